@@ -1,0 +1,1 @@
+"""The sections that ship with reportgen. They use only its public names."""

@@ -1,0 +1,23 @@
+"""The error that users see, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something given to reportgen cannot be used. The message names the cause and the cure."""
+
+
+def quoted(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, quoted, and a count of the rest."""
+    listed = [repr(name.item() if hasattr(name, "item") else name) for name in names]
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def suggest(wrong: object, choices: Iterable[object]) -> str:
+    """A sentence that offers the nearest choice, or lists the choices if none is near."""
+    by_text = {str(choice).casefold(): choice for choice in choices}
+    if near := get_close_matches(str(wrong).casefold(), by_text, n=1):
+        return f"Did you mean {quoted([by_text[near[0]]])}?"
+    return f"Choose from {quoted(by_text.values(), most=15)}." if by_text else "There are none to choose from."

@@ -1,0 +1,1 @@
+"""The default templates, style sheets and fonts."""
