@@ -13,7 +13,7 @@ from reportgen.errors import InputError
 from reportgen.limits import MAX_LEVELS
 from reportgen.models.schema import Expected
 
-CALENDAR_PARTS = ("year", "month", "day", "weekday", "hour")
+CALENDAR_PARTS = ("year", "month", "day", "day_of_week", "hour")
 LARGEST = 1e30  # trees take single precision, and refuse infinity
 
 

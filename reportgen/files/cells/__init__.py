@@ -1,0 +1,1 @@
+"""What cells mean: each column is surveyed from end to end, and only then read, one way throughout."""
