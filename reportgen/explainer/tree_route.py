@@ -1,0 +1,214 @@
+"""The route through the kernels: encodes the user's rows, walks the trees, and carries the result through the link."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats, Ints
+from reportgen.explainer.link_shares import mean_gradient, through
+from reportgen.explainer.route import Scale, Shares
+from reportgen.kernels import facts
+from reportgen.kernels.compiling import plain
+from reportgen.kernels.dependence import dependence, ice
+from reportgen.kernels.forest import Forest, pack
+from reportgen.kernels.pairs import pair_scores
+from reportgen.kernels.permutation import MOST_GROUPS, shuffle_effects
+from reportgen.kernels.predict import leaf_values, margins, path_contributions
+from reportgen.kernels.reference import against_references
+from reportgen.kernels.shapley import by_covers
+from reportgen.kernels.tasks import spans
+from reportgen.models.tree_model import TreeModel
+
+_CELLS_AT_ONCE = 1 << 23
+
+
+class TreeRoute:
+    """Implements `Route`. Raises ValueError if the trees are not sound."""
+
+    def __init__(self, trees: TreeModel, *, n_columns: int, binary: bool, n_jobs: int) -> None:
+        self.trees = trees
+        self._binary = binary
+        self._forest = pack(trees.ensemble, trees.source, n_columns, n_jobs)
+        self._n_margins = len(self._forest.base)
+        self.n_trees = len(self._forest.trees)
+        self.n_nodes = self._forest.n_nodes
+        self.depth = self._forest.depth
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Packing again is quick, and halves what is sent.
+        settings = {"n_columns": self._forest.n_columns, "binary": self._binary, "n_jobs": self._forest.n_jobs}
+        return partial(TreeRoute, **settings), (self.trees,)
+
+    def predict(self, rows: pd.DataFrame, scale: Scale) -> Floats:
+        def of_chunk(encoded: Floats) -> Floats:
+            return self._outputs(margins(self._forest, encoded), scale)
+
+        return self._by_chunks(rows, of_chunk, (2 if self._binary else self._n_margins,))
+
+    def shapley(self, rows: pd.DataFrame, output: int, scale: Scale, reference: pd.DataFrame | None) -> Shares:
+        if reference is None:
+            return self._shares(rows, output, scale, self._start, by_covers)
+        references = self._encode(reference)
+        start = margins(self._forest, references).mean(axis=0)
+        return self._shares(rows, output, scale, start, partial(against_references, references=references))
+
+    def path(self, rows: pd.DataFrame, output: int, scale: Scale) -> Shares:
+        """The tree interpreter: each split on a row's path credits its column with the change in the mean."""
+        return self._shares(rows, output, scale, self._start, path_contributions)
+
+    def ice(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int, scale: Scale) -> Floats:
+        if not len(rows) or not len(grid):
+            return np.empty((len(rows), len(grid)))
+        template = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)
+        template.isetitem(column, grid.reset_index(drop=True))
+        points, chosen = self._encode(template), self._forest.features_of(column)
+
+        def of_chunk(encoded: Floats) -> Floats:
+            return self._one_output(lambda forest: ice(forest, encoded, chosen, points), output, scale)
+
+        return self._by_chunks(rows, of_chunk, (len(grid),))
+
+    def shuffled(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], donors: Ints) -> Iterator[Floats]:
+        encoded = self._encode(rows)
+        unshuffled = margins(self._forest, encoded)
+        most = min(MOST_GROUPS, 2 * _CELLS_AT_ONCE // max(len(donors) * unshuffled.size, 1))
+        for batch in _disjoint_runs(groups, most):
+            for effects in shuffle_effects(self._forest, encoded, batch, donors):
+                yield self._outputs(unshuffled + effects, "output")
+
+    def dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
+        if not len(rows):
+            return np.empty(0)
+        encoded, chosen = self._encode(rows), self._forest.features_of(columns)
+        return self._one_output(lambda forest: dependence(forest, encoded, chosen), output, "raw")
+
+    def pair_scores(self, rows: pd.DataFrame, output: int) -> dict[tuple[int, int], float]:
+        columns, scores = pair_scores(self._forest.only(self._margin(output)), self._encode(rows))
+        pairs = zip(*np.nonzero(np.triu(scores, 1)), strict=True)
+        return {(int(columns[first]), int(columns[second])): float(scores[first, second]) for first, second in pairs}
+
+    def tree_predictions(self, rows: pd.DataFrame, output: int) -> Floats:
+        """Rows by trees: each tree of a bagged model as a prediction of its own."""
+        n_trees = len(self._forest.only(self._margin(output)).trees)
+        return self._by_chunks(rows, partial(self._each_tree, output=output), (n_trees,))
+
+    def tree_spread(self, rows: pd.DataFrame, output: int) -> Floats:
+        """The standard deviation of `tree_predictions` in each row."""
+        return self._by_chunks(rows, lambda encoded: self._each_tree(encoded, output).std(axis=1), (), self.n_trees)
+
+    def bounds(self, output: int) -> tuple[float, float]:
+        """A floor and a ceiling that the output cannot pass. No row need reach them."""
+        lowest, highest = facts.margin_bounds(self._forest)
+        own = np.arange(self._n_margins) == self._margin(output)
+        ends = self._outputs(np.where([own, ~own], lowest, highest), "output")[:, output]
+        return float(ends.min()), float(ends.max())
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        """The columns that some split reads."""
+        return facts.used_columns(self._forest).tolist()
+
+    def thresholds(self, feature: int) -> Floats:
+        """The distinct finite thresholds of an encoded feature, in order."""
+        return self._thresholds[feature].copy()
+
+    @cached_property
+    def _thresholds(self) -> list[Floats]:
+        return facts.thresholds(self._forest)
+
+    @cached_property
+    def _start(self) -> Floats:
+        return self._forest.start
+
+    def _encode(self, rows: pd.DataFrame) -> Floats:
+        shape = (len(rows), len(self._forest.source))
+        encoded = plain(self.trees.encode(rows)) if len(rows) else np.empty(shape)
+        if encoded.shape != shape:
+            raise ValueError(f"The rows were encoded with shape {encoded.shape}, but the trees need {shape}.")
+        return encoded
+
+    def _by_chunks(
+        self, rows: pd.DataFrame, compute: Callable[[Floats], Floats], shape: tuple[int, ...], working_cells: int = 0
+    ) -> Floats:
+        """`compute` on the encoded rows, few enough at a time to bound memory. `shape` is that of one row's result."""
+        cells = max(len(self._forest.source), working_cells, *shape) + self._n_margins
+        if self.trees.link.function is not None:
+            cells += self._n_margins * max(working_cells, *shape, 1)
+        chunks = spans(len(rows), _CELLS_AT_ONCE // cells)
+        if len(chunks) == 1:
+            return compute(self._encode(rows))
+        result = np.empty((len(rows), *shape))
+        for chunk in chunks:
+            result[chunk] = compute(self._encode(rows.iloc[chunk]))
+        return result
+
+    def _margin(self, output: int) -> int:
+        return 0 if self._binary else output
+
+    def _is_linked(self, scale: Scale) -> bool:
+        return scale == "output" and self.trees.link.function is not None
+
+    def _margins_behind(self, output: int, scale: Scale) -> Sequence[int]:
+        return range(self._n_margins) if self._is_linked(scale) and self.trees.link.softmax else [self._margin(output)]
+
+    def _outputs(self, raw: Floats, scale: Scale) -> Floats:
+        """From margins to outputs, both on the last axis."""
+        values = through(self.trees.link, raw) if scale == "output" else raw
+        if not self._binary:
+            return values
+        is_probability = scale == "output" or self.trees.link.function is None
+        return np.concatenate([1 - values if is_probability else -values, values], axis=-1)
+
+    def _one_output(self, compute: Callable[[Forest], Floats], output: int, scale: Scale) -> Floats:
+        """An output, from `compute` run on only the margins that it depends on."""
+        computed = {margin: compute(self._forest.only(margin)) for margin in self._margins_behind(output, scale)}
+        own = computed[self._margin(output)]
+        if not self._is_linked(scale):
+            return self._outputs(own[..., None], scale)[..., output if self._binary else 0]
+        raw = np.tile(self._start, (*own.shape, 1))
+        for margin, values in computed.items():
+            raw[..., margin] = values
+        return self._outputs(raw, scale)[..., output]
+
+    def _each_tree(self, encoded: Floats, output: int) -> Floats:
+        if not self.trees.bagged:
+            raise ValueError("The trees of a boosted model are not predictions of their own.")
+        return self._one_output(
+            lambda forest: forest.base + len(forest.trees) * leaf_values(forest, encoded), output, "output"
+        )
+
+    def _shares(
+        self, rows: pd.DataFrame, output: int, scale: Scale, start: Floats, method: Callable[[Forest, Floats], Floats]
+    ) -> Shares:
+        own = self._margin(output)
+
+        def of_chunk(encoded: Floats) -> Floats:
+            if not self._is_linked(scale):
+                return method(self._forest.only(own), encoded)
+            gradient = mean_gradient(self.trees.link, start, margins(self._forest, encoded), own)
+            values = np.zeros((len(encoded), self._forest.n_columns))
+            for margin in self._margins_behind(output, scale):
+                values += gradient[:, [margin]] * method(self._forest.only(margin), encoded)
+            return values
+
+        values = self._by_chunks(rows, of_chunk, (self._forest.n_columns,))
+        mirrored = self._binary and output == 0
+        # Subtracting from zero, unlike negating, leaves no zero with a minus sign.
+        return Shares(float(self._outputs(start[None], scale)[0, output]), 0.0 - values if mirrored else values)
+
+
+def _disjoint_runs(groups: Sequence[Sequence[int]], most: int) -> Iterator[list[Sequence[int]]]:
+    """The groups in order, in runs within which no column comes twice."""
+    run: list[Sequence[int]] = []
+    taken: set[int] = set()
+    for group in groups:
+        if run and (len(run) >= most or not taken.isdisjoint(group)):
+            yield run
+            run, taken = [], set()
+        run.append(group)
+        taken.update(group)
+    if run:
+        yield run

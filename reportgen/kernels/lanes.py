@@ -1,0 +1,134 @@
+"""Short vectors of floats that kernels hold in registers.
+
+The loops that matter are too short for the compiler to vectorise well by itself. Lanes are LLVM's portable vectors:
+it maps them to whatever the processor has. They support +, -, * and / with each other and with numbers. A mask is an
+unsigned integer with a bit for each lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+NARROW = 8
+WIDE = 32
+
+
+class Lanes(types.Type):
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.vector = ir.VectorType(ir.DoubleType(), count)
+        super().__init__(f"Lanes{count}")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, lanes.vector)
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    number = context.cast(builder, value, kind, types.float64)
+    first = builder.insert_element(lanes.vector(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes.count)(None))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: Lanes) -> Any:
+    """Where `array[index]` starts, for an index that leaves out the last axis, which is the lanes'."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    parts = zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True)
+    index = [context.cast(builder, part, kind, types.intp) for part, kind in parts]
+    shape = [*cgutils.unpack_tuple(builder, array.shape)[:-1], context.get_constant(types.intp, lanes.count)]
+    index.append(context.get_constant(types.intp, 0))
+    first = cgutils.get_item_pointer2(context, builder, array.data, shape, None, "C", index)
+    return builder.bitcast(first, lanes.vector.as_pointer())
+
+
+def _loader(lanes: Lanes) -> Any:
+    def load(_: Any, array: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.load(_address(context, builder, signature, arguments, lanes), align=8, typ=lanes.vector)
+
+        return lanes(array, index), emit
+
+    return intrinsic(load)
+
+
+load_narrow = _loader(Lanes(NARROW))
+load_wide = _loader(Lanes(WIDE))
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, lanes: Lanes) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments, lanes), align=8)
+
+    return types.void(array, index, lanes), emit
+
+
+@intrinsic
+def filled(_: Any, like: Lanes, number: Any) -> Any:
+    """As many lanes as `like`, all holding `number`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_vector(context, builder, arguments[1], number, like)
+
+    return like(like, number), emit
+
+
+@intrinsic
+def at_most(_: Any, lanes: Lanes, limit: Any) -> Any:
+    """The mask of the lanes that are at most `limit`, which NaN never is."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.fcmp_ordered("<=", arguments[0], _as_vector(context, builder, arguments[1], limit, lanes))
+        return builder.zext(builder.bitcast(flags, ir.IntType(lanes.count)), ir.IntType(64))
+
+    return types.uint64(lanes, limit), emit
+
+
+@intrinsic
+def where(_: Any, mask: Any, chosen: Any, lanes: Lanes) -> Any:
+    """`lanes`, with those in `mask` replaced by `chosen`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.trunc(arguments[0], ir.IntType(lanes.count))
+        flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), lanes.count))
+        return builder.select(flags, _as_vector(context, builder, arguments[1], chosen, lanes), arguments[2])
+
+    return lanes(types.uint64, chosen, lanes), emit
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    def result_type(left: Any, right: Any) -> Lanes | None:
+        return next((kind for kind in (left, right) if isinstance(kind, Lanes)), None)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        operands = zip(arguments, signature.args, strict=True)
+        vectors = [_as_vector(context, builder, value, kind, signature.return_type) for value, kind in operands]
+        return getattr(builder, instruction)(*vectors, flags=["contract"])
+
+    type_callable(operation)(lambda _: result_type)
+    for kinds in ((Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
+        lower_builtin(operation, *kinds)(emit)
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
+
+
+@intrinsic
+def count_bits(_: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), emit

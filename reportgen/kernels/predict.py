@@ -1,0 +1,107 @@
+"""Walking rows to their leaves: margins, each tree's part in them, and path contributions.
+
+A block of rows goes down a tree in lockstep, a level at a time, so the processor overlaps many independent steps.
+`queue` lists the rows still at a split. Each is written back to it, and the write position moves on only if the row
+has not reached a leaf: no branch depends on the data.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reportgen.arrays import Floats
+from reportgen.kernels.compiling import inlined, kernel, unsigned
+from reportgen.kernels.forest import Forest, Trees
+from reportgen.kernels.nodes import Indices, Nodes, passes
+from reportgen.kernels.tasks import run_all, spans
+
+_BLOCK = 1024
+
+
+def margins(forest: Forest, encoded: Floats) -> Floats:
+    """Rows by margins."""
+    result = np.tile(forest.base, (len(encoded), 1))
+
+    def work(rows: slice) -> None:
+        outputs = (forest.outputs.start, len(forest.outputs))
+        _add_leaves(forest.nodes, forest.trees, outputs, encoded[rows], *_lockstep_space(rows), result[rows])
+
+    run_all(work, _blocks(forest, encoded), forest.n_jobs)
+    return result
+
+
+def leaf_values(forest: Forest, encoded: Floats) -> Floats:
+    """Rows by trees, for a forest with one margin."""
+    trees = forest.trees.copy()
+    trees["margin"] = np.arange(len(trees))
+    return margins(replace(forest, trees=trees, base=np.zeros(len(trees))), encoded)
+
+
+def path_contributions(forest: Forest, encoded: Floats) -> Floats:
+    """Rows by columns, for a forest with one margin: each split is credited with the change in mean that it makes."""
+    result = np.zeros((len(encoded), forest.n_columns))
+
+    def work(rows: slice) -> None:
+        output = forest.outputs.start
+        _add_steps(forest.nodes, forest.trees, output, encoded[rows], *_lockstep_space(rows), result[rows])
+
+    run_all(work, _blocks(forest, encoded), forest.n_jobs)
+    return result
+
+
+def _blocks(forest: Forest, encoded: Floats) -> list[slice]:
+    return spans(len(encoded), forest.rows_per_task(_BLOCK, forest.walk_steps, encoded.shape[1]))
+
+
+def _lockstep_space(rows: slice) -> Indices:
+    return np.empty((2, rows.stop - rows.start), np.uint32)
+
+
+@inlined
+def line_up(nodes: Nodes, root: int, queue: Indices, position: Indices) -> Any:
+    """Puts every row at the root, and returns how many have a step to take."""
+    for row in range(len(position)):
+        queue[row], position[row] = row, root
+    return unsigned(len(position) if nodes.split[root].child else 0)
+
+
+@kernel
+def _add_leaves(
+    nodes: Nodes, trees: Trees, outputs: Any, encoded: Floats, queue: Indices, position: Indices, result: Floats
+) -> None:
+    first_output, n_outputs = outputs
+    for tree in trees:
+        waiting = line_up(nodes, tree.root, queue, position)
+        while waiting:
+            kept = unsigned(0)
+            for place in range(waiting):
+                row = queue[place]
+                split = nodes.split[position[row]]
+                child = split.child + passes(nodes, split, encoded[row, split.feature])
+                position[row], queue[kept] = child, row
+                kept += unsigned(nodes.split[child].child != 0)
+            waiting = kept
+        for output in range(n_outputs):
+            for row in range(len(position)):
+                result[row, tree.margin + output] += nodes.value[position[row], unsigned(first_output + output)]
+
+
+@kernel
+def _add_steps(
+    nodes: Nodes, trees: Trees, output: int, encoded: Floats, queue: Indices, position: Indices, result: Floats
+) -> None:
+    value = nodes.value[:, output]
+    for tree in trees:
+        waiting = line_up(nodes, tree.root, queue, position)
+        while waiting:
+            kept = unsigned(0)
+            for place in range(waiting):
+                row = queue[place]
+                node = position[row]
+                split = nodes.split[node]
+                child = split.child + passes(nodes, split, encoded[row, split.feature])
+                result[row, split.column] += value[child] - value[node]
+                position[row], queue[kept] = child, row
+                kept += unsigned(nodes.split[child].child != 0)
+            waiting = kept

@@ -1,0 +1,34 @@
+"""Shapley values in which an unknown column takes its value from a reference row.
+
+A mix of a row and a reference reaches a leaf if the `a` columns on which the reference leaves its path come from the
+row, and the `b` columns on which the row leaves it come from the reference. No column may be of both kinds. The leaf
+then credits each of the first with value * B(a, b + 1), and debits each of the second with value * B(a + 1, b), where
+B is the beta function. Two methods find those leaves; the choice depends on the tree and the references alone, so a
+row's values do not depend on the rows that come with it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import beta
+
+from reportgen.arrays import Floats
+from reportgen.kernels.forest import Forest
+from reportgen.kernels.reference_count import MOST_BREADTH, add_by_counting
+from reportgen.kernels.reference_walk import add_by_walking
+
+_FEWEST_TO_COUNT = 8
+
+
+def against_references(forest: Forest, encoded: Floats, references: Floats) -> Floats:
+    """Rows by columns, for a forest with one margin. Each row adds up to its margin less the references' mean."""
+    sizes = np.arange(forest.breadth + 1)
+    credit = np.zeros((len(sizes), len(sizes)))  # by a and b; the debit is its transpose
+    credit[1:] = beta(sizes[1:, None], sizes + 1) / len(references)
+    counted = (forest.trees["breadth"] <= MOST_BREADTH) & (len(references) >= _FEWEST_TO_COUNT)
+    result = np.zeros((len(encoded), forest.n_columns))
+    for add, chosen in ((add_by_counting, counted), (add_by_walking, ~counted)):
+        trees = forest.trees[chosen & (forest.trees["depth"] > 0)]
+        if len(trees):
+            add(replace(forest, trees=trees), encoded, references, credit, result)
+    return result

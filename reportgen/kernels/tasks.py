@@ -1,0 +1,44 @@
+"""Cutting work into short tasks and running them on threads.
+
+The cuts never depend on the number of threads, and results are combined in order, so neither do the answers.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+STEPS_PER_TASK = 50_000_000  # a step takes about a nanosecond; a kernel cannot be interrupted
+CELLS_PER_TASK = 1 << 20
+
+
+def spans(count: int, longest: float) -> list[slice]:
+    """The fewest runs of about equal length that cover `range(count)`."""
+    n_spans = -(-count // max(int(longest), 1))
+    return [slice(count * span // n_spans, count * (span + 1) // n_spans) for span in range(n_spans)]
+
+
+def in_order(work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int) -> Iterator[Result]:
+    """Each task's result. Only a few tasks run ahead, which bounds both memory and the wait after Ctrl-C."""
+    if n_jobs == 1 or len(tasks) < 2:
+        yield from map(work, tasks)
+        return
+    pool = ThreadPoolExecutor(n_jobs, thread_name_prefix="reportgen")
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(work, task))
+            if len(pending) > 4 * n_jobs:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_all(work: Callable[[Task], None], tasks: Sequence[Task], n_jobs: int) -> None:
+    """For tasks that each write their own part of a result."""
+    deque(in_order(work, tasks, n_jobs), maxlen=0)
