@@ -96,6 +96,12 @@ def _is_classification(y: pd.Series, task: str | None) -> bool:
             f"The target {y.name!r} is text with {count:,} different values in {len(y):,} rows, such as "
             f"{quoted(y.unique()[:3])}: too many to be classes. Choose another --target, or make it plain numbers."
         )
+    labels = pd.Series(y.unique()).astype(str)
+    if len(alike := labels[labels.str.casefold().duplicated(keep=False)]):
+        raise InputError(
+            f"The target {y.name!r} has labels that differ only in letter case: {quoted(alike)}. "
+            "Spell each one way or, if they are different classes, give --task classification."
+        )
     return True
 
 

@@ -60,7 +60,7 @@ def plan_column(
 
     kind = _kind_of_values(expected)
     reader: Reader
-    if match.as_text and kind == "unknown":
+    if match.as_text and kind in ("unknown", "text"):
         reader, stored = Text(absent=[""]), TEXT
     elif stored is not None and _fits(stored, kind, is_models=name in request.schema.columns):
         reader = Stored(stored)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,8 @@ class Category(Reader):
     def settle(self, shown: Collection[str]) -> Convert:
         convert = self._inner.settle(shown)
         found = pd.factorize(convert(self._distinct), sort=True)[1].tolist()
+        if self._levels and all(isinstance(level, Integral) for level in self._levels):
+            found = [int(value) if value % 1 == 0 else value for value in found]  # gaps made floats of them
         dtype = pd.CategoricalDtype(list(dict.fromkeys([*self._levels, *found])), self._ordered)
 
         def as_category(cells: pa.Array) -> pd.Series:

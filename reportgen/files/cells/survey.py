@@ -108,7 +108,7 @@ class Numbers(Rivals):
         if "," not in self.against and cast_or_none(text, pa.int64()) is None:
             sample = text.drop_null()[:50]
             refuting = sample.filter(pc.match_substring_regex(sample, r"^-?0?\.|\.(\d\d?|\d{4,})$|\d{4}\."))
-            if not len(refuting):
+            if self.stated == "," or not len(refuting):
                 return False
             self.against[","] = cells.cite(refuting[0].as_py())
         self.whole["."] = self.whole["."] and cast_or_none(text, pa.int64()) is not None

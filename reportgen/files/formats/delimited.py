@@ -1,6 +1,7 @@
 """Delimited text. pyarrow parses it; the csv module reads its first rows, and any that pyarrow will not take."""
 
 import csv
+import math
 import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -149,10 +150,11 @@ def _encoding(path: Path) -> str:
             pass
         while sample[-1:] >= b"\x80" and len(sample) < 2 * BLOCK_BYTES and (rest_of_character := file.read(2)):
             sample += rest_of_character
-    match = from_bytes(sample, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    # A table is not prose, so the first encoding that fits is a better choice than the one that reads most like it.
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not matches:
         raise _unknown_encoding(path)
-    return match.encoding
+    return min((match.encoding for match in matches), key=ENCODINGS.index)
 
 
 def _unknown_encoding(path: Path) -> InputError:

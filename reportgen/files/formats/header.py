@@ -34,7 +34,8 @@ def find_header(rows: list[list[str]], words: set[str], stated_row: int | None) 
 
     def merit(number: int) -> tuple[int, bool]:
         cells = [cell for cell in filled[number] if cell.strip()]
-        return len(words.intersection(map(loose, cells))), len(cells) >= max(usual - 1, min(usual, 2))
+        is_wide = extent(filled[number]) >= usual and 2 * len(cells) > usual
+        return len(words.intersection(map(loose, cells))), is_wide
 
     best = max(candidates, key=merit)
     below = [row for number, row in filled.items() if number > best]

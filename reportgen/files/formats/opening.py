@@ -19,7 +19,7 @@ from reportgen.files.read_options import ReadOptions
 
 DELIMITED = (".csv", ".tsv", ".txt")
 PARQUET = (".parquet", ".pq")
-WORKBOOK = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOK = (".xlsx", ".xlsm", ".xlsb", ".xls")
 IN_FOLDER = (".csv", ".tsv", *PARQUET)
 
 

@@ -38,7 +38,7 @@ class Parquet(Source):
         row = 1
         with self._open() as file:
             for batch in file.iter_batches(block_rows(len(self.header)), columns=names):
-                block = numbered(batch.select(names or self._places).columns, positions, row, len(batch))
+                block = numbered(batch.select(names if in_part else self._places).columns, positions, row, len(batch))
                 row += len(batch)
                 yield block if self._has_full_column else _without_empty_rows(block)
 

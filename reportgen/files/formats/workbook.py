@@ -32,8 +32,12 @@ class Workbook(Source):
 
     def blocks(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         width, first = len(self.header), self._top.row
-        rows = self._sheet.to_python(skip_empty_area=False, preserve_errors=True)[first:]
-        written = ([self._written(cell) for cell in row[self._margin : self._margin + width]] for row in rows)
+        rows = self._sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        for (top, left), (bottom, _) in self._sheet.merged_cell_ranges:
+            if first <= top < len(rows) and left < len(rows[top]):  # a cell merged down a column speaks for each row
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
+        written = ([self._written(cell) for cell in row[self._margin : self._margin + width]] for row in rows[first:])
         return data_rows(blocks_of(written, first + 1), width, self._options.skip_footer, self._request, self.path)
 
     def _choose_sheet(self, book: CalamineWorkbook) -> tuple[CalamineSheet, Header | None]:
@@ -48,7 +52,8 @@ class Workbook(Source):
         if not names:
             wanted = "to read" if stated is None else repr(stated)
             raise InputError(f"{self.path.name} has no sheet {wanted}. {suggest(stated, book.sheet_names)}")
-        found = [(sheet, self._header_of(sheet)) for sheet in map(book.get_sheet_by_name, names)]
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
+        found = [(sheet, self._header_of(sheet)) for sheet in loaded]
         most = max(header.matches if header else 0 for _, header in found)
         best = [(sheet, header) for sheet, header in found if header and header.matches == most]
         if len(best) > 1:
