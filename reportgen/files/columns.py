@@ -67,10 +67,8 @@ def plan_column(
     else:
         reader, stored = _written_reader(name, kind, expected, options, counts, stored == TEXT), TEXT
 
-    declared = source.stored_type(match.position)
-    is_category = declared is not None and pa.types.is_dictionary(declared)
-    if is_category and isinstance(reader, Stored | UnknownColumn) and kind == "unknown":
-        reader = Category(name, Stored(stored), source.categories(match.position), declared.ordered)
+    if kind == "unknown" and not match.as_text and (category := source.category(match.position)):
+        reader = Category(name, Stored(stored), *category)
     elif expected.kind == "category":
         reader = Category(name, reader, expected.levels, expected.ordered)
     return Column(reader, stored, options.missing)
@@ -133,7 +131,7 @@ def _common_type(types: list[pa.DataType | None]) -> pa.DataType | None:
 def _plain(stored: pa.DataType) -> pa.DataType:
     stored = stored.value_type if pa.types.is_dictionary(stored) else stored
     is_text = pa.types.is_string(stored) or pa.types.is_string_view(stored) or pa.types.is_time(stored)
-    return TEXT if is_text else stored
+    return TEXT if is_text else pa.float32() if pa.types.is_float16(stored) else stored
 
 
 def _is_number(stored: pa.DataType) -> bool:

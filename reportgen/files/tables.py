@@ -15,8 +15,8 @@ from reportgen.files.cells.reader import Convert
 from reportgen.files.cells.survey import Cells
 from reportgen.files.cells.written import UnknownColumn
 from reportgen.files.columns import plan_column
-from reportgen.files.formats.opening import count_rows, open_source, reporting_failure, table_files
-from reportgen.files.formats.source import ROW, regrouped
+from reportgen.files.formats.opening import count_rows, open_source, table_files
+from reportgen.files.formats.source import ROW, regrouped, reporting_failure
 from reportgen.files.names import Request, loose, match_columns
 from reportgen.files.read_options import ReadOptions
 from reportgen.limits import MAX_FILE_BYTES

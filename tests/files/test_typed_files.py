@@ -120,3 +120,13 @@ def test_lists_block_only_a_run_that_would_use_them(read, refusal):
     content = parquet(tags=[["a"], []], x=[1, 2])
     assert "--drop 'tags'" in refusal(content, name="a.parquet")
     assert read(content, {"x": Expected("number")}, name="a.parquet")["x"].tolist() == [1, 2]
+
+
+def test_a_stored_category_with_gaps(read):
+    content = pd.DataFrame({"x": pd.Categorical(["b", None], ["b", "a"]), "y": 1}).to_parquet()
+    assert read(content, name="a.parquet")["x"].cat.codes.tolist() == [0, -1]
+
+
+def test_damaged_parquet_text(refusal):
+    content = parquet(x=["needle"]).replace(b"needle", b"nee\xffle")
+    assert "damaged" in refusal(content, name="a.parquet")

@@ -21,7 +21,7 @@ _DAYS = (
     r"(?:19|20)\d\d-(?:0[1-9]|1[0-2])",
     r"(?:19|20)\d{6}",
 )
-_ZONE = r"(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?)"
+_ZONE = r"(?P<zone>z|utc|gmt|[-+][01]\d(?::?[0-5]\d)?)"
 _TIME = rf"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?\pZ?(?P<half>[ap]m)? ?{_ZONE}?"
 _DATE = rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{'|'.join(_DAYS)})(?:(?:t|,? +){_TIME})?$"
 _PLAIN_FORMATS = ("%Y %m %d", "%Y %m", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y")

@@ -57,7 +57,7 @@ class Stored(Reader):
         self._gaps = False
 
     def see(self, cells: Cells) -> None:
-        self._gaps |= cells.values.null_count > 0
+        self._gaps |= self.surveys and cells.values.null_count > 0
 
     def settle(self, shown: Collection[str]) -> Convert:
         return self._convert

@@ -1,18 +1,14 @@
 """From a path to the files that make up one table."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineError
 
 from reportgen.errors import InputError
 from reportgen.files.formats.delimited import BLOCK_BYTES, Delimited
 from reportgen.files.formats.parquet import Parquet
-from reportgen.files.formats.source import Source
+from reportgen.files.formats.source import Source, reporting_failure
 from reportgen.files.formats.workbook import Workbook
 from reportgen.files.names import Request
 from reportgen.files.read_options import ReadOptions
@@ -53,18 +49,6 @@ def count_rows(path: str | Path) -> int | None:
         with reporting_failure(file):
             total += pq.read_metadata(file).num_rows if file.suffix.lower() in PARQUET else _lines_after_first(file)
     return total
-
-
-@contextmanager
-def reporting_failure(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except PermissionError as error:
-        raise InputError(f"Cannot read {file}: permission denied. Change its permissions, or use a copy.") from error
-    except (OSError, pa.ArrowException, CalamineError) as error:
-        raise InputError(
-            f"Cannot read {file}: it is damaged, locked, or not what its name says ({error}). Export it again."
-        ) from error
 
 
 def _files_in(folder: Path) -> list[Path]:

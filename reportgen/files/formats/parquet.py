@@ -1,6 +1,7 @@
 """Parquet, whose columns come with their types."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from reportgen.files.formats.source import Source, block_rows, check_width, numbered
+from reportgen.files.formats.source import Source, block_rows, check_width, numbered, reporting_failure
 
 
 class Parquet(Source):
@@ -16,7 +17,6 @@ class Parquet(Source):
         self.path = path
         with self._open() as file:
             stored = list(file.schema_arrow)
-            self._has_full_column = _has_full_column(file.metadata)
         self._places = [place for place, field in enumerate(stored) if not field.name.startswith("__index_level_")]
         self._fields = [stored[place] for place in self._places]
         self.header = [field.name for field in self._fields]
@@ -25,10 +25,13 @@ class Parquet(Source):
     def stored_type(self, position: int) -> pa.DataType:
         return self._fields[position].type
 
-    def categories(self, position: int) -> list[Any]:
-        with self._open() as file:
+    def category(self, position: int) -> tuple[list[Any], bool] | None:
+        stored = self.stored_type(position)
+        if not pa.types.is_dictionary(stored):
+            return None
+        with reporting_failure(self.path), self._open() as file:
             first = next(file.iter_batches(1, columns=[self.header[position]]), None)
-        return [] if first is None else first.column(0).dictionary.to_pylist()
+        return [] if first is None else first.column(0).dictionary.to_pylist(), stored.ordered
 
     def blocks(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         # Only all of a row shows that it is empty, and only distinct names can be asked for.
@@ -38,21 +41,23 @@ class Parquet(Source):
         row = 1
         with self._open() as file:
             for batch in file.iter_batches(block_rows(len(self.header)), columns=names):
+                batch.validate(full=True)  # damaged text would otherwise fail far from here
                 block = numbered(batch.select(names if in_part else self._places).columns, positions, row, len(batch))
                 row += len(batch)
                 yield block if self._has_full_column else _without_empty_rows(block)
 
+    @cached_property
+    def _has_full_column(self) -> bool:
+        """If so, no row is empty. The file's own statistics are not asked: damaged ones abort the process."""
+        with self._open() as file:
+            return any(
+                not any(batch.column(0).null_count for batch in file.iter_batches(columns=[field.name]))
+                for field in self._fields[:10]
+                if not pa.types.is_nested(field.type)
+            )
+
     def _open(self) -> pq.ParquetFile:
         return pq.ParquetFile(self.path, pre_buffer=False, buffer_size=1 << 16)
-
-
-def _has_full_column(metadata: pq.FileMetaData) -> bool:
-    groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
-    return any(
-        all(getattr(group.column(place).statistics, "null_count", None) == 0 for group in groups)
-        for place in range(metadata.num_columns)
-        if not metadata.schema.column(place).name.startswith("__index_level_")
-    )
 
 
 def _without_empty_rows(block: pa.Table) -> pa.Table:

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from python_calamine import CalamineError
 
 from reportgen.errors import InputError
 from reportgen.limits import MAX_COLUMNS
@@ -29,9 +31,21 @@ class Source(ABC):
         """None where the file holds only what someone wrote, and its type is ours to work out."""
         return None
 
-    def categories(self, position: int) -> list[Any]:
-        """The levels of a column that is stored as a category, in their order."""
-        return []
+    def category(self, position: int) -> tuple[list[Any], bool] | None:
+        """For a column that is stored as a category: its levels, and whether their order means something."""
+        return None
+
+
+@contextmanager
+def reporting_failure(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise InputError(f"Cannot read {file}: permission denied. Change its permissions, or use a copy.") from error
+    except (OSError, pa.ArrowException, CalamineError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot read {file}: it is damaged, locked, or not what its name says ({error}). Export it again."
+        ) from error
 
 
 def check_width(columns: int, path: Path) -> None:

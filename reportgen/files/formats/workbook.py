@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
@@ -32,7 +33,7 @@ class Workbook(Source):
 
     def blocks(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         width, first = len(self.header), self._top.row
-        rows = self._sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        rows: list[list[Any]] = self._sheet.to_python(skip_empty_area=False, preserve_errors=True)
         for (top, left), (bottom, _) in self._sheet.merged_cell_ranges:
             if first <= top < len(rows) and left < len(rows[top]):  # a cell merged down a column speaks for each row
                 for row in rows[top + 1 : bottom + 1]:
