@@ -51,6 +51,8 @@ def read_dates(cells: pa.Array, order: str, order_is_stated: bool = False) -> ND
 
 def offsets(cells: pa.Array) -> set[int | None]:
     """The offsets from UTC in these dates, in minutes. None stands for a date that has none."""
+    if cast_or_none(cells, pa.timestamp("us")) is not None:
+        return {None}
     zones = pc.extract_regex(cells, rf"(?i):\d\d(?:\.\d+)?\pZ?(?:[ap]m)? ?{_ZONE}$").flatten()[0].unique()
     return {
         int(minutes) if zone else None for zone, minutes in zip(zones.to_pylist(), _offset_minutes(zones), strict=True)

@@ -105,13 +105,14 @@ class Numbers(Rivals):
         text = cells.values
         if (values := cast_or_none(text, pa.float64())) is None:
             return False
-        if "," not in self.against and cast_or_none(text, pa.int64()) is None:
+        whole = cast_or_none(text, pa.int64()) is not None
+        if not whole and "," not in self.against:
             sample = text.drop_null()[:50]
             refuting = sample.filter(pc.match_substring_regex(sample, r"^-?0?\.|\.(\d\d?|\d{4,})$|\d{4}\."))
             if self.stated == "," or not len(refuting):
                 return False
             self.against[","] = cells.cite(refuting[0].as_py())
-        self.whole["."] = self.whole["."] and cast_or_none(text, pa.int64()) is not None
+        self.whole["."] &= whole
         self.read += len(text) - text.null_count
         self._note(text, values)
         return True
