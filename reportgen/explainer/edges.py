@@ -1,0 +1,49 @@
+"""Where a column's outermost splits lie, in the user's own units."""
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats
+from reportgen.explainer.tree_route import TreeRoute
+
+_POINTS = 65
+_ROUNDS = 5
+
+
+def split_range(route: TreeRoute, rows: pd.DataFrame, column: int) -> tuple[float, float] | None:
+    """The values of a numeric column below and above which no split tells two values apart.
+
+    Thresholds are on the encoded scale, so they are found by sending ever finer grids through the encoder.
+    """
+    features = [int(feature) for feature in np.flatnonzero(route.trees.source == column)]
+    values = rows.iloc[:, column].to_numpy(float, na_value=np.nan)
+    values = values[np.isfinite(values)]
+    if not features or not len(values):
+        return None
+
+    def crossings(grid: Floats) -> np.ndarray:
+        template = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)
+        template.isetitem(column, pd.Series(grid))
+        with np.errstate(all="ignore"):
+            encoded = route.trees.encode(template)
+        bins = np.array([np.searchsorted(route.thresholds(feature), encoded[:, feature]) for feature in features])
+        known = ~np.isnan(encoded[:, features]).any(axis=1)
+        return np.flatnonzero(np.diff(bins).any(axis=0) & known[1:] & known[:-1])
+
+    reach = (np.ptp(values) or abs(values[0]) or 1.0) * np.geomspace(1e-3, 1e6, _POINTS)
+    wide = np.unique([*values.min() - reach, *np.linspace(values.min(), values.max(), _POINTS), *values.max() + reach])
+    try:
+        crossed = crossings(wide)
+    except ValueError:  # the encoder takes only the values that it knows
+        return None
+    # A step that wraps around, such as a sine, never goes flat.
+    if not len(crossed) or crossed[0] == 0 or crossed[-1] == len(wide) - 2:
+        return None
+    ends = []
+    for end in (0, -1):
+        grid, steps = wide, crossed
+        for _ in range(_ROUNDS):
+            grid = np.linspace(grid[steps[end]], grid[steps[end] + 1], _POINTS)
+            steps = crossings(grid)
+        ends.append(float(grid[steps[end]]))
+    return ends[0], ends[1]

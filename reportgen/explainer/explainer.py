@@ -1,0 +1,280 @@
+"""One interface over the tree route and the predict route, in the user's own columns and labels."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Literal
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats, Ints
+from reportgen.errors import InputError, suggest
+from reportgen.explainer import self_check
+from reportgen.explainer.edges import split_range
+from reportgen.explainer.permutation import rise_in_loss
+from reportgen.explainer.predict_route import PredictRoute
+from reportgen.explainer.results import Contributions, Interaction
+from reportgen.explainer.route import Route, Scale
+from reportgen.explainer.targets import as_series, as_truth, as_weights, find_output
+from reportgen.explainer.tree_route import TreeRoute
+from reportgen.limits import MAX_CLASSES, MAX_COLUMNS
+from reportgen.metrics import Metric, choose, metrics_for
+from reportgen.models import Model, Unreadable, read_trees
+
+_Z_95 = 1.959964
+
+
+class Explainer:
+    """Explains one output of a fitted model. It pickles, and may be called from several threads.
+
+    `X` gives the columns, and the rows on which the trees are checked against the model's own predict.
+    """
+
+    route: Literal["trees", "predict"]
+    reason: str  # why this route was taken
+    tolerance: float | None = None  # how closely the trees matched the model's own predict
+
+    def __init__(self, model: Any, X: Any, output: Any = None, n_jobs: int | None = None) -> None:
+        _refuse_above(MAX_COLUMNS, getattr(X, "shape", (0,))[1:], "columns")
+        self.model = Model(model, X)
+        _refuse_above(MAX_CLASSES, [len(self.model.outputs)], "classes or targets")
+        self.columns = self.model.columns
+        self.task = self.model.task
+        self.classes = () if self.task == "regression" else self.model.outputs
+        self._labels = pd.Index(self.columns)
+        if output is not None:
+            self.output_index = find_output(output, self.model.outputs, self.task)
+        rows = self.model.rows(X)
+        self._trees = self._read(rows, joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs))
+        self._route: Route = self._trees or PredictRoute(self.model, rows)
+        self.route = "trees" if self._trees else "predict"
+        if output is None:
+            self.output_index = self._default_output(rows)
+        self.output = self.model.outputs[self.output_index]
+
+    @property
+    def bagged(self) -> bool:
+        """Whether each tree is a prediction of its own, so that `tree_spread` means something."""
+        return self._trees is not None and self._trees.trees.bagged
+
+    @property
+    def n_trees(self) -> int | None:
+        return self._trees.n_trees if self._trees else None
+
+    @property
+    def raw_scale(self) -> str | None:
+        """The name of the raw scale, such as "log-odds", or None if it is the output's own."""
+        if isinstance(self._route, PredictRoute):
+            return "log-odds" if self._route.uses_log_odds else None
+        return self._trees.trees.link.scale if self._trees and self._trees.trees.link.function else None
+
+    @property
+    def used_columns(self) -> list[Hashable] | None:
+        """The columns that some split reads. None on the predict route."""
+        return [self.columns[position] for position in self._trees.used_columns] if self._trees else None
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """The metrics that suit this model, the default first."""
+        return metrics_for(self.task, self.model.positive, self.model.threshold)
+
+    def predict(self, X: Any, scale: Scale = "output") -> Floats:
+        """The prediction, or the probability of the explained class."""
+        return self._route.predict(self.model.rows(X), _checked(scale))[:, self.output_index]
+
+    def predict_all(self, X: Any) -> Floats:
+        """What metrics take: a column of probabilities for each class, or the 1-D prediction of a regression."""
+        return self._for_metrics(self._route.predict(self.model.rows(X), "output"))
+
+    def decide(self, X: Any) -> Ints:
+        """The position in `classes` of the class that the model decides on, by its own rule."""
+        return self.model.decide(self.model.rows(X))
+
+    def contributions(
+        self, X: Any, method: Literal["shapley", "path"] = "shapley", reference: Any = None, scale: Scale = "output"
+    ) -> Contributions:
+        """How far each column moves each prediction from a starting value, or from the `reference` rows."""
+        if method not in ("shapley", "path"):
+            raise InputError(f"There is no method {method!r}. {suggest(method, ['shapley', 'path'])}")
+        if method == "path" and reference is not None:
+            raise InputError("Path contributions start at the trees' roots. To use a reference, use method='shapley'.")
+        rows, scale = self.model.rows(X), _checked(scale)
+        references = None if reference is None else self.model.rows(reference)
+        if method == "path" and self._trees:
+            shares = self._trees.path(rows, self.output_index, scale)
+        else:
+            method, shares = "shapley", self._route.shapley(rows, self.output_index, scale, references)
+        index = X.index if isinstance(X, pd.DataFrame) else rows.index
+        values, error = (
+            None if cells is None else pd.DataFrame(cells, index, self._labels, copy=False)
+            for cells in (shares.values, shares.error)
+        )
+        linked = self._trees is not None and scale == "output" and self.raw_scale is not None
+        start = self._start_in_words(references, linked)
+        return Contributions(shares.base, values, method, start, error is None and not linked, error)
+
+    def ice(self, X: Any, feature: Hashable, grid: Iterable[Any], scale: Scale = "output") -> Floats:
+        """Rows by grid: each row's prediction when `feature` takes each value and all else stays."""
+        rows, column = self.model.rows(X), self._position(feature)
+        points = _like(grid, rows.iloc[:, column])
+        return self._route.ice(rows, column, points, self.output_index, _checked(scale))
+
+    def permutation_importance(
+        self,
+        X: Any,
+        y: Any,
+        repeats: int = 5,
+        seed: int = 0,
+        metric: str | None = None,
+        *,
+        groups: dict[Hashable, Sequence[Hashable]] | None = None,
+        weights: Any = None,
+    ) -> pd.DataFrame:
+        """The rise in loss when each column is shuffled, or each of the named `groups` of columns together.
+
+        `error` is its standard error over rows and shuffles; `low` and `high` are its 95% interval.
+        """
+        if repeats < 1:
+            raise InputError(f"repeats must be 1 or more, not {repeats}.")
+        rows, loss = self.model.rows(X), choose(metric, self.metrics).loss
+        truth = as_truth(as_series(y, self.model, self.output_index, len(rows)), self.model)
+        weights = None if weights is None else as_weights(weights, len(rows))
+        groups = {name: [name] for name in self.columns} if groups is None else groups
+        members = {name: [self._position(feature) for feature in group] for name, group in groups.items()}
+        used = set(self._trees.used_columns if self._trees else range(len(self.columns)))
+        members = {name: group for name, group in members.items() if not used.isdisjoint(group)}
+
+        rng = np.random.default_rng(seed)
+        donors = np.array([rng.permutation(len(rows)) for _ in range(repeats)])
+        unshuffled = loss(truth, self.predict_all(rows), weights)
+        rises = {
+            name: rise_in_loss(unshuffled, [loss(truth, self._for_metrics(one), weights) for one in predicted], donors)
+            for name, predicted in zip(members, self._route.shuffled(rows, list(members.values()), donors), strict=True)
+        }
+        rise, error = np.array([rises.get(name, (0.0, 0.0)) for name in groups]).reshape(-1, 2).T
+        table = {"importance": rise, "low": rise - _Z_95 * error, "high": rise + _Z_95 * error, "error": error}
+        return pd.DataFrame(table, pd.Index(list(groups), name="feature", tupleize_cols=False))
+
+    def dependence(self, X: Any, features: Sequence[Hashable]) -> Floats:
+        """For each row, the mean raw prediction of all rows if they had its values in `features`."""
+        return self._route.dependence(self.model.rows(X), [*map(self._position, features)], self.output_index)
+
+    def interaction(self, X: Any, first: Hashable, second: Hashable | None = None) -> Interaction:
+        """Friedman's H for two columns, or for one against all the others."""
+        return self.interactions(X, [(first, second)])[0]
+
+    def interactions(
+        self, X: Any, pairs: Iterable[tuple[Hashable, Hashable | None]], weights: Any = None
+    ) -> list[Interaction]:
+        """`interaction` for several pairs, which share their work."""
+        rows, effects = self.model.rows(X), dict[tuple[Hashable, ...], Floats]()
+
+        def effect(*features: Hashable) -> Floats:
+            if features not in effects:
+                effects[features] = self.dependence(rows, features) if features else np.zeros(len(rows))
+            return effects[features]
+
+        def variance(values: Floats) -> float:
+            return float(np.average(np.square(values - np.average(values, weights=weights)), weights=weights))
+
+        predicted, found = self.predict(rows, "raw"), []
+        noise = (1e-12 * np.abs(predicted).max()) ** 2
+        for first, second in pairs:
+            others = [name for name in self.columns if name != first] if second is None else [second]
+            joint = predicted if second is None else effect(first, second)
+            extra = variance(joint - effect(first) - effect(*others))
+            shares = [extra / max(variance(whole), noise) if extra > noise else 0.0 for whole in (joint, predicted)]
+            found.append(Interaction(shares[0] ** 0.5, extra**0.5 if extra > noise else 0.0, shares[1]))
+        return found
+
+    def candidate_pairs(self, X: Any) -> list[tuple[Hashable, Hashable]]:
+        """Pairs of columns that may act together, the likeliest first. Confirm them with `interactions`."""
+        scores = self._route.pair_scores(self.model.rows(X), self.output_index)
+        ranked = sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
+        return [(self.columns[first], self.columns[second]) for first, second in ranked]
+
+    def tree_spread(self, X: Any) -> Floats:
+        """The standard deviation of the prediction across the trees of a bagged forest."""
+        if self._trees is None or not self.bagged:
+            raise InputError("Only a bagged forest has a spread across trees, and this model is not one.")
+        return self._trees.tree_spread(self.model.rows(X), self.output_index)
+
+    def builtin_importance(self) -> pd.Series | None:
+        """The library's own measure, summed for each of the user's columns, if it has one."""
+        values = self._trees.trees.builtin_importance if self._trees else None
+        return None if values is None else pd.Series(values, self._labels)
+
+    def bounds(self) -> tuple[float, float] | None:
+        """A floor and a ceiling that the trees cannot pass, whatever the input. None on the predict route."""
+        return self._trees.bounds(self.output_index) if self._trees else None
+
+    def split_range(self, X: Any, feature: Hashable) -> tuple[float, float] | None:
+        """The lowest and highest split on a numeric column, in its own units. Beyond them the model is flat."""
+        return split_range(self._trees, self.model.rows(X), self._position(feature)) if self._trees else None
+
+    def _read(self, rows: pd.DataFrame, n_jobs: int) -> TreeRoute | None:
+        try:
+            trees = read_trees(self.model, rows)
+            route = TreeRoute(trees, n_columns=len(self.columns), binary=self.task == "binary", n_jobs=n_jobs)
+            self.tolerance = self_check.check(self.model, route, rows)
+        except InputError:
+            raise
+        except (Unreadable, ValueError) as error:
+            self.reason = str(error)
+            return None
+        self.reason = "The model's trees were read, and they reproduce its own predictions."
+        return route
+
+    def _default_output(self, rows: pd.DataFrame) -> int:
+        if self.task != "multiclass":
+            return self.model.positive or 0
+        return int(np.bincount(self._route.predict(rows, "output").argmax(axis=1)).argmax())
+
+    def _for_metrics(self, outputs: Floats) -> Floats:
+        return outputs[:, self.output_index] if self.task == "regression" else outputs
+
+    def _position(self, feature: Hashable) -> int:
+        if feature not in self._labels:
+            raise InputError(f"The model has no column {feature!r}. {suggest(feature, self.columns)}")
+        return int(self._labels.get_loc(feature))
+
+    def _start_in_words(self, references: pd.DataFrame | None, linked: bool) -> str:
+        if references is not None and len(references) == 1:
+            return "the prediction for the reference row"
+        if references is not None:
+            over = f"the {len(references):,} reference rows"
+        elif isinstance(self._route, PredictRoute):
+            over = f"{len(self._route.background)} rows spread evenly through the data"
+        else:
+            over = "the training rows, weighted as the trees weighted them"
+        if linked:
+            return f"the prediction that goes with the average {self.raw_scale} over {over}"
+        return f"the average prediction over {over}"
+
+
+def _refuse_above(limit: int, counts: Sequence[int], things: str) -> None:
+    if counts and counts[0] > limit:
+        raise InputError(f"There are {counts[0]:,} {things}, and the limit is {limit:,}.")
+
+
+def _checked(scale: Scale) -> Scale:
+    if scale not in ("output", "raw"):
+        raise InputError(f"There is no scale {scale!r}. {suggest(scale, ['output', 'raw'])}")
+    return scale
+
+
+def _like(grid: Iterable[Any], column: pd.Series) -> pd.Series:
+    """The grid with the column's type, where that loses nothing."""
+    points = pd.Series(grid if isinstance(grid, pd.Series | pd.Index | np.ndarray) else list(grid))
+    points = points.reset_index(drop=True)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        known = column.cat.categories
+        added = [level for level in points.dropna().unique() if level not in known]
+        return points.astype(object).astype(column.cat.add_categories(added).dtype if added else column.dtype)
+    if column.dtype.kind == "M":
+        return pd.to_datetime(points).astype(column.dtype)
+    if column.dtype.kind in "iuf":
+        return pd.to_numeric(points) if points.dtype.kind == "O" else points
+    if column.dtype.kind == "b" and points.isna().any():
+        return points.astype("boolean")
+    return points.astype(object).where(points.notna(), np.nan).astype(column.dtype)

@@ -1,0 +1,64 @@
+"""Targets and weights as users give them, checked and turned into plain arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats, Ints
+from reportgen.errors import InputError, quoted, suggest
+from reportgen.models import Model
+
+
+def as_series(y: Any, model: Model, output: int, rows: int, name: str = "y") -> pd.Series:
+    """The explained target, one value a row, matched by position."""
+    y = y.to_pandas() if hasattr(y, "to_pandas") else y
+    if np.ndim(y) not in (1, 2):
+        raise InputError(f"{name} must hold a value for each row, such as a column of the table; it is {y!r:.40}.")
+    if np.ndim(y) == 2:
+        table, targets = pd.DataFrame(y), len(model.outputs) if model.task == "regression" else 1
+        if table.shape[1] != targets:
+            raise InputError(f"{name} has {table.shape[1]} columns, but the model predicts {targets}.")
+        y = table.iloc[:, output if targets > 1 else 0]
+        y = y if isinstance(y.name, str) else y.rename(None)
+    series = pd.Series(y).reset_index(drop=True)
+    if len(series) != rows:
+        raise InputError(f"{name} has {len(series):,} values for {rows:,} rows. Give one for each row, in order.")
+    return series
+
+
+def as_truth(y: pd.Series, model: Model, name: str = "y") -> Floats | Ints:
+    """Numbers for a regression, positions among the model's classes otherwise."""
+    if y.isna().any():
+        raise InputError(f"{name} is empty in {y.isna().sum():,} rows. Leave those rows out.")
+    if model.task == "regression":
+        numbers = pd.to_numeric(y.astype(object) if y.dtype.kind not in "iufb" else y, errors="coerce").to_numpy(float)
+        if not np.isfinite(numbers).all():
+            wrong = quoted(y[~np.isfinite(numbers)].unique(), 3)
+            raise InputError(f"The model predicts numbers, but {name} holds {wrong}. Give finite numbers.")
+        return numbers
+    codes, labels = pd.factorize(y)
+    position = {label: index for index, label in enumerate(model.outputs)}
+    if unknown := [label for label in labels if label not in position]:
+        raise InputError(
+            f"{name} holds {quoted(unknown, 5)}, but the model's classes are {quoted(model.outputs)}. "
+            "Code the labels as they were in training, or leave those rows out."
+        )
+    return np.array([position[label] for label in labels])[codes]
+
+
+def as_weights(weights: Any, rows: int, name: str = "weights") -> Floats:
+    numbers = pd.to_numeric(pd.Series(weights), errors="coerce").to_numpy(float, na_value=np.nan)
+    if len(numbers) != rows or not (np.isfinite(numbers).all() and numbers.min() >= 0 and numbers.max() > 0):
+        raise InputError(f"The {name} must be a number for each row: none empty or negative, and not all zero.")
+    return numbers
+
+
+def find_output(wanted: Any, outputs: Sequence[Any], task: str) -> int:
+    """A label typed on a command line arrives as text, so text matches too."""
+    for same in (lambda label: label == wanted, lambda label: str(label).removesuffix(".0") == str(wanted)):
+        if found := [position for position, label in enumerate(outputs) if same(label)]:
+            return found[0]
+    kind = "target at position" if task == "regression" else "class"
+    raise InputError(f"The model has no {kind} {wanted!r}. {suggest(wanted, outputs)}")
