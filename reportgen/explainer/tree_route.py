@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.explainer.encoding import Encoder
 from reportgen.explainer.link_shares import mean_gradient, through
 from reportgen.explainer.route import Scale, Shares
 from reportgen.kernels import facts
-from reportgen.kernels.compiling import plain
 from reportgen.kernels.dependence import dependence, ice
 from reportgen.kernels.forest import Forest, pack
 from reportgen.kernels.pairs import pair_scores
@@ -33,6 +33,7 @@ class TreeRoute:
         self._binary = binary
         self._forest = pack(trees.ensemble, trees.source, n_columns, n_jobs)
         self._n_margins = len(self._forest.base)
+        self._encode = Encoder(trees)
         self.n_trees = len(self._forest.trees)
         self.n_nodes = self._forest.n_nodes
         self.depth = self._forest.depth
@@ -64,7 +65,7 @@ class TreeRoute:
             return np.empty((len(rows), len(grid)))
         template = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)
         template.isetitem(column, grid.reset_index(drop=True))
-        points, chosen = self._encode(template), self._forest.features_of(column)
+        points, chosen = self._encode.afresh(template), self._forest.features_of(column)
 
         def of_chunk(encoded: Floats) -> Floats:
             return self._one_output(lambda forest: ice(forest, encoded, chosen, points), output, scale)
@@ -123,13 +124,6 @@ class TreeRoute:
     def _start(self) -> Floats:
         return self._forest.start
 
-    def _encode(self, rows: pd.DataFrame) -> Floats:
-        shape = (len(rows), len(self._forest.source))
-        encoded = plain(self.trees.encode(rows)) if len(rows) else np.empty(shape)
-        if encoded.shape != shape:
-            raise ValueError(f"The rows were encoded with shape {encoded.shape}, but the trees need {shape}.")
-        return encoded
-
     def _by_chunks(
         self, rows: pd.DataFrame, compute: Callable[[Floats], Floats], shape: tuple[int, ...], working_cells: int = 0
     ) -> Floats:
@@ -142,7 +136,7 @@ class TreeRoute:
             return compute(self._encode(rows))
         result = np.empty((len(rows), *shape))
         for chunk in chunks:
-            result[chunk] = compute(self._encode(rows.iloc[chunk]))
+            result[chunk] = compute(self._encode.afresh(rows.iloc[chunk]))
         return result
 
     def _margin(self, output: int) -> int:

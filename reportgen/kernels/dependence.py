@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.arrays import Bools, Floats
 from reportgen.kernels.compiling import inlined, kernel, plain, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.nodes import Indices, Nodes, passes
+from reportgen.kernels.nodes import Indices, Nodes, fetch_tree, passes
 from reportgen.kernels.tasks import CELLS_PER_TASK, in_order, spans
 
 _NODES_PER_TASK = 1 << 17
@@ -23,8 +23,7 @@ def ice(forest: Forest, encoded: Floats, chosen: Bools, grid: Floats) -> Floats:
     """Rows by grid, for a forest with one margin. Of the encoded `grid`, only the `chosen` features are read."""
     points, point_of = _distinct(grid, chosen)
     n_points = points.shape[1]
-    # Big trees need many rows at once to repay a visit to each node.
-    block = np.clip(forest.n_nodes // (len(forest.trees) or 1), 512, 4096)
+    block = forest.rows_to_repay(1, 512, 4096)
     blocks = spans(len(encoded), min(block, CELLS_PER_TASK // max(n_points, encoded.shape[1])))
     batches = spans(len(forest.trees), len(forest.trees) * _NODES_PER_TASK / (forest.n_nodes + 1)) or [slice(0)]
 
@@ -125,6 +124,7 @@ def _meet(
     for member in range(n_both):
         lists[member] = member if member < n_points else member - n_points
     for tree in trees:
+        fetch_tree(nodes, tree, 2 * rows.shape[1])
         visit = (unsigned(tree.root), unsigned(0), n_points, n_points, n_both, n_both)
         top = 0
         while True:

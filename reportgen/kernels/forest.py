@@ -1,6 +1,7 @@
 """Checking an ensemble and packing it for the kernels, which have no bounds checks of their own."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.kernels.compiling import inlined, kernel, plain
 from reportgen.kernels.ensemble import LEAF, Ensemble, Tree
 from reportgen.kernels.nodes import SET_HEADER, SPLIT, Indices, Nodes
-from reportgen.kernels.tasks import CELLS_PER_TASK, STEPS_PER_TASK
+from reportgen.kernels.tasks import CELLS_PER_TASK, STEPS_PER_TASK, STEPS_WORTH_A_THREAD, spans
 
 TREE = np.dtype(
     [
@@ -81,14 +82,22 @@ class Forest:
     def breadth(self) -> int:
         return int(self.trees["breadth"].max(initial=0))
 
+    def rows_to_repay(self, nodes_per_row: int, least: int, most: int) -> int:
+        """A big tree needs many rows at once to repay reading it. A small one leaves the cache to a few rows."""
+        return min(max(self.n_nodes // max(len(self.trees), 1) // nodes_per_row, least), most)
+
     @property
     def walk_steps(self) -> int:
         """The most steps that one row takes through all trees."""
         return int(self.trees["depth"].sum()) + len(self.trees) * len(self.outputs)
 
-    @staticmethod
-    def rows_per_task(most: int, steps_per_row: float, cells_per_row: int) -> int:
-        return max(1, min(most, int(STEPS_PER_TASK / (steps_per_row + 1)), CELLS_PER_TASK // (cells_per_row + 1)))
+    def row_blocks(self, n_rows: int, most: int, steps_per_row: float, cells_per_row: int) -> list[slice]:
+        """Tasks for a kernel that treats each row on its own, so that they may be cut to suit the threads."""
+        longest = max(1, min(most, int(STEPS_PER_TASK / (steps_per_row + 1)), CELLS_PER_TASK // (cells_per_row + 1)))
+        if n_rows * steps_per_row > STEPS_WORTH_A_THREAD:
+            n_rounds = ceil(n_rows / longest / self.n_jobs)
+            longest = ceil(n_rows / n_rounds / self.n_jobs)
+        return spans(n_rows, longest)
 
 
 def pack(ensemble: Ensemble, source: Ints, n_columns: int, n_jobs: int) -> Forest:

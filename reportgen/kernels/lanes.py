@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 NARROW = 8
 WIDE = 32
+CACHE_LINE = 64
 
 
 class Lanes(types.Type):
@@ -74,6 +75,16 @@ def store(_: Any, array: Any, index: Any, lanes: Lanes) -> Any:
 
 
 @intrinsic
+def add_to(_: Any, array: Any, index: Any, lanes: Lanes) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, lanes)
+        total = builder.fadd(builder.load(address, align=8, typ=lanes.vector), arguments[2], flags=["contract"])
+        builder.store(total, address, align=8)
+
+    return types.void(array, index, lanes), emit
+
+
+@intrinsic
 def filled(_: Any, like: Lanes, number: Any) -> Any:
     """As many lanes as `like`, all holding `number`."""
 
@@ -124,6 +135,24 @@ _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, start: Any, stop: Any) -> Any:
+    """Asks for `array[start:stop]` to be brought into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        stride = builder.extract_value(view.strides, 0)
+        first, end = (builder.mul(bound, stride) for bound in arguments[1:])
+        memory = builder.bitcast(view.data, cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # to be read, kept fairly near, and data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        with cgutils.for_range_slice(builder, first, end, first.type(CACHE_LINE)) as (offset, _):
+            builder.call(function, [builder.gep(memory, [offset]), *hints])
+
+    return types.void(array, types.intp, types.intp), emit
 
 
 @intrinsic

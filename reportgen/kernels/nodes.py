@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from reportgen.arrays import Floats
 from reportgen.kernels.compiling import inlined, unsigned
-from reportgen.kernels.lanes import at_most
+from reportgen.kernels.lanes import CACHE_LINE, at_most, prefetch
 
 SPLIT = np.dtype(
     [
@@ -69,11 +69,38 @@ def passing_lanes(nodes: Nodes, split: Any, lanes: Any, values: Floats) -> Any:
     return mask
 
 
+@inlined
+def fetch_tree(nodes: Nodes, tree: Any, n_walks: int) -> None:
+    """Reads a tree ahead if enough walks will use it: in order, memory is many times quicker than at random."""
+    if n_walks * 32 > tree.size:
+        prefetch(nodes.split, tree.root, tree.root + tree.size)
+        if nodes.value.shape[1] == 1:
+            prefetch(nodes.value, tree.root, tree.root + tree.size)
+
+
+@inlined
+def line_up(nodes: Nodes, root: int, queue: Indices, position: Indices) -> Any:
+    """Puts every row's `position` at the root and every row in the `queue`. Returns how many have a step to take."""
+    for row in range(len(position)):
+        queue[row], position[row] = row, root
+    return unsigned(len(position) if nodes.split[root].child else 0)
+
+
+@inlined
+def drop_arrived(nodes: Nodes, queue: Indices, waiting: Any, position: Indices) -> Any:
+    """Keeps in the queue the rows that are not yet at a leaf, without a branch, and returns their number."""
+    kept = unsigned(0)
+    for place in range(waiting):
+        row = queue[kept] = queue[place]
+        kept += unsigned(nodes.split[position[row]].child != 0)
+    return kept
+
+
 def aligned_zeros(*shape: int) -> Floats:
     """Zeros that start on a cache line, so that no load of lanes straddles two."""
     size = int(np.prod(shape))
     space = np.zeros(size + 8)
-    start = -space.ctypes.data % 64 // 8
+    start = -space.ctypes.data % CACHE_LINE // 8
     return space[start : start + size].reshape(shape)
 
 

@@ -13,14 +13,22 @@ import numpy as np
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.compiling import inlined, kernel, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.lanes import NARROW, filled, load_narrow, store, where
-from reportgen.kernels.nodes import Indices, Masks, Nodes, aligned_zeros, passes, passing_lanes
-from reportgen.kernels.predict import line_up
+from reportgen.kernels.lanes import NARROW, add_to, filled, load_narrow, where
+from reportgen.kernels.nodes import (
+    Indices,
+    Masks,
+    Nodes,
+    aligned_zeros,
+    drop_arrived,
+    fetch_tree,
+    line_up,
+    passes,
+    passing_lanes,
+)
 from reportgen.kernels.tasks import run_all, spans
 
-# A detour is one word: from the low end, 8 bits of row, 8 of repeats, 16 of group and 32 of node.
-_BLOCK = 128
-MOST_GROUPS = (1 << 16) - 1
+# A detour is one word: from the low end, 8 bits of repeats, 12 of row, 12 of group and 32 of node.
+MOST_GROUPS = (1 << 12) - 1
 
 
 def shuffle_effects(forest: Forest, encoded: Floats, groups: Sequence[Sequence[int]], donors: Ints) -> Floats:
@@ -49,19 +57,20 @@ def shuffle_effects(forest: Forest, encoded: Floats, groups: Sequence[Sequence[i
         result[:, repeats, rows] = effects[..., :n_repeats].transpose(1, 3, 0, 2)
 
     cells = NARROW * (n_features + n_groups * n_margins)
-    blocks = spans(len(encoded), forest.rows_per_task(_BLOCK, forest.walk_steps * forest.breadth, cells))
+    most = forest.rows_to_repay(8, 128, 1024)
+    blocks = forest.row_blocks(len(encoded), most, forest.walk_steps * forest.breadth, cells)
     run_all(work, [(rows, repeats) for rows in blocks for repeats in spans(len(donors), NARROW)], forest.n_jobs)
     return result
 
 
 @inlined
 def _detour(row: Any, repeats: Any, group: Any, node: Any) -> Any:
-    return unsigned(row) | unsigned(repeats) << 8 | unsigned(group) << 16 | unsigned(node) << 32
+    return unsigned(repeats) | unsigned(row) << 8 | unsigned(group) << 20 | unsigned(node) << 32
 
 
 @inlined
 def _parts(detour: Any) -> Any:
-    return np.uint8(detour), np.uint8(detour >> 8), np.uint16(detour >> 16), np.uint32(detour >> 32)
+    return np.uint32(detour >> 8 & 0xFFF), np.uint8(detour), np.uint32(detour) >> unsigned(20), np.uint32(detour >> 32)
 
 
 @inlined
@@ -79,7 +88,6 @@ def _walk_own_paths(nodes: Nodes, root: int, block: Any, shuffling: Any, walk: A
             on_path[row, group] = shuffling[group]
     waiting, n_detours = line_up(nodes, root, queue, position), unsigned(0)
     while waiting:
-        kept = unsigned(0)
         for place in range(waiting):
             row = queue[place]
             split = nodes.split[position[row]]
@@ -89,9 +97,8 @@ def _walk_own_paths(nodes: Nodes, root: int, block: Any, shuffling: Any, walk: A
             on_path[row, group] ^= leaving
             detours[n_detours] = _detour(row, leaving, group, child + (passed ^ unsigned(1)))
             n_detours += unsigned(leaving != 0)
-            position[row], queue[kept] = child + passed, row
-            kept += unsigned(nodes.split[child + passed].child != 0)
-        waiting = kept
+            position[row] = child + passed
+        waiting = drop_arrived(nodes, queue, waiting, position)
     return n_detours
 
 
@@ -134,14 +141,14 @@ def _add_effects(
     nodes: Nodes, trees: Trees, block: Any, shuffling: Any, walk: Any, detours: Any, effects: Floats
 ) -> None:
     position: Indices = walk[1]
+    nothing = filled(load_narrow(block[1], (0, 0)), 0.0)
     for tree in trees:
         if not tree.depth:
             continue
+        fetch_tree(nodes, tree, len(position) * tree.depth)
         waiting = _walk_own_paths(nodes, tree.root, block, shuffling, walk, detours[0])
         for place in range(_walk_detours(nodes, block, waiting, detours)):
             row, repeats, group, leaf = _parts(detours[2][place])
             for output in range(nodes.value.shape[1]):
                 change = nodes.value[leaf, output] - nodes.value[position[row], output]
-                cell = (row, group, tree.margin + output)
-                so_far = load_narrow(effects, cell)
-                store(effects, cell, so_far + where(repeats, change, filled(so_far, 0.0)))
+                add_to(effects, (row, group, tree.margin + output), where(repeats, change, nothing))

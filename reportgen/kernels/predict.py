@@ -1,8 +1,7 @@
 """Walking rows to their leaves: margins, each tree's part in them, and path contributions.
 
 A block of rows goes down a tree in lockstep, a level at a time, so the processor overlaps many independent steps.
-`queue` lists the rows still at a split. Each is written back to it, and the write position moves on only if the row
-has not reached a leaf: no branch depends on the data.
+`queue` lists the rows still at a split. No branch depends on the data.
 """
 
 from dataclasses import replace
@@ -11,12 +10,10 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Floats
-from reportgen.kernels.compiling import inlined, kernel, unsigned
+from reportgen.kernels.compiling import kernel, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.nodes import Indices, Nodes, passes
-from reportgen.kernels.tasks import run_all, spans
-
-_BLOCK = 1024
+from reportgen.kernels.nodes import Indices, Nodes, drop_arrived, fetch_tree, line_up, passes
+from reportgen.kernels.tasks import run_all
 
 
 def margins(forest: Forest, encoded: Floats) -> Floats:
@@ -51,19 +48,12 @@ def path_contributions(forest: Forest, encoded: Floats) -> Floats:
 
 
 def _blocks(forest: Forest, encoded: Floats) -> list[slice]:
-    return spans(len(encoded), forest.rows_per_task(_BLOCK, forest.walk_steps, encoded.shape[1]))
+    most = forest.rows_to_repay(2, 512, 4096)
+    return forest.row_blocks(len(encoded), most, forest.walk_steps, encoded.shape[1])
 
 
 def _lockstep_space(rows: slice) -> Indices:
     return np.empty((2, rows.stop - rows.start), np.uint32)
-
-
-@inlined
-def line_up(nodes: Nodes, root: int, queue: Indices, position: Indices) -> Any:
-    """Puts every row at the root, and returns how many have a step to take."""
-    for row in range(len(position)):
-        queue[row], position[row] = row, root
-    return unsigned(len(position) if nodes.split[root].child else 0)
 
 
 @kernel
@@ -72,16 +62,14 @@ def _add_leaves(
 ) -> None:
     first_output, n_outputs = outputs
     for tree in trees:
+        fetch_tree(nodes, tree, len(encoded))
         waiting = line_up(nodes, tree.root, queue, position)
         while waiting:
-            kept = unsigned(0)
             for place in range(waiting):
                 row = queue[place]
                 split = nodes.split[position[row]]
-                child = split.child + passes(nodes, split, encoded[row, split.feature])
-                position[row], queue[kept] = child, row
-                kept += unsigned(nodes.split[child].child != 0)
-            waiting = kept
+                position[row] = split.child + passes(nodes, split, encoded[row, split.feature])
+            waiting = drop_arrived(nodes, queue, waiting, position)
         for output in range(n_outputs):
             for row in range(len(position)):
                 result[row, tree.margin + output] += nodes.value[position[row], unsigned(first_output + output)]
@@ -93,15 +81,14 @@ def _add_steps(
 ) -> None:
     value = nodes.value[:, output]
     for tree in trees:
+        fetch_tree(nodes, tree, len(encoded))
         waiting = line_up(nodes, tree.root, queue, position)
         while waiting:
-            kept = unsigned(0)
             for place in range(waiting):
                 row = queue[place]
                 node = position[row]
                 split = nodes.split[node]
                 child = split.child + passes(nodes, split, encoded[row, split.feature])
                 result[row, split.column] += value[child] - value[node]
-                position[row], queue[kept] = child, row
-                kept += unsigned(nodes.split[child].child != 0)
-            waiting = kept
+                position[row] = child
+            waiting = drop_arrived(nodes, queue, waiting, position)

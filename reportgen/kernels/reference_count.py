@@ -1,115 +1,158 @@
 """Shapley values against reference rows, by counting: for many references and few columns on a path.
 
 A row meets a leaf only through its pattern: a bit for each column on the path, set if the row leaves the path on it.
-So a leaf tallies the references by pattern, works out the shares once for each pattern that the rows have, and each
-row looks its shares up.
+Its key at a split is its pattern there, followed by one bit for whether it passes; that fixes its patterns at both
+children. So a split with leaves tallies the references by key, works out the leaves' shares once for each key that the
+rows have, and each row looks its shares up.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.kernels.compiling import inlined, kernel, plain, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.lanes import NARROW, count_bits, filled, load_narrow, store, where
-from reportgen.kernels.nodes import Nodes, aligned_zeros, passes
-from reportgen.kernels.tasks import run_all, spans
+from reportgen.kernels.lanes import NARROW, add_to, count_bits, filled, load_narrow, store, where
+from reportgen.kernels.nodes import Indices, Nodes, aligned_zeros, passes
+from reportgen.kernels.tasks import run_all
 
-MOST_BREADTH = 16
-_BLOCK = 4096
+MOST_BREADTH = 15
+_BLOCK = 8192
+
+Bits = NDArray[np.uint16]
+
+
+class _Space(NamedTuple):
+    stack: Ints  # splits still to visit, each with the number of columns above it
+    patterns: Bits  # for each place on the stack: the rows', then the references'
+    keys: Bits  # likewise, at the current split
+    columns: Ints  # on the current path; a column's place here is its bit in a pattern
+    counts: Indices  # by key; all zero between splits
+    row_keys: Bits  # the distinct ones
+    reference_keys: Bits
+    table: Floats  # by run of columns, key and column
 
 
 def add_by_counting(forest: Forest, encoded: Floats, references: Floats, credit: Floats, result: Floats) -> None:
-    n_patterns, levels = 1 << forest.breadth, forest.depth + 1
+    n_keys, levels = 2 << forest.breadth, forest.depth + 1
 
     def work(rows: slice) -> None:
-        n_rows = rows.stop - rows.start
         by_feature = plain(np.concatenate([encoded[rows], references]).T)
-        patterns = np.empty((levels, n_rows + len(references)), np.uint16)
-        path = (np.empty((levels, 2), np.int64), np.empty(MOST_BREADTH, np.int64), patterns)
-        tallies = tuple((np.zeros(n_patterns, np.uint32), np.empty(n_patterns + 1, np.uint16)) for _ in range(2))
-        table = aligned_zeros(-(-forest.breadth // NARROW), n_patterns, NARROW)
-        shares = np.zeros((forest.n_columns, n_rows))
-        _add_shares(forest.nodes, forest.trees, forest.outputs.start, by_feature, credit, path, tallies, table, shares)
+        n_members = by_feature.shape[1]
+        space = _Space(
+            stack=np.empty((levels, 2), np.int64),
+            patterns=np.empty((levels, n_members), np.uint16),
+            keys=np.empty(n_members, np.uint16),
+            columns=np.empty(forest.breadth, np.int64),
+            counts=np.zeros(n_keys, np.uint32),
+            row_keys=np.empty(n_members, np.uint16),
+            reference_keys=np.empty(n_members, np.uint16),
+            table=aligned_zeros(-(-forest.breadth // NARROW), n_keys, NARROW),
+        )
+        shares = np.zeros((forest.n_columns, rows.stop - rows.start))
+        _add_shares(forest.nodes, forest.trees, forest.outputs.start, by_feature, credit, space, shares)
         result[rows] += shares.T
 
-    most = forest.rows_per_task(_BLOCK, forest.n_nodes / 4, max(encoded.shape[1], forest.n_columns) // 4)
-    run_all(work, spans(len(encoded), most), forest.n_jobs)
+    steps, cells = forest.n_nodes * (1 + forest.breadth**2 / 32), (encoded.shape[1] + forest.n_columns) // 4
+    run_all(work, forest.row_blocks(len(encoded), _BLOCK, steps, cells), forest.n_jobs)
 
 
 @inlined
-def _tally(patterns: Any, tally: Any) -> int:
-    """Counts each pattern, lists the distinct ones, and returns their number. The counts must start at zero."""
-    counts, distinct = tally
-    n_distinct = 0
-    for pattern in patterns:
-        if not counts[pattern]:
-            distinct[n_distinct] = pattern
-            n_distinct += 1
-        counts[pattern] += 1
-    return n_distinct
+def _pattern_at(side: int, key: Any, slot: int) -> Any:
+    """The pattern at a child of a split on the column in `slot`."""
+    return np.uint16(key >> 1 | ((key ^ side) & 1) << slot)
 
 
 @inlined
-def _fill_table(value: float, patterns: Any, n_rows: int, n_slots: int, credit: Floats, tallies: Any, table: Floats):
-    """Sets each column's share of a leaf, for each pattern that the rows have."""
-    (row_counts, row_patterns), (counts, reference_patterns) = tallies
-    n_references = _tally(patterns[n_rows:], tallies[1])
-    for pattern in row_patterns[: _tally(patterns[:n_rows], tallies[0])]:
-        row_counts[pattern] = 0
-        b = count_bits(pattern)
-        for run in range((n_slots + NARROW - 1) // NARROW):
-            nothing = credits = filled(load_narrow(table, (0, 0)), 0.0)
-            debit = 0.0
-            for other in reference_patterns[:n_references]:
-                a, count = unsigned(count_bits(other)), counts[other] * (other & pattern == 0)
-                credits = credits + where(other >> run * NARROW, count * credit[a, unsigned(b)], nothing)
-                debit += count * credit[unsigned(b), a]
-            store(table, (run, pattern), where(pattern >> run * NARROW, -debit, credits) * value)
-    for other in reference_patterns[:n_references]:
-        counts[other] = 0
+def _write_keys(nodes: Nodes, split: Any, values: Floats, patterns: Bits, keys: Bits) -> None:
+    sign, limit = split.sign, split.limit
+    if sign == 0:
+        for member in range(len(keys)):
+            keys[member] = patterns[member] << 1 | passes(nodes, split, values[member])
+    else:  # spelt out, so that the loop is vectorised
+        for member in range(len(keys)):
+            keys[member] = patterns[member] << 1 | (values[member] * sign <= limit)
+
+
+@inlined
+def _tally(n_rows: int, space: _Space) -> tuple[int, int]:
+    """Lists the rows' distinct keys and the references', counts the latter, and returns the lists' lengths."""
+    n_row_keys, n_reference_keys = unsigned(0), unsigned(0)
+    for row in range(n_rows):
+        key = space.keys[row]
+        if not space.counts[key]:
+            space.counts[key], space.row_keys[n_row_keys] = 1, key
+            n_row_keys += unsigned(1)
+    for place in range(n_row_keys):
+        space.counts[space.row_keys[place]] = 0
+    for member in range(n_rows, len(space.keys)):
+        key = space.reference_keys[n_reference_keys] = space.keys[unsigned(member)]
+        n_reference_keys += unsigned(space.counts[key] == 0)
+        space.counts[key] += 1
+    return n_row_keys, n_reference_keys
+
+
+@inlined
+def _leaf_shares(side: int, key: Any, slot: int, run: int, n_reference_keys: int, credit: Floats, space: _Space) -> Any:
+    """For a run of columns, their shares of a leaf worth 1, for a row with this key."""
+    pattern = _pattern_at(side, key, slot)
+    b = unsigned(count_bits(pattern))
+    credits = nothing = filled(load_narrow(space.table, (0, 0)), 0.0)
+    debit = 0.0
+    for place in range(n_reference_keys):
+        other_key = space.reference_keys[place]
+        other = _pattern_at(side, other_key, slot)
+        a, count = unsigned(count_bits(other)), float(space.counts[other_key] * (other & pattern == 0))
+        credits = credits + where(other >> run * NARROW, count * credit[a, b], nothing)
+        debit += count * credit[b, a]
+    return where(pattern >> run * NARROW, -debit, credits)
+
+
+@inlined
+def _add_leaves(
+    nodes: Nodes, child: int, output: int, slot: int, n_slots: int, credit: Floats, space: _Space, shares: Floats
+) -> None:
+    """Credits the rows with those of a split's children that are leaves."""
+    n_row_keys, n_reference_keys = _tally(shares.shape[1], space)
+    for run in range((n_slots + NARROW - 1) // NARROW):
+        for place in range(n_row_keys):
+            key = space.row_keys[place]
+            store(space.table, (run, key), filled(load_narrow(space.table, (0, 0)), 0.0))
+            for side in range(2):
+                if not nodes.split[child + side].child:
+                    leaf = _leaf_shares(side, key, slot, run, n_reference_keys, credit, space)
+                    add_to(space.table, (run, key), leaf * nodes.value[child + side, output])
+    for place in range(n_reference_keys):
+        space.counts[space.reference_keys[place]] = 0
+    for each in range(n_slots):
+        column_shares, entries = shares[space.columns[each]], space.table[each // NARROW]
+        for row in range(len(column_shares)):
+            column_shares[row] += entries[space.keys[row], each % NARROW]
 
 
 @kernel
 def _add_shares(
-    nodes: Nodes,
-    trees: Trees,
-    output: int,
-    by_feature: Floats,
-    credit: Floats,
-    path: Any,
-    tallies: Any,
-    table: Floats,
-    shares: Floats,
+    nodes: Nodes, trees: Trees, output: int, by_feature: Floats, credit: Floats, space: _Space, shares: Floats
 ) -> None:
-    """Depth first. Each place on the stack has a node, its number of columns, and the rows' and references' patterns."""
-    stack, columns, patterns = path
-    n_rows = shares.shape[1]
+    stack, patterns, keys, columns = space.stack, space.patterns, space.keys, space.columns
     for tree in trees:
-        stack[0, 0], stack[0, 1], top = tree.root, 0, 0
-        for member in range(patterns.shape[1]):
+        stack[0, 0], stack[0, 1], top = tree.root, 0, 1
+        for member in range(len(keys)):
             patterns[0, member] = 0
-        while top >= 0:
-            node, n_slots, own = stack[top, 0], stack[top, 1], patterns[top]
-            split = nodes.split[node]
-            if not split.child:
-                _fill_table(nodes.value[node, output], own, n_rows, n_slots, credit, tallies, table)
-                for slot in range(n_slots):
-                    column_shares, by_pattern = shares[columns[slot]], table[slot // NARROW, :, slot % NARROW]
-                    for row in range(n_rows):
-                        column_shares[row] += by_pattern[own[row]]
-                top -= 1
-                continue
-            slot = 0
+        while top:
+            top -= 1
+            split, n_slots, slot = nodes.split[stack[top, 0]], stack[top, 1], 0
             while slot < n_slots and columns[slot] != split.column:
                 slot += 1
-            columns[slot] = split.column
-            values, other, bit = by_feature[split.feature], patterns[top + 1], np.uint16(1 << slot)
-            for member in range(len(own)):
-                passed, pattern = passes(nodes, split, values[member]), own[member]
-                own[member] = pattern if passed else pattern | bit
-                other[member] = pattern | bit if passed else pattern
-            stack[top, 0], stack[top + 1, 0] = split.child + 1, split.child
-            stack[top, 1] = stack[top + 1, 1] = max(n_slots, slot + 1)
-            top += 1
+            columns[slot], n_slots = split.column, max(n_slots, slot + 1)
+            _write_keys(nodes, split, by_feature[split.feature], patterns[top], keys)
+            if not (nodes.split[split.child].child and nodes.split[split.child + 1].child):
+                _add_leaves(nodes, split.child, output, slot, n_slots, credit, space, shares)
+            for side in range(2):
+                if nodes.split[split.child + side].child:
+                    stack[top, 0], stack[top, 1], below = split.child + side, n_slots, patterns[top]
+                    for member in range(len(keys)):
+                        below[member] = _pattern_at(side, keys[member], slot)
+                    top += 1

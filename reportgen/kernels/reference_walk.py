@@ -14,7 +14,7 @@ from reportgen.kernels.compiling import inlined, kernel, unsigned
 from reportgen.kernels.forest import Forest, Trees
 from reportgen.kernels.lanes import WIDE, count_bits, load_wide
 from reportgen.kernels.nodes import Masks, Nodes, in_lanes, passes, passing_lanes
-from reportgen.kernels.tasks import run_all, spans
+from reportgen.kernels.tasks import run_all
 
 _BLOCK = 256
 _AT_ONCE = 2 * WIDE
@@ -43,8 +43,7 @@ def add_by_walking(forest: Forest, encoded: Floats, references: Floats, credit: 
             output = forest.outputs.start
             _add_shares(forest.nodes, forest.trees, output, encoded[rows], batch, credit, passing, space, result[rows])
 
-    most = forest.rows_per_task(_BLOCK, steps * len(batches) / 4, encoded.shape[1])
-    run_all(work, spans(len(encoded), most), forest.n_jobs)
+    run_all(work, forest.row_blocks(len(encoded), _BLOCK, steps * len(batches), encoded.shape[1]), forest.n_jobs)
 
 
 @inlined
@@ -63,7 +62,7 @@ def _push(stack: Any, top: Any, references: Any, node: Any, n_forks: Any, column
 
 @inlined
 def _close_fork(n_forks: Any, space: Any, shares: Floats) -> Any:
-    """`sums[k]` holds the credits and debits of the leaves reached under the kth open fork. Returns the column's side."""
+    """`sums[k]` holds the credits and debits of the leaves reached under the kth open fork. Returns its side."""
     _, follows, columns, sums = space
     outer = n_forks - unsigned(1)
     column = columns[outer]

@@ -16,149 +16,186 @@ probability or a mean of leaves, and f >= t, so nothing grows with depth and a c
 """
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Floats
 from reportgen.kernels.compiling import inlined, kernel, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.lanes import NARROW, WIDE, filled, load_narrow, load_wide, store, where
-from reportgen.kernels.nodes import Nodes, aligned_zeros, in_lanes, passing_lanes
-from reportgen.kernels.tasks import run_all, spans
+from reportgen.kernels.lanes import WIDE, add_to, filled, load_wide, store, where
+from reportgen.kernels.nodes import Masks, Nodes, aligned_zeros, fetch_tree, in_lanes, passing_lanes
+from reportgen.kernels.tasks import run_all
 
-_BLOCKS_PER_TASK = 8
+_BLOCKS_PER_TASK = 16
 _FRAME = np.dtype(
     [
         ("node", np.uint64),
-        ("next_side", np.uint64),
+        ("sides_done", np.uint64),
         ("passing", np.uint64),
         ("on_path", np.uint64),  # as it was for the split's column before the split
-        ("taken", np.float64),  # likewise: z
+        ("taken", np.float64),  # likewise
     ]
 )
+
+
+class _Path(NamedTuple):
+    """The path from the root to the current node, for a block of rows with one in each lane."""
+
+    on_path: Masks  # by column: the rows that have not left the path on it
+    taken: Floats  # by column: z
+    frames: NDArray[np.void]  # by level
+    pulls: Floats  # by level
+    factors: Floats  # by level, kind and point
+    reach: Floats  # by level and point
+    worth: Floats  # by level, side and point; a leaf's is held at point 0 alone
 
 
 def by_covers(forest: Forest, encoded: Floats) -> Floats:
     """Rows by columns, for a forest with one margin. Each row adds up to its margin less `forest.start`."""
     result = np.empty((len(encoded), forest.n_columns))
-    rules = _rules((forest.breadth + 1) // 2)
-    levels, n_points = forest.depth + 1, len(rules)
+    levels, n_points = forest.depth + 1, (forest.breadth + 1) // 2
+    rules = _rules(n_points)
 
     def work(blocks: slice) -> None:
         rows = slice(blocks.start * WIDE, blocks.stop * WIDE)
         values = in_lanes(encoded[rows], WIDE)
         gains = aligned_zeros(len(values), forest.n_columns, WIDE)
-        path = (np.empty(levels, _FRAME), np.full(forest.n_columns, ~np.uint64(0)), np.ones(forest.n_columns))
-        space = (
-            aligned_zeros(levels, WIDE),
-            aligned_zeros(levels, 2, rules.shape[2], NARROW),
-            aligned_zeros(levels, n_points, WIDE),
-            aligned_zeros(levels + 1, 2, n_points, WIDE),
+        path = _Path(
+            on_path=np.full(forest.n_columns, ~np.uint64(0)),
+            taken=np.ones(forest.n_columns),
+            frames=np.empty(levels, _FRAME),
+            pulls=aligned_zeros(levels, WIDE),
+            factors=np.empty((levels, 2, n_points)),
+            reach=aligned_zeros(levels, n_points, WIDE),
+            worth=aligned_zeros(levels, 2, n_points, WIDE),
         )
-        space[2][0] = 1
-        _add_gains(forest.nodes, forest.trees, forest.outputs.start, rules, values, path, space, gains)
+        path.reach[0] = 1
+        _add_gains(forest.nodes, forest.trees, forest.outputs.start, rules, values, path, gains)
         result[rows] = gains.transpose(0, 2, 1).reshape(-1, forest.n_columns)[: len(result[rows])]
 
-    most = forest.rows_per_task(_BLOCKS_PER_TASK, forest.n_nodes * n_points * 4, WIDE * encoded.shape[1])
-    run_all(work, spans(-(-len(encoded) // WIDE), most), forest.n_jobs)
+    steps, cells = 3 * forest.n_nodes * n_points, WIDE * (encoded.shape[1] + forest.n_columns)
+    run_all(work, forest.row_blocks(-(-len(encoded) // WIDE), _BLOCKS_PER_TASK, steps, cells), forest.n_jobs)
     return result
 
 
 @cache
 def _rules(most_points: int) -> Floats:
-    """For each number of points, the points and the weights on [0, 1], in runs of `NARROW`."""
-    rules = np.full((most_points + 1, 2, (most_points // NARROW + 1) * NARROW), 0.5)
+    """For each number of points, the points and the weights on [0, 1]."""
+    rules = np.zeros((most_points + 1, 2, most_points))
     for n_points in range(1, most_points + 1):
         points, weights = np.polynomial.legendre.leggauss(n_points)
         rules[n_points, :, :n_points] = (points + 1) / 2, weights / 2
-    return rules.reshape(most_points + 1, 2, -1, NARROW)
+    return rules
 
 
 @inlined
-def _factor(factors: Floats, level: Any, kind: int, point: Any) -> Any:
-    return factors[level, kind, point // unsigned(NARROW), point % unsigned(NARROW)]
-
-
-@inlined
-def _enter(nodes: Nodes, node: Any, level: Any, rule: Floats, values: Floats, path: Any, space: Any) -> None:
-    """Opens a split's frame, with its pulls, and its factors t / f and weight * z / f^2."""
-    frames, on_path, taken = path
-    pulls, factors, _, _ = space
-    frame, split = frames[level], nodes.split[node]
+def _pull(nodes: Nodes, split: Any, values: Floats, path: _Path) -> Any:
+    """The rows' pulls at a split, and the mask of those that pass it."""
     lanes = load_wide(values, (split.feature,))
-    passing = passing_lanes(nodes, split, lanes, values[split.feature])
-    present, z = on_path[split.column], taken[split.column]
-    frame.node, frame.next_side, frame.passing, frame.on_path, frame.taken = node, 0, passing, present, z
-    pull = where(present, -nodes.share[split.child + 1], filled(lanes, 0.0))
-    store(pulls, (level,), where(present & passing, nodes.share[split.child], pull))
-    for run in range(rule.shape[1]):
-        t = load_narrow(rule, (0, run))
-        inverse = 1.0 / (t + z * (1.0 - t))
-        store(factors, (level, 0, run), t * inverse)
-        store(factors, (level, 1, run), load_narrow(rule, (1, run)) * z * inverse * inverse)
+    passing, present = passing_lanes(nodes, split, lanes, values[split.feature]), path.on_path[split.column]
+    if_failing = where(present, -nodes.share[split.child + 1], filled(lanes, 0.0))
+    return where(present & passing, nodes.share[split.child], if_failing), passing
 
 
 @inlined
-def _pass_reach_down(share: float, side: Any, level: Any, n_points: Any, space: Any) -> None:
-    pulls, factors, reach, _ = space
-    pull = load_wide(pulls, (level,)) * (1.0 if side else -1.0)
-    for point in range(n_points):
-        chance = share + pull * _factor(factors, level, 0, point)
-        store(reach, (level + unsigned(1), point), load_wide(reach, (level, point)) * chance)
+def _factors(z: float, rule: Floats, point: Any) -> tuple[float, float]:
+    """t / f, and the point's weight times z / f^2."""
+    t = rule[0, point]
+    inverse = 1 / (t + z * (1 - t))
+    return t * inverse, rule[1, point] * z * inverse * inverse
 
 
 @inlined
-def _pass_worth_up(nodes: Nodes, child: Any, side: Any, level: Any, n_points: Any, space: Any) -> Any:
-    """Hands a split's worth to its parent, and returns its column's gain. A leaf's worth is held at point 0 alone."""
-    pulls, factors, reach, worth = space
-    below, share = level + unsigned(1), nodes.share[child + 1]
-    first_varies, second_varies = unsigned(nodes.split[child].child != 0), unsigned(nodes.split[child + 1].child != 0)
-    pull = load_wide(pulls, (level,))
+def _reach_below(path: _Path, level: Any, point: Any, share: float, pull: Any) -> Any:
+    return load_wide(path.reach, (level, point)) * (share + pull * path.factors[level, 0, point])
+
+
+@inlined
+def _open(nodes: Nodes, node: Any, level: Any, rule: Floats, values: Floats, path: _Path) -> None:
+    frame, split = path.frames[level], nodes.split[node]
+    pull, frame.passing = _pull(nodes, split, values, path)
+    store(path.pulls, (level,), pull)
+    frame.node, frame.sides_done = node, 0
+    frame.on_path, frame.taken = path.on_path[split.column], path.taken[split.column]
+    for point in range(rule.shape[1]):
+        path.factors[level, 0, point], path.factors[level, 1, point] = _factors(frame.taken, rule, point)
+
+
+@inlined
+def _next_child(
+    nodes: Nodes, value: Floats, level: Any, rule: Floats, values: Floats, path: _Path, gains: Floats
+) -> Any:
+    """Steps to a split's next child, and returns it if it must be opened.
+
+    A leaf is settled at once, and so is a split between two leaves: those are a third or more of all splits.
+    """
+    frame, below = path.frames[level], level + unsigned(1)
+    parent, side = nodes.split[frame.node], frame.sides_done
+    frame.sides_done = side + unsigned(1)
+    child = parent.child + side
+    split, share = nodes.split[child], nodes.share[child]
+    pull = load_wide(path.pulls, (level,)) * (1.0 if side else -1.0)
+    if not split.child:
+        store(path.worth, (below, side, 0), filled(pull, value[child]))
+        return unsigned(0)
+    path.on_path[parent.column] = frame.on_path & (frame.passing if side else ~frame.passing)
+    path.taken[parent.column] = frame.taken * share
+    if nodes.split[split.child].child | nodes.split[split.child + 1].child:
+        for point in range(rule.shape[1]):
+            store(path.reach, (below, point), _reach_below(path, level, point, share, pull))
+        return child
+    pulled_gap = _pull(nodes, split, values, path)[0] * (value[split.child + 1] - value[split.child])
+    z, mean, integral = path.taken[split.column], value[child], filled(pull, 0.0)
+    for point in range(rule.shape[1]):
+        for_chance, for_gain = _factors(z, rule, point)
+        integral = integral + _reach_below(path, level, point, share, pull) * for_gain
+        store(path.worth, (below, side, point), mean + pulled_gap * for_chance)
+    add_to(gains, (split.column,), pulled_gap * integral)
+    return unsigned(0)
+
+
+@inlined
+def _close(nodes: Nodes, level: Any, n_points: int, path: _Path, gains: Floats) -> None:
+    """Credits a split's column, and hands its worth to its parent."""
+    frame, one = path.frames[level], unsigned(1)
+    split = nodes.split[frame.node]
+    path.on_path[split.column], path.taken[split.column] = frame.on_path, frame.taken
+    side = path.frames[level - one].sides_done - one if level else unsigned(0)
+    first_varies, second_varies = nodes.split[split.child].child != 0, nodes.split[split.child + 1].child != 0
+    share, pull = nodes.share[split.child + 1], load_wide(path.pulls, (level,))
     integral = filled(pull, 0.0)
     for point in range(n_points):
-        first = load_wide(worth, (below, 0, point * first_varies))
-        gap = load_wide(worth, (below, 1, point * second_varies)) - first
-        integral = integral + load_wide(reach, (level, point)) * gap * _factor(factors, level, 1, point)
-        store(worth, (level, side, point), first + (share + pull * _factor(factors, level, 0, point)) * gap)
-    return pull * integral
+        first = load_wide(path.worth, (level + one, 0, point * first_varies))
+        gap = load_wide(path.worth, (level + one, 1, point * second_varies)) - first
+        integral = integral + load_wide(path.reach, (level, point)) * gap * path.factors[level, 1, point]
+        store(path.worth, (level, side, point), first + (share + pull * path.factors[level, 0, point]) * gap)
+    add_to(gains, (split.column,), pull * integral)
 
 
 @kernel
 def _add_gains(
-    nodes: Nodes, trees: Trees, output: int, rules: Floats, values: Floats, path: Any, space: Any, gains: Floats
+    nodes: Nodes, trees: Trees, output: int, rules: Floats, values: Floats, path: _Path, gains: Floats
 ) -> None:
-    """Depth first, with a row in each lane. For each column, `on_path` and `taken` describe the current path."""
-    frames, on_path, taken = path
-    worth, one = space[3], unsigned(1)
+    value = nodes.value[:, output]
     for tree in trees:
         if not tree.depth:
             continue
-        n_points = unsigned((tree.breadth + 1) // 2)
-        rule = rules[n_points]
+        fetch_tree(nodes, tree, tree.size)
+        n_points = (tree.breadth + 1) // 2
+        rule = rules[n_points, :, :n_points]
         for block in range(len(values)):
             level = unsigned(0)
-            _enter(nodes, unsigned(tree.root), level, rule, values[block], path, space)
+            _open(nodes, tree.root, level, rule, values[block], path)
             while True:
-                frame = frames[level]
-                split, side = nodes.split[frame.node], frame.next_side
-                if side < 2:
-                    frame.next_side = side + one
-                    child = split.child + side
-                    if nodes.split[child].child:
-                        on_path[split.column] = frame.on_path & (frame.passing if side else ~frame.passing)
-                        taken[split.column] = frame.taken * nodes.share[child]
-                        _pass_reach_down(nodes.share[child], side, level, n_points, space)
-                        level += one
-                        _enter(nodes, child, level, rule, values[block], path, space)
-                    else:
-                        leaf = filled(load_wide(worth, (0, 0, 0)), nodes.value[child, unsigned(output)])
-                        store(worth, (level + one, side, 0), leaf)
+                if path.frames[level].sides_done == 2:
+                    _close(nodes, level, n_points, path, gains[block])
+                    if not level:
+                        break
+                    level -= unsigned(1)
                     continue
-                on_path[split.column], taken[split.column] = frame.on_path, frame.taken
-                own_side = frames[level - one].next_side - one if level else unsigned(0)
-                gain = _pass_worth_up(nodes, split.child, own_side, level, n_points, space)
-                store(gains, (block, split.column), load_wide(gains, (block, split.column)) + gain)
-                if not level:
-                    break
-                level -= one
+                child = _next_child(nodes, value, level, rule, values[block], path, gains[block])
+                if child:
+                    level += unsigned(1)
+                    _open(nodes, child, level, rule, values[block], path)

@@ -1,6 +1,6 @@
 """Cutting work into short tasks and running them on threads.
 
-The cuts never depend on the number of threads, and results are combined in order, so neither do the answers.
+Where tasks' results are added up, the cuts and the order of adding do not depend on the number of threads.
 """
 
 from collections import deque
@@ -11,7 +11,9 @@ from typing import TypeVar
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-STEPS_PER_TASK = 50_000_000  # a step takes about a nanosecond; a kernel cannot be interrupted
+# A step takes about a nanosecond. Ctrl-C has to wait for the tasks that are running.
+STEPS_PER_TASK = 200_000_000
+STEPS_WORTH_A_THREAD = 1_000_000
 CELLS_PER_TASK = 1 << 20
 
 

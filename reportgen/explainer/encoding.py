@@ -1,0 +1,39 @@
+"""Encoding rows for the kernels, without paying a pipeline twice for the same rows."""
+
+import numpy as np
+import pandas as pd
+
+from reportgen.arrays import Floats
+from reportgen.kernels.compiling import plain
+from reportgen.models.tree_model import TreeModel
+
+_FRAMES_KEPT = 4
+_MOST_CELLS_KEPT = 1 << 20
+
+
+class Encoder:
+    """Callers bring the same sample or reference rows again and again, so the last few small frames are kept."""
+
+    def __init__(self, trees: TreeModel) -> None:
+        self._trees = trees
+        self._recent: list[tuple[pd.DataFrame, Floats]] = []
+
+    def __call__(self, rows: pd.DataFrame) -> Floats:
+        """The result is shared: do not change it."""
+        if len(rows) * max(rows.shape[1], self._trees.ensemble.n_features) > _MOST_CELLS_KEPT:
+            return self.afresh(rows)
+        # The list is replaced, never changed, so threads need no lock.
+        recent = self._recent
+        entry = next((entry for entry in recent if entry[0].shape == rows.shape and entry[0].equals(rows)), None)
+        if entry is None:
+            kept = rows.copy()
+            entry = (kept, self.afresh(kept))
+        self._recent = [entry, *(other for other in recent if other is not entry)][:_FRAMES_KEPT]
+        return entry[1]
+
+    def afresh(self, rows: pd.DataFrame) -> Floats:
+        shape = (len(rows), self._trees.ensemble.n_features)
+        encoded = plain(self._trees.encode(rows)) if len(rows) else np.empty(shape)
+        if encoded.shape != shape:
+            raise ValueError(f"The rows were encoded with shape {encoded.shape}, but the trees need {shape}.")
+        return encoded
