@@ -1,0 +1,49 @@
+"""Prints the table of ratios. Exits with 1 if any answers differ."""
+
+import argparse
+import platform
+import sys
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+
+import xgboost
+from threadpoolctl import threadpool_limits
+
+from benchmarks import contributions, inspection, overheads
+from benchmarks.measuring import HEADER, Result
+
+# A suite is told whether to be quick, and yields rows of the table.
+SUITES: dict[str, Callable[[bool], Iterator[Result]]] = {
+    "permutation": inspection.permutation,
+    "ice": inspection.ice,
+    "shapley": contributions.shapley,
+    "references": contributions.references,
+    "path": contributions.path,
+    "interaction": inspection.interaction,
+    "pipeline": overheads.pipeline,
+    "predict-route": inspection.predict_route,
+    "threads": overheads.threads,
+    "setup": overheads.setup,
+}
+LIBRARIES = ("numba", "scikit-learn", "lightgbm", "shap", "shapiq", "woodelf-explainer")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Times reportgen beside its peers.")
+    parser.add_argument("--only", action="append", choices=SUITES, help="run this suite; may be repeated")
+    parser.add_argument("--quick", action="store_true", help="few rows: checks the answers, but the ratios mean little")
+    options = parser.parse_args()
+    releases = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
+    print(f"Python {platform.python_version()}, {releases}, XGBoost {xgboost.__version__}.")
+    print(f"Wall time, with one thread on each side unless the job says otherwise.\n\n{HEADER}")
+    all_agree = True
+    with threadpool_limits(1):
+        for name in options.only or SUITES:
+            for result in SUITES[name](options.quick):
+                print(result, flush=True)
+                all_agree &= result.agrees
+    return 0 if all_agree else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

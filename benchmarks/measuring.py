@@ -1,0 +1,75 @@
+"""Timing a call, and the table of results."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+HEADER = """\
+| Job | Workload | Against | Ours (s) | Theirs (s) | Ratio | Must | Aim | Verdict | Notes |
+|---|---|---|---:|---:|---:|---:|---:|---|---|"""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """How many times quicker we must be and aim to be; or with `at_most`, how many times as long we may take."""
+
+    must: float
+    aim: float | None = None
+    at_most: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    job: str
+    workload: str
+    against: str
+    ours: float  # seconds
+    theirs: float
+    goal: Goal | None = None
+    agrees: bool = True
+    notes: str = ""
+
+    def __str__(self) -> str:
+        goal = self.goal
+        at_most = goal is not None and goal.at_most
+        limits = (goal.must, goal.aim) if goal else (None, None)
+        ratio = self.ours / self.theirs if at_most else self.theirs / self.ours
+        reached = [limit is not None and (ratio <= limit if at_most else ratio >= limit) for limit in limits]
+        verdict = "" if goal is None else "aim met" if reached[1] else "met" if reached[0] else "**short**"
+        cells = [
+            self.job,
+            self.workload,
+            self.against,
+            *(np.format_float_positional(x, 3, fractional=False, trim="-") for x in (self.ours, self.theirs, ratio)),
+            *("" if limit is None else f"{'≤ ' * at_most}{limit:g}" for limit in limits),
+            verdict if self.agrees else "**answers differ**",
+            self.notes,
+        ]
+        return f"| {' | '.join(cells)} |"
+
+
+def timed(call: Callable[..., Any], *makers: Callable[[], Any]) -> tuple[float, Any]:
+    """The least wall time of up to five calls, fewer if they are slow, and the answer.
+
+    `makers` make the call's arguments afresh each time, off the clock, so that no call gains from an earlier one.
+    """
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 2:
+        arguments = [make() for make in makers]
+        start = time.perf_counter()
+        answer = call(*arguments)
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def close(ours: Any, theirs: Any) -> bool:
+    """Equal but for the rounding of peers that work in single precision."""
+    ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
+    return ours.shape == theirs.shape and bool(np.abs(ours - theirs).max() <= 1e-4 * np.abs(theirs).max())
+
+
+def sized(count: int, quick: bool) -> int:
+    return max(count // 20, 2) if quick else count
