@@ -1,0 +1,126 @@
+"""Rows in whatever container they come, to a pandas frame and back."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype, is_object_dtype
+from scipy import sparse
+
+from reportgen.errors import InputError, quoted
+
+Container = Literal["pandas", "polars", "array", "sparse"]
+
+
+def library_of(thing: Any) -> str:
+    """The top-level package that defines the thing's class."""
+    return type(thing).__module__.partition(".")[0]
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """X as a frame with a RangeIndex. Arrays get the columns 0, 1, 2 and so on; sparse matrices stay sparse."""
+    if not isinstance(X, pd.DataFrame):
+        X = _convert(X)
+    if 0 in X.shape:
+        raise InputError(f"X has no {'rows' if len(X) == 0 else 'columns'}. Pass the rows that the model is to score.")
+    if not X.columns.is_unique:
+        repeated = X.columns[X.columns.duplicated()].unique()
+        raise InputError(f"X has more than one column named {quoted(repeated)}. Rename or drop the duplicates.")
+    return X.reset_index(drop=True)
+
+
+def _convert(X: Any) -> pd.DataFrame:
+    if library_of(X) == "polars" and hasattr(X, "to_pandas") and hasattr(X, "columns"):
+        return X.to_pandas()
+    if isinstance(X, list | tuple):
+        if not all(isinstance(row, list | tuple | dict | np.ndarray) for row in X) or len(set(map(len, X))) > 1:
+            raise InputError("X must be two-dimensional: a list of rows that all have the same length.")
+        return pd.DataFrame(list(X))
+    if not isinstance(X, np.ndarray | pd.Series) and not sparse.issparse(X):
+        raise InputError(f"X is a {type(X).__name__}. Pass a pandas or polars frame, an array or a sparse matrix.")
+    if X.ndim != 2:
+        raise InputError(f"X must be two-dimensional, rows by columns, but its shape is {X.shape}. Reshape it.")
+    return _sparse_frame(X) if sparse.issparse(X) else pd.DataFrame(X).infer_objects()
+
+
+def _sparse_frame(matrix: Any) -> pd.DataFrame:
+    # DataFrame.sparse.from_spmatrix would read absent entries as NaN.
+    by_column = sparse.csc_matrix(matrix, copy=True)
+    by_column.sum_duplicates()
+    columns = (pd.arrays.SparseArray.from_spmatrix(by_column[:, j : j + 1]) for j in range(matrix.shape[1]))
+    dtype = pd.SparseDtype(matrix.dtype, matrix.dtype.type(0).item())
+    return pd.DataFrame(
+        {j: pd.arrays.SparseArray(c.sp_values, sparse_index=c.sp_index, dtype=dtype) for j, c in enumerate(columns)},
+        index=pd.RangeIndex(matrix.shape[0]),
+        copy=False,
+    )
+
+
+def _is_sparse(dtype: Any) -> bool:
+    return isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0
+
+
+def _to_csr(rows: pd.DataFrame) -> Any:
+    """Stored zeros stay stored: to XGBoost they are zeros, while absent entries are missing."""
+    values, positions = [], []
+    for _, column in rows.items():
+        if _is_sparse(column.dtype):
+            values.append(column.array.sp_values)
+            positions.append(column.array.sp_index.indices)
+        else:
+            dense = column.to_numpy(float, na_value=np.nan)
+            positions.append(np.flatnonzero(dense))
+            values.append(dense[positions[-1]])
+    starts = np.cumsum([0, *map(len, values)])
+    return sparse.csc_matrix((np.concatenate(values), np.concatenate(positions), starts), rows.shape).tocsr()
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    """Hands rows to the user's objects in the container and the column types that they came in."""
+
+    container: Container
+    dtypes: tuple[Any, ...]
+    polars_types: dict[str, Any]
+
+    @classmethod
+    def like(cls, X: Any, rows: pd.DataFrame, *, named: bool) -> "Feed":
+        """`rows` are the model's columns of `X`; `named` says whether the model knows them by name."""
+        dtypes = tuple(rows.dtypes)
+        if library_of(X) == "polars":
+            return cls("polars", dtypes, {name: X.schema[name] for name in rows if not X.schema[name].is_numeric()})
+        if all(map(_is_sparse, dtypes)) and (sparse.issparse(X) or not named):
+            return cls("sparse", dtypes, {})
+        return cls("pandas" if named or isinstance(X, pd.DataFrame) else "array", dtypes, {})
+
+    def __call__(self, rows: pd.DataFrame) -> Any:
+        """Always a copy, as some transformers write to their input."""
+        if self.container == "sparse" or (self.container == "array" and _is_sparse(rows.dtypes.iloc[0])):
+            return _to_csr(rows)
+        rows = rows.copy()
+        for position, (now, before) in enumerate(zip(rows.dtypes, self.dtypes, strict=True)):
+            if now is not before and now != before:
+                rows.isetitem(position, _restore(rows.iloc[:, position], before))
+        if self.container == "polars":
+            import polars
+
+            return polars.from_pandas(rows).cast(self.polars_types)  # type: ignore[arg-type]
+        return rows.to_numpy(copy=True) if self.container == "array" else rows
+
+
+def _restore(column: pd.Series, dtype: Any) -> pd.Series:
+    """Undo a change of type that setting a value brought about, where no value is lost by that."""
+    if isinstance(dtype, pd.CategoricalDtype):
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return column
+        return column.astype(dtype if column.dropna().isin(dtype.categories).all() else "category")
+    if not is_numeric_dtype(dtype):
+        return column
+    if is_object_dtype(column.dtype):
+        column = column.astype("Float64").astype(float)
+    if column.dtype.kind == "f" and (is_integer_dtype(dtype) or is_bool_dtype(dtype)) and np.isfinite(column).all():
+        whole = column.to_numpy(float, na_value=np.nan).astype(getattr(dtype, "numpy_dtype", dtype))
+        if np.array_equal(whole, column.to_numpy(float, na_value=np.nan)):
+            return column.astype(dtype)
+    return column

@@ -1,0 +1,110 @@
+"""Takes a model's wrappers off, in whatever order they were put on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import RFE
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from reportgen.errors import InputError
+
+THRESHOLD_WRAPPERS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
+BOOSTER_LIBRARIES = ("xgboost", "lightgbm", "catboost")
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    steps: tuple[Any, ...]  # the transformers that rows pass through, in order
+    estimator: Any
+    wrappers: tuple[Any, ...]  # outermost first
+    outline: tuple[Any, ...]  # wrappers and steps in the order met, then the estimator
+
+
+def unwrap(fitted: Any) -> Layers:
+    """Of a calibrator that averages several models, this follows the first."""
+    steps: list[Any] = []
+    wrappers, outline = [], []
+    while (inner := _inside(fitted)) is not None:
+        wrappers.append(fitted)
+        if isinstance(fitted, Pipeline):
+            own = [part for _, step in fitted.steps[:-1] for part in flatten(step)]
+            steps += own
+            outline += own
+        else:
+            steps += [fitted] if isinstance(fitted, RFE) else []
+            outline.append(fitted)
+        fitted = inner
+    if not _is_fitted(fitted):
+        raise _unfitted(fitted)
+    return Layers(tuple(steps), fitted, tuple(wrappers), (*outline, fitted))
+
+
+def flatten(step: Any) -> Iterator[Any]:
+    """The transformers within a pipeline step. Samplers, which act only in training, have no `transform`."""
+    if isinstance(step, FrozenEstimator):
+        yield from flatten(step.estimator)
+    elif isinstance(step, Pipeline):
+        for _, part in step.steps:
+            yield from flatten(part)
+    elif hasattr(step, "transform"):
+        yield step
+
+
+def booster_library(estimator: Any) -> str | None:
+    """Which of the optional libraries the estimator, or a class that it extends, comes from."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
+    return next((package for package in packages if package in BOOSTER_LIBRARIES), None)
+
+
+def _inside(model: Any) -> Any:
+    # By type, not by attribute: a forest's own `estimator` is a template, and FrozenEstimator forwards everything.
+    try:
+        match model:
+            case FrozenEstimator():
+                return model.estimator
+            case Pipeline():
+                return model.steps[-1][1]
+            case BaseSearchCV() if hasattr(model, "cv_results_") and not model.refit:
+                raise InputError("The search was run with refit=False, so it holds no model. Fit one and pass that.")
+            case BaseSearchCV():
+                return model.best_estimator_
+            case FixedThresholdClassifier():
+                return getattr(model, "estimator_", model.estimator)
+            case TunedThresholdClassifierCV() | RFE():
+                return model.estimator_
+            case TransformedTargetRegressor():
+                return model.regressor_
+            case CalibratedClassifierCV():
+                return model.calibrated_classifiers_[0].estimator
+    except AttributeError:
+        raise _unfitted(model) from None
+    return None
+
+
+def _is_fitted(estimator: Any) -> bool:
+    if booster_library(estimator) == "catboost":
+        return estimator.is_fitted()
+    if booster_library(estimator) == "xgboost" and not isinstance(estimator, BaseEstimator):
+        return bool(estimator.num_boosted_rounds())
+    # A user's own estimator need not keep scikit-learn's conventions; its predict will tell.
+    if isinstance(estimator, BaseEstimator) and (
+        booster_library(estimator) or estimator.__module__.startswith("sklearn.")
+    ):
+        try:
+            check_is_fitted(estimator)
+        except NotFittedError:
+            return False
+    return True
+
+
+def _unfitted(model: Any) -> InputError:
+    return InputError(f"The {type(model).__name__} is not fitted. Call its fit method first, or pass the fitted model.")

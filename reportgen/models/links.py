@@ -1,0 +1,56 @@
+"""The ways from a sum of trees to a model's output. All of them pickle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from reportgen.arrays import Floats
+from reportgen.models.quiet import quietly
+from reportgen.models.tree_model import Link, Unreadable
+
+PREDICTION = Link("prediction")
+PROBABILITY = Link("probability")
+LOG_ODDS = Link("log-odds", expit)
+LOG = Link("log of the prediction", np.exp)
+SOFTMAX = Link("class score before softmax", partial(softmax, axis=-1), softmax=True)
+
+
+def _signed_square(margins: Floats) -> Floats:
+    return margins * np.abs(margins)
+
+
+SQUARE_ROOT = Link("square root of the prediction", _signed_square)
+SOFTPLUS = Link("score before softplus", partial(np.logaddexp, 0.0))
+
+
+@dataclass(frozen=True, eq=False)
+class _Then:
+    """An inner link, then a fitted object's method that takes a table of rows by margins."""
+
+    inner: Callable[[Floats], Floats] | None
+    method: Callable[[Any], Any]
+
+    def __call__(self, margins: Floats) -> Floats:
+        values = np.array(margins if self.inner is None else self.inner(margins), np.float64)
+        with quietly():
+            return np.asarray(self.method(values.reshape(-1, values.shape[-1])), np.float64).reshape(values.shape)
+
+
+def behind_target_transform(inner: Link, transformer: Any) -> Link:
+    return Link("transformed target", _Then(inner.function, transformer.inverse_transform))
+
+
+def behind_calibration(inner: Link, calibration: Any) -> Link:
+    """`calibration` is a CalibratedClassifierCV."""
+    first, *others = calibration.calibrated_classifiers_
+    if others:
+        raise Unreadable(f"The model averages {len(others) + 1} models, each behind its own calibration curve.")
+    if len(first.classes) > 2 or first.method not in ("sigmoid", "isotonic"):
+        raise Unreadable("The model's calibration adjusts all the classes together.")
+    # scikit-learn calibrates the margin where the estimator offers it, and the probability otherwise.
+    before = None if hasattr(first.estimator, "decision_function") else inner.function
+    return Link(f"{inner.scale} before calibration", _Then(before, first.calibrators[0].predict))

@@ -1,0 +1,56 @@
+"""What every reader gives, and help in building it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.kernels.ensemble import Tree
+from reportgen.models.features import Features
+from reportgen.models.frames import library_of
+from reportgen.models.tree_model import Link
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    trees: Sequence[Tree]  # `feature` is LEAF at every node that does not split
+    base: Floats
+    features: Features
+    link: Link
+    importance: Floats | None  # for each of the estimator's input columns
+    bagged: bool = False
+
+
+def pack(members: Bools) -> NDArray[np.uint32]:
+    """Rows of flags, one for each category code, as rows of bits."""
+    padded = np.pad(members, [(0, 0), (0, -members.shape[1] % 32)])
+    return np.packbits(padded, axis=1, bitorder="little").view("<u4")
+
+
+def bitsets(code_lists: Sequence[Sequence[int]]) -> NDArray[np.uint32]:
+    members = np.zeros((len(code_lists), 1 + max((max(codes, default=0) for codes in code_lists), default=0)), bool)
+    for row, codes in zip(members, code_lists, strict=True):
+        row[codes] = True
+    return pack(members)
+
+
+def set_numbers(categorical: Bools) -> Ints:
+    """For each node, its place among the nodes that split on categories, or -1."""
+    return np.where(categorical, np.cumsum(categorical) - 1, -1)
+
+
+def category_columns(data: Any) -> list[int]:
+    """The positions of the columns that have a category type."""
+    if library_of(data) == "polars":
+        data = data.to_pandas()
+    dtypes = data.dtypes if isinstance(data, pd.DataFrame) else ()
+    return [position for position, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+
+
+def shares(amounts: Any) -> Floats:
+    amounts = np.asarray(amounts, np.float64)
+    return amounts / (amounts.sum() or 1.0)
