@@ -1,6 +1,7 @@
 """Any fitted model behind one calling convention, and its trees in one form where it has them."""
 
 from reportgen.models.description import Description
+from reportgen.models.digest import fingerprint
 from reportgen.models.expectations import schema
 from reportgen.models.frames import as_frame
 from reportgen.models.model import Model
@@ -17,6 +18,7 @@ __all__ = [
     "TreeModel",
     "Unreadable",
     "as_frame",
+    "fingerprint",
     "read_trees",
     "schema",
 ]

@@ -42,8 +42,7 @@ def trees_in_use(model: Any, forest: dict[str, Any]) -> int:
 def expected(model: Any) -> dict[int, Expected]:
     kinds = booster_of(model).feature_types or ()
     levels = _training_levels(model)
-    categorical = {j: Expected("category", tuple(levels.get(j, ()))) for j, kind in enumerate(kinds) if kind == "c"}
-    return categorical
+    return {j: Expected("category", tuple(levels.get(j, ()))) for j, kind in enumerate(kinds) if kind == "c"}
 
 
 def read(model: Any, data: Any) -> Reading:

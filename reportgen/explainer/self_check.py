@@ -1,0 +1,128 @@
+"""Compares the trees that were read with the model's own predict. No reader is trusted without this.
+
+Ordinary rows miss some misreadings, so rows with gaps and rows on and beside thresholds are made up too.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from reportgen.arrays import Floats
+from reportgen.errors import InputError
+from reportgen.explainer.tree_route import TreeRoute
+from reportgen.kernels.ensemble import LEAF
+from reportgen.models import Model, TreeModel, Unreadable
+from reportgen.models.probing import digit_groups, take_each
+
+_ROWS = 64  # of each kind: given, on thresholds, with gaps
+_TREES, _FIRST_NODES = 64, 16  # most rows pass a tree's first nodes, so their thresholds test the most
+_MOST_EDITED_COLUMNS = 256
+
+_FLOAT64_TOLERANCES = (1e-9,)
+_FLOAT32_TOLERANCES = (1e-5, 1e-4)  # XGBoost adds its trees up in float32
+
+
+def check(model: Model, route: TreeRoute, rows: pd.DataFrame) -> float:
+    """The tolerance that held, as a share of the largest output. Raises Unreadable if none did."""
+    given = rows.take(np.linspace(0, len(rows) - 1, _ROWS).astype(int)).reset_index(drop=True)
+    trial, expected = _accepted_trial(model, route.trees, given)
+    try:
+        tolerance = _tolerance(model, route.predict(trial, "output"), expected)
+        _check_column_map(route.trees, trial)
+    except InputError as error:
+        raise Unreadable("The trees, as read, cannot take rows that the model itself accepts.") from error
+    return tolerance
+
+
+def _accepted_trial(model: Model, trees: TreeModel, given: pd.DataFrame) -> tuple[pd.DataFrame, Floats]:
+    """The most searching set of rows that the model accepts, and its predictions for them."""
+    rng = np.random.default_rng(0)
+    used = rng.permutation(np.unique(trees.source))[:_MOST_EDITED_COLUMNS].tolist()
+    dtypes = list(given.dtypes)
+    numeric = [column for column in used if is_numeric_dtype(dtypes[column]) and dtypes[column].kind != "b"]
+    edges = _edge_values(trees, given, numeric)
+    for gaps in dict.fromkeys([tuple(used), tuple(numeric), ()]):
+        with suppress(InputError):
+            trial = _trial(given, edges, gaps, rng)
+            return trial, model.predict(trial)
+    return given, model.predict(given)
+
+
+def _edge_values(trees: TreeModel, given: pd.DataFrame, columns: list[int]) -> dict[int, Floats]:
+    """For each column, values in the user's units that land on or beside a threshold."""
+    thresholds = defaultdict(list)
+    for tree in trees.ensemble.trees[:: -(-len(trees.ensemble.trees) // _TREES) or 1]:
+        first = slice(_FIRST_NODES)
+        for node in np.flatnonzero((tree.left[first] != LEAF) & (np.abs(tree.threshold[first]) < 1e38)):
+            thresholds[tree.feature[node]].append(tree.threshold[node])
+    encoded = trees.encode(given)
+    found = defaultdict(list)
+    for feature, cuts in thresholds.items():
+        if (column := int(trees.source[feature])) in columns:
+            values = given.iloc[:, column].astype(float).to_numpy()
+            found[column].append(_in_user_units(np.array(cuts), values, encoded[:, feature]))
+    edges = {}
+    for column, parts in found.items():
+        exact = np.concatenate(parts)
+        near = [np.nextafter(kind, way) for kind in (exact, exact.astype(np.float32)) for way in (-np.inf, np.inf)]
+        edges[column] = np.concatenate([exact, exact, *near])
+    return edges
+
+
+def _in_user_units(cuts: Floats, values: Floats, encoded: Floats) -> Floats:
+    """Exact for a column that reaches the trees as it is; otherwise interpolated from the given rows."""
+    known = np.isfinite(values) & np.isfinite(encoded)
+    if np.allclose(values[known], encoded[known], rtol=1e-6, atol=0):
+        return cuts
+    order = np.argsort(encoded[known])
+    return np.interp(cuts, encoded[known][order], values[known][order])
+
+
+def _trial(
+    given: pd.DataFrame, edges: dict[int, Floats], gaps: tuple[int, ...], rng: np.random.Generator
+) -> pd.DataFrame:
+    trial = given.take(np.tile(np.arange(_ROWS), 3)).reset_index(drop=True)
+    kind = np.arange(len(trial)) // _ROWS
+    for position in sorted({*edges, *gaps}):
+        column = trial.iloc[:, position]
+        if isinstance(column.dtype, pd.SparseDtype):
+            column = column.sparse.to_dense()
+        if position in edges:
+            values = rng.choice(edges[position], len(trial))
+            values = values if column.dtype.kind == "f" else np.floor(values + rng.integers(2, size=len(trial)))
+            with suppress(TypeError, ValueError):  # a narrow type may not hold them
+                column = column.mask(kind == 1, pd.Series(values).astype(column.dtype))
+        # A plain boolean column cannot hold a gap.
+        if position in gaps and not (isinstance(column.dtype, np.dtype) and column.dtype.kind == "b"):
+            column = column.mask((kind == 2) & (rng.random(len(trial)) < 0.3))
+        trial.isetitem(position, column)
+    return trial
+
+
+def _tolerance(model: Model, found: Floats, expected: Floats) -> float:
+    if found.shape != expected.shape:
+        raise Unreadable("The trees, as read, do not give the same outputs as the model's own predict.")
+    largest = np.abs(expected).max(axis=0, where=np.isfinite(expected), initial=np.finfo(float).tiny)
+    scale = largest if model.task == "regression" else 1.0
+    for tolerance in _FLOAT32_TOLERANCES if model.description.library == "XGBoost" else _FLOAT64_TOLERANCES:
+        close = np.isclose(found / scale, expected / scale, rtol=0, atol=tolerance, equal_nan=True).all(axis=1)
+        if close.all():
+            return tolerance
+    raise Unreadable(
+        f"The trees, as read, differ from the model's own predictions on {(~close).sum()} of {len(close)} test rows."
+    )
+
+
+def _check_column_map(trees: TreeModel, trial: pd.DataFrame) -> None:
+    """Where some columns come from another row, exactly the features that the map gives them must follow."""
+    rng = np.random.default_rng(0)
+    groups = digit_groups(trial.shape[1]).repeat(_ROWS, axis=0)
+    own, donor = rng.integers(len(trial), size=(2, len(groups), 1))
+    encoded = trees.encode(trial)
+    expected = np.where(groups[:, trees.source], encoded[donor[:, 0]], encoded[own[:, 0]])
+    found = trees.encode(take_each(trial, np.where(groups, donor, own)))
+    if not np.allclose(found, expected, rtol=1e-12, atol=0, equal_nan=True):
+        raise Unreadable("A feature that the trees split on depends on more than one column, or on other rows.")
