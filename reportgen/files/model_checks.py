@@ -99,8 +99,7 @@ def check_xgboost(learner: dict[str, Any]) -> None:
 
 
 def check_lightgbm(text: str) -> None:
-    _require("\nend of trees" in text, "it ends before its last tree")
-    _require("\nparameters:" not in text or "\nend of parameters" in text, "it ends within its parameters")
+    _require("\nend of trees" in text and "\nend of parameters" in text, "it is cut short")
     header, trees = lightgbm_trees.parse(text)
     n_margins, width = int(header["num_tree_per_iteration"]), int(header["max_feature_idx"]) + 1
     complete = len(header.get("tree_sizes", "").split()) in (0, len(trees)) and len(trees) % max(n_margins, 1) == 0

@@ -11,6 +11,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 
 from reportgen.errors import InputError
 from reportgen.models.layers import THRESHOLD_WRAPPERS, Layers, booster_library
+from reportgen.models.readers.catboost_trees import loss_of
 
 
 def is_bare_booster(fitted: Any) -> bool:
@@ -35,9 +36,19 @@ def known_classes(layers: Layers) -> tuple[Any, ...]:
     labels = next((part.classes_ for part in (*layers.wrappers, estimator) if hasattr(part, "classes_")), None)
     if labels is None:
         return tuple(range(_bare_class_count(estimator))) if is_bare_booster(estimator) else ()
-    if any(np.ndim(label) for label in labels):
+    if any(np.ndim(label) for label in labels) or _is_multilabel_booster(estimator):
         raise several_targets()
     return tuple(label.item() if isinstance(label, np.generic) else label for label in labels)
+
+
+def _is_multilabel_booster(estimator: Any) -> bool:
+    """With two targets, its probabilities have the same shape as a binary model's."""
+    match booster_library(estimator):
+        case "xgboost":
+            return int(xgboost_learner(estimator.get_booster())["learner_model_param"]["num_target"]) > 1
+        case "catboost":
+            return loss_of(estimator) in ("MultiLogloss", "MultiCrossEntropy")
+    return False
 
 
 def several_targets() -> InputError:

@@ -1,6 +1,7 @@
 """Rows in whatever container they come, to a pandas frame and back."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -48,13 +49,14 @@ def _sparse_frame(matrix: Any) -> pd.DataFrame:
     # DataFrame.sparse.from_spmatrix would read absent entries as NaN.
     by_column = sparse.csc_matrix(matrix, copy=True)
     by_column.sum_duplicates()
-    columns = (pd.arrays.SparseArray.from_spmatrix(by_column[:, j : j + 1]) for j in range(matrix.shape[1]))
-    dtype = pd.SparseDtype(matrix.dtype, matrix.dtype.type(0).item())
-    return pd.DataFrame(
-        {j: pd.arrays.SparseArray(c.sp_values, sparse_index=c.sp_index, dtype=dtype) for j, c in enumerate(columns)},
-        index=pd.RangeIndex(matrix.shape[0]),
-        copy=False,
-    )
+    zero = matrix.dtype.type(0).item()
+    columns = {
+        position: pd.arrays.SparseArray.from_indices(
+            by_column.data[start:stop], by_column.indices[start:stop], matrix.shape[0], zero, dtype=matrix.dtype
+        )
+        for position, (start, stop) in enumerate(pairwise(by_column.indptr))
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def _is_sparse(dtype: Any) -> bool:

@@ -1,12 +1,14 @@
 """The ways from a sum of trees to a model's output. All of them pickle."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from reportgen.arrays import Floats
 from reportgen.models.quiet import quietly
@@ -44,13 +46,36 @@ def behind_target_transform(inner: Link, transformer: Any) -> Link:
     return Link("transformed target", _Then(inner.function, transformer.inverse_transform))
 
 
+class _Probabilities(ClassifierMixin, BaseEstimator):
+    """Stands in for a binary classifier, taking its margins in place of its rows."""
+
+    def __init__(self, link: Link, labels: Any) -> None:
+        self.link = link
+        self.labels = self.classes_ = labels
+
+    def predict_proba(self, margins: Floats) -> Floats:
+        second = margins if self.link.function is None else self.link.function(margins)
+        return np.hstack([1 - second, second])
+
+
+class _Margins(_Probabilities):
+    def decision_function(self, margins: Floats) -> Floats:
+        return margins[:, 0]
+
+
+def _second_class(calibrated: Any, margins: Floats) -> Floats:
+    return calibrated.predict_proba(margins)[:, 1]
+
+
 def behind_calibration(inner: Link, calibration: Any) -> Link:
     """`calibration` is a CalibratedClassifierCV."""
     first, *others = calibration.calibrated_classifiers_
     if others:
         raise Unreadable(f"The model averages {len(others) + 1} models, each behind its own calibration curve.")
-    if len(first.classes) > 2 or first.method not in ("sigmoid", "isotonic"):
+    if len(first.classes) > 2:
         raise Unreadable("The model's calibration adjusts all the classes together.")
-    # scikit-learn calibrates the margin where the estimator offers it, and the probability otherwise.
-    before = None if hasattr(first.estimator, "decision_function") else inner.function
-    return Link(f"{inner.scale} before calibration", _Then(before, first.calibrators[0].predict))
+    # Releases differ in what they calibrate (margin, probability or its logit), so scikit-learn's own code chooses.
+    curve = copy(first)
+    stand_in = _Margins if hasattr(first.estimator, "decision_function") else _Probabilities
+    curve.estimator = stand_in(inner, first.estimator.classes_)
+    return Link(f"{inner.scale} before calibration", _Then(None, partial(_second_class, curve)))

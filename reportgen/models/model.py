@@ -51,6 +51,7 @@ class Model:
         self.feed = Feed.like(X, rows, named=self._named)
 
         self._classes = known_classes(self.layers)
+        self._predicts_labels = bool(self._classes) and hasattr(fitted, "predict") and not is_bare_booster(fitted)
         trial = self._numbers(rows.iloc[:_TRIAL_ROWS])
         self._classes = self._classes or self._unnamed_classes(trial)
         self.outputs = self._classes or tuple(range(trial.shape[1]))
@@ -80,7 +81,7 @@ class Model:
 
     def decide(self, rows: pd.DataFrame) -> Ints:
         """The position in `outputs` of the class that the model decides on, by its own rule."""
-        if hasattr(self.fitted, "classes_") and hasattr(self.fitted, "predict") and not is_bare_booster(self.fitted):
+        if self._predicts_labels:
             return self._decisions(rows)
         return self.predict(rows).argmax(axis=1)
 
@@ -102,7 +103,7 @@ class Model:
             result = self._call(lambda data: bare_predict(fitted, data), rows)
         elif hasattr(fitted, "predict_proba"):
             result = self._call(fitted.predict_proba, rows)
-        elif self._classes:
+        elif self._predicts_labels:
             return np.eye(len(self._classes))[self._decisions(rows)]
         else:
             result = self._call(getattr(fitted, "predict", fitted), rows)

@@ -8,16 +8,17 @@ from sklearn.compose import ColumnTransformer
 
 from reportgen.errors import InputError, quoted, suggest
 from reportgen.models.layers import Layers, booster_library
+from reportgen.models.readers import lightgbm_trees, xgboost_trees
 
 
 def fitted_columns(part: Any) -> tuple[list[str] | None, int | None]:
     """The names and the number of a transformer's or an estimator's input columns, each None if it does not say."""
     match booster_library(part):
         case "xgboost":
-            booster = part.get_booster() if hasattr(part, "get_booster") else part
+            booster = xgboost_trees.booster_of(part)
             return booster.feature_names, booster.num_features()
         case "lightgbm":
-            names, stand_in = getattr(part, "booster_", part).feature_name(), "Column_{}"
+            names, stand_in = lightgbm_trees.booster_of(part).feature_name(), "Column_{}"
         case "catboost":
             names, stand_in = part.feature_names_, "{}"
         case _:

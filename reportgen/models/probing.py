@@ -29,12 +29,12 @@ def digit_groups(n_columns: int) -> Bools:
 
 def take_each(rows: pd.DataFrame, picks: Ints) -> pd.DataFrame:
     """A frame whose column j holds the values of `rows` at the positions `picks[:, j]`."""
-    columns = {j: column.array.take(picks[:, j]) for j, (_, column) in enumerate(rows.items())}
-    typed = {
-        j: pd.Series(values, dtype=dtype, copy=False)
-        for (j, values), dtype in zip(columns.items(), rows.dtypes, strict=True)
-    }
-    return pd.DataFrame(typed, copy=False).set_axis(rows.columns, axis=1)
+    columns = {}
+    for position, (_, column) in enumerate(rows.items()):
+        values = column.array.take(picks[:, position])
+        # Left to itself, the frame would guess another type for Python objects.
+        columns[position] = pd.Series(values, dtype=object) if column.dtype == object else values
+    return pd.DataFrame(columns, copy=False).set_axis(rows.columns, axis=1)
 
 
 def probe(step: Any, data: Any) -> Ints:

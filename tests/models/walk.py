@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from reportgen.explainer.self_check import check
+from reportgen.explainer.tree_route import TreeRoute
 from reportgen.kernels.ensemble import LEAF
 
 
@@ -27,3 +29,8 @@ def walk(trees, rows, *, binary):
             margin[tree.first_margin : tree.first_margin + tree.value.shape[1]] += tree.value[node]
     outputs = margins if trees.link.function is None else trees.link.function(margins)
     return np.hstack([1 - outputs, outputs]) if binary else outputs
+
+
+def checked_route(model, trees, rows):
+    """The tolerance within which the kernels, given these trees, pass the self-check."""
+    return check(model, TreeRoute(trees, n_columns=len(model.columns), binary=model.task == "binary", n_jobs=1), rows)
