@@ -18,7 +18,7 @@ import xgboost
 from woodelf import WoodelfExplainer
 
 from benchmarks import jobs
-from benchmarks.measuring import Goal, Result, close, sized, timed
+from benchmarks.measuring import Goal, Result, close, differing_rows, sized, timed
 from benchmarks.workloads import load
 
 Explain = Callable[[pd.DataFrame], np.ndarray]
@@ -82,7 +82,7 @@ def references(quick: bool) -> Iterator[Result]:
         ("boosted", 10_000, (Peer("shap", _shap, 200), Peer("woodelf", _woodelf))),
     ):
         reference = load(name).X_train[: jobs.N_REFERENCES]
-        yield _compare("Shapley values, 100 references", name, n_rows, peers, Goal(2, 5), quick, reference)
+        yield _compare(jobs.WITH_REFERENCES, name, n_rows, peers, Goal(2, 5), quick, reference)
 
 
 def path(quick: bool) -> Iterator[Result]:
@@ -123,8 +123,13 @@ def _compare(
         setting_up, explain = timed(partial(peer.set_up, part, reference))
         explaining, found = timed(partial(explain, rows))
         seconds[peer.name] = setting_up + explaining * scale
-        same = close(expected, found)
-        agrees &= same
-        notes.append(f"{peer.name} {seconds[peer.name]:.1f} s{how}{'' if same else ', differs'}")
+        # Where a peer parts from us on a rare row, the first peer, which is the slow and standard one, decides.
+        disputed = differing_rows(expected, found)
+        if 0 < len(disputed) <= len(rows) / 1000 and peer is not peers[0]:
+            agrees &= close(expected[disputed], peers[0].set_up(part, reference)(rows.iloc[disputed]))
+            how += f", on {len(disputed)} rows checked against {peers[0].name} instead"
+        else:
+            agrees &= not len(disputed)
+        notes.append(f"{peer.name} {seconds[peer.name]:.1f} s{how}")
     fastest = min(seconds, key=seconds.__getitem__)
     return Result(job, name, fastest, ours, seconds[fastest], goal, agrees, "; ".join(notes))

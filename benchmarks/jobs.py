@@ -1,19 +1,20 @@
 """The jobs, as a user of reportgen asks for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measuring import sized
 from benchmarks.workloads import Workload, load
 from reportgen import Explainer
 
 REPEATS = 5
 N_REFERENCES = 100
+WITH_REFERENCES = f"Shapley values, {N_REFERENCES} references"
 Grids = dict[str, Any]
+Job = Callable[[Explainer], Any]
 Maker = Callable[[], Explainer]
 
 
@@ -52,17 +53,18 @@ def curves(ex: Explainer, X: pd.DataFrame, points: Grids) -> np.ndarray:
     return np.hstack([ex.ice(X, column, grid) for column, grid in points.items()])
 
 
-def every_job(workload: Workload, columns: list[str], quick: bool) -> dict[str, Callable[[Explainer], Any]]:
-    """For comparing reportgen with itself. `columns` are those to sweep."""
-    X, y = workload.rows(sized(5000, quick))
-    some, few, points = X[: sized(2000, quick)], X[: sized(500, quick)], grids(workload.X, columns)
+def every_job(workload: Workload, columns: list[str], n_rows: int) -> Iterator[tuple[str, str, Job]]:
+    """For comparing reportgen with itself: each job's name, a note of its size, and the job. `columns` are swept."""
+    X, y = workload.rows(n_rows)
+    some, few, points = X[: 2 * n_rows // 5], X[: n_rows // 10], grids(workload.X, columns)
     references = workload.X_train[:N_REFERENCES]
     explained = few if workload.name == "forest" else X
-    return {
-        "Permutation importance": lambda ex: ex.permutation_importance(X, y, repeats=REPEATS),
-        "ICE": lambda ex: curves(ex, some, points),
-        "Shapley values": lambda ex: ex.contributions(explained),
-        "Shapley values, 100 references": lambda ex: ex.contributions(explained[::10], reference=references),
-        "Path contributions": lambda ex: ex.contributions(X, method="path"),
-        "Friedman's H": lambda ex: ex.interaction(few, *columns[:2]),
-    }
+    for name, rows, job in (
+        ("Permutation importance", X, lambda ex: ex.permutation_importance(X, y, repeats=REPEATS)),
+        ("ICE", some, lambda ex: curves(ex, some, points)),
+        ("Shapley values", explained, lambda ex: ex.contributions(explained).values),
+        (WITH_REFERENCES, explained, lambda ex: ex.contributions(explained, reference=references).values),
+        ("Path contributions", X, lambda ex: ex.contributions(X, method="path").values),
+        ("Friedman's H", few, lambda ex: ex.interaction(few, *columns[:2]).h),
+    ):
+        yield name, f"{len(rows):,} rows", job

@@ -65,10 +65,14 @@ def timed(call: Callable[..., Any], *makers: Callable[[], Any]) -> tuple[float, 
     return min(times), answer
 
 
+def differing_rows(ours: Any, theirs: Any) -> np.ndarray:
+    """Those that differ by more than the rounding of peers that work in single precision."""
+    ours, theirs = np.atleast_2d(np.asarray(ours, float), np.asarray(theirs, float))
+    return np.flatnonzero(~(np.abs(ours - theirs) <= 1e-4 * np.abs(theirs).max()).all(axis=1))
+
+
 def close(ours: Any, theirs: Any) -> bool:
-    """Equal but for the rounding of peers that work in single precision."""
-    ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
-    return ours.shape == theirs.shape and bool(np.abs(ours - theirs).max() <= 1e-4 * np.abs(theirs).max())
+    return np.shape(ours) == np.shape(theirs) and not len(differing_rows(ours, theirs))
 
 
 def sized(count: int, quick: bool) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import jobs
-from benchmarks.measuring import Goal, Result, close, timed
+from benchmarks.measuring import Goal, Result, close, sized, timed
 from benchmarks.workloads import AMES_NUMBERS, NAMES, load
 
 
@@ -19,20 +19,21 @@ def pipeline(quick: bool) -> Iterator[Result]:
     X, X_train = (pd.DataFrame(prepare.transform(rows)) for rows in (piped.X, piped.X_train))
     bare = replace(piped, model=forest, X=X, X_train=X_train)
     swept = [column for column in jobs.leading("pipeline") if column in AMES_NUMBERS]
-    through_pipeline = jobs.every_job(piped, swept, quick)
-    on_forest = jobs.every_job(bare, [*map(AMES_NUMBERS.index, swept)], quick)
+    n_rows, goal = sized(5000, quick), Goal(1.5, 1.1, at_most=True)
     agrees = close(jobs.maker(piped)().predict(piped.X), jobs.maker(bare)().predict(X))
-    for job, call in through_pipeline.items():
-        ours, theirs = timed(call, jobs.maker(piped))[0], timed(on_forest[job], jobs.maker(bare))[0]
-        yield Result(job, "pipeline", "ours, on the bare forest", ours, theirs, Goal(1.5, 1.1, at_most=True), agrees)
+    on_forest = jobs.every_job(bare, [*map(AMES_NUMBERS.index, swept)], n_rows)
+    for (name, notes, job), (_, _, bare_job) in zip(jobs.every_job(piped, swept, n_rows), on_forest, strict=True):
+        ours, theirs = timed(job, jobs.maker(piped))[0], timed(bare_job, jobs.maker(bare))[0]
+        yield Result(name, "pipeline", "ours, on the bare forest", ours, theirs, goal, agrees, notes)
 
 
 def threads(quick: bool) -> Iterator[Result]:
-    for name in ("forest", "boosted"):
-        for job, call in jobs.every_job(load(name), jobs.leading(name), quick).items():
-            (alone, expected), (together, found) = (timed(call, jobs.maker(load(name), n_jobs)) for n_jobs in (1, 2))
-            agrees = np.array_equal(getattr(found, "values", found), getattr(expected, "values", expected))
-            yield Result(f"{job}, two threads", name, "ours, one thread", together, alone, Goal(1.7), agrees)
+    """On enough rows that the kernels, and not pandas, take the time."""
+    for workload, n_rows in ((load("forest"), 10_000), (load("boosted"), 50_000)):
+        for name, notes, job in jobs.every_job(workload, jobs.leading(workload.name), sized(n_rows, quick)):
+            (alone, expected), (together, found) = (timed(job, jobs.maker(workload, n_jobs)) for n_jobs in (1, 2))
+            title, agrees = f"{name}, two threads", np.array_equal(found, expected)
+            yield Result(title, workload.name, "ours, one thread", together, alone, Goal(1.7), agrees, notes)
 
 
 def setup(quick: bool) -> Iterator[Result]:

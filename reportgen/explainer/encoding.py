@@ -1,5 +1,7 @@
 """Encoding rows for the kernels, without paying a pipeline twice for the same rows."""
 
+from operator import is_
+
 import numpy as np
 import pandas as pd
 
@@ -24,7 +26,7 @@ class Encoder:
             return self.afresh(rows)
         # The list is replaced, never changed, so threads need no lock.
         recent = self._recent
-        entry = next((entry for entry in recent if entry[0].shape == rows.shape and entry[0].equals(rows)), None)
+        entry = next((entry for entry in recent if _identical(entry[0], rows)), None)
         if entry is None:
             kept = rows.copy()
             entry = (kept, self.afresh(kept))
@@ -37,3 +39,17 @@ class Encoder:
         if encoded.shape != shape:
             raise ValueError(f"The rows were encoded with shape {encoded.shape}, but the trees need {shape}.")
         return encoded
+
+
+def _identical(kept: pd.DataFrame, rows: pd.DataFrame) -> bool:
+    """Stricter than `equals`, as a pipeline may tell None from NaN, or one order of categories from another."""
+    if kept.shape != rows.shape or not kept.equals(rows):
+        return False
+    for position, (dtype, other) in enumerate(zip(kept.dtypes, rows.dtypes, strict=True)):
+        if isinstance(dtype, pd.CategoricalDtype) and not dtype.categories.equals(other.categories):
+            return False
+        if isinstance(dtype, np.dtypes.ObjectDType) and not all(
+            map(is_, kept.iloc[:, position], rows.iloc[:, position])
+        ):
+            return False
+    return True

@@ -15,7 +15,7 @@ from reportgen.kernels import facts
 from reportgen.kernels.dependence import dependence, ice
 from reportgen.kernels.forest import Forest, pack
 from reportgen.kernels.pairs import pair_scores
-from reportgen.kernels.permutation import MOST_GROUPS, shuffle_effects
+from reportgen.kernels.permutation import MOST_GROUPS, shuffled_margins
 from reportgen.kernels.predict import leaf_values, margins, path_contributions
 from reportgen.kernels.reference import against_references
 from reportgen.kernels.shapley import by_covers
@@ -40,7 +40,11 @@ class TreeRoute:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Packing again is quick, and halves what is sent.
-        settings = {"n_columns": self._forest.n_columns, "binary": self._binary, "n_jobs": self._forest.n_jobs}
+        settings: dict[str, Any] = {
+            "n_columns": self._forest.n_columns,
+            "binary": self._binary,
+            "n_jobs": self._forest.n_jobs,
+        }
         return partial(TreeRoute, **settings), (self.trees,)
 
     def predict(self, rows: pd.DataFrame, scale: Scale) -> Floats:
@@ -74,11 +78,10 @@ class TreeRoute:
 
     def shuffled(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], donors: Ints) -> Iterator[Floats]:
         encoded = self._encode(rows)
-        unshuffled = margins(self._forest, encoded)
-        most = min(MOST_GROUPS, 2 * _CELLS_AT_ONCE // max(len(donors) * unshuffled.size, 1))
+        most = min(MOST_GROUPS, 2 * _CELLS_AT_ONCE // max(donors.size * self._n_margins, 1))
         for batch in _disjoint_runs(groups, most):
-            for effects in shuffle_effects(self._forest, encoded, batch, donors):
-                yield self._outputs(unshuffled + effects, "output")
+            for raw in shuffled_margins(self._forest, encoded, batch, donors):
+                yield self._outputs(raw, "output")
 
     def dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
         if not len(rows):
@@ -101,11 +104,15 @@ class TreeRoute:
         return self._by_chunks(rows, lambda encoded: self._each_tree(encoded, output).std(axis=1), (), self.n_trees)
 
     def bounds(self, output: int) -> tuple[float, float]:
-        """A floor and a ceiling that the output cannot pass. No row need reach them."""
+        """A floor and a ceiling that the output cannot pass. No row need reach them, and they may be infinite."""
         lowest, highest = facts.margin_bounds(self._forest)
         own = np.arange(self._n_margins) == self._margin(output)
-        ends = self._outputs(np.where([own, ~own], lowest, highest), "output")[:, output]
-        return float(ends.min()), float(ends.max())
+        # A link may turn between the ends, as the square that undoes a square root does at zero.
+        line = np.linspace(np.where(own, lowest, highest), np.where(own, highest, lowest), 257)
+        line = np.vstack([line, np.clip(0.0, lowest, highest)])
+        with np.errstate(all="ignore"):
+            outputs = self._outputs(line, "output")[:, output]
+        return (-np.inf, np.inf) if np.isnan(outputs).any() else (float(outputs.min()), float(outputs.max()))
 
     @cached_property
     def used_columns(self) -> list[int]:

@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # A signed index is tested for wrap-around at every use.
 unsigned: Any = np.uint64
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED_FILES = ("compiling.py", "lanes.py", "nodes.py")
 _INLINED_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _INLINED_FILES))
 
@@ -38,12 +38,12 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A part of a kernel. Python cannot call it."""
-    return cast(Function, njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
+    return cast(Function, njit(function, forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True}))
 
 
 def plain(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """The one kind of array that kernels are compiled for: aligned, writable and in C order."""
-    return np.require(values, dtype, "CAWE")
+    return np.require(values, dtype, ("C", "A", "W", "E"))
 
 
 @cache

@@ -4,6 +4,9 @@ Both sets go down a tree together: a split on a chosen column divides the points
 Where either set is empty the walk stops. So a leaf is reached by exactly those points and rows that meet there.
 """
 
+from functools import reduce
+from itertools import islice
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -25,20 +28,20 @@ def ice(forest: Forest, encoded: Floats, chosen: Bools, grid: Floats) -> Floats:
     n_points = points.shape[1]
     block = forest.rows_to_repay(1, 512, 4096)
     blocks = spans(len(encoded), min(block, CELLS_PER_TASK // max(n_points, encoded.shape[1])))
-    batches = spans(len(forest.trees), len(forest.trees) * _NODES_PER_TASK / (forest.n_nodes + 1)) or [slice(0)]
+    batches = spans(len(forest.trees), len(forest.trees) * _NODES_PER_TASK / (forest.n_nodes + 1)) or [slice(0, 0)]
 
     def work(task: tuple[slice, slice]) -> Floats:
         rows, trees = task
         steps = np.zeros((n_points + 1, rows.stop - rows.start))
+        steps[0] = 0 if trees.start else forest.base[0]
         _run(forest, trees, chosen, points, plain(encoded[rows].T), steps, each_row=True)
         return steps[:-1]
 
     parts = in_order(work, [(rows, trees) for rows in blocks for trees in batches], forest.n_jobs)
-    curves = np.empty((len(encoded), len(grid)))
+    curves = np.empty((len(grid), len(encoded)))
     for rows in blocks:
-        steps = sum(next(parts) for _ in batches)
-        curves[rows] = (np.cumsum(steps, axis=0) + forest.base[0])[point_of].T
-    return curves
+        curves[:, rows] = reduce(iadd, islice(parts, len(batches)))[point_of]
+    return curves.T
 
 
 def dependence(forest: Forest, encoded: Floats, chosen: Bools) -> Floats:
@@ -118,7 +121,10 @@ def _add_to_curves(value: float, lists: Indices, visit: Any, steps: Floats) -> N
 def _meet(
     nodes: Nodes, trees: Trees, output: int, data: Any, lists: Indices, stack: Any, result: Floats, each_row: bool
 ) -> None:
-    """A visit is a node, the start and end in `lists` of its points and of its rows, and where `lists` is free."""
+    """Adds to `result` a value for each point and `each_row`, or else one sum over the rows for each point.
+
+    A visit is a node, the start and end in `lists` of its points and of its rows, and where `lists` is free.
+    """
     place_of, points, rows = data
     n_points, n_both = unsigned(points.shape[1]), unsigned(points.shape[1] + rows.shape[1])
     for member in range(n_both):
@@ -159,3 +165,7 @@ def _meet(
                 break
             top -= 1
             visit = (stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3], stack[top, 4], stack[top, 5])
+    if each_row:
+        for point in range(len(result) - 1):
+            for row in range(result.shape[1]):
+                result[point + 1, row] += result[point, row]

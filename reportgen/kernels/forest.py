@@ -1,5 +1,6 @@
 """Checking an ensemble and packing it for the kernels, which have no bounds checks of their own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
@@ -11,7 +12,7 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.kernels.compiling import inlined, kernel, plain
 from reportgen.kernels.ensemble import LEAF, Ensemble, Tree
 from reportgen.kernels.nodes import SET_HEADER, SPLIT, Indices, Nodes
-from reportgen.kernels.tasks import CELLS_PER_TASK, STEPS_PER_TASK, STEPS_WORTH_A_THREAD, spans
+from reportgen.kernels.tasks import CELLS_PER_TASK, STEPS_PER_TASK, STEPS_WORTH_A_THREAD, spans, stages
 
 TREE = np.dtype(
     [
@@ -93,11 +94,15 @@ class Forest:
 
     def row_blocks(self, n_rows: int, most: int, steps_per_row: float, cells_per_row: int) -> list[slice]:
         """Tasks for a kernel that treats each row on its own, so that they may be cut to suit the threads."""
-        longest = max(1, min(most, int(STEPS_PER_TASK / (steps_per_row + 1)), CELLS_PER_TASK // (cells_per_row + 1)))
+        longest = max(1, min(most, CELLS_PER_TASK // (cells_per_row + 1)))
         if n_rows * steps_per_row > STEPS_WORTH_A_THREAD:
             n_rounds = ceil(n_rows / longest / self.n_jobs)
             longest = ceil(n_rows / n_rounds / self.n_jobs)
         return spans(n_rows, longest)
+
+    def in_stages(self, steps: float) -> Iterator[Trees]:
+        """The trees, few enough at a time that work of this many steps in all can be interrupted."""
+        return (self.trees[span] for span in stages(len(self.trees), len(self.trees) * STEPS_PER_TASK / (steps + 1)))
 
 
 def pack(ensemble: Ensemble, source: Ints, n_columns: int, n_jobs: int) -> Forest:

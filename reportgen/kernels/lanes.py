@@ -10,9 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+# An intrinsic's first parameter is numba's own, and callers leave it out, which its type hints do not know.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 NARROW = 8
 WIDE = 32
@@ -32,12 +35,19 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, lanes.vector)
 
 
+def _splat(builder: Any, number: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, vector.count)(None))
+
+
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
     if isinstance(kind, Lanes):
         return value
-    number = context.cast(builder, value, kind, types.float64)
-    first = builder.insert_element(lanes.vector(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes.count)(None))
+    return _splat(builder, context.cast(builder, value, kind, types.float64), lanes.vector)
+
+
+def _as_mask(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), ir.IntType(64))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: Lanes) -> Any:
@@ -62,8 +72,18 @@ def _loader(lanes: Lanes) -> Any:
     return intrinsic(load)
 
 
-load_narrow = _loader(Lanes(NARROW))
-load_wide = _loader(Lanes(WIDE))
+def _filler(lanes: Lanes) -> Any:
+    def fill(_: Any, number: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return _as_vector(context, builder, arguments[0], number, lanes)
+
+        return lanes(number), emit
+
+    return intrinsic(fill)
+
+
+load_narrow, load_wide = _loader(Lanes(NARROW)), _loader(Lanes(WIDE))
+narrow, wide = _filler(Lanes(NARROW)), _filler(Lanes(WIDE))  # the same number in every lane
 
 
 @intrinsic
@@ -85,22 +105,12 @@ def add_to(_: Any, array: Any, index: Any, lanes: Lanes) -> Any:
 
 
 @intrinsic
-def filled(_: Any, like: Lanes, number: Any) -> Any:
-    """As many lanes as `like`, all holding `number`."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _as_vector(context, builder, arguments[1], number, like)
-
-    return like(like, number), emit
-
-
-@intrinsic
 def at_most(_: Any, lanes: Lanes, limit: Any) -> Any:
     """The mask of the lanes that are at most `limit`, which NaN never is."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         flags = builder.fcmp_ordered("<=", arguments[0], _as_vector(context, builder, arguments[1], limit, lanes))
-        return builder.zext(builder.bitcast(flags, ir.IntType(lanes.count)), ir.IntType(64))
+        return _as_mask(builder, flags)
 
     return types.uint64(lanes, limit), emit
 
@@ -161,3 +171,27 @@ def count_bits(_: Any, mask: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.int64(types.uint64), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), emit
+
+
+@intrinsic
+def disjoint(_: Any, patterns: Any, start: Any, pattern: Any) -> Any:
+    """The mask of the `WIDE` integers from `patterns[start]` on that share no bit with `pattern`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(arguments[2].type, WIDE)
+        first = builder.gep(context.make_array(patterns)(context, builder, arguments[0]).data, [arguments[1]])
+        loaded = builder.load(builder.bitcast(first, vector.as_pointer()), align=1, typ=vector)
+        shared = builder.and_(loaded, _splat(builder, arguments[2], vector))
+        return _as_mask(builder, builder.icmp_unsigned("==", shared, vector(None)))
+
+    return types.uint64(patterns, types.intp, patterns.dtype), emit

@@ -74,8 +74,8 @@ def fetch_tree(nodes: Nodes, tree: Any, n_walks: int) -> None:
     """Reads a tree ahead if enough walks will use it: in order, memory is many times quicker than at random."""
     if n_walks * 32 > tree.size:
         prefetch(nodes.split, tree.root, tree.root + tree.size)
-        if nodes.value.shape[1] == 1:
-            prefetch(nodes.value, tree.root, tree.root + tree.size)
+    if n_walks * 32 > tree.size * nodes.value.shape[1]:
+        prefetch(nodes.value, tree.root, tree.root + tree.size)
 
 
 @inlined

@@ -49,7 +49,9 @@ def pair_scores(forest: Forest, encoded: Floats) -> tuple[Ints, Floats]:
 
 
 @inlined
-def _add_path(nodes: Nodes, value: Floats, node: Any, row: Floats, weight: float, slot_of: Indices, sums: Floats):
+def _add_path(
+    nodes: Nodes, value: Floats, node: Any, row: Floats, weight: float, slot_of: Indices, sums: Floats
+) -> None:
     while nodes.split[node].child:
         split = nodes.split[node]
         child = split.child + passes(nodes, split, row[split.feature])

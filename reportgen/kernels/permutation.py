@@ -1,4 +1,4 @@
-"""How margins change when a group of columns takes its values from other rows.
+"""The margins when a group of columns takes its values from other rows.
 
 A row's own path is walked once. A shuffled group matters only from the first split at which its new value takes the
 other side, so only those detours are walked. Up to eight repeats travel together, as a mask of lanes, and part only
@@ -6,14 +6,15 @@ at further splits on their group. Each (row, group, repeat) is in at most one de
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.compiling import inlined, kernel, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.lanes import NARROW, add_to, filled, load_narrow, where
+from reportgen.kernels.lanes import NARROW, add_to, load_narrow, lowest_bit, narrow, where
 from reportgen.kernels.nodes import (
     Indices,
     Masks,
@@ -31,34 +32,56 @@ from reportgen.kernels.tasks import run_all, spans
 MOST_GROUPS = (1 << 12) - 1
 
 
-def shuffle_effects(forest: Forest, encoded: Floats, groups: Sequence[Sequence[int]], donors: Ints) -> Floats:
+class _Block(NamedTuple):
+    encoded: Floats
+    donated: Floats  # rows by features by repeats
+    group_of: Indices  # by column; those that stay put are in a last, extra group
+    repeats_of: NDArray[np.uint8]  # by group: the mask of repeats in use
+
+
+class _Space(NamedTuple):
+    queue: Indices
+    position: Indices
+    gone: NDArray[np.uint8]  # for each row and group, the repeats that have left the row's path
+    walking: Masks  # detours
+    forking: Masks
+    landed: Masks
+
+
+def shuffled_margins(forest: Forest, encoded: Floats, groups: Sequence[Sequence[int]], donors: Ints) -> Floats:
     """Groups by repeats by rows by margins. No column may be in two groups.
 
     In repeat r, row i takes the group's values from row `donors[r, i]`.
     """
-    n_groups, n_margins, n_features = len(groups), len(forest.base), encoded.shape[1]
+    n_groups, width, n_features = len(groups), len(forest.outputs), encoded.shape[1]
+    if len(forest.base) > width:
+        margins = range(len(forest.base))
+        return np.concatenate([shuffled_margins(forest.only(k), encoded, groups, donors) for k in margins], axis=-1)
     group_of = np.full(forest.n_columns, n_groups, np.uint32)
     for group, columns in enumerate(groups):
         group_of[list(columns)] = group
-    result = np.empty((n_groups, len(donors), len(encoded), n_margins))
-    most_detours = NARROW * min(forest.breadth, n_groups)
+    result = np.empty((n_groups, len(donors), len(encoded), width))
+    most_detours, steps = NARROW * min(forest.breadth, n_groups), 2 * forest.walk_steps * forest.breadth
 
     def work(task: tuple[slice, slice]) -> None:
         rows, repeats = task
         n_rows, n_repeats = rows.stop - rows.start, repeats.stop - repeats.start
-        donated = aligned_zeros(n_rows, n_features, NARROW)
-        donated[:, :, :n_repeats] = encoded[donors[repeats, rows]].transpose(1, 2, 0)
-        shuffling = np.zeros(n_groups + 1, np.uint8)
-        shuffling[:-1] = (1 << n_repeats) - 1
-        walk = (*np.empty((2, n_rows), np.uint32), np.empty((n_rows, n_groups + 1), np.uint8))
-        detours = tuple(np.empty((3, n_rows * most_detours + 1), np.uint64))
-        effects = aligned_zeros(n_rows, n_groups, n_margins, NARROW)
-        _add_effects(forest.nodes, forest.trees, (encoded[rows], donated, group_of), shuffling, walk, detours, effects)
-        result[:, repeats, rows] = effects[..., :n_repeats].transpose(1, 3, 0, 2)
+        block = _Block(encoded[rows], aligned_zeros(n_rows, n_features, NARROW), group_of, np.zeros(n_groups + 1, "u1"))
+        block.donated[:, :, :n_repeats] = encoded[donors[repeats, rows]].transpose(1, 2, 0)
+        block.repeats_of[:-1] = (1 << n_repeats) - 1
+        queue, position = np.empty((2, n_rows), np.uint32)
+        detours = np.empty((3, n_rows * most_detours + 1), np.uint64)
+        space = _Space(queue, position, np.empty(n_rows * (n_groups + 1), np.uint8), *detours)
+        effects = aligned_zeros(n_rows, n_groups, NARROW if width == 1 else n_repeats * width)
+        unshuffled = np.tile(forest.base, (n_rows, 1))
+        for trees in forest.in_stages(steps * n_rows):
+            _add_effects(forest.nodes, trees, block, space, unshuffled, effects)
+        by_group = effects.reshape(n_rows, n_groups, -1, width)[:, :, :n_repeats].transpose(1, 2, 0, 3)
+        np.add(by_group, unshuffled, out=result[:, repeats, rows])
 
-    cells = NARROW * (n_features + n_groups * n_margins)
-    most = forest.rows_to_repay(8, 128, 1024)
-    blocks = forest.row_blocks(len(encoded), most, forest.walk_steps * forest.breadth, cells)
+    cells = NARROW * (n_features + n_groups * width)
+    most = forest.rows_to_repay(4, 128, 1024)
+    blocks = forest.row_blocks(len(encoded), most, steps, cells)
     run_all(work, [(rows, repeats) for rows in blocks for repeats in spans(len(donors), NARROW)], forest.n_jobs)
     return result
 
@@ -79,76 +102,89 @@ def _passing_repeats(nodes: Nodes, split: Any, donated: Floats, row: Any) -> Any
 
 
 @inlined
-def _walk_own_paths(nodes: Nodes, root: int, block: Any, shuffling: Any, walk: Any, detours: Masks) -> Any:
-    """Leaves each row's `position` at its leaf, and returns the number of detours that it queued on the way."""
-    encoded, donated, group_of = block
-    queue, position, on_path = walk
-    for row in range(len(position)):
-        for group in range(len(shuffling)):
-            on_path[row, group] = shuffling[group]
+def _walk_own_paths(nodes: Nodes, root: int, block: _Block, space: _Space) -> Any:
+    """Leaves each row's `position` at its leaf, and returns the number of detours that it found on the way."""
+    queue, position, gone, walking, _, _ = space
+    for cell in range(len(gone)):
+        gone[cell] = 0
     waiting, n_detours = line_up(nodes, root, queue, position), unsigned(0)
     while waiting:
         for place in range(waiting):
             row = queue[place]
             split = nodes.split[position[row]]
-            group, child = group_of[split.column], split.child
-            passed = passes(nodes, split, encoded[row, split.feature])
-            leaving = (_passing_repeats(nodes, split, donated, row) ^ -passed) & on_path[row, group]
-            on_path[row, group] ^= leaving
-            detours[n_detours] = _detour(row, leaving, group, child + (passed ^ unsigned(1)))
-            n_detours += unsigned(leaving != 0)
+            group, child = block.group_of[split.column], split.child
+            passed = passes(nodes, split, block.encoded[row, split.feature])
+            parting = (_passing_repeats(nodes, split, block.donated, row) ^ -passed) & block.repeats_of[group]
+            space.forking[place] = _detour(row, parting, group, child + (passed ^ unsigned(1)))
             position[row] = child + passed
+        for place in range(waiting):
+            detour = space.forking[place]
+            row, parting, group, _ = _parts(detour)
+            cell = unsigned(row * len(block.repeats_of) + group)
+            earlier = gone[cell]
+            gone[cell] = earlier | parting
+            walking[n_detours] = detour & ~unsigned(earlier)
+            n_detours += unsigned(parting & ~earlier != 0)
         waiting = drop_arrived(nodes, queue, waiting, position)
     return n_detours
 
 
 @inlined
-def _walk_detours(nodes: Nodes, block: Any, waiting: Any, detours: Any) -> Any:
-    """Takes the queued detours to their leaves, and returns how many have landed.
+def _walk_detours(nodes: Nodes, waiting: Any, block: _Block, space: _Space) -> Any:
+    """Takes the detours to their leaves, and returns how many have landed.
 
     Each round sorts them without a branch: landed, at a split on their own group, or free to follow their row.
     """
-    encoded, donated, group_of = block
-    queue, forking, landed = detours
+    _, _, _, walking, forking, landed = space
     n_landed = unsigned(0)
     while waiting:
         kept, n_forking = unsigned(0), unsigned(0)
         for place in range(waiting):
-            detour = queue[place]
-            row, _, group, node = _parts(detour)
+            detour = walking[place]
+            _, _, group, node = _parts(detour)
             split = nodes.split[node]
-            at_split, own_group = unsigned(split.child != 0), unsigned(group_of[split.column] == group)
-            child = split.child + passes(nodes, split, encoded[row, split.feature])
-            queue[kept] = unsigned(np.uint32(detour)) | child << 32
-            landed[n_landed] = forking[n_forking] = detour
+            at_split, own_group = unsigned(split.child != 0), unsigned(block.group_of[split.column] == group)
+            walking[kept] = landed[n_landed] = forking[n_forking] = detour
             n_landed += at_split ^ unsigned(1)
             n_forking += at_split & own_group
             kept += at_split & ~own_group
+        for place in range(kept):
+            detour = walking[place]
+            row, _, _, node = _parts(detour)
+            split = nodes.split[node]
+            child = split.child + passes(nodes, split, block.encoded[row, split.feature])
+            walking[place] = unsigned(np.uint32(detour)) | child << 32
         for place in range(n_forking):
             row, repeats, group, node = _parts(forking[place])
             split = nodes.split[node]
-            passing = _passing_repeats(nodes, split, donated, row) & repeats
-            queue[kept] = _detour(row, repeats ^ passing, group, split.child)
+            passing = _passing_repeats(nodes, split, block.donated, row) & repeats
+            walking[kept] = _detour(row, repeats ^ passing, group, split.child)
             kept += unsigned(passing != repeats)
-            queue[kept] = _detour(row, passing, group, split.child + 1)
+            walking[kept] = _detour(row, passing, group, split.child + 1)
             kept += unsigned(passing != 0)
         waiting = kept
     return n_landed
 
 
 @kernel
-def _add_effects(
-    nodes: Nodes, trees: Trees, block: Any, shuffling: Any, walk: Any, detours: Any, effects: Floats
-) -> None:
-    position: Indices = walk[1]
-    nothing = filled(load_narrow(block[1], (0, 0)), 0.0)
+def _add_effects(nodes: Nodes, trees: Trees, block: _Block, space: _Space, unshuffled: Floats, effects: Floats) -> None:
+    """`effects` are by row and group, and then by repeat and margin together."""
+    width = nodes.value.shape[1]
     for tree in trees:
-        if not tree.depth:
-            continue
-        fetch_tree(nodes, tree, len(position) * tree.depth)
-        waiting = _walk_own_paths(nodes, tree.root, block, shuffling, walk, detours[0])
-        for place in range(_walk_detours(nodes, block, waiting, detours)):
-            row, repeats, group, leaf = _parts(detours[2][place])
-            for output in range(nodes.value.shape[1]):
-                change = nodes.value[leaf, output] - nodes.value[position[row], output]
-                add_to(effects, (row, group, tree.margin + output), where(repeats, change, nothing))
+        fetch_tree(nodes, tree, len(effects) * tree.depth)
+        n_landed = _walk_detours(nodes, _walk_own_paths(nodes, tree.root, block, space), block, space)
+        for margin in range(width):
+            for row in range(len(unshuffled)):
+                unshuffled[row, margin] += nodes.value[space.position[row], margin]
+        for place in range(n_landed):
+            row, repeats, group, leaf = _parts(space.landed[place])
+            reached, own = nodes.value[leaf], nodes.value[space.position[row]]
+            if width == 1:
+                add_to(effects, (row, group), where(repeats, reached[0] - own[0], narrow(0.0)))
+                continue
+            left = unsigned(repeats)
+            while left:
+                first = unsigned(lowest_bit(left) * width)
+                left &= left - unsigned(1)
+                for margin in range(width):
+                    effects[row, group, first + unsigned(margin)] += reached[margin] - own[margin]

@@ -22,7 +22,8 @@ def margins(forest: Forest, encoded: Floats) -> Floats:
 
     def work(rows: slice) -> None:
         outputs = (forest.outputs.start, len(forest.outputs))
-        _add_leaves(forest.nodes, forest.trees, outputs, encoded[rows], *_lockstep_space(rows), result[rows])
+        for trees in forest.in_stages(forest.walk_steps * len(result[rows])):
+            _add_leaves(forest.nodes, trees, outputs, encoded[rows], _lockstep_space(rows), result[rows])
 
     run_all(work, _blocks(forest, encoded), forest.n_jobs)
     return result
@@ -41,7 +42,8 @@ def path_contributions(forest: Forest, encoded: Floats) -> Floats:
 
     def work(rows: slice) -> None:
         output = forest.outputs.start
-        _add_steps(forest.nodes, forest.trees, output, encoded[rows], *_lockstep_space(rows), result[rows])
+        for trees in forest.in_stages(forest.walk_steps * len(result[rows])):
+            _add_steps(forest.nodes, trees, output, encoded[rows], _lockstep_space(rows), result[rows])
 
     run_all(work, _blocks(forest, encoded), forest.n_jobs)
     return result
@@ -52,15 +54,14 @@ def _blocks(forest: Forest, encoded: Floats) -> list[slice]:
     return forest.row_blocks(len(encoded), most, forest.walk_steps, encoded.shape[1])
 
 
-def _lockstep_space(rows: slice) -> Indices:
-    return np.empty((2, rows.stop - rows.start), np.uint32)
+def _lockstep_space(rows: slice) -> tuple[Indices, ...]:
+    return tuple(np.empty((2, rows.stop - rows.start), np.uint32))
 
 
 @kernel
-def _add_leaves(
-    nodes: Nodes, trees: Trees, outputs: Any, encoded: Floats, queue: Indices, position: Indices, result: Floats
-) -> None:
+def _add_leaves(nodes: Nodes, trees: Trees, outputs: Any, encoded: Floats, space: Any, result: Floats) -> None:
     first_output, n_outputs = outputs
+    queue, position = space
     for tree in trees:
         fetch_tree(nodes, tree, len(encoded))
         waiting = line_up(nodes, tree.root, queue, position)
@@ -76,10 +77,9 @@ def _add_leaves(
 
 
 @kernel
-def _add_steps(
-    nodes: Nodes, trees: Trees, output: int, encoded: Floats, queue: Indices, position: Indices, result: Floats
-) -> None:
+def _add_steps(nodes: Nodes, trees: Trees, output: int, encoded: Floats, space: Any, result: Floats) -> None:
     value = nodes.value[:, output]
+    queue, position = space
     for tree in trees:
         fetch_tree(nodes, tree, len(encoded))
         waiting = line_up(nodes, tree.root, queue, position)

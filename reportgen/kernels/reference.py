@@ -17,7 +17,8 @@ from reportgen.kernels.forest import Forest
 from reportgen.kernels.reference_count import MOST_BREADTH, add_by_counting
 from reportgen.kernels.reference_walk import add_by_walking
 
-_FEWEST_TO_COUNT = 8
+# Counting costs a row a visit to every leaf, and walking costs it a visit to some leaves for each reference.
+_NODES_PER_REFERENCE = 150
 
 
 def against_references(forest: Forest, encoded: Floats, references: Floats) -> Floats:
@@ -25,7 +26,9 @@ def against_references(forest: Forest, encoded: Floats, references: Floats) -> F
     sizes = np.arange(forest.breadth + 1)
     credit = np.zeros((len(sizes), len(sizes)))  # by a and b; the debit is its transpose
     credit[1:] = beta(sizes[1:, None], sizes + 1) / len(references)
-    counted = (forest.trees["breadth"] <= MOST_BREADTH) & (len(references) >= _FEWEST_TO_COUNT)
+    counted = (forest.trees["breadth"] <= MOST_BREADTH) & (
+        forest.trees["size"] <= _NODES_PER_REFERENCE * (len(references) - 1)
+    )
     result = np.zeros((len(encoded), forest.n_columns))
     for add, chosen in ((add_by_counting, counted), (add_by_walking, ~counted)):
         trees = forest.trees[chosen & (forest.trees["depth"] > 0)]

@@ -9,30 +9,30 @@ rows have, and each row looks its shares up.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.compiling import inlined, kernel, plain, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.lanes import NARROW, add_to, count_bits, filled, load_narrow, store, where
+from reportgen.kernels.lanes import WIDE, add_to, count_bits, disjoint, lowest_bit, store, where, wide
 from reportgen.kernels.nodes import Indices, Nodes, aligned_zeros, passes
 from reportgen.kernels.tasks import run_all
 
-MOST_BREADTH = 15
-_BLOCK = 8192
-
-Bits = NDArray[np.uint16]
+MOST_BREADTH = WIDE - 1  # so that a key fits in 32 bits, and a leaf's shares in one set of lanes
+_HASH_BITS = 12
 
 
 class _Space(NamedTuple):
     stack: Ints  # splits still to visit, each with the number of columns above it
-    patterns: Bits  # for each place on the stack: the rows', then the references'
-    keys: Bits  # likewise, at the current split
-    columns: Ints  # on the current path; a column's place here is its bit in a pattern
-    counts: Indices  # by key; all zero between splits
-    row_keys: Bits  # the distinct ones
-    reference_keys: Bits
-    table: Floats  # by run of columns, key and column
+    columns: Ints  # on the current path; a column's slot here is its bit in a pattern
+    patterns: Indices  # for each place on the stack: the rows', then the references'
+    keys: Indices  # likewise, at the current split
+    places: Indices  # likewise: where the key is among the distinct ones
+    last_place: Indices  # by a key's hash
+    row_keys: Indices  # the distinct ones
+    reference_keys: Indices
+    reference_counts: Indices
+    reference_patterns: Indices  # at the current leaf
+    table: Floats  # shares by distinct row key and slot
 
 
 def add_by_counting(forest: Forest, encoded: Floats, references: Floats, credit: Floats, result: Floats) -> None:
@@ -40,33 +40,37 @@ def add_by_counting(forest: Forest, encoded: Floats, references: Floats, credit:
 
     def work(rows: slice) -> None:
         by_feature = plain(np.concatenate([encoded[rows], references]).T)
-        n_members = by_feature.shape[1]
+        n_rows, n_members = rows.stop - rows.start, by_feature.shape[1]
         space = _Space(
             stack=np.empty((levels, 2), np.int64),
-            patterns=np.empty((levels, n_members), np.uint16),
-            keys=np.empty(n_members, np.uint16),
             columns=np.empty(forest.breadth, np.int64),
-            counts=np.zeros(n_keys, np.uint32),
-            row_keys=np.empty(n_members, np.uint16),
-            reference_keys=np.empty(n_members, np.uint16),
-            table=aligned_zeros(-(-forest.breadth // NARROW), n_keys, NARROW),
+            patterns=np.empty((levels, n_members), np.uint32),
+            keys=np.empty(n_members, np.uint32),
+            places=np.empty(n_members, np.uint32),
+            last_place=np.zeros(1 << _HASH_BITS, np.uint32),
+            row_keys=np.empty(n_rows, np.uint32),
+            reference_keys=np.empty(len(references), np.uint32),
+            reference_counts=np.empty(len(references), np.uint32),
+            reference_patterns=np.zeros(len(references) + WIDE, np.uint32),
+            table=aligned_zeros(n_rows, WIDE),
         )
-        shares = np.zeros((forest.n_columns, rows.stop - rows.start))
-        _add_shares(forest.nodes, forest.trees, forest.outputs.start, by_feature, credit, space, shares)
+        shares = np.zeros((forest.n_columns, n_rows))
+        for trees in forest.in_stages(forest.n_nodes * (2 * n_members + min(n_rows, n_keys) * len(references) / 8)):
+            _add_shares(forest.nodes, trees, forest.outputs.start, by_feature, credit, space, shares)
         result[rows] += shares.T
 
-    steps, cells = forest.n_nodes * (1 + forest.breadth**2 / 32), (encoded.shape[1] + forest.n_columns) // 4
-    run_all(work, forest.row_blocks(len(encoded), _BLOCK, steps, cells), forest.n_jobs)
+    most, cells = 8192 if forest.breadth <= _HASH_BITS else 1024, (encoded.shape[1] + forest.n_columns) // 4
+    run_all(work, forest.row_blocks(len(encoded), most, forest.n_nodes, cells), forest.n_jobs)
 
 
 @inlined
 def _pattern_at(side: int, key: Any, slot: int) -> Any:
     """The pattern at a child of a split on the column in `slot`."""
-    return np.uint16(key >> 1 | ((key ^ side) & 1) << slot)
+    return np.uint32(key >> 1 | np.uint32((key ^ side) & 1) << np.uint32(slot))
 
 
 @inlined
-def _write_keys(nodes: Nodes, split: Any, values: Floats, patterns: Bits, keys: Bits) -> None:
+def _write_keys(nodes: Nodes, split: Any, values: Floats, patterns: Indices, keys: Indices) -> None:
     sign, limit = split.sign, split.limit
     if sign == 0:
         for member in range(len(keys)):
@@ -77,37 +81,44 @@ def _write_keys(nodes: Nodes, split: Any, values: Floats, patterns: Bits, keys: 
 
 
 @inlined
-def _tally(n_rows: int, space: _Space) -> tuple[int, int]:
-    """Lists the rows' distinct keys and the references', counts the latter, and returns the lists' lengths."""
-    n_row_keys, n_reference_keys = unsigned(0), unsigned(0)
-    for row in range(n_rows):
-        key = space.keys[row]
-        if not space.counts[key]:
-            space.counts[key], space.row_keys[n_row_keys] = 1, key
-            n_row_keys += unsigned(1)
-    for place in range(n_row_keys):
-        space.counts[space.row_keys[place]] = 0
-    for member in range(n_rows, len(space.keys)):
-        key = space.reference_keys[n_reference_keys] = space.keys[unsigned(member)]
-        n_reference_keys += unsigned(space.counts[key] == 0)
-        space.counts[key] += 1
-    return n_row_keys, n_reference_keys
+def _list_distinct(keys: Indices, places: Indices, distinct: Indices, last_place: Indices, n_slots: int) -> Any:
+    """Lists the keys, notes the place of each in the list, and returns its length.
+
+    A key may be listed twice, which does no harm: when hashes clash, or when repeats are too unlikely to look for.
+    Whatever `last_place` held before is ignored.
+    """
+    if 1 << n_slots > 16 * len(keys):
+        for member in range(len(keys)):
+            distinct[member], places[member] = keys[member], member
+        return len(keys)
+    n_distinct = unsigned(0)
+    for member in range(len(keys)):
+        key = keys[member]
+        hashed = np.uint32(key * 0x9E3779B1) >> unsigned(32 - _HASH_BITS)
+        place = unsigned(last_place[hashed])
+        if place >= n_distinct or distinct[place] != key:
+            place = last_place[hashed] = n_distinct
+            distinct[place] = key
+            n_distinct += unsigned(1)
+        places[member] = place
+    return np.int64(n_distinct)
 
 
 @inlined
-def _leaf_shares(side: int, key: Any, slot: int, run: int, n_reference_keys: int, credit: Floats, space: _Space) -> Any:
-    """For a run of columns, their shares of a leaf worth 1, for a row with this key."""
-    pattern = _pattern_at(side, key, slot)
-    b = unsigned(count_bits(pattern))
-    credits = nothing = filled(load_narrow(space.table, (0, 0)), 0.0)
-    debit = 0.0
-    for place in range(n_reference_keys):
-        other_key = space.reference_keys[place]
-        other = _pattern_at(side, other_key, slot)
-        a, count = unsigned(count_bits(other)), float(space.counts[other_key] * (other & pattern == 0))
-        credits = credits + where(other >> run * NARROW, count * credit[a, b], nothing)
-        debit += count * credit[b, a]
-    return where(pattern >> run * NARROW, -debit, credits)
+def _leaf_shares(pattern: Any, n_reference_keys: int, credit: Floats, space: _Space) -> Any:
+    """Each slot's share of a leaf worth 1, for a row with this pattern."""
+    b, credits, debit = unsigned(count_bits(pattern)), wide(0.0), 0.0
+    for start in range(0, n_reference_keys, WIDE):
+        in_use = unsigned((1 << min(n_reference_keys - start, WIDE)) - 1)
+        reaching = disjoint(space.reference_patterns, start, pattern) & in_use
+        while reaching:
+            place = unsigned(start + lowest_bit(reaching))
+            reaching &= reaching - unsigned(1)
+            other, count = space.reference_patterns[place], space.reference_counts[place]
+            a = unsigned(count_bits(other))
+            credits = credits + where(other, count * credit[a, b], wide(0.0))
+            debit += count * credit[b, a]
+    return where(pattern, -debit, credits)
 
 
 @inlined
@@ -115,21 +126,27 @@ def _add_leaves(
     nodes: Nodes, child: int, output: int, slot: int, n_slots: int, credit: Floats, space: _Space, shares: Floats
 ) -> None:
     """Credits the rows with those of a split's children that are leaves."""
-    n_row_keys, n_reference_keys = _tally(shares.shape[1], space)
-    for run in range((n_slots + NARROW - 1) // NARROW):
-        for place in range(n_row_keys):
-            key = space.row_keys[place]
-            store(space.table, (run, key), filled(load_narrow(space.table, (0, 0)), 0.0))
-            for side in range(2):
-                if not nodes.split[child + side].child:
-                    leaf = _leaf_shares(side, key, slot, run, n_reference_keys, credit, space)
-                    add_to(space.table, (run, key), leaf * nodes.value[child + side, output])
+    n_rows, keys, places = shares.shape[1], space.keys, space.places
+    n_row_keys = _list_distinct(keys[:n_rows], places, space.row_keys, space.last_place, n_slots)
+    n_reference_keys = _list_distinct(keys[n_rows:], places[n_rows:], space.reference_keys, space.last_place, n_slots)
     for place in range(n_reference_keys):
-        space.counts[space.reference_keys[place]] = 0
+        space.reference_counts[place] = 0
+    for place in places[n_rows:]:
+        space.reference_counts[place] += 1
+    for place in range(n_row_keys):
+        store(space.table, (place,), wide(0.0))
+    for side in range(2):
+        if nodes.split[child + side].child:
+            continue
+        for place in range(n_reference_keys):
+            space.reference_patterns[place] = _pattern_at(side, space.reference_keys[place], slot)
+        for place in range(n_row_keys):
+            leaf = _leaf_shares(_pattern_at(side, space.row_keys[place], slot), n_reference_keys, credit, space)
+            add_to(space.table, (place,), leaf * nodes.value[child + side, output])
     for each in range(n_slots):
-        column_shares, entries = shares[space.columns[each]], space.table[each // NARROW]
-        for row in range(len(column_shares)):
-            column_shares[row] += entries[space.keys[row], each % NARROW]
+        column_shares, entries = shares[space.columns[each]], space.table[:, each]
+        for row in range(n_rows):
+            column_shares[row] += entries[places[row]]
 
 
 @kernel

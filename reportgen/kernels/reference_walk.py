@@ -33,15 +33,15 @@ _VISIT = np.dtype(
 def add_by_walking(forest: Forest, encoded: Floats, references: Floats, credit: Floats, result: Floats) -> None:
     batches = [references[start : start + _AT_ONCE] for start in range(0, len(references), _AT_ONCE)]
     lanes = [(in_lanes(batch, WIDE), np.uint64((1 << len(batch)) - 1)) for batch in batches]
-    steps = min(forest.n_nodes * 20, forest.walk_steps * 20 * len(batches[0]))
+    output, steps = forest.outputs.start, min(20 * forest.n_nodes, 60 * forest.walk_steps * len(batches[0]))
 
     def work(rows: slice) -> None:
         passing = np.empty(forest.trees["size"].max(), np.uint64)
         forks = (np.empty(forest.breadth, np.uint32), np.empty((forest.breadth + 1, 2)))
         space = (np.empty(2 * forest.depth + 3, _VISIT), np.zeros(forest.n_columns, np.uint8), *forks)
         for batch in lanes:
-            output = forest.outputs.start
-            _add_shares(forest.nodes, forest.trees, output, encoded[rows], batch, credit, passing, space, result[rows])
+            for trees in forest.in_stages(steps * len(result[rows])):
+                _add_shares(forest.nodes, trees, output, encoded[rows], batch, credit, passing, space, result[rows])
 
     run_all(work, forest.row_blocks(len(encoded), _BLOCK, steps * len(batches), encoded.shape[1]), forest.n_jobs)
 
@@ -84,7 +84,7 @@ def _walk(
     credit: Floats,
     passing: Masks,
     space: Any,
-    shares,
+    shares: Floats,
 ) -> None:
     stack, follows, columns, sums = space
     one = unsigned(1)

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from reportgen.arrays import Floats
 from reportgen.kernels.compiling import inlined, kernel, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.lanes import WIDE, add_to, filled, load_wide, store, where
+from reportgen.kernels.lanes import WIDE, add_to, load_wide, store, where, wide
 from reportgen.kernels.nodes import Masks, Nodes, aligned_zeros, fetch_tree, in_lanes, passing_lanes
 from reportgen.kernels.tasks import run_all
 
@@ -56,7 +56,7 @@ def by_covers(forest: Forest, encoded: Floats) -> Floats:
     """Rows by columns, for a forest with one margin. Each row adds up to its margin less `forest.start`."""
     result = np.empty((len(encoded), forest.n_columns))
     levels, n_points = forest.depth + 1, (forest.breadth + 1) // 2
-    rules = _rules(n_points)
+    rules, steps = _rules(n_points), 3 * forest.n_nodes * n_points
 
     def work(blocks: slice) -> None:
         rows = slice(blocks.start * WIDE, blocks.stop * WIDE)
@@ -72,10 +72,11 @@ def by_covers(forest: Forest, encoded: Floats) -> Floats:
             worth=aligned_zeros(levels, 2, n_points, WIDE),
         )
         path.reach[0] = 1
-        _add_gains(forest.nodes, forest.trees, forest.outputs.start, rules, values, path, gains)
+        for trees in forest.in_stages(steps * len(values)):
+            _add_gains(forest.nodes, trees, forest.outputs.start, rules, values, path, gains)
         result[rows] = gains.transpose(0, 2, 1).reshape(-1, forest.n_columns)[: len(result[rows])]
 
-    steps, cells = 3 * forest.n_nodes * n_points, WIDE * (encoded.shape[1] + forest.n_columns)
+    cells = WIDE * (encoded.shape[1] + forest.n_columns)
     run_all(work, forest.row_blocks(-(-len(encoded) // WIDE), _BLOCKS_PER_TASK, steps, cells), forest.n_jobs)
     return result
 
@@ -95,7 +96,7 @@ def _pull(nodes: Nodes, split: Any, values: Floats, path: _Path) -> Any:
     """The rows' pulls at a split, and the mask of those that pass it."""
     lanes = load_wide(values, (split.feature,))
     passing, present = passing_lanes(nodes, split, lanes, values[split.feature]), path.on_path[split.column]
-    if_failing = where(present, -nodes.share[split.child + 1], filled(lanes, 0.0))
+    if_failing = where(present, -nodes.share[split.child + 1], wide(0.0))
     return where(present & passing, nodes.share[split.child], if_failing), passing
 
 
@@ -138,7 +139,7 @@ def _next_child(
     split, share = nodes.split[child], nodes.share[child]
     pull = load_wide(path.pulls, (level,)) * (1.0 if side else -1.0)
     if not split.child:
-        store(path.worth, (below, side, 0), filled(pull, value[child]))
+        store(path.worth, (below, side, 0), wide(value[child]))
         return unsigned(0)
     path.on_path[parent.column] = frame.on_path & (frame.passing if side else ~frame.passing)
     path.taken[parent.column] = frame.taken * share
@@ -147,7 +148,7 @@ def _next_child(
             store(path.reach, (below, point), _reach_below(path, level, point, share, pull))
         return child
     pulled_gap = _pull(nodes, split, values, path)[0] * (value[split.child + 1] - value[split.child])
-    z, mean, integral = path.taken[split.column], value[child], filled(pull, 0.0)
+    z, mean, integral = path.taken[split.column], value[child], wide(0.0)
     for point in range(rule.shape[1]):
         for_chance, for_gain = _factors(z, rule, point)
         integral = integral + _reach_below(path, level, point, share, pull) * for_gain
@@ -165,7 +166,7 @@ def _close(nodes: Nodes, level: Any, n_points: int, path: _Path, gains: Floats) 
     side = path.frames[level - one].sides_done - one if level else unsigned(0)
     first_varies, second_varies = nodes.split[split.child].child != 0, nodes.split[split.child + 1].child != 0
     share, pull = nodes.share[split.child + 1], load_wide(path.pulls, (level,))
-    integral = filled(pull, 0.0)
+    integral = wide(0.0)
     for point in range(n_points):
         first = load_wide(path.worth, (level + one, 0, point * first_varies))
         gap = load_wide(path.worth, (level + one, 1, point * second_varies)) - first

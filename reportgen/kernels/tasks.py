@@ -3,6 +3,7 @@
 Where tasks' results are added up, the cuts and the order of adding do not depend on the number of threads.
 """
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,10 +12,12 @@ from typing import TypeVar
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# A step takes about a nanosecond. Ctrl-C has to wait for the tasks that are running.
+# A step takes about a nanosecond. Ctrl-C has to wait for the kernels that are running.
 STEPS_PER_TASK = 200_000_000
 STEPS_WORTH_A_THREAD = 1_000_000
 CELLS_PER_TASK = 1 << 20
+
+_worker = threading.local()
 
 
 def spans(count: int, longest: float) -> list[slice]:
@@ -23,12 +26,22 @@ def spans(count: int, longest: float) -> list[slice]:
     return [slice(count * span // n_spans, count * (span + 1) // n_spans) for span in range(n_spans)]
 
 
+def stages(count: int, longest: float) -> Iterator[slice]:
+    """`spans`, for a long task to work through. They end early once nobody is waiting for the task."""
+    abandoned = getattr(_worker, "abandoned", None)
+    for span in spans(count, longest):
+        if abandoned is not None and abandoned.is_set():
+            return
+        yield span
+
+
 def in_order(work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int) -> Iterator[Result]:
     """Each task's result. Only a few tasks run ahead, which bounds both memory and the wait after Ctrl-C."""
     if n_jobs == 1 or len(tasks) < 2:
         yield from map(work, tasks)
         return
-    pool = ThreadPoolExecutor(n_jobs, thread_name_prefix="reportgen")
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(n_jobs, "reportgen", setattr, (_worker, "abandoned", abandoned))
     pending: deque[Future[Result]] = deque()
     try:
         for task in tasks:
@@ -38,6 +51,7 @@ def in_order(work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int)
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 

@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from reportgen.explainer.tree_route import TreeRoute
 from reportgen.kernels.ensemble import LEAF, Tree
+from reportgen.models.tree_model import Link
 from tests.kernels import oracles
 from tests.kernels.random_trees import model_of, route_of
 
@@ -94,7 +95,7 @@ def test_the_split_test_is_exact_at_the_extremes(missing_left):
         np.inf,
         np.nan,
     ]
-    rows = pd.DataFrame({column: edges for column in range(3)})
+    rows = pd.DataFrame(dict.fromkeys(range(3), edges))
     for edge in edges:
         tree = replace(with_entry("threshold", 0, edge), missing_left=np.full(6, missing_left))
         model = model_of([tree], range(3))
@@ -106,3 +107,10 @@ def test_the_split_test_is_exact_at_the_extremes(missing_left):
 def test_boosted_trees_are_not_predictions():
     with pytest.raises(ValueError, match="boosted"):
         route_of(model_of([SOUND], range(3), bagged=False)).tree_spread(pd.DataFrame(np.zeros((1, 3))), 0)
+
+
+@pytest.mark.parametrize(
+    ("link", "expected"), [(np.square, (0, 36)), (np.negative, (-6, 2)), (np.log, (-np.inf, np.inf))]
+)
+def test_bounds_hold_behind_a_link_that_turns_falls_or_fails(link, expected):
+    assert route_of(model_of([SOUND], range(3), link=Link("a scale", link))).bounds(0) == expected

@@ -5,18 +5,21 @@ import pickle
 import shutil
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from reportgen import kernels
 from reportgen.explainer import tree_route
+from reportgen.explainer.encoding import Encoder
 from reportgen.kernels import dependence, forest, pairs, permutation, predict, reference_count, reference_walk, shapley
-from reportgen.kernels.tasks import in_order
+from reportgen.kernels.tasks import in_order, stages
 from tests.kernels.random_trees import random_model, random_rows, route_of
 
 MODEL = random_model(0, n_columns=6, n_trees=30, depth=8)
@@ -69,6 +72,15 @@ def test_rows_may_be_encoded_a_few_at_a_time(expected, monkeypatch):
     assert_all_equal(everything(route_of(MODEL)), expected)
 
 
+def test_trees_may_be_taken_a_few_at_a_time(expected, monkeypatch):
+    monkeypatch.setattr(forest, "STEPS_PER_TASK", 20_000)
+    assert_all_equal(everything(route_of(MODEL)), expected)
+    monkeypatch.setattr(dependence, "_NODES_PER_TASK", 300)
+    monkeypatch.setattr(dependence, "_POINTS_PER_TASK", 5)
+    for actual, whole in zip(everything(route_of(MODEL, n_jobs=2)), expected, strict=True):
+        assert_allclose(actual, whole, rtol=0, atol=1e-12)
+
+
 def test_a_pickled_route_serves_several_threads(expected):
     route = pickle.loads(pickle.dumps(route_of(MODEL, n_jobs=2)))
     with ThreadPoolExecutor(3) as pool:
@@ -82,6 +94,20 @@ def test_a_reference_changed_in_place_is_read_again():
     reference.iloc[:, 0] = 1.0
     fresh = route_of(MODEL).shapley(ROWS[:5], 0, "raw", reference)
     assert_array_equal(route.shapley(ROWS[:5], 0, "raw", reference).values, fresh.values)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [pd.Series(["a", missing], dtype=object) for missing in (None, np.nan)],
+        [pd.Categorical(["a", "b"], categories=order) for order in (["a", "b"], ["b", "a"])],
+    ],
+)
+def test_only_identical_rows_share_an_encoding(columns):
+    encode = Encoder(replace(MODEL, encode=lambda rows: np.zeros((len(rows), len(MODEL.source)))))
+    first, second = (pd.DataFrame({"x": column}) for column in columns)
+    assert encode(first) is encode(first.copy())
+    assert encode(first) is not encode(second)
 
 
 def test_no_rows_give_no_results(expected):
@@ -121,6 +147,23 @@ def test_an_interruption_drops_the_tasks_not_yet_started():
     with pytest.raises(KeyboardInterrupt):
         list(in_order(work, range(1000), 2))
     assert len(started) < 20
+
+
+def test_an_interruption_ends_a_running_task_at_its_next_stage():
+    running, done = threading.Event(), []
+
+    def work(task):
+        if task == 0:
+            running.wait()
+            raise KeyboardInterrupt
+        for stage in stages(1000, 1):
+            running.set()
+            done.append(stage)
+            threading.Event().wait(0.01)
+
+    with pytest.raises(KeyboardInterrupt):
+        list(in_order(work, range(2), 2))
+    assert 0 < len(done) < 1000
 
 
 PACK_A_LEAF = """
