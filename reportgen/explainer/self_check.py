@@ -5,6 +5,7 @@ Ordinary rows miss some misreadings, so rows with gaps and rows on and beside th
 
 from collections import defaultdict
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -44,9 +45,10 @@ def _accepted_trial(model: Model, trees: TreeModel, given: pd.DataFrame) -> tupl
     dtypes = list(given.dtypes)
     numeric = [column for column in used if is_numeric_dtype(dtypes[column]) and dtypes[column].kind != "b"]
     edges = _edge_values(trees, given, numeric)
-    for gaps in dict.fromkeys([tuple(used), tuple(numeric), ()]):
+    # An encoder may refuse a number between its levels, and many models refuse gaps.
+    for moved, gaps in product([edges, {}], dict.fromkeys([tuple(used), tuple(numeric), ()])):
         with suppress(InputError):
-            trial = _trial(given, edges, gaps, rng)
+            trial = _trial(given, moved, gaps, rng)
             return trial, model.predict(trial)
     return given, model.predict(given)
 

@@ -17,6 +17,7 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from reportgen.errors import InputError, quoted
 from reportgen.files.model_checks import CHECKED_TYPES, check_lightgbm, check_trees, check_xgboost
+from reportgen.models.features import cause_of
 from reportgen.models.readers.catboost_trees import loss_of
 
 _SAFE_FORMATS = "skops (.skops), XGBoost (.json or .ubj), LightGBM (.txt) or CatBoost (.cbm)"
@@ -56,11 +57,9 @@ def load_model(path: str | Path, *, trust_pickle: bool = False, allow_types: Seq
     except ModuleNotFoundError as error:
         raise InputError(f"{path} needs the {error.name} package, which is not installed. Install it.") from error
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
-        cause = cause if type(error) is ValueError else f"{type(error).__name__}: {cause}"
         raise InputError(
-            f"{path} cannot be loaded ({cause}). It is damaged, or it needs code or library versions that are not "
-            "here. Get a fresh copy, or save the model again."
+            f"{path} cannot be loaded ({cause_of(error)}). It is damaged, or it needs code or library versions "
+            "that are not here. Get a fresh copy, or save the model again."
         ) from error
     for warning in (entry.message for entry in caught):
         if isinstance(warning, InconsistentVersionWarning):

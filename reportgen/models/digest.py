@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 from functools import partial
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,7 @@ class _Digest:
 
     def _parts(self, thing: Any) -> list[Any]:
         if library := booster_library(thing):
+            self.met_unknown_code |= library_of(thing) != library
             return [library, _booster_state(library, thing)]
         match thing:
             case list() | tuple() | pd.Index():
@@ -77,6 +79,8 @@ class _Digest:
                 return [state["nodes"], state["values"]]
             case BaseSearchCV():
                 return [thing.best_estimator_]
+            case MethodType():
+                return [thing.__self__, thing.__func__]
             case partial():
                 return [thing.func, thing.args, thing.keywords]
             case np.ufunc():

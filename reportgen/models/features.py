@@ -1,5 +1,6 @@
 """From the user's rows to the numbers that the trees compare."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,28 +9,33 @@ import pandas as pd
 from scipy import sparse
 
 from reportgen.arrays import Floats, Ints
-from reportgen.errors import InputError
+from reportgen.errors import InputError, quoted
 from reportgen.models.frames import Feed, library_of
 from reportgen.models.quiet import quietly
 
-IN_NO_SET = float(2**24)  # a category code beyond every node's set
-
+_IN_NO_SET = float(2**24)  # a category code beyond every node's set
 _BLOCK_CELLS = 2**23
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """Codes each value by its place in `known`."""
+    """Codes each value by its place in `known`. Any other value counts as missing, or is refused."""
 
     known: pd.Index
-    unseen: float = np.nan
-    missing: float = np.nan
+    refuses_unseen: bool = False
 
     def codes(self, values: Any) -> Floats:
         if isinstance(values, pd.Categorical):
-            return np.append(self.codes(values.categories), self.missing)[values.codes]
-        places = self.known.get_indexer(values)
-        return np.where(places >= 0, places, np.where(pd.isna(values), self.missing, self.unseen))
+            places = np.append(self._places(values.categories), -1)[values.codes]
+        else:
+            places = self._places(values)
+        if self.refuses_unseen and (unseen := (places < 0) & ~pd.isna(values)).any():
+            raise ValueError(f"it was not fitted on the level {quoted(values[unseen][:1])}")
+        return np.where(places < 0, np.nan, places)
+
+    def _places(self, values: Any) -> Ints:
+        # With its type stated, so that None, which can be a level, does not become NaN.
+        return self.known.get_indexer(pd.Index(values, dtype=values.dtype))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +101,7 @@ class Features:
             features[:, columns] = np.where(features[:, columns] == 0, np.nan, features[:, columns])
         if columns := list(self.category_codes):
             codes = features[:, columns]
-            features[:, columns] = np.where((codes < 0) | (codes > IN_NO_SET), IN_NO_SET, np.trunc(codes))
+            features[:, columns] = np.where((codes < 0) | (codes > _IN_NO_SET), _IN_NO_SET, np.trunc(codes))
         return features
 
 
@@ -140,8 +146,13 @@ class Encoder:
 
 def refusal(error: Exception) -> InputError:
     """What to tell the user when their model raises on rows."""
-    cause = str(error).strip().partition("\n")[0].rstrip(".")
     return InputError(
-        f"The model cannot predict on these rows ({type(error).__name__}: {cause}). "
+        f"The model cannot predict on these rows ({cause_of(error)}). "
         "Give it columns of the types and levels that it was fitted on."
     )
+
+
+def cause_of(error: Exception) -> str:
+    """An error's first line, without the time and source line that the boosting libraries put before it."""
+    line = re.sub(r"^(\[[\d:]+\] )?\S+\.\w+:\d+: ", "", str(error).strip().partition("\n")[0]).rstrip(".")
+    return line if type(error) is ValueError else f"{type(error).__name__}: {line}"

@@ -67,9 +67,7 @@ def _differs(before: Any, after: Any) -> Bools:
         before, after = before.toarray(), after.toarray()
     first, second = (np.asarray(result).reshape(result.shape[0], -1) for result in (before, after))
     gaps, later_gaps = pd.isna(first), pd.isna(second)
-    if first.dtype == object:
-        first, second = np.where(gaps, None, first), np.where(later_gaps, None, second)
-    return ((first != second) & ~(gaps & later_gaps)).any(axis=0)
+    return np.not_equal(first, second, out=gaps != later_gaps, where=~(gaps | later_gaps)).any(axis=0)
 
 
 def _with_invented(rows: pd.DataFrame, kinds: str, gaps: bool) -> pd.DataFrame:

@@ -67,7 +67,7 @@ def _behind(wrapper: Any, reading: Reading) -> Reading:
     if not isinstance(wrapper, TransformedTargetRegressor):
         return reading
     transformer, n_targets = wrapper.transformer_, len(reading.base)
-    if n_targets > 1 and not np.array_equal(known_sources(transformer, n_targets), range(n_targets)):
+    if n_targets > 1 and known_sources(transformer, n_targets) is None:
         raise Unreadable("The model transforms its targets together.")
     linear = type(transformer) in (StandardScaler, MinMaxScaler, RobustScaler, MaxAbsScaler)
     if not linear or reading.link.function is not None:

@@ -1,8 +1,12 @@
 """The calling convention, the schema and the fingerprint."""
 
 import copy
+import subprocess
+import sys
 import warnings
+from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -183,3 +187,20 @@ def test_fingerprint_follows_the_model_and_not_how_it_is_run():
 def test_fingerprint_of_a_function_follows_its_predictions():
     first, same, other = (fingerprint(Model(lambda rows, k=k: rows["a"] * k, X), X) for k in (2, 2, 3))
     assert first == same != other
+
+
+def test_fingerprint_of_a_method_follows_its_object():
+    other = RandomForestRegressor(**FOREST).fit(X, -y)
+    assert fingerprint(Model(forest.predict, X), X) != fingerprint(Model(other.predict, X), X)
+
+
+@pytest.mark.long
+def test_fingerprints_are_the_same_in_another_process(tmp_path):
+    cases = [build() for build in CASES.values()]
+    models = [(model := Model(case.model, case.X_valid), model.rows(case.X_valid)) for case in cases]
+    joblib.dump(models, tmp_path / "models")
+    code = "import joblib, sys, reportgen.models as m; print(*(m.fingerprint(*x) for x in joblib.load(sys.argv[1])))"
+    root = Path(__file__).parents[2]
+    printed = subprocess.check_output([sys.executable, "-c", code, tmp_path / "models"], text=True, cwd=root).split()
+    assert printed == [fingerprint(*pair) for pair in models]
+    assert len(set(printed)) == len(cases) - 1  # names_integers_repeated_index is rf_plain on relabelled rows

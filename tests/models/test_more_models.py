@@ -25,6 +25,7 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.tree import DecisionTreeClassifier
 
+from reportgen.errors import InputError
 from reportgen.models import Model, Unreadable, read_trees, schema
 from tests.models.walk import checked_route, walk
 from tests.zoo.common import (
@@ -207,3 +208,29 @@ def test_features_are_only_those_split_on():
     assert trees.source.tolist() == [2]
     assert trees.builtin_importance.tolist() == [0, 0, 1, 0]
     np.testing.assert_array_equal(trees.encode(X), X[["c"]].astype("float32"))
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_none_is_a_level_to_scikit_learn_and_nan_is_missing(gap):
+    X, y = sample_data(nan=True, city=True)
+    X["city"] = X["city"].astype(object).where(X["city"].notna(), gap)
+    fitted = HistGradientBoostingRegressor(**HIST, categorical_features=["city"]).fit(X, y)
+    X.loc[::5, "city"], X.loc[::7, "city"] = None, np.nan
+    assert_read(fitted, X, fitted.predict(X))
+
+
+def test_xgboost_is_never_guessed_at_on_a_level_that_it_has_not_seen():
+    X, y = sample_data(city=True)
+    model = Model(small_xgboost(enable_categorical=True).fit(X, y), X)
+    renamed = X.assign(city=X["city"].cat.rename_categories({"oslo": "apia"}))
+    with pytest.raises(InputError, match="level 'apia'"):
+        read_trees(model, X).encode(renamed)
+    with pytest.raises(Unreadable, match="levels"):
+        read_trees(model, renamed)
+
+
+def test_blocks_of_rows_join_up(monkeypatch):
+    monkeypatch.setattr("reportgen.models.features._BLOCK_CELLS", 1)
+    X, y = sample_data(city=True)
+    fitted = make_pipeline(encode_city(prep.OneHotEncoder(), sparse_threshold=1), small_xgboost()).fit(X, y)
+    assert_read(fitted, X, fitted.predict(X))

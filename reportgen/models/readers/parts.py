@@ -43,12 +43,12 @@ def set_numbers(categorical: Bools) -> Ints:
     return np.where(categorical, np.cumsum(categorical) - 1, -1)
 
 
-def category_columns(data: Any) -> list[int]:
-    """The positions of the columns that have a category type."""
+def category_columns(data: Any) -> dict[int, pd.Index]:
+    """The levels of each column that has a category type, by position."""
     if library_of(data) == "polars":
         data = data.to_pandas()
     dtypes = data.dtypes if isinstance(data, pd.DataFrame) else ()
-    return [position for position, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)]
+    return {j: dtype.categories for j, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)}
 
 
 def shares(amounts: Any) -> Floats:

@@ -10,7 +10,7 @@ from scipy.special import logit
 from reportgen.arrays import Floats
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
-from reportgen.models.features import IN_NO_SET, Features, Levels
+from reportgen.models.features import Features, Levels
 from reportgen.models.readers.parts import Reading, bitsets, category_columns, shares
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Link, Unreadable
@@ -60,9 +60,11 @@ def read(model: Any, data: Any) -> Reading:
 
     width, known = int(sizes["num_feature"]), _training_levels(model)
     categorical = {j for j, kind in enumerate(learner["feature_types"]) if kind == "c"}
-    levels = {j: Levels(pd.Index(known[j]), unseen=IN_NO_SET) for j in category_columns(data) if j in known}
-    if len(levels) < len(category_columns(data)):
-        raise Unreadable("The model does not record the levels of its categories.")
+    given = category_columns(data)
+    # 3.4 refuses a level that it was not fitted on, and 3.2 takes it for some other level.
+    if not all(j in known and names.isin(known[j]).all() for j, names in given.items()):
+        raise Unreadable("The rows have category levels that the model does not record.")
+    levels = {j: Levels(pd.Index(known[j]), refuses_unseen=True) for j in given}
     missing = getattr(model, "missing", None)
     features = Features(
         np.arange(width),
