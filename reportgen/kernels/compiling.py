@@ -38,7 +38,8 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A part of a kernel. Python cannot call it."""
-    return cast(Function, njit(function, forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True}))
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, njit(function, **options, **_OPTIONS))
 
 
 def plain(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:

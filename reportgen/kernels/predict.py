@@ -5,7 +5,6 @@ A block of rows goes down a tree in lockstep, a level at a time, so the processo
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -18,15 +17,7 @@ from reportgen.kernels.tasks import run_all
 
 def margins(forest: Forest, encoded: Floats) -> Floats:
     """Rows by margins."""
-    result = np.tile(forest.base, (len(encoded), 1))
-
-    def work(rows: slice) -> None:
-        outputs = (forest.outputs.start, len(forest.outputs))
-        for trees in forest.in_stages(forest.walk_steps * len(result[rows])):
-            _add_leaves(forest.nodes, trees, outputs, encoded[rows], _lockstep_space(rows), result[rows])
-
-    run_all(work, _blocks(forest, encoded), forest.n_jobs)
-    return result
+    return _added_to(np.tile(forest.base, (len(encoded), 1)), forest, encoded, by_column=False)
 
 
 def leaf_values(forest: Forest, encoded: Floats) -> Floats:
@@ -38,48 +29,36 @@ def leaf_values(forest: Forest, encoded: Floats) -> Floats:
 
 def path_contributions(forest: Forest, encoded: Floats) -> Floats:
     """Rows by columns, for a forest with one margin: each split is credited with the change in mean that it makes."""
-    result = np.zeros((len(encoded), forest.n_columns))
+    return _added_to(np.zeros((len(encoded), forest.n_columns)), forest, encoded, by_column=True)
+
+
+def _added_to(result: Floats, forest: Forest, encoded: Floats, by_column: bool) -> Floats:
+    outputs, steps = (forest.outputs.start, len(forest.outputs)), forest.walk_steps
 
     def work(rows: slice) -> None:
-        output = forest.outputs.start
-        for trees in forest.in_stages(forest.walk_steps * len(result[rows])):
-            _add_steps(forest.nodes, trees, output, encoded[rows], _lockstep_space(rows), result[rows])
+        queue, position = np.empty((2, rows.stop - rows.start), np.uint32)
+        for trees in forest.in_stages(steps * len(queue)):
+            _walk(forest.nodes, trees, outputs, encoded[rows], queue, position, result[rows], by_column)
 
-    run_all(work, _blocks(forest, encoded), forest.n_jobs)
+    most = forest.rows_to_repay(2, 512, 4096)
+    run_all(work, forest.row_blocks(len(encoded), most, steps, encoded.shape[1]), forest.n_jobs)
     return result
 
 
-def _blocks(forest: Forest, encoded: Floats) -> list[slice]:
-    most = forest.rows_to_repay(2, 512, 4096)
-    return forest.row_blocks(len(encoded), most, forest.walk_steps, encoded.shape[1])
-
-
-def _lockstep_space(rows: slice) -> tuple[Indices, ...]:
-    return tuple(np.empty((2, rows.stop - rows.start), np.uint32))
-
-
 @kernel
-def _add_leaves(nodes: Nodes, trees: Trees, outputs: Any, encoded: Floats, space: Any, result: Floats) -> None:
+def _walk(
+    nodes: Nodes,
+    trees: Trees,
+    outputs: tuple[int, int],
+    encoded: Floats,
+    queue: Indices,
+    position: Indices,
+    result: Floats,
+    by_column: bool,
+) -> None:
+    """Adds each step to its column if `by_column`, and otherwise each leaf to its margins."""
     first_output, n_outputs = outputs
-    queue, position = space
-    for tree in trees:
-        fetch_tree(nodes, tree, len(encoded))
-        waiting = line_up(nodes, tree.root, queue, position)
-        while waiting:
-            for place in range(waiting):
-                row = queue[place]
-                split = nodes.split[position[row]]
-                position[row] = split.child + passes(nodes, split, encoded[row, split.feature])
-            waiting = drop_arrived(nodes, queue, waiting, position)
-        for output in range(n_outputs):
-            for row in range(len(position)):
-                result[row, tree.margin + output] += nodes.value[position[row], unsigned(first_output + output)]
-
-
-@kernel
-def _add_steps(nodes: Nodes, trees: Trees, output: int, encoded: Floats, space: Any, result: Floats) -> None:
-    value = nodes.value[:, output]
-    queue, position = space
+    value = nodes.value[:, first_output]
     for tree in trees:
         fetch_tree(nodes, tree, len(encoded))
         waiting = line_up(nodes, tree.root, queue, position)
@@ -88,7 +67,10 @@ def _add_steps(nodes: Nodes, trees: Trees, output: int, encoded: Floats, space: 
                 row = queue[place]
                 node = position[row]
                 split = nodes.split[node]
-                child = split.child + passes(nodes, split, encoded[row, split.feature])
-                result[row, split.column] += value[child] - value[node]
-                position[row] = child
+                child = position[row] = split.child + passes(nodes, split, encoded[row, split.feature])
+                if by_column:
+                    result[row, split.column] += value[child] - value[node]
             waiting = drop_arrived(nodes, queue, waiting, position)
+        for output in range(0 if by_column else n_outputs):
+            for row in range(len(position)):
+                result[row, tree.margin + output] += nodes.value[position[row], unsigned(first_output + output)]

@@ -133,7 +133,7 @@ def test_each_kernel_is_compiled_for_one_signature(expected):
     everything(route_of(random_model(0, n_columns=6, n_margins=3, vector=True)), ROWS[:2])
     modules = (dependence, forest, pairs, permutation, predict, reference_count, reference_walk, shapley)
     compiled = [item for module in modules for item in vars(module).values() if hasattr(item, "targetoptions")]
-    assert [len(item.signatures) for item in compiled if item.targetoptions.get("nogil")] == [1] * 9
+    assert [len(item.signatures) for item in compiled if item.targetoptions.get("nogil")] == [1] * 8
 
 
 def test_an_interruption_drops_the_tasks_not_yet_started():
