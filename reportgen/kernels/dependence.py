@@ -6,6 +6,7 @@ Where either set is empty the walk stops. So a leaf is reached by exactly those 
 
 from functools import reduce
 from itertools import islice
+from math import ceil
 from operator import iadd
 from typing import Any
 
@@ -15,11 +16,11 @@ from reportgen.arrays import Bools, Floats
 from reportgen.kernels.compiling import inlined, kernel, plain, unsigned
 from reportgen.kernels.forest import Forest, Trees
 from reportgen.kernels.nodes import Indices, Nodes, fetch_tree, passes
-from reportgen.kernels.tasks import CELLS_PER_TASK, in_order, spans
+from reportgen.kernels.tasks import CELLS_PER_TASK, STEPS_PER_TASK, in_order, spans
 
 _NODES_PER_TASK = 1 << 17
 _POINTS_PER_TASK = 1 << 15
-_ROW_TREES_PER_TASK = 1 << 15
+_MOST_BATCHES = 12  # of trees, unless that makes a task too long
 
 
 def ice(forest: Forest, encoded: Floats, chosen: Bools, grid: Floats) -> Floats:
@@ -48,7 +49,8 @@ def dependence(forest: Forest, encoded: Floats, chosen: Bools) -> Floats:
     """For each row, the mean margin over all rows when they take its values of the `chosen` features."""
     points, point_of = _distinct(encoded, chosen)
     by_feature = plain(encoded.T)
-    batches = spans(len(forest.trees), _ROW_TREES_PER_TASK / len(encoded) / (1 + forest.depth / 4))
+    steps_per_tree = 100 * len(encoded) * (forest.depth + 1)
+    batches = spans(len(forest.trees), min(ceil(len(forest.trees) / _MOST_BATCHES), STEPS_PER_TASK / steps_per_tree))
     tasks = [(block, trees) for block in spans(points.shape[1], _POINTS_PER_TASK) for trees in batches]
 
     def work(task: tuple[slice, slice]) -> Floats:

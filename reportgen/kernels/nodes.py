@@ -53,7 +53,7 @@ def _passes_set(sets: Indices, start: Any, value: float) -> Any:
 @inlined
 def passes(nodes: Nodes, split: Any, value: float) -> Any:
     """1 if `value` goes to the second child, and 0 if to the first."""
-    if split.sign == 0:
+    if len(nodes.sets) and split.sign == 0:
         return unsigned(_passes_set(nodes.sets, unsigned(split.limit), value))
     return unsigned(value * split.sign <= split.limit)
 
@@ -61,7 +61,7 @@ def passes(nodes: Nodes, split: Any, value: float) -> Any:
 @inlined
 def passing_lanes(nodes: Nodes, split: Any, lanes: Any, values: Floats) -> Any:
     """The mask of `values` that pass. `lanes` holds the same values, loaded."""
-    if split.sign != 0:
+    if not len(nodes.sets) or split.sign != 0:
         return at_most(lanes * split.sign, split.limit)
     mask = unsigned(0)
     for lane in range(len(values)):

@@ -172,7 +172,11 @@ def _add_effects(nodes: Nodes, trees: Trees, block: _Block, space: _Space, unshu
     width = nodes.value.shape[1]
     for tree in trees:
         fetch_tree(nodes, tree, len(effects) * tree.depth)
-        n_landed = _walk_detours(nodes, _walk_own_paths(nodes, tree.root, block, space), block, space)
+        # Written twice so that the compiler makes a copy without the test for categories, which is an eighth quicker.
+        if len(nodes.sets):
+            n_landed = _walk_detours(nodes, _walk_own_paths(nodes, tree.root, block, space), block, space)
+        else:
+            n_landed = _walk_detours(nodes, _walk_own_paths(nodes, tree.root, block, space), block, space)
         for margin in range(width):
             for row in range(len(unshuffled)):
                 unshuffled[row, margin] += nodes.value[space.position[row], margin]
