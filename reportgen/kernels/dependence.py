@@ -29,7 +29,8 @@ def ice(forest: Forest, encoded: Floats, chosen: Bools, grid: Floats) -> Floats:
     n_points = points.shape[1]
     block = forest.rows_to_repay(1, 512, 4096)
     blocks = spans(len(encoded), min(block, CELLS_PER_TASK // max(n_points, encoded.shape[1])))
-    batches = spans(len(forest.trees), len(forest.trees) * _NODES_PER_TASK / (forest.n_nodes + 1)) or [slice(0, 0)]
+    n_batches = 1 << (forest.n_nodes // _NODES_PER_TASK).bit_length()  # a power of two shares out evenly
+    batches = spans(len(forest.trees), ceil(len(forest.trees) / n_batches)) or [slice(0, 0)]
 
     def work(task: tuple[slice, slice]) -> Floats:
         rows, trees = task
