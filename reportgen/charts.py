@@ -1,0 +1,105 @@
+"""Help for a figure's `draw`, so that all charts look alike and follow the owner's colours."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, ScalarFormatter
+from numpy.typing import ArrayLike
+
+from reportgen import words
+from reportgen.columns import Column
+from reportgen.host.context import Context
+
+MAIN, CONTRAST, THIRD, FOURTH = "C0", "C1", "C2", "C3"
+INK, GREY, PALE = "#1d2733", "#6b7683", "#c9d0d8"
+DASHES = ("-", "--", "-.", ":")  # so that colour is never the only signal
+
+Side = Literal["x", "y"]
+
+
+class PlainFormatter(ScalarFormatter):
+    """Ticks with thousands separators and no exponent or offset. The host puts it on every numeric axis."""
+
+    def __init__(self, scale: float = 1, suffix: str = "") -> None:
+        super().__init__(useOffset=False)
+        self._scale, self._suffix = scale, suffix
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        ticks = np.asarray(values, float) * self._scale
+        room = 1e-6 * (np.abs(np.diff(ticks)).min() if len(ticks) > 1 else np.abs(ticks).sum())
+        decimals = next((n for n in range(10) if np.all(np.abs(ticks.round(n) - ticks) <= room)), None)
+        if decimals is None or np.abs(ticks).max(initial=0) >= 1e13:
+            return [words.number(tick) + self._suffix for tick in ticks]
+        return [f"{round(tick, decimals) + 0:,.{decimals}f}{self._suffix}".replace("-", "−") for tick in ticks]
+
+
+def height_for(bars: int, spare: float = 0.55) -> float:
+    """A figure's height in inches for so many labelled rows."""
+    return spare + 0.19 * max(bars, 2)
+
+
+def label_rows(ax: Axes, labels: Iterable[str], longest: int = 34) -> None:
+    """Names the rows at y = 0, 1, 2 and so on, from the top."""
+    texts = words.shortened(labels, longest)
+    ax.set_yticks(range(len(texts)), texts, color=INK)
+    ax.set_ylim(max(len(texts), 1) - 0.4, -0.6)
+    ax.spines["left"].set_visible(False)
+    ax.yaxis.grid(False)
+    ax.xaxis.grid(True)
+
+
+def bars(ax: Axes, lengths: ArrayLike, starts: ArrayLike = 0, colour: str | list[str] = MAIN) -> None:
+    """A horizontal bar in each of the rows that `label_rows` names."""
+    widths = np.asarray(lengths, float)
+    ax.barh(np.arange(len(widths)), widths, 0.66, left=np.asarray(starts), color=colour)
+
+
+def whiskers(ax: Axes, lows: ArrayLike, highs: ArrayLike) -> None:
+    """An interval in each of those rows."""
+    ax.hlines(np.arange(np.size(lows)), lows, highs, color=INK, linewidth=0.9)
+
+
+def legend(ax: Axes, across: int = 4) -> None:
+    """Above the plot, where it hides nothing."""
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=across, borderaxespad=0.2, borderpad=0)
+
+
+def percent_axis(ax: Axes, side: Side) -> None:
+    getattr(ax, f"{side}axis").set_major_formatter(PlainFormatter(100, "%"))
+
+
+def outcome_axis(ax: Axes, side: Side, ctx: Context, *, change: bool = False, label: str | None = None) -> None:
+    """An axis of predictions, or with `change` of differences between them."""
+    axis = getattr(ax, f"{side}axis")
+    if ctx.task == "regression":
+        name, unit = words.shortened([ctx.target], 24)[0], ctx.unit
+    else:
+        name = f"probability of {words.shortened([str(ctx.explainer.output)], 18)[0]}"
+        unit = "points" if change else ""
+        axis.set_major_formatter(PlainFormatter(100, "" if change else "%"))
+    text = label or (f"Change in {name}" if change else name if ctx.task == "regression" else f"P{name[1:]}")
+    axis.set_label_text(f"{text} ({unit})" if unit else text)
+
+
+def column_axis(ax: Axes, side: Side, column: Column) -> None:
+    """An axis on which a numeric or date column is drawn as `column.numbers()`. Call it after drawing."""
+    axis = getattr(ax, f"{side}axis")
+    axis.set_label_text(words.shortened([column.title], 44 if side == "x" else 30)[0])
+    if column.kind == "date":
+        locator = AutoDateLocator(minticks=2, maxticks=6)
+        axis.set_major_locator(locator)
+        formats = ["%Y", "%b %Y", "%d %b %Y", "%d %b %H:%M", "%H:%M", "%H:%M:%S"]
+        axis.set_major_formatter(
+            ConciseDateFormatter(locator, None, formats, formats[1:2] + formats[1:], show_offset=False)
+        )
+        ticks = locator()
+        axis.set_major_locator(FixedLocator(list(ticks[:: -(-len(ticks) // 4) or 1])))
+    elif not (column.counts.index.to_numpy(float).round() != column.counts.index.to_numpy(float)).any():
+        axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: column.spell(value)))

@@ -1,0 +1,30 @@
+"""The command line. Each command imports what it needs when it runs, so that help appears at once."""
+
+import sys
+import warnings
+
+import typer
+
+from reportgen.cli.plugins import plugins
+from reportgen.cli.run import run
+from reportgen.cli.terminal import complain
+from reportgen.errors import InputError
+
+app = typer.Typer(
+    help="Turns a fitted model and its data into the report that a reviewer needs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (run, plugins):
+    app.command()(command)
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+    try:
+        app()
+    except InputError as error:
+        complain(str(error))
+        sys.exit(2)

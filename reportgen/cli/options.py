@@ -1,0 +1,55 @@
+"""The arguments that several commands share."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, get_type_hints
+
+from typer import Argument, Option
+
+from reportgen.files.read_options import ReadOptions
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, Parquet or Excel file, or a folder of them.")]
+_MODEL = Option("--model", metavar="FILE", help="The fitted model: skops, XGBoost, LightGBM, CatBoost or a pickle.")
+ModelFile = Annotated[Path, _MODEL]
+OptionalModelFile = Annotated[Path | None, _MODEL]
+Train = Annotated[Path | None, Option("--train", metavar="FILE", help="The rows that the model was trained on.")]
+TrustPickle = Annotated[bool, Option("--trust-pickle", help="Load a pickle or joblib file, which can run any code.")]
+AllowTypes = Annotated[list[str] | None, Option("--allow-type", metavar="TYPE", help="Trust a type in a skops file.")]
+ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML configuration.")]
+Class = Annotated[str | None, Option("--class", metavar="LABEL", help="The class to explain.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all random choices.")]
+
+_READING = {
+    "encoding": ("NAME", "The text encoding, if not UTF-8, UTF-16 or Windows-1252."),
+    "separator": ("CHAR", "The character between cells, or 'tab'."),
+    "decimal": ("CHAR", "The decimal mark: '.' or ','."),
+    "date_order": ("dmy|mdy", "Whether day or month comes first."),
+    "missing": ("WORD", "A word that stands for an empty cell."),
+    "text": ("COL", "A column to keep as text."),
+    "sheet": ("NAME", "The sheet of a workbook."),
+    "header_row": ("N", "The row that holds the column names, from 1."),
+    "skip_footer": ("N", "Rows to leave off the end; 0 if the last row is data."),
+}
+
+
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command a flag for each field of `ReadOptions`, gathered into its `reading` parameter."""
+
+    @wraps(command)
+    def with_flags(**given: Any) -> None:
+        flags = {name: value for name in _READING if (value := given.pop(name)) is not None}
+        reading = ReadOptions(**{name: tuple(v) if isinstance(v, list) else v for name, v in flags.items()})  # type: ignore[arg-type]
+        command(**given, reading=reading)
+
+    parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    for field in dataclasses.fields(ReadOptions):
+        metavar, about = _READING[field.name]
+        kind = list[str] | None if field.default == () else get_type_hints(ReadOptions)[field.name]
+        flag = Annotated[kind, Option(f"--{field.name.replace('_', '-')}", metavar=metavar, help=about)]  # type: ignore[valid-type]
+        parameters.append(inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag))
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags

@@ -1,0 +1,31 @@
+"""`reportgen plugins`"""
+
+import dataclasses
+import json
+from typing import Any
+
+from reportgen.cli.terminal import say
+
+
+def plugins() -> None:
+    """List the installed plugins with their origin and options, and why any failed to load."""
+    from reportgen.host.discovery import installed, option_fields
+    from reportgen.render.plain import plain
+
+    entries = installed()
+    for entry in entries:
+        say(f"{entry.name}  ({entry.origin} {entry.version})")
+        if twins := [other.origin for other in entries if other.name == entry.name and other is not entry]:
+            say(f"    Its name is also taken by a plugin from {', '.join(twins)}. Uninstall one of them.")
+        if entry.kind is None:
+            say(f"    Failed to load: {type(entry.error).__name__}: {entry.error}")
+            continue
+        say(f"    {entry.kind.question or entry.title}")
+        for field in option_fields(entry.kind):
+            say(f"    {field.name} = {json.dumps(plain(_default(field)), ensure_ascii=False)}")
+
+
+def _default(field: dataclasses.Field[Any]) -> Any:
+    if field.default_factory is not dataclasses.MISSING:
+        return field.default_factory()
+    return "(required)" if field.default is dataclasses.MISSING else field.default

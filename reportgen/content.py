@@ -1,0 +1,123 @@
+"""The values that a plugin returns. The host turns them into HTML, PDF and JSON."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Level: TypeAlias = Literal["critical", "warning", "note"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that the reviewer should know. The message names the columns, gives the evidence and says what to do."""
+
+    code: str
+    level: Level
+    message: str
+    features: Sequence[Hashable] = ()
+    _: KW_ONLY
+    evidence: str | None = None  # the name of the table or figure that shows it
+    explains: Sequence[str] = ()  # codes of findings that this one replaces, if they name none but its columns
+
+    def __post_init__(self) -> None:
+        if self.level not in LEVELS:
+            raise ValueError(f"A finding's level is one of {', '.join(LEVELS)}, not {self.level!r}.")
+        if isinstance(self.features, str):
+            raise TypeError("A finding's features are a list of column names, not one string.")
+        object.__setattr__(self, "features", tuple(self.features))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Every row goes into the JSON, and the first `most` onto the page. The index goes nowhere.
+
+    Columns named `feature`, `first` or `second` hold column names, and are shown by their labels.
+    """
+
+    name: str
+    data: pd.DataFrame
+    caption: str = ""
+    _: KW_ONLY
+    headers: Mapping[str, str] | None = None  # the columns to show, and their headings; by default all of them
+    formats: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
+    most: int = 12
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "data", pd.DataFrame(self.data).reset_index(drop=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A chart. The host calls `draw(ax, data)` in its own style, and exports `data`.
+
+    So `data` is binned or summarised. Single rows, as in a scatter, reach `draw` through a closure and are not exported.
+    """
+
+    name: str
+    data: pd.DataFrame
+    draw: Callable[["Axes", pd.DataFrame], object]
+    alt: str
+    _: KW_ONLY
+    caption: str = ""
+    note: str = ""  # one line on how to read it
+    height: float = 2.6  # inches
+    across: Literal[1, 2, 3] = 1  # how many such figures share the page's width
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "data", pd.DataFrame(self.data).reset_index(drop=True))
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    _: KW_ONLY
+    small: bool = False  # set as a note under the block before it
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    """A number in large type. Several in a row form one strip."""
+
+    value: str
+    label: str
+    detail: str = ""
+
+
+Block: TypeAlias = Table | Figure | Heading | Text | KeyFigure
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """`summary` answers the plugin's question in a sentence or two, computed from the numbers."""
+
+    summary: str
+    blocks: Sequence[Block] = ()
+    findings: Sequence[Finding] = ()
+    _: KW_ONLY
+    front: Sequence[Block] = ()  # for the first page, where room is scarce
+    gaps: Sequence[str] = ()  # what could not be checked, and why
+    methods: str = ""  # for the appendix: how the numbers were made, and their limits
+    row_level: str = ""  # what it shows of single rows, if anything: "the inputs drawn for 4 cases"
+
+    def __post_init__(self) -> None:
+        for name, kind in (("blocks", Block), ("front", Block), ("findings", Finding), ("gaps", str)):
+            items = tuple(getattr(self, name))
+            object.__setattr__(self, name, items)
+            if wrong := [item for item in items if not isinstance(item, kind)]:
+                raise TypeError(f"A section's {name} cannot hold a {type(wrong[0]).__name__}.")
+        for kind in (Table, Figure):
+            names = [block.name for block in (*self.front, *self.blocks) if isinstance(block, kind)]
+            if len(set(names)) < len(names):
+                raise ValueError(f"Each {kind.__name__} in a section needs a name of its own: {names}.")

@@ -1,0 +1,1 @@
+"""Finds plugins, gives them their context and runs each in isolation."""

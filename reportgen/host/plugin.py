@@ -1,0 +1,46 @@
+"""The contract between the host and a plugin."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, dataclass_transform
+
+import pluggy
+
+if TYPE_CHECKING:
+    from jinja2 import BaseLoader
+
+    from reportgen.content import Section
+    from reportgen.host.context import Context
+
+PROJECT = "reportgen"
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+class Skip(Exception):
+    """Raised while a section is computed to leave it out. The report gives the message as the reason."""
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False, field_specifiers=(field,))
+class Plugin:
+    """Subclass it to add a section. Annotated fields are the plugin's options."""
+
+    title: ClassVar[str] = ""
+    question: ClassVar[str] = ""  # what the section answers
+    position: ClassVar[int] = 500  # sections come in this order unless the user lists them
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # pluggy hashes plugins, so they compare by identity.
+        dataclass(frozen=True, kw_only=True, eq=False)(cls)
+
+
+class Hooks:
+    """What a plugin may implement, each marked with `@hookimpl`."""
+
+    @hookspec
+    def section(self, ctx: "Context") -> "Section | None":
+        """The plugin's section, or None if nothing was asked of it."""
+
+    @hookspec
+    def template_loader(self) -> "BaseLoader | None":
+        """A Jinja loader for the plugin's own `sections/<name>.html`."""

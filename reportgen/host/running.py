@@ -1,0 +1,95 @@
+"""Runs each plugin on its own, so that one failure costs one section."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import pluggy
+
+from reportgen.content import LEVELS, Finding, Section
+from reportgen.errors import InputError
+from reportgen.host.context import Context
+from reportgen.host.discovery import Entry
+from reportgen.host.plugin import PROJECT, Hooks, Skip
+
+log = logging.getLogger("reportgen")
+
+_PATH = re.compile(r"(?<![\w/])(?:[A-Za-z]:\\|~?/)(?:[^\s'\"/\\]+[/\\])+[^\s'\"]*")
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|\d{5,}")
+
+
+@dataclass
+class Outcome:
+    """What became of one plugin. A skipped or failed one has a section that holds only the reason."""
+
+    entry: Entry
+    status: Literal["ok", "skipped", "failed"] = "ok"
+    section: Section | None = None
+    loader: Any = None
+
+    @contextmanager
+    def guarded(self, ctx: Context, step: str, strict: bool) -> Iterator[None]:
+        """Turns an exception in the block into this plugin's status. Bad input stops the whole report."""
+        try:
+            yield
+        except Skip as skip:
+            self.status, self.section = "skipped", Section(str(skip))
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            if strict:
+                raise
+            log.warning("The %s section failed to %s: %r. Use strict to see where.", self.entry.name, step, error)
+            self.status, self.section = "failed", Section(f"It failed to {step} ({_mailable(error, ctx)}).")
+
+
+def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[Outcome]:
+    """The outcome of each plugin that had something to say."""
+    manager = pluggy.PluginManager(PROJECT)
+    manager.add_hookspecs(Hooks)
+    outcomes = [Outcome(entry) for entry in entries]
+    for outcome in outcomes:
+        with outcome.guarded(ctx, "load", strict):
+            if outcome.entry.error:
+                raise outcome.entry.error
+            manager.register(outcome.entry.plugin, outcome.entry.name)
+            if not _hook_of(manager, outcome.entry, "section").get_hookimpls() and hasattr(
+                outcome.entry.plugin, "section"
+            ):
+                raise TypeError("its section method is not marked with @hookimpl")
+            outcome.loader = next(iter(_hook_of(manager, outcome.entry, "template_loader")()), None)
+    for number, outcome in enumerate(outcomes, 1):
+        if outcome.status == "ok":
+            log.info("%s (%d of %d)", outcome.entry.title, number, len(outcomes))
+            with outcome.guarded(ctx, "compute", strict):
+                outcome.section = next(iter(_hook_of(manager, outcome.entry, "section")(ctx=ctx)), None)
+                if not isinstance(outcome.section, Section | None):
+                    raise TypeError(f"it returned a {type(outcome.section).__name__}, not a Section")
+    return outcomes
+
+
+def ranked_findings(outcomes: Sequence[Outcome]) -> list[tuple[str, Finding]]:
+    """Each finding with its section's name, the most severe first, less those that another accounts for."""
+    found = [(o.entry.name, finding) for o in outcomes if o.section for finding in o.section.findings]
+    found.sort(key=lambda pair: LEVELS.index(pair[1].level))
+
+    def is_explained(finding: Finding) -> bool:
+        causes = [other for _, other in found if finding.code in other.explains and other.code != finding.code]
+        return bool(causes) and set(finding.features) <= {name for cause in causes for name in cause.features}
+
+    return [(name, replace(finding, explains=())) for name, finding in found if not is_explained(finding)]
+
+
+def _hook_of(manager: pluggy.PluginManager, entry: Entry, hook: str) -> pluggy.HookCaller:
+    return manager.subset_hook_caller(hook, manager.get_plugins() - {entry.plugin})
+
+
+def _mailable(error: BaseException, ctx: Context) -> str:
+    """An exception's text may quote a path or a cell. Only names of columns and modules stay in the report."""
+    names = {*map(str, ctx.frame.columns), str(getattr(error, "name", ""))}
+    text = _PATH.sub("…", str(error).partition("\n")[0])
+    text = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0][1:-1] in names else "…", text)[:200].rstrip(".")
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

@@ -1,0 +1,58 @@
+"""Which columns identify rows, and so whose values a report withholds."""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+FEWEST_ROWS = 5  # levels and groups with fewer rows are pooled
+WITHHELD = "(withheld)"
+
+_PERSONAL_NAME = re.compile(
+    r"(\b(id|uuid|guid|e? ?mail|phone|mobile|ssn|iban|passport|address|surname|username|account|acct)|^name"
+    r"|\b(account|acct|card|customer|client|policy|member|phone|serial|case|loan|order) ?(no|nr|num|number|id|ref)"
+    r"|\b(first|last|full|customer|client|user|patient|applicant|employee) ?(name|id))$"
+)
+_TIME_NAME = re.compile(r"time|stamp|date|epoch")
+_EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
+
+
+def is_identifier(name: Hashable, values: pd.Series) -> bool:
+    """Whether the filled-in values tell rows apart rather than measure something: names, codes, row numbers."""
+    distinct = values.nunique()
+    if len(values) < 2 * FEWEST_ROWS or values.dtype.kind in "Mmb":
+        return False
+    if values.dtype.kind not in "iuf":
+        return distinct > max(0.5 * len(values), 10)
+    numbers = values.to_numpy(float)
+    if distinct < 0.95 * len(values) or not np.isfinite(numbers).all() or (numbers % 1).any():
+        return False
+    if _is_named_so(name):
+        return True
+    if _TIME_NAME.search(_spaced(name)):
+        return False
+    # Amounts are nearly unique too. But they repeat by chance when packed closely, and vary in length when not.
+    chance_repeats = len(numbers) ** 2 / (2 * np.ptp(numbers) + 2)
+    long_codes = numbers.min() >= 1e6 and len(f"{numbers.min():.0f}") == len(f"{numbers.max():.0f}")
+    return distinct == len(values) and (chance_repeats > 8 or long_codes)
+
+
+def is_private(name: Hashable, values: pd.Series, identifier: bool) -> bool:
+    """Identifiers other than plain row numbers, and personal columns whose values repeat, as in panel data."""
+    numeric = values.dtype.kind in "iuf"
+    if values.empty or values.dtype.kind in "Mmb":
+        return False
+    if identifier and not (numeric and values.abs().max() < 1e5):
+        return True
+    if _is_named_so(name) and (not numeric or not (values % 1).any()):
+        return values.nunique() >= min(10, max(len(values) / 2, 3))
+    return not numeric and bool(pd.Series(values.iloc[:200].astype(str)).str.contains(_EMAIL).any())
+
+
+def _is_named_so(name: Hashable) -> bool:
+    return bool(_PERSONAL_NAME.search(_spaced(name)))
+
+
+def _spaced(name: Hashable) -> str:
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(name)).strip().lower()

@@ -1,0 +1,1 @@
+"""Turns sections into charts, HTML, PDF and JSON."""

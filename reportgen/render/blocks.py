@@ -1,0 +1,101 @@
+"""A section's blocks made ready for a template: cells as text, charts as images, neighbours grouped."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen import words
+from reportgen.content import Block, Figure, KeyFigure, Table
+from reportgen.host.context import Context
+from reportgen.render.figures import palette, to_svg
+
+_NAMES_COLUMNS = ("feature", "first", "second")
+
+
+@dataclass(frozen=True)
+class Grid:
+    table: Table
+    headers: list[str]
+    numeric: list[bool]
+    rows: list[list[str]]
+    more: int  # rows that only the JSON holds
+
+
+@dataclass(frozen=True)
+class Picture:
+    figure: Figure
+    source: str
+
+
+@dataclass(frozen=True)
+class Piece:
+    """`kind` is "heading", "text", "table", "figures" or "key_figures"; the last two have several items."""
+
+    kind: str
+    items: list[Any]
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def pieces(blocks: Sequence[Block], ctx: Context) -> list[Piece]:
+    made: list[Piece] = []
+    for block in blocks:
+        last = made[-1] if made else Piece("", [])
+        if isinstance(block, Figure):
+            svg = to_svg(block, palette(ctx.config.report.colours))
+            if not (last.kind == "figures" and len(last.items) < block.across == last.items[0].figure.across):
+                made.append(Piece("figures", []))
+            made[-1].items.append(Picture(block, data_uri(svg.encode(), "image/svg+xml")))
+        elif isinstance(block, KeyFigure):
+            if last.kind != "key_figures":
+                made.append(Piece("key_figures", []))
+            made[-1].items.append(block)
+        elif not isinstance(block, Table):
+            made.append(Piece(type(block).__name__.lower(), [block]))
+        elif block.most and len(block.data):
+            made.append(Piece("table", [_grid(block, ctx)]))
+    return made
+
+
+def _grid(table: Table, ctx: Context) -> Grid:
+    shown = table.data.head(table.most)
+    headers = table.headers or {name: _heading(name) for name in shown}
+    headers = {name: heading for name, heading in headers.items() if name in shown.columns}
+    columns = [[_cell(value, _format(name, table, ctx)) for value in shown[name]] for name in headers]
+    numeric = [name not in _NAMES_COLUMNS and _is_numeric(shown[name]) for name in headers]
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    return Grid(table, list(headers.values()), numeric, rows, len(table.data) - len(shown))
+
+
+def _heading(name: Any) -> str:
+    text = "column" if name == "feature" else str(name).replace("_", " ")
+    return text[:1].upper() + text[1:]
+
+
+def _format(name: Any, table: Table, ctx: Context) -> Callable[[Any], str]:
+    return table.formats.get(name) or (ctx.label if name in _NAMES_COLUMNS else _by_type)
+
+
+def _cell(value: Any, show: Callable[[Any], str]) -> str:
+    return words.ABSENT if pd.api.types.is_scalar(value) and pd.isna(value) else show(value)
+
+
+def _by_type(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{int(value):,}"
+    return words.number(float(value)) if isinstance(value, Real) else str(value)
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    """Numbers, and intervals given as pairs of them, are set flush right."""
+    values = [value[0] if isinstance(value, tuple) and value else value for value in column.dropna()]
+    return bool(values) and all(isinstance(value, Real) and not isinstance(value, bool) for value in values)

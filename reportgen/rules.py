@@ -1,0 +1,88 @@
+"""Short rules, such as "workingday = 0 and hr > 6", that name a set of rows without giving any away."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.columns import Column
+from reportgen.host.context import Context
+from reportgen.privacy import FEWEST_ROWS
+
+_MOST_LEVELS = 12
+_CUTS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
+_GAIN_FOR_ANOTHER_TERM = 1.15
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    text: str
+    features: tuple[Hashable, ...]
+    holds: Bools  # for every row under review
+
+    def __and__(self, other: "Rule") -> "Rule":
+        features = tuple(dict.fromkeys(self.features + other.features))
+        return Rule(f"{self.text} and {other.text}", features, self.holds & other.holds)
+
+
+def conditions(ctx: Context, features: Iterable[Hashable]) -> list[Rule]:
+    """Every one-term rule on these columns that leaves at least five rows on each side. Identifiers give none."""
+    columns = [ctx.column(name) for name in features]
+    return [
+        Rule(f"{column.label} {test}", (column.name,), holds)
+        for column in columns
+        if not (column.private or column.identifier)
+        for test, holds in _tests(column)
+        if FEWEST_ROWS <= np.count_nonzero(holds) <= len(holds) - FEWEST_ROWS
+    ]
+
+
+def best_rule(
+    candidates: list[Rule], rows: Ints, values: Floats, weights: Floats, *, terms: int = 2, fewest: int = FEWEST_ROWS
+) -> Rule | None:
+    """The rule whose rows have the most clearly higher values than the rest, built one term at a time.
+
+    `values` and `weights` belong to the positions `rows`. The search flatters its result: confirm it on other rows.
+    """
+    if not candidates or not np.ptp(values):
+        return None
+    holds = np.array([candidate.holds[rows] for candidate in candidates])
+    shares = weights / weights.sum()
+    excess = shares * (values - (shares * values).sum())
+    rule, best, inside = None, 0.0, np.ones(len(rows), bool)
+    for _ in range(terms):
+        kept = holds[:, inside]
+        sizes, share = kept.sum(axis=1), np.einsum("cr,r->c", kept, shares[inside])
+        allowed = (sizes >= max(fewest, FEWEST_ROWS)) & (sizes < inside.sum())
+        scores = np.einsum("cr,r->c", kept, excess[inside]) / np.sqrt(np.maximum(share * (1 - share), 1e-12))
+        winner = int(np.where(allowed, scores, 0).argmax())
+        if not allowed[winner] or scores[winner] <= best * _GAIN_FOR_ANOTHER_TERM**0.5:
+            break
+        rule = candidates[winner] if rule is None else rule & candidates[winner]
+        best, inside = scores[winner], inside & holds[winner]
+    return rule
+
+
+def _tests(column: Column) -> Iterator[tuple[str, Bools]]:
+    numbers = column.numbers()
+    missing = np.isnan(numbers)
+    if column.kind == "category":
+        for rank, level in enumerate(column.counts.index[:_MOST_LEVELS]):
+            if column.counts.iloc[rank] >= FEWEST_ROWS:
+                yield f"= {column.show(level)}", numbers == rank
+        for rank, level in enumerate(column.counts.index[:_MOST_LEVELS]):
+            if column.counts.iloc[rank] >= FEWEST_ROWS and len(column.counts) > 2:
+                yield f"≠ {column.show(level)}", numbers != rank
+    elif len(finite := numbers[np.isfinite(numbers)]):
+        few = len(column.counts) <= _MOST_LEVELS
+        for value in np.unique(finite) if few else ():
+            yield f"= {column.show(column.from_number(value))}", numbers == value
+        cuts = finite if few else np.quantile(finite, _CUTS, method="lower")
+        if column.kind == "number":  # so that the rule as written is the rule as applied
+            cuts = np.array([cut if cut % 1 == 0 else float(f"{cut:.3g}") for cut in np.unique(cuts)])
+        for cut in np.unique(cuts):
+            yield f"≤ {column.show(column.from_number(cut))}", numbers <= cut
+            yield f"> {column.show(column.from_number(cut))}", numbers > cut
+    yield "is missing", missing
+    yield "is filled in", ~missing

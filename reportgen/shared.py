@@ -1,0 +1,156 @@
+"""Work that several sections need. Each function runs once for a report, whichever sections ask for it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen import metrics
+from reportgen.arrays import Floats, Ints
+from reportgen.explainer import Contributions
+from reportgen.host.context import Context, memoised
+
+__all__ = [
+    "Explained",
+    "associations",
+    "columns_that_matter",
+    "explained",
+    "importance",
+    "importance_rows",
+    "influence",
+    "leading",
+    "memoised",
+    "predictions",
+    "predictions_all",
+    "squared_errors",
+]
+
+_MATTERS = 0.03  # of all columns' influence
+_MOST_COMPARED = 60
+
+
+@memoised
+def predictions_all(ctx: Context) -> Floats:
+    """For every row, what metrics take: the prediction, or a probability for each class."""
+    return ctx.explainer.predict_all(ctx.X)
+
+
+def predictions(ctx: Context) -> Floats:
+    """For every row, the prediction or the probability of the explained class."""
+    predicted = predictions_all(ctx)
+    return predicted if predicted.ndim == 1 else predicted[:, ctx.explainer.output_index]
+
+
+@memoised
+def squared_errors(ctx: Context) -> Floats:
+    """Each row's part in the mean squared error or the Brier score."""
+    return metrics.squared_errors(ctx.truth, predictions_all(ctx))
+
+
+def importance_rows(ctx: Context) -> Ints:
+    """The positions of the rows on which `importance` is measured."""
+    width = len(ctx.features)
+    return ctx.sample("importance", 5000 if ctx.explainer.route == "trees" else max(min(5000, 10**8 // width**2), 100))
+
+
+@memoised
+def importance(
+    ctx: Context, metric: str | None = None, repeats: int = 5, groups: tuple[tuple[Hashable, ...], ...] | None = None
+) -> pd.DataFrame:
+    """Permutation importance of each column, or of each group of columns, largest first."""
+    rows = importance_rows(ctx)
+    table = ctx.explainer.permutation_importance(
+        ctx.X.iloc[rows],
+        ctx.y.iloc[rows],
+        repeats,
+        int(ctx.rng("shuffles").integers(2**32)),
+        metric,
+        groups=None if groups is None else {group: group for group in groups},
+        weights=ctx.weights[rows],
+    )
+    return table.sort_values("importance", ascending=False, kind="stable")
+
+
+@dataclass(frozen=True, eq=False)
+class Explained:
+    rows: Ints
+    contributions: Contributions
+
+
+@memoised
+def explained(ctx: Context) -> Explained:
+    """Shapley values for a sample of rows."""
+    most = 500 if ctx.explainer.route == "trees" else int(np.clip(400_000 // len(ctx.features) ** 2, 10, 100))
+    rows = ctx.sample("contributions", most)
+    return Explained(rows, ctx.explainer.contributions(ctx.X.iloc[rows]))
+
+
+@memoised
+def influence(ctx: Context) -> pd.Series:
+    """Each column's mean absolute contribution, largest first. It needs no targets."""
+    sample = explained(ctx)
+    values = sample.contributions.values
+    means = np.average(np.abs(values.to_numpy()), axis=0, weights=ctx.weights[sample.rows])
+    return pd.Series(means, values.columns).sort_values(ascending=False, kind="stable")
+
+
+def columns_that_matter(ctx: Context) -> list[Hashable]:
+    """The columns with at least 3% of all influence, or in a wide model twice an equal share, largest first."""
+    sizes = influence(ctx)
+    return sizes.index[(sizes > 0) & (sizes >= min(_MATTERS, 2 / len(sizes)) * sizes.sum())].tolist()
+
+
+def leading(ctx: Context, most: int) -> list[Hashable]:
+    """The columns that move the prediction, in the order of `importance` or, without targets, of `influence`."""
+    sizes = influence(ctx)
+    order = importance(ctx).index if ctx.has_y else sizes.index
+    return order[sizes[order].to_numpy() > 1e-9 * sizes.max()].tolist()[:most]
+
+
+@memoised
+def associations(ctx: Context) -> pd.DataFrame:
+    """How nearly each pair of the leading columns says the same thing, from 0 to 1.
+
+    Two ordered columns: the size of Spearman's correlation. Ordered and text: the correlation ratio of the ranks.
+    Two text columns: Cramér's V. The last two are corrected for what so many levels would give by chance.
+    """
+    rows = ctx.sample("associations", 3000)
+    ranked = dict.fromkeys([*leading(ctx, _MOST_COMPARED), *ctx.features])
+    columns = [ctx.column(name) for name in list(ranked)[:_MOST_COMPARED]]
+    columns = [column for column in columns if not (column.identifier and column.kind == "category")]
+    numbers = pd.DataFrame({column.name: column.numbers(column.values.iloc[rows]) for column in columns})
+    numbers = numbers.loc[:, numbers.nunique(dropna=False) > 1]
+    is_text = np.array([ctx.column(name).kind == "category" for name in numbers], bool)
+    ranks = numbers.rank()
+    strength = ranks.corr(min_periods=max(5, len(rows) // 4)).abs().fillna(0).to_numpy(copy=True)
+    codes = [pd.factorize(values, use_na_sentinel=False)[0] for _, values in numbers.items()]
+    for text in np.flatnonzero(is_text):
+        for other in range(len(is_text)):
+            if not is_text[other]:
+                strength[text, other] = strength[other, text] = _ratio(codes[text], ranks.iloc[:, other].to_numpy())
+            elif other > text:
+                strength[text, other] = strength[other, text] = _cramers_v(codes[text], codes[other])
+    np.fill_diagonal(strength, 1)
+    return pd.DataFrame(strength.clip(0, 1), numbers.columns, numbers.columns)
+
+
+def _ratio(codes: Ints, ranks: Floats) -> float:
+    codes, ranks = codes[~np.isnan(ranks)], ranks[~np.isnan(ranks)]
+    sizes = np.bincount(codes)
+    levels = np.count_nonzero(sizes)
+    if len(ranks) < 2 * levels or not len(ranks) or not np.ptp(ranks):
+        return 0.0
+    within = np.square(ranks - (np.bincount(codes, ranks) / np.maximum(sizes, 1))[codes]).sum() / (len(ranks) - levels)
+    return float(np.sqrt(max(1 - within / ranks.var(ddof=1), 0)))
+
+
+def _cramers_v(first: Ints, second: Ints) -> float:
+    """Bergsma's corrected form."""
+    rows, height, width = len(first), first.max() + 1, second.max() + 1
+    cells, counts = np.unique(first * width + second, return_counts=True)
+    phi = (counts**2 / (np.bincount(first)[cells // width] * np.bincount(second)[cells % width])).sum() - 1
+    room = min(levels - 1 - (levels - 1) ** 2 / (rows - 1) for levels in (height, width))
+    if rows < 2 * max(height, width) or room <= 0:
+        return 0.0
+    return float(np.sqrt(max(phi - (height - 1) * (width - 1) / (rows - 1), 0) / room))
