@@ -1,0 +1,136 @@
+"""What happens to the prediction when one column changes and all else stays."""
+
+from collections.abc import Hashable
+from functools import cache, partial
+from itertools import islice
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from reportgen import Context, InputError, Plugin, Section, Table, Text, hookimpl, shared, words
+from reportgen_plugins.dependence import blocks, findings
+from reportgen_plugins.dependence.compute import curve_of
+from reportgen_plugins.dependence.effect import Effect, effect_of
+from reportgen_plugins.dependence.trends import Direction, direction_of
+
+_SPARE_COLUMNS = 10  # tried in place of leading columns that cannot be charted
+_MOST_ADDED = 2  # charts of other columns that run against expectation
+
+_METHODS = (
+    "One column at a time is set to each value of a grid while a sample of rows keep their other values; this gives "
+    "each row a curve (ICE), and their mean is the partial dependence. The grid spans the 1st to the 99th percentile, "
+    "less far outliers, and missing values and far-off codes are points of their own. Curves are grouped by Ward's "
+    "method, and groups are kept only if they differ in shape by an amount that matters. Where a column is strongly "
+    "correlated with another, the grid makes rows that could not occur, so accumulated local effects (ALE) are drawn "
+    "too. The curves describe the model, not cause and effect in the world."
+)
+
+
+class Dependence(Plugin):
+    """Draws the prediction against each leading column, and checks the directions that the owner expects."""
+
+    title = "Effect of each column"
+    question = "What happens when one column changes and all else stays?"
+    position = 250
+
+    top: Annotated[int, Field(ge=1)] = 6
+    features: tuple[str | int, ...] = ()
+    rows: Annotated[int, Field(ge=10, le=5000)] = 400
+
+    @hookimpl
+    def section(self, ctx: Context) -> Section:
+        curve = cache(partial(curve_of, ctx, most_rows=self.rows))
+        directions, unchecked = [], []
+        for name in ctx.features:
+            if expected := ctx.settings(name).direction:
+                if (found := curve(name)) and found.ordered_bands > 1:
+                    directions.append(direction_of(ctx, found, expected))
+                else:
+                    unchecked.append(name)
+
+        wanted = self._named(ctx) or shared.leading(ctx, self.top + _SPARE_COLUMNS)
+        usable = (found for name in wanted if not ctx.column(name).private and (found := curve(name)))
+        curves = list(islice(usable, len(self.features) or self.top))
+        names = [found.column.name for found in curves]
+        passed = wanted[: wanted.index(names[-1]) + 1] if len(names) == self.top and not self.features else wanted
+        against = sorted((one for one in directions if one.verdict == "against"), key=lambda one: -abs(one.change))
+        curves += [one.curve for one in against if one.curve not in curves and not one.curve.column.private][
+            :_MOST_ADDED
+        ]
+        effects = [effect_of(ctx, found, len(curves)) for found in curves]
+
+        tables: list[Table | Text] = []
+        if effects:
+            tables += [blocks.key(ctx, effects), blocks.effects_table(ctx, effects), blocks.clusters_table(effects)]
+        if directions:
+            tables.append(blocks.directions_table(ctx, directions))
+        if skipped := [name for name in passed if name not in names]:
+            reason = "values that are withheld, or too few that differ or repeat"
+            tables.append(Text(f"Not charted, for {reason}: {ctx.labels(skipped)}.", small=True))
+        raised = [
+            findings.unexpected_direction(ctx, directions, effects),
+            findings.mixed_effects(ctx, effects),
+            findings.raw_trend_misleads(ctx, effects),
+        ]
+        has_lines = ctx.row_level and any(effect.curve.has_axis for effect in effects)
+        return Section(
+            " ".join(filter(None, [_answer(ctx, effects, wanted), _on_directions(ctx, directions)])),
+            [*(blocks.figure(ctx, effect) for effect in effects), *tables],
+            list(filter(None, raised)),
+            gaps=_gaps(ctx, effects, unchecked),
+            methods=_METHODS,
+            row_level="unlabelled curves of single rows" if has_lines else "",
+        )
+
+    def _named(self, ctx: Context) -> list[Hashable]:
+        known = {str(name): name for name in ctx.features}
+        if unknown := [name for name in self.features if str(name) not in known]:
+            raise InputError(
+                f"plugins.dependence.features names {unknown[0]!r}, which the model does not take. "
+                f"Choose from {words.listed(known, 8)}."
+            )
+        return list(dict.fromkeys(known[str(name)] for name in self.features))
+
+
+def _answer(ctx: Context, effects: list[Effect], wanted: list[Hashable]) -> str:
+    if not wanted:
+        return "No column moves the prediction for these rows, so there is no curve to draw."
+    if not effects:
+        return "No curve can be drawn: the columns' values are withheld, or these rows hold too few of them."
+    widest = max(effects, key=lambda effect: np.ptp(effect.curve.mean))
+    if widest.shape == "flat":
+        answer = "None of the charted columns moves the average prediction much on its own."
+    else:
+        most = " furthest" if len(effects) > 1 else ""
+        answer = (
+            f"All else equal, {widest.curve.column.label} moves {ctx.outcome}{most}: "
+            f"on average {blocks.extremes(ctx, widest.curve)}."
+        )
+    clauses = [
+        f"{shape} with {ctx.labels(names, 3)}"
+        for shape in ("rises", "falls")
+        if (names := [e.curve.column.name for e in effects if e.shape == shape and not e.clusters and e is not widest])
+    ]
+    parts = [f"prediction {' and '.join(clauses)}"] if clauses else []
+    if mixed := [effect.curve.column.name for effect in effects if effect.clusters]:
+        parts.append(f"effect of {ctx.labels(mixed, 3)} differs between groups of rows")
+    return f"{answer} The {'; the '.join(parts)}." if parts else answer
+
+
+def _on_directions(ctx: Context, directions: list[Direction]) -> str:
+    if against := [one.curve.column.name for one in directions if one.verdict == "against"]:
+        return f"{ctx.labels(against, 3)} {words.agree(against, 'runs', 'run')} against the owner's expectation."
+    return "No curve runs clearly against the owner's expectation." if directions else ""
+
+
+def _gaps(ctx: Context, effects: list[Effect], unchecked: list[Hashable]) -> list[str]:
+    gaps = []
+    if effects and not ctx.has_y:
+        gaps.append("Without the true outcomes (y), the curves could not be compared with raw averages.")
+    if unchecked:
+        gaps.append(
+            f"The expected direction of {ctx.labels(unchecked)} could not be checked: "
+            "that needs values with an order, and enough rows that differ."
+        )
+    return gaps

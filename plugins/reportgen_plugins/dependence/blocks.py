@@ -1,0 +1,132 @@
+"""The section's charts and tables."""
+
+from functools import partial
+
+import pandas as pd
+
+from reportgen import Context, Figure, Table, Text, charts, words
+from reportgen_plugins.dependence import plot
+from reportgen_plugins.dependence.compute import Curve
+from reportgen_plugins.dependence.effect import Effect
+from reportgen_plugins.dependence.trends import Direction
+
+_HEIGHT = 2.05
+
+
+def extremes(ctx: Context, curve: Curve) -> str:
+    low, high = (
+        f"{ctx.show(curve.mean[at])} at {curve.labels[at]}" for at in (curve.mean.argmin(), curve.mean.argmax())
+    )
+    return f"from {low} to {high}"
+
+
+def figure(ctx: Context, effect: Effect) -> Figure:
+    curve, on_axis = effect.curve, effect.curve.has_axis
+    notes = []
+    if effect.clusters:
+        groups = (f"{one.letter}: {one.rule.text if one.rule else 'no short rule'}" for one in effect.clusters)
+        notes.append(f"{'; '.join(groups)}.")
+    if effect.companion is not None:
+        notes.append(f"It moves with {ctx.label(effect.companion)}, so ALE is the safer guide.")
+    if (beyond := 1 - curve.shares.sum()) >= 0.03:
+        notes.append(f"{words.percent(beyond)} of rows have {'values beyond the axis' if on_axis else 'other values'}.")
+    return Figure(
+        effect.figure,
+        effect.points(),
+        partial(plot.draw_curves if on_axis else plot.draw_levels, ctx, effect),
+        f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.",
+        caption=curve.column.title,
+        note=" ".join(notes),
+        height=_HEIGHT if on_axis else max(_HEIGHT, charts.height_for(len(curve.labels), 0.1)),
+        across=2,
+    )
+
+
+def key(ctx: Context, effects: list[Effect]) -> Text:
+    """How to read the charts, naming only what they hold."""
+    on_axis = [effect.curve.has_axis for effect in effects]
+    spread = "Pale lines are single rows" if ctx.row_level else "The pale band holds the middle 80% of rows"
+    sentences = {
+        f"Each chart shows the change in {ctx.outcome} when one column is set to each value and all else stays, "
+        f"for {words.count(len(effects[0].curve.rows), 'row')}, each measured from its own average.": True,
+        f"{spread}, and the bars at the foot show where the data lie.": any(on_axis),
+        "Beside a level is its share of rows, and its pale bar holds the middle 80% of changes.": not all(on_axis),
+        "The raw average is of the true outcomes, with nothing held equal.": ctx.has_y,
+        "ALE moves each row only near its own value.": any(effect.companion is not None for effect in effects),
+        "Letters mark groups of rows whose curves differ in shape.": any(effect.clusters for effect in effects),
+    }
+    return Text(" ".join(sentence for sentence, applies in sentences.items() if applies), small=True)
+
+
+def effects_table(ctx: Context, effects: list[Effect]) -> Table:
+    rows = [
+        {
+            "feature": effect.curve.column.name,
+            "shape": effect.shape,
+            "lowest": effect.curve.mean.min(),
+            "lowest_at": effect.curve.labels[effect.curve.mean.argmin()],
+            "highest": effect.curve.mean.max(),
+            "highest_at": effect.curve.labels[effect.curve.mean.argmax()],
+            "clusters": len(effect.clusters) or 1,
+        }
+        for effect in effects
+    ]
+    headers = {
+        "feature": "Column",
+        "shape": "Mean curve",
+        "lowest_at": "Lowest at",
+        "lowest": "Prediction",
+        "highest_at": "Highest at",
+        "highest": "Prediction",
+    }
+    formats = dict.fromkeys(["lowest", "highest"], ctx.show)
+    caption = "The average prediction at each curve's lowest and highest point"
+    return Table("effects", pd.DataFrame(rows), caption, headers=headers, formats=formats, most=len(rows))
+
+
+def clusters_table(effects: list[Effect]) -> Table:
+    rows = [
+        (effect.curve.column.name, one.letter, one.share, one.rule and one.rule.text, one.precision, one.recall)
+        for effect in effects
+        for one in effect.clusters
+    ]
+    headers = {
+        "feature": "Column",
+        "cluster": "Group",
+        "share": "Rows",
+        "rule": "Rule that names them",
+        "precision": "Right for",
+        "recall": "Finds",
+    }
+    return Table(
+        "clusters",
+        pd.DataFrame(rows, columns=list(headers)),
+        "Groups of rows whose curves differ in shape",
+        headers=headers,
+        formats=dict.fromkeys(["share", "precision", "recall"], words.percent),
+        note="Right for: the share of the rule's rows that are in the group. Finds: the share of the group that "
+        "meets the rule. Both are measured on rows that did not choose the rule.",
+    )
+
+
+def directions_table(ctx: Context, directions: list[Direction]) -> Table:
+    rows = []
+    for one in sorted(directions, key=lambda one: (one.verdict != "against", one.verdict == "as expected")):
+        span = f"{one.curve.labels[one.start]} to {one.curve.labels[one.end]}"
+        wrong_way = (one.change, span, one.share) if one.change else (None, None, None)
+        rows.append((one.curve.column.name, one.expected, one.verdict, *wrong_way))
+    headers = {
+        "feature": "Column",
+        "expected": "Expected",
+        "verdict": "Result",
+        "change": "Largest move against",
+        "between": "From, to",
+        "share": "Rows that move so",
+    }
+    return Table(
+        "directions",
+        pd.DataFrame(rows, columns=list(headers)),
+        "The curves against the owner's expected directions",
+        headers=headers,
+        formats={"change": ctx.show_change, "share": words.percent},
+    )

@@ -1,0 +1,110 @@
+"""Groups of rows whose curves differ in shape, and a short rule that names each."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.vq import vq
+
+from reportgen import Context, rules, shared
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen_plugins.dependence.compute import Curve, steadied
+
+_FEWEST_ROWS = 15
+_SMALLEST_SHARE = 0.05
+_MATERIAL = 0.1  # the spread between clusters, over that of the predictions
+_SEPARATED = 0.3  # of the variance among the curves
+_THIRD_GAINS = 0.2  # of that variance
+_ALIKE = 0.8  # correlation
+_FLAT = 0.25  # of the other cluster's size
+_RULE_COLUMNS = 12
+_RULE_FITS = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    letter: str
+    share: float
+    mean: Floats  # its centred curve
+    rule: rules.Rule | None = None
+    precision: float = np.nan  # of the rows that meet the rule, the share in the cluster
+    recall: float = np.nan  # of the cluster, the share that meets the rule
+
+
+def clusters_of(ctx: Context, curve: Curve) -> list[Cluster]:
+    """Two or three, the largest first; or none, if the curves agree."""
+    if len(curve.rows) < 4 * _FEWEST_ROWS:
+        return []
+    ice, predicted = curve.ice, shared.predictions(ctx)[curve.rows]
+    if ctx.explainer.raw_scale:  # a link bends curves that are really alike
+        rows = ctx.X.iloc[curve.rows]
+        ice = steadied(ctx.explainer.ice(rows, curve.column.name, curve.grid.values, "raw"))
+        predicted = ctx.explainer.predict(rows, "raw")
+    least = max(_MATERIAL**2 * np.cov(predicted, aweights=curve.weights, ddof=0), (1e-6 * np.abs(ice).max()) ** 2)
+    # A probability near 0 or 1 has no room to move, so a flat curve there is no different shape.
+    bounded = ctx.task != "regression" and not ctx.explainer.raw_scale
+    level = np.average(ice, axis=1, weights=curve.shares)
+    room = level * (1 - level) if bounded else np.ones(len(ice))
+    shapes = curve.centred(ice) * np.sqrt(curve.shares / curve.shares.sum())
+    members = sorted(_partition(shapes, curve.weights, room, least), key=lambda inside: -curve.weights[inside].sum())
+    return [_named(ctx, curve, letter, inside) for letter, inside in zip("ABC", members, strict=False)]
+
+
+def _partition(shapes: Floats, weights: Floats, room: Floats, least: float) -> list[Bools]:
+    """Ward's clusters, with each curve then moved to the nearest centre."""
+    weights = weights / weights.sum()
+    overall = np.average(shapes, axis=0, weights=weights)
+    total = np.average(np.square(shapes - overall).sum(axis=1), weights=weights)
+    if total <= least:
+        return []
+
+    def means(values: Floats, members: list[Bools]) -> Floats:
+        return np.array([np.average(values[inside], axis=0, weights=weights[inside]) for inside in members])
+
+    tree, best, needed = linkage(shapes, "ward"), [], max(least, _SEPARATED * total)
+    for count in (2, 3):
+        members = _members(fcluster(tree, count, "maxclust"))
+        for _ in range(3):
+            members = _members(vq(shapes, means(shapes, members))[0])
+        centres, shares = means(shapes, members), np.array([weights[inside].sum() for inside in members])
+        between = (shares * np.square(centres - overall).sum(axis=1)).sum()
+        large = shares.min() >= _SMALLEST_SHARE and min(map(np.count_nonzero, members)) >= _FEWEST_ROWS
+        pairs = combinations(zip(centres, means(room, members), strict=True), 2)
+        if large and between >= needed and all(_differ(*pair) for pair in pairs):
+            best, needed = members, between + _THIRD_GAINS * total
+    return best
+
+
+def _members(labels: Ints) -> list[Bools]:
+    return [labels == label for label in np.unique(labels)]
+
+
+def _differ(*pair: tuple[Floats, float]) -> bool:
+    (weak, weak_room), (strong, strong_room) = sorted(pair, key=lambda cluster: float(np.linalg.norm(cluster[0])))
+    small, large = np.linalg.norm(weak), np.linalg.norm(strong)
+    if small <= _FLAT * large:
+        return bool(small * strong_room <= _FLAT * large * weak_room and weak_room > strong_room / 4)
+    return bool((weak * strong).sum() < _ALIKE * small * large)
+
+
+def _named(ctx: Context, curve: Curve, letter: str, inside: Bools) -> Cluster:
+    """The rule is sought on half of the rows and measured on the other half."""
+    weights = curve.weights
+    share = float(np.average(inside, weights=weights))
+    mean = np.average(curve.lines[inside], axis=0, weights=weights[inside])
+    others = [name for name in shared.leading(ctx, _RULE_COLUMNS) if name != curve.column.name]
+    candidates = [rule for name in others for rule in _conditions(ctx, name)]
+    search, check = np.array_split(ctx.rng("dependence rules").permutation(len(inside)), 2)
+    rule = rules.best_rule(candidates, curve.rows[search], inside[search].astype(float), weights[search])
+    if rule is not None and (both := (meets := rule.holds[curve.rows[check]]) & inside[check]).any():
+        precision, recall = (float(np.average(both[of], weights=weights[check][of])) for of in (meets, inside[check]))
+        if recall >= _RULE_FITS and precision >= max(_RULE_FITS, (1 + share) / 2):
+            return Cluster(letter, share, mean, rule, precision, recall)
+    return Cluster(letter, share, mean)
+
+
+@shared.memoised
+def _conditions(ctx: Context, name: Hashable) -> list[rules.Rule]:
+    return rules.conditions(ctx, [name])

@@ -1,0 +1,54 @@
+"""All that the section says of one charted column."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Context
+from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.dependence.clusters import Cluster, clusters_of
+from reportgen_plugins.dependence.compute import Curve, companion, local_effects
+from reportgen_plugins.dependence.trends import RawTrend, raw_trend, shape_of
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    curve: Curve
+    shape: str
+    clusters: list[Cluster]
+    raw: RawTrend | None
+    companion: Hashable | None  # the correlated column on whose account ALE is drawn
+    figure: str  # the name of its chart
+
+    def points(self) -> pd.DataFrame:
+        """The chart's numbers. All but `prediction` and `share` are changes from the average."""
+        curve, grid = self.curve, self.curve.grid
+        counts = np.bincount(grid.point_of + 1, minlength=len(grid.values) + 1)[1:]
+        table = {
+            "value": curve.labels,
+            "share": np.where((counts > 0) & (counts < FEWEST_ROWS), np.nan, curve.shares),
+            "prediction": curve.mean,
+            "mean": curve.centred(curve.mean),
+            "median": curve.quantile(0.5),
+            "low": curve.quantile(0.1),
+            "high": curve.quantile(0.9),
+        }
+        if self.raw:
+            table["raw"] = self.raw.averages[curve.band_of]
+        if self.companion is not None:
+            table["ale"] = local_effects(curve)
+        return pd.DataFrame(table | {cluster.letter: cluster.mean for cluster in self.clusters})
+
+
+def effect_of(ctx: Context, curve: Curve, charted: int) -> Effect:
+    name = curve.column.name
+    return Effect(
+        curve,
+        shape_of(ctx, curve),
+        clusters_of(ctx, curve),
+        raw_trend(ctx, curve, charted) if ctx.has_y else None,
+        companion(ctx, name) if curve.has_axis else None,
+        f"curve-{ctx.features.index(name) + 1}",
+    )

@@ -1,0 +1,68 @@
+"""What the curves give a reviewer cause to ask about. Each kind is one finding, led by its largest case."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from reportgen import Context, Finding, words
+from reportgen_plugins.dependence.compute import companion
+from reportgen_plugins.dependence.effect import Effect
+from reportgen_plugins.dependence.trends import Direction
+
+_STORIES = {
+    "opposite": "runs opposite to the model's curve",
+    "overstates": "varies widely, while the model's curve is nearly flat",
+    "hides": "barely varies, while the model's curve does",
+    "differs": "has a different shape from the model's curve",
+}
+
+
+def unexpected_direction(ctx: Context, directions: list[Direction], effects: list[Effect]) -> Finding | None:
+    against = sorted((one for one in directions if one.verdict == "against"), key=lambda one: -abs(one.change))
+    if not against:
+        return None
+    worst, names = against[0], [one.curve.column.name for one in against]
+    expected, found = ("rise", "falls") if worst.expected == "up" else ("fall", "rises")
+    message = (
+        f"The owner expects {ctx.outcome} to {expected} with {ctx.label(names[0])}, but the prediction {found} by "
+        f"{ctx.show_change(abs(worst.change), signed=False)} from {worst.curve.labels[worst.start]} to "
+        f"{worst.curve.labels[worst.end]}, all else equal.{_likewise(ctx, names)} "
+        "Check the column's coding, then explain the reversal or constrain the model."
+    )
+    chart = next((effect.figure for effect in effects if effect.curve is worst.curve), "directions")
+    return Finding("unexpected-direction", "warning", message, names, evidence=chart)
+
+
+def mixed_effects(ctx: Context, effects: list[Effect]) -> Finding | None:
+    mixed = [effect for effect in effects if effect.clusters]
+    if not mixed:
+        return None
+    first, names = mixed[0], [effect.curve.column.name for effect in mixed]
+    cluster = max(first.clusters, key=lambda one: (round(np.nan_to_num(one.precision * one.recall), 1), -one.share))
+    who = f", mostly those with {cluster.rule.text}," if cluster.rule else ""
+    message = (
+        f"{ctx.label(names[0])} does not act alike on all rows: {words.percent(cluster.share)} of them{who} follow a "
+        f"curve of another shape.{_likewise(ctx, names)} Read each group's curve, as the mean blends them."
+    )
+    return Finding("mixed-effects", "note", message, names, evidence=first.figure)
+
+
+def raw_trend_misleads(ctx: Context, effects: list[Effect]) -> Finding | None:
+    parted = [(effect, effect.raw.story) for effect in effects if effect.raw and effect.raw.story]
+    if not parted:
+        return None
+    first, story = min(parted, key=lambda pair: pair[1] != "opposite")
+    name = first.curve.column.name
+    names = list(dict.fromkeys([name, *(effect.curve.column.name for effect, _ in parted)]))
+    other = companion(ctx, name, least=0.3)
+    cause = "" if other is None else f" It moves with {ctx.label(other)}, which may account for that."
+    average = f"average of {ctx.target}" if ctx.task == "regression" else "rate of the outcome"
+    message = (
+        f"Across {ctx.label(name)}, the raw {average} {_STORIES[story]}.{cause}{_likewise(ctx, names)} "
+        "Do not read the raw trend as the column's own effect."
+    )
+    return Finding("raw-trend-misleads", "note", message, names, evidence=first.figure)
+
+
+def _likewise(ctx: Context, names: list[Hashable]) -> str:
+    return f" See also {ctx.labels(names[1:], 3)}." if names[1:] else ""

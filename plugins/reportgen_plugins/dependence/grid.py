@@ -1,0 +1,119 @@
+"""The values at which a column is tried, chosen so that outliers and codes such as 999 cannot stretch the axis."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Column
+from reportgen.arrays import Floats, Ints
+from reportgen.privacy import FEWEST_ROWS
+
+_MOST_POINTS = 32
+_MOST_LEVELS = 10
+_FENCE = 4  # interquartile ranges
+_CODE_GAP = 3  # times the range of the other values
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The first `ordered` points rise in order. Any others stand alone: levels, far-off codes and "missing"."""
+
+    values: list[Any]  # as the model takes them
+    numbers: Floats  # as `Column.numbers` gives them
+    ordered: int
+    exact: bool  # each row has one of these values; otherwise it counts towards the nearest
+    point_of: Ints  # for each row, or -1 if the grid does not reach it
+
+
+def grid_for(column: Column, numbers: Floats) -> Grid:
+    """`numbers` are those of the rows that the grid is to cover."""
+    point_of = np.full(len(numbers), -1)
+    if column.kind == "category":
+        points, ordered = _levels(column)
+        values, exact, alone = list(column.counts.index[points.astype(np.intp)]), True, 0
+    else:
+        finite = numbers[np.isfinite(numbers)]
+        codes = _codes(finite)
+        line, exact = _line(finite[~np.isin(finite, codes)], is_date=column.kind == "date")
+        points, ordered, alone = np.append(line, codes), len(line), len(line)
+        values = [column.from_number(point) for point in points]
+        if ordered:
+            margin = 0 if exact else (line[1] - line[0]) / 2
+            reached = (numbers >= line[0] - margin) & (numbers <= line[-1] + margin)
+            point_of[reached] = np.searchsorted(line[:-1] + np.diff(line) / 2, numbers[reached])
+    for point in range(alone, len(points)):
+        point_of[numbers == points[point]] = point
+    if np.isnan(numbers).sum() >= FEWEST_ROWS:
+        point_of[np.isnan(numbers)] = len(points)
+        points, values = np.append(points, np.nan), [*values, np.nan]
+    return Grid(values, points, ordered, exact, point_of)
+
+
+def bands(grid: Grid) -> Ints:
+    """Each point's band. Neighbours are pooled until they hold enough rows to average; other points stay alone."""
+    counts = np.bincount(grid.point_of + 1, minlength=grid.ordered + 1)[1 : grid.ordered + 1]
+    spread = counts.sum() - counts.max(initial=0)  # one very common value must not swallow the rest
+    enough = max(FEWEST_ROWS, min(20, spread // 3), spread // (40 if grid.exact else 12))
+    band_of, band, held = [], 0, 0
+    for count, later in zip(counts, counts.sum() - counts.cumsum(), strict=True):
+        band_of.append(band)
+        held += count
+        if min(held, later) >= enough:
+            band, held = band + 1, 0
+    return np.append(band_of, band + bool(band_of) + np.arange(len(grid.values) - grid.ordered)).astype(np.intp)
+
+
+def _levels(column: Column) -> tuple[Floats, int]:
+    """The ranks of the levels to try, and how many of them have an order."""
+    levels = column.counts.index[column.counts.to_numpy() >= FEWEST_ROWS]
+    if getattr(levels.dtype, "ordered", False) or pd.api.types.infer_dtype(list(levels)) == "boolean":
+        ranks = levels[: 2 * _MOST_LEVELS].argsort()
+        return ranks.astype(float), len(ranks)
+    return np.arange(min(len(levels), _MOST_LEVELS), dtype=float), 0
+
+
+def _codes(finite: Floats) -> Floats:
+    """The lowest and the highest repeated value, if it lies far from all the rest, as 999 for "never" does."""
+    values, counts = np.unique(finite, return_counts=True)
+    repeated = values[counts >= max(FEWEST_ROWS, 0.005 * len(finite))]
+    ends = np.unique(repeated[[0, -1]]) if len(repeated) else repeated
+    others = finite[~np.isin(finite, ends)]
+    if len(others) < FEWEST_ROWS:
+        return np.empty(0)
+    low, high = _reach(others)
+    gap = _CODE_GAP * (high - low)
+    return ends[(gap > 0) & ((ends < low - gap) | (ends > high + gap))]
+
+
+def _reach(finite: Floats) -> tuple[float, float]:
+    """From the 1st to the 99th percentile, within a fence. A value that a third of rows share is set aside first."""
+    values, counts = np.unique(finite, return_counts=True)
+    common = values[counts > len(finite) / 3]
+    rest = finite[~np.isin(finite, common)]
+    if len(rest) < FEWEST_ROWS:
+        rest = finite
+    low, first, third, high = np.quantile(rest, [0.01, 0.25, 0.75, 0.99], method="nearest")
+    fence = _FENCE * ((third - first) or np.ptp(np.append(common, first)) or abs(first) or 1)
+    ends = [max(low, first - fence), min(high, third + fence), *common]
+    return min(ends), max(ends)
+
+
+def _line(finite: Floats, *, is_date: bool) -> tuple[Floats, bool]:
+    """The values themselves if they are few and repeat; otherwise round numbers, evenly spaced."""
+    if len(finite) < FEWEST_ROWS:
+        return np.empty(0), True
+    low, high = _reach(finite)
+    inside = finite[(finite >= low) & (finite <= high)]
+    values = np.unique(inside)
+    whole = not (values % 1).any()
+    if len(values) <= max(2, min(_MOST_POINTS, len(inside) // 2)) or (whole and high - low < _MOST_POINTS):
+        return values, True
+    least = (values[-1] - values[0]) / _MOST_POINTS
+    decimals = -int(np.floor(np.log10(least)))
+    steps = np.array([1, 2, 2.5, 5, 10]) / 10.0**decimals
+    steps = steps[(steps >= least) & ((steps % 1 == 0) | (not whole))]
+    step = steps[0] if len(steps) and not (is_date and least > 1) else np.ceil(least)
+    line = np.arange(np.ceil(values[0] / step), np.floor(values[-1] / step) + 1) * step
+    return line.round(max(decimals + 1, 0)), False

@@ -1,0 +1,114 @@
+"""A column's chart: curves along a number or a date, or a row of marks for each level."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.ticker import FixedFormatter, FixedLocator
+
+from reportgen import Context, charts, words
+from reportgen.arrays import Floats
+from reportgen_plugins.dependence.effect import Effect
+
+_LINES = 50
+_DENSITY_HEIGHT = 0.11
+_CLUSTER_COLOURS = {"A": charts.CONTRAST, "B": charts.THIRD, "C": charts.GREY}
+_RAW: dict[str, Any] = {"marker": "o", "linestyle": "", "color": charts.INK, "mfc": "white", "mew": 0.7, "ms": 3.2}
+
+
+def draw_curves(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> None:
+    curve, ordered = effect.curve, effect.curve.grid.ordered
+    line = curve.grid.numbers[:ordered]
+    gap = 0.17 * np.ptp(line)
+    x = np.append(line, line[-1] + gap * np.arange(1, len(data) - ordered + 1))
+    alone = list(range(ordered, len(data)))
+
+    def trace(values: pd.Series, **style: Any) -> None:
+        # A NaN before each lone point breaks the line there.
+        xs, ys = (np.insert(np.asarray(series), alone, np.nan) for series in (x, values))
+        ax.plot(xs, ys, markevery=list(range(ordered + 1, len(xs), 2)), **style)
+
+    if ctx.row_level:
+        lines = curve.lines[ctx.rng("dependence lines").permutation(len(curve.lines))[:_LINES]]
+        strokes = [np.column_stack([line, own[:ordered]]) for own in lines]
+        strokes += [x[at] * np.array([1, 0]) + [(-gap / 6, y), (gap / 6, y)] for at in alone for y in lines[:, at]]
+        ax.add_collection(LineCollection(strokes, colors=charts.PALE, linewidths=0.4, alpha=0.7), autolim=False)
+    else:
+        ax.fill_between(line, data["low"][:ordered], data["high"][:ordered], color=charts.PALE, alpha=0.5, linewidth=0)
+        ax.vlines(x[alone], data["low"][ordered:], data["high"][ordered:], color=charts.PALE, linewidth=4)
+    trace(data["mean"], color=charts.MAIN, linewidth=2, marker="o" if alone else "", label="Mean", zorder=4)
+    trace(data["median"], color=charts.MAIN, linewidth=1, linestyle=":", marker="_" if alone else "", label="Median")
+    if effect.raw:
+        ax.plot(curve.by_band(x), effect.raw.averages, label="Raw average", zorder=5, **_RAW)
+    if "ale" in data:
+        trace(data["ale"], color=charts.FOURTH, linewidth=1.2, linestyle="-.", label="ALE", zorder=4)
+    for cluster in effect.clusters:
+        colour = _CLUSTER_COLOURS[cluster.letter]
+        trace(data[cluster.letter], color=colour, linewidth=1.3, linestyle="--", marker="d", ms=3, zorder=3)
+        others = np.array([other.mean for other in effect.clusters if other is not cluster])
+        clearest = np.abs(others - cluster.mean).min(axis=0)[:ordered].argmax()
+        _letter(ax, cluster.letter, x[clearest], cluster.mean[clearest])
+
+    _density(ax, x, data["share"].fillna(0).to_numpy(), 0.8 * max(np.diff(line).min(), gap / 10), ordered)
+    drawn = data.drop(columns=["value", "share", "prediction"]).to_numpy()
+    low, high = np.nanmin(drawn), np.nanmax(drawn)
+    span = (high - low) or 1
+    ax.set_ylim(low - 0.23 * span, high + 0.08 * span)
+    ax.set_xlim(x[0] - gap / 4, x[-1] + gap / (2 if alone else 4))
+    charts.outcome_axis(ax, "y", ctx, change=True, label="Change")
+    _value_axis(ax, effect, x, gap)
+    charts.legend(ax)
+
+
+def draw_levels(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> None:
+    if not effect.curve.grid.ordered:
+        data = data.sort_values("mean", ascending=False, kind="stable")
+    y = np.arange(len(data))
+    ax.hlines(y, data["low"], data["high"], color=charts.PALE, linewidth=5)
+    ax.plot(data["mean"], y, "o", color=charts.MAIN, ms=5.5, label="Mean", zorder=4)
+    ax.plot(data["median"], y, "|", color=charts.MAIN, ms=9, label="Median")
+    if effect.raw:
+        ax.plot(data["raw"], y, label="Raw average", zorder=5, **_RAW)
+    for cluster in effect.clusters:
+        for change, row in zip(data[cluster.letter], y, strict=True):
+            _letter(ax, cluster.letter, change, row - min(0.4, 0.08 * len(y)))
+        ax.update_datalim(np.column_stack([data[cluster.letter], y]))
+    ax.margins(x=0.07)
+    names = words.shortened(data["value"], 20)
+    charts.label_rows(
+        ax, (f"{name} ({words.percent(share, 0)})" for name, share in zip(names, data["share"], strict=True))
+    )
+    charts.outcome_axis(ax, "x", ctx, change=True, label="Change")
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0.2, borderpad=0, handlelength=1)
+
+
+def _letter(ax: Axes, letter: str, x: float, y: float) -> None:
+    plate = {"boxstyle": "circle,pad=0.12", "facecolor": "white", "edgecolor": _CLUSTER_COLOURS[letter], "lw": 0.8}
+    ax.text(x, y, letter, size=6, ha="center", va="center_baseline", bbox=plate, zorder=6, in_layout=False)
+
+
+def _density(ax: Axes, x: Floats, shares: Floats, width: float, ordered: int) -> None:
+    """Bars along the foot. A lone point's is cut off at the top of the strip, as its share is written below it."""
+    heights = _DENSITY_HEIGHT * np.minimum(shares / (shares[:ordered].max() or 1), 1)
+    half = min(width, np.ptp(x) / 16) / 2
+    boxes = [
+        [(at - half, 0), (at - half, top), (at + half, top), (at + half, 0)] for at, top in zip(x, heights, strict=True)
+    ]
+    bars = PolyCollection(boxes, facecolors=charts.GREY, alpha=0.45, linewidths=0, transform=ax.get_xaxis_transform())
+    ax.add_collection(bars, autolim=False)
+
+
+def _value_axis(ax: Axes, effect: Effect, x: Floats, gap: float) -> None:
+    curve, ordered = effect.curve, effect.curve.grid.ordered
+    charts.column_axis(ax, "x", curve.column)
+    if ordered == len(x):
+        return
+    ticks = [tick for tick in ax.get_xticks() if x[0] - gap / 4 <= tick <= x[ordered - 1]]
+    ticks = ticks[:: 1 + len(ticks) // 5]
+    names = [curve.column.show(curve.column.from_number(tick)) for tick in ticks]
+    names += [f"{curve.labels[at]}\n({words.percent(curve.shares[at], 0)})" for at in range(ordered, len(x))]
+    ax.xaxis.set_major_locator(FixedLocator([*ticks, *x[ordered:]]))
+    ax.xaxis.set_major_formatter(FixedFormatter(names))
+    ax.axvline(x[ordered - 1] + gap / 2, color=charts.PALE, linewidth=0.8)

@@ -1,0 +1,53 @@
+"""A pair's chart: the prediction along one column, with a line for each of a few values of the other."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from reportgen import Context, charts, words
+from reportgen_plugins.interactions.surface import Surface
+
+_MARKERS = "os^Dv"
+_TICK_ROOM = 44  # characters across a half-width chart
+
+
+def points(surface: Surface) -> pd.DataFrame:
+    cells = pd.MultiIndex.from_product([surface.lines.labels, surface.along.labels], names=["line", "value"])
+    return cells.to_frame(index=False).assign(prediction=surface.means.ravel())
+
+
+def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame) -> None:
+    along, means = surface.along, data["prediction"].to_numpy().reshape(surface.means.shape)
+    places, by_level = np.arange(len(along.values)), along.column.kind == "category"
+    # "Missing" comes last, and no line leads to it.
+    breaks = np.flatnonzero(pd.isna(pd.Series(along.values, dtype=object)))
+    drawn = []
+    for number, line in enumerate(means):
+        style = {"color": f"C{number}", "linestyle": charts.DASHES[number % 4], "marker": _MARKERS[number]}
+        x, y = (np.insert(values.astype(float), breaks, np.nan) for values in (places, line))
+        drawn += ax.plot(*((y, x) if by_level else (x, y)), linewidth=1.2, markersize=2.8, **style)
+
+    if by_level:
+        charts.label_rows(ax, along.labels, 20)
+        ax.set_ylabel(words.shortened([along.column.title], 26)[0])
+    else:
+        step = -(-len(places) * (max(map(len, along.labels)) + 3) // _TICK_ROOM)
+        ticks = places[::-step][::-1] if len(breaks) else places[::step]
+        ax.set_xticks(ticks, [along.labels[tick] for tick in ticks])
+        ax.set_xlabel(words.shortened([along.column.title], 44)[0])
+    side: charts.Side = "x" if by_level else "y"
+    if scale := ctx.explainer.raw_scale:
+        getattr(ax, f"{side}axis").set_label_text(f"Prediction ({scale})")
+    else:
+        charts.outcome_axis(ax, side, ctx)
+    names = words.shortened(surface.lines.labels, 18)
+    ax.legend(
+        drawn,
+        names,
+        title=words.shortened([surface.lines.column.title], 40)[0],
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=len(names) if sum(len(name) + 6 for name in names) <= _TICK_ROOM + 4 else 2,
+        borderaxespad=0.2,
+        borderpad=0,
+    )

@@ -1,0 +1,95 @@
+"""The average prediction at combinations of two columns' values."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Column, Context
+from reportgen.arrays import Floats
+from reportgen.columns import MISSING, OTHER
+from reportgen_plugins.interactions.compute import Pair
+
+_ROWS = 150
+_LINES = 4
+_LEVELS, _RANGES, _VALUES = 8, 12, 24
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Values that stand for a column: its common levels, or the middles of ranges with equally many rows."""
+
+    column: Column
+    values: list[Any]
+    shares: Floats
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.column.show(value) for value in self.values]
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    along: Side
+    lines: Side
+    means: Floats  # lines by values along, on the raw scale
+
+
+def surface_of(ctx: Context, rows: pd.DataFrame, pair: Pair) -> Surface | None:
+    """None if a column is private, or has too few rows at each value."""
+    columns = [ctx.column(pair.first), ctx.column(pair.second)]
+    if any(column.private for column in columns):
+        return None
+    few, many = sorted(columns, key=lambda c: (len(c.counts) > _LINES, c.kind != "category", len(c.counts)))
+    points = _LEVELS if many.kind == "category" else _VALUES if len(many.counts) <= _VALUES else _RANGES
+    along, lines = _side(ctx, many, min(points, max(ctx.n_rows // 8, 2))), _side(ctx, few, _LINES)
+    if min(len(along.values), len(lines.values)) < 2:
+        return None
+    means = []
+    for value in lines.values:
+        altered = rows.iloc[:_ROWS].copy()
+        dtype = few.values.dtype
+        altered[few.name] = pd.Series([value] * len(altered), altered.index, dtype)
+        means.append(ctx.explainer.ice(altered, many.name, along.values, "raw").mean(axis=0))
+    return Surface(along, lines, np.array(means))
+
+
+def beyond_bounds(surface: Surface) -> float:
+    """Of a joint effect on a probability, the share that is left when the two effects may add up in log-odds.
+
+    Effects that add up in log-odds seem to interact in a probability, only because it cannot pass 0 or 1.
+    """
+    from scipy.optimize import least_squares
+    from scipy.special import expit
+
+    means, height = surface.means.round(9), len(surface.lines.values)
+    roots = np.sqrt(np.outer(surface.lines.shares, surface.along.shares))
+    plain = means - np.average(means, axis=0, weights=surface.lines.shares)
+    plain -= np.average(plain, axis=1, weights=surface.along.shares, keepdims=True)
+
+    def misfit(effects: Floats) -> Floats:
+        return (roots * (expit(effects[:height, None] + effects[height:]) - means)).ravel()
+
+    left = 2 * least_squares(misfit, np.zeros(sum(means.shape)), max_nfev=30).cost
+    return float(min(left / max(np.square(roots * plain).sum(), 1e-18), 1))
+
+
+def _side(ctx: Context, column: Column, most: int) -> Side:
+    groups, numbers = column.groups(most), column.numbers()
+    values, shares = [], []
+    for code, label in enumerate(groups.cat.categories):
+        members = np.flatnonzero(groups.cat.codes.to_numpy() == code)
+        middle = members[np.argsort(numbers[members], kind="stable")[len(members) // 2]]
+        if label == MISSING or (label != OTHER and np.isfinite(numbers[middle])):
+            value = column.values.iloc[middle]
+            is_fraction = column.kind == "number" and label != MISSING and value % 1 and len(column.counts) > _VALUES
+            values.append(_rounded(value, numbers[members]) if is_fraction else value)
+            shares.append(ctx.weights[members].sum())
+    return Side(column, values, np.array(shares) / sum(shares))
+
+
+def _rounded(value: float, group: Floats) -> float:
+    """As round a number as still stands for its group."""
+    width = np.ptp(np.quantile(group[np.isfinite(group)], [0.25, 0.75]))
+    return round(float(value), -int(np.floor(np.log10(width)))) if width else value
