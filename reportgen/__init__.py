@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from reportgen.columns import Column as Column
+    from reportgen.content import Block as Block
     from reportgen.content import Figure as Figure
     from reportgen.content import Finding as Finding
     from reportgen.content import Heading as Heading
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `reportgen --help` does not wait for pandas and numba.
 _NAMES = {
     "columns": ["Column"],
-    "content": ["Figure", "Finding", "Heading", "KeyFigure", "Section", "Table", "Text"],
+    "content": ["Block", "Figure", "Finding", "Heading", "KeyFigure", "Section", "Table", "Text"],
     "errors": ["InputError"],
     "explainer": ["Contributions", "Explainer", "Interaction"],
     "host.context": ["Context"],

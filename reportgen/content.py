@@ -15,7 +15,7 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that the reviewer should know. The message names the columns, gives the evidence and says what to do."""
+    """What the reviewer should know. The message names the columns, gives the evidence and says what to do."""
 
     code: str
     level: Level
@@ -57,7 +57,7 @@ class Table:
 class Figure:
     """A chart. The host calls `draw(ax, data)` in its own style, and exports `data`.
 
-    So `data` is binned or summarised. Single rows, as in a scatter, reach `draw` through a closure and are not exported.
+    So `data` is binned or summarised. Single rows, as in a scatter, reach `draw` through a closure instead.
     """
 
     name: str

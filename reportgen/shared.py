@@ -24,7 +24,10 @@ __all__ = [
     "predictions",
     "predictions_all",
     "squared_errors",
+    "unvarying",
 ]
+
+Groups = tuple[tuple[Hashable, ...], ...]
 
 _MATTERS = 0.03  # of all columns' influence
 _MOST_COMPARED = 60
@@ -54,11 +57,13 @@ def importance_rows(ctx: Context) -> Ints:
     return ctx.sample("importance", 5000 if ctx.explainer.route == "trees" else max(min(5000, 10**8 // width**2), 100))
 
 
-@memoised
-def importance(
-    ctx: Context, metric: str | None = None, repeats: int = 5, groups: tuple[tuple[Hashable, ...], ...] | None = None
-) -> pd.DataFrame:
+def importance(ctx: Context, metric: str | None = None, repeats: int = 5, groups: Groups | None = None) -> pd.DataFrame:
     """Permutation importance of each column, or of each group of columns, largest first."""
+    return _importance(ctx, metric, repeats, groups)
+
+
+@memoised
+def _importance(ctx: Context, metric: str | None, repeats: int, groups: Groups | None) -> pd.DataFrame:
     rows = importance_rows(ctx)
     table = ctx.explainer.permutation_importance(
         ctx.X.iloc[rows],
@@ -99,6 +104,13 @@ def columns_that_matter(ctx: Context) -> list[Hashable]:
     """The columns with at least 3% of all influence, or in a wide model twice an equal share, largest first."""
     sizes = influence(ctx)
     return sizes.index[(sizes > 0) & (sizes >= min(_MATTERS, 2 / len(sizes)) * sizes.sum())].tolist()
+
+
+@memoised
+def unvarying(ctx: Context) -> list[Hashable]:
+    """Columns that sway the prediction but have one value in these rows, such as the year after a split by time."""
+    sizes, rows = influence(ctx), ctx.X.iloc[importance_rows(ctx)]
+    return [name for name in sizes.index[sizes > 0.002 * sizes.sum()] if rows[name].nunique(dropna=False) == 1]
 
 
 def leading(ctx: Context, most: int) -> list[Hashable]:

@@ -39,7 +39,7 @@ class Origin:
 class Context:
     """The model, the rows and the settings of one report. Asking for something absent skips the section.
 
-    Rows are addressed by position. The index of `X` holds the row numbers that a reader is shown, never the user's labels.
+    Rows are addressed by position. The index of `X` holds the row numbers that a reader sees, not the user's labels.
     """
 
     def __init__(

@@ -1,0 +1,113 @@
+"""The importance charts."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
+from scipy.cluster.hierarchy import dendrogram
+
+from reportgen import Context, Figure, charts, shared, words
+from reportgen_plugins.importance.compute import merges
+
+_QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
+
+
+def ranking(
+    ctx: Context, name: str, table: pd.DataFrame, axis: str | None, leaders: int, caption: str, note: str = ""
+) -> Figure:
+    """Permutation importance on an axis of that name, or with None the mean contribution. The tail is pale."""
+    size = "importance" if axis else "contribution"
+
+    def draw(ax: Axes, data: pd.DataFrame) -> None:
+        charts.bars(ax, data[size], colour=[charts.MAIN if rank < leaders else charts.PALE for rank in data.index])
+        charts.label_rows(ax, map(ctx.label, data["feature"]))
+        if axis:
+            charts.whiskers(ax, data["low"], data["high"])
+            ax.set_xlabel(axis)
+        else:
+            charts.outcome_axis(ax, "x", ctx, change=True, label="Average size of contribution")
+
+    data = table[["feature", size, *(["low", "high"] if axis else [])]]
+    alt = f"Bars that rank the columns by {size}, led by {ctx.labels(table['feature'].head(3))}."
+    return Figure(name, data, draw, alt, height=charts.height_for(len(table), 0.45), caption=caption, note=note)
+
+
+def contributions(ctx: Context, shown: int) -> Figure:
+    sample = shared.explained(ctx)
+    names = shared.influence(ctx).loc[lambda sizes: sizes > 0].index[:shown]
+    values = sample.contributions.values[names].to_numpy()
+    quantiles = np.quantile(
+        values, list(_QUANTILES.values()), axis=0, weights=ctx.weights[sample.rows], method="inverted_cdf"
+    )
+    summary = pd.DataFrame({"feature": names, **dict(zip(_QUANTILES, quantiles, strict=True))})
+
+    def draw(ax: Axes, data: pd.DataFrame) -> None:
+        ax.axvline(0, color=charts.GREY, linewidth=0.8)
+        if ctx.row_level:
+            _swarm(ax, ctx, list(names), values, sample.rows)
+        else:
+            charts.bars(ax, data["p75"] - data["p25"], data["p25"])
+            charts.whiskers(ax, data["p05"], data["p95"])
+        charts.label_rows(ax, map(ctx.label, data["feature"]))
+        charts.outcome_axis(ax, "x", ctx, change=True)
+
+    rows = words.count(len(sample.rows), "row")
+    how = f"Each dot is one of {rows}." if ctx.row_level else f"Bars hold the middle half of {rows}, and lines 90%."
+    return Figure(
+        "contributions",
+        summary,
+        draw,
+        f"The spread of contributions across rows for {ctx.labels(names, 3)}.",
+        caption="Which way each column pushes",
+        note=f"{how} Right of the line, the column raised that row's prediction; left, it lowered it.",
+        height=charts.height_for(len(names), 0.8),
+    )
+
+
+def _swarm(ax: Axes, ctx: Context, names: list[object], values: np.ndarray, rows: np.ndarray) -> None:
+    shades = LinearSegmentedColormap.from_list("", [to_rgba(charts.CONTRAST), to_rgba(charts.MAIN)])
+    jitter = ctx.rng("swarm").uniform(-0.36, 0.36, values.shape)
+    colours = np.empty((*values.shape, 4))
+    for position, name in enumerate(names):
+        column = ctx.column(name)
+        _, bins, crowd = np.unique(
+            (values[:, position] * 80 / (np.ptp(values) or 1)).round(), return_inverse=True, return_counts=True
+        )
+        jitter[:, position] = position + jitter[:, position] * np.sqrt(crowd[bins] / crowd.max())
+        ordered = column.kind != "category" and not column.private
+        ranks = pd.Series(column.numbers(column.values.iloc[rows]) if ordered else np.full(len(rows), np.nan)).rank()
+        ranks = ((ranks - ranks.min()) / (ranks.max() - ranks.min())).to_numpy()
+        colours[:, position] = np.where(np.isnan(ranks)[:, None], to_rgba("#a3acb6"), shades(ranks))
+    ax.scatter(values.ravel(), jitter.ravel(), 5, colours.reshape(-1, 4), linewidths=0, rasterized=True)
+    for label, colour in (("low value", charts.CONTRAST), ("high value", charts.MAIN), ("text or missing", "#a3acb6")):
+        ax.plot([], [], "o", color=colour, label=label)
+    charts.legend(ax)
+
+
+def redundancy(ctx: Context, strength: pd.DataFrame, limit: float) -> Figure:
+    def draw(ax: Axes, data: pd.DataFrame) -> None:
+        tree = dendrogram(merges(strength), no_plot=True)
+        links = np.stack([1 - np.array(tree["dcoord"]), (np.array(tree["icoord"]) - 5) / 10], axis=-1)
+        alike = links[:, 1, 0] >= limit
+        colours = [charts.CONTRAST if is_alike else charts.GREY for is_alike in alike]
+        ax.add_collection(LineCollection(list(links), colors=colours, linewidths=np.where(alike, 2.0, 0.8).tolist()))
+        ax.axvline(limit, color=charts.INK, linestyle=":", linewidth=0.8)
+        charts.label_rows(ax, map(ctx.label, strength.index[tree["leaves"]]))
+        ax.set(xlim=(1.005, -0.01), xlabel="How alike (1: one settles the other; 0: unrelated)")
+
+    first, second = np.triu_indices(len(strength), 1)
+    pairs = pd.DataFrame(
+        {"first": strength.index[first], "second": strength.index[second], "alike": strength.to_numpy()[first, second]}
+    )
+    pairs = pairs.sort_values("alike", ascending=False, kind="stable").head(30)
+    closest = ctx.labels([pairs["first"].iloc[0], pairs["second"].iloc[0]])
+    return Figure(
+        "redundancy",
+        pairs,
+        draw,
+        f"A dendrogram of the leading columns. The most alike are {closest}.",
+        caption="Which columns say the same thing",
+        note=f"The further left two columns join, the more alike they are. Left of {limit:g}, they count as redundant.",
+        height=0.45 + 0.15 * max(len(strength), 3),
+    )

@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import reportgen
+
+
+def review(target, *, options=None, year=False, with_y=True):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(2000, 4)), columns=["a", "b", "c", "noise"])
+    X["twin"] = X.a + rng.normal(0, 0.01, len(X))
+    X["level"] = rng.integers(0, 4, len(X))
+    X["word"] = X["level"].map(dict(enumerate("dbca")))
+    X["year"] = np.minimum(np.arange(len(X)) // 700, 1) if year else 0
+    y = target(X) + rng.normal(0, 0.5, len(X))
+    encode = make_column_transformer((OneHotEncoder(), ["word"]), remainder="passthrough")
+    model = make_pipeline(encode, RandomForestRegressor(20, min_samples_leaf=5, random_state=0)).fit(X[:1400], y[:1400])
+    report = reportgen.explain(
+        model,
+        X[1400:],
+        y[1400:] if with_y else None,
+        X_train=X[:1400],
+        y_train=y[:1400],
+        plugins=["importance"],
+        config={"plugins": {"importance": options or {}}},
+        strict=True,
+    ).to_dict()
+    return report["sections"][0], {finding["code"]: finding["features"] for finding in report["findings"]}
+
+
+def test_ranks_the_planted_drivers_and_finds_twins_and_noise():
+    section, found = review(lambda X: 3 * X.b + 2 * X.a + 0.7 * X.c + X.level, options={"refit": True})
+    ranking = section["tables"]["permutation"]
+    assert ranking[0]["feature"] == "b" and ranking[0]["contribution_rank"] == ranking[0]["builtin_rank"] == 1
+    assert [row["importance"] for row in ranking] == sorted((row["importance"] for row in ranking), reverse=True)
+    groups = {frozenset(row["columns"]): row for row in section["tables"]["groups"]}
+    assert groups.keys() == {frozenset(["a", "twin"]), frozenset(["level", "word"])}
+    assert groups[frozenset(["a", "twin"])]["together"] > 1.3 * groups[frozenset(["a", "twin"])]["largest_alone"]
+    assert set(found["unused-features"]) == {"noise", "year"}
+    assert "dominant-feature" not in found
+    full, reduced = (row["score"] for row in section["tables"]["refit"])
+    assert reduced == pytest.approx(full, rel=0.05) and reduced != full
+
+
+def test_one_column_that_dwarfs_the_rest_is_a_finding():
+    _, found = review(lambda X: 8 * X.b + X.c)
+    assert found["dominant-feature"] == ["b"]
+
+
+def test_a_column_that_is_constant_in_the_held_out_rows_is_not_called_needless():
+    _, found = review(lambda X: X.b + X.c + 3 * X.year, year=True)
+    assert "noise" in found["unused-features"] and "year" not in found["unused-features"]
+
+
+def test_without_outcomes_it_ranks_by_contribution_and_says_so():
+    section, found = review(lambda X: 3 * X.b + X.c, with_y=False)
+    assert [row["feature"] for row in section["tables"]["contributions"][:2]] == ["b", "c"]
+    assert "Without outcomes" in section["gaps"][0] and "unused-features" not in found

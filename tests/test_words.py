@@ -1,0 +1,37 @@
+import pytest
+
+from reportgen import words
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (18_751, "18,800"),
+        (0.04213, "0.0421"),
+        (-3.5, "−3.50"),
+        (0, "0"),
+        (999.7, "1,000"),
+        (12, "12"),
+        (2.5e9, "2,500,000,000"),
+    ],
+)
+def test_numbers_have_three_digits_and_no_exponent(value, text):
+    assert words.number(value) == text
+
+
+@pytest.mark.parametrize(
+    ("share", "text"), [(0, "0%"), (1e-5, "<0.1%"), (0.034, "3.4%"), (0.5, "50%"), (0.99999, ">99.9%"), (1, "100%")]
+)
+def test_a_share_reads_none_or_all_only_when_it_is(share, text):
+    assert words.percent(share) == text
+
+
+def test_aligned_figures_share_their_decimals_and_zero_has_no_sign():
+    show = words.aligned([0.25, 0.001], signed=True)
+    assert [show(0.25), show(-0.0012), show(-1e-9)] == ["+0.250", "−0.001", "0.000"]
+
+
+def test_shortened_names_stay_different():
+    names = [f"{'a' * 30}{middle}{'z' * 30}" for middle in "123"]
+    short = words.shortened([*names, names[0]], 20)
+    assert len(set(short)) == 3 and short[3] == short[0] and max(map(len, short)) <= 24
