@@ -1,0 +1,138 @@
+"""How well the model predicts rows that it has not seen."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from reportgen import Context, Figure, KeyFigure, Plugin, Section, Table, hookimpl, words
+from reportgen_plugins.performance import checks, compute, exhibits, scores
+from reportgen_plugins.performance.calibration import calibration
+from reportgen_plugins.performance.compute import Contest
+from reportgen_plugins.performance.scores import LABELS
+
+_ON_REQUEST = ("mse", "f1")
+_METHODS = (
+    "Metrics are measured on the held-out rows, with their weights, and decisions are the model's own. "
+    "Intervals come from each row's influence on the metric; they treat rows as independent, and are too narrow where "
+    "rows are related or a few errors dwarf the rest. The model and its rivals are compared row by row on squared "
+    "error, which for classes is the Brier score. The challenger is an untuned linear model of the same columns, so "
+    "beating it is a low bar. The score on training rows comes from at most 5,000 of them."
+)
+
+
+class Performance(Plugin):
+    """Held-out metrics with intervals, against a constant, a linear challenger and the owner's thresholds."""
+
+    title = "Performance"
+    question = "How well does the model predict rows that it has not seen?"
+    position = 100
+
+    metric: str | None = None
+    challenger: bool = True
+    periods: Annotated[int, Field(ge=2, le=16)] = 12
+    calibration_limit: Annotated[float, Field(gt=0, lt=1)] = 0.05
+
+    @hookimpl
+    def section(self, ctx: Context) -> Section:
+        headline = self.metric or scores.names(ctx)[0]
+        checks.require_metric(ctx, headline, "In the option plugins.performance.metric")
+        checks.require_usable_thresholds(ctx)
+        asked = (headline, *ctx.config.thresholds)
+        names = [name for name in scores.names(ctx) if name in asked or name not in _ON_REQUEST]
+        found = compute.contest(ctx, names, with_challenger=self.challenger)
+        if np.isnan(found.scores[headline].value):
+            headline = "rmse" if ctx.task == "regression" else "accuracy"
+
+        blocks: list[Figure | Table] = []
+        calibrated, decisions = None, []
+        if ctx.task == "regression":
+            blocks += exhibits.regression_figures(ctx, found.model)
+        else:
+            calibrated, classes = calibration(ctx, found.model), compute.by_class(ctx, found.model)
+            blocks += exhibits.roc_figure(ctx, found) if ctx.task == "binary" else exhibits.class_figure(classes)
+            blocks += exhibits.calibration_figure(ctx, calibrated)
+            decisions = exhibits.decision_tables(ctx, found.model, classes)
+        verdicts = checks.threshold_table(ctx, found)
+        blocks += [*exhibits.metric_tables(ctx, found), *exhibits.threshold_tables(verdicts), *decisions]
+        blocks += exhibits.period_blocks(ctx, found, headline, self.periods)
+
+        better, lead = checks.beats_constant(ctx, found), checks.challenger_lead(found)
+        faults = [
+            checks.no_better(ctx, found) if found.varies and not better else None,
+            checks.overfit(ctx, found, lead),
+        ]
+        if not any(faults):  # either would also put the probabilities out
+            faults.append(checks.miscalibrated(ctx, calibrated, self.calibration_limit))
+        return Section(
+            _summary(ctx, found, headline, better, lead),
+            blocks,
+            [finding for finding in (checks.threshold_missed(verdicts), *faults) if finding],
+            front=_strip(ctx, found, headline),
+            gaps=_gaps(ctx, found),
+            methods=_METHODS,
+        )
+
+
+def _summary(ctx: Context, found: Contest, name: str, better: bool, lead: float) -> str:
+    score = found.scores[name]
+    interval = "" if np.isnan(score.low) else f" (95% interval {scores.show_interval(name, score)})"
+    first = (
+        f"On {words.count(ctx.n_rows, 'held-out row')}, the model's {LABELS[name]} is "
+        f"{scores.show(ctx, name, score.value)}{interval}."
+    )
+    if not found.varies:
+        return f"{first} With only one outcome among the rows, that says little."
+    size, side = _against_constant(found.gain)
+    second = f"Its squared error is {size} {side} a constant's"
+    if not better:
+        second += ", which is no clear gain" if found.gain > 0 else ""
+    elif found.gain <= 0:
+        second += f", though {'its typical error is smaller' if ctx.task == 'regression' else 'it ranks rows better'}"
+    if found.challenger is None:
+        return f"{first} {second}."
+    linear = "clearly better" if lead > 0 else "clearly worse" if lead < 0 else "neither clearly better nor worse"
+    return f"{first} {second}; a plain linear model does {linear} than the model."
+
+
+def _against_constant(gain: float) -> tuple[str, str]:
+    if gain < -1:
+        return f"{words.number(1 - gain, 2)} times", "as large as"
+    return words.percent(abs(gain)), "below" if gain >= 0 else "above"
+
+
+def _strip(ctx: Context, found: Contest, name: str) -> list[KeyFigure]:
+    score = found.scores[name]
+    interval = "" if np.isnan(score.low) else f"95% interval {scores.show_interval(name, score)}"
+    strip = [KeyFigure(scores.show(ctx, name, score.value), scores.heading(name), interval)]
+    if not np.isnan(found.gain):
+        size, side = _against_constant(found.gain)
+        label = {"below": "Less error than a constant", "above": "More error than a constant"}
+        measure = "by squared error" if ctx.task == "regression" else "by Brier score"
+        strip.append(KeyFigure(size, label.get(side, "The error of a constant"), measure))
+    known = ("mae", "rmse") if ctx.task == "regression" else ("accuracy", "balanced_accuracy")
+    second = known[1] if name == known[0] else known[0]
+    detail = (
+        "" if found.constant is None else scores.show(ctx, second, scores.estimate(ctx, second, found.constant).value)
+    )
+    value = scores.show(ctx, second, found.scores[second].value)
+    strip.append(KeyFigure(value, scores.heading(second), detail and f"a constant gets {detail}"))
+    if ctx.task == "binary":
+        label = words.shortened([str(ctx.explainer.output)], 16)[0]
+        behind = f"{int(ctx.observed.sum()):,} of them “{label}”"
+    elif ctx.task == "multiclass":
+        behind = f"in {words.count(len(np.unique(ctx.truth)), 'class', 'classes')}"
+    else:
+        behind = f"mean outcome {ctx.show(np.average(ctx.truth, weights=ctx.weights))}" if ctx.n_rows >= 5 else ""
+    return [*strip, KeyFigure(f"{ctx.n_rows:,}", "Held-out row" if ctx.n_rows == 1 else "Held-out rows", behind)]
+
+
+def _gaps(ctx: Context, found: Contest) -> list[str]:
+    gaps = []
+    if not found.varies:
+        gaps.append("The comparison with a constant needs rows with more than one outcome.")
+    if found.training is None:
+        gaps.append("The check for overfitting needs the training rows and their outcomes.")
+    if unmeasured := [LABELS[name] for name in ctx.config.thresholds if np.isnan(found.scores[name].value)]:
+        gaps.append(f"These rows give no {words.listed(unmeasured, last='or')} to hold against the owner's threshold.")
+    return gaps

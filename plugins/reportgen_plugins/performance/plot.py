@@ -1,0 +1,74 @@
+"""Draws the section's charts from their tables."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from reportgen import Context, charts
+from reportgen_plugins.performance import scores
+
+
+def fit(ctx: Context, ax: Axes, bands: pd.DataFrame) -> None:
+    ends = [bands["predicted"].min(), bands["predicted"].max()]
+    ax.vlines(bands["predicted"], bands["low"], bands["high"], color=charts.MAIN, alpha=0.25, linewidth=4)
+    _diagonal(ax, ends)
+    ax.plot(bands["predicted"], bands["actual"], "o", color=charts.MAIN)
+    charts.outcome_axis(ax, "x", ctx, label="Predicted")
+    charts.outcome_axis(ax, "y", ctx, label="Actual")
+
+
+def residuals(ctx: Context, ax: Axes, bars: pd.DataFrame) -> None:
+    ax.stairs(bars["share"], [*bars["from"], bars["to"].iloc[-1]], fill=True, color=charts.MAIN)
+    ax.axvline(0, color=charts.CONTRAST, linewidth=1, linestyle="--")
+    charts.outcome_axis(ax, "x", ctx, label="Actual less predicted")
+    charts.percent_axis(ax, "y")
+    ax.set_ylabel("Share of rows")
+
+
+def roc(decision: tuple[float, float], ax: Axes, curve: pd.DataFrame) -> None:
+    _diagonal(ax, [0, 1])
+    ax.plot(curve["false_positive_rate"], curve["true_positive_rate"], color=charts.MAIN)
+    ax.plot(*decision, "D", color=charts.CONTRAST, markersize=5, markeredgecolor="white", markeredgewidth=0.6)
+    _shares(ax, "False positive rate", "True positive rate")
+
+
+def calibration(ax: Axes, bands: pd.DataFrame) -> None:
+    both = bands[["predicted", "low", "high"]].to_numpy()
+    _diagonal(ax, [both.min(), both.max()])
+    _dots(ax, bands["predicted"], bands["actual"], bands)
+    _shares(ax, "Stated probability", "Actual rate")
+
+
+def classes(ax: Axes, table: pd.DataFrame) -> None:
+    charts.bars(ax, table["recall"], colour=charts.THIRD)
+    charts.whiskers(ax, table["low"], table["high"])
+    charts.label_rows(ax, table["class"], 18)
+    charts.percent_axis(ax, "x")
+    ax.set(xlim=(0, 1), xlabel="Recall")
+
+
+def periods(name: str, overall: float, ax: Axes, table: pd.DataFrame) -> None:
+    places = np.arange(len(table))
+    ax.axhline(overall, color=charts.GREY, linewidth=0.9, linestyle="--")
+    _dots(ax, places, table["value"], table)
+    ax.set_xticks(places, [textwrap.fill(period, 90 // len(table)) for period in table["period"]])
+    ax.set(xlim=(-0.5, len(table) - 0.5), ylabel=textwrap.fill(scores.heading(name), 18))
+    if name in scores.RATES:
+        charts.percent_axis(ax, "y")
+
+
+def _diagonal(ax: Axes, ends: list[float]) -> None:
+    ax.plot(ends, ends, color=charts.GREY, linewidth=0.9, linestyle="--")
+
+
+def _dots(ax: Axes, places: pd.Series, values: pd.Series, intervals: pd.DataFrame) -> None:
+    ax.vlines(places, intervals["low"], intervals["high"], color=charts.MAIN, linewidth=0.9)
+    ax.plot(places, values, "o", color=charts.MAIN)
+
+
+def _shares(ax: Axes, across: str, up: str) -> None:
+    charts.percent_axis(ax, "x")
+    charts.percent_axis(ax, "y")
+    ax.set(xlabel=across, ylabel=up)

@@ -1,0 +1,185 @@
+"""Finds slices with large errors in one half of the rows, and judges them on the other half."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from reportgen import Context, rules
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.metrics import Estimate
+from reportgen.rules import Rule
+from reportgen_plugins.segments.errors import Errors, effective_rows
+
+FEWEST_TO_SEARCH = 80
+_MOST_ROWS = 20_000
+_MOST_COLUMNS = 40
+_MOST_CELLS = 12_000_000  # rules are worked out for every row
+_FEWEST_IN_SLICE = 12  # in each half
+_CHANCE = 0.01  # of any false confirmation, shared among the slices tried
+_SMALL_ERROR = 0.25  # of the error of predicting the mean
+_SMALL_BRIER_GAP = 0.05
+_WIDE_BIAS = 0.15
+
+Verdict = Literal["weak", "biased", "size", "uncertain", "small", "unconfirmed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """Every figure but `share` comes from the rows that the search did not see."""
+
+    rule: Rule
+    verdict: Verdict
+    share: float
+    rows: int
+    error: Estimate
+    elsewhere: float
+    expected: float
+    actual: float
+    predicted: float
+
+    @property
+    def is_weak(self) -> bool:
+        return self.verdict in ("weak", "biased")
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    slices: list[Slice]  # the weak ones first
+    columns: int
+    searched: int
+    confirming: int
+
+
+def search(ctx: Context, errors: Errors, *, most: int, terms: int, min_share: float, ratio: float) -> Search:
+    rows = ctx.rng("segment halves").permutation(ctx.sample("segments", _MOST_ROWS))
+    errors, seen = errors.take(rows), np.arange(len(rows)) < len(rows) // 2
+    searched, unseen = errors.take(seen), errors.take(~seen)
+    targets = list(_targets(searched))
+    candidates = [
+        replace(rule, holds=rule.holds[rows])
+        for name in _columns(ctx, rows[seen], targets[0][0])
+        for rule in rules.conditions(ctx, [name])
+    ]
+    fewest = max(_FEWEST_IN_SLICE, round(min_share * seen.sum()))
+    tried: dict[str, Rule] = {}
+    for values, repeated in targets:
+        for rule in _peel(candidates, values, searched.weights, most if repeated else 1, terms, fewest):
+            if _FEWEST_IN_SLICE <= rule.holds[~seen].sum() <= len(unseen.values) - _FEWEST_IN_SLICE:
+                tried.setdefault(rule.text, rule)
+    slices = [
+        _judged(rule, unseen, rule.holds[~seen], errors.mean(rule.holds * 1.0).value, ratio, _CHANCE / len(tried))
+        for rule in tried.values()
+    ]
+    columns = len({rule.features for rule in candidates})
+    return Search(_distinct(slices)[:most], columns, len(searched.values), len(unseen.values))
+
+
+def _targets(errors: Errors) -> Iterator[tuple[Floats, bool]]:
+    """What to search for high values of, and whether to go on after the first slice."""
+    if errors.classifies:
+        yield (errors.values - errors.excuse).round(10), True
+        yield _surprise(errors), False
+        yield -_surprise(errors), False
+        yield errors.values.round(10), False
+        return
+    typical = errors.mean(errors.values).value
+    line = typical + max(errors.slope().value, 0) * (errors.excuse - errors.mean(errors.excuse).value)
+    for scale, repeated in ((np.maximum(line, typical), True), (typical, False)):
+        values = (errors.values / (scale if typical else 1)).round(9)
+        yield np.minimum(values, np.quantile(values, 0.99)), repeated
+
+
+def _surprise(errors: Errors) -> Floats:
+    """Outcome less probability, beyond what all rows of a like probability show: that is plain miscalibration."""
+    misses, bands = errors.observed - errors.predicted, (errors.predicted.round(10) * 10).astype(np.intp).clip(0, 9)
+    usual = np.bincount(bands, misses * errors.weights)[bands] / np.bincount(bands, errors.weights)[bands]
+    return (misses - usual).round(10)
+
+
+def _columns(ctx: Context, rows: Ints, values: Floats) -> list[Hashable]:
+    """All the model's columns, or of very many, those whose quarters or levels differ most in the searched rows."""
+    most = int(np.clip(_MOST_CELLS // ctx.n_rows, 8, _MOST_COLUMNS))
+    if len(ctx.features) <= most:
+        return list(ctx.features)
+    frame, values = ctx.X.iloc[rows[:4000]], values[:4000] - values[:4000].mean()
+    is_number = np.array([getattr(dtype, "subtype", dtype).kind in "iufb" for dtype in frame.dtypes])
+    cells = frame.loc[:, is_number].to_numpy(float, na_value=np.nan)
+    cuts = np.sort(cells, axis=0)[(np.array([0.1, 0.3, 0.5, 0.7, 0.9]) * len(cells)).astype(np.intp)]
+    strength = np.zeros(len(is_number))
+    strength[is_number] = np.max(
+        [_contrast(side, values) for side in (np.isnan(cells), *(cells > c for c in cuts))], axis=0
+    )
+    for position in np.flatnonzero(~is_number)[:300]:
+        column = frame.iloc[:, position]
+        codes = pd.qcut(column.rank(), 5, labels=False, duplicates="drop") if column.dtype.kind == "M" else column
+        codes = pd.factorize(codes, use_na_sentinel=False)[0]
+        strength[position] = _contrast(
+            codes[:, None] == np.argsort(-np.bincount(codes), kind="stable")[:12], values
+        ).max()
+    return [ctx.features[position] for position in np.sort(np.argsort(-strength.round(9), kind="stable")[:most])]
+
+
+def _contrast(sides: Bools, centred: Floats) -> Floats:
+    sizes = sides.sum(axis=0)
+    return np.abs(np.einsum("rc,r->c", sides, centred)) / np.sqrt(
+        np.maximum(sizes * (len(sides) - sizes), 5 * len(sides))
+    )
+
+
+def _peel(
+    candidates: list[Rule], values: Floats, weights: Floats, most: int, terms: int, fewest: int
+) -> Iterator[Rule]:
+    """The best slice, then the best among the rows that are left, and so on."""
+    left = np.arange(len(values))
+    for _ in range(most):
+        rule = rules.best_rule(candidates, left, values[left], weights[left], terms=terms, fewest=fewest)
+        if rule is None:
+            return
+        yield rule
+        left = left[~rule.holds[left]]
+
+
+def _judged(rule: Rule, errors: Errors, inside: Bools, share: float, ratio: float, chance: float) -> Slice:
+    own, rest, expected = (
+        errors.mean(errors.values, inside),
+        errors.mean(errors.values, ~inside),
+        errors.expected(inside),
+    )
+    actual, predicted = (errors.mean(values, inside).value for values in (errors.observed, errors.predicted))
+    verdict: Verdict = "unconfirmed"
+    if errors.exceeds(inside, rest, 1, chance):
+        verdict = "small"
+        if errors.classifies:
+            matters = own.value - expected.value >= _SMALL_BRIER_GAP
+        else:
+            matters = own.value >= _SMALL_ERROR * errors.spread
+        if matters and errors.exceeds(inside, expected, ratio, chance):
+            verdict = "weak"
+        elif own.value >= ratio * rest.value and own.value < ratio * expected.value:
+            verdict = "uncertain" if errors.classifies else "size"
+    if verdict != "weak" and errors.classifies and _is_biased(errors, inside, actual - predicted, chance):
+        verdict = "biased"
+    return Slice(rule, verdict, share, int(inside.sum()), own, rest.value, expected.value, actual, predicted)
+
+
+def _is_biased(errors: Errors, inside: Bools, gap: float, chance: float) -> bool:
+    """A stated 50% is no excuse where the outcome comes nine times in ten, though the Brier score cannot tell."""
+    surprise, rows = errors.mean(_surprise(errors), inside), effective_rows(errors.weights[inside])
+    variance = errors.mean(errors.predicted * (1 - errors.predicted), inside).value
+    doubt = stdtrit(max(rows - 1, 1), 1 - chance) * max(surprise.error, (max(variance, 0) / rows) ** 0.5)
+    return abs(gap) >= _WIDE_BIAS and np.sign(gap) * surprise.value - doubt >= _WIDE_BIAS / 3
+
+
+def _distinct(slices: list[Slice]) -> list[Slice]:
+    """Without those that are mostly the same rows as a worse one."""
+    order = {"weak": 0, "biased": 1, "size": 2, "uncertain": 2, "small": 3, "unconfirmed": 4}
+    kept: list[Slice] = []
+    for one in sorted(slices, key=lambda s: (order[s.verdict], -(s.error.value - s.elsewhere) * s.share**0.5)):
+        holds = one.rule.holds
+        if all((holds & k.rule.holds).sum() <= 0.5 * min(holds.sum(), k.rule.holds.sum()) for k in kept):
+            kept.append(one)
+    return kept
