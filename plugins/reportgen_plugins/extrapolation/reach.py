@@ -1,0 +1,117 @@
+"""What the prediction does as a column leaves the range that the model knows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Column, Context, shared
+from reportgen.arrays import Floats
+from reportgen_plugins.extrapolation.compute import share_of
+from reportgen_plugins.extrapolation.trend import binned_means
+
+_POINTS = 61
+_MOST_SPLIT_COLUMNS = 6
+_MOST_TRIED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    column: Column
+    points: pd.DataFrame  # `at` and the mean `predicted`
+    outcomes: pd.DataFrame  # `at`, the mean `outcome`, `held_out` and `rows`
+    trained: tuple[float, float] | None
+    splits: tuple[float, float] | None
+    flat: bool  # whether the prediction stays the same beyond the training range
+
+
+def first_curve(ctx: Context, columns: Iterable[Column]) -> Curve | None:
+    """The curve of the first of these columns that can be drawn."""
+    drawable = (column for column in columns if column.kind != "category" and not column.private)
+    return next(filter(None, (_curve(ctx, column) for column in islice(drawable, _MOST_TRIED))), None)
+
+
+def evenly_spread(columns: Iterable[Column]) -> list[Column]:
+    """The numeric columns, those first whose chart would not be a few steps or mostly outliers."""
+
+    def is_awkward(column: Column) -> bool:
+        values = _finite(column.numbers())
+        if len(np.unique(values)) < 10:
+            return True
+        return bool(np.ptp(np.quantile(values, [0.25, 0.75])) < 0.08 * np.ptp(values))
+
+    return sorted((column for column in columns if column.kind == "number"), key=is_awkward)
+
+
+def outermost_splits(ctx: Context) -> pd.DataFrame:
+    """For the leading numeric columns, where the trees go flat, and the share of rows that lie past that."""
+    columns = map(ctx.column, shared.influence(ctx).index)
+    found = []
+    for column in islice((one for one in columns if one.kind == "number" and not one.private), _MOST_SPLIT_COLUMNS):
+        if splits := _splits(ctx, column):
+            values = column.numbers()
+            found.append((column.name, *splits, share_of(ctx, (values <= splits[0]) | (values > splits[1]))))
+    return pd.DataFrame(found, columns=["feature", "lowest_split", "highest_split", "beyond"])
+
+
+@shared.memoised
+def _splits(ctx: Context, column: Column) -> tuple[float, float] | None:
+    return ctx.explainer.split_range(ctx.X.iloc[ctx.sample("reach", 500)], column.name)
+
+
+def _curve(ctx: Context, column: Column) -> Curve | None:
+    now, then = (
+        _finite(column.numbers()),
+        np.empty(0) if column.train is None else _finite(column.numbers(column.train)),
+    )
+    if not len(now):
+        return None
+    splits = _splits(ctx, column) if column.kind == "number" else None
+    trained = (float(then.min()), float(then.max())) if len(then) else None
+    if not (known := trained or splits):
+        return None
+    ends = [*known, *np.quantile(now, [0.01, 0.99], method="nearest")]
+    low, high = min(ends), max(ends)
+    if low == high:
+        return None
+    # A column that is never negative may pass through a logarithm or a root.
+    margin = 0.12 * (high - low)
+    grid = np.linspace(max(low - margin, low / 2) if low >= 0 else low - margin, high + margin, _POINTS)
+    grid = np.unique([*grid, *known])
+    if column.kind == "number" and not (now % 1).any() and not (then % 1).any():
+        grid = np.unique(grid.round())
+    rows = ctx.sample("reach", 100)
+    try:
+        curves = ctx.explainer.ice(ctx.X.iloc[rows], column.name, [*map(column.from_number, grid)])
+    except ValueError:  # the model takes only the values that it knows
+        return None
+    predicted = np.average(curves, axis=0, weights=ctx.weights[rows])
+    if not np.isfinite(predicted).all():
+        return None
+    beyond = [side for side in (predicted[grid <= known[0]], predicted[grid >= known[1]]) if len(side) > 1]
+    unmoved = bool(beyond) and np.ptp(predicted) > 0 and all(np.ptp(side) == 0 for side in beyond)
+    outcomes = _outcomes(ctx, column)
+    outcomes = outcomes[outcomes["at"].between(grid[0], grid[-1])]
+    points = pd.DataFrame({"at": grid, "predicted": predicted})
+    return Curve(column, points, outcomes, trained, splits, splits is not None or bool(unmoved))
+
+
+def _outcomes(ctx: Context, column: Column) -> pd.DataFrame:
+    sides = {}
+    if ctx.has_y_train:
+        sides[False] = (column.numbers(column.train), ctx.observed_train, ctx.weights_train)
+    if ctx.has_y:
+        sides[True] = (column.numbers(), ctx.observed, ctx.weights)
+    means = [
+        binned_means(pd.DataFrame({"at": at, "outcome": outcome, "weight": weights})[np.isfinite(at)], 10).assign(
+            held_out=is_new
+        )
+        for is_new, (at, outcome, weights) in sides.items()
+    ]
+    return pd.concat(means) if means else pd.DataFrame(columns=["at", "outcome", "held_out", "rows"], dtype=float)
+
+
+def _finite(values: Floats) -> Floats:
+    return values[np.isfinite(values)]

@@ -1,0 +1,84 @@
+"""Which columns the model leans on, judged on the training rows as well as on these.
+
+A column whose values are all new may do nothing on these rows, precisely because the model has never seen them.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Column, Context, shared
+from reportgen.arrays import Floats
+
+MOST_COLUMNS = 60
+_SMALL_SHARE, _LARGE_SHARE = 0.03, 0.2
+_STEADY, _STEADY_FOR_A_COUNTER = 0.1, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    column: Column
+    train: pd.Series
+    influence: float  # its share of all columns' influence
+    matters: bool
+
+    @property
+    def name(self) -> Hashable:
+        return self.column.name
+
+
+def weigh(ctx: Context) -> list[Input]:
+    """The most influential columns, largest first. Identifiers are left out, since their values are always new."""
+    rows = ctx.sample("training influence", 500 if ctx.explainer.route == "trees" else 40, train=True)
+    rows = rows[:: -(-len(rows) // max(len(shared.explained(ctx).rows), 40))]
+    effects = ctx.explainer.contributions(ctx.X_train.iloc[rows], method="path").values
+    weights, equal = ctx.weights_train[rows], 1 / len(ctx.features)
+    then = pd.Series(np.average(np.abs(effects.to_numpy()), axis=0, weights=weights), effects.columns)
+    shares = np.maximum(_shares(then), _shares(shared.influence(ctx).reindex(then.index)))
+    variation = effects.to_numpy().sum(axis=1).std() or np.inf
+
+    inputs = []
+    for name, share in shares.sort_values(ascending=False, kind="stable").head(MOST_COLUMNS).items():
+        column = ctx.column(name)
+        if column.train is None or (column.identifier and (column.private or column.kind == "category")):
+            continue
+        matters = bool(share >= min(_SMALL_SHARE, equal / 2))
+        steady = _steady(column.numbers(column.train.iloc[rows]), effects[name]) / variation if matters else 0
+        # A counter that the prediction follows, such as a day number, is a measurement and not an identifier.
+        if column.identifier and steady < _STEADY_FOR_A_COUNTER:
+            continue
+        # Deep trees give every column some influence, by fitting noise.
+        if matters and share < _LARGE_SHARE and steady < min(_STEADY, equal**0.5 / 2):
+            matters = ctx.has_y and bool(shared.importance(ctx)["low"][name] > 0)
+        inputs.append(Input(column, column.train, float(share), matters))
+    return inputs
+
+
+def explained_share(values: Floats, codes: np.ndarray) -> float:
+    """The share of the values' variance that lies between the groups, less what so many groups give by chance."""
+    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    if len(values) <= len(sizes) or not np.ptp(values):
+        return 0.0
+    within = np.square(values - (np.bincount(codes, values) / sizes)[codes]).sum() / (len(values) - len(sizes))
+    return max(1 - float(within / values.var(ddof=1)), 0.0)
+
+
+def binned(values: Floats, many: int) -> np.ndarray:
+    """Each value's bin, among bins of about equal size. Missing values have the last to themselves."""
+    finite = values[np.isfinite(values)]
+    edges = np.unique(finite)
+    if len(edges) > many:
+        edges = np.unique(np.quantile(finite, np.arange(1, many) / many, method="lower"))
+    return np.where(np.isnan(values), many + 1, np.searchsorted(edges, values))
+
+
+def _steady(values: Floats, effects: pd.Series) -> float:
+    """The standard deviation of the part of a column's effect that follows from its own value."""
+    own = effects.to_numpy()
+    return float(own.std() * explained_share(own, binned(values, 8)) ** 0.5)
+
+
+def _shares(sizes: pd.Series) -> pd.Series:
+    return sizes / (sizes.sum() or 1)
