@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from reportgen.host.plugin import hookimpl as hookimpl
     from reportgen.report import Report as Report
     from reportgen.report import explain as explain
+    from reportgen.verification import Verification as Verification
+    from reportgen.verification import verify as verify
 
 # Imported on first use, so that `reportgen --help` does not wait for pandas and numba.
 _NAMES = {
@@ -33,6 +35,7 @@ _NAMES = {
     "host.context": ["Context"],
     "host.plugin": ["Plugin", "Skip", "hookimpl"],
     "report": ["Report", "explain"],
+    "verification": ["Verification", "verify"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

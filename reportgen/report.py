@@ -13,6 +13,7 @@ from typing import Any
 
 from reportgen.content import Section
 from reportgen.files.output import check_output, replacing
+from reportgen.host.clauses import load_maps
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context
 from reportgen.host.discovery import Choice, Entry, select
@@ -21,7 +22,7 @@ from reportgen.progress import showing_progress
 from reportgen.render.blocks import data_uri
 from reportgen.render.html import RenderedSection, Renderer
 from reportgen.render.pdf import to_pdf
-from reportgen.render.record import report_record, section_record
+from reportgen.render.record import headings, report_record, section_record
 
 SUFFIXES = (".html", ".pdf", ".json")
 
@@ -92,6 +93,7 @@ def explain(
     mapping. With `strict`, a plugin's exception is raised instead of costing only its section.
     """
     settings = load_config(config)
+    load_maps(settings)  # a faulty one is refused before the work starts
     entries = select(plugins, settings)
     with showing_progress():
         ctx = Context(
@@ -127,7 +129,7 @@ def build(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Re
         sections.append(record)
     record = report_record(ctx, outcomes, sections)
     numbers = data_uri(_as_json(record).encode(), "application/json")
-    page = renderer.page("report.html", report=record, rendered=rendered, numbers=numbers)
+    page = renderer.page("report.html", report=record, rendered=rendered, numbers=numbers, headings=headings(ctx))
     return Report(record, page, ctx.config.report.pdf)
 
 

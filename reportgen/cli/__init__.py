@@ -5,9 +5,11 @@ import warnings
 
 import typer
 
+from reportgen.cli.init import init
 from reportgen.cli.plugins import plugins
 from reportgen.cli.run import run
 from reportgen.cli.terminal import complain
+from reportgen.cli.verify import verify
 from reportgen.errors import InputError
 
 app = typer.Typer(
@@ -17,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, plugins):
+for command in (run, verify, init, plugins):
     app.command()(command)
 
 

@@ -43,6 +43,7 @@ def run(
     from reportgen.content import LEVELS
     from reportgen.files.output import check_output
     from reportgen.files.study import Study, open_study
+    from reportgen.host.clauses import load_maps
     from reportgen.host.config import load_config
     from reportgen.host.discovery import select
     from reportgen.progress import showing_progress
@@ -64,6 +65,7 @@ def run(
     for output in outputs:
         if check_output(output, SUFFIXES, inputs).suffix.lower() == ".pdf":
             load_weasyprint()
+    load_maps(configuration)
     entries = select(plugin, configuration)
     study = Study(
         data=data,

@@ -1,7 +1,7 @@
 """From files and column names to the context of a report, fitting a baseline if there is no model."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,7 @@ def open_study(study: Study, config: Config) -> Context:
             baseline.note,
             *([f"It set aside {words.count(unlabelled, 'row')} with no target."] if unlabelled else []),
         ]
-        origin = Origin(notes, row_numbers=baseline.held_out, target=study.target, baseline=True)
+        origin = Origin(notes, row_numbers=baseline.held_out, target=study.target, baseline=True, dropped=study.drop)
     else:
         loaded = load_model(study.model, trust_pickle=study.trust_pickle, allow_types=study.allow_types)
         fitted, expected = loaded.fitted, schema(loaded.fitted)
@@ -97,7 +97,9 @@ def open_study(study: Study, config: Config) -> Context:
         weights=study.weights,
         config=config,
         seed=study.seed,
-        origin=origin,
+        origin=replace(
+            origin, reading={flag: value for flag, value in vars(study.reading).items() if value not in (None, ())}
+        ),
     )
 
 

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
 from reportgen.errors import InputError, suggest
 
@@ -32,6 +32,11 @@ class ReportSettings(Settings):
     pdf: Literal["pdf/a-3a", "pdf/ua-1"] = "pdf/a-3a"
     clauses: tuple[str, ...] = ()  # names of the shipped clause maps, or paths of others
 
+    @field_validator("clauses", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> list[str]:
+        return [str(name) for name in (given if isinstance(given, list | tuple) else [given])]
+
 
 class PrivacySettings(Settings):
     row_level: bool = True  # False: no explained cases, scatters or single rows' curves
@@ -52,21 +57,63 @@ class Signature(Settings):
     name: str = ""
 
 
-class OwnerSettings(Settings):
-    """What only the model's owner can say. Each field's title is its heading in the report."""
+def _statement(heading: str, hint: str) -> str:
+    return Field("", title=heading, description=hint)
 
-    purpose: str = Field("", title="Purpose")
-    out_of_scope: str = Field("", title="Uses that are out of scope")
-    role_in_decision: str = Field("", title="The model's role in the decision")
-    model_id: str = Field("", title="Model identifier")
-    version: str = Field("", title="Version")
-    owner: str = Field("", title="Owner")
-    developer: str = Field("", title="Developer")
-    validator: str = Field("", title="Validator")
-    contact: str = Field("", title="Contact")
-    data_source: str = Field("", title="Origin of the data")
-    limits: str = Field("", title="Known limits")
-    sign_off: tuple[Signature, ...] = ()
+
+class OwnerSettings(Settings):
+    """What only the model's owner can say. A field has its heading in the report, and a hint for `reportgen init`."""
+
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    model_id: str = _statement("Model identifier", "Its name or number in your inventory.")
+    version: str = _statement("Version", 'In quotes, such as "2.10".')
+    previous_version: str = _statement("Earlier versions", "What this version replaces, and what changed.")
+    provider: str = _statement("Provider", "The organisation that supplies the model.")
+    owner: str = _statement("Owner", "Who answers for the model.")
+    developer: str = _statement("Developer", "Who built it.")
+    validator: str = _statement("Validator", "Who reviews it independently.")
+    contact: str = _statement("Contact", "Where questions go.")
+    tier: str = _statement("Risk rating", "How risky and how material you rate it.")
+    exposure: str = _statement("Exposure", "How much rides on its output.")
+    purpose: str = _statement("Purpose", "What the model is for.")
+    population: str = _statement("Who or what it is applied to", "The people or things that it scores.")
+    approved_use: str = _statement("Approved use", "The uses that have been signed off.")
+    out_of_scope: str = _statement("Uses that are out of scope", "What it must not be used for.")
+    role_in_decision: str = _statement(
+        "The model's role in the decision", "Whether it decides or advises, and what else counts."
+    )
+    oversight: str = _statement("Human oversight", "Who can question or overrule it, and how.")
+    limits: str = _statement("Known limits", "Where it is known to do badly.")
+    risks: str = _statement("Risks and foreseeable misuse", "The harm that it could do, and to whom.")
+    data_source: str = _statement("Origin of the data", "Where the rows came from, and which period they cover.")
+    selection: str = _statement("Selection of the data", "Which rows were included or left out, and why.")
+    label_definition: str = _statement("Definition of the target", "How the outcome was defined and recorded.")
+    cleaning: str = _statement("Cleaning of the data", "What was corrected, filled in or removed.")
+    development: str = _statement("Development", "How it was built, and with whose tools or models.")
+    rationale: str = _statement("Design choices", "Why this kind of model, what it optimises and what was traded off.")
+    assumptions: str = _statement("Assumptions", "What must hold for it to work.")
+    metric_rationale: str = _statement("Choice of metrics", "Why these metrics suit this use.")
+    user_testing: str = _statement(
+        "Trials of the explanations", "How explanations were tried on the people who use them."
+    )
+    architecture: str = _statement("Architecture", "How it fits into the larger system.")
+    compute: str = _statement("Computing resources", "What it needs for training and for running.")
+    deployment: str = _statement("Deployment", "Its form of delivery, hardware, interfaces and instructions.")
+    security: str = _statement("Security", "How it is protected from attack.")
+    logging: str = _statement("Logs", "What is logged, and how logs are kept and read.")
+    monitoring_plan: str = _statement("Monitoring", "What is watched, how often, and what prompts action.")
+    maintenance: str = _statement("Lifetime and maintenance", "How long it should serve, and the upkeep that it needs.")
+    planned_changes: str = _statement("Planned changes", "Changes decided in advance, such as regular retraining.")
+    risk_management: str = _statement(
+        "Risk management", "The system that manages its risks, or where that is described."
+    )
+    standards: str = _statement("Standards applied", "The standards followed, or what was done in their place.")
+    declaration: str = _statement("Declaration of conformity", "Where to find it.")
+    sign_off: tuple[Signature, ...] = Field((), title="Sign-off")
+
+
+OWNER_HEADINGS = {name: str(field.title) for name, field in OwnerSettings.model_fields.items()}
 
 
 class Config(Settings):
@@ -88,20 +135,20 @@ def load_config(source: ConfigSource, overrides: Iterable[str] = ()) -> Config:
     if isinstance(source, Config):
         return source
     path = None if source is None or isinstance(source, Mapping) else Path(source).expanduser()
-    settings = _read(path) if path else dict(source if isinstance(source, Mapping) else {})
+    settings = read_toml(path, "configuration") if path else dict(source if isinstance(source, Mapping) else {})
     for override in overrides:
         settings = _merged(settings, _parsed(override))
     where = f"the configuration {path}" if path else "the configuration"
     return _located(validated(Config, settings, where), path.parent if path else Path())
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_toml(path: Path, kind: str) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(f"Cannot read the configuration {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot read the {kind} {path}: {error.strerror}.") from error
     except ValueError as error:
-        raise InputError(f"The configuration {path} is not TOML saved as UTF-8: {error}.") from error
+        raise InputError(f"The {kind} {path} is not TOML saved as UTF-8: {error}.") from error
 
 
 def _parsed(override: str) -> dict[str, Any]:

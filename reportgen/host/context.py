@@ -1,7 +1,7 @@
 """Everything that a plugin is given."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -34,6 +34,8 @@ class Origin:
     row_numbers: Ints | None = None  # the rows' positions in the file, if they are a part of it
     target: str | None = None
     baseline: bool = False  # reportgen fitted the model itself
+    dropped: Sequence[str] = ()  # columns that the baseline was denied
+    reading: Mapping[str, Any] | None = None  # the flags that said how to read the files
 
 
 class Context:

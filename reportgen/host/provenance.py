@@ -3,14 +3,21 @@
 import datetime
 import os
 import platform
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 from reportgen.host.context import Context
+from reportgen.host.fingerprints import fingerprints
 from reportgen.host.running import Outcome
+from reportgen.models.frames import library_of
+from reportgen.models.layers import booster_library
 
-_LIBRARIES = ("reportgen", "numpy", "pandas", "scikit-learn", "numba")
+_LIBRARIES = ("reportgen", "numpy", "pandas", "scipy", "scikit-learn", "numba", "matplotlib", "weasyprint")
+_PATH = re.compile(r"(~|\.\.?|[A-Za-z]:|[a-z0-9]+:/)?[/\\].*[/\\]")
 
 
 def report_date() -> datetime.date:
@@ -21,11 +28,12 @@ def report_date() -> datetime.date:
 
 
 def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    explainer = ctx.explainer
+    explainer, description = ctx.explainer, ctx.explainer.model.description
     return {
         "date": report_date(),
         "seed": ctx.seed,
-        "model": explainer.model.description,
+        "model": replace(description, parameters=_without_folders(description.parameters)),
+        "baseline": ctx.origin.baseline,
         "task": ctx.task,
         "target": ctx.target_name,
         "output": explainer.output,
@@ -35,14 +43,44 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "rows": ctx.n_rows,
         "rows_set_aside": ctx.set_aside,
         "training_rows": len(ctx.X_train) if ctx.has_train else None,
+        "has_y": ctx.has_y,
+        "has_y_train": ctx.has_y_train,
         "columns": ctx.features,
+        "dropped": ctx.origin.dropped,
+        "reading": ctx.origin.reading or {},
         "time": ctx.time and ctx.time.name,
         "groups": ctx.groups,
         "weights": ctx.weights_name,
         "notes": list(ctx.origin.notes),
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
+        "versions": versions(ctx),
+        "privacy": ctx.config.privacy,
+        "fingerprints": fingerprints(ctx),
         "plugins": [
-            {"name": o.entry.name, "origin": o.entry.origin, "version": o.entry.version, "options": o.entry.options}
+            {
+                "name": o.entry.name,
+                "origin": o.entry.origin,
+                "version": o.entry.version,
+                "options": _without_folders(o.entry.options),
+            }
             for o in outcomes
         ],
     }
+
+
+def versions(ctx: Context) -> dict[str, str]:
+    """Of Python, of what made the report, and of the libraries that the model's parts come from."""
+    found = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+    for part in ctx.explainer.model.layers.outline:
+        package = booster_library(part) or library_of(part)
+        if package != "sklearn" and (number := getattr(sys.modules.get(package), "__version__", None)):
+            found[package] = str(number)
+    return found
+
+
+def _without_folders(setting: Any) -> Any:
+    """A path that was given as text keeps only its last part."""
+    if isinstance(setting, Mapping):
+        return {key: _without_folders(value) for key, value in setting.items()}
+    if isinstance(setting, list | tuple):
+        return [_without_folders(value) for value in setting]
+    return setting[folders.end() :] if isinstance(setting, str) and (folders := _PATH.match(setting)) else setting

@@ -1,10 +1,12 @@
 """The report as plain data: what the JSON file holds, and what the page templates read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reportgen import words
-from reportgen.content import Figure, Section, Table
+from reportgen import metrics, shared, words
+from reportgen.content import Figure, Finding, Section, Table
+from reportgen.host.clauses import answered, load_maps
+from reportgen.host.config import OWNER_HEADINGS, Config
 from reportgen.host.context import Context
 from reportgen.host.provenance import provenance
 from reportgen.host.running import Outcome, ranked_findings
@@ -40,19 +42,53 @@ def report_record(ctx: Context, outcomes: Sequence[Outcome], sections: list[dict
             "features": finding.features,
             "message": finding.message,
             "evidence": finding.evidence,
-            "response": ctx.config.responses.get(finding.code),
+            "response": _response(finding, ctx.config.responses),
         }
         for name, finding in ranked_findings(outcomes)
     ]
-    return {
+    record = {
         "format": FORMAT,
         "title": ctx.config.report.title or f"Review of a model of {(ctx.target_name and ctx.target) or 'one target'}",
         "introduction": _introduction(ctx),
         "findings": plain(findings),
         "sections": sections,
-        "owner": plain(ctx.config.owner.model_dump(exclude_defaults=True)),
-        "provenance": plain(provenance(ctx, outcomes)),
+        **owners_record(ctx.config),
+        "provenance": plain(provenance(ctx, outcomes) | {"metrics": headline_metrics(ctx)}),
     }
+    return record | {"clauses": [answered(clause_map, record) for clause_map in load_maps(ctx.config)]}
+
+
+def owners_record(config: Config) -> dict[str, Any]:
+    """What the owner supplied, and nothing for what they left empty."""
+    return plain(
+        {
+            "owner": config.owner.model_dump(exclude_defaults=True),
+            "columns": {name: column.model_dump(exclude_defaults=True) for name, column in config.columns.items()},
+            "thresholds": config.thresholds,
+            "responses": {key: text for key, text in config.responses.items() if text.strip()},
+        }
+    )
+
+
+def headline_metrics(ctx: Context) -> dict[str, float]:
+    """On all the rows, whichever sections ran."""
+    scores = {"mean_prediction": metrics.mean(shared.predictions(ctx), ctx.weights).value}
+    for name, metric in ctx.explainer.metrics.items() if ctx.has_y else ():
+        scores[name] = metric(ctx.truth, shared.predictions_all(ctx), ctx.weights).value
+    # Where terms cancel, what is left has digits that depend on the order of a sum.
+    return {name: round(score, 12) if name == "r2" else score for name, score in scores.items()}
+
+
+def headings(ctx: Context) -> dict[str, str]:
+    """What the page calls the owner's fields and the headline metrics."""
+    labels = {name: metric.label for name, metric in ctx.explainer.metrics.items()}
+    return OWNER_HEADINGS | labels | {"mean_prediction": "mean prediction"}
+
+
+def _response(finding: Finding, responses: Mapping[str, str]) -> str | None:
+    """One that is keyed `code:column` comes before one for the code as a whole."""
+    keys = [*(f"{finding.code}:{name}" for name in finding.features), finding.code]
+    return next((responses[key] for key in keys if responses.get(key, "").strip()), None)
 
 
 def _introduction(ctx: Context) -> str:

@@ -1,0 +1,72 @@
+"""Reads the files that a saved report is to be checked against, in the way that its provenance says."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from reportgen.errors import InputError, quoted
+from reportgen.files.read_options import ReadOptions
+from reportgen.files.study import Study, open_study
+from reportgen.files.tables import read_table
+from reportgen.host.config import Config
+from reportgen.host.context import Context
+from reportgen.models import Schema
+
+Provenance = Mapping[str, Any]
+
+
+def refit_baseline(made: Provenance, data: Path, target: str | None, reading: ReadOptions) -> Context:
+    study = Study(
+        data=data,
+        target=target or made["target"],
+        time=made["time"],
+        groups=tuple(made["groups"]),
+        drop=tuple(made["dropped"]),
+        weights=made["weights"],
+        output=made["output"],
+        task="regression" if made["task"] == "regression" else "classification",
+        seed=made["seed"],
+        reading=_as_recorded(made, reading),
+    )
+    return open_study(study, Config())
+
+
+def read_rows(
+    made: Provenance, path: Path, expected: Schema, target: str | None, reading: ReadOptions, *, train: bool = False
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """X and y. A report made in Python may have had no y, or no names for y and for the model's columns."""
+    roles = [name for name in (made["time"], made["weights"], *made["groups"]) if name is not None]
+    has_y = made["has_y_train" if train else "has_y"]
+
+    def read(target: str | None) -> pd.DataFrame:
+        named = [] if train else roles
+        return read_table(path, schema=expected, named=named, target=target, options=_as_recorded(made, reading))
+
+    target = target or made["target"]
+    if has_y and target is None:
+        target = _only_spare_column(read(None), [*(expected.columns or made["columns"]), *roles], path)
+    table = read(target if has_y else None)
+    if not expected.columns and {*map(str, made["columns"])} <= {*table.columns}:
+        inputs = table[[*map(str, made["columns"])]]
+    else:
+        inputs = table.drop(columns=[target], errors="ignore")
+    return inputs, table[target] if has_y else None
+
+
+def _only_spare_column(table: pd.DataFrame, taken: list[Any], path: Path) -> str:
+    spare = table.columns.difference([*map(str, taken)], sort=False)
+    if len(spare) != 1:
+        choices = f" It could be {quoted(spare)}." if len(spare) else ""
+        raise InputError(
+            f"The report's y had no name. Say which column of {path.name} holds it, with --target.{choices}"
+        )
+    return spare[0]
+
+
+def _as_recorded(made: Provenance, reading: ReadOptions) -> ReadOptions:
+    """The flags with which the report's files were read, unless any are given now."""
+    recorded = {flag: value for flag, value in made["reading"].items() if flag in vars(reading)}
+    return replace(reading, **recorded) if reading == ReadOptions() else reading
