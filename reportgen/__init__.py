@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from reportgen.content import Section as Section
     from reportgen.content import Table as Table
     from reportgen.content import Text as Text
+    from reportgen.decisions.case import Case as Case
+    from reportgen.decisions.case import case as case
+    from reportgen.decisions.reasons import reasons as reasons
     from reportgen.errors import InputError as InputError
     from reportgen.explainer import Contributions as Contributions
     from reportgen.explainer import Explainer as Explainer
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
 _NAMES = {
     "columns": ["Column"],
     "content": ["Block", "Figure", "Finding", "Heading", "KeyFigure", "Section", "Table", "Text"],
+    "decisions.case": ["Case", "case"],
+    "decisions.reasons": ["reasons"],
     "errors": ["InputError"],
     "explainer": ["Contributions", "Explainer", "Interaction"],
     "host.context": ["Context"],

@@ -5,8 +5,10 @@ import warnings
 
 import typer
 
+from reportgen.cli.case import case
 from reportgen.cli.init import init
 from reportgen.cli.plugins import plugins
+from reportgen.cli.reasons import reasons
 from reportgen.cli.run import run
 from reportgen.cli.terminal import complain
 from reportgen.cli.verify import verify
@@ -19,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, verify, init, plugins):
+for command in (run, case, reasons, verify, init, plugins):
     app.command()(command)
 
 

@@ -21,6 +21,8 @@ AllowTypes = Annotated[list[str] | None, Option("--allow-type", metavar="TYPE", 
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML configuration.")]
 Class = Annotated[str | None, Option("--class", metavar="LABEL", help="The class to explain.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all random choices.")]
+Threshold = Annotated[float | None, Option(metavar="X", help="The cut-off on the prediction, if not the model's own.")]
+ADVERSE = Option("--adverse", metavar="LABEL", help="The class that is bad news; 'high' or 'low' for a regression.")
 
 _READING = {
     "encoding": ("NAME", "The text encoding, if not UTF-8, UTF-16 or Windows-1252."),

@@ -1,0 +1,68 @@
+"""`reportgen case`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from reportgen.cli import options
+from reportgen.cli.terminal import complain, say
+from reportgen.files.read_options import ReadOptions
+
+
+@options.reads_tables
+def case(
+    data: options.Data,
+    *,
+    model: options.ModelFile,
+    row: Annotated[int, Option(metavar="N", help="The row to explain, counted from 0.")],
+    outputs: Annotated[list[Path], Option("-o", "--output", metavar="FILE", help="A .html, .pdf or .json file.")],
+    against: Annotated[int | None, Option(metavar="M", help="Also explain the difference from this row.")] = None,
+    target: Annotated[str | None, Option(metavar="COL", help="Other rows' true outcomes, for an interval.")] = None,
+    outcome: Annotated[str | None, Option(metavar="NAME", help="What is predicted, if there is no --target.")] = None,
+    train: options.Train = None,
+    label: options.Class = None,
+    adverse: Annotated[str | None, options.ADVERSE] = None,
+    threshold: options.Threshold = None,
+    top: Annotated[int, Option(min=1, metavar="N", help="The most factors to name.")] = 5,
+    config: options.ConfigFile = None,
+    trust_pickle: options.TrustPickle = False,
+    allow_type: options.AllowTypes = None,
+    seed: options.Seed = 0,
+    reading: ReadOptions,
+) -> None:
+    """Write one page about one row, in words that can be read out."""
+    from reportgen.decisions.case import case as explain_case
+    from reportgen.decisions.case_files import read_case_files
+    from reportgen.files.model_files import load_model
+    from reportgen.files.output import check_output
+    from reportgen.host.config import load_config
+    from reportgen.report import SUFFIXES
+
+    settings = load_config(config)
+    for output in outputs:
+        check_output(output, SUFFIXES, [data, model, train, config, settings.report.templates])
+    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or ())
+    if loaded.version_mismatch:
+        complain(f"warning: {loaded.version_mismatch}")
+    X, y, X_train = read_case_files(loaded.fitted, data, train, target, settings, reading)
+    page = explain_case(
+        loaded.fitted,
+        X,
+        row,
+        against=against,
+        y=y,
+        X_train=X_train,
+        outcome=outcome,
+        output=label,
+        adverse=adverse,
+        threshold=threshold,
+        top=top,
+        config=settings,
+        seed=seed,
+    )
+    written = [page.save(output) for output in outputs]
+    say(page.to_dict()["summary"])
+    for finding in page.findings:
+        say(finding["message"], tag=finding["level"])
+    say(f"Wrote {', '.join(map(str, written))}")

@@ -1,0 +1,71 @@
+"""`reportgen reasons`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from reportgen import words
+from reportgen.cli import options
+from reportgen.cli.terminal import complain, say
+from reportgen.files.read_options import ReadOptions
+
+
+@options.reads_tables
+def reasons(
+    data: options.Data,
+    *,
+    model: options.ModelFile,
+    adverse: Annotated[str, options.ADVERSE],
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")],
+    id_column: Annotated[str | None, Option("--id", metavar="COL", help="The column that names each row.")] = None,
+    top: Annotated[int, Option(min=1, metavar="N", help="The most reasons to give for a row.")] = 4,
+    reference: Annotated[
+        Literal["all", "cutoff"], Option(help="Compare with all rows, or those just on the good side of the cut-off.")
+    ] = "all",
+    reference_rows: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the reference from these rows instead of DATA.")
+    ] = None,
+    reference_size: Annotated[int, Option(min=1, metavar="N", help="The rows in the reference sample.")] = 100,
+    threshold: options.Threshold = None,
+    contributions: Annotated[bool, Option("--contributions", help="Also write every column's contribution.")] = False,
+    label: options.Class = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    config: options.ConfigFile = None,
+    trust_pickle: options.TrustPickle = False,
+    allow_type: options.AllowTypes = None,
+    seed: options.Seed = 0,
+    reading: ReadOptions,
+) -> None:
+    """Write, for every row, the prediction and the factors that pushed it toward the adverse outcome."""
+    from reportgen.decisions.reason_files import check_destination
+    from reportgen.decisions.reasons import reasons as write
+    from reportgen.files.model_files import load_model
+
+    check_destination(output, [data, model, reference_rows, config])
+    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or ())
+    if loaded.version_mismatch:
+        complain(f"warning: {loaded.version_mismatch}")
+    record = write(
+        loaded.fitted,
+        data,
+        adverse=adverse,
+        id=id_column,
+        top=top,
+        reference=reference,
+        reference_rows=reference_rows,
+        reference_size=reference_size,
+        threshold=threshold,
+        contributions=contributions,
+        output=label,
+        config=config,
+        seed=seed,
+        to=output,
+        scheduler=scheduler,
+        reading=reading,
+        progress=True,
+    )
+    say(f"Compared {words.count(record['rows'], 'row')} with {record['reference']['description']}.")
+    if record["without_text"]:
+        say(f"No reason text is configured for {words.listed(record['without_text'])}: the name or label stands in.")
+    say(f"Wrote {output}")

@@ -1,0 +1,67 @@
+"""Whether a case is outside what the model saw. It says in which direction, never where the limit lies."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from reportgen.columns import Column
+from reportgen.host.context import Context
+from reportgen.models import Expected, schema
+
+_MOST_SPLIT_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class Experience:
+    basis: str  # "training rows", "model" or "nothing"
+    unusual: dict[Hashable, str]  # each column's fault, to follow its name in a sentence
+
+
+def experience(ctx: Context, row: int, by_influence: Sequence[Hashable]) -> Experience:
+    """By the training rows if they were given, and otherwise by the model's own splits and levels."""
+    used = set(ctx.explainer.used_columns or ctx.features)
+    columns = [ctx.column(name) for name in by_influence if name in used]
+    if ctx.has_train:
+        basis, faults = "training rows", {column.name: _against_training(column, row) for column in columns}
+    else:
+        known = schema(ctx.explainer.model.fitted).columns
+        has_evidence = ctx.explainer.route == "trees" or any(expected.levels for expected in known.values())
+        basis = "model" if has_evidence else "nothing"
+        faults = {column.name: _against_levels(column, row, known.get(column.name, Expected())) for column in columns}
+        for column in [column for column in columns if column.kind == "number"][:_MOST_SPLIT_COLUMNS]:
+            faults[column.name] = faults[column.name] or _against_splits(ctx, column, row)
+    return Experience(basis, {name: fault for name, fault in faults.items() if fault})
+
+
+def _against_training(column: Column, row: int) -> str:
+    value, train = column.values.iloc[[row]], pd.Series(column.train)
+    if value.isna().all():
+        return "" if train.isna().any() else "is missing, as it never was in training"
+    if train.isna().all():
+        return "is filled in, as it never was in training"
+    if column.kind == "category":
+        is_new = not (column.identifier or train.astype(object).isin([value.iloc[0]]).any())
+        return "has a value that never came up in training" if is_new else ""
+    number, seen = column.numbers(value)[0], pd.Series(column.numbers(train))
+    if seen.min() <= number <= seen.max():
+        return ""
+    below, above = ("earlier", "later") if column.kind == "date" else ("lower", "higher")
+    return f"is {above if number > seen.max() else below} than in any training case"
+
+
+def _against_levels(column: Column, row: int, expected: Expected) -> str:
+    value = column.values.iloc[row]
+    is_new = expected.levels and not column.identifier and not pd.isna(value) and value not in expected.levels
+    return "has a value that the model does not know" if is_new else ""
+
+
+def _against_splits(ctx: Context, column: Column, row: int) -> str:
+    """Ordinary values lie just past the outermost split too. Only one past it by the splits' whole span is named."""
+    ends = ctx.explainer.split_range(ctx.X.iloc[[row]], column.name)
+    if ends is None or (span := ends[1] - ends[0]) <= 1e-6 * max(map(abs, ends)):
+        return ""
+    number = column.numbers(column.values.iloc[[row]])[0]
+    if ends[0] - span <= number <= ends[1] + span:
+        return ""
+    return f"is far {'above' if number > ends[1] else 'below'} the range in which the model tells values apart"

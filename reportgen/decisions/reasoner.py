@@ -1,0 +1,100 @@
+"""Turns a piece of a table into its reasons. A row's reasons do not depend on the rows that come with it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.arrays import Floats, Ints
+from reportgen.errors import InputError
+from reportgen.explainer import Explainer
+
+_TEXT = pa.large_string()
+_NONE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Consecutive rows of the table."""
+
+    rows: pd.DataFrame  # what the model is given
+    ids: pd.Series | None
+    start: int  # the position of the first
+
+
+@dataclass(frozen=True, eq=False)
+class Reasoner:
+    """Everything that is fixed for a run. It pickles, and may be called from several threads."""
+
+    explainer: Explainer
+    reference: pd.DataFrame
+    sign: int  # 1 if a higher prediction is the worse one
+    top: int
+    texts: tuple[str, ...]  # for each of the model's columns
+    every_contribution: bool
+
+    def __call__(self, piece: Piece) -> pd.DataFrame:
+        rows = self.explainer.model.rows(piece.rows)
+        shares = self.explainer.contributions(rows, reference=self.reference)
+        values, predicted = shares.values.to_numpy(), self.explainer.predict(rows)
+        chosen = _most_adverse(self.sign * values, predicted, self.top)
+        names, texts = pa.array(map(str, self.explainer.columns), _TEXT), pa.array(self.texts, _TEXT)
+        cells = _cells(rows, chosen)
+
+        table = {"prediction": predicted}
+        for rank, columns in enumerate(chosen.T):
+            places = pa.array(columns, mask=columns == _NONE)
+            amounts = np.where(columns == _NONE, np.nan, values[np.arange(len(rows)), columns])
+            table[f"reason_{rank + 1}"] = pd.array(names.take(places), "str")
+            table[f"value_{rank + 1}"] = pd.array(cells.slice(rank * len(rows), len(rows)), "str")
+            table[f"effect_{rank + 1}"] = amounts
+            table[f"text_{rank + 1}"] = pd.array(texts.take(places), "str")
+        if self.every_contribution:
+            table["base"] = np.full(len(rows), shares.base)
+            table |= {f"contribution_{name}": values[:, place] for place, name in enumerate(self.explainer.columns)}
+        name, ids = _identity(piece)
+        if name in table:
+            raise InputError(f"The ID column is called {name!r}, as a column of the output is. Rename it.")
+        return pd.DataFrame({name: ids, **table}).set_axis(piece.rows.index)
+
+
+def _identity(piece: Piece) -> tuple[Hashable, pd.Series]:
+    if piece.ids is None:
+        return "row", pd.Series(np.arange(piece.start, piece.start + len(piece.rows)))
+    return piece.ids.name, piece.ids.reset_index(drop=True)
+
+
+def _most_adverse(harm: Floats, predicted: Floats, top: int) -> Ints:
+    """Rows by `top`: the columns that do the most harm, and `_NONE` once no more do any."""
+    order = np.argsort(-harm, axis=1, kind="stable")[:, :top]
+    # A sum that should be zero may keep a trace of rounding, which is no reason.
+    rounding = 1e-10 * np.abs(harm).sum(axis=1) + 1e-14 * np.abs(predicted)
+    chosen = np.where(np.take_along_axis(harm, order, axis=1) > rounding[:, None], order, _NONE)
+    return np.pad(chosen, [(0, 0), (0, top - chosen.shape[1])], constant_values=_NONE)
+
+
+def _cells(rows: pd.DataFrame, chosen: Ints) -> pa.Array:
+    """The chosen cells as text: all rows' first, then all rows' second, and so on."""
+    columns = chosen.ravel(order="F")
+    order = np.argsort(columns, kind="stable")
+    present, starts = np.unique(columns[order], return_index=True)
+    parts = [
+        pa.nulls(len(places), _TEXT) if column == _NONE else _as_text(rows.iloc[:, column].take(places % len(rows)))
+        for column, places in zip(present, np.split(order, starts[1:]), strict=True)
+    ]
+    return pa.chunked_array(parts, _TEXT).combine_chunks().take(np.argsort(order))
+
+
+def _as_text(values: pd.Series) -> pa.Array:
+    """With every digit. Each cell is spelt on its own, whatever the others hold."""
+    if isinstance(values.dtype, pd.SparseDtype | pd.CategoricalDtype):
+        values = pd.Series(np.asarray(values))
+    if values.dtype.kind not in "iufM":
+        values = values.astype("str")
+    text = pa.chunked_array([pa.array(values)]).combine_chunks().cast(_TEXT)
+    if values.dtype.kind == "M":
+        return pc.replace_substring_regex(text, r" 00:00:00(?:\.0+)?$|\.0+(Z|[+-]\d+)?$", r"\1")
+    return text
