@@ -6,6 +6,8 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
+from reportgen.arrays import Floats
+
 FEWEST_ROWS = 5  # levels and groups with fewer rows are pooled
 WITHHELD = "(withheld)"
 
@@ -48,6 +50,12 @@ def is_private(name: Hashable, values: pd.Series, identifier: bool) -> bool:
     if _is_named_so(name) and (not numeric or not (values % 1).any()):
         return values.nunique() >= min(10, max(len(values) / 2, 3))
     return not numeric and bool(pd.Series(values.iloc[:200].astype(str)).str.contains(_EMAIL).any())
+
+
+def may_identify(name: Hashable, numbers: Floats) -> bool:
+    """A quick test for very wide tables: numbers that fail it are neither an identifier nor private."""
+    first = numbers[:500]
+    return not (np.floor(first) != first).any() and (_is_named_so(name) or 2 * len(np.unique(first)) >= len(first))
 
 
 def _is_named_so(name: Hashable) -> bool:

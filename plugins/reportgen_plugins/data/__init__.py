@@ -1,0 +1,145 @@
+"""What the model is given."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import pandas as pd
+from pydantic import Field
+
+from reportgen import Context, Finding, Plugin, Section, Table, hookimpl, shared, words
+from reportgen_plugins.data.compute import FEWEST, Gap, gaps
+from reportgen_plugins.data.sheet import describe
+
+_MOST_GAPS = 4
+_CURE_FOR_MISMATCH = "Make the report again with the version that saved it, or compare the predictions of the two."
+_METHODS = (
+    "The sheet counts the rows under review, without weights. The ends of a range are rounded, and the values of "
+    "identifiers and of levels under five rows are withheld. Where a column is missing in ten rows or more and filled "
+    "in as often, the target's mean is compared between the two; a gap counts if it is a quarter of the target's "
+    "standard deviation and clear of sampling noise, allowing for the number of columns. The model misses it if its "
+    "predictions clearly show less than half of it. A code such as 999 for “unknown” is not counted as missing."
+)
+
+
+class Data(Plugin):
+    """Lists the model's inputs, and tests whether their missing values say something about the target."""
+
+    title = "Input data"
+    question = "What is the model given, and do the missing values matter?"
+    position = 480
+
+    top: Annotated[int, Field(ge=1)] = 18
+
+    @hookimpl
+    def section(self, ctx: Context) -> Section:
+        sheet = describe(ctx)
+        incomplete = sheet["feature"][sheet["missing"] > 0].tolist()
+        found = gaps(ctx, incomplete) if ctx.has_y and incomplete else []
+        telling = [gap for gap in found if gap.matters]
+        findings = [_finding(ctx, gap) for gap in telling[:_MOST_GAPS]]
+        if mismatch := ctx.origin.version_mismatch:
+            findings.append(Finding("version-mismatch", "warning", f"{mismatch} {_CURE_FOR_MISMATCH}"))
+        untested = incomplete and not ctx.has_y
+        return Section(
+            f"{_inventory(ctx, sheet)} {_missingness(ctx, sheet, found)}",
+            [self._sheet(ctx, sheet), _gap_table(ctx, found, min(len(telling), _MOST_GAPS))],
+            findings,
+            gaps=["Missing values were not compared with the target: it was not given."] if untested else [],
+            methods=_METHODS,
+        )
+
+    def _sheet(self, ctx: Context, sheet: pd.DataFrame) -> Table:
+        note = ""
+        if len(sheet) > self.top:
+            order = pd.Index(ctx.features, tupleize_cols=False).get_indexer(shared.influence(ctx).index)
+            sheet, note = sheet.iloc[order], "The columns with the most influence on the predictions come first."
+        return Table(
+            "inputs",
+            sheet,
+            f"The model's inputs, in {words.count(ctx.n_rows, 'row')}",
+            headers={"feature": "Column", "type": "Type", "values": "Range or commonest levels", "missing": "Missing"},
+            formats={"missing": words.percent},
+            most=self.top,
+            note=note,
+        )
+
+
+def _inventory(ctx: Context, sheet: pd.DataFrame) -> str:
+    plurals = {"category": "categories", "yes or no": "yes or no"}
+    kinds = [words.count(count, kind, plurals.get(kind)) for kind, count in sheet["type"].value_counts().items()]
+    text = f"The model takes {words.count(len(sheet), 'column')} ({words.listed(kinds)})"
+    constant = sheet["feature"][sheet["constant"]].tolist()
+    if constant and ctx.n_rows >= FEWEST:
+        text += f"; {ctx.labels(constant, 2)} never {words.agree(constant, 'varies', 'vary')} in these rows"
+    return f"{text}."
+
+
+def _missingness(ctx: Context, sheet: pd.DataFrame, found: Sequence[Gap]) -> str:
+    if not (count := int((sheet["missing"] > 0).sum())):
+        return "No value is missing."
+    worst = sheet.loc[sheet["missing"].idxmax()]
+    label, share = ctx.label(worst["feature"]), words.percent(worst["missing"])
+    text = f"Values are missing in {f'{count:,} columns, most often in ' if count > 1 else ''}{label} ({share} of rows)"
+    if telling := [feature for gap in found if gap.matters for feature in gap.features]:
+        return f"{text}; {ctx.target} differs clearly with the gaps in {ctx.labels(telling, 3)}."
+    if found:
+        return f"{text}; {ctx.target} shows no large, clear difference there."
+    return f"{text}; too few rows fall on one side to tell whether that matters." if ctx.has_y else f"{text}."
+
+
+def _measure(ctx: Context, gap: Gap) -> str:
+    if gap.output is None:
+        return f"the average of {ctx.target}"
+    return f"the share of {ctx.target} = {words.visible(str(ctx.explainer.classes[gap.output]))}"
+
+
+def _finding(ctx: Context, gap: Gap) -> Finding:
+    (seen, seen_elsewhere), (predicted, predicted_elsewhere) = map(ctx.show, gap.observed), map(ctx.show, gap.predicted)
+    message = (
+        f"Where {ctx.labels(gap.features, 2)} {words.agree(gap.features, 'is', 'are')} missing "
+        f"({words.count(gap.rows, 'row')}), {_measure(ctx, gap)} is {seen}, against {seen_elsewhere} elsewhere. "
+    )
+    if gap.missed:
+        message += (
+            f"The model misses this, predicting {predicted} and {predicted_elsewhere}. "
+            "Let it see that the value is missing, and refit."
+        )
+    else:
+        message += (
+            f"The model predicts {predicted} and {predicted_elsewhere}. Check that values go missing alike in use."
+        )
+    return Finding("missing-matters", "warning" if gap.missed else "note", message, gap.features, evidence="missing")
+
+
+def _gap_table(ctx: Context, found: Sequence[Gap], most: int) -> Table:
+    records = [
+        {
+            "feature": gap.features[0],
+            "missing_with": ctx.labels(gap.features[1:]),
+            "rows": gap.rows,
+            "class": None if gap.output is None else words.visible(str(ctx.explainer.classes[gap.output])),
+            "observed_missing": gap.observed[0],
+            "observed_filled": gap.observed[1],
+            "predicted_missing": gap.predicted[0],
+            "predicted_filled": gap.predicted[1],
+            "matters": gap.matters,
+            "missed": gap.missed,
+        }
+        for gap in found
+    ]
+    means = {
+        "observed_missing": "Actual, missing",
+        "observed_filled": "Actual, filled in",
+        "predicted_missing": "Predicted, missing",
+        "predicted_filled": "Predicted, filled in",
+    }
+    several = ctx.task == "multiclass"
+    measure = "the share of a class" if several or not found else _measure(ctx, found[0])
+    return Table(
+        "missing",
+        pd.DataFrame(records),
+        f"Where missing values matter: {measure}",
+        headers={"feature": "Column", "rows": "Rows missing", **({"class": "Class"} if several else {}), **means},
+        formats=dict.fromkeys(means, ctx.show),
+        most=most,
+    )

@@ -1,0 +1,97 @@
+"""The rows in which leaks are sought: held-out and training rows together, as numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Context
+from reportgen.arrays import Bools, Floats, Ints
+
+_MOST_ROWS = 2000  # of each kind
+_RARE_ROWS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows in random order, so that ties in a column keep nothing of the file's order."""
+
+    cells: Floats  # rows by the model's columns: NaN where missing, a code for each level
+    is_text: Bools
+    truth: Floats | Ints
+    weights: Floats  # they add up to 1
+    classes: bool
+
+    @cached_property
+    def target(self) -> Floats:
+        """A column for each class, or the one column of numbers; centred, with a total variance of 1."""
+        return self.standardised(self.truth[:, None] == np.unique(self.truth) if self.classes else self.truth[:, None])
+
+    @cached_property
+    def ranks(self) -> Floats:
+        return self.standardised(pd.Series(self.truth).rank().to_numpy()[:, None])
+
+    @cached_property
+    def unusual(self) -> Bools:
+        """The rows whose target is not the commonest one."""
+        return self.truth != _commonest(self.truth)
+
+    def standardised(self, values: Floats) -> Floats:
+        centred = values - np.average(values, axis=0, weights=self.weights)
+        return centred / np.sqrt(np.average(np.square(centred).sum(axis=1), weights=self.weights))
+
+
+def draw_sample(ctx: Context) -> Sample:
+    parts = [_draw(ctx, ctx.X, ctx.truth, ctx.weights, train=False)]
+    if ctx.has_y_train:
+        parts.append(_draw(ctx, ctx.X_train, ctx.truth_train, ctx.weights_train, train=True))
+    frames, truths, weights = zip(*parts, strict=True)
+    is_text = np.array([_kind(dtype) not in "iufM" for dtype in frames[0].dtypes])
+    cells, truth = _as_numbers(ctx, frames, is_text), np.concatenate(truths)
+
+    rows = ctx.rng("leakage order").permutation(len(truth))
+    # Copied rows would let any column seem to remember the target. But where nearly all repeat, the columns are coarse.
+    fresh = _first_of_their_kind(np.column_stack([cells, truth])[rows])
+    rows = rows[fresh] if len(fresh) > len(rows) / 5 else rows
+    shares = np.concatenate(weights)[rows]
+    return Sample(cells[rows], is_text, truth[rows], shares / shares.sum(), ctx.task != "regression")
+
+
+def _draw(
+    ctx: Context, X: pd.DataFrame, truth: Floats | Ints, weights: Floats, *, train: bool
+) -> tuple[pd.DataFrame, Floats | Ints, Floats]:
+    """A rare outcome is topped up, or a large table's sample might hold none of it."""
+    rows = ctx.sample("leakage", _MOST_ROWS, train=train)
+    unusual = truth != _commonest(truth[rows])
+    if (short := _RARE_ROWS - unusual[rows].sum()) > 0:
+        unusual[rows] = False
+        rows = np.union1d(rows, ctx.rng("leakage rare").permutation(np.flatnonzero(unusual))[:short])
+    return X if len(rows) == len(X) else X.iloc[rows], truth[rows], weights[rows] / weights.mean()
+
+
+def _as_numbers(ctx: Context, frames: tuple[pd.DataFrame, ...], is_text: Bools) -> Floats:
+    plain = np.logical_and.reduce([[_kind(dtype) in "iuf" for dtype in frame.dtypes] for frame in frames])
+    cells = np.empty((sum(map(len, frames)), len(plain)), order="F")
+    cells[:, plain] = np.vstack([frame.loc[:, plain].to_numpy(float, na_value=np.nan) for frame in frames])
+    for position in np.flatnonzero(~plain):
+        pieces = [frame.iloc[:, position] for frame in frames]
+        if is_text[position]:
+            codes = pd.factorize(np.concatenate([piece.to_numpy(object) for piece in pieces]))[0]
+            cells[:, position] = np.where(codes < 0, np.nan, codes)
+        else:
+            cells[:, position] = np.concatenate([*map(ctx.column(ctx.features[position]).numbers, pieces)])
+    return cells
+
+
+def _first_of_their_kind(rows: Floats) -> Ints:
+    return np.flatnonzero(~pd.Series([row.tobytes() for row in rows]).duplicated())
+
+
+def _commonest(truth: Floats | Ints) -> float:
+    values, counts = np.unique(truth, return_counts=True)
+    return values[counts.argmax()]
+
+
+def _kind(dtype: np.dtype) -> str:
+    return getattr(dtype, "subtype", dtype).kind
