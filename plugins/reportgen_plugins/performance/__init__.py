@@ -83,8 +83,9 @@ def _summary(ctx: Context, found: Contest, name: str, better: bool, lead: float)
     )
     if not found.varies:
         return f"{first} With only one outcome among the rows, that says little."
-    size, side = _against_constant(found.gain)
-    second = f"Its squared error is {size} {side} a constant's"
+    size, side = _against_constant(ctx, found)
+    loss = checks.loss_name(ctx)
+    second = f"{'That' if name == loss else f'Its {LABELS[loss]}'} is {size} {side} a constant's"
     if not better:
         second += ", which is no clear gain" if found.gain > 0 else ""
     elif found.gain <= 0:
@@ -92,13 +93,15 @@ def _summary(ctx: Context, found: Contest, name: str, better: bool, lead: float)
     if found.challenger is None:
         return f"{first} {second}."
     linear = "clearly better" if lead > 0 else "clearly worse" if lead < 0 else "neither clearly better nor worse"
-    return f"{first} {second}; a plain linear model does {linear} than the model."
+    return f"{first} {second}. A plain linear model does {linear}."
 
 
-def _against_constant(gain: float) -> tuple[str, str]:
-    if gain < -1:
-        return f"{words.number(1 - gain, 2)} times", "as large as"
-    return words.percent(abs(gain)), "below" if gain >= 0 else "above"
+def _against_constant(ctx: Context, found: Contest) -> tuple[str, str]:
+    """On the scale of the table's own figures, so that a reader can check it."""
+    ratio = (1 - found.gain) ** (0.5 if ctx.task == "regression" else 1)
+    if ratio > 2:
+        return f"{words.number(ratio, 2)} times", "as large as"
+    return words.percent(abs(1 - ratio)), "below" if ratio <= 1 else "above"
 
 
 def _strip(ctx: Context, found: Contest, name: str) -> list[KeyFigure]:
@@ -106,10 +109,10 @@ def _strip(ctx: Context, found: Contest, name: str) -> list[KeyFigure]:
     interval = "" if np.isnan(score.low) else f"95% interval {scores.show_interval(name, score)}"
     strip = [KeyFigure(scores.show(ctx, name, score.value), scores.heading(name), interval)]
     if not np.isnan(found.gain):
-        size, side = _against_constant(found.gain)
-        label = {"below": "Less error than a constant", "above": "More error than a constant"}
-        measure = "by squared error" if ctx.task == "regression" else "by Brier score"
-        strip.append(KeyFigure(size, label.get(side, "The error of a constant"), measure))
+        size, side = _against_constant(ctx, found)
+        label, than = {"below": ("Less error", "than"), "above": ("More error", "than")}.get(side, ("The error", "of"))
+        measure = "RMSE" if ctx.task == "regression" else "Brier score"
+        strip.append(KeyFigure(size, label, f"{than} a constant, by {measure}"))
     known = ("mae", "rmse") if ctx.task == "regression" else ("accuracy", "balanced_accuracy")
     second = known[1] if name == known[0] else known[0]
     detail = (

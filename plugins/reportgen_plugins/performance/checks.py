@@ -1,6 +1,7 @@
 """The section's findings, and the tests behind them."""
 
 from dataclasses import asdict
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from reportgen_plugins.performance.compute import Contest
 from reportgen_plugins.performance.scores import LABELS, clearly_positive
 
 _FAR_BETTER = 0.5  # training error over held-out error
-_CHALLENGER_LEAD = 0.15  # of the model's squared error
+_CHALLENGER_LEAD = {"regression": 0.25, "binary": 0.2, "multiclass": 0.2}  # of the model's squared error
 _LEAD_THAT_MATTERS = 0.05  # of the constant's
 
 
@@ -46,7 +47,7 @@ def challenger_lead(found: Contest) -> float:
 
 def no_better(ctx: Context, found: Contest) -> Finding:
     assert found.constant is not None
-    name = _loss(ctx)
+    name = loss_name(ctx)
     own, constant = (scores.show(ctx, name, scores.estimate(ctx, name, a).value) for a in (found.model, found.constant))
     cure = (
         "Test it on more rows before relying on it." if found.gain > 0.02 else "Check its inputs and target, and refit."
@@ -61,12 +62,12 @@ def no_better(ctx: Context, found: Contest) -> Finding:
 
 
 def overfit(ctx: Context, found: Contest, lead: float) -> Finding | None:
-    if found.training is None or found.challenger is None or lead < _CHALLENGER_LEAD:
+    if found.training is None or found.challenger is None or lead < _CHALLENGER_LEAD[ctx.task]:
         return None
     fits_far_better = found.training.squared_error.value < _FAR_BETTER * found.model.squared_error.value
     if not fits_far_better or lead * (1 - found.gain) < _LEAD_THAT_MATTERS:
         return None
-    name = _loss(ctx)
+    name = loss_name(ctx)
     training, held_out, linear = (
         scores.show(ctx, name, scores.estimate(ctx, name, answers).value)
         for answers in (found.training, found.model, found.challenger.answers)
@@ -105,10 +106,10 @@ def require_usable_thresholds(ctx: Context) -> None:
 
 
 def require_metric(ctx: Context, name: str, where: str) -> None:
-    try:
-        metrics.choose(name, dict.fromkeys(scores.names(ctx), next(iter(ctx.explainer.metrics.values()))))
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
+    if name not in (known := scores.names(ctx)):
+        near = get_close_matches(name.casefold(), known, n=1)
+        cure = f"Did you mean {near[0]!r}?" if near else f"Choose from {words.listed(known, len(known), 'or')}."
+        raise InputError(f"{where}, there is no metric {name!r} for this kind of model. {cure}")
 
 
 def threshold_table(ctx: Context, found: Contest) -> pd.DataFrame:
@@ -146,5 +147,5 @@ def shown_apart(row: pd.Series) -> tuple[str, str]:
     return value, limit
 
 
-def _loss(ctx: Context) -> str:
+def loss_name(ctx: Context) -> str:
     return "rmse" if ctx.task == "regression" else "brier"

@@ -162,7 +162,7 @@ def _periods(ctx: Context, most: int) -> pd.Categorical:
     """Days, weeks, months, quarters or years, whichever is the finest that fits; else ranges of equal size."""
     assert ctx.time is not None
     most = int(np.clip(ctx.n_rows // 30, 2, most))
-    if ctx.time.kind == "date":
+    if ctx.time.kind == "date" and not ctx.time.private:
         moments = ctx.time.values.dt.tz_localize(None)
         for step, pattern in _CALENDAR.items():
             codes, periods = pd.factorize(moments.dt.to_period(step), sort=True)

@@ -214,7 +214,7 @@ def _decision_rule(ctx: Context) -> str:
 def _how_rivals_were_fitted(ctx: Context, found: Contest) -> str:
     if found.constant is None:
         return ""
-    text = f"The constant is {'the mean outcome' if ctx.task == 'regression' else 'each class’s share of the rows'}"
+    text = "The constant is " + ("the mean outcome" if ctx.task == "regression" else "each class's share of the rows")
     if found.challenger:
         text += f", and the challenger a {'ridge' if ctx.task == 'regression' else 'logistic'} regression"
     text += ". Both were" if found.challenger else ". It was"

@@ -5,6 +5,7 @@ import textwrap
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from reportgen import Context, charts
 from reportgen_plugins.performance import scores
@@ -69,6 +70,8 @@ def _dots(ax: Axes, places: pd.Series, values: pd.Series, intervals: pd.DataFram
 
 
 def _shares(ax: Axes, across: str, up: str) -> None:
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     charts.percent_axis(ax, "x")
     charts.percent_axis(ax, "y")
     ax.set(xlabel=across, ylabel=up)

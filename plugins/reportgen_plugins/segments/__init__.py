@@ -48,20 +48,20 @@ class Segments(Plugin):
         if whole := [name for name in ctx.groups if sum(group.features == (name,) for group in groups) < 2]:
             unchecked.append(f"No two groups of {ctx.labels(whole)} are large enough to compare, or may be shown.")
 
-        figure, tables, gaps = None, list[Table](), list[Gap]()
+        blocks, leading = list[Figure | Table](), list[Gap]()
         if found and found.slices:
-            tables.append(exhibits.slice_table(ctx, found))
-            figure = exhibits.slice_figure(ctx, found, tables[0].data)
+            slices = exhibits.slice_table(ctx, found)
+            drawn = found.slices[0].is_weak or not groups
+            blocks += [exhibits.slice_figure(ctx, found, slices.data), slices] if drawn else [slices]
         if groups:
             measures = compute.measures(ctx)
             table = compute.group_table(ctx, groups, measures)
             gaps = compute.gaps(ctx, groups, measures, errors, wide=self.rate_gap, ratio=ratio)
-            tables += exhibits.group_tables(ctx, groups, table, gaps)
-            if not (found and any(one.is_weak for one in found.slices)):
-                figure = exhibits.group_figure(ctx, groups, table, gaps)
-        leading = _one_for_each_cause(gaps)
+            leading = _one_for_each_cause(gaps)
+            if not any(isinstance(block, Figure) for block in blocks):
+                blocks.append(exhibits.group_figure(ctx, groups, table, gaps, leading[0].measure if leading else None))
+            blocks += exhibits.group_tables(ctx, groups, table, gaps)
         sentences = [_of_slices(ctx, found) if found else "", _of_groups(ctx, leading, whole)]
-        blocks: list[Figure | Table] = [figure, *tables] if figure else [*tables]
         return Section(
             " ".join(filter(None, sentences)) or "There are too few rows to compare any groups.",
             blocks,
@@ -76,6 +76,8 @@ def _of_slices(ctx: Context, found: Search) -> str:
         return "No column divides the rows into slices that could be searched."
     if found.slices and found.slices[0].is_weak:
         return f"The model is weak where {found.slices[0].rule.text}: {_evidence(ctx, found.slices[0])}."
+    if found.slices and found.slices[0].verdict in ("minor", "minor_bias"):
+        return f"The model does worse where {found.slices[0].rule.text}, but that adds little to its error overall."
     text = f"A search of {words.count(found.columns, 'column')} confirmed no weak slice"
     if found.confirming < 200:
         return f"{text}, though {words.count(ctx.n_rows, 'row')} could reveal only a glaring one."
@@ -97,7 +99,7 @@ def _of_groups(ctx: Context, gaps: list[Gap], whole: list[Hashable]) -> str:
 
 
 def _evidence(ctx: Context, one: Slice) -> str:
-    if one.verdict == "biased":
+    if one.verdict in ("biased", "minor_bias"):
         return (
             f"{ctx.outcome} averages {words.percent(one.predicted)}, but the actual rate is {words.percent(one.actual)}"
         )
@@ -106,37 +108,34 @@ def _evidence(ctx: Context, one: Slice) -> str:
 
 
 def _slice_findings(ctx: Context, slices: list[Slice]) -> list[Finding]:
-    """The weak slices share one warning. Failing any, errors that grow with the target get one note."""
+    """The weak slices share one warning. Failing any, a minor one or errors that grow with the target get a note."""
     weak = [one for one in slices if one.is_weak]
-    if not (named := weak or [one for one in slices if one.verdict == "size"][:1]):
+    if not (named := weak or [one for one in slices if one.verdict in ("minor", "minor_bias", "size")][:1]):
         return []
-    first = named[0]
-    where = f"where {first.rule.text} ({words.percent(first.share)} of rows)"
+    where = f"where {named[0].rule.text} ({words.percent(named[0].share)} of rows)"
+    evidence = _evidence(ctx, named[0])
     if weak:
-        also = f" It is also weak where {'; and where '.join(one.rule.text for one in weak[1:])}." if weak[1:] else ""
-        message = f"The model is weak {where}: {_evidence(ctx, first)}.{also} Check the data, or limit its use there."
+        also = "".join(f" It is weak too where {one.rule.text}." for one in weak[1:2])
+        message = f"The model is weak {where}: {evidence}.{also} Check those rows' data, or limit its use there."
+    elif named[0].verdict == "size":
+        message = f"Errors grow with the size of {ctx.target}: {where}, {evidence}. Expect that of large predictions."
     else:
-        message = (
-            f"Errors grow with the size of {ctx.target}: {where}, {_evidence(ctx, first)}. "
-            "Expect larger misses on large predictions."
-        )
-    features = dict.fromkeys(name for one in named for name in one.rule.features)
+        message = f"The model does worse {where}: {evidence}. That costs little overall, but take care with such rows."
+    features = dict.fromkeys(name for one in named[:2] for name in one.rule.features)
     return [Finding("weak-segment", "warning" if weak else "note", message, list(features), evidence="slices")]
 
 
 def _one_for_each_cause(gaps: list[Gap]) -> list[Gap]:
     """The clearest gap of each column. A pair counts only if neither of its columns already shows as much."""
     kept: list[Gap] = []
-    for gap in sorted(gaps, key=lambda gap: (gap.excused, len(gap.group.features), not _is_worse(gap))):
+    for gap in sorted(gaps, key=_precedence):
         if all(set(gap.group.features).isdisjoint(other.group.features) for other in kept):
             kept.append(gap)
     return kept
 
 
-def _is_worse(gap: Gap) -> bool:
-    return gap.measure == "bias" or (gap.value < gap.elsewhere) == (
-        gap.measure in ("true_positive_rate", "selection_rate")
-    )
+def _precedence(gap: Gap) -> tuple[bool, int, bool]:
+    return gap.excused, len(gap.group.features), gap.measure == "selection_rate" and gap.value > gap.elsewhere
 
 
 def _gap_in_words(ctx: Context, gap: Gap) -> str:
@@ -153,10 +152,14 @@ def _gap_finding(ctx: Context, gap: Gap) -> Finding:
         advice = "Its predictions are larger too, which accounts for much of that. Expect larger misses there."
     elif gap.excused:
         advice = "The actual outcomes differ in the same direction. Record whether the gap is acceptable for this use."
+    elif ctx.has_y and ctx.task != "regression":
+        here, there = (words.percent(rate) for rate in compute.actual_rates(ctx, gap.group))
+        advice = f"The actual rates of “{words.visible(str(ctx.explainer.output))}” are {here} and {there}. {advice}"
     return Finding(
         "group-gap",
         "note" if gap.excused else "warning",
         f"T{_gap_in_words(ctx, gap)[1:]}. {advice}",
         gap.group.features,
         evidence="group_results",
+        explains=() if gap.excused else ["weak-segment"],
     )

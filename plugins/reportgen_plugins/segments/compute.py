@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,13 @@ from reportgen import Context, metrics, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.columns import OTHER
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.segments.errors import Errors, effective_rows
+from reportgen_plugins.segments.errors import SMALL_ERROR, Errors, effective_rows
 
 _MOST_LEVELS = 12
 _MOST_RANGES = 5
 _MOST_PAIRS = 10
 _FEWEST_COMPARED = 15
 _CHANCE = 0.005  # of any false gap, shared among all comparisons
-_SMALL_ERROR = 0.25  # of the error of predicting the mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +48,11 @@ class Measure:
 @dataclass(frozen=True, eq=False)
 class Group:
     features: tuple[Hashable, ...]
-    label: str
+    labels: tuple[str, ...]  # one for each column
     rows: Ints
+
+    def holds(self, n_rows: int) -> Bools:
+        return np.bincount(self.rows, minlength=n_rows) > 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +97,14 @@ def groups(ctx: Context) -> list[Group]:
         column = ctx.column(name)
         few = column.kind == "category" or len(column.counts) <= _MOST_LEVELS
         split[name] = column.groups(_MOST_LEVELS if few else _MOST_RANGES).array
-    found = [group for name, one in split.items() for group in _groups((name,), one.codes, list(one.categories))]
+    found = [
+        group for name, one in split.items() for group in _groups((name,), one.codes, list(product(one.categories)))
+    ]
     divided = [name for name in split if len(split[name].categories) > 1]
     for pair in list(combinations(divided, 2))[:_MOST_PAIRS]:
         first, second = (split[name] for name in pair)
         codes = first.codes.astype(np.intp) * len(second.categories) + second.codes
-        labels = [f"{one}, {other}" for one in first.categories for other in second.categories]
+        labels = list(product(first.categories, second.categories))
         found += _groups(pair, np.where((first.codes < 0) | (second.codes < 0), -1, codes), labels)
     return found
 
@@ -108,12 +112,12 @@ def groups(ctx: Context) -> list[Group]:
 def group_table(ctx: Context, found: list[Group], measured: dict[str, Measure]) -> pd.DataFrame:
     records = []
     for group in found:
-        record: dict[str, Any] = dict(zip(("first", "second"), group.features, strict=False))
-        record |= {"group": group.label, "rows": len(group.rows)}
+        record: dict[str, Any] = {"group": ", ".join(group.labels), "rows": len(group.rows)}
         for name, measure in measured.items():
             record |= zip((name, f"{name}_low", f"{name}_high"), measure.over(group.rows, ctx.weights), strict=True)
         records.append(record)
-    return pd.DataFrame(records, dtype=object).infer_objects().astype({"first": object}) if records else pd.DataFrame()
+    names = pd.DataFrame([(*group.features, None)[:2] for group in found], columns=["first", "second"], dtype=object)
+    return names.join(pd.DataFrame(records))
 
 
 def gaps(
@@ -128,9 +132,11 @@ def gaps(
     def is_wide(name: str, value: float, elsewhere: float) -> bool:
         gap, low, high = abs(value - elsewhere), *sorted((value, elsewhere))
         if ctx.task == "regression" and name == "error":
-            return value >= ratio * elsewhere and value >= _SMALL_ERROR * spread
+            return value >= ratio * elsewhere and value >= SMALL_ERROR * spread
         if ctx.task == "regression":
-            return gap >= max(typical / 2, _SMALL_ERROR * spread) and abs(value) > abs(elsewhere)
+            return gap >= max(typical / 2, SMALL_ERROR * spread) and abs(value) > abs(elsewhere)
+        if name != "selection_rate" and (value < elsewhere) != (name == "true_positive_rate"):
+            return False  # the group is served better than the rest
         return gap >= wide or (name != "true_positive_rate" and gap >= wide / 2 and high >= 2 * low)
 
     result = []
@@ -143,14 +149,19 @@ def gaps(
             mass = ctx.weights[counted].sum()
             if not is_wide(name, value, (totals[name][0] - value * mass) / (totals[name][1] - mass)):
                 continue
-            inside = np.zeros(ctx.n_rows, bool)
-            inside[group.rows] = True
+            inside = group.holds(ctx.n_rows)
             rest, rest_low, rest_high = measure.over(~inside, ctx.weights, chance)
             doubt = np.hypot(value - low, rest_high - rest) if value > rest else np.hypot(high - value, rest - rest_low)
             if abs(value - rest) > doubt:
                 excused = errors is not None and _is_excused(errors, name, inside, value - rest, wide, ratio)
                 result.append(Gap(group, name, value, rest, abs(value - rest) / (doubt or 1e-12), excused))
     return sorted(result, key=lambda gap: -round(gap.clarity, 6))
+
+
+def actual_rates(ctx: Context, group: Group) -> list[float]:
+    """The mean outcome in the group, and in all other rows."""
+    inside = group.holds(ctx.n_rows)
+    return [metrics.mean(ctx.observed, ctx.weights * side).value for side in (inside, ~inside)]
 
 
 def _is_excused(errors: Errors, name: str, inside: Bools, gap: float, wide: float, ratio: float) -> bool:
@@ -165,10 +176,10 @@ def _is_excused(errors: Errors, name: str, inside: Bools, gap: float, wide: floa
     )
 
 
-def _groups(features: tuple[Hashable, ...], codes: Ints, labels: list[str]) -> Iterator[Group]:
+def _groups(features: tuple[Hashable, ...], codes: Ints, labels: list[tuple[str, ...]]) -> Iterator[Group]:
     sizes = np.bincount(codes[codes >= 0], minlength=len(labels))
     for code in np.flatnonzero(sizes >= FEWEST_ROWS):
         yield Group(features, labels[code], np.flatnonzero(codes == code))
     pooled = np.flatnonzero(np.isin(codes, np.flatnonzero(sizes < FEWEST_ROWS)))
     if len(pooled) >= FEWEST_ROWS:
-        yield Group(features, OTHER, pooled)
+        yield Group(features, (OTHER,) * len(features), pooled)

@@ -9,6 +9,7 @@ from reportgen import Context, metrics, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Estimate
 
+SMALL_ERROR = 0.25  # of the error of predicting the mean
 _CLEAR_RATIO = 1.15  # what a ratio must exceed beyond doubt
 
 

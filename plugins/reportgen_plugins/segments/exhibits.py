@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from reportgen import Context, Figure, Table, charts, words
+from reportgen.columns import OTHER
 from reportgen_plugins.segments import plot
 from reportgen_plugins.segments.compute import Gap, Group
 from reportgen_plugins.segments.search import Search
@@ -15,9 +16,11 @@ _MOST_PAIRS_SHOWN = 5
 _VERDICTS = {
     "weak": "Weak",
     "biased": "Probabilities are off",
+    "minor": "Worse, but minor",
+    "minor_bias": "Off, but minor",
     "size": "Grows with size",
-    "uncertain": "Model states the doubt",
-    "small": "Modest gap",
+    "uncertain": "Stated doubt",
+    "modest": "Modest gap",
     "unconfirmed": "Not confirmed",
 }
 
@@ -34,7 +37,10 @@ def measure_names(ctx: Context) -> dict[str, str]:
 
 
 def group_name(ctx: Context, group: Group) -> str:
-    return f"{', '.join(map(ctx.label, group.features))} = {group.label}"
+    if len(group.features) > 1 and set(group.labels) == {OTHER}:
+        return f"small groups of {ctx.labels(group.features)}"
+    parts = zip(group.features, group.labels, strict=True)
+    return ", ".join(f"{ctx.label(name)} = {label}" for name, label in parts)
 
 
 def slice_table(ctx: Context, found: Search) -> Table:
@@ -47,37 +53,39 @@ def slice_table(ctx: Context, found: Search) -> Table:
     ]
     table = pd.DataFrame(records, columns=[*columns, "elsewhere", "expected", "actual", "predicted"])
     headers = {"rule": "Slice", "share": "Share", "rows": "Rows checked", "error": "Error", "elsewhere": "Elsewhere"}
+    actual = "Actual" if ctx.task == "regression" else f"Actually {words.shortened([str(ctx.explainer.output)], 12)[0]}"
     outcome = words.number if ctx.task == "regression" else words.percent
     return Table(
         "slices",
         table,
         "The slices that the search picked",
-        headers=headers | {"actual": "Actual", "predicted": "Predicted", "verdict": "Verdict"},
+        headers=headers | {"actual": actual, "predicted": "Predicted", "verdict": "Verdict"},
         formats={"share": words.percent, "verdict": _VERDICTS.__getitem__, "actual": outcome, "predicted": outcome},
         note=f"Found in {words.count(found.searched, 'row')} and measured on {found.confirming:,} others. Error is the "
-        f"{error_name(ctx)}; actual and predicted are means of {ctx.outcome}.",
+        f"{error_name(ctx)}. Actual and predicted are means.",
     )
 
 
 def slice_figure(ctx: Context, found: Search, table: pd.DataFrame) -> Figure:
     data = table[["rule", "error", "low", "high", "expected"]].rename(columns={"rule": "label", "error": "value"})
-    allowance = "larger predictions" if ctx.task == "regression" else "the doubt that the model itself states"
+    allowance = "larger predictions" if ctx.task == "regression" else "the doubt that the model states"
+    marks = " ▸ marks a weak slice." if found.slices[0].is_weak else ""
     return Figure(
         "slice_errors",
         data.assign(flagged=[one.is_weak for one in found.slices]),
         partial(plot.compare, _axis_label(ctx, error_name(ctx)), False),
         f"The {error_name(ctx)} in {words.count(len(data), 'slice')}, against what other rows would suggest.",
         caption="Error in each slice, on rows that the search did not see",
-        note=f"Lines are 95% intervals. A diamond is the error of the other rows, raised to allow for {allowance}."
-        + (" ▸ marks a weak slice." if any(one.is_weak for one in found.slices) else ""),
+        note=f"Lines are 95% intervals. A diamond is the error elsewhere, allowing for {allowance}.{marks}",
         height=charts.height_for(len(data), 0.65),
     )
 
 
-def group_figure(ctx: Context, groups: list[Group], table: pd.DataFrame, gaps: list[Gap]) -> Figure:
-    """Of the measure with the clearest gap, or else of the error."""
-    name = gaps[0].measure if gaps else next(n for n in ("error", "selection_rate", "predicted") if n in table)
+def group_figure(ctx: Context, groups: list[Group], table: pd.DataFrame, gaps: list[Gap], name: str | None) -> Figure:
+    """Of the named measure, or else of the error. Pairs are drawn only if no single column's group stands out."""
+    name = name or next(n for n in ("error", "selection_rate", "predicted") if n in table)
     flagged = {gap.group for gap in gaps if gap.measure == name}
+    flagged = {group for group in flagged if len(group.features) == 1} or flagged
     data = table[[name, f"{name}_low", f"{name}_high"]].set_axis(["value", "low", "high"], axis=1)
     data = data.assign(label=[group_name(ctx, g) for g in groups], flagged=[g in flagged for g in groups])
     data = data.loc[[len(group.features) == 1 or group in flagged for group in groups]].dropna()

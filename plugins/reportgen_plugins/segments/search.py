@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from reportgen import Context, rules
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Estimate
 from reportgen.rules import Rule
-from reportgen_plugins.segments.errors import Errors, effective_rows
+from reportgen_plugins.segments.errors import SMALL_ERROR, Errors, effective_rows
 
 FEWEST_TO_SEARCH = 80
 _MOST_ROWS = 20_000
@@ -20,11 +20,14 @@ _MOST_COLUMNS = 40
 _MOST_CELLS = 12_000_000  # rules are worked out for every row
 _FEWEST_IN_SLICE = 12  # in each half
 _CHANCE = 0.01  # of any false confirmation, shared among the slices tried
-_SMALL_ERROR = 0.25  # of the error of predicting the mean
+_BURDEN = 0.07  # the share of the model's whole error that a slice's excess must make up
 _SMALL_BRIER_GAP = 0.05
 _WIDE_BIAS = 0.15
+_BIAS_THAT_MATTERS = 0.02  # the bias times the slice's share
 
-Verdict = Literal["weak", "biased", "size", "uncertain", "small", "unconfirmed"]
+Verdict = Literal[
+    "weak", "biased", "minor", "minor_bias", "size", "uncertain", "modest", "unconfirmed"
+]  # the worst first
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,7 @@ def search(ctx: Context, errors: Errors, *, most: int, terms: int, min_share: fl
         _judged(rule, unseen, rule.holds[~seen], errors.mean(rule.holds * 1.0).value, ratio, _CHANCE / len(tried))
         for rule in tried.values()
     ]
+    slices = [one for one in slices if one.verdict != "unconfirmed" or one.error.value > one.elsewhere]
     columns = len({rule.features for rule in candidates})
     return Search(_distinct(slices)[:most], columns, len(searched.values), len(unseen.values))
 
@@ -150,20 +154,23 @@ def _judged(rule: Rule, errors: Errors, inside: Bools, share: float, ratio: floa
         errors.expected(inside),
     )
     actual, predicted = (errors.mean(values, inside).value for values in (errors.observed, errors.predicted))
-    verdict: Verdict = "unconfirmed"
-    if errors.exceeds(inside, rest, 1, chance):
-        verdict = "small"
-        if errors.classifies:
-            matters = own.value - expected.value >= _SMALL_BRIER_GAP
-        else:
-            matters = own.value >= _SMALL_ERROR * errors.spread
-        if matters and errors.exceeds(inside, expected, ratio, chance):
-            verdict = "weak"
-        elif own.value >= ratio * rest.value and own.value < ratio * expected.value:
-            verdict = "uncertain" if errors.classifies else "size"
+    verdict: Verdict = "modest" if errors.exceeds(inside, rest, 1, chance) else "unconfirmed"
+    if errors.exceeds(inside, expected, ratio, chance):
+        verdict = "weak" if _matters(errors, share, own.value, expected.value) else "minor"
+    elif verdict == "modest" and ratio * rest.value <= own.value < ratio * expected.value:
+        verdict = "uncertain" if errors.classifies else "size"
     if verdict != "weak" and errors.classifies and _is_biased(errors, inside, actual - predicted, chance):
-        verdict = "biased"
+        verdict = "biased" if share * abs(actual - predicted) >= _BIAS_THAT_MATTERS else "minor_bias"
     return Slice(rule, verdict, share, int(inside.sum()), own, rest.value, expected.value, actual, predicted)
+
+
+def _matters(errors: Errors, share: float, error: float, expected: float) -> bool:
+    """Every sound model is somewhat worse in the thin corners of its data, which cost it little in all."""
+    burden = share * (error - expected) / errors.mean(errors.values).value
+    if errors.classifies:
+        return burden >= _BURDEN and error - expected >= _SMALL_BRIER_GAP
+    size = error / (errors.spread or error)
+    return size >= SMALL_ERROR and burden >= _BURDEN * (1 if size >= 2 * SMALL_ERROR else 2)
 
 
 def _is_biased(errors: Errors, inside: Bools, gap: float, chance: float) -> bool:
@@ -176,9 +183,10 @@ def _is_biased(errors: Errors, inside: Bools, gap: float, chance: float) -> bool
 
 def _distinct(slices: list[Slice]) -> list[Slice]:
     """Without those that are mostly the same rows as a worse one."""
-    order = {"weak": 0, "biased": 1, "size": 2, "uncertain": 2, "small": 3, "unconfirmed": 4}
     kept: list[Slice] = []
-    for one in sorted(slices, key=lambda s: (order[s.verdict], -(s.error.value - s.elsewhere) * s.share**0.5)):
+    for one in sorted(
+        slices, key=lambda s: (get_args(Verdict).index(s.verdict), -(s.error.value - s.elsewhere) * s.share**0.5)
+    ):
         holds = one.rule.holds
         if all((holds & k.rule.holds).sum() <= 0.5 * min(holds.sum(), k.rule.holds.sum()) for k in kept):
             kept.append(one)
