@@ -5,8 +5,10 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, ScalarFormatter
+from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
 
 from reportgen import words
@@ -47,17 +49,24 @@ def height_for(bars: int, spare: float = 0.55) -> float:
 def label_rows(ax: Axes, labels: Iterable[str], longest: int = 34) -> None:
     """Names the rows at y = 0, 1, 2 and so on, from the top."""
     texts = words.shortened(labels, longest)
-    ax.set_yticks(range(len(texts)), texts, color=INK)
+    # As plain text, which costs a tenth of what a tick does.
+    beside = offset_copy(ax.get_yaxis_transform(), ax.get_figure(root=True), -4, units="points")
+    for row, text in enumerate(texts):
+        ax.text(0, row, text, transform=beside, ha="right", va="center_baseline")
+    ax.set_yticks([])
     ax.set_ylim(max(len(texts), 1) - 0.4, -0.6)
     ax.spines["left"].set_visible(False)
-    ax.yaxis.grid(False)
     ax.xaxis.grid(True)
 
 
 def bars(ax: Axes, lengths: ArrayLike, starts: ArrayLike = 0, colour: str | list[str] = MAIN) -> None:
     """A horizontal bar in each of the rows that `label_rows` names."""
-    widths = np.asarray(lengths, float)
-    ax.barh(np.arange(len(widths)), widths, 0.66, left=np.asarray(starts), color=colour)
+    left, width = np.broadcast_arrays(np.asarray(starts, float), np.asarray(lengths, float))
+    across = left[:, None] + width[:, None] * [0, 1, 1, 0]
+    down = np.arange(len(width))[:, None] + [-0.33, -0.33, 0.33, 0.33]
+    shapes = PolyCollection(list(np.stack([across, down], axis=-1)), facecolors=colour, linewidths=0)
+    shapes.sticky_edges.x.append(0)
+    ax.add_collection(shapes)
 
 
 def whiskers(ax: Axes, lows: ArrayLike, highs: ArrayLike) -> None:

@@ -1,6 +1,5 @@
 """Draws a figure in the report's style, as SVG."""
 
-import io
 import re
 import threading
 import unicodedata
@@ -13,19 +12,18 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Canvas
-from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import AutoLocator, FuncFormatter, LogFormatter, MaxNLocator, NullFormatter, ScalarFormatter
 
 from reportgen import words
 from reportgen.charts import GREY, INK, PALE, PlainFormatter
 from reportgen.content import Figure
+from reportgen.render.svg import POINTS_PER_INCH, write
 
 # Blue and orange differ in lightness as well as hue, so they survive colour blindness and grey print.
 COLOURS = ("#1c5687", "#e08a2e", "#4fa89b", "#7a5195", "#8b949e")
 PAGE_INCHES = 7.0
 
-# Text is measured in matplotlib's own font, which is wider than any of these, so no label can be clipped.
 _FONTS = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Liberation Sans', sans-serif"
 _STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
@@ -56,7 +54,6 @@ _STYLE: dict[Any, Any] = {
     "legend.handlelength": 1.8,
     "legend.handletextpad": 0.5,
     "legend.columnspacing": 1.0,
-    "savefig.dpi": 170,
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
 }
@@ -74,19 +71,18 @@ def to_svg(figure: Figure, colours: Sequence[str]) -> str:
     with _SETTINGS_ARE_GLOBAL, matplotlib.rc_context(style), warnings.catch_warnings():
         # The reader's fonts draw the text, so a glyph that matplotlib lacks does no harm.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        canvas = Canvas((PAGE_INCHES / figure.across, figure.height), dpi=72)
+        canvas = Canvas((PAGE_INCHES / figure.across, figure.height), dpi=POINTS_PER_INCH)
         FigureCanvasSVG(canvas)
         figure.draw(canvas.add_subplot(), figure.data.copy())
         for ax in canvas.axes:
             _plain_ticks(ax)
-        TightLayoutEngine(pad=0.5).execute(canvas)
-        svg = _saved(canvas)
+        svg = write(canvas)
         if not svg.isascii() and any(unicodedata.bidirectional(mark) in ("R", "AL") for mark in set(svg)):
             # As text, right-to-left script comes out reversed in the PDF.
             matplotlib.rcParams["svg.fonttype"] = "path"
             for text in canvas.findobj(Text):
                 text.set_text(words.visible(text.get_text()))
-            svg = _saved(canvas)
+            svg = write(canvas)
     return _compact(svg)
 
 
@@ -99,12 +95,6 @@ def _plain_ticks(ax: Axes) -> None:
         elif isinstance(axis.get_major_formatter(), LogFormatter):
             axis.set_major_formatter(FuncFormatter(lambda value, _: words.number(value)))
             axis.set_minor_formatter(NullFormatter())
-
-
-def _saved(canvas: Canvas) -> str:
-    out = io.StringIO()
-    canvas.savefig(out, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    return out.getvalue()
 
 
 def _compact(svg: str) -> str:

@@ -45,8 +45,8 @@ class Importance(Plugin):
         blocks: list[Block] = [plot.ranking(ctx, "permutation", top, axis, leaders, caption=caption, note=note)]
         blocks.append(self._table(ctx, table, metric))
         if ctx.has_y and (stuck := shared.unvarying(ctx)):
-            what = f"{ctx.labels(stuck)}, which the model uses, {words.agree(stuck, 'has', 'have')} one value in these rows"
-            blocks.append(Text(f"{what}, so shuffling cannot measure {words.agree(stuck, 'it', 'them')}.", small=True))
+            text = f"The model uses {ctx.labels(stuck)}, but shuffling cannot measure what has one value in these rows."
+            blocks.append(Text(text, small=True))
         if moves:
             blocks.append(plot.contributions(ctx, self.shown))
         blocks += self._redundancy(ctx, groups)

@@ -26,7 +26,8 @@ def default_cases(ctx: Context) -> dict[int, str]:
     predicted = shared.predictions(ctx)
     order = np.argsort(predicted.round(10), kind="stable")
     chosen = {int(np.abs(predicted - ctx.observed).round(10).argmax()): "worst miss"} if ctx.has_y else {}
-    reached = np.cumsum(ctx.weights[order]) / ctx.weights.sum()
+    order = order[~np.isin(order, list(chosen))] if ctx.n_rows > 1 else order
+    reached = np.cumsum(ctx.weights[order]) / ctx.weights[order].sum()
     cases: dict[int, str] = {}
     for kind, share in (("typical", 0.5), ("high", 0.95), ("low", 0.05)):
         position = int(order[np.searchsorted(reached, share)])

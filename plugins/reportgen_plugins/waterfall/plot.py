@@ -16,7 +16,7 @@ def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, metho
     levels = base + np.cumsum([0, *moves])
     colours = [charts.MAIN if move > 0 else charts.CONTRAST for move in moves]
     last = len(steps) + 1
-    ax.barh(np.arange(1, last), moves, 0.66, left=levels[:-1], color=colours)
+    charts.bars(ax, [0, *moves], [base, *levels[:-1]], [charts.MAIN, *colours])
     ax.vlines(levels, np.arange(last), np.arange(last) + 1, color=charts.GREY, linewidth=0.6)
     ax.plot(levels[[0, -1]], [0, last], "D", color=charts.INK, clip_on=False)
     ax.use_sticky_edges = False
@@ -42,4 +42,6 @@ def _figures_beside(ax: Axes, steps: pd.DataFrame, ctx: Context, ends: np.ndarra
         at = offset_copy(ax.get_yaxis_transform(), ax.get_figure(root=True), _COLUMN_POINTS * place, units="points")
         colour = charts.INK if place == 1 else charts.GREY
         for row, cell in enumerate([_HEADINGS[method if place == 1 else name], start, *cells, end], -1):
-            ax.text(1, row, cell, transform=at, ha="right", va="center", color=charts.GREY if row < 0 else colour)
+            ax.text(
+                1, row, cell, transform=at, ha="right", va="center_baseline", color=charts.GREY if row < 0 else colour
+            )

@@ -1,0 +1,73 @@
+"""Fits a drawn chart to its frame and writes it as SVG, in one pass.
+
+On small models charts set the time of a report. `savefig` with a layout engine shapes every text twice, in a font that
+the reader never sees, so text is measured here by adding up character widths instead.
+"""
+
+import io
+import unicodedata
+from functools import cache
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_mixed import MixedModeRenderer
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.figure import Figure as Canvas
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.ft2font import LoadFlags
+from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.ticker import FixedFormatter, FixedLocator
+from matplotlib.transforms import Bbox
+
+POINTS_PER_INCH = 72
+_RASTER_DPI = 170
+_MARGIN_POINTS = 3
+
+
+class _Renderer(RendererSVG):
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
+        size, weight = prop.get_size_in_points(), prop.get_weight()
+        return size * sum(_width(character, weight) for character in s), 0.96 * size, 0.2 * size
+
+
+def write(canvas: Canvas) -> str:
+    out = io.StringIO()
+    width, height = canvas.get_size_inches()
+    metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    vectors = _Renderer(width * POINTS_PER_INCH, height * POINTS_PER_INCH, out, None, _RASTER_DPI, metadata=metadata)
+    renderer: Any = MixedModeRenderer(canvas, width, height, _RASTER_DPI, vectors)
+    if len(canvas.axes) == 1:
+        _fit(canvas.axes[0], canvas.bbox, renderer)
+    else:
+        TightLayoutEngine(pad=0.5).execute(canvas)
+    canvas.draw(renderer)
+    vectors.finalize()
+    return out.getvalue()
+
+
+def _fit(ax: Axes, frame: Bbox, renderer: Any) -> None:
+    """Leaves each side just the room that the labels on it need."""
+    for axis in (ax.xaxis, ax.yaxis):
+        # Otherwise they are worked out afresh some ten times a chart.
+        ticks = list(axis.get_majorticklocs())
+        labels = axis.get_major_formatter().format_ticks(ticks)
+        if not axis.get_major_formatter().get_offset():
+            axis.set_major_locator(FixedLocator(ticks))
+            axis.set_major_formatter(FixedFormatter(labels))
+    ax.set_position((0.1, 0.15, 0.88, 0.8))
+    outside = [artist for artist in (*ax.texts, *ax.child_axes, ax.get_legend()) if artist and artist.get_in_layout()]
+    needed = ax.get_tightbbox(renderer, bbox_extra_artists=outside, for_layout_only=True) or ax.bbox
+    overhang = ax.bbox.get_points() - needed.get_points()
+    inner = Bbox(frame.padded(-_MARGIN_POINTS).get_points() + overhang)
+    if inner.width > frame.width / 10 and inner.height > frame.height / 10:
+        ax.set_position(Bbox(inner.get_points() / frame.size))
+
+
+@cache
+def _width(character: str, weight: Any) -> float:
+    """In ems of matplotlib's own font, which is wider than those that draw the text, so that nothing is clipped."""
+    font = get_font(findfont(FontProperties(family="DejaVu Sans", weight=weight)))
+    if unicodedata.east_asian_width(character) in "WF" or not font.get_char_index(ord(character)):
+        return 1.05
+    font.set_size(100, POINTS_PER_INCH)
+    return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
