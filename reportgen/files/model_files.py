@@ -95,7 +95,8 @@ def _loader(path: Path, start: bytes, trust_pickle: bool, allow_types: Sequence[
 def _load_skops(path: Path, allowed: Sequence[str]) -> LoadedModel:
     import skops.io
 
-    trusted = [*CHECKED_TYPES, *allowed]
+    # Every imputer holds a dtype, which skops rebuilds from an empty array without running any code.
+    trusted = [*CHECKED_TYPES, "numpy.dtype", *allowed]
     if unknown := [name for name in skops.io.get_untrusted_types(file=path) if name not in trusted]:
         flags = " ".join(f"--allow-type {name}" for name in unknown)
         raise InputError(

@@ -62,7 +62,7 @@ def slow(*values):
 def test_a_saved_model_is_the_same_model(tmp_path, name, suffix):
     case = CASES[name]()
     path = save(case.model, tmp_path / f"model{suffix}")
-    loaded = load_model(path, trust_pickle=suffix == ".joblib", allow_types=["numpy.dtype"])  # an imputer holds one
+    loaded = load_model(path, trust_pickle=suffix == ".joblib")
     before, after = Model(case.model, case.X_valid), Model(loaded.fitted, case.X_valid)
     rows = before.rows(case.X_valid)
     assert loaded.version_mismatch is None
