@@ -71,7 +71,8 @@ def bars(ax: Axes, lengths: ArrayLike, starts: ArrayLike = 0, colour: str | list
 
 def whiskers(ax: Axes, lows: ArrayLike, highs: ArrayLike) -> None:
     """An interval in each of those rows."""
-    ax.hlines(np.arange(np.size(lows)), lows, highs, color=INK, linewidth=0.9)
+    for colour, width in (("white", 2.0), (INK, 0.9)):  # the pale edge keeps it visible on a dark bar
+        ax.hlines(np.arange(np.size(lows)), lows, highs, color=colour, linewidth=width)
 
 
 def legend(ax: Axes, across: int = 4) -> None:

@@ -92,7 +92,7 @@ def squared_errors(truth: Floats | Ints, predicted: Floats) -> Floats:
         return np.square(predicted - truth)
     if predicted.shape[1] == 2:
         return np.square(predicted[:, 1] - truth)
-    return np.square(predicted).sum(axis=1) - 2 * _of_true_class(truth, predicted) + 1
+    return np.einsum("rk,rk->r", predicted, predicted) - 2 * _of_true_class(truth, predicted) + 1
 
 
 def _shares(rows: int, weights: Floats | None) -> Floats:

@@ -146,10 +146,14 @@ class Explainer:
 
         rng = np.random.default_rng(seed)
         donors = np.array([rng.permutation(len(rows)) for _ in range(repeats)])
-        unshuffled = loss(truth, self.predict_all(rows), weights)
+        # Shuffling no columns gives the plain predictions, which the tree route has at hand.
+        shuffles = self._route.shuffled(rows, [[]] * bool(self._trees) + list(members.values()), donors)
+        unshuffled = loss(
+            truth, self._for_metrics(next(shuffles)[0]) if self._trees else self.predict_all(rows), weights
+        )
         rises = {
             name: rise_in_loss(unshuffled, [loss(truth, self._for_metrics(one), weights) for one in predicted], donors)
-            for name, predicted in zip(members, self._route.shuffled(rows, list(members.values()), donors), strict=True)
+            for name, predicted in zip(members, shuffles, strict=True)
         }
         rise, error = np.array([rises.get(name, (0.0, 0.0)) for name in groups]).reshape(-1, 2).T
         table = {"importance": rise, "low": rise - _Z_95 * error, "high": rise + _Z_95 * error, "error": error}

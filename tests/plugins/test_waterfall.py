@@ -15,7 +15,7 @@ def tables(case, **options):
     return report.to_dict()["sections"][0]["tables"]
 
 
-@pytest.mark.parametrize("name", ["pipe_onehot_impute", "gb_exponential", "wrap_calibrated"])
+@pytest.mark.parametrize("name", ["pipe_onehot_impute", "xgb_dart", "wrap_calibrated"])
 def test_the_bars_add_up_to_the_models_own_probability(name):
     case = CASES[name]()
     found, expected = tables(case, bars=2), case.model.predict_proba(case.X_valid)[:, 1]

@@ -1,5 +1,7 @@
 """The importance charts."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,6 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from scipy.cluster.hierarchy import dendrogram
 
 from reportgen import Context, Figure, charts, shared, words
+from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.importance.compute import merges
 
 _QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
@@ -42,7 +45,14 @@ def contributions(ctx: Context, shown: int) -> Figure:
     )
     summary = pd.DataFrame({"feature": names, **dict(zip(_QUANTILES, quantiles, strict=True))})
 
+    ends = [_extreme_levels(ctx, name) for name in names]
+    summary[["lowest_level", "highest_level"]] = ends
+
     def draw(ax: Axes, data: pd.DataFrame) -> None:
+        for row, (lowest, highest) in enumerate(ends):
+            if lowest and highest:
+                text = " → ".join(words.shortened([lowest, highest], 16))
+                ax.text(1.01, row, text, transform=ax.get_yaxis_transform(), va="center_baseline", color=charts.GREY)
         ax.axvline(0, color=charts.GREY, linewidth=0.8)
         if ctx.row_level:
             _swarm(ax, ctx, list(names), values, sample.rows)
@@ -54,18 +64,28 @@ def contributions(ctx: Context, shown: int) -> Figure:
 
     rows = words.count(len(sample.rows), "row")
     how = f"Each dot is one of {rows}." if ctx.row_level else f"Bars hold the middle half of {rows}, and lines 90%."
+    levels = " For text, the levels that lower and raise it most are named." if any(low for low, _ in ends) else ""
     return Figure(
         "contributions",
         summary,
         draw,
         f"The spread of contributions across rows for {ctx.labels(names, 3)}.",
         caption="Which way each column pushes",
-        note=f"{how} Right of the line, the column raised that row's prediction; left, it lowered it.",
+        note=f"{how} Right of the line, the column raised that row's prediction; left, it lowered it.{levels}",
         height=charts.height_for(len(names), 0.8),
     )
 
 
-def _swarm(ax: Axes, ctx: Context, names: list[object], values: np.ndarray, rows: np.ndarray) -> None:
+def _extreme_levels(ctx: Context, name: Hashable) -> tuple[str | None, str | None]:
+    column, sample = ctx.column(name), shared.explained(ctx)
+    if column.kind != "category" or column.private:
+        return None, None
+    by_level = sample.contributions.values[name].groupby(column.values.iloc[sample.rows], dropna=False)
+    means = by_level.mean()[by_level.size() >= FEWEST_ROWS]
+    return (column.show(means.idxmin()), column.show(means.idxmax())) if len(means) > 1 else (None, None)
+
+
+def _swarm(ax: Axes, ctx: Context, names: list[Hashable], values: np.ndarray, rows: np.ndarray) -> None:
     shades = LinearSegmentedColormap.from_list("", [to_rgba(charts.CONTRAST), to_rgba(charts.MAIN)])
     jitter = ctx.rng("swarm").uniform(-0.36, 0.36, values.shape)
     colours = np.empty((*values.shape, 4))
