@@ -15,11 +15,12 @@ def tables(case, **options):
     return report.to_dict()["sections"][0]["tables"]
 
 
-@pytest.mark.parametrize("name", ["pipe_onehot_impute", "xgb_dart", "wrap_calibrated"])
+@pytest.mark.parametrize("name", ["pipe_onehot_impute", "gb_exponential", "wrap_calibrated"])
 def test_the_bars_add_up_to_the_models_own_probability(name):
     case = CASES[name]()
     found, expected = tables(case, bars=2), case.model.predict_proba(case.X_valid)[:, 1]
-    assert [row["case"] for row in found["cases"]] == ["typical", "high", "low", "worst miss"]
+    low = ["low"] if np.quantile(expected, 0.05) < np.median(expected) else []  # equal predictions are not shown twice
+    assert [row["case"] for row in found["cases"]] == ["typical", "high", *low, "worst miss"]
     for row in found["cases"]:
         number = int(row["row"].split()[1])
         steps = found[f"row_{number}"]
