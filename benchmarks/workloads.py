@@ -108,11 +108,16 @@ _RECIPES: dict[str, tuple[Any, Callable[[], Split]]] = {
 NAMES = tuple(_RECIPES)
 
 
+def stored(name: str) -> Path:
+    """Where `load` keeps the model, the held-out rows and the training rows."""
+    releases = "-".join(version(library) for library in ("scikit-learn", "pandas"))
+    return CACHE / f"{name}-{releases}.joblib"
+
+
 @cache
 def load(name: str) -> Workload:
     """The same workload for every caller, with its model set to one thread."""
-    releases = "-".join(version(library) for library in ("scikit-learn", "pandas"))
-    path = CACHE / f"{name}-{releases}.joblib"
+    path = stored(name)
     if not path.exists():
         model, make_data = _RECIPES[name]
         X, y, held_out = make_data()
