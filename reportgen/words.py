@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import SupportsInt
 
 ABSENT = "–"
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# These include the marks that would turn the rest of a sentence around.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
