@@ -5,13 +5,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from reportgen import Context, Figure, KeyFigure, Plugin, Section, Table, hookimpl, words
+from reportgen import Context, Figure, KeyFigure, Plugin, Section, Table, hookimpl, metrics, words
 from reportgen_plugins.performance import checks, compute, exhibits, scores
 from reportgen_plugins.performance.calibration import calibration
 from reportgen_plugins.performance.compute import Contest
 from reportgen_plugins.performance.scores import LABELS
 
-_ON_REQUEST = ("mse", "f1")
+_ON_REQUEST = ("mse", "f1", "error_rate")
 _METHODS = (
     "Metrics are measured on the held-out rows, with their weights, and decisions are the model's own. "
     "Intervals come from each row's influence on the metric; they treat rows as independent, and are too narrow where "
@@ -38,7 +38,7 @@ class Performance(Plugin):
         headline = self.metric or scores.names(ctx)[0]
         checks.require_metric(ctx, headline, "In the option plugins.performance.metric")
         checks.require_usable_thresholds(ctx)
-        asked = (headline, *ctx.config.thresholds)
+        asked = (headline, checks.loss_name(ctx), *ctx.config.thresholds)
         names = [name for name in scores.names(ctx) if name in asked or name not in _ON_REQUEST]
         found = compute.contest(ctx, names, with_challenger=self.challenger)
         if np.isnan(found.scores[headline].value):
@@ -111,7 +111,7 @@ def _strip(ctx: Context, found: Contest, name: str) -> list[KeyFigure]:
     if not np.isnan(found.gain):
         size, side = _against_constant(ctx, found)
         label, than = {"below": ("Less error", "than"), "above": ("More error", "than")}.get(side, ("The error", "of"))
-        measure = "RMSE" if ctx.task == "regression" else "Brier score"
+        measure = "RMSE" if ctx.task == "regression" else LABELS[checks.loss_name(ctx)]
         strip.append(KeyFigure(size, label, f"{than} a constant, by {measure}"))
     known = ("mae", "rmse") if ctx.task == "regression" else ("accuracy", "balanced_accuracy")
     second = known[1] if name == known[0] else known[0]
@@ -126,7 +126,7 @@ def _strip(ctx: Context, found: Contest, name: str) -> list[KeyFigure]:
     elif ctx.task == "multiclass":
         behind = f"in {words.count(len(np.unique(ctx.truth)), 'class', 'classes')}"
     else:
-        behind = f"mean outcome {ctx.show(np.average(ctx.truth, weights=ctx.weights))}" if ctx.n_rows >= 5 else ""
+        behind = f"mean outcome {ctx.show(metrics.mean(ctx.observed, ctx.weights).value)}" if ctx.n_rows >= 5 else ""
     return [*strip, KeyFigure(f"{ctx.n_rows:,}", "Held-out row" if ctx.n_rows == 1 else "Held-out rows", behind)]
 
 

@@ -22,8 +22,7 @@ class Calibration:
 
 def calibration(ctx: Context, model: Answers) -> Calibration | None:
     """Of the explained class, or with many classes of each row's likeliest. None if there are no probabilities."""
-    labels_only = not hasattr(ctx.explainer.model.fitted, "predict_proba") and np.isin(model.predicted, (0, 1)).all()
-    if labels_only or ctx.n_rows < 2 * scores.FEWEST_TO_JUDGE:
+    if not scores.gives_probabilities(ctx) or ctx.n_rows < 2 * scores.FEWEST_TO_JUDGE:
         return None
     stated, happened = shared.predictions(ctx), ctx.observed
     if ctx.task == "multiclass":

@@ -25,7 +25,7 @@ def beats_constant(ctx: Context, found: Contest) -> bool:
     if clearly_positive(found.constant.squared_error - model.squared_error, model.weights, 0.025):
         return True
     if ctx.task != "regression":
-        auc = found.scores["auc"]
+        auc = scores.score(ctx, "auc", model)
         return ctx.n_rows >= scores.FEWEST_TO_JUDGE and auc.value - 0.5 > 1.3 * (auc.value - auc.low)
     truth, weights = (ctx.truth_train, ctx.weights_train) if ctx.has_y_train else (ctx.truth, ctx.weights)
     median = np.quantile(truth, 0.5, weights=weights, method="inverted_cdf")
@@ -99,7 +99,7 @@ def miscalibrated(ctx: Context, found: Calibration | None, limit: float) -> Find
 def require_usable_thresholds(ctx: Context) -> None:
     for name, limit in ctx.config.thresholds.items():
         require_metric(ctx, name, "In the configuration's thresholds")
-        top, bottom = 1 if name in scores.HIGHER_IS_BETTER else np.inf, -np.inf if name == "r2" else 0
+        top, bottom = 1 if name in (*scores.SHARES, "r2") else np.inf, -np.inf if name == "r2" else 0
         if not bottom <= limit <= top:
             cure = "Write a share, such as 0.8 for 80%." if limit > top else "Give 0 or more."
             raise InputError(f"The threshold for {name} is {limit:g}, a value that the metric cannot take. {cure}")
@@ -148,4 +148,5 @@ def shown_apart(row: pd.Series) -> tuple[str, str]:
 
 
 def loss_name(ctx: Context) -> str:
-    return "rmse" if ctx.task == "regression" else "brier"
+    """The metric that shows the squared error. Without probabilities, that is in proportion to the error rate."""
+    return "rmse" if ctx.task == "regression" else "brier" if scores.gives_probabilities(ctx) else "error_rate"

@@ -55,7 +55,7 @@ def contest(ctx: Context, names: list[str], *, with_challenger: bool) -> Contest
 
 def metric_table(ctx: Context, found: Contest) -> pd.DataFrame:
     table = pd.DataFrame([{"metric": name, **asdict(score)} for name, score in found.scores.items()])
-    others = {"constant": found.constant, "challenger": found.challenger and found.challenger.answers}
+    others = {"constant": found.constant, "challenger": found.challenger.answers if found.challenger else None}
     for column, answers in (others | {"training": found.training}).items():
         if answers is not None:
             # A constant ranks nothing, though one fitted fold by fold differs a little between folds.
@@ -76,8 +76,7 @@ def bins_of(values: Floats) -> list[Ints]:
     for start in np.unique([np.searchsorted(values[order], cuts, side) for side in ("left", "right")]):
         if min(start - starts[-1], len(values) - start) >= _ROWS_PER_BIN // 2:
             starts.append(start)
-    runs = np.split(order, starts[1:])
-    return runs if len(values) >= FEWEST_ROWS else []
+    return list(np.split(order, starts[1:]))
 
 
 def fit_by_prediction(model: Answers) -> pd.DataFrame:

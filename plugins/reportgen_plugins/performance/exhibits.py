@@ -76,7 +76,7 @@ def regression_figures(ctx: Context, model: Answers) -> list[Figure]:
 
 
 def roc_figure(ctx: Context, found: Contest) -> list[Figure]:
-    if not found.varies or ctx.n_rows < 2 * scores.FEWEST_TO_JUDGE:
+    if not found.varies or "auc" not in found.scores or ctx.n_rows < 2 * scores.FEWEST_TO_JUDGE:
         return []
     chosen = found.model.decided == ctx.explainer.output_index
     false, true = (np.average(chosen, weights=ctx.weights * (ctx.observed == kind)) for kind in (0, 1))
@@ -205,7 +205,7 @@ def _row_heading(ctx: Context, name: str) -> str:
 
 def _decision_rule(ctx: Context) -> str:
     positive, threshold = ctx.explainer.model.positive, ctx.explainer.model.threshold
-    if positive is None or threshold is None or not hasattr(ctx.explainer.model.fitted, "predict_proba"):
+    if positive is None or threshold is None or not scores.gives_probabilities(ctx):
         return "The decisions are the model's own."
     label = compute.class_names(ctx)[positive]
     return f"The model's threshold for deciding “{label}” is a probability of {words.percent(threshold, 1)}."

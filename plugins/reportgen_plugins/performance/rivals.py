@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from reportgen import Context
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.scores import Answers
+from reportgen_plugins.performance.scores import Answers, gives_probabilities
 
 FOLDS = 5
 FEWEST_TO_FIT = 20
@@ -52,7 +52,7 @@ def challenger(ctx: Context) -> Challenger | None:
         fitted = ctx.sample("challenger fitted", _MOST_FITTED, train=True)
         frame = pd.concat([ctx.X_train.iloc[fitted], ctx.X.iloc[rows]], ignore_index=True)
         known = np.arange(len(frame)) < len(fitted)
-        truth = np.concatenate([ctx.truth_train[fitted], ctx.truth[rows]])
+        truth: Floats | Ints = np.append(ctx.truth_train[fitted], ctx.truth[rows])
         weights = np.concatenate([ctx.weights_train[fitted], ctx.weights[rows]])
         splits = [~known]
     else:
@@ -89,11 +89,13 @@ def _folds(ctx: Context, truth: Floats | Ints) -> Iterator[Bools]:
 
 
 def _answers(ctx: Context, rows: Ints | slice, predicted: Floats) -> Answers:
-    """Rivals decide at the model's threshold."""
+    """Rivals decide at the model's threshold, and give no probabilities if the model gives none."""
     positive, threshold = ctx.explainer.model.positive, ctx.explainer.model.threshold
     decided = None if ctx.task == "regression" else predicted.argmax(axis=1)
     if positive is not None and threshold not in (None, 0.5):
         decided = np.where(predicted[:, positive] >= threshold, positive, 1 - positive)
+    if decided is not None and not gives_probabilities(ctx):
+        predicted = np.eye(predicted.shape[1])[decided]
     return Answers(ctx.truth[rows], ctx.weights[rows], predicted, decided)
 
 

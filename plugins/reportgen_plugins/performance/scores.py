@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from reportgen import Context, metrics, words
+from reportgen import Context, metrics, shared, words
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Estimate
 
@@ -19,14 +19,16 @@ LABELS = {
     "brier": "Brier score",
     "log_loss": "log loss",
     "accuracy": "accuracy",
+    "error_rate": "error rate",
     "balanced_accuracy": "balanced accuracy",
     "precision": "precision",
     "recall": "recall",
     "f1": "F1 score",
 }
-RATES = ("accuracy", "balanced_accuracy", "precision", "recall")
+RATES = ("error_rate", "accuracy", "balanced_accuracy", "precision", "recall")
 SHARES = (*RATES, "auc", "f1")
-HIGHER_IS_BETTER = (*SHARES, "r2")
+OF_PROBABILITIES = ("auc", "brier", "log_loss")
+HIGHER_IS_BETTER = (*(name for name in SHARES if name != "error_rate"), "r2")
 FEWEST_TO_JUDGE = 10
 
 
@@ -61,17 +63,28 @@ def names(ctx: Context) -> list[str]:
     """The metrics that suit the model, the headline first."""
     if ctx.task == "regression":
         return ["rmse", "mae", "r2", "mse"]
+    of_probabilities = OF_PROBABILITIES if gives_probabilities(ctx) else ()
     if ctx.task == "binary":
-        return ["auc", "brier", "log_loss", "accuracy", "precision", "recall", "balanced_accuracy", "f1"]
-    return ["accuracy", "balanced_accuracy", "auc", "brier", "log_loss"]
+        return [*of_probabilities, "accuracy", "precision", "recall", "balanced_accuracy", "f1", "error_rate"]
+    return ["accuracy", "balanced_accuracy", *of_probabilities, "error_rate"]
+
+
+@shared.memoised
+def gives_probabilities(ctx: Context) -> bool:
+    """False for a classifier that only names a class, whose ones and zeros are no claim of certainty."""
+    return (
+        hasattr(ctx.explainer.model.fitted, "predict_proba") or not np.isin(shared.predictions_all(ctx), (0, 1)).all()
+    )
 
 
 def estimate(ctx: Context, name: str, answers: Answers) -> Estimate:
     """Metrics of decisions count the model's own decisions. Precision, recall and F1 are of the explained class."""
     truth, weights, decided = answers.truth, answers.weights, answers.decided
-    if decided is None or name in ("auc", "brier", "log_loss"):
+    if decided is None or name in OF_PROBABILITIES:
         return ctx.explainer.metrics[name](truth, answers.predicted, weights)
     right = (decided == truth).astype(float)
+    if name == "error_rate":
+        return metrics.mean(1 - right, weights)
     if name == "balanced_accuracy":
         return _mean_recall(np.asarray(truth, np.intp), right, weights)
     actual, chosen = truth == ctx.explainer.output_index, decided == ctx.explainer.output_index
@@ -153,7 +166,7 @@ def _rows_behind(ctx: Context, name: str, answers: Answers) -> float:
     if name in ("auc", "balanced_accuracy"):
         counts = np.unique(answers.truth, return_counts=True)[1]
         return float(len(counts) ** 2 / (1 / counts).sum()) / (2 if name == "auc" else 1)
-    if name == "accuracy":
+    if name in ("accuracy", "error_rate"):
         return effective_rows(answers.weights)
     actual, chosen = answers.truth == ctx.explainer.output_index, answers.decided == ctx.explainer.output_index
     return effective_rows(answers.weights[{"precision": chosen, "recall": actual, "f1": chosen | actual}[name]])

@@ -31,13 +31,14 @@ class Segments(Plugin):
     slices: Annotated[int, Field(ge=1, le=10)] = 3
     terms: Annotated[int, Field(ge=1, le=4)] = 2
     min_share: Annotated[float, Field(ge=0, lt=0.5)] = 0.02
-    error_ratio: Annotated[float, Field(gt=1)] | None = None
+    slice_ratio: Annotated[float, Field(gt=1)] | None = None
+    group_ratio: Annotated[float, Field(gt=1)] = 1.5
     rate_gap: Annotated[float, Field(gt=0, lt=1)] = 0.1
 
     @hookimpl
     def section(self, ctx: Context) -> Section:
         errors = errors_of(ctx) if ctx.has_y or not ctx.groups else None
-        ratio = self.error_ratio or (1.75 if ctx.task == "regression" else 1.5)
+        ratio = self.slice_ratio or (2.0 if ctx.task == "regression" else 1.5)
         groups, found = compute.groups(ctx), None
         if errors and ctx.n_rows >= FEWEST_TO_SEARCH:
             found = search(ctx, errors, most=self.slices, terms=self.terms, min_share=self.min_share, ratio=ratio)
@@ -56,7 +57,7 @@ class Segments(Plugin):
         if groups:
             measures = compute.measures(ctx)
             table = compute.group_table(ctx, groups, measures)
-            gaps = compute.gaps(ctx, groups, measures, errors, wide=self.rate_gap, ratio=ratio)
+            gaps = compute.gaps(ctx, groups, measures, errors, wide=self.rate_gap, ratio=self.group_ratio)
             leading = _one_for_each_cause(gaps)
             if not any(isinstance(block, Figure) for block in blocks):
                 blocks.append(exhibits.group_figure(ctx, groups, table, gaps, leading[0].measure if leading else None))
@@ -140,10 +141,9 @@ def _precedence(gap: Gap) -> tuple[bool, int, bool]:
 
 def _gap_in_words(ctx: Context, gap: Gap) -> str:
     show = words.percent if ctx.task != "regression" else ctx.show_change if gap.measure == "bias" else ctx.show
-    return (
-        f"the {exhibits.measure_names(ctx)[gap.measure]} is {show(gap.value)} for {exhibits.group_name(ctx, gap.group)} "
-        f"({words.count(len(gap.group.rows), 'row')}), against {show(gap.elsewhere)} for the other rows"
-    )
+    group = f"{exhibits.group_name(ctx, gap.group)} ({words.count(len(gap.group.rows), 'row')})"
+    measure = exhibits.measure_names(ctx)[gap.measure]
+    return f"the {measure} is {show(gap.value)} for {group}, against {show(gap.elsewhere)} for the other rows"
 
 
 def _gap_finding(ctx: Context, gap: Gap) -> Finding:

@@ -1,6 +1,6 @@
 """Error and decision rates in the groups that the owner names, and which of them stand apart."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
@@ -130,7 +130,7 @@ def gaps(
     spread, typical = (errors.spread, errors.mean(errors.values).value) if errors else (0, 0)
 
     def is_wide(name: str, value: float, elsewhere: float) -> bool:
-        gap, low, high = abs(value - elsewhere), *sorted((value, elsewhere))
+        gap, low, high = abs(value - elsewhere), min(value, elsewhere), max(value, elsewhere)
         if ctx.task == "regression" and name == "error":
             return value >= ratio * elsewhere and value >= SMALL_ERROR * spread
         if ctx.task == "regression":
@@ -176,7 +176,7 @@ def _is_excused(errors: Errors, name: str, inside: Bools, gap: float, wide: floa
     )
 
 
-def _groups(features: tuple[Hashable, ...], codes: Ints, labels: list[tuple[str, ...]]) -> Iterator[Group]:
+def _groups(features: tuple[Hashable, ...], codes: Ints, labels: Sequence[tuple[str, ...]]) -> Iterator[Group]:
     sizes = np.bincount(codes[codes >= 0], minlength=len(labels))
     for code in np.flatnonzero(sizes >= FEWEST_ROWS):
         yield Group(features, labels[code], np.flatnonzero(codes == code))

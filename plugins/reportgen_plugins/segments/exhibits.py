@@ -103,7 +103,7 @@ def group_figure(ctx: Context, groups: list[Group], table: pd.DataFrame, gaps: l
 
 
 def group_tables(ctx: Context, groups: list[Group], table: pd.DataFrame, gaps: list[Gap]) -> list[Table]:
-    """The JSON holds every group. The page shows single columns' groups, then the pairs that stand out or are largest."""
+    """The JSON holds every group. The page shows those that stand out, then the largest."""
     flagged = {gap.group for gap in gaps}
     order = sorted(range(len(groups)), key=lambda row: (groups[row] not in flagged, -len(groups[row].rows)))
     singles, pairs = ([row for row in order if len(groups[row].features) == size] for size in (1, 2))

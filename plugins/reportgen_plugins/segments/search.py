@@ -20,7 +20,7 @@ _MOST_COLUMNS = 40
 _MOST_CELLS = 12_000_000  # rules are worked out for every row
 _FEWEST_IN_SLICE = 12  # in each half
 _CHANCE = 0.01  # of any false confirmation, shared among the slices tried
-_BURDEN = 0.07  # the share of the model's whole error that a slice's excess must make up
+_BURDEN = 0.1  # the share of the model's whole error that a slice's excess must make up
 _SMALL_BRIER_GAP = 0.05
 _WIDE_BIAS = 0.15
 _BIAS_THAT_MATTERS = 0.02  # the bias times the slice's share
@@ -86,8 +86,8 @@ def _targets(errors: Errors) -> Iterator[tuple[Floats, bool]]:
     """What to search for high values of, and whether to go on after the first slice."""
     if errors.classifies:
         yield (errors.values - errors.excuse).round(10), True
-        yield _surprise(errors), False
-        yield -_surprise(errors), False
+        yield (errors.observed - errors.predicted).round(10), False
+        yield (errors.predicted - errors.observed).round(10), False
         yield errors.values.round(10), False
         return
     typical = errors.mean(errors.values).value
@@ -95,13 +95,6 @@ def _targets(errors: Errors) -> Iterator[tuple[Floats, bool]]:
     for scale, repeated in ((np.maximum(line, typical), True), (typical, False)):
         values = (errors.values / (scale if typical else 1)).round(9)
         yield np.minimum(values, np.quantile(values, 0.99)), repeated
-
-
-def _surprise(errors: Errors) -> Floats:
-    """Outcome less probability, beyond what all rows of a like probability show: that is plain miscalibration."""
-    misses, bands = errors.observed - errors.predicted, (errors.predicted.round(10) * 10).astype(np.intp).clip(0, 9)
-    usual = np.bincount(bands, misses * errors.weights)[bands] / np.bincount(bands, errors.weights)[bands]
-    return (misses - usual).round(10)
 
 
 def _columns(ctx: Context, rows: Ints, values: Floats) -> list[Hashable]:
@@ -175,10 +168,21 @@ def _matters(errors: Errors, share: float, error: float, expected: float) -> boo
 
 def _is_biased(errors: Errors, inside: Bools, gap: float, chance: float) -> bool:
     """A stated 50% is no excuse where the outcome comes nine times in ten, though the Brier score cannot tell."""
-    surprise, rows = errors.mean(_surprise(errors), inside), effective_rows(errors.weights[inside])
+    surprise, rows = errors.mean(_surprise(errors, inside), inside), effective_rows(errors.weights[inside])
     variance = errors.mean(errors.predicted * (1 - errors.predicted), inside).value
     doubt = stdtrit(max(rows - 1, 1), 1 - chance) * max(surprise.error, (max(variance, 0) / rows) ** 0.5)
     return abs(gap) >= _WIDE_BIAS and np.sign(gap) * surprise.value - doubt >= _WIDE_BIAS / 3
+
+
+def _surprise(errors: Errors, inside: Bools) -> Floats:
+    """Outcome less probability, beyond what other rows of a like probability show: that is plain miscalibration."""
+    misses, rest = errors.observed - errors.predicted, errors.take(~inside)
+    bands = (rest.predicted.round(10) * 10).astype(np.intp).clip(0, 9)
+    full = np.bincount(bands) >= _FEWEST_IN_SLICE
+    if not full.any():
+        return misses - errors.mean(misses, ~inside).value
+    mass, stated, actual = (np.bincount(bands, rest.weights * v)[full] for v in (1, rest.predicted, rest.observed))
+    return misses - np.interp(errors.predicted, stated / mass, (actual - stated) / mass)
 
 
 def _distinct(slices: list[Slice]) -> list[Slice]:
