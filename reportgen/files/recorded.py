@@ -13,6 +13,7 @@ from reportgen.files.study import Study, open_study
 from reportgen.files.tables import read_table
 from reportgen.host.config import Config
 from reportgen.host.context import Context
+from reportgen.host.fingerprints import column_hash
 from reportgen.models import Schema
 
 Provenance = Mapping[str, Any]
@@ -47,7 +48,7 @@ def read_rows(
 
     target = target or made["target"]
     if has_y and target is None:
-        target = _only_spare_column(read(None), [*(expected.columns or made["columns"]), *roles], path)
+        target = _find_target(made, read(None), [*(expected.columns or made["columns"]), *roles], train)
     table = read(target if has_y else None)
     if not expected.columns and {*map(str, made["columns"])} <= {*table.columns}:
         inputs = table[[*map(str, made["columns"])]]
@@ -56,13 +57,15 @@ def read_rows(
     return inputs, table[target] if has_y else None
 
 
-def _only_spare_column(table: pd.DataFrame, taken: list[Any], path: Path) -> str:
-    spare = table.columns.difference([*map(str, taken)], sort=False)
+def _find_target(made: Provenance, table: pd.DataFrame, taken: list[Any], train: bool) -> str:
+    """The spare column that has the target's recorded hash, or else the only spare column."""
+    spare = table.columns.difference([*map(str, taken)], sort=False).tolist()
+    marks = (made["fingerprints"]["train" if train else "data"] or {}).get("columns", [])[len(made["columns"]) :]
+    if marks:
+        spare = [name for name in spare if column_hash(table[name].dropna()).startswith(marks[0])][:1] or spare
     if len(spare) != 1:
-        choices = f" It could be {quoted(spare)}." if len(spare) else ""
-        raise InputError(
-            f"The report's y had no name. Say which column of {path.name} holds it, with --target.{choices}"
-        )
+        choices = f" It could be {quoted(spare)}." if spare else ""
+        raise InputError(f"The report's y had no name. Say which column holds it, with --target.{choices}")
     return spare[0]
 
 

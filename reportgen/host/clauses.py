@@ -19,6 +19,7 @@ _GIVEN: dict[str, tuple[str, Callable[[Record], object]]] = {
     "y": ("true outcomes", lambda record: record["provenance"]["has_y"]),
     "train": ("training rows", lambda record: record["provenance"]["training_rows"]),
     "time": ("a time column", lambda record: record["provenance"]["time"] is not None),
+    "later": ("rows dated after the training rows", lambda record: record["provenance"]["after_training"]),
     "groups": ("group columns", lambda record: record["provenance"]["groups"]),
     "thresholds": ("the owner's thresholds", lambda record: record["thresholds"]),
     "directions": ("expected directions", lambda record: any("direction" in c for c in record["columns"].values())),

@@ -10,6 +10,8 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
+import pandas as pd
+
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import fingerprints
 from reportgen.host.running import Outcome
@@ -49,6 +51,7 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "dropped": ctx.origin.dropped,
         "reading": ctx.origin.reading or {},
         "time": ctx.time and ctx.time.name,
+        "after_training": _after_training(ctx),
         "groups": ctx.groups,
         "weights": ctx.weights_name,
         "notes": list(ctx.origin.notes),
@@ -75,6 +78,14 @@ def versions(ctx: Context) -> dict[str, str]:
         if package != "sklearn" and (number := getattr(sys.modules.get(package), "__version__", None)):
             found[package] = str(number)
     return found
+
+
+def _after_training(ctx: Context) -> bool:
+    """Whether every row under review is known to be later than every training row."""
+    if ctx.time is None or ctx.time.train is None:
+        return False
+    reviewed, trained = (pd.Series(ctx.time.numbers(times)) for times in (ctx.time.values, ctx.time.train))
+    return bool(reviewed.min() > trained.max())
 
 
 def _without_folders(setting: Any) -> Any:
