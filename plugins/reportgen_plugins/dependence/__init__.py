@@ -12,9 +12,10 @@ from reportgen import Context, InputError, Plugin, Section, Table, Text, hookimp
 from reportgen_plugins.dependence import blocks, findings
 from reportgen_plugins.dependence.compute import curve_of
 from reportgen_plugins.dependence.effect import Effect, effect_of
-from reportgen_plugins.dependence.trends import Direction, direction_of
+from reportgen_plugins.dependence.trends import FLAT, Direction, direction_of
 
 _SPARE_COLUMNS = 10  # tried in place of leading columns that cannot be charted
+_COVERED = 0.25  # of rows: a chart of the commonest levels says little if they hold fewer
 _MOST_ADDED = 2  # charts of other columns that run against expectation
 
 _METHODS = (
@@ -51,7 +52,7 @@ class Dependence(Plugin):
 
         wanted = self._named(ctx) or shared.leading(ctx, self.top + _SPARE_COLUMNS)
         usable = (found for name in wanted if not ctx.column(name).private and (found := curve(name)))
-        curves = list(islice(usable, len(self.features) or self.top))
+        curves = list(usable if self.features else islice((c for c in usable if c.shares.sum() >= _COVERED), self.top))
         names = [found.column.name for found in curves]
         passed = wanted[: wanted.index(names[-1]) + 1] if len(names) == self.top and not self.features else wanted
         against = sorted((one for one in directions if one.verdict == "against"), key=lambda one: -abs(one.change))
@@ -66,8 +67,8 @@ class Dependence(Plugin):
         if directions:
             tables.append(blocks.directions_table(ctx, directions))
         if skipped := [name for name in passed if name not in names]:
-            reason = "values that are withheld, or too few that differ or repeat"
-            tables.append(Text(f"Not charted, for {reason}: {ctx.labels(skipped)}.", small=True))
+            reason = "values are withheld, or too few of them differ or repeat"
+            tables.append(Text(f"Not charted ({reason}): {ctx.labels(skipped)}.", small=True))
         raised = [
             findings.unexpected_direction(ctx, directions, effects),
             findings.mixed_effects(ctx, effects),
@@ -99,7 +100,7 @@ def _answer(ctx: Context, effects: list[Effect], wanted: list[Hashable]) -> str:
     if not effects:
         return "No curve can be drawn: the columns' values are withheld, or these rows hold too few of them."
     widest = max(effects, key=lambda effect: np.ptp(effect.curve.mean))
-    if widest.shape == "flat":
+    if widest.shape == FLAT:
         answer = "None of the charted columns moves the average prediction much on its own."
     else:
         most = " furthest" if len(effects) > 1 else ""
@@ -112,7 +113,7 @@ def _answer(ctx: Context, effects: list[Effect], wanted: list[Hashable]) -> str:
         for shape in ("rises", "falls")
         if (names := [e.curve.column.name for e in effects if e.shape == shape and not e.clusters and e is not widest])
     ]
-    parts = [f"prediction {' and '.join(clauses)}"] if clauses else []
+    parts = [f"prediction {', and '.join(clauses)}"] if clauses else []
     if mixed := [effect.curve.column.name for effect in effects if effect.clusters]:
         parts.append(f"effect of {ctx.labels(mixed, 3)} differs between groups of rows")
     return f"{answer} The {'; the '.join(parts)}." if parts else answer

@@ -8,15 +8,15 @@ from reportgen import Context, Figure, Table, Text, charts, words
 from reportgen_plugins.dependence import plot
 from reportgen_plugins.dependence.compute import Curve
 from reportgen_plugins.dependence.effect import Effect
+from reportgen_plugins.dependence.grid import WEEK
 from reportgen_plugins.dependence.trends import Direction
 
 _HEIGHT = 2.05
 
 
 def extremes(ctx: Context, curve: Curve) -> str:
-    low, high = (
-        f"{ctx.show(curve.mean[at])} at {curve.labels[at]}" for at in (curve.mean.argmin(), curve.mean.argmax())
-    )
+    ends = (curve.mean.argmin(), curve.mean.argmax())
+    low, high = (f"{ctx.show(curve.mean[at])} (at {curve.labels[at]})" for at in ends)
     return f"from {low} to {high}"
 
 
@@ -24,11 +24,16 @@ def figure(ctx: Context, effect: Effect) -> Figure:
     curve, on_axis = effect.curve, effect.curve.has_axis
     notes = []
     if effect.clusters:
-        groups = (f"{one.letter}: {one.rule.text if one.rule else 'no short rule'}" for one in effect.clusters)
+        groups = (
+            f"{one.letter} ({words.percent(one.share)} of rows){f': {one.rule.text}' if one.rule else ''}"
+            for one in effect.clusters
+        )
         notes.append(f"{'; '.join(groups)}.")
+    if on_axis and curve.column.kind == "date" and not (curve.grid.numbers[: curve.grid.ordered] % WEEK).any():
+        notes.append(f"Every date tried is a {curve.grid.values[0].day_name()}.")
     if effect.companion is not None:
         notes.append(f"It moves with {ctx.label(effect.companion)}, so ALE is the safer guide.")
-    if (beyond := 1 - curve.shares.sum()) >= 0.03:
+    if (beyond := 1 - float(curve.shares.sum())) >= 0.03:
         notes.append(f"{words.percent(beyond)} of rows have {'values beyond the axis' if on_axis else 'other values'}.")
     return Figure(
         effect.figure,
@@ -37,7 +42,7 @@ def figure(ctx: Context, effect: Effect) -> Figure:
         f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.",
         caption=curve.column.title,
         note=" ".join(notes),
-        height=_HEIGHT if on_axis else max(_HEIGHT, charts.height_for(len(curve.labels), 0.1)),
+        height=_HEIGHT if on_axis else max(_HEIGHT, charts.height_for(len(curve.labels), 0.2)),
         across=2,
     )
 
@@ -86,7 +91,14 @@ def effects_table(ctx: Context, effects: list[Effect]) -> Table:
 
 def clusters_table(effects: list[Effect]) -> Table:
     rows = [
-        (effect.curve.column.name, one.letter, one.share, one.rule and one.rule.text, one.precision, one.recall)
+        (
+            effect.curve.column.name,
+            one.letter,
+            one.share,
+            one.rule.text if one.rule else "none fits",
+            one.precision,
+            one.recall,
+        )
         for effect in effects
         for one in effect.clusters
     ]

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.cluster.vq import vq
+from scipy.special import logit
 
 from reportgen import Context, rules, shared
 from reportgen.arrays import Bools, Floats, Ints
@@ -14,11 +15,14 @@ from reportgen_plugins.dependence.compute import Curve, steadied
 
 _FEWEST_ROWS = 15
 _SMALLEST_SHARE = 0.05
-_MATERIAL = 0.1  # the spread between clusters, over that of the predictions
-_SEPARATED = 0.3  # of the variance among the curves
+_MATERIAL = 0.15  # the spread between clusters, over that of the predictions
+_MATERIAL_UNNAMED = 0.25  # the same, for clusters that no rule names
+_SEPARATED = 0.45  # of the variance among the curves
 _THIRD_GAINS = 0.2  # of that variance
 _ALIKE = 0.8  # correlation
 _FLAT = 0.25  # of the other cluster's size
+_CRAMPED = 0.6  # of the other cluster's room: only a reversal then counts as another shape
+_OFF_BOUNDS = 0.03
 _RULE_COLUMNS = 12
 _RULE_FITS = 0.6
 
@@ -38,32 +42,36 @@ def clusters_of(ctx: Context, curve: Curve) -> list[Cluster]:
     if len(curve.rows) < 4 * _FEWEST_ROWS:
         return []
     ice, predicted = curve.ice, shared.predictions(ctx)[curve.rows]
+    room = np.ones(len(ice))
     if ctx.explainer.raw_scale:  # a link bends curves that are really alike
         rows = ctx.X.iloc[curve.rows]
         ice = steadied(ctx.explainer.ice(rows, curve.column.name, curve.grid.values, "raw"))
         predicted = ctx.explainer.predict(rows, "raw")
-    least = max(_MATERIAL**2 * np.cov(predicted, aweights=curve.weights, ddof=0), (1e-6 * np.abs(ice).max()) ** 2)
-    # A probability near 0 or 1 has no room to move, so a flat curve there is no different shape.
-    bounded = ctx.task != "regression" and not ctx.explainer.raw_scale
-    level = np.average(ice, axis=1, weights=curve.shares)
-    room = level * (1 - level) if bounded else np.ones(len(ice))
+    elif ctx.task != "regression":  # so do a probability's bounds, and near them it has no room to move at all
+        level = np.average(ice, axis=1, weights=curve.shares)
+        room = level * (1 - level)
+        ice, predicted = (logit(_OFF_BOUNDS + (1 - 2 * _OFF_BOUNDS) * chance) for chance in (ice, predicted))
+    variance = max(float(np.cov(predicted, aweights=curve.weights, ddof=0)), (1e-5 * np.abs(ice).max()) ** 2)
     shapes = curve.centred(ice) * np.sqrt(curve.shares / curve.shares.sum())
-    members = sorted(_partition(shapes, curve.weights, room, least), key=lambda inside: -curve.weights[inside].sum())
-    return [_named(ctx, curve, letter, inside) for letter, inside in zip("ABC", members, strict=False)]
+    members, between = _partition(shapes, curve.weights, room, _MATERIAL**2 * variance)
+    members.sort(key=lambda inside: -curve.weights[inside].sum())
+    found = [_named(ctx, curve, letter, inside) for letter, inside in zip("ABC", members, strict=False)]
+    return found if any(cluster.rule for cluster in found) or between >= _MATERIAL_UNNAMED**2 * variance else []
 
 
-def _partition(shapes: Floats, weights: Floats, room: Floats, least: float) -> list[Bools]:
-    """Ward's clusters, with each curve then moved to the nearest centre."""
+def _partition(shapes: Floats, weights: Floats, room: Floats, least: float) -> tuple[list[Bools], float]:
+    """Ward's clusters, with each curve then moved to the nearest centre, and the variance between them."""
     weights = weights / weights.sum()
     overall = np.average(shapes, axis=0, weights=weights)
     total = np.average(np.square(shapes - overall).sum(axis=1), weights=weights)
     if total <= least:
-        return []
+        return [], 0
 
     def means(values: Floats, members: list[Bools]) -> Floats:
         return np.array([np.average(values[inside], axis=0, weights=weights[inside]) for inside in members])
 
-    tree, best, needed = linkage(shapes, "ward"), [], max(least, _SEPARATED * total)
+    tree, needed = linkage(shapes, "ward"), max(least, _SEPARATED * total)
+    best: tuple[list[Bools], float] = [], 0
     for count in (2, 3):
         members = _members(fcluster(tree, count, "maxclust"))
         for _ in range(3):
@@ -73,7 +81,7 @@ def _partition(shapes: Floats, weights: Floats, room: Floats, least: float) -> l
         large = shares.min() >= _SMALLEST_SHARE and min(map(np.count_nonzero, members)) >= _FEWEST_ROWS
         pairs = combinations(zip(centres, means(room, members), strict=True), 2)
         if large and between >= needed and all(_differ(*pair) for pair in pairs):
-            best, needed = members, between + _THIRD_GAINS * total
+            best, needed = (members, between), between + _THIRD_GAINS * total
     return best
 
 
@@ -84,9 +92,9 @@ def _members(labels: Ints) -> list[Bools]:
 def _differ(*pair: tuple[Floats, float]) -> bool:
     (weak, weak_room), (strong, strong_room) = sorted(pair, key=lambda cluster: float(np.linalg.norm(cluster[0])))
     small, large = np.linalg.norm(weak), np.linalg.norm(strong)
-    if small <= _FLAT * large:
-        return bool(small * strong_room <= _FLAT * large * weak_room and weak_room > strong_room / 4)
-    return bool((weak * strong).sum() < _ALIKE * small * large)
+    if min(weak_room, strong_room) < _CRAMPED * max(weak_room, strong_room):
+        return bool((weak * strong).sum() < 0 and small > _FLAT * large)
+    return bool(small <= _FLAT * large or (weak * strong).sum() < _ALIKE * small * large)
 
 
 def _named(ctx: Context, curve: Curve, letter: str, inside: Bools) -> Cluster:

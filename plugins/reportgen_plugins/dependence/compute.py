@@ -51,7 +51,7 @@ class Curve:
 
     def by_band(self, curves: Floats) -> Floats:
         """Curves averaged within each band, which evens out a forest's small steps."""
-        members = (self.band_of[:, None] == np.unique(self.band_of)) * self.shares[:, None]
+        members = (self.band_of[:, None] == np.unique(self.band_of)) * (self.shares[:, None] + 1e-300)
         return np.einsum("...p,pb->...b", curves, members / members.sum(axis=0))
 
     @property

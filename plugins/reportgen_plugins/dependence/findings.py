@@ -2,8 +2,6 @@
 
 from collections.abc import Hashable
 
-import numpy as np
-
 from reportgen import Context, Finding, words
 from reportgen_plugins.dependence.compute import companion
 from reportgen_plugins.dependence.effect import Effect
@@ -38,11 +36,12 @@ def mixed_effects(ctx: Context, effects: list[Effect]) -> Finding | None:
     if not mixed:
         return None
     first, names = mixed[0], [effect.curve.column.name for effect in mixed]
-    cluster = max(first.clusters, key=lambda one: (round(np.nan_to_num(one.precision * one.recall), 1), -one.share))
+    cluster = min(first.clusters, key=lambda one: (one.rule is None, one.share))
     who = f", mostly those with {cluster.rule.text}," if cluster.rule else ""
     message = (
-        f"{ctx.label(names[0])} does not act alike on all rows: {words.percent(cluster.share)} of them{who} follow a "
-        f"curve of another shape.{_likewise(ctx, names)} Read each group's curve, as the mean blends them."
+        f"{ctx.label(names[0])} does not act alike on all rows: its curve for {words.percent(cluster.share)} of "
+        f"them{who} differs in shape from the rest.{_likewise(ctx, names)} "
+        "Read each group's curve, as the mean blends them."
     )
     return Finding("mixed-effects", "note", message, names, evidence=first.figure)
 
@@ -55,7 +54,7 @@ def raw_trend_misleads(ctx: Context, effects: list[Effect]) -> Finding | None:
     name = first.curve.column.name
     names = list(dict.fromkeys([name, *(effect.curve.column.name for effect, _ in parted)]))
     other = companion(ctx, name, least=0.3)
-    cause = "" if other is None else f" It moves with {ctx.label(other)}, which may account for that."
+    cause = "" if other is None else f" {ctx.label(name)} moves with {ctx.label(other)}, which may be why."
     average = f"average of {ctx.target}" if ctx.task == "regression" else "rate of the outcome"
     message = (
         f"Across {ctx.label(name)}, the raw {average} {_STORIES[story]}.{cause}{_likewise(ctx, names)} "

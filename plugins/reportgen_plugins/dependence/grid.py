@@ -10,7 +10,9 @@ from reportgen import Column
 from reportgen.arrays import Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
 
+WEEK = 7
 _MOST_POINTS = 32
+_MOST_VALUES = 48
 _MOST_LEVELS = 10
 _FENCE = 4  # interquartile ranges
 _CODE_GAP = 3  # times the range of the other values
@@ -36,13 +38,12 @@ def grid_for(column: Column, numbers: Floats) -> Grid:
     else:
         finite = numbers[np.isfinite(numbers)]
         codes = _codes(finite)
-        line, exact = _line(finite[~np.isin(finite, codes)], is_date=column.kind == "date")
+        line, exact, low, high = _line(finite[~np.isin(finite, codes)], is_date=column.kind == "date")
         points, ordered, alone = np.append(line, codes), len(line), len(line)
         values = [column.from_number(point) for point in points]
-        if ordered:
-            margin = 0 if exact else (line[1] - line[0]) / 2
-            reached = (numbers >= line[0] - margin) & (numbers <= line[-1] + margin)
-            point_of[reached] = np.searchsorted(line[:-1] + np.diff(line) / 2, numbers[reached])
+        reached = (numbers >= low) & (numbers <= high)
+        # Just past halfway, so that rounding does not decide where a halfway value goes.
+        point_of[reached] = np.searchsorted(line[:-1] + 0.5001 * np.diff(line), numbers[reached])
     for point in range(alone, len(points)):
         point_of[numbers == points[point]] = point
     if np.isnan(numbers).sum() >= FEWEST_ROWS:
@@ -55,7 +56,7 @@ def bands(grid: Grid) -> Ints:
     """Each point's band. Neighbours are pooled until they hold enough rows to average; other points stay alone."""
     counts = np.bincount(grid.point_of + 1, minlength=grid.ordered + 1)[1 : grid.ordered + 1]
     spread = counts.sum() - counts.max(initial=0)  # one very common value must not swallow the rest
-    enough = max(FEWEST_ROWS, min(20, spread // 3), spread // (40 if grid.exact else 12))
+    enough = max(FEWEST_ROWS, min(20, spread // 3), spread // (40 if grid.exact and grid.ordered <= 24 else 12))
     band_of, band, held = [], 0, 0
     for count, later in zip(counts, counts.sum() - counts.cumsum(), strict=True):
         band_of.append(band)
@@ -100,20 +101,28 @@ def _reach(finite: Floats) -> tuple[float, float]:
     return min(ends), max(ends)
 
 
-def _line(finite: Floats, *, is_date: bool) -> tuple[Floats, bool]:
-    """The values themselves if they are few and repeat; otherwise round numbers, evenly spaced."""
+def _line(finite: Floats, *, is_date: bool) -> tuple[Floats, bool, float, float]:
+    """The points, whether they are the values themselves, and the lowest and highest value that they stand for."""
     if len(finite) < FEWEST_ROWS:
-        return np.empty(0), True
+        return np.empty(0), True, np.inf, -np.inf
     low, high = _reach(finite)
     inside = finite[(finite >= low) & (finite <= high)]
     values = np.unique(inside)
-    whole = not (values % 1).any()
-    if len(values) <= max(2, min(_MOST_POINTS, len(inside) // 2)) or (whole and high - low < _MOST_POINTS):
-        return values, True
-    least = (values[-1] - values[0]) / _MOST_POINTS
+    low, high, whole = values[0], values[-1], not (values % 1).any()
+    if len(values) <= max(2, min(_MOST_VALUES, len(inside) // 2)) or (whole and high - low < _MOST_POINTS):
+        return values, True, low, high
+    least = (high - low) / _MOST_POINTS
+    if is_date and least > 1:
+        # Whole weeks, lest a model's weekday effect pass for a wave through the year.
+        return _multiples(WEEK * np.ceil(least / WEEK), low, high), False, low, high
     decimals = -int(np.floor(np.log10(least)))
-    steps = np.array([1, 2, 2.5, 5, 10]) / 10.0**decimals
-    steps = steps[(steps >= least) & ((steps % 1 == 0) | (not whole))]
-    step = steps[0] if len(steps) and not (is_date and least > 1) else np.ceil(least)
-    line = np.arange(np.ceil(values[0] / step), np.floor(values[-1] / step) + 1) * step
-    return line.round(max(decimals + 1, 0)), False
+    steps = np.array([1, 2, 5, 10]) / 10.0**decimals
+    step = steps[np.searchsorted(steps[:-1], least)]
+    line, ends = _multiples(step, low, high), _multiples(max(step / 10, whole), low, high)[[0, -1]]
+    # No point lies outside the data, where the model may not be defined, so an end may be a shorter step.
+    ends = ends[np.abs(ends - line[[0, -1]]) > 0.55 * step]
+    return np.unique(np.append(line, ends).round(max(decimals + 1, 0))), False, low, high
+
+
+def _multiples(step: float, low: float, high: float) -> Floats:
+    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step

@@ -1,5 +1,6 @@
 """A column's chart: curves along a number or a date, or a row of marks for each level."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from reportgen.arrays import Floats
 from reportgen_plugins.dependence.effect import Effect
 
 _LINES = 50
+_LABEL_WIDTH = 30
 _DENSITY_HEIGHT = 0.11
 _CLUSTER_COLOURS = {"A": charts.CONTRAST, "B": charts.THIRD, "C": charts.GREY}
 _RAW: dict[str, Any] = {"marker": "o", "linestyle": "", "color": charts.INK, "mfc": "white", "mew": 0.7, "ms": 3.2}
@@ -21,7 +23,7 @@ _RAW: dict[str, Any] = {"marker": "o", "linestyle": "", "color": charts.INK, "mf
 def draw_curves(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> None:
     curve, ordered = effect.curve, effect.curve.grid.ordered
     line = curve.grid.numbers[:ordered]
-    gap = 0.17 * np.ptp(line)
+    gap = 0.17 * float(np.ptp(line))
     x = np.append(line, line[-1] + gap * np.arange(1, len(data) - ordered + 1))
     alone = list(range(ordered, len(data)))
 
@@ -57,9 +59,10 @@ def draw_curves(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
     span = (high - low) or 1
     ax.set_ylim(low - 0.23 * span, high + 0.08 * span)
     ax.set_xlim(x[0] - gap / 4, x[-1] + gap / (2 if alone else 4))
-    charts.outcome_axis(ax, "y", ctx, change=True, label="Change")
+    fits = ctx.task == "regression" and len(ctx.target + ctx.unit) <= 14
+    charts.outcome_axis(ax, "y", ctx, change=True, label=None if fits else "Change")
     _value_axis(ax, effect, x, gap)
-    charts.legend(ax)
+    _legend(ax, 1.6)
 
 
 def draw_levels(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> None:
@@ -72,16 +75,24 @@ def draw_levels(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
     if effect.raw:
         ax.plot(data["raw"], y, label="Raw average", zorder=5, **_RAW)
     for cluster in effect.clusters:
-        for change, row in zip(data[cluster.letter], y, strict=True):
-            _letter(ax, cluster.letter, change, row - min(0.4, 0.08 * len(y)))
-        ax.update_datalim(np.column_stack([data[cluster.letter], y]))
+        changes = data[cluster.letter].to_numpy()
+        ax.plot(changes, y, color=_CLUSTER_COLOURS[cluster.letter], linewidth=1, linestyle="--", marker="d", ms=3)
+        clearest = np.abs(changes - data["mean"].to_numpy()).argmax()
+        _letter(ax, cluster.letter, changes[clearest], clearest)
     ax.margins(x=0.07)
-    names = words.shortened(data["value"], 20)
-    charts.label_rows(
-        ax, (f"{name} ({words.percent(share, 0)})" for name, share in zip(names, data["share"], strict=True))
-    )
+    charts.label_rows(ax, data["value"])
+    names = [
+        textwrap.fill(f"{name} ({words.percent(share, 0)})", _LABEL_WIDTH)
+        for name, share in zip(words.shortened(data["value"], 2 * _LABEL_WIDTH - 14), data["share"], strict=True)
+    ]
+    ax.set_yticks(y, names, size=5.8 if any("\n" in name for name in names) else None, linespacing=0.95)
     charts.outcome_axis(ax, "x", ctx, change=True, label="Change")
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0.2, borderpad=0, handlelength=1)
+    _legend(ax, 1)
+
+
+def _legend(ax: Axes, handle: float) -> None:
+    """Flush right, as it may be wider than the plot."""
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, borderaxespad=0.2, borderpad=0, handlelength=handle)
 
 
 def _letter(ax: Axes, letter: str, x: float, y: float) -> None:
@@ -92,7 +103,7 @@ def _letter(ax: Axes, letter: str, x: float, y: float) -> None:
 def _density(ax: Axes, x: Floats, shares: Floats, width: float, ordered: int) -> None:
     """Bars along the foot. A lone point's is cut off at the top of the strip, as its share is written below it."""
     heights = _DENSITY_HEIGHT * np.minimum(shares / (shares[:ordered].max() or 1), 1)
-    half = min(width, np.ptp(x) / 16) / 2
+    half = min(width, float(np.ptp(x)) / 16) / 2
     boxes = [
         [(at - half, 0), (at - half, top), (at + half, top), (at + half, 0)] for at, top in zip(x, heights, strict=True)
     ]

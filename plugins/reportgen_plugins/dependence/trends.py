@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.special import fdtrc
 
 from reportgen import Context
@@ -12,12 +13,14 @@ from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.dependence.compute import Curve, prediction_spread
 
 # Sizes, as shares of the predictions' standard deviation.
-_NEGLIGIBLE = 0.02
+_NEGLIGIBLE = 0.05
 _REVERSED = 0.1  # for a curve that runs the wrong way throughout
 _TURNED = 0.25  # for one that does so in part
 _RAW_GAP = 0.2
 
+_SMOOTHED_FROM = 8  # bands
 _CHANCE = 0.001
+FLAT = "nearly flat"
 
 Story = Literal["opposite", "overstates", "hides", "differs"]
 
@@ -47,13 +50,13 @@ class Direction:
 def shape_of(ctx: Context, curve: Curve) -> str:
     """The mean curve in a word or three."""
     if np.ptp(curve.mean) < _NEGLIGIBLE * prediction_spread(ctx):
-        return "flat"
+        return FLAT
     if curve.ordered_bands < 2:
         return "by level" if curve.column.kind == "category" else "by value"
     steps = curve.by_band(curve.mean)[: curve.ordered_bands]
     rise, fall = _largest_fall(-steps)[0], _largest_fall(steps)[0]
     if max(rise, fall) < 0.2 * np.ptp(curve.mean):
-        return "mostly flat"
+        return "level over most rows"
     if min(rise, fall) < 0.2 * max(rise, fall):
         return "rises" if rise > fall else "falls"
     for name, signed in (("rises, then falls", steps), ("falls, then rises", -steps)):
@@ -67,6 +70,8 @@ def direction_of(ctx: Context, curve: Curve, expected: Literal["up", "down"]) ->
     """Judged on bands, so that neither a forest's small steps nor a thin tail counts."""
     sign = 1 if expected == "up" else -1
     lines = sign * curve.by_band(curve.ice)[:, : curve.ordered_bands]
+    if smoothed := curve.ordered_bands >= _SMOOTHED_FROM:
+        lines = uniform_filter1d(lines, 3, axis=1, mode="nearest")
     steps = np.average(lines, axis=0, weights=curve.weights)
     (wrong, first, last), right = _largest_fall(steps), _largest_fall(-steps)[0]
     spread = prediction_spread(ctx)
@@ -74,8 +79,11 @@ def direction_of(ctx: Context, curve: Curve, expected: Literal["up", "down"]) ->
     shares = curve.weights / curve.weights.sum()
     error = np.linalg.norm(shares * (lines[:, first] - lines[:, last] - wrong))
 
-    start = int(np.where(curve.band_of == first, sign * curve.mean, -np.inf).argmax())
-    end = int(np.where(curve.band_of == last, sign * curve.mean, np.inf).argmin()) if wrong else start
+    # The exact turning points lie in those two bands or, after smoothing, next to them.
+    heights = sign * curve.mean[: curve.grid.ordered]
+    near = np.flatnonzero(np.abs(curve.band_of[: len(heights)] - (first + last) / 2) <= (last - first) / 2 + smoothed)
+    _, start, end = _largest_fall(heights[near] if wrong else heights[:1])
+    start, end = int(near[start]), int(near[end])
     share = float(shares[sign * (curve.ice[:, end] - curve.ice[:, start]) < 0].sum())
     if matters and wrong > 4 * error:
         return Direction(curve, expected, "against", start, end, share)

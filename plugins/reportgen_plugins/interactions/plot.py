@@ -1,5 +1,7 @@
 """A pair's chart: the prediction along one column, with a line for each of a few values of the other."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -23,7 +25,11 @@ def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame) -> None:
     breaks = np.flatnonzero(pd.isna(pd.Series(along.values, dtype=object)))
     drawn = []
     for number, line in enumerate(means):
-        style = {"color": f"C{number}", "linestyle": charts.DASHES[number % 4], "marker": _MARKERS[number]}
+        style: dict[str, Any] = {
+            "color": f"C{number}",
+            "linestyle": charts.DASHES[number % 4],
+            "marker": _MARKERS[number],
+        }
         x, y = (np.insert(values.astype(float), breaks, np.nan) for values in (places, line))
         drawn += ax.plot(*((y, x) if by_level else (x, y)), linewidth=1.2, markersize=2.8, **style)
 

@@ -1,5 +1,6 @@
 """The average prediction at combinations of two columns' values."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,6 @@ import pandas as pd
 from reportgen import Column, Context
 from reportgen.arrays import Floats
 from reportgen.columns import MISSING, OTHER
-from reportgen_plugins.interactions.compute import Pair
 
 _ROWS = 150
 _LINES = 4
@@ -36,9 +36,9 @@ class Surface:
     means: Floats  # lines by values along, on the raw scale
 
 
-def surface_of(ctx: Context, rows: pd.DataFrame, pair: Pair) -> Surface | None:
+def surface_of(ctx: Context, rows: pd.DataFrame, first: Hashable, second: Hashable) -> Surface | None:
     """None if a column is private, or has too few rows at each value."""
-    columns = [ctx.column(pair.first), ctx.column(pair.second)]
+    columns = [ctx.column(first), ctx.column(second)]
     if any(column.private for column in columns):
         return None
     few, many = sorted(columns, key=lambda c: (len(c.counts) > _LINES, c.kind != "category", len(c.counts)))
@@ -46,13 +46,11 @@ def surface_of(ctx: Context, rows: pd.DataFrame, pair: Pair) -> Surface | None:
     along, lines = _side(ctx, many, min(points, max(ctx.n_rows // 8, 2))), _side(ctx, few, _LINES)
     if min(len(along.values), len(lines.values)) < 2:
         return None
-    means = []
-    for value in lines.values:
-        altered = rows.iloc[:_ROWS].copy()
-        dtype = few.values.dtype
-        altered[few.name] = pd.Series([value] * len(altered), altered.index, dtype)
-        means.append(ctx.explainer.ice(altered, many.name, along.values, "raw").mean(axis=0))
-    return Surface(along, lines, np.array(means))
+    base = rows.iloc[:_ROWS]
+    altered = base.iloc[np.tile(np.arange(len(base)), len(lines.values))].reset_index(drop=True)
+    altered[few.name] = pd.Series(lines.values, dtype=few.values.dtype).repeat(len(base)).reset_index(drop=True)
+    curves = ctx.explainer.ice(altered, many.name, along.values, "raw")
+    return Surface(along, lines, curves.reshape(len(lines.values), len(base), -1).mean(axis=1))
 
 
 def beyond_bounds(surface: Surface) -> float:
@@ -63,16 +61,19 @@ def beyond_bounds(surface: Surface) -> float:
     from scipy.optimize import least_squares
     from scipy.special import expit
 
-    means, height = surface.means.round(9), len(surface.lines.values)
+    def angle(probability: Floats) -> Floats:  # gives a gap between two rare rates its due
+        return np.arcsin(np.sqrt(probability))
+
+    angles, height = angle(surface.means.round(9).clip(0, 1)), len(surface.lines.values)
     roots = np.sqrt(np.outer(surface.lines.shares, surface.along.shares))
-    plain = means - np.average(means, axis=0, weights=surface.lines.shares)
+    plain = surface.means - np.average(surface.means, axis=0, weights=surface.lines.shares)
     plain -= np.average(plain, axis=1, weights=surface.along.shares, keepdims=True)
 
     def misfit(effects: Floats) -> Floats:
-        return (roots * (expit(effects[:height, None] + effects[height:]) - means)).ravel()
+        return (roots * (angle(expit(effects[:height, None] + effects[height:])) - angles)).ravel()
 
-    left = 2 * least_squares(misfit, np.zeros(sum(means.shape)), max_nfev=30).cost
-    return float(min(left / max(np.square(roots * plain).sum(), 1e-18), 1))
+    left = 2 * least_squares(misfit, np.zeros(sum(angles.shape)), max_nfev=30).cost
+    return round(float(min(left / max(np.square(roots * plain).sum(), 1e-18), 1)), 3)
 
 
 def _side(ctx: Context, column: Column, most: int) -> Side:

@@ -1,0 +1,186 @@
+"""The interactions section and Friedman's H, against their definitions and planted truths."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMClassifier, LGBMRegressor
+from scipy.special import expit
+from sklearn.datasets import load_iris
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from xgboost import XGBClassifier, XGBRegressor
+
+import reportgen
+from reportgen import Context, Explainer, Figure
+from reportgen_plugins.interactions import Interactions
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def inputs(rows=400, kind="normal", columns="abcd", seed=0):
+    rng, shape = np.random.default_rng(seed), (rows, len(columns))
+    draws = {"normal": rng.normal(size=shape), "centred": rng.uniform(-1, 1, shape), "unit": rng.random(shape)}
+    return pd.DataFrame(draws[kind], columns=list(columns))
+
+
+def planted(X):
+    return X["a"] + X["b"] + X["c"] * X["d"]
+
+
+def review(model, X, y=None, plugin=None, **settings):
+    section = (plugin or Interactions()).section(Context(model, X, y, **settings))
+    return section, section.blocks[-1].data
+
+
+def named(section):
+    return [set(finding.features) for finding in section.findings]
+
+
+def fitted_classifier(model, chance):
+    X = inputs(2400)
+    y = (np.random.default_rng(1).random(len(X)) < chance(X)).astype(int)
+    return model.fit(X[:2000], y[:2000]), X[2000:], y[2000:]
+
+
+def test_h_has_the_published_values_on_iris():
+    iris = load_iris(as_frame=True).frame.set_axis(["length", "width", "petal", "petal width", "species"], axis=1)
+
+    def terms(X):
+        kinds = np.eye(3)[X["species"].astype(int)]
+        return np.column_stack([X[["petal", "petal width"]], kinds[:, 1:], kinds * X[["length"]].to_numpy()])
+
+    X = iris.drop(columns="width")
+    explainer = Explainer(make_pipeline(FunctionTransformer(terms), LinearRegression()).fit(X, iris["width"]), X)
+    assert explainer.interaction(X, "length").h == pytest.approx(0.4634029, abs=1e-7)
+    assert explainer.interaction(X, "length", "species").h == pytest.approx(0.2624154, abs=1e-7)
+
+
+def effect_by_definition(predict, X, names):
+    means = np.array([predict(X.assign(**row[list(names)])).mean() for _, row in X.iterrows()])
+    return means - means.mean()
+
+
+@pytest.mark.parametrize("kind", ["forest", "booster", "function"])
+def test_h_and_the_additive_share_equal_their_definitions(kind):
+    train, X = inputs(300), inputs(40, seed=1)
+    if kind == "forest":
+        model = RandomForestRegressor(5, random_state=0).fit(train, planted(train))
+        predict = model.predict
+    elif kind == "booster":
+        model = LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1).fit(train, planted(train) > 0)
+
+        def predict(rows):
+            return model.predict(rows, raw_score=True)
+    else:
+        model = predict = planted
+    alone = {name: effect_by_definition(predict, X, name) for name in "abcd"}
+    joint = effect_by_definition(predict, X, "cd")
+    extra, whole = joint - alone["c"] - alone["d"], np.asarray(predict(X))
+    expected = pytest.approx([extra.std() / joint.std(), extra.std(), extra.var() / whole.var()])
+
+    found = Explainer(model, X).interaction(X, "c", "d")
+    assert [found.h, found.strength, found.share] == expected
+    section, pairs = review(model, X)
+    assert pairs.set_index(["first", "second"]).loc[("c", "d"), ["h", "size", "share"]].tolist() == expected
+    assert f"explains {1 - (whole - sum(alone.values())).var() / whole.var():.0%}" in section.summary
+
+
+@pytest.mark.parametrize("kind", ["normal", "centred", "unit"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        RandomForestRegressor(40, random_state=0),
+        GradientBoostingRegressor(random_state=0),
+        XGBRegressor(n_jobs=1),
+        LGBMRegressor(verbose=-1, n_jobs=1),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_the_product_is_first_and_the_sum_raises_nothing(model, kind):
+    train, X = inputs(1500, kind), inputs(400, kind, seed=1)
+    section, pairs = review(model.fit(train, planted(train)), X, planted(X))
+    assert {pairs["first"][0], pairs["second"][0]} == {"c", "d"}
+    # A forest learns little of a product that is centred and small.
+    assert named(section) == [{"c", "d"}] or (not section.findings and pairs["share"][0] < 0.01)
+    assert pairs["strength"].is_monotonic_decreasing
+
+
+def test_a_forests_steps_are_not_taken_for_an_interaction():
+    train, X = inputs(150, columns="ab"), inputs(400, columns="ab", seed=1)
+    model = RandomForestRegressor(30, max_depth=4, random_state=0).fit(train, train.sum(axis=1))
+    section, pairs = review(model, X, X.sum(axis=1))
+    assert pairs["share"][0] > 0.01
+    assert (pairs["reading"][0], named(section)) == ("within allowance", [])
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), XGBClassifier(max_depth=1, n_jobs=1)])
+def test_a_link_invents_no_pair(model):
+    section, pairs = review(*fitted_classifier(model, lambda X: expit(3 * (X["a"] + X["b"]))))
+    assert pairs.empty
+    assert "100% of the model, judged on its raw scale (log-odds)" in section.summary
+
+
+@pytest.mark.parametrize(
+    ("chance", "expected"),
+    [
+        (lambda X: expit(3 * (X["a"] + X["b"])), []),
+        (lambda X: expit(4 * planted(X)), [{"c", "d"}]),
+        (lambda X: 0.05 + 0.55 * (X["a"] > 0) * (X["b"] > 0), [{"a", "b"}]),
+        (lambda X: 1.0 * (X["a"] > 0) * (X["b"] > 0), [{"a", "b"}]),
+    ],
+)
+def test_the_bounds_of_a_forests_probability_are_allowed_for(chance, expected):
+    section, _ = review(*fitted_classifier(RandomForestClassifier(40, random_state=0), chance))
+    assert named(section) == expected
+
+
+def test_a_modest_pair_needs_the_outcomes_to_bear_it_out():
+    def model(X):
+        return X["a"] + X["b"] + 0.25 * X["c"] * X["d"]
+
+    X, noise = inputs(), np.random.default_rng(2).normal(0, 0.1, 400)
+    assert named(review(model, X, model(X) + noise)[0]) == [{"c", "d"}]
+    assert named(review(model, X, X["a"] + X["b"] + noise)[0]) == []
+    assert named(review(model, X)[0]) == []
+
+
+def test_weights_count_as_repeated_rows():
+    X = inputs(60)
+    light = X.assign(c=100 * X["c"], w=1e-9)
+    _, weighted = review(lambda X: planted(X), pd.concat([X.assign(w=1.0), light]), weights="w")
+    assert weighted["size"][0] == pytest.approx(review(planted, X)[1]["size"][0])
+
+
+def test_the_chart_holds_the_models_averages():
+    X = inputs().assign(c=np.tile([0, 1], 200), d=np.repeat([1, 2, 3, 4, 5], 80))
+    section, _ = review(lambda X: X["c"] * X["d"], X)
+    chart = section.blocks[0].data
+    assert len(chart) == 10
+    np.testing.assert_allclose(chart["prediction"], chart["line"].astype(int) * chart["value"].astype(int))
+
+
+def test_a_private_column_is_named_but_not_charted():
+    section, _ = review(planted, inputs(), config={"columns": {"c": {"identifier": True}}})
+    assert named(section) == [{"c", "d"}]
+    assert not any(isinstance(block, Figure) for block in section.blocks)
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "words"),
+    [
+        (planted, inputs(1), "only 1 row"),
+        (lambda X: X["a"], inputs(columns="a"), "one column"),
+        (lambda X: np.ones(len(X)), inputs(), "the same for every row"),
+    ],
+)
+def test_the_table_exists_when_nothing_can_be_measured(model, X, words):
+    (section,) = reportgen.explain(model, X, plugins=["interactions"], strict=True).to_dict()["sections"]
+    assert section["tables"]["pairs"] == []
+    assert words in section["summary"]
+
+
+def test_twenty_rows_raise_no_finding():
+    section, pairs = review(planted, inputs(20))
+    assert (pairs["reading"][0], named(section)) == ("uncertain", [])
