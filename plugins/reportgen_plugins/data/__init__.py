@@ -7,10 +7,10 @@ import pandas as pd
 from pydantic import Field
 
 from reportgen import Context, Finding, Plugin, Section, Table, hookimpl, shared, words
-from reportgen_plugins.data.compute import FEWEST, Gap, gaps
+from reportgen_plugins.data.compute import FEWEST, Gap, distinct, gaps
 from reportgen_plugins.data.sheet import describe
 
-_MOST_GAPS = 4
+_MOST_FINDINGS, _MOST_SHOWN = 3, 5
 _CURE_FOR_MISMATCH = "Make the report again with the version that saved it, or compare the predictions of the two."
 _METHODS = (
     "The sheet counts the rows under review, without weights. The ends of a range are rounded, and the values of "
@@ -36,13 +36,13 @@ class Data(Plugin):
         incomplete = sheet["feature"][sheet["missing"] > 0].tolist()
         found = gaps(ctx, incomplete) if ctx.has_y and incomplete else []
         telling = [gap for gap in found if gap.matters]
-        findings = [_finding(ctx, gap) for gap in telling[:_MOST_GAPS]]
+        findings = [_finding(ctx, gap) for gap in distinct(telling, _MOST_FINDINGS)]
         if mismatch := ctx.origin.version_mismatch:
             findings.append(Finding("version-mismatch", "warning", f"{mismatch} {_CURE_FOR_MISMATCH}"))
         untested = incomplete and not ctx.has_y
         return Section(
             f"{_inventory(ctx, sheet)} {_missingness(ctx, sheet, found)}",
-            [self._sheet(ctx, sheet), _gap_table(ctx, found, min(len(telling), _MOST_GAPS))],
+            [self._sheet(ctx, sheet), _gap_table(ctx, found, min(len(telling), _MOST_SHOWN))],
             findings,
             gaps=["Missing values were not compared with the target: it was not given."] if untested else [],
             methods=_METHODS,
@@ -78,8 +78,9 @@ def _missingness(ctx: Context, sheet: pd.DataFrame, found: Sequence[Gap]) -> str
     if not (count := int((sheet["missing"] > 0).sum())):
         return "No value is missing."
     worst = sheet.loc[sheet["missing"].idxmax()]
+    several = f"{count:,} columns, most often in " if count > 1 else ""
     label, share = ctx.label(worst["feature"]), words.percent(worst["missing"])
-    text = f"Values are missing in {f'{count:,} columns, most often in ' if count > 1 else ''}{label} ({share} of rows)"
+    text = f"Values are missing in {several}{label} ({share} of rows)"
     if telling := [feature for gap in found if gap.matters for feature in gap.features]:
         return f"{text}; {ctx.target} differs clearly with the gaps in {ctx.labels(telling, 3)}."
     if found:
@@ -97,7 +98,7 @@ def _finding(ctx: Context, gap: Gap) -> Finding:
     (seen, seen_elsewhere), (predicted, predicted_elsewhere) = map(ctx.show, gap.observed), map(ctx.show, gap.predicted)
     message = (
         f"Where {ctx.labels(gap.features, 2)} {words.agree(gap.features, 'is', 'are')} missing "
-        f"({words.count(gap.rows, 'row')}), {_measure(ctx, gap)} is {seen}, against {seen_elsewhere} elsewhere. "
+        f"({gap.missing.sum():,} rows), {_measure(ctx, gap)} is {seen}, against {seen_elsewhere} elsewhere. "
     )
     if gap.missed:
         message += (
@@ -105,9 +106,7 @@ def _finding(ctx: Context, gap: Gap) -> Finding:
             "Let it see that the value is missing, and refit."
         )
     else:
-        message += (
-            f"The model predicts {predicted} and {predicted_elsewhere}. Check that values go missing alike in use."
-        )
+        message += f"The model predicts {predicted} and {predicted_elsewhere}. Check that this will hold in use."
     return Finding("missing-matters", "warning" if gap.missed else "note", message, gap.features, evidence="missing")
 
 
@@ -116,7 +115,7 @@ def _gap_table(ctx: Context, found: Sequence[Gap], most: int) -> Table:
         {
             "feature": gap.features[0],
             "missing_with": ctx.labels(gap.features[1:]),
-            "rows": gap.rows,
+            "rows": int(gap.missing.sum()),
             "class": None if gap.output is None else words.visible(str(ctx.explainer.classes[gap.output])),
             "observed_missing": gap.observed[0],
             "observed_filled": gap.observed[1],

@@ -11,16 +11,17 @@ from reportgen.arrays import Bools, Floats
 
 FEWEST = 10  # rows on each side
 _MATTERS = 0.25  # standard deviations of the target
+_ALIKE = 0.8
 _MISSED = 0.5  # of the gap
 _MOST_ROWS, _MOST_CLASSES = 50_000, 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Gap:
     """Means where the columns are missing and where they are filled in."""
 
     features: tuple[Hashable, ...]  # they are missing in the same rows
-    rows: int
+    missing: Bools
     output: int | None  # the class whose share is compared
     observed: tuple[float, float]
     predicted: tuple[float, float]
@@ -57,7 +58,7 @@ def gaps(ctx: Context, features: Sequence[Hashable]) -> list[Gap]:
         found.append(
             Gap(
                 tuple(features[at] for at in members),
-                int(missing.sum()),
+                missing,
                 outputs[best],
                 (seen[0, best], seen[1, best]),
                 (expected[0, 0], expected[1, 0]),
@@ -67,6 +68,15 @@ def gaps(ctx: Context, features: Sequence[Hashable]) -> list[Gap]:
             )
         )
     return sorted(found, key=lambda gap: (not gap.missed, not gap.matters, -round(gap.errors, 6)))
+
+
+def distinct(found: Sequence[Gap], most: int) -> list[Gap]:
+    """The first few, less those that are missing in much the same rows as an earlier one, or in all the others."""
+    kept: list[Gap] = []
+    for gap in found:
+        if len(kept) < most and all(abs(np.corrcoef(gap.missing, other.missing)[0, 1]) < _ALIKE for other in kept):
+            kept.append(gap)
+    return kept
 
 
 def _outcomes(ctx: Context) -> tuple[list[int | None], Floats, Floats]:

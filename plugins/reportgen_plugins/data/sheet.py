@@ -84,7 +84,9 @@ def _levels(column: Column) -> str:
     counts = column.counts
     common = counts[counts >= FEWEST_ROWS].head(_LEVELS_NAMED)
     names = words.shortened(map(column.show, common.index), 20)
-    shares = [f"{name} {words.percent(count / len(column.values))}" for name, count in zip(names, common, strict=True)]
+    shares = [
+        f"{name} ({words.percent(count / len(column.values))})" for name, count in zip(names, common, strict=True)
+    ]
     if not shares:
         return f"{words.count(len(counts), 'level')}, each under {FEWEST_ROWS} rows"
     return ", ".join(shares) + (f" and {len(counts) - len(common):,} more" if len(counts) > len(common) else "")

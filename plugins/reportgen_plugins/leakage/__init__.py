@@ -9,7 +9,7 @@ from pydantic import Field
 from reportgen import Context, Figure, Plugin, Section, Table, charts, hookimpl, words
 from reportgen.content import Block
 from reportgen_plugins.leakage import checks, plot
-from reportgen_plugins.leakage.compute import FEWEST_ROWS, FEWEST_UNUSUAL, Candidate, search
+from reportgen_plugins.leakage.compute import Candidate, search
 from reportgen_plugins.leakage.filled import Telling, telling_columns
 from reportgen_plugins.leakage.sample import draw_sample
 
@@ -40,7 +40,7 @@ class Leakage(Plugin):
         sample = draw_sample(ctx) if ctx.has_y else None
         if sample is None:
             gaps.append("Leaks of the target were not sought: that needs the true outcomes.")
-        elif len(sample.truth) < FEWEST_ROWS or sample.unusual.sum() < FEWEST_UNUSUAL:
+        elif not sample.can_tell:
             gaps.append("Leaks of the target were not sought: too few rows differ in their outcome.")
         else:
             telling = telling_columns(ctx, sample)
@@ -56,7 +56,7 @@ class Leakage(Plugin):
         results = pd.DataFrame({"check": [check.name for check in done], "result": [check.result for check in done]})
         return Section(
             _summary(done),
-            [*evidence, Table("checks", results, "Checks for leakage")],
+            [*evidence, Table("checks", results, "What each check found")],
             [finding for check in done for finding in check.findings],
             gaps=gaps,
             methods=_METHODS.format(limit=words.percent(self.unexplained)),
@@ -76,7 +76,8 @@ def _closest(ctx: Context, candidates: Sequence[Candidate], telling: Sequence[Te
     """The numbers go into the JSON. They are drawn only when a column or a pair reproduces the target."""
     best_pair = next((candidate for candidate in candidates if len(candidate.features) == 2), None)
     shown = [candidate for candidate in candidates if len(candidate.features) == 1 or candidate is best_pair]
-    records = [(ctx.labels(one.features), one.form, 1 - one.left, one.verdict) for one in shown]
+    names = [ctx.labels(one.features) + (" (training rows)" if one.in_training_only else "") for one in shown]
+    records = [(name, one.form, 1 - one.left, one.verdict) for name, one in zip(names, shown, strict=True)]
     records += [(f"{ctx.label(one.feature)} (filled in)", "filled in", 1 - one.left, "leak") for one in telling]
     data = pd.DataFrame(records, columns=["columns", "form", "explained", "verdict"])
     data = data.assign(explained=data["explained"].clip(0, 1)).sort_values("explained", ascending=False, kind="stable")

@@ -31,7 +31,7 @@ def _finding(code: str, level: Level, message: str, features: Sequence[Hashable]
 
 
 def target_check(ctx: Context, candidates: Sequence[Candidate]) -> Check:
-    name = "One column or two reproduce the target"
+    name = "A copy of the target"
     if not candidates:
         return Check(name, "No column is left to test.")
     leaks = [candidate for candidate in candidates if candidate.verdict == "leak"]
@@ -78,11 +78,12 @@ def _leaves(ctx: Context, group: Sequence[Candidate]) -> str:
     else:
         subject = f"{names} together leave"
     amount = "none" if left < 1e-9 else ("at most " if len(group) > 1 else "") + words.percent(left)
-    return f"{subject} {amount} of the variance in {ctx.target} unexplained"
+    where = " in the training rows" if any(candidate.in_training_only for candidate in group) else ""
+    return f"{subject} {amount} of the variance in {ctx.target} unexplained{where}"
 
 
 def filled_check(ctx: Context, telling: Sequence[Telling]) -> Check:
-    name = "Being filled in gives the target away"
+    name = "Telling empty cells"
     if not telling:
         return Check(name, "No.")
     features = [column.feature for column in telling]
@@ -111,7 +112,7 @@ def _contrast(ctx: Context, column: Telling) -> str:
 
 
 def timing_check(ctx: Context) -> Check:
-    name = "A column is known too late"
+    name = "Known too late"
     listed = [column for column, settings in ctx.config.columns.items() if settings.known_too_late]
     if not listed:
         return Check(name, "The owner lists none. The data alone cannot show when a value became known.")
@@ -133,7 +134,7 @@ def timing_check(ctx: Context) -> Check:
 
 
 def identifier_check(ctx: Context) -> Check:
-    name = "The model leans on an identifier"
+    name = "Identifiers in use"
     sizes = shared.influence(ctx)
     shares = sizes / (sizes.sum() or 1)
     identifiers = [feature for feature in shares.index[:_MOST_EXAMINED] if ctx.column(feature).identifier]
@@ -167,7 +168,7 @@ def _matters(ctx: Context, feature: Hashable, influence: float) -> bool:
 
 
 def overlap_check(ctx: Context) -> Check:
-    name = "Held-out rows were training rows"
+    name = "Repeated rows"
     overlap = find_overlap(ctx)
     if not (count := int(overlap.repeats.sum())):
         return Check(name, "No. None repeats a training row.")

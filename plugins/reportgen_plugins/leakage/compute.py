@@ -11,7 +11,6 @@ from reportgen import Context, shared
 from reportgen_plugins.leakage import fits
 from reportgen_plugins.leakage.sample import Sample
 
-FEWEST_ROWS, FEWEST_UNUSUAL = 20, 5
 _SCORED, _PAIRED, _SUMMED = 24, 4, 200  # how many columns are scored with care, paired in every form, and added up
 _EXACT = 0.001
 _INFORMATIVE, _NEARLY_PARTS = 0.9, 0.35  # shares left by another column
@@ -26,6 +25,7 @@ class Candidate:
     left: float
     form: str
     verdict: str  # "leak", "easy" or "no leak"
+    in_training_only: bool = False
 
 
 def search(ctx: Context, sample: Sample, limit: float, accounted_for: list[Hashable]) -> list[Candidate]:
@@ -63,7 +63,22 @@ def search(ctx: Context, sample: Sample, limit: float, accounted_for: list[Hasha
         rival = min((singles[at,].left for at in scored if at not in positions), default=1.0)
         verdict = "no leak" if fit.left > limit else "easy" if _is_easy(ctx, sample, positions, fit, rival) else "leak"
         found.append(Candidate(positions, tuple(ctx.features[at] for at in positions), *fit, verdict))
+    if not any(candidate.left <= limit for candidate in found):
+        likeliest = list(dict.fromkeys(strongest[:2] + scored[:2]))
+        found = _in_training(ctx, sample.training_part(), likeliest, limit / 2, fewest_errors) + found
     return found
+
+
+def _in_training(
+    ctx: Context, training: Sample, positions: list[int], limit: float, fewest_errors: float
+) -> list[Candidate]:
+    """A column may have leaked when the model was trained, and be empty or honest in the held-out rows."""
+    if not training.can_tell or training.unusual.sum() < _ENOUGH_TO_BE_SURE / 3:
+        return []
+    singles = {at: fits.single(training, at, fewest_errors) for at in positions}
+    return [
+        Candidate((at,), (ctx.features[at],), *fit, "leak", True) for at, fit in singles.items() if fit.left <= limit
+    ]
 
 
 def _best_sums(sample: Sample, positions: list[int]) -> list[tuple[int, int]]:

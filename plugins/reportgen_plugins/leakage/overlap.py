@@ -61,7 +61,7 @@ def _compare(ctx: Context, names: Sequence[Hashable]) -> Overlap:
     # Coincidence makes many near misses for each exact repeat. Copying makes none.
     near = np.logical_or.reduce([_in_training(total - cells, rows) for cells in varied])[~repeats]
     are_copies = len(near) > 0 and near.mean() < 0.1 and near.sum() < count / 4
-    margin = _LEAST_EXCESS if are_copies else 5 * _LEAST_EXCESS
+    margin = _LEAST_EXCESS if are_copies else np.clip(chance, _LEAST_EXCESS, 5 * _LEAST_EXCESS)
     if count / rows >= chance + margin and bdtrc(count - 1, rows, min(chance + 2 / len(train), 1)) < 1e-4:
         return Overlap(repeats, chance, "shared")
     if are_copies and len(np.unique(total[:rows][repeats])) >= (10 if chance else _FEWEST_COPIES):

@@ -11,6 +11,7 @@ from reportgen.arrays import Bools, Floats, Ints
 
 _MOST_ROWS = 2000  # of each kind
 _RARE_ROWS = 100
+_FEWEST_ROWS, _FEWEST_UNUSUAL = 20, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,16 @@ class Sample:
     truth: Floats | Ints
     weights: Floats  # they add up to 1
     classes: bool
+    in_training: Bools
+
+    @property
+    def can_tell(self) -> bool:
+        return len(self.truth) >= _FEWEST_ROWS and self.unusual.sum() >= _FEWEST_UNUSUAL
+
+    def training_part(self) -> "Sample":
+        rows = self.in_training
+        weights = self.weights[rows] / (self.weights[rows].sum() or 1)
+        return Sample(self.cells[rows], self.is_text, self.truth[rows], weights, self.classes, rows[rows])
 
     @cached_property
     def target(self) -> Floats:
@@ -55,7 +66,8 @@ def draw_sample(ctx: Context) -> Sample:
     fresh = _first_of_their_kind(np.column_stack([cells, truth])[rows])
     rows = rows[fresh] if len(fresh) > len(rows) / 5 else rows
     shares = np.concatenate(weights)[rows]
-    return Sample(cells[rows], is_text, truth[rows], shares / shares.sum(), ctx.task != "regression")
+    classes = ctx.task != "regression"
+    return Sample(cells[rows], is_text, truth[rows], shares / shares.sum(), classes, rows >= len(truths[0]))
 
 
 def _draw(

@@ -1,0 +1,31 @@
+"""`python -m tests.testbed`: prints every miss and false alarm, then the rates. It fails if a target is missed."""
+
+import argparse
+import sys
+import time
+
+from threadpoolctl import threadpool_limits
+
+from tests.testbed.faults import FAULTS
+from tests.testbed.running import LEAST_FOUND, MOST_ALARMED, SOUND, by_code, rates, run_trials
+
+parser = argparse.ArgumentParser(prog="python -m tests.testbed", description=__doc__)
+parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+parser.add_argument("--codes", nargs="+", choices=[SOUND, *dict.fromkeys(fault.code for fault in FAULTS)])
+options = parser.parse_args()
+
+records = []
+with threadpool_limits(1):
+    for seed in options.seeds:
+        for record in run_trials(seed, options.codes):
+            records.append(record)
+            where = "seed {seed}, {case}, {dataset}, {model}".format(**record)
+            if record["clear"] and not record["found"]:
+                print(f"Missed {record['code']} ({where}); raised {[alarm.code for alarm in record['alarms']]}")
+            for alarm in record["alarms"] if record["code"] == SOUND else ():
+                print(f"False {alarm.code} ({where}): {alarm.message}")
+
+found, alarmed = rates(records)
+print(f"\n{by_code(records)}\n\nClear faults found: {found:.1%}. Sound models warned: {alarmed:.1%}.")
+print(f"{len(records)} trials in {time.process_time():.0f} CPU seconds.")
+sys.exit(int(found < LEAST_FOUND or alarmed > MOST_ALARMED))

@@ -1,0 +1,234 @@
+"""What is planted. Each fault names its faint and its clear strengths here, before any report is made.
+
+A fault's function changes a trial and returns the columns that the finding must name.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtr
+from scipy.stats import rankdata
+
+from tests.testbed import models
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    plant: Callable
+    faint: tuple
+    clear: tuple
+    classes_only: bool
+
+
+FAULTS = []
+
+
+def fault(code, *, faint=(), clear, classes_only=False):
+    def register(plant):
+        FAULTS.append(Fault(code, plant, tuple(faint), tuple(clear), classes_only))
+        return plant
+
+    return register
+
+
+def add_dose(trial, dose=None, effect=1.0):
+    """An honest column from 0 to 1 that raises the target."""
+    trial.X["dose"] = trial.rng.random(trial.rows) if dose is None else dose
+    trial.push(effect * trial.X["dose"].to_numpy())
+
+
+def add_plan(trial):
+    """An honest category that moves the target."""
+    codes = trial.rng.integers(0, 4, trial.rows)
+    trial.X["plan"] = np.array(["basic", "plus", "pro", "max"])[codes]
+    trial.push(codes / 3)
+
+
+def add_group(trial):
+    trial.groups = ["group"]
+    trial.X["group"] = trial.rng.choice(["a", "b", "c"], trial.rows, p=[0.5, 0.3, 0.2])
+
+
+@fault("no-better-than-baseline", faint=[0.8], clear=[1.0])
+def shuffled_targets(trial, share):
+    rows = np.flatnonzero(trial.some(share))
+    trial.y[rows] = trial.rng.permutation(trial.y[rows])
+
+
+@fault("no-better-than-baseline", clear=[1.0])
+def shuffled_training_targets(trial, share):
+    rows = np.flatnonzero(trial.some(share) & ~trial.held)
+    trial.y[rows] = trial.rng.permutation(trial.y[rows])
+
+
+@fault("threshold-missed", faint=[0.99], clear=[0.9, 0.7])
+def strict_threshold(trial, ratio):
+    trial.threshold_ratio = ratio
+
+
+@fault("miscalibrated", faint=[0.05], clear=[0.15, 0.3], classes_only=True)
+def events_added_in_training(trial, share):
+    trial.y[trial.some(share) & ~trial.held] = trial.event
+
+
+@fault("overfit", faint=[0.2], clear=[0.7, 1.0])
+def loose_model_on_a_linear_target(trial, looseness):
+    numbers = trial.X.select_dtypes("number").dropna(axis=1).iloc[:, :4]
+    signal = ((numbers - numbers.mean()) / numbers.std()).sum(axis=1).to_numpy()
+    signal = signal / signal.std()
+    if trial.classes:
+        trial.y, trial.event = np.where(trial.some(expit(1.5 * signal)), "yes", "no").astype(object), "yes"
+    else:
+        trial.y = signal + trial.rng.normal(size=trial.rows)
+    trial.settings = models.loosened(trial.kind, looseness)
+
+
+@fault("missing-matters", faint=[0.2], clear=[0.7, 1.0])
+def telling_gaps_imputed_away(trial, shift):
+    missing = trial.some(0.15)
+    trial.X["visits"] = np.where(missing, np.nan, trial.rng.poisson(0.3, trial.rows))
+    trial.imputed = ["visits"]
+    trial.push(shift * missing)
+    return ["visits"]
+
+
+@fault("version-mismatch", clear=["1.2.3"])
+def saved_by_another_version(trial, version):
+    trial.saved_by = version
+
+
+@fault("target-leak", faint=[0.03], clear=[0.01, 0.0])
+def copy_of_the_target(trial, left):
+    trial.X["outcome"] = trial.blurred(left)
+    return ["outcome"]
+
+
+@fault("target-leak", faint=[0.03], clear=[0.005, 0.0])
+def target_split_in_two(trial, left):
+    """Two numbers that add up to the target, or whose difference falls in a band for each class."""
+    copy = trial.blurred(left)
+    whole = np.unique(copy, return_inverse=True)[1] + trial.rng.random(trial.rows) if trial.classes else copy
+    trial.X["part"] = trial.rng.normal(whole.mean() / 2, whole.std(), trial.rows) + whole / 2
+    trial.X["rest"] = whole - trial.X["part"]
+    return ["part", "rest"]
+
+
+@fault("missingness-leak", faint=[0.4], clear=[0.08, 0.01])
+def filled_in_after_the_outcome(trial, left):
+    if trial.classes:
+        filled = trial.blurred(left) == trial.event
+    else:
+        filled = trial.some(0.5)
+        trial.push(filled * 2 * (1 / left - 1) ** 0.5)
+    trial.X["follow_up"] = np.where(filled, trial.rng.normal(size=trial.rows), np.nan)
+    return ["follow_up"]
+
+
+@fault("known-too-late", faint=[0.0], clear=[0.5, 1.5])
+def listed_by_the_owner(trial, effect):
+    add_dose(trial, effect=effect)
+    trial.columns["dose"] = {"known_too_late": True}
+    return ["dose"]
+
+
+@fault("identifier-used", faint=[0.2], clear=[0.6, 0.8])
+def numbered_in_order_of_the_target(trial, correlation):
+    order = correlation * trial.score() + trial.rng.normal(0, (1 - correlation**2) ** 0.5, trial.rows)
+    trial.X["record"] = rankdata(order, "ordinal")
+    return ["record"]
+
+
+@fault("identifier-used", clear=[0.8])
+def text_codes_in_order_of_the_target(trial, correlation):
+    numbered_in_order_of_the_target(trial, correlation)
+    trial.X["record"] = trial.X["record"].map(lambda number: f"R{int(number):05}")
+    return ["record"]
+
+
+@fault("row-overlap", faint=[0.005], clear=[0.05, 0.3])
+def training_rows_held_out(trial, share):
+    rows, copied = np.arange(trial.rows), trial.some(share) & trial.held
+    rows[copied] = trial.rng.choice(rows[~trial.held], copied.sum(), replace=False)
+    trial.X, trial.y = trial.X.iloc[rows].reset_index(drop=True), trial.y[rows]
+
+
+@fault("dominant-feature", faint=[0.5], clear=[0.08, 0.05])
+def partial_leak(trial, left):
+    trial.X["outcome"] = trial.blurred(left)
+    return ["outcome"]
+
+
+@fault("interval-undercovers", faint=[0.05], clear=[0.4, 0.8])
+def noisier_late_rows(trial, strength):
+    trial.add_time()
+    trial.spoil(np.arange(trial.rows) >= trial.rows * 5 / 6, strength)
+
+
+@fault("unexpected-direction", faint=[0.15], clear=[0.8, 1.5])
+def rises_where_a_fall_is_expected(trial, effect):
+    add_dose(trial, effect=effect)
+    trial.columns["dose"] = {"direction": "down"}
+    return ["dose"]
+
+
+@fault("out-of-range", faint=[0.01], clear=[0.1, 0.3])
+def beyond_the_training_range(trial, share):
+    add_dose(trial, trial.rng.random(trial.rows) + (trial.held & trial.some(share)))
+    return ["dose"]
+
+
+@fault("unseen-category", faint=[0.01], clear=[0.1, 0.3])
+def new_level(trial, share):
+    add_plan(trial)
+    trial.X.loc[trial.held & trial.some(share), "plan"] = "new"
+    return ["plan"]
+
+
+@fault("drift", faint=[0.3], clear=[0.8, 1.2])
+def shifted_within_the_range(trial, shift):
+    add_dose(trial, ndtr(trial.rng.normal(shift * trial.held)))
+    return ["dose"]
+
+
+@fault("trend-beyond-reach", faint=[0.2], clear=[1.0, 1.8])
+def rising_with_time(trial, rise):
+    trial.add_time()
+    trial.push(rise * np.linspace(0, 1, trial.rows))
+
+
+@fault("weak-segment", faint=[0.1], clear=[0.5, 0.8])
+def spoilt_slice(trial, strength):
+    trial.X["channel"] = trial.rng.choice(["web", "shop", "phone"], trial.rows, p=[0.5, 0.35, 0.15])
+    trial.spoil(trial.held & (trial.X["channel"] == "phone").to_numpy(), strength)
+    return ["channel"]
+
+
+@fault("group-gap", faint=[0.1], clear=[0.5, 0.8])
+def spoilt_group(trial, strength):
+    add_group(trial)
+    trial.spoil(trial.held & (trial.X["group"] == "c").to_numpy(), strength)
+    return ["group"]
+
+
+def as_it_is(trial):
+    """The data set with nothing added."""
+
+
+def with_decoys(trial):
+    """Everything that the checks look at, none of it faulty."""
+    add_dose(trial)
+    add_group(trial)
+    trial.columns["dose"] = {"direction": "up"}
+    trial.X["record"] = trial.rng.permutation(trial.rows)
+    trial.X["visits"] = np.where(trial.some(0.15), np.nan, trial.rng.poisson(1, trial.rows))
+    trial.threshold_ratio = 1.5
+
+
+def with_idle_time(trial):
+    """Split by a time that means nothing."""
+    trial.add_time()
+
+
+CONTROLS = [as_it_is, with_decoys, with_idle_time]

@@ -1,0 +1,78 @@
+"""Runs the trials of one seed, and adds up the results."""
+
+import zlib
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from tests.testbed.datasets import CLASSIFICATIONS, REGRESSIONS, SMALL
+from tests.testbed.faults import CONTROLS, FAULTS
+from tests.testbed.models import KINDS
+from tests.testbed.trial import Trial
+
+LEAST_FOUND, MOST_ALARMED = 0.95, 0.05
+SOUND = "sound"
+
+
+def run_trials(seed, codes=None):
+    """Yields a record for each trial. A trial's randomness depends on the seed and its own description alone."""
+    for fault in FAULTS:
+        if codes and fault.code not in codes:
+            continue
+        for strength in (*fault.faint, *fault.clear):
+            clear = strength in fault.clear
+            for dataset, kind in _settings(_rng(seed, fault.plant.__name__, strength), fault.classes_only, clear):
+                trial = Trial(dataset, kind, _rng(seed, fault.plant.__name__, strength, dataset))
+                columns = set(fault.plant(trial, strength) or ())
+                alarms = _alarms(trial)
+                found = any(alarm.code == fault.code and columns <= set(alarm.features) for alarm in alarms)
+                case = f"{fault.plant.__name__}({strength})"
+                yield _record(seed, fault.code, case, dataset, kind, alarms, clear=clear, found=found)
+    if not codes or SOUND in codes:
+        for control, dataset, kind in product(CONTROLS, [*REGRESSIONS, *CLASSIFICATIONS, *SMALL], KINDS):
+            trial = Trial(dataset, kind, _rng(seed, control.__name__, dataset, kind))
+            control(trial)
+            yield _record(seed, SOUND, control.__name__, dataset, kind, _alarms(trial), clear=False, found=False)
+
+
+def _settings(rng, classes_only, clear):
+    """Four data sets for a clear strength and two for a faint one, half of each task, with the models in turn."""
+    each = 2 if clear else 1
+    pools = [(CLASSIFICATIONS, 2 * each)] if classes_only else [(REGRESSIONS, each), (CLASSIFICATIONS, each)]
+    chosen = [str(name) for pool, count in pools for name in rng.choice(list(pool), count, replace=False)]
+    return zip(chosen, np.resize(rng.permutation(list(KINDS)), len(chosen)).tolist(), strict=True)
+
+
+def _rng(seed, *description):
+    return np.random.default_rng([seed, zlib.crc32(repr(description).encode())])
+
+
+def _alarms(trial):
+    return [finding for finding in trial.findings() if finding.level != "note"]
+
+
+def _record(seed, code, case, dataset, kind, alarms, **result):
+    return {"seed": seed, "code": code, "case": case, "dataset": dataset, "model": kind, "alarms": alarms, **result}
+
+
+def rates(records):
+    """The share of clear faults found, and the share of sound models with any warning."""
+    table = pd.DataFrame(records)
+    return table["found"][table["clear"]].mean(), table["alarms"][table["code"] == SOUND].map(bool).mean()
+
+
+def by_code(records):
+    """A Markdown table."""
+    table = pd.DataFrame(records)
+    sound = table[table["code"] == SOUND]
+    lines = ["| Code | Clear faults found | Faint faults found | Sound models warned |", "|---|--:|--:|--:|"]
+
+    def line(label, planted, warned):
+        counts = [planted["found"][planted["clear"]], planted["found"][~planted["clear"]], warned]
+        return f"| {label} | " + " | ".join(f"{one.sum()} of {len(one)}" if len(one) else "" for one in counts) + " |"
+
+    for code in dict.fromkeys(fault.code for fault in FAULTS):
+        warned = sound["alarms"].map(lambda alarms, code=code: any(alarm.code == code for alarm in alarms))
+        lines.append(line(f"`{code}`", table[table["code"] == code], warned))
+    return "\n".join([*lines, line("**All**", table[table["code"] != SOUND], sound["alarms"].map(bool))])
