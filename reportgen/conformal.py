@@ -5,7 +5,7 @@ The promise is an average over such rows: it is not made for each row or group.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -35,6 +35,7 @@ class Calibration:
 
     explainer: Explainer
     basis: Basis
+    rows: Ints  # the positions that calibrate it
     scores: Floats  # each calibrating row's error over its scale, or one less the probability of its true class
     weights: Floats
     scale: Scale = lambda rows, _: np.ones(len(rows))
@@ -79,16 +80,21 @@ class Calibration:
         return (1 - probabilities).round(_DECIMALS) <= self.cutoff(level)
 
 
-def calibrate(ctx: Context, rows: Ints) -> Calibration:
-    """Learns from the outcomes at these positions, which the model must not have been trained on."""
+def calibrate(ctx: Context, rows: Ints, like: Calibration | None = None) -> Calibration:
+    """Learns from the outcomes at these positions, which the model must not have been trained on.
+
+    `like` is a calibration on other rows, whose scale is then kept.
+    """
     rows = ctx.rng("calibration").permutation(np.asarray(rows, np.intp))[:_MOST_ROWS]
     explainer, truth, weights = ctx.explainer, ctx.truth[rows], ctx.weights[rows]
     predicted = shared.predictions_all(ctx)[rows]
     if ctx.task != "regression":
         scores = (1 - predicted[np.arange(len(rows)), truth.astype(np.intp)]).round(_DECIMALS)
-        return Calibration(explainer, "probability", scores, weights)
+        return Calibration(explainer, "probability", rows, scores, weights)
 
     X, errors = ctx.X.iloc[rows], np.abs(truth - predicted)
+    if like is not None:
+        return replace(like, rows=rows, scores=errors / like.scale(X, predicted), weights=weights)
     never_negative = len(rows) >= _FEWEST_FOR_DIFFICULTY and bool(truth.min() >= 0)
     if explainer.bagged and len(rows) and (spread := explainer.tree_spread(X)).mean() > 1e-6 * np.abs(predicted).mean():
         floor = _floor(spread)
@@ -96,15 +102,16 @@ def calibrate(ctx: Context, rows: Ints) -> Calibration:
         def floored(rows: pd.DataFrame, _: Floats) -> Floats:
             return np.maximum(explainer.tree_spread(rows), floor)
 
-        return Calibration(explainer, "spread", errors / np.maximum(spread, floor), weights, floored, never_negative)
+        scores = errors / np.maximum(spread, floor)
+        return Calibration(explainer, "spread", rows, scores, weights, floored, never_negative)
 
     # The rows that teach the estimate of difficulty cannot calibrate it too.
     cut = min(len(rows) * 2 // 5, _MOST_FITTED)
     if len(rows) < _FEWEST_FOR_DIFFICULTY or errors[:cut].mean() <= 1e-9 * np.abs(truth).mean():
-        return Calibration(explainer, "constant", errors, weights, never_negative=never_negative)
+        return Calibration(explainer, "constant", rows, errors, weights, never_negative=never_negative)
     difficulty = _fit_difficulty(ctx, X.iloc[:cut], predicted[:cut], errors[:cut], weights[:cut])
     scores = errors[cut:] / difficulty(X.iloc[cut:], predicted[cut:])
-    return Calibration(explainer, "difficulty", scores, weights[cut:], difficulty, never_negative)
+    return Calibration(explainer, "difficulty", rows[cut:], scores, weights[cut:], difficulty, never_negative)
 
 
 def effective_rows(weights: Floats) -> float:

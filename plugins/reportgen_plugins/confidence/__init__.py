@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import pandas as pd
 from pydantic import Field
 
-from reportgen import Context, Figure, Plugin, Section, Skip, Table, Text, hookimpl, shared, words
+from reportgen import Context, Figure, Plugin, Section, Skip, Table, Text, hookimpl, words
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.confidence import blocks, compute, groups, wording
 
@@ -44,7 +44,7 @@ class Confidence(Plugin):
 
         cautious, lower = None, self.hurts == "too-high"
         if ctx.task == "regression" and "spread" in found.rows:
-            cautious = shared.predictions(ctx)[found.rows.index] + (-2 if lower else 2) * found.rows["spread"]
+            cautious = compute.cautious_estimates(ctx, found, lower)
         cases = min(self.cases, len(found.rows)) if varies and ctx.row_level else 0
         if cases:
             shown.append(blocks.case_table(ctx, found, cautious, cases))

@@ -29,7 +29,7 @@ def band_figure(ctx: Context, found: Assessment, bands: pd.DataFrame) -> Figure:
         partial(plot.error_by_band, doubt=_in_units(ctx, f"Mean {doubt}"), error=error, shares=classes),
         f"Bars of the error in {len(bands)} bands of rows, ordered by {doubt}.",
         caption="Does doubt predict error?",
-        note="Rows in bands, the surest on the left. Bars that rise mean that it does.",
+        note="Bands of rows, surest first. It does if the bars rise.",
         height=_HEIGHT,
         across=2,
     )
@@ -53,7 +53,7 @@ def size_figure(ctx: Context, found: Assessment) -> Figure:
     rows, level = found.rows, words.percent(found.level)
     weights = rows["weight"] / rows["weight"].sum()
     if found.sets is not None:
-        sizes = np.minimum(rows["size"], _LARGEST_SET)
+        sizes = np.minimum(rows["size"], _LARGEST_SET).astype(int)
         shares = np.bincount(sizes, weights, minlength=3)
         names = ["none", *map(str, range(1, _LARGEST_SET)), f"{_LARGEST_SET} or more"][: len(shares)]
         return Figure(
@@ -62,7 +62,7 @@ def size_figure(ctx: Context, found: Assessment) -> Figure:
             plot.set_sizes,
             "Bars of the share of rows by the number of classes in their set.",
             caption=f"How large are the {level} sets?",
-            note="One class is a firm answer. None means that no class is likely enough.",
+            note="An empty set means that no class is likely enough.",
             height=_HEIGHT,
             across=2,
         )
@@ -78,7 +78,7 @@ def size_figure(ctx: Context, found: Assessment) -> Figure:
         partial(plot.histogram, label=_in_units(ctx, name.capitalize()), shares=ctx.task != "regression"),
         f"A histogram of the {name} over {words.count(len(rows), 'row')}.",
         caption="How much does doubt vary?",
-        note="Rows on the right are the least sure. The last bar holds all beyond it too.",
+        note="The last bar also holds every row beyond it.",
         height=_HEIGHT,
         across=2 if ctx.has_y else 1,
     )
@@ -92,28 +92,23 @@ def coverage_table(ctx: Context, found: Assessment) -> Table:
         "That tests the method, and not whether the future will be like these rows."
     )
     headers = {"nominal": "Promised", "measured": "Covered", "size": _size_heading(ctx), "rows": "Rows measured"}
-    formats = _formats(ctx) | {"nominal": words.percent, "measured": partial(words.percent, decimals=1)}
+    formats = _formats(ctx) | {"measured": lambda share: words.percent(share, 1)}
     return Table("coverage", found.coverage, "Coverage", headers=headers, formats=formats, note=how)
 
 
 def group_table(ctx: Context, found: Assessment, grouped: groups.Groups) -> Table:
-    table = grouped.table.drop(columns=["rest", "noise"])
     headers = {"feature": "Column", "group": "Group", "rows": "Rows", "spread": _in_units(ctx, "Spread")}
-    overall = found.mean(found.rows["doubt"])
     if found.sets is not None:
-        table = table.assign(size=table["judged"])
-        overall = found.mean(found.rows["size"].replace(0, 2))
-        note = f"An empty set counts as two classes here. The mean over all rows is {overall:.2f}."
+        headers |= {"size": _size_heading(ctx), "open": "No single class", "covered": "Covered"}
+        note = "Ranked by the size of their sets, with an empty set counted as two classes."
     elif ctx.has_y:
+        headers |= {"size": _size_heading(ctx), "covered": "Covered"}
         note = f"The mean width over all rows is {ctx.show(found.mean(found.rows['size']))}."
     else:
-        note = f"The mean {DOUBT[found.basis]} over all rows is {ctx.show(overall)}."
-    if ctx.has_y:
-        headers |= {"size": _size_heading(ctx), "covered": "Covered"}
-        note += " Coverage is promised over all rows, not in each group."
-    elif ctx.task != "regression":
-        headers["doubt"] = DOUBT[found.basis].capitalize()
-    table = table[[name for name in headers if name in table]]
+        headers |= {} if ctx.task == "regression" else {"doubt": DOUBT[found.basis].capitalize()}
+        note = f"The mean {DOUBT[found.basis]} over all rows is {ctx.show(found.mean(found.rows['doubt']))}."
+    note += " Coverage is not promised for each group." if ctx.has_y else ""
+    table = grouped.table.filter(headers)
     return Table("groups", table, "The least sure groups", headers=headers, formats=_formats(ctx), most=6, note=note)
 
 
@@ -125,7 +120,7 @@ def class_table(ctx: Context, found: Assessment) -> Table:
         headers={"class": "Class", "rows": "Rows", "size": _size_heading(ctx), "covered": "Covered"},
         formats=_formats(ctx),
         most=4,
-        note="A rare or hard class can be covered far less often than the average.",
+        note="A rare or hard class can be covered far less often. Classes under five rows are left out.",
     )
 
 
@@ -147,7 +142,7 @@ def case_table(ctx: Context, found: Assessment, cautious: pd.Series | None, most
         truth = ctx.truth[rows.index]
         table["outcome"] = truth if ctx.task == "regression" else names[truth]
     level = words.percent(found.level)
-    renamed = {"low": f"{level} from", "high": "to", "set": f"{level} set", "likeliest": "Likeliest class"}
+    renamed = {"low": f"{level} low", "high": f"{level} high", "set": f"{level} set", "likeliest": "Likeliest class"}
     headers = {name: renamed.get(name, name.capitalize()) for name in table}
     caption = _in_units(ctx, "The least sure cases")
     return Table("least_certain", table, caption, headers=headers, formats=_formats(ctx), most=most)
@@ -162,7 +157,7 @@ def _size_heading(ctx: Context) -> str:
 
 
 def _formats(ctx: Context) -> dict[str, Callable[[Any], str]]:
-    shares = dict.fromkeys(["covered", "probability", "doubt"], words.percent)
+    shares = dict.fromkeys(["nominal", "covered", "open", "probability", "doubt"], words.percent)
     if ctx.task == "regression":
         return shares | {"size": lambda width: words.number(width) if np.isfinite(width) else "unbounded"}
     return shares | {"size": "{:.2f}".format, "spread": partial(ctx.show_change, signed=False)}

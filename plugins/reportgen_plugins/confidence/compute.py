@@ -20,7 +20,8 @@ class Assessment:
     """`rows` is indexed by position, and holds what can be known of each:
 
     always `weight` and `doubt` (the scale of its interval, or the chance given to classes other than the likeliest);
-    for a forest `spread`; with outcomes `error`, `covered` and `size`; and for a regression `low` and `high`.
+    for a forest `spread`; with outcomes `error`, `covered` and `size`, and either `low` and `high`, or `open`
+    (whether its set is other than a single class).
     """
 
     rows: pd.DataFrame
@@ -52,21 +53,28 @@ class Assessment:
 
 
 def assess(ctx: Context, level: float) -> Assessment:
-    """Calibrates on one half of the rows and measures on the other."""
-    halves, later = _halves(ctx)
+    """Calibrates on one half of the rows and measures on the other. Random halves then change places."""
+    first, second, later = _halves(ctx)
+    calibrated = calibrate(ctx, first)
+    trials = [(calibrated, second)]
+    if not later and len(first):
+        trials.append((calibrate(ctx, second, like=calibrated), calibrated.rows))
     levels, tables, sets = sorted({*_LEVELS, level}), [], []
-    calibrations = [calibrate(ctx, teaching) for teaching, _ in halves]
-    for calibration, (_, rows) in zip(calibrations, halves, strict=True):
+    for calibration, rows in trials:
         truth, predicted = ctx.truth[rows], shared.predictions_all(ctx)[rows]
         if ctx.task == "regression":
             scales = calibration.scale(ctx.X.iloc[rows], predicted)
             ends = {one: calibration.around(predicted, scales, one) for one in levels}
-            held = {one: ((low <= truth) & (truth <= high), high - low) for one, (low, high) in ends.items()}
+            held = {one: ((low <= truth) & (truth <= high), _width(low, high)) for one, (low, high) in ends.items()}
             own = {"doubt": scales, "error": np.abs(truth - predicted), "low": ends[level][0], "high": ends[level][1]}
         else:
             chosen = {one: calibration.among(predicted, one) for one in levels}
-            held = {one: (kept[np.arange(len(rows)), truth], kept.sum(axis=1)) for one, kept in chosen.items()}
+            held = {
+                one: (kept[np.arange(len(rows)), truth.astype(int)], kept.sum(axis=1, dtype=float))
+                for one, kept in chosen.items()
+            }
             own = {"doubt": _doubt(predicted), "error": (predicted.round(12).argmax(axis=1) != truth).astype(float)}
+            own["open"] = held[level][1] != 1
             sets.append(chosen[level])
         by_level = {f"{kind} {one}": held[one][i] for one in levels for i, kind in enumerate(("covered", "size"))}
         tables.append(pd.DataFrame({"weight": ctx.weights[rows], **own, **by_level}, rows))
@@ -84,13 +92,13 @@ def assess(ctx: Context, level: float) -> Assessment:
     table = table.rename(columns={f"covered {level}": "covered", f"size {level}": "size"})
     return Assessment(
         _with_spread(ctx, table),
-        calibrations[0].basis,
+        calibrated.basis,
         level,
         coverage,
         np.vstack(sets) if sets else None,
         later,
-        effective_rows(calibrations[0].weights),
-        all(np.isfinite(calibration.cutoff(level)) for calibration in calibrations),
+        effective_rows(calibrated.weights),
+        all(np.isfinite(calibration.cutoff(level)) for calibration, _ in trials),
     )
 
 
@@ -103,24 +111,36 @@ def assess_without_outcomes(ctx: Context, level: float) -> Assessment | None:
     return Assessment(table.assign(doubt=table["spread"]), "spread", level) if "spread" in table else None
 
 
+def cautious_estimates(ctx: Context, found: Assessment, lower: bool) -> pd.Series:
+    """Two spreads toward the side that hurts, though not below zero if the model never goes there."""
+    estimates = shared.predictions(ctx)[found.rows.index] + (-2 if lower else 2) * found.rows["spread"]
+    floor, _ = ctx.explainer.bounds() or (-np.inf, np.inf)
+    return estimates.clip(lower=0) if floor >= 0 else estimates
+
+
+def _width(low: Floats, high: Floats) -> Floats:
+    """Less the room that is left for rounding, so that a model with no errors has none."""
+    return np.where(np.isclose(low, high, rtol=1e-11, atol=0), 0, high - low)
+
+
 def _doubt(probabilities: Floats) -> Floats:
     return (1 - probabilities.max(axis=1)).round(12)
 
 
 def _with_spread(ctx: Context, table: pd.DataFrame) -> pd.DataFrame:
-    if not ctx.explainer.bagged or ctx.explainer.n_trees == 1:
+    if not ctx.explainer.bagged or ctx.explainer.n_trees == 1 or ctx.task == "multiclass":
         return table
     return table.assign(spread=ctx.explainer.tree_spread(ctx.X.iloc[table.index]))
 
 
-def _halves(ctx: Context) -> tuple[list[tuple[Ints, Ints]], bool]:
-    """Pairs of calibrating and measured rows: the earlier and the later half, or two random halves both ways round."""
+def _halves(ctx: Context) -> tuple[Ints, Ints, bool]:
+    """The earlier and the later half of the rows and True, or else two random halves and False."""
     rows = ctx.sample("confidence", MOST_ROWS)
     if ctx.time is not None:
         times = ctx.time.numbers()[rows]
         moments, counts = np.unique(times[np.isfinite(times)], return_counts=True)
         if len(moments) > 1:
             last = moments[np.abs(counts.cumsum()[:-1] - counts.sum() / 2).argmin()]
-            return [(rows[times <= last], rows[times > last])], True
-    first, second = np.array_split(ctx.rng("confidence halves").permutation(rows), 2)
-    return [(teaching, rows) for teaching, rows in ((second, first), (first, second)) if len(rows)], False
+            return rows[times <= last], rows[times > last], True
+    second, first = np.array_split(ctx.rng("confidence halves").permutation(rows), 2)
+    return first, second, False

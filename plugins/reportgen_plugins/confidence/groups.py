@@ -63,7 +63,7 @@ def by_group(ctx: Context, found: Assessment, most_columns: int) -> Groups | Non
     # An empty set leaves the class open, as a set of two does.
     judged = rows["size"].replace(0, 2) if sets else rows.get("size", rows["doubt"])
     values, weights = judged.to_numpy(float), rows["weight"].to_numpy()
-    shown = [name for name in ("spread", "doubt", "size", "covered") if name in rows]
+    shown = [name for name in ("spread", "doubt", "size", "open", "covered") if name in rows]
     tables = []
     for name in dict.fromkeys([*ctx.groups, *shared.leading(ctx, most_columns)]):
         whole = ctx.column(name)

@@ -66,9 +66,9 @@ def about_doubt(ctx: Context, found: Assessment, bands: pd.DataFrame) -> str:
 
 
 def about_caution(ctx: Context, found: Assessment, cautious: pd.Series, lower: bool) -> str:
-    rows = found.rows.index
+    rows, stop = found.rows.index, " (stopping at zero)" if lower and cautious.min() == 0 else ""
     text = (
-        f"The cautious estimate is the prediction {'less' if lower else 'plus'} two spreads, for when too "
+        f"The cautious estimate is the prediction {'less' if lower else 'plus'} two spreads{stop}, for when too "
         f"{'high' if lower else 'low'} a figure is what hurts. It averages {ctx.show(found.mean(cautious))}, against "
         f"{ctx.show(found.mean(shared.predictions(ctx)[rows]))} for the prediction"
     )
@@ -83,23 +83,24 @@ def findings(ctx: Context, found: Assessment, standout: pd.Series | None) -> lis
     if found.later and ctx.time is not None and found.clearly_short:
         message = (
             f"{level} {_kind(ctx)}s calibrated on earlier rows held only {words.percent(found.measured)} of "
-            f"{words.count(len(found.rows), 'later outcome')}: the model's errors grow with {ctx.time.label}. "
+            f"{words.count(len(found.rows), 'later outcome')}: errors grew as {ctx.time.label} advanced. "
             "Do not quote them for the future. Retrain or recalibrate on recent rows, and keep checking."
         )
         made.append(Finding("interval-undercovers", "warning", message, [ctx.time.name], evidence="coverage"))
     if standout is not None:
         own, rest = standout["judged"], standout["rest"]
         if not ctx.has_y:
-            evidence = f"the {DOUBT[found.basis]} averages {ctx.show(own)}, against {ctx.show(rest)}"
+            evidence = f"the {DOUBT[found.basis]} averages {ctx.show(own)}, against {ctx.show(rest)} elsewhere"
         elif ctx.task == "regression":
-            evidence = f"{level} intervals average {ctx.show(own)} wide, against {ctx.show(rest)}"
+            evidence = f"{level} intervals average {ctx.show(own)} wide, against {ctx.show(rest)} elsewhere"
+        elif (found.rows["size"] == 0).any():
+            shares = [words.percent(share) for share in (standout["open"], found.mean(found.rows["open"]))]
+            evidence = f"{level} sets name no single class for {shares[0]} of them, against {shares[1]} overall"
         else:
-            evidence = (
-                f"{level} sets hold {own:.2f} classes on average (an empty one counts as two), against {rest:.2f}"
-            )
+            evidence = f"{level} sets hold {own:.2f} classes on average, against {rest:.2f} elsewhere"
         message = (
             f"The model is least sure where {_group(ctx, standout)} ({words.count(standout['rows'], 'row')}): "
-            f"{evidence} elsewhere. Check its predictions there, or gather more data on such rows."
+            f"{evidence}. Check its predictions there, or gather more data on such rows."
         )
         made.append(Finding("low-confidence-group", "note", message, [standout["feature"]], evidence="groups"))
     return made
@@ -118,9 +119,9 @@ def _verdict(ctx: Context, found: Assessment) -> str:
         return ""
     if found.measured > found.level:
         return ", which is more than promised"
-    if found.clearly_short:
-        return ", so the promise does not hold over time" if found.later else ", which is clearly short"
-    return ", which is short, though with so few rows that may be chance"
+    if found.later and found.clearly_short:
+        return ", so the promise does not hold over time"
+    return ", which is short of the promise, though with this many rows that may be chance"
 
 
 def _basis(ctx: Context, found: Assessment) -> str:
@@ -137,9 +138,10 @@ def _basis(ctx: Context, found: Assessment) -> str:
         scaled = ", and each interval is scaled by it" if ctx.has_y else ""
         return f"Spread is the standard deviation of a prediction across the {explainer.n_trees:,} trees{scaled}."
     if found.basis == "probability":
-        if "spread" in found.rows:
-            reason = f"The trees' spread in {ctx.outcome} mostly restates that probability"
-        return f"{reason}. Doubt is read from the probabilities of all {len(explainer.classes):,} classes instead."
+        if explainer.bagged and explainer.n_trees != 1:
+            reason = "A classifier's spread across trees mostly restates its probabilities"
+        classes = "both" if ctx.task == "binary" else f"all {len(explainer.classes):,}"
+        return f"{reason}. Doubt is read instead from the probabilities of {classes} classes."
     if found.basis == "difficulty":
         return (
             f"{reason}. Intervals are scaled instead by an estimate of difficulty: the error expected for such a row."

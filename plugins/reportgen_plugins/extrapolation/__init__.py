@@ -29,7 +29,7 @@ class Extrapolation(Plugin):
         if found.overall:
             shown.append(blocks.drift_table(found))
         if found.overall and found.overall.clear:
-            shown += [blocks.drift_figure(ctx, found), Text(wording.about_classifier(ctx, found))]
+            shown += [blocks.drift_figure(ctx, found), Text(wording.about_classifier(ctx, found.overall))]
 
         gaps = []
         if ctx.time is not None and ctx.time.train is None:

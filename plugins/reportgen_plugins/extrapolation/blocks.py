@@ -20,9 +20,9 @@ _MOST_BARS = 6
 
 def curve_figure(ctx: Context, curve: Curve) -> Figure:
     label = curve.column.label
-    note = f"The line is the mean prediction when only {label} is changed."
+    note = "The line is the mean prediction when this column alone is changed."
     if len(curve.outcomes):
-        note += " Each mark is the mean outcome of a bin of rows, whose other columns differ too."
+        note += " Marks are mean outcomes, in which other columns differ too."
     return Figure(
         "beyond_range",
         pd.concat([curve.points, curve.outcomes], ignore_index=True),
@@ -43,7 +43,7 @@ def time_figure(ctx: Context, timeline: Timeline) -> Figure:
     return Figure(
         "over_time",
         timeline.periods.assign(period=[time.show(time.from_number(at)) for at in timeline.periods["at"]]),
-        partial(plot.over_time, ctx=ctx, time=time, trained=(then.min(), then.max())),
+        partial(plot.over_time, ctx=ctx, time=time, trained=(float(then.min()), float(then.max()))),
         f"Lines of the mean outcome and the mean prediction by {time.label}, during and after the training period.",
         caption="During and after the training period",
         note="Each point is the mean of a period. A gap between the lines past the shaded part is bias.",
@@ -132,5 +132,6 @@ def new_values(new: Novelty) -> str:
     if column.private:
         return "outside the range"
     then, now = column.numbers(new.input.train.dropna()), column.numbers()[new.rows]
-    sides = [("below", then.min(), now.min() < then.min()), ("above", then.max(), now.max() > then.max())]
-    return " or ".join(f"{side} {column.show(column.from_number(end))}" for side, end, passed in sides if passed)
+    below, above = ("before", "after") if column.kind == "date" else ("below", "above")
+    sides = [(below, then.min(), now.min() < then.min()), (above, then.max(), now.max() > then.max())]
+    return " or ".join(f"{side} {column.show(column.from_number(float(end)))}" for side, end, passed in sides if passed)

@@ -23,33 +23,34 @@ class Causes:
     curve: reach.Curve | None
     # What deserves a finding:
     trend: trend.Timeline | None
-    proxies: list[Hashable]
+    proxies: list[Hashable]  # the columns by which the model tells the time
     new: list[Novelty]
     drift: drift.Drift | None
 
 
 def investigate(ctx: Context) -> Causes:
-    inputs = weigh(ctx)
+    weighed = weigh(ctx)
+    inputs = [one for one in weighed if not one.identifier]
     matter = [one.name for one in inputs if one.matters]
     novelties = compute.novelties(ctx, inputs)
-    new = [one for one in novelties if one.clear and _is_serious(ctx, one)]
+    pool, timeline = drift.pool(ctx, weighed), trend.timeline(ctx)
+    new = [one for one in novelties if one.clear and _is_serious(ctx, one, timeline)]
+
     beyond = [one.input.column for one in new if one.kind == "range" and not one.blind]
+    beyond = [column for column in beyond if column.kind == "number" or not timeline]
     curve = reach.first_curve(ctx, [*beyond, *reach.evenly_spread(map(ctx.column, matter[:8]))])
 
-    pool, timeline = drift.pool(ctx, inputs), trend.timeline(ctx)
-    proxies, tied, unfollowed = [], [], None
+    unfollowed, proxies, accounted = None, [], set[Hashable]()
     if timeline and timeline.change:
-        proxies, tied = trend.stand_ins(timeline.time, pool) if pool else ([], [])
-        tied = [timeline.time.name, *tied]
-        if _cannot_follow(ctx, timeline, curve, not {timeline.time.name, *proxies}.isdisjoint(matter), tied):
-            unfollowed = timeline
-    accounted = set(tied) if unfollowed else set()
-    proxies = [name for name in proxies if name in matter and timeline and name != timeline.time.name]
+        rising, tied = trend.stand_ins(timeline.time, pool) if pool else ([], [])
+        clocks = [one for one in weighed if one.influence and one.name in (timeline.time.name, *rising)]
+        if _cannot_follow(ctx, timeline, curve, clocks):
+            unfollowed, proxies, accounted = timeline, [one.name for one in clocks], {timeline.time.name, *tied}
     new = [one for one in new if one.input.name not in accounted]
 
     singly, overall, shifted = pd.Series(dtype=float), None, None
-    if pool:
-        singly = drift.alone(pool)
+    if pool and inputs:
+        singly = drift.alone(pool, [one.name for one in inputs])
         overall = drift.together(ctx, pool, singly, [one.name for one in inputs])
         mostly_new = [one.input.name for one in new if one.share >= _MOSTLY_NEW]
         accounted |= {*mostly_new, *drift.companions(pool, mostly_new)}
@@ -62,17 +63,18 @@ def investigate(ctx: Context) -> Causes:
     return Causes(inputs, novelties, singly, overall, timeline, curve, unfollowed, proxies, new, shifted)
 
 
-def _is_serious(ctx: Context, new: Novelty) -> bool:
-    """The model cannot know whether a column that never varied matters. Only the outcomes can clear it."""
-    return new.input.matters or (new.blind and (not ctx.has_y or compute.clear_bias(ctx, new.rows) != 0))
+def _is_serious(ctx: Context, new: Novelty, timeline: trend.Timeline | None) -> bool:
+    """Later times are to be expected, and a column that never varied has no influence: there the outcomes decide."""
+    just_later = timeline is not None and timeline.change == 0 and new.input.name == timeline.time.name
+    if new.blind or (just_later and new.input.matters):
+        return not ctx.has_y or compute.clear_bias(ctx, new.rows) != 0
+    return new.input.matters
 
 
-def _cannot_follow(
-    ctx: Context, timeline: trend.Timeline, curve: reach.Curve | None, leans: bool, tied: list[Hashable]
-) -> bool:
+def _cannot_follow(ctx: Context, timeline: trend.Timeline, curve: reach.Curve | None, clocks: list[Input]) -> bool:
     """It falls behind the trend, or it has nothing to follow it with but columns in which it goes flat."""
     if compute.clear_bias(ctx, timeline.later) * (timeline.change or 0) < 0:
         return True
     if ctx.explainer.route == "trees":
-        return leans or not ctx.has_y
-    return curve is not None and curve.flat and curve.column.name in tied
+        return any(one.matters for one in clocks) or not ctx.has_y
+    return curve is not None and curve.flat and any(curve.column is one.column for one in clocks)

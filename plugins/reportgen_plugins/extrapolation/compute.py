@@ -82,7 +82,7 @@ def clear_bias(ctx: Context, rows: Bools) -> float:
         return 0.0
     observed = ctx.observed[rows]
     bias = metrics.mean(shared.predictions(ctx)[rows] - observed, ctx.weights[rows])
-    least = max(CLEAR * bias.error, _LEAST_BIAS * observed.std(), 1e-6 * np.abs(observed).mean())
+    least = np.max([CLEAR * bias.error, _LEAST_BIAS * observed.std(), 1e-6 * np.abs(observed).mean()])
     return bias.value if abs(bias.value) > least else 0.0
 
 

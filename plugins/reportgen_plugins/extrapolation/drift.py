@@ -73,16 +73,15 @@ def pool(ctx: Context, inputs: list[Input]) -> Pool | None:
     )
 
 
-def alone(rows: Pool) -> pd.Series:
+def alone(rows: Pool, names: Sequence[Hashable]) -> pd.Series:
     """The AUC of each column by itself, largest first: each bin scores the share of new rows in it."""
     fitted, aucs = rows.fitted, []
     prior = 1 / fitted.sum()
-    for ranks in rows.ranks.values():
-        bins = binned(ranks, int(np.clip(np.count_nonzero(rows.is_new) // 20, 5, 12)))
+    for name in names:
+        bins = binned(rows.ranks[name], int(np.clip(np.count_nonzero(rows.is_new) // 20, 5, 12)))
         new, both = (np.bincount(bins, rows.weights * fitted * kind) for kind in (rows.is_new, True))
         aucs.append(rows.auc(((new + prior / 2) / (both + prior))[bins[~fitted]]))
-    names = pd.Index(list(rows.ranks), object, tupleize_cols=False)
-    return pd.Series(aucs, names).sort_values(ascending=False, kind="stable")
+    return _ranked(aucs, names)
 
 
 def together(ctx: Context, rows: Pool, singly: pd.Series, names: Sequence[Hashable]) -> Drift:
@@ -98,8 +97,8 @@ def together(ctx: Context, rows: Pool, singly: pd.Series, names: Sequence[Hashab
     plain = own[own > max(0.5 + np.sqrt(CLEAR**2 + 2 * np.log(len(own))) * rows.noise, 0.55)]
     auc = max([rows.auc(forest.predict(table[~fitted])), *plain])
     clear = auc > max(_TELLING_AUC, 0.5 + CLEAR * rows.noise)
-    used = pd.Series(forest.feature_importances_, pd.Index(names, object, tupleize_cols=False))
-    telling = plain if len(plain) else used[used >= used.max() / 2].sort_values(ascending=False, kind="stable")
+    used = _ranked(forest.feature_importances_, names)
+    telling = plain if len(plain) else used[used >= used.max() / 2]
     return Drift(auc, clear, telling.index.tolist() if clear else [])
 
 
@@ -110,3 +109,8 @@ def companions(rows: Pool, names: Sequence[Hashable]) -> list[Hashable]:
     ranks = pd.DataFrame(np.column_stack(list(rows.ranks.values()))[~rows.is_new])
     close = ranks.corr().abs().to_numpy()[:, [name in names for name in rows.ranks]] > 0.7
     return [name for name, ties in zip(rows.ranks, close, strict=True) if ties.any()]
+
+
+def _ranked(values: Sequence[float], names: Sequence[Hashable]) -> pd.Series:
+    labels = pd.Index(names, object, tupleize_cols=False)
+    return pd.Series(values, labels).round(12).sort_values(ascending=False, kind="stable")

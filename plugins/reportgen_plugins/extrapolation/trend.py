@@ -44,7 +44,7 @@ def timeline(ctx: Context) -> Timeline | None:
     held_out |= {"outcome": ctx.observed[new] if ctx.has_y else np.nan}
     weights = [ctx.weights_train[old], ctx.weights[new]]
     sides = [
-        pd.DataFrame(side).assign(weight=own / own.mean()).loc[np.isfinite(side["at"])]
+        pd.DataFrame(side).assign(weight=own / own.mean()).loc[lambda rows: np.isfinite(rows["at"])]
         for side, own in zip((training, held_out), weights, strict=True)
     ]
     whole = len(then) + len(now)
@@ -71,14 +71,14 @@ def binned_means(rows: pd.DataFrame, most: int) -> pd.DataFrame:
 def stand_ins(time: Column, rows: Pool) -> tuple[list[Hashable], list[Hashable]]:
     """The columns that rise or fall with time, as a year does, and all that go with it, as the weather does too."""
     old, new = time.numbers(time.train)[rows.positions[~rows.is_new]], time.numbers()[rows.positions[rows.is_new]]
-    moments = pd.Series(np.concatenate([old, new])).rank(na_option="bottom").to_numpy()
-    periods = np.concatenate([binned(old, 12), binned(new, 4) + 14])
+    periods = np.concatenate([binned(old, int(np.clip(len(old) // 5, 2, 12))), binned(new, 3) + 14])
     proxies, tied = [], []
     for name, ranks in rows.ranks.items():
         settled = explained_share(ranks, periods) > 0.8
         if settled or explained_share(ranks[~rows.is_new], periods[~rows.is_new]) > 0.25:
             tied.append(name)
-            if abs(np.corrcoef(ranks, moments)[0, 1]) > 0.7:
+            steps = np.diff(pd.Series(ranks).groupby(np.where(np.isnan([*old, *new]), np.nan, periods)).mean())
+            if abs(steps.sum()) > 0.7 * np.abs(steps).sum():
                 proxies.append(name)
     return proxies, tied
 
@@ -94,7 +94,8 @@ def _change(rows: pd.DataFrame, periods: pd.DataFrame) -> float | None:
     variance = metrics.mean(at**2, weights).value
     slope = metrics.mean(at * outcome, weights).value / variance
     error = metrics.mean(at * (outcome - slope * at), weights).error / variance
-    change = slope * np.ptp(np.quantile(at, [0.001, 0.999], method="nearest"))
+    # A straight line overshoots a step, so the change is kept to what the periods show.
+    change = np.sign(slope) * min(abs(slope) * np.ptp(at), np.ptp(periods["outcome"]))
     steady = np.sign(slope) * np.corrcoef(periods["at"], periods["outcome"])[0, 1] > _STEADY
     clear = abs(slope) > (CLEAR + 20 / len(at)) * error
     return float(change) if clear and steady and abs(change) > _LEAST_CHANGE * outcome.std() else 0.0

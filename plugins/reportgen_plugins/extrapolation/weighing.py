@@ -23,6 +23,7 @@ class Input:
     train: pd.Series
     influence: float  # its share of all columns' influence
     matters: bool
+    identifier: bool  # so its values are always new, though it may still stand in for time
 
     @property
     def name(self) -> Hashable:
@@ -30,7 +31,7 @@ class Input:
 
 
 def weigh(ctx: Context) -> list[Input]:
-    """The most influential columns, largest first. Identifiers are left out, since their values are always new."""
+    """The most influential columns, largest first, other than identifiers that are text."""
     rows = ctx.sample("training influence", 500 if ctx.explainer.route == "trees" else 40, train=True)
     rows = rows[:: -(-len(rows) // max(len(shared.explained(ctx).rows), 40))]
     effects = ctx.explainer.contributions(ctx.X_train.iloc[rows], method="path").values
@@ -42,17 +43,16 @@ def weigh(ctx: Context) -> list[Input]:
     inputs = []
     for name, share in shares.sort_values(ascending=False, kind="stable").head(MOST_COLUMNS).items():
         column = ctx.column(name)
-        if column.train is None or (column.identifier and (column.private or column.kind == "category")):
+        if column.train is None or (column.identifier and column.kind == "category"):
             continue
         matters = bool(share >= min(_SMALL_SHARE, equal / 2))
         steady = _steady(column.numbers(column.train.iloc[rows]), effects[name]) / variation if matters else 0
         # A counter that the prediction follows, such as a day number, is a measurement and not an identifier.
-        if column.identifier and steady < _STEADY_FOR_A_COUNTER:
-            continue
+        identifier = column.identifier and (column.private or steady < _STEADY_FOR_A_COUNTER)
         # Deep trees give every column some influence, by fitting noise.
         if matters and share < _LARGE_SHARE and steady < min(_STEADY, equal**0.5 / 2):
             matters = ctx.has_y and bool(shared.importance(ctx)["low"][name] > 0)
-        inputs.append(Input(column, column.train, float(share), matters))
+        inputs.append(Input(column, column.train, float(share), matters, identifier))
     return inputs
 
 

@@ -44,16 +44,19 @@ def summary(ctx: Context, found: Causes) -> str:
         verdict = {None: "a trend cannot be told", 0.0: "the target shows no clear trend"}
         trend = verdict.get(found.timeline.change, "its predictions do not clearly lag the target's trend")
         later = f" {_rows(ctx, found.timeline.later, 'lie').capitalize()} past the training period, but {trend}."
-    if odd := [new for new in found.novelties if new.clear]:
+    if odd := [new for new in found.novelties if new.clear and not new.input.matters]:
         names = words.listed(map(ctx.label, _names(odd)), 3, "or")
         unseen = f"{_rows(ctx, compute.any_of(ctx, odd))} a value of {names} that it never saw"
-        return f"Only in columns that count for little in the model: {unseen}.{later}"
+        return f"Yes, but in columns that count for little in the model: {unseen}.{later}"
+    if any(new.clear for new in found.novelties):
+        return f"Only in being later, which has brought no clear bias.{later}"
     if found.overall and found.overall.clear:
         return f"Not clearly in the columns that matter to it, though {_told_apart(ctx, found.overall)}.{later}"
     if not found.inputs:
         return f"It cannot be told: every column is an identifier, whose values are always new.{later}"
     rows = compute.any_of(ctx, found.novelties)
     ranges = f"{_rows(ctx, rows)} a value not seen in training" if rows.any() else "no row has a value new to it"
+    ranges += "" if len(found.inputs) == len(ctx.features) else f" in {_compared(found)}"
     ranges += ", and no column has many more than a random split could give" if rows.any() else ""
     if found.overall is None:
         return f"There are too few rows to be sure: {ranges}.{later}"
@@ -70,10 +73,8 @@ def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
     return f"{text} The trees show only where they go flat: in {column.label}, below {low} and above {high}."
 
 
-def about_classifier(ctx: Context, found: Causes) -> str:
-    if not (found.overall and found.overall.clear):
-        return ""
-    return f"Taking all columns together, {_told_apart(ctx, found.overall)}."
+def about_classifier(ctx: Context, overall: Drift) -> str:
+    return f"Taking the columns together, whether they matter or not, {_told_apart(ctx, overall)}."
 
 
 def about_bounds(ctx: Context) -> str:
@@ -91,19 +92,18 @@ def about_bounds(ctx: Context) -> str:
     outside = (ctx.truth < floor - slack) | (ctx.truth > ceiling + slack)
     if not outside.any():
         return f"{text} No outcome here lies beyond that."
-    return f"{text} {_rows(ctx, outside).capitalize()} an outcome beyond that."
+    return f"{text} Yet {_rows(ctx, outside)} an outcome beyond that."
 
 
 def findings(ctx: Context, found: Causes) -> list[Finding]:
     made = []
     if trend := found.trend:
-        blamed = [trend.time.name] * (trend.time.name in ctx.features) + found.proxies
-        drop = f" and drop {ctx.labels(blamed, 3)}" if blamed else ""
+        drop = f" and drop {ctx.labels(found.proxies, 3)}" if found.proxies else ""
         message = (
             f"{_opening(_trend(ctx, trend))}. {_why_not_followed(ctx, found, trend)}. "
             f"Detrend the target{drop}, or retrain often."
         )
-        features = [trend.time.name, *found.proxies]
+        features = list(dict.fromkeys([trend.time.name, *found.proxies]))
         made.append(Finding("trend-beyond-reach", "warning", message, features, evidence="over_time"))
     for code, cure, kinds in (
         ("out-of-range", "Retrain on rows that cover these values, or do not use it there", {"range"}),
@@ -112,7 +112,9 @@ def findings(ctx: Context, found: Causes) -> list[Finding]:
         if new := [one for one in found.new if one.kind in kinds]:
             rows = compute.any_of(ctx, new)
             values = words.listed((f"{one.input.column.label} ({new_values(one)})" for one in new), 2, "or")
-            message = f"{_rows(ctx, rows).capitalize()} values never seen in training, in {values}. "
+            expected = new[0].expected if len(new) == 1 else 0
+            chance = f"; a random split would give {words.percent(expected)}" if expected >= 0.01 else ""
+            message = f"{_rows(ctx, rows).capitalize()} values never seen in training, in {values}{chance}. "
             message += f"{_effect(ctx, found, new)}. {cure}."
             made.append(Finding(code, "warning", message, _names(new), evidence="outside"))
     if found.drift:
@@ -126,6 +128,10 @@ def findings(ctx: Context, found: Causes) -> list[Finding]:
 
 def _opening(text: str) -> str:
     return text[0].upper() + text[1:]
+
+
+def _compared(found: Causes) -> str:
+    return f"the {words.count(len(found.inputs), 'column')} compared"
 
 
 def _names(novelties: list[Novelty]) -> list[Hashable]:
@@ -144,17 +150,17 @@ def _rows(ctx: Context, rows: Bools, verb: str = "have") -> str:
 
 def _trend(ctx: Context, timeline: Timeline) -> str:
     change = timeline.change or 0
-    moves = f"{'rises' if change > 0 else 'falls'} by about {ctx.show_change(abs(change), signed=False)}"
     return (
-        f"{_rows(ctx, timeline.later, 'lie')} past the training period, and {ctx.outcome} {moves} over the span of "
-        f"{timeline.time.label}"
+        f"{_rows(ctx, timeline.later, 'lie')} past the training period, and {ctx.outcome} trends "
+        f"{'up' if change > 0 else 'down'} with {timeline.time.label} "
+        f"(by about {ctx.show_change(abs(change), signed=False)} in all)"
     )
 
 
 def _why_not_followed(ctx: Context, found: Causes, timeline: Timeline) -> str:
     flat = found.curve is not None and found.curve.flat
     if ctx.explainer.route == "trees":
-        reason = "Trees cannot extend a trend: they stay flat past their last split"
+        reason = "Trees stay flat past their last split, so cannot extend a trend"
     else:
         reason = "The model goes flat past the training range" if flat else "The model does not keep up"
     if bias := _bias(ctx, timeline.later):
