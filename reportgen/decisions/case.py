@@ -85,11 +85,15 @@ def case(
         sure = replace(certainty(ctx, row, None), rows=0)
     else:
         sure = certainty(ctx, row, Context(model, X, _like_targets(known, fitted), **shared))
+    predicted = ctx.explainer.predict(ctx.X.iloc[named])
+    if not np.isfinite(predicted).all():
+        position = named[int(np.isfinite(predicted).argmin())]
+        raise InputError(f"The model gives no finite prediction for row {position}. Check that row's values.")
     factors = from_average(ctx, row, is_other)
     facts = Facts(
         row=row,
         against=against,
-        prediction=float(ctx.explainer.predict(ctx.X.iloc[[row]])[0]),
+        prediction=float(predicted[0]),
         threshold=cut_off(ctx.explainer, threshold),
         decision=decided if threshold is None else None,
         adverse_sign=0 if adverse is None else adverse_sign(ctx.explainer, adverse),

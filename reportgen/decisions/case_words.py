@@ -1,5 +1,6 @@
 """The sentences and table rows of a case's page, written to be read out."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,12 +59,11 @@ class Script:
     def __init__(self, ctx: Context, facts: Facts, top: int) -> None:
         self._ctx, self._facts = ctx, facts
         self._is_amount = ctx.task == "regression"
-        fewest = self._decimals_to_tell_apart()
-        self._factors, self._contrast = (
-            None if breakdown is None else rounded(breakdown, top, fewest)
-            for breakdown in (facts.factors, facts.contrast)
-        )
-        self._decimals = self._factors.decimals if self._factors else fewest
+        self._decimals = _decimals(facts, self._is_amount)
+        # With a second table, the page has room only for the factors that are read out.
+        most = top if facts.contrast is None else min(top, _SPOKEN_FACTORS)
+        self._factors = facts.factors and rounded(facts.factors, most, self._decimals)
+        self._contrast = facts.contrast and rounded(facts.contrast, top, self._decimals)
         self.name = ctx.case_name(facts.row)
         self.other = None if facts.against is None else ctx.case_name(facts.against)
 
@@ -83,7 +83,7 @@ class Script:
             span = " to ".join(map(words.number, sure.interval))
             figures.append(KeyFigure(span, "Likely range", f"Such ranges hold {_OFTEN}"))
         if self._contrast:
-            change = self._change(self._contrast.end - self._contrast.start, self._contrast.decimals, signed=True)
+            change = self._change(self._contrast.end - self._contrast.start, signed=True)
             figures.append(KeyFigure(change, f"Against {self.other}"))
         return figures
 
@@ -107,7 +107,7 @@ class Script:
         differ = int(differing(self._ctx.X, facts.row, facts.against).sum())
         if not differ:
             return f"The model is given the same values for {self.other}, so its prediction is the same."
-        gap = self._change(shown.end - shown.start, shown.decimals)
+        gap = self._change(shown.end - shown.start)
         how = "the same as" if shown.end == shown.start else f"{gap} {_higher(shown.end - shown.start)} than"
         text = f"{_capital(self.subject)} is {how} for {self.other}. "
         text += f"The two differ in {differ:,} of the model's {words.count(len(self._ctx.features), 'input')}"
@@ -115,20 +115,20 @@ class Script:
         for name, effect in list(shown.effects.items())[:1]:
             before, after = self._pair(name)
             text += f" The largest part comes from {self._ctx.label(name)}, {after} instead of {before}, "
-            text += f"which makes it {self._change(effect, shown.decimals)} {_higher(effect)}."
+            text += f"which makes it {self._change(effect)} {_higher(effect)}."
         return text
 
     def factors(self) -> Ledger | None:
         if self._factors is None:
             return None
         values = {name: (self._value(name, self._facts.row),) for name in self._factors.effects}
-        return self._ledger(self._factors, values, "A typical case", "All other inputs together")
+        return self._ledger(self._factors, values, "A typical case", "All other inputs together", reasons=True)
 
     def contrast(self) -> Ledger | None:
         if self._contrast is None or not self._contrast.effects:
             return None
         values = {name: self._pair(name) for name in self._contrast.effects}
-        return self._ledger(self._contrast, values, _capital(self.other or ""), "All other differences together")
+        return self._ledger(self._contrast, values, _capital(self.other or ""), "All other differences", reasons=False)
 
     def certainty(self) -> str:
         sure, sentences = self._facts.certainty, []
@@ -184,18 +184,18 @@ class Script:
             sentences.append("How often it holds assumes that the model was not trained on those other cases.")
         return " ".join(sentences)
 
-    def _ledger(self, shown: Rounded, values: dict[Hashable, Any], start: str, rest: str) -> Ledger:
+    def _ledger(self, shown: Rounded, values: dict[Hashable, Any], start: str, rest: str, *, reasons: bool) -> Ledger:
         longest = max(map(abs, [*shown.effects.values(), shown.rest or 0])) or 1
 
         def line(label: str, cells: tuple[str, ...], effect: float, reason: str = "") -> Line:
-            return Line(label, cells, self._change(effect, shown.decimals, signed=True), effect / longest, reason)
+            return Line(label, cells, self._change(effect, signed=True), effect / longest, reason)
 
         lines = [
-            line(self._ctx.label(name), values[name], effect, self._reason(name, effect))
+            line(self._ctx.label(name), values[name], effect, self._reason(name, effect) if reasons else "")
             for name, effect in shown.effects.items()
         ]
         lines += [] if shown.rest is None else [line(rest, (), shown.rest)]
-        first, last = (self._amount(amount, shown.decimals) for amount in (shown.start, shown.end))
+        first, last = (self._amount(amount) for amount in (shown.start, shown.end))
         return Ledger(Line(start, (), first), lines, Line("This case", (), last))
 
     def _reason(self, name: Hashable, effect: float) -> str:
@@ -213,14 +213,6 @@ class Script:
         in_full = self._value(name, rows[0]) == self._value(name, rows[1])
         return tuple(self._value(name, row, in_full=in_full) for row in rows)
 
-    def _decimals_to_tell_apart(self) -> int:
-        """Enough that a prediction beside the cut-off does not read as the cut-off."""
-        prediction, threshold = self._facts.prediction, self._facts.threshold
-        fewest = 3 if not self._is_amount else 0 if self._facts.factors or abs(prediction) >= 100 else 4
-        if threshold is None or threshold == prediction:
-            return fewest
-        return next((n for n in range(fewest, 10) if round(prediction, n) != round(threshold, n)), 10)
-
     def _side(self) -> str:
         excess = self._facts.prediction - (self._facts.threshold or 0)
         return "above" if excess > 0 else "below" if excess < 0 else "exactly at"
@@ -229,18 +221,29 @@ class Script:
         threshold = self._facts.threshold or 0
         if self._is_amount:
             return f"{threshold:,.10g} {self._ctx.unit}".strip().replace("-", "−", threshold < 0)
-        return f"{round(100 * threshold, self._decimals - 2):g}%"
+        return f"{round(100 * threshold, self._decimals - 2):.12g}%"
 
-    def _amount(self, amount: float, decimals: int | None = None) -> str:
-        decimals = self._decimals if decimals is None else decimals
+    def _amount(self, amount: float) -> str:
         if not self._is_amount:
-            return words.percent(amount, decimals - 2)
-        return ("−" if round(amount, decimals) < 0 else "") + self._change(amount, decimals)
+            return words.percent(amount, self._decimals - 2)
+        return ("−" if round(amount, self._decimals) < 0 else "") + self._change(amount)
 
-    def _change(self, change: float, decimals: int, *, signed: bool = False) -> str:
+    def _change(self, change: float, *, signed: bool = False) -> str:
+        decimals = self._decimals
         size = f"{abs(change):,.{decimals}f}" if self._is_amount else f"{100 * abs(change):.{decimals - 2}f}"
         sign = "" if not signed or not round(change, decimals) else "+" if change > 0 else "−"
         return f"{sign}{size} {self._ctx.unit if self._is_amount else 'points'}".strip()
+
+
+def _decimals(facts: Facts, is_amount: bool) -> int:
+    """Enough for two digits of each table's largest effect, and to tell the prediction from the cut-off."""
+    sizes = [(breakdown.effects.abs().max(), 2) for breakdown in (facts.factors, facts.contrast) if breakdown]
+    sizes += [(abs(facts.prediction), 3)] if is_amount else []
+    needed = [digits - 1 - math.floor(math.log10(size)) for size, digits in sizes if size]
+    fewest = max([0 if is_amount else 3, *needed])
+    if facts.threshold is None or facts.threshold == facts.prediction:
+        return fewest
+    return next((n for n in range(fewest, 16) if round(facts.prediction, n) != round(facts.threshold, n)), fewest)
 
 
 def _higher(change: float) -> str:

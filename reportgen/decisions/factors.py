@@ -1,6 +1,5 @@
 """How each column moves one case's prediction, from a starting point or from another case, rounded so as to add up."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -34,7 +33,6 @@ class Rounded:
     end: float
     effects: dict[Hashable, float]  # the leading columns'
     rest: float | None  # that of all the others, if any of them has one
-    decimals: int
 
 
 def from_average(ctx: Context, row: int, others: np.ndarray) -> Breakdown | None:
@@ -42,9 +40,11 @@ def from_average(ctx: Context, row: int, others: np.ndarray) -> Breakdown | None
     reference = None
     if ctx.explainer.route == "predict":
         pool = ctx.X_train if ctx.has_train else ctx.X.iloc[others]
-        if len(pool) < FEWEST_ROWS:
-            return None
         reference = pool.iloc[np.sort(ctx.rng("reference").permutation(len(pool))[:_REFERENCE_ROWS])]
+        if len(reference):
+            reference = reference[np.isfinite(ctx.explainer.predict(reference))]
+        if len(reference) < FEWEST_ROWS:
+            return None
     return _breakdown(ctx, row, ctx.explainer.contributions(ctx.X.iloc[[row]], reference=reference))
 
 
@@ -62,18 +62,16 @@ def differing(X: pd.DataFrame, row: int, other: int) -> np.ndarray:
     return ~np.array(same, bool)
 
 
-def rounded(breakdown: Breakdown, most: int, fewest_decimals: int) -> Rounded:
-    """To three digits of the largest effect. Columns that would read as zero go with the rest."""
+def rounded(breakdown: Breakdown, most: int, decimals: int) -> Rounded:
+    """Columns that would read as zero go with the rest."""
     effects = breakdown.effects[breakdown.effects != 0]
-    size = effects.abs().max() if len(effects) else abs(breakdown.end)
-    decimals = max(2 - math.floor(math.log10(size)) if size else 0, fewest_decimals)
     unit = 10.0**-decimals
     leading = effects[effects.abs() >= unit].head(most)
     parts = [*leading, *([effects.iloc[len(leading) :].sum()] if len(effects) > len(leading) else [])]
     start, end = round(breakdown.start / unit), round(breakdown.end / unit)
     amounts = (_apportioned(np.array(parts) / unit, end - start) * unit).tolist()
     rest = amounts.pop() if len(parts) > len(leading) else None
-    return Rounded(start * unit, end * unit, dict(zip(leading.index, amounts, strict=True)), rest, decimals)
+    return Rounded(start * unit, end * unit, dict(zip(leading.index, amounts, strict=True)), rest)
 
 
 def _apportioned(parts: Floats, total: int) -> Floats:

@@ -40,6 +40,11 @@ class Reasoner:
         rows = self.explainer.model.rows(piece.rows)
         shares = self.explainer.contributions(rows, reference=self.reference)
         values, predicted = shares.values.to_numpy(), self.explainer.predict(rows)
+        if not (finite := np.isfinite(values).all(axis=1)).all():
+            raise InputError(
+                f"The model gives no finite prediction for row {piece.start + finite.argmin()} (counted from 0), "
+                "or for a mix of it and a reference row. Check the data for empty or infinite values."
+            )
         chosen = _most_adverse(self.sign * values, predicted, self.top)
         names, texts = pa.array(map(str, self.explainer.columns), _TEXT), pa.array(self.texts, _TEXT)
         cells = _cells(rows, chosen)

@@ -1,0 +1,157 @@
+"""Simulates an action on a sample of rows: its effect, who responds, and where it pays."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from reportgen import Context, InputError, rules, shared
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.conformal import effective_rows
+from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.levers.changes import Change
+from reportgen_plugins.levers.support import Beyond, Support
+
+_RULE_COLUMNS = 12
+_STEPS = 20
+_TOP = 0.2  # the share of the changed rows that count as the top responders, or the highest scores
+
+
+@dataclass(frozen=True)
+class Mean:
+    """With its 95% interval, which is NaN for a single row."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    """A change, or a scenario of several, as simulated. The arrays have a value for each row of the sample."""
+
+    name: str
+    levers: tuple[Hashable, ...]
+    changed: Bools
+    effect: Floats  # on the prediction
+    gain: Floats  # the effect in the direction of the goal
+    net: Floats  # the gain's worth less the cost; with no worth given, the gain
+    cost: Floats
+    beyond: Beyond
+
+
+@dataclass(frozen=True)
+class Responders:
+    rule: str
+    share: float  # of the changed rows
+    inside: float  # the mean effect where the rule holds
+    outside: float
+
+
+class Simulation:
+    """`sign` is 1 if the goal is a higher prediction, and `worth` is the value of one unit of it."""
+
+    def __init__(self, ctx: Context, rows: Ints, sign: int, worth: float | None) -> None:
+        self._ctx, self._sign, self._worth = ctx, sign, worth
+        self.rows, self.weights = rows, ctx.weights[rows]
+        self._X = ctx.X.iloc[rows]
+        self.scores = ctx.explainer.predict(self._X)
+        if not np.isfinite(self.scores).all():
+            raise InputError("The model gives no finite prediction for some rows. Leave those rows out.")
+        self._support = Support(ctx)
+        self._conditions = rules.conditions(ctx, shared.influence(ctx).index[:_RULE_COLUMNS])
+
+    def run(self, name: str, changes: Sequence[Change]) -> Action:
+        """The changes are made in their order, and each costs only in the rows that it changes."""
+        after, changed, cost = self._X.copy(deep=False), np.zeros(len(self.rows), bool), np.zeros(len(self.rows))
+        columns = [change.target(self._ctx) for change in changes]
+        for column in columns:
+            after[column.name] = column.values.iloc[self.rows]
+        for change, column in zip(changes, columns, strict=True):
+            after[column.name], marks = change.apply(column, after[column.name])
+            changed |= marks
+            cost += change.cost * marks
+        effect = np.zeros(len(self.rows))
+        if changed.any():
+            effect[changed] = self._predict(name, after[changed]) - self.scores[changed]
+        effect[np.abs(effect) <= 1e-12 * np.abs(self.scores)] = 0
+        gain, levers = self._sign * effect + 0.0, tuple(dict.fromkeys(column.name for column in columns))
+        net = gain if self._worth is None else self._worth * gain - cost
+        return Action(name, levers, changed, effect, gain, net, cost, self._support.beyond(self._X, after, levers))
+
+    def average(self, values: Floats | Bools) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def mean(self, values: Floats) -> Mean:
+        return weighted_mean(values, self.weights)
+
+    def responders(self, action: Action) -> Responders | None:
+        """The rule is sought on half of the changed rows. The other half must confirm it, and gives the figures."""
+        changed = self._ctx.rng("lever-halves").permutation(np.flatnonzero(action.changed))
+        search, check = changed[::2], changed[1::2]
+        if len(check) < 4 * FEWEST_ROWS:
+            return None
+        gain, weights = action.gain, self.weights
+        fewest = max(len(search) // 10, 2 * FEWEST_ROWS)
+        rule = rules.best_rule(self._conditions, self.rows[search], gain[search], weights[search], fewest=fewest)
+        if rule is None:
+            return None
+        holds = rule.holds[self.rows]
+        sides = [check[holds[check]], check[~holds[check]]]
+        if min(map(len, sides)) < FEWEST_ROWS:
+            return None
+        inside, outside = (weighted_mean(gain[side], weights[side]) for side in sides)
+        if inside.low <= outside.high or inside.value - outside.value <= 0.1 * np.abs(gain[check]).mean():
+            return None
+        share = float(np.average(holds[changed], weights=weights[changed]))
+        return Responders(rule.text, share, self._sign * inside.value, self._sign * outside.value)
+
+    def overlap(self, action: Action) -> float:
+        """Of the fifth of the changed rows that gain most, the share that is also in the fifth that scores highest."""
+        gain, scores, weights = (values[action.changed] for values in (action.gain, self.scores, self.weights))
+        if len(gain) < FEWEST_ROWS / _TOP or np.ptp(gain) <= 1e-9 * np.abs(gain).max():
+            return np.nan
+        return float(np.average(_in_top(scores, weights), weights=_in_top(gain, weights) * weights))
+
+    def curves(self, action: Action) -> pd.DataFrame:
+        """The net value per row as more of the changed rows are acted on, in order of net value or of score."""
+        net, scores = action.net[action.changed], self.scores[action.changed]
+        weights = self.weights[action.changed] / self.weights.sum()
+        shares = np.linspace(0, weights.sum(), min(_STEPS, len(net) // FEWEST_ROWS) + 1)
+
+        def along(keys: Floats) -> Floats:
+            ranks = np.unique(-keys, return_inverse=True)[1]  # tied rows are taken together
+            reached, earned = (
+                np.append(0, np.bincount(ranks, amounts).cumsum()) for amounts in (weights, weights * net)
+            )
+            return np.interp(shares, reached, earned)
+
+        return pd.DataFrame({"acted_on": shares, "by_response": along(net), "by_score": along(scores)})
+
+    def _predict(self, name: str, rows: pd.DataFrame) -> Floats:
+        try:
+            predicted = self._ctx.explainer.predict(rows)
+        except InputError as error:
+            raise InputError(f"The model refuses the rows that the lever {name!r} makes. {error}") from error
+        if not np.isfinite(predicted).all():
+            raise InputError(f"The model gives no finite prediction after the lever {name!r}. Limit the change.")
+        return predicted
+
+
+def weighted_mean(values: Floats, weights: Floats) -> Mean:
+    """Student's interval, with the linearised error of a ratio of sums. For equal weights it is the usual one."""
+    shares, rows = weights / weights.sum(), effective_rows(weights)
+    mean = float((shares * values).sum())
+    if rows < 1.5:
+        return Mean(mean, np.nan, np.nan)
+    reach = stdtrit(rows - 1, 0.975) * np.sqrt(np.square(shares * (values - mean)).sum() * rows / (rows - 1))
+    return Mean(mean, mean - reach, mean + reach)
+
+
+def _in_top(keys: Floats, weights: Floats) -> Floats:
+    """How much of each row is in the top share. Rows that tie at its edge share the room that is left."""
+    ranks = np.unique(-keys, return_inverse=True)[1]
+    sizes = np.bincount(ranks, weights) / weights.sum()
+    return np.clip((_TOP - sizes.cumsum() + sizes) / sizes, 0, 1)[ranks]
