@@ -40,10 +40,10 @@ def read_rows(
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """X and y. A report made in Python may have had no y, or no names for y and for the model's columns."""
     roles = [name for name in (made["time"], made["weights"], *made["groups"]) if name is not None]
+    named = made["training_roles"] if train else roles
     has_y = made["has_y_train" if train else "has_y"]
 
     def read(target: str | None) -> pd.DataFrame:
-        named = [] if train else roles
         return read_table(path, schema=expected, named=named, target=target, options=_as_recorded(made, reading))
 
     target = target or made["target"]
@@ -53,7 +53,9 @@ def read_rows(
     if not expected.columns and {*map(str, made["columns"])} <= {*table.columns}:
         inputs = table[[*map(str, made["columns"])]]
     else:
-        inputs = table.drop(columns=[target], errors="ignore")
+        # The file may have a time or weights that the report's training rows came without.
+        unseen = [name for name in roles if name not in named and name not in made["columns"]]
+        inputs = table.drop(columns=[target, *unseen], errors="ignore")
     return inputs, table[target] if has_y else None
 
 

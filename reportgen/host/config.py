@@ -1,18 +1,40 @@
 """The configuration: a TOML file or a mapping, checked before any work starts."""
 
 import json
+import mimetypes
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import is_dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar, get_args, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+    field_validator,
+)
 
 from reportgen.errors import InputError, suggest
 
-Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+_LOGOS = ("image/png", "image/jpeg", "image/svg+xml")
+
+
+def _colour(text: str) -> str:
+    if not re.fullmatch("#([0-9a-fA-F]{3}){1,2}", text):
+        raise ValueError(f"write a colour like #1c5687, not {text!r}")
+    return text
+
+
+Colour = Annotated[str, AfterValidator(_colour)]
+Paper = Annotated[Literal["A4", "Letter", "Legal"], BeforeValidator(lambda name: str(name).capitalize())]
 
 
 class Settings(BaseModel):
@@ -26,7 +48,7 @@ class ReportSettings(Settings):
     sections: tuple[str, ...] | None = None  # plugin names, in order
     logo: Path | None = None
     colours: tuple[Colour, ...] = ()
-    paper: Literal["A4", "letter"] = "A4"
+    paper: Paper = "A4"
     css: Path | None = None
     templates: Path | None = None
     pdf: Literal["pdf/a-3a", "pdf/ua-1"] = "pdf/a-3a"
@@ -86,7 +108,9 @@ class OwnerSettings(Settings):
     oversight: str = _statement("Human oversight", "Who can question or overrule it, and how.")
     limits: str = _statement("Known limits", "Where it is known to do badly.")
     risks: str = _statement("Risks and foreseeable misuse", "The harm that it could do, and to whom.")
-    data_source: str = _statement("Origin of the data", "Where the rows came from, and which period they cover.")
+    data_source: str = _statement(
+        "Origin of the data", "Where the rows came from, what they cover and what they are like."
+    )
     selection: str = _statement("Selection of the data", "Which rows were included or left out, and why.")
     label_definition: str = _statement("Definition of the target", "How the outcome was defined and recorded.")
     cleaning: str = _statement("Cleaning of the data", "What was corrected, filled in or removed.")
@@ -134,17 +158,35 @@ def load_config(source: ConfigSource, overrides: Iterable[str] = ()) -> Config:
     """Paths inside a file count from that file's folder. Each override is `dotted.key=value`."""
     if isinstance(source, Config):
         return source
+    if not isinstance(source, Mapping | str | PathLike | None):
+        raise InputError(f"config takes the path of a TOML file or a mapping, not {type(source).__name__}.")
     path = None if source is None or isinstance(source, Mapping) else Path(source).expanduser()
-    settings = read_toml(path, "configuration") if path else dict(source if isinstance(source, Mapping) else {})
+    settings = dict(source) if isinstance(source, Mapping) else {}
+    if path:
+        settings = _anchored(read_toml(path, "configuration"), path.parent)
     for override in overrides:
         settings = _merged(settings, _parsed(override))
     where = f"the configuration {path}" if path else "the configuration"
-    return _located(validated(Config, settings, where), path.parent if path else Path())
+    return _with_files_checked(validated(Config, settings, where))
+
+
+class _Written(float):
+    """A number that remembers its digits, so that `version = 1.10` does not become the text "1.1"."""
+
+    digits: str
+
+    def __new__(cls, digits: str) -> Self:
+        number = super().__new__(cls, digits)
+        number.digits = str(digits)
+        return number
+
+    def __str__(self) -> str:
+        return self.digits
 
 
 def read_toml(path: Path, kind: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=_Written)
     except OSError as error:
         raise InputError(f"Cannot read the {kind} {path}: {error.strerror}.") from error
     except ValueError as error:
@@ -156,7 +198,7 @@ def _parsed(override: str) -> dict[str, Any]:
     key, equals, value = override.partition("=")
     for line in (override, f"{key}={json.dumps(value, ensure_ascii=False)}") if equals else ():
         with suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(line)
+            return tomllib.loads(line, parse_float=_Written)
     raise InputError(f"Cannot read the setting {override!r}. Write it like plugins.importance.repeats=9.")
 
 
@@ -176,27 +218,58 @@ def validated(kind: type[Checked], settings: Mapping[str, Any], where: str) -> C
 
 def _explained(kind: type[BaseModel], fault: str, place: tuple[int | str, ...], message: str) -> str:
     key = ".".join(map(str, place))
-    if fault != "extra_forbidden":
+    if fault in ("tuple_type", "list_type"):
+        return f"{key} is not valid: it takes a list, written in square brackets."
+    if fault not in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{key} is not valid: {message.removeprefix('Value error, ').rstrip('.')}."
+    keys = _keys_in(kind)
     for step in place[:-1]:
-        if step in kind.model_fields:
-            kind = _table_in(kind.model_fields[str(step)].annotation) or kind
-    return f"there is no option {key!r}. {suggest(place[-1], kind.model_fields)}"
+        keys = _keys_in(keys.get(str(step))) or keys
+    return f"there is no option {key!r}. {suggest(place[-1], keys)}"
 
 
-def _table_in(annotation: Any) -> type[BaseModel] | None:
+def _keys_in(annotation: Any) -> dict[str, Any]:
+    """The keys, with their types, of the table that the annotation is or holds."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_table_in, get_args(annotation))), None)
+        return {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}
+    if is_dataclass(annotation):
+        return get_type_hints(annotation)
+    return next(filter(None, map(_keys_in, get_args(annotation))), {})
 
 
-def _located(config: Config, folder: Path) -> Config:
-    found: dict[str, Any] = {
-        "clauses": tuple(str(folder / name) if name.endswith(".toml") else name for name in config.report.clauses)
-    }
-    for key, exists in (("logo", Path.is_file), ("css", Path.is_file), ("templates", Path.is_dir)):
-        if (path := getattr(config.report, key)) is not None:
-            found[key] = folder / path.expanduser()
-            if not exists(found[key]):
-                raise InputError(f"In the configuration, report.{key} names {found[key]}, which does not exist.")
-    return config.model_copy(update={"report": config.report.model_copy(update=found)})
+def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Values of the wrong type are left for validation to refuse."""
+    if isinstance(report := settings.get("report"), dict):
+        for key in ("logo", "css", "templates"):
+            if isinstance(report.get(key), str):
+                report[key] = folder / Path(report[key]).expanduser()
+        if "clauses" in report:
+            clauses = ReportSettings(clauses=report["clauses"]).clauses
+            report["clauses"] = [str(folder / name) if name.endswith(".toml") else name for name in clauses]
+    return settings
+
+
+def _with_files_checked(config: Config) -> Config:
+    """The style's files are read last of all, so a fault in one is looked for now."""
+    paths = {key: path.expanduser() for key, path in config.report if isinstance(path, Path)}
+    for key, path in paths.items():
+        if fault := _fault_in(key, path):
+            raise InputError(f"In the configuration, report.{key} names {path}, which {fault}.")
+    return config.model_copy(update={"report": config.report.model_copy(update=paths)})
+
+
+def _fault_in(key: str, path: Path) -> str | None:
+    try:
+        if not path.exists():
+            return "does not exist"
+        if key == "templates":
+            return None if path.is_dir() else "is not a folder"
+        content = path.read_bytes()
+        if key == "logo":
+            return None if mimetypes.guess_type(path)[0] in _LOGOS else "is not a PNG, JPEG or SVG file"
+        content.decode()
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    except UnicodeDecodeError:
+        return "is not saved as UTF-8"
+    return None

@@ -31,6 +31,7 @@ def report_date() -> datetime.date:
 
 def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
     explainer, description = ctx.explainer, ctx.explainer.model.description
+    roles = (ctx.time and ctx.time.name, ctx.weights_name)
     return {
         "date": report_date(),
         "seed": ctx.seed,
@@ -51,6 +52,7 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "dropped": ctx.origin.dropped,
         "reading": ctx.origin.reading or {},
         "time": ctx.time and ctx.time.name,
+        "training_roles": [name for name in roles if name is not None and ctx.column(name).train is not None],
         "after_training": _after_training(ctx),
         "groups": ctx.groups,
         "weights": ctx.weights_name,

@@ -50,6 +50,7 @@ class _Provenance(BaseModel, strict=True):
     time: Name | None
     groups: list[Name]
     weights: Name | None
+    training_roles: list[Name]
     versions: dict[str, str]
     fingerprints: _Fingerprints
     metrics: dict[str, float | None]

@@ -64,3 +64,13 @@ def test_a_response_stands_beside_its_finding_and_none_is_lost(study):
         (["rooms"], "On rooms."),
     ]
     assert re.findall(r"Response to (\S+), which matches no finding", report.to_html()) == ["gone"]
+
+
+def test_the_docs_name_every_field_and_every_key_of_the_json(full, request):
+    def named_in(page):
+        return set(re.findall(r"`(\w+)`", (request.config.rootpath / "docs" / page).read_text("utf-8")))
+
+    record = full.record
+    parts = [record, record["provenance"], record["findings"][0], record["sections"][0], record["clauses"][0]]
+    assert {key for part in (*parts, parts[-1]["clauses"][0]) for key in part} - named_in("report-format.md") == set()
+    assert set(OWNER_HEADINGS) - named_in("compliance.md") == set()

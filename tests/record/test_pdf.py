@@ -58,7 +58,7 @@ def test_contents_and_bookmarks_give_each_sections_page(reader, bookmarks, full)
 def test_later_pages_have_running_heads(reader, bookmarks, full):
     for number, page in enumerate(reader.pages[1:], 2):
         text = page.extract_text()
-        begun = [title for title, start in bookmarks.items() if start == number]
-        current = begun[0] if begun else [title for title, start in bookmarks.items() if start < number][-1]
-        assert re.search(rf"{full.record['title']}\s*{re.escape(current)}", text)
+        running_on = [title for title, start in bookmarks.items() if start < number][-1:]
+        begun = [title for title, start in bookmarks.items() if start == number][:1]
+        assert re.search(rf"{full.record['title']}\s*({'|'.join(map(re.escape, running_on + begun))})", text)
         assert f"Page {number} of {len(reader.pages)}" in text

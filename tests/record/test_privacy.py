@@ -35,13 +35,13 @@ def customers(task):
             "account": 7_315_000_000 + rng.choice(900_000, ROWS, replace=False),
             "customer_id": [f"zqcustomer{n:02}" for n in customer],
             "job": np.where(rare, [f"zqrare{n // 32}" for n in row], rng.choice(["clerk", "driver"], ROWS)),
-            "income": rng.normal(5000, 900, ROWS).round(3),
+            "income": rng.normal(500_000, 90_000, ROWS).round(2),
             "region": np.where(row % 101 == 0, [f"zqgroup{n % 3}" for n in row], rng.choice(["east", "west"], ROWS)),
             "note": [f"zqnote {n}" for n in row],
         },
         index=[f"zqindex{n}" for n in row],
     )
-    score = table.income / 900 + customer / 8 + 3 * rare + (table.account - 7_315_000_000) / 3e5 + row % 50 / 20
+    score = table.income / 90_000 + customer / 8 + 3 * rare + (table.account - 7_315_000_000) / 3e5 + row % 50 / 20
     score += rng.normal(0, 0.5, ROWS) + 2 * (row % 300) / 300
     labels = {"regression": score, "binary": np.where(score > score.median(), "bad", "good")}
     return table.assign(outcome=labels.get(task, pd.qcut(score, 3, ["low", "middle", "high"]).astype(str)))
@@ -74,9 +74,11 @@ def leaks(text):
 
 
 def incomes_in(text):
-    """The rows whose exact income the text holds."""
-    numbers = set(re.findall(r"\d+\.\d+", text))
-    return {row for row, income in enumerate(customers("regression").income) if f"{income:.3f}" in numbers}
+    """The rows whose income the text holds, to the nearest whole number."""
+    numbers = {
+        round(float(number.replace(",", ""))) for number in re.findall(r"(?<![\d.])\d{3},?\d{3}\b(?:\.\d+)?", text)
+    }
+    return {row for row, income in enumerate(customers("regression").income) if round(income) in numbers}
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,7 @@ def test_no_output_holds_a_marker_or_a_table_of_rows(task, tmp_path):
         assert "driver" in text
         assert leaks(text) == {}, kind
     # Beside the explained cases, a value can appear only as a summary, such as the end of a range.
-    assert len(incomes_in(json.dumps(report.to_dict()))) < 0.1 * ROWS
+    assert 0 < len(incomes_in(json.dumps(report.to_dict()))) < 0.05 * ROWS
     assert "Single predictions shows" in report.to_html()
 
 

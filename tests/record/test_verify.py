@@ -6,14 +6,17 @@ from types import SimpleNamespace
 import joblib
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 import xgboost
+from scipy import sparse
 from sklearn.ensemble import RandomForestRegressor
 
 import reportgen
 from reportgen import InputError
 from tests.record.samples import FORMATS, command, forest
+from tests.zoo import CASES
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +46,12 @@ def test_a_report_from_python_matches_its_files(report, files, kind, tmp_path):
     saved = report.save(tmp_path / f"r.{kind}")
     status, said = command("verify", saved, "--model", files.model, "--data", files.data, "--train", files.train)
     assert (status, said.count("same ")) == (0, 4)
+
+
+def test_training_rows_may_have_lacked_columns_that_their_file_has(study, files, tmp_path):
+    inputs = study.train[["area", "rooms", "district"]]
+    saved = study.explain(X_train=inputs, time="sold", weights="share").save(tmp_path / "r.json")
+    assert command("verify", saved, "--model", files.model, "--data", files.data, "--train", files.train)[0] == 0
 
 
 def test_a_report_from_the_command_line_matches_objects_in_python(study, files, tmp_path):
@@ -175,3 +184,18 @@ def test_the_headline_metrics_are_the_weighted_ones(report, study):
     errors = study.model.predict(study.test) - study.test.price
     metrics = report.to_dict()["provenance"]["metrics"]
     assert metrics["mae"] == pytest.approx(np.average(errors.abs(), weights=study.test.share))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", CASES)
+def test_every_kind_of_model_matches_its_saved_files(name, tmp_path):
+    case = CASES[name]()
+    saved = reportgen.explain(case.model, case.X_valid, case.y_valid, plugins=[]).save(tmp_path / "r.json")
+    joblib.dump(case.model, tmp_path / "m.joblib")
+    rows = pd.DataFrame(case.X_valid.toarray() if sparse.issparse(case.X_valid) else case.X_valid).add_prefix("")
+    rows.assign(outcome=np.reshape(np.asarray(case.y_valid), (len(rows), -1))[:, 0]).to_csv(
+        tmp_path / "rows.csv", index=False
+    )
+    flags = ["--model", tmp_path / "m.joblib", "--trust-pickle", "--data", tmp_path / "rows.csv", "--target", "outcome"]
+    status, said = command("verify", saved, *flags)
+    assert status == 0, said
