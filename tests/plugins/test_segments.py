@@ -216,8 +216,9 @@ def test_too_few_rows_and_no_groups_skip_the_section():
         section(line, X, line(X))
 
 
-def test_probabilities_that_are_off_everywhere_make_no_slice_weak():
+@pytest.mark.parametrize(("scale", "shift"), [(0.3, 0), (4, 0), (1, 0.4), (1, -0.9)])
+def test_probabilities_that_are_off_everywhere_make_no_slice_weak(scale, shift):
     X, rng = rows(6000)
-    y = outcomes(chances(X), rng)
-    for stated in (lambda X: chances(X.assign(a=X["a"] / 2)), lambda X: chances(X.assign(a=2 * X["a"]))):
-        assert [level for level, _ in raised(section(stated, X, y)) if level != "note"] == []
+    X["a"] /= 3
+    found = section(lambda X: chances(X.assign(a=scale * X["a"] + shift)), X, outcomes(chances(X), rng))
+    assert found.findings == ()

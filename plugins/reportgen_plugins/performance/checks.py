@@ -14,6 +14,7 @@ from reportgen_plugins.performance.scores import LABELS, clearly_positive
 
 _FAR_BETTER = 0.5  # training error over held-out error
 _CHALLENGER_LEAD = {"regression": 0.25, "binary": 0.2, "multiclass": 0.2}  # of the model's squared error
+_SMALLEST_LEAD = 0.02
 _LEAD_THAT_MATTERS = 0.05  # of the constant's
 
 
@@ -34,14 +35,15 @@ def beats_constant(ctx: Context, found: Contest) -> bool:
 
 
 def challenger_lead(found: Contest) -> float:
-    """The share by which the challenger's squared error is below the model's, or 0 if the two cannot be told apart."""
+    """The share by which the challenger's squared error is below the model's, or 0 if that is slight or unclear."""
     if found.challenger is None or not found.varies:
         return 0.0
     rival = found.challenger.answers
     own = found.model.take(found.challenger.rows).squared_error
     differences = (own - rival.squared_error, rival.squared_error - own)
     if own.value > 0 and any(clearly_positive(difference, rival.weights, 0.005) for difference in differences):
-        return differences[0].value / own.value
+        lead = differences[0].value / own.value
+        return lead if abs(lead) >= _SMALLEST_LEAD else 0.0
     return -np.inf if own.value == 0 < rival.squared_error.value else 0.0
 
 

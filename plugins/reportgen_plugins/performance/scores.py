@@ -142,7 +142,9 @@ def show(ctx: Context, name: str, value: float) -> str:
 def show_interval(name: str, found: Score) -> str:
     if np.isnan(found.low):
         return words.ABSENT
-    return f"{formatter(name)(found.low)} to {formatter(name)(found.high)}"
+    alike = formatter(name) is words.number and found.high < 10 * found.low
+    end = words.aligned([found.low]) if alike else formatter(name)
+    return f"{end(found.low)} to {end(found.high)}"
 
 
 def heading(name: str) -> str:

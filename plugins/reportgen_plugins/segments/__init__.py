@@ -77,7 +77,7 @@ def _of_slices(ctx: Context, found: Search) -> str:
         return "No column divides the rows into slices that could be searched."
     if found.slices and found.slices[0].is_weak:
         return f"The model is weak where {found.slices[0].rule.text}: {_evidence(ctx, found.slices[0])}."
-    if found.slices and found.slices[0].verdict in ("minor", "minor_bias"):
+    if found.slices and found.slices[0].is_worse:
         return f"The model does worse where {found.slices[0].rule.text}, but that adds little to its error overall."
     text = f"A search of {words.count(found.columns, 'column')} confirmed no weak slice"
     if found.confirming < 200:
@@ -111,7 +111,7 @@ def _evidence(ctx: Context, one: Slice) -> str:
 def _slice_findings(ctx: Context, slices: list[Slice]) -> list[Finding]:
     """The weak slices share one warning. Failing any, a minor one or errors that grow with the target get a note."""
     weak = [one for one in slices if one.is_weak]
-    if not (named := weak or [one for one in slices if one.verdict in ("minor", "minor_bias", "size")][:1]):
+    if not (named := weak or [one for one in slices if one.is_worse or one.verdict == "size"][:1]):
         return []
     where = f"where {named[0].rule.text} ({words.percent(named[0].share)} of rows)"
     evidence = _evidence(ctx, named[0])

@@ -134,7 +134,7 @@ def gaps(
         if ctx.task == "regression" and name == "error":
             return value >= ratio * elsewhere and value >= SMALL_ERROR * spread
         if ctx.task == "regression":
-            return gap >= max(typical / 2, SMALL_ERROR * spread) and abs(value) > abs(elsewhere)
+            return gap >= max(0.75 * typical, SMALL_ERROR * spread) and abs(value) > abs(elsewhere)
         if name != "selection_rate" and (value < elsewhere) != (name == "true_positive_rate"):
             return False  # the group is served better than the rest
         return gap >= wide or (name != "true_positive_rate" and gap >= wide / 2 and high >= 2 * low)
@@ -172,7 +172,7 @@ def _is_excused(errors: Errors, name: str, inside: Bools, gap: float, wide: floa
         return False
     expected = errors.expected(inside).value
     return bool(
-        errors.mean(errors.values, inside).value < ratio * expected if name == "error" else abs(gap) < expected / 2
+        errors.mean(errors.values, inside).value < ratio * expected if name == "error" else abs(gap) < 0.75 * expected
     )
 
 

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import softmax, stdtrit
 
 from reportgen import Context, metrics, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Estimate
 
 SMALL_ERROR = 0.25  # of the error of predicting the mean
+_MOST_CELLS = 200_000
 _CLEAR_RATIO = 1.15  # what a ratio must exceed beyond doubt
 
 
@@ -48,7 +49,8 @@ class Errors:
             return max([rest, here, in_proportion or rest], key=lambda estimate: estimate.value)
         slope, step = self.slope(~inside), here.value - there.value
         in_line = Estimate(rest.value + max(slope.value, 0) * step, rest.influence + slope.influence * step)
-        if in_proportion and (not slope.error or in_line.interval()[1] > in_proportion.interval()[1]):
+        # Errors may grow in proportion unless the other rows rule that out, and never faster.
+        if in_proportion and (not slope.error or in_line.value + 4 * in_line.error > in_proportion.value):
             return in_proportion
         return in_line
 
@@ -73,13 +75,32 @@ class Errors:
 
 
 def errors_of(ctx: Context) -> Errors:
-    observed, predicted = ctx.observed, shared.predictions(ctx)
-    if ctx.task == "regression":
-        values, excuse = np.abs(observed - predicted), np.abs(predicted)
-    else:
-        values = shared.squared_errors(ctx)
-        excuse = (1 - np.square(shared.predictions_all(ctx)).sum(axis=1)).clip(0) / (2 if ctx.task == "binary" else 1)
-    return Errors(values, excuse, observed, predicted, ctx.weights, ctx.task != "regression")
+    if ctx.task != "regression":
+        return _of_probabilities(ctx, slice(None), shared.predictions_all(ctx))
+    predicted = shared.predictions(ctx)
+    return Errors(np.abs(ctx.observed - predicted), np.abs(predicted), ctx.observed, predicted, ctx.weights, False)
+
+
+def recalibrated(ctx: Context, rows: Ints) -> Errors:
+    """A classifier's errors on these rows if all its log-odds were scaled and shifted by whatever fits best."""
+    from scipy.optimize import minimize
+
+    logs = np.log(shared.predictions_all(ctx)[rows].round(10).clip(1e-6))
+    explained = np.arange(logs.shape[1]) == ctx.explainer.output_index
+    fitted = slice(_MOST_CELLS // logs.shape[1])
+    truth, weights, log_loss = ctx.truth[rows][fitted], ctx.weights[rows][fitted], ctx.explainer.metrics["log_loss"]
+
+    def adjusted(change: Floats, part: slice) -> Floats:
+        return softmax(change[0] * logs[part] + change[1] * explained, axis=1)
+
+    best = minimize(lambda change: log_loss(truth, adjusted(change, fitted), weights).value, [1, 0], tol=1e-4)
+    return _of_probabilities(ctx, rows, adjusted(best.x, slice(None)))
+
+
+def _of_probabilities(ctx: Context, rows: Ints | slice, stated: Floats) -> Errors:
+    doubt = (1 - np.square(stated).sum(axis=1)).clip(0) / (2 if ctx.task == "binary" else 1)
+    values, predicted = metrics.squared_errors(ctx.truth[rows], stated), stated[:, ctx.explainer.output_index]
+    return Errors(values, doubt, ctx.observed[rows], predicted, ctx.weights[rows], True)
 
 
 def effective_rows(weights: Floats) -> float:

@@ -20,6 +20,7 @@ _VERDICTS = {
     "minor_bias": "Off, but minor",
     "size": "Grows with size",
     "uncertain": "Stated doubt",
+    "calibration": "General miscalibration",
     "modest": "Modest gap",
     "unconfirmed": "Not confirmed",
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -12,7 +13,7 @@ from reportgen import Context, rules
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Estimate
 from reportgen.rules import Rule
-from reportgen_plugins.segments.errors import SMALL_ERROR, Errors, effective_rows
+from reportgen_plugins.segments.errors import SMALL_ERROR, Errors, effective_rows, recalibrated
 
 FEWEST_TO_SEARCH = 80
 _MOST_ROWS = 20_000
@@ -26,7 +27,7 @@ _WIDE_BIAS = 0.15
 _BIAS_THAT_MATTERS = 0.02  # the bias times the slice's share
 
 Verdict = Literal[
-    "weak", "biased", "minor", "minor_bias", "size", "uncertain", "modest", "unconfirmed"
+    "weak", "biased", "minor", "minor_bias", "size", "uncertain", "calibration", "modest", "unconfirmed"
 ]  # the worst first
 
 
@@ -47,6 +48,11 @@ class Slice:
     @property
     def is_weak(self) -> bool:
         return self.verdict in ("weak", "biased")
+
+    @property
+    def is_worse(self) -> bool:
+        """Whether it is confirmed and has no excuse, however little it costs overall."""
+        return self.is_weak or self.verdict in ("minor", "minor_bias")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +79,15 @@ def search(ctx: Context, errors: Errors, *, most: int, terms: int, min_share: fl
         for rule in _peel(candidates, values, searched.weights, most if repeated else 1, terms, fewest):
             if _FEWEST_IN_SLICE <= rule.holds[~seen].sum() <= len(unseen.values) - _FEWEST_IN_SLICE:
                 tried.setdefault(rule.text, rule)
-    slices = [
-        _judged(rule, unseen, rule.holds[~seen], errors.mean(rule.holds * 1.0).value, ratio, _CHANCE / len(tried))
-        for rule in tried.values()
-    ]
+    judge = partial(_judged, seen=seen, ratio=ratio, chance=_CHANCE / max(len(tried), 1))
+    slices = [judge(rule, errors) for rule in tried.values()]
+    if errors.classifies and any(one.is_worse for one in slices):
+        # A fault of all the probabilities is no fault of a slice. It is that if one cure helps the other rows too.
+        cured = recalibrated(ctx, rows)
+        for place, one in enumerate(slices):
+            helps_others = errors.mean(errors.values - cured.values, ~one.rule.holds).value > 0
+            if one.is_worse and helps_others and not judge(one.rule, cured).is_worse:
+                slices[place] = replace(one, verdict="calibration")
     slices = [one for one in slices if one.verdict != "unconfirmed" or one.error.value > one.elsewhere]
     columns = len({rule.features for rule in candidates})
     return Search(_distinct(slices)[:most], columns, len(searched.values), len(unseen.values))
@@ -140,7 +151,8 @@ def _peel(
         left = left[~rule.holds[left]]
 
 
-def _judged(rule: Rule, errors: Errors, inside: Bools, share: float, ratio: float, chance: float) -> Slice:
+def _judged(rule: Rule, both: Errors, seen: Bools, ratio: float, chance: float) -> Slice:
+    errors, inside, share = both.take(~seen), rule.holds[~seen], both.mean(rule.holds * 1.0).value
     own, rest, expected = (
         errors.mean(errors.values, inside),
         errors.mean(errors.values, ~inside),
@@ -162,7 +174,7 @@ def _matters(errors: Errors, share: float, error: float, expected: float) -> boo
     burden = share * (error - expected) / errors.mean(errors.values).value
     if errors.classifies:
         return burden >= _BURDEN and error - expected >= _SMALL_BRIER_GAP
-    size = error / (errors.spread or error)
+    size = error / errors.spread if errors.spread else 0
     return size >= SMALL_ERROR and burden >= _BURDEN * (1 if size >= 2 * SMALL_ERROR else 2)
 
 
