@@ -17,7 +17,7 @@ from reportgen.host.clauses import load_maps
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context
 from reportgen.host.discovery import Choice, Entry, select
-from reportgen.host.running import run
+from reportgen.host.running import Outcome, TemplateFault, run
 from reportgen.progress import showing_progress
 from reportgen.render.blocks import data_uri
 from reportgen.render.html import RenderedSection, Renderer
@@ -114,11 +114,19 @@ def explain(
 
 def build(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Report:
     """Computes, draws and renders. Drawing is not put off, as a section that cannot be drawn has failed."""
-    outcomes = [outcome for outcome in run(entries, ctx, strict) if outcome.section is not None]
-    renderer = Renderer(ctx, [outcome.loader for outcome in outcomes if outcome.loader])
+    outcomes = run(entries, ctx, strict)
+    renderer = Renderer(ctx, outcomes)
+    log.info("Drawing the charts")
+    while True:
+        try:
+            return _assemble(ctx, [outcome for outcome in outcomes if outcome.section is not None], renderer, strict)
+        except TemplateFault as fault:
+            fault.charge_to_owner(ctx, strict)
+
+
+def _assemble(ctx: Context, outcomes: Sequence[Outcome], renderer: Renderer, strict: bool) -> Report:
     rendered: dict[str, RenderedSection] = {}
     sections = []
-    log.info("Drawing the charts")
     for outcome in outcomes:
         if outcome.status == "ok" and outcome.section:
             with outcome.guarded(ctx, "draw", strict):

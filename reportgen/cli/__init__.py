@@ -7,6 +7,7 @@ import typer
 
 from reportgen.cli.case import case
 from reportgen.cli.init import init
+from reportgen.cli.new_plugin import new_plugin
 from reportgen.cli.plugins import plugins
 from reportgen.cli.reasons import reasons
 from reportgen.cli.run import run
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, case, reasons, verify, init, plugins):
+for command in (run, case, reasons, verify, init, plugins, new_plugin):
     app.command()(command)
 
 

@@ -9,8 +9,8 @@ from reportgen.cli.terminal import say
 
 def plugins() -> None:
     """List the installed plugins with their origin and options, and why any failed to load."""
-    from reportgen.host.discovery import installed, option_fields
-    from reportgen.render.plain import plain
+    from reportgen.host.discovery import installed
+    from reportgen.host.plugin import option_fields
 
     entries = installed()
     for entry in entries:
@@ -22,10 +22,14 @@ def plugins() -> None:
             continue
         say(f"    {entry.kind.question or entry.title}")
         for field in option_fields(entry.kind):
-            say(f"    {field.name} = {json.dumps(plain(_default(field)), ensure_ascii=False)}")
+            say(f"    {field.name} = {_default(field)}")
 
 
-def _default(field: dataclasses.Field[Any]) -> Any:
-    if field.default_factory is not dataclasses.MISSING:
-        return field.default_factory()
-    return "(required)" if field.default is dataclasses.MISSING else field.default
+def _default(field: dataclasses.Field[Any]) -> str:
+    from reportgen.host.options import is_required
+    from reportgen.render.plain import plain
+
+    if is_required(field):
+        return "(required)"
+    value = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+    return "(not set)" if value is None else json.dumps(plain(value), ensure_ascii=False)

@@ -1,17 +1,15 @@
 """Finds the installed plugins, and settles which run, in what order and with what options."""
 
-import dataclasses
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
 from types import EllipsisType
-from typing import Any, TypeAlias, get_type_hints
-
-from pydantic import ConfigDict, create_model
+from typing import Any, TypeAlias
 
 from reportgen.errors import InputError, suggest
-from reportgen.host.config import Config, Settings, validated
+from reportgen.host.config import Config
+from reportgen.host.options import configured, values_of
 from reportgen.host.plugin import PROJECT, Plugin
 
 # In a list of plugins, `...` stands for every installed one that the list does not name.
@@ -31,44 +29,44 @@ class Entry:
 
     @property
     def title(self) -> str:
-        return self.kind.title if self.kind and self.kind.title else self.name.replace("_", " ").capitalize()
+        return self.kind.title if self.kind and self.kind.title else re.sub("[_-]", " ", self.name).capitalize()
 
     @property
     def options(self) -> dict[str, Any]:
-        return {field.name: getattr(self.plugin, field.name) for field in option_fields(self.kind) if self.plugin}
-
-
-def option_fields(kind: Any) -> tuple[dataclasses.Field[Any], ...]:
-    return tuple(field for field in dataclasses.fields(kind) if field.init) if dataclasses.is_dataclass(kind) else ()
+        """As a report records them. A table may hold people's rows, so only its shape is told."""
+        return {
+            name: f"a table of {value.shape[0]:,} rows" if len(getattr(value, "shape", ())) > 1 else value
+            for name, value in ({} if self.plugin is None else values_of(self.plugin)).items()
+        }
 
 
 def installed() -> list[Entry]:
     """Every entry point, in the default order. One that is broken does not stop the others."""
-    entries = [_load(point) for point in entry_points(group=PROJECT)]
-    return sorted(entries, key=lambda entry: ((entry.kind or Plugin).position, entry.name))
+    return _loaded(entry_points(group=PROJECT))
 
 
-def select(choices: Iterable[Choice] | None, config: Config) -> list[Entry]:
-    """The plugins to run, each an instance with its options set."""
-    available = installed()
+def select(choices: Iterable[Choice] | Choice | None, config: Config) -> list[Entry]:
+    """The plugins to run, each an instance with its options set. The others are not imported."""
+    points = list(entry_points(group=PROJECT))
     if choices is None:
         choices = [...] if config.report.sections is None else config.report.sections
-    wanted = [choices] if isinstance(choices, str | Plugin | type) else list(choices)
-    listed = [None if choice in (..., "...") else _entries_for(choice, available) for choice in wanted]
-    named = {entry.name for entries in listed for entry in entries or ()}
-    kinds = {entry.kind for entries in listed for entry in entries or () if entry.kind}
-    # Listing a plugin replaces its own installed entry; another plugin of that name stays, and is reported as a twin.
-    rest = [entry for entry in available if entry.name not in named or (entry.kind and entry.kind not in kinds)]
-    chosen = [entry for entries in listed for entry in (rest if entries is None else entries)]
+    wanted = choices if isinstance(choices, Iterable) and not isinstance(choices, str) else [choices]
+    listed = [None if _means_the_rest(choice) else _entries_for(choice, points) for choice in wanted]
+    named = [entry for entries in listed for entry in entries or ()]
+    disabled = _disabled(config, {point.name for point in points} | {entry.name for entry in named})
 
-    known = named | {entry.name for entry in available}
-    for name in config.plugins.keys() - known:
-        raise InputError(
-            f"The configuration has options for {name!r}, but no such plugin. {suggest(name, sorted(known))}"
-        )
-    chosen = [entry for entry in chosen if _is_enabled(entry.name, config)]
+    if listed.count(None) > 1:
+        raise InputError("'...' stands for all the other plugins, so it can be listed only once.")
+    others = _loaded(point for point in points if point.name not in disabled) if None in listed else []
+    rest = [entry for entry in others if not any(_takes_place_of(entry, chosen) for chosen in named)]
+    chosen = [entry for entries in listed for entry in (rest if entries is None else entries)]
+    chosen = [entry for entry in chosen if entry.name not in disabled]
     _refuse_twins(chosen)
-    return [_configured(entry, config.plugins.get(entry.name, {})) for entry in chosen]
+    return [_configured(entry, config) for entry in chosen]
+
+
+def _loaded(points: Iterable[EntryPoint]) -> list[Entry]:
+    return sorted(map(_load, points), key=lambda entry: ((entry.kind or Plugin).position, entry.name, entry.origin))
 
 
 def _load(point: EntryPoint) -> Entry:
@@ -78,57 +76,62 @@ def _load(point: EntryPoint) -> Entry:
         if not (isinstance(kind, type) and issubclass(kind, Plugin)):
             raise TypeError(f"{point.value} is not a subclass of reportgen.Plugin")
     except (Exception, SystemExit) as error:
-        return dataclasses.replace(entry, error=error)
-    return dataclasses.replace(entry, kind=kind)
+        return replace(entry, error=error)
+    return replace(entry, kind=kind)
 
 
-def _entries_for(choice: Any, available: list[Entry]) -> list[Entry]:
+def _means_the_rest(choice: object) -> bool:
+    return choice is ... or (isinstance(choice, str) and choice == "...")
+
+
+def _entries_for(choice: Any, points: Sequence[EntryPoint]) -> list[Entry]:
     if isinstance(choice, str):
-        if entries := [entry for entry in available if entry.name == choice]:
+        if entries := _loaded(point for point in points if point.name == choice):
             return entries
-        raise InputError(f"There is no plugin {choice!r}. {suggest(choice, [entry.name for entry in available])}")
+        raise InputError(f"There is no plugin {choice!r}. {suggest(choice, sorted(point.name for point in points))}")
     kind, plugin = (choice, None) if isinstance(choice, type) else (type(choice), choice)
     if not issubclass(kind, Plugin):
-        raise InputError(f"plugins takes names and instances of reportgen.Plugin, not a {kind.__name__}.")
+        raise InputError(f"plugins takes names and instances of reportgen.Plugin, not {kind.__name__}.")
+    package = kind.__module__.partition(".")[0]
+    nearby = _loaded(point for point in points if point.value.partition(":")[0].partition(".")[0].strip() == package)
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
-    entry = next((entry for entry in available if entry.kind is kind), Entry(name, kind.__module__, kind=kind))
-    return [dataclasses.replace(entry, plugin=plugin)]
+    entry = next((entry for entry in nearby if entry.kind is kind), Entry(name, kind.__module__, kind=kind))
+    return [replace(entry, plugin=plugin)]
 
 
-def _is_enabled(name: str, config: Config) -> bool:
-    enabled = config.plugins.get(name, {}).get("enabled", True)
-    if not isinstance(enabled, bool):
-        raise InputError(f"In the options of the plugin {name!r}, enabled is true or false, not {enabled!r}.")
-    return enabled
+def _takes_place_of(entry: Entry, listed: Entry) -> bool:
+    """Listing a plugin replaces its own installed entry, or a broken one. Any other of that name is a twin."""
+    return entry.name == listed.name and entry.kind in (None, listed.kind)
+
+
+def _disabled(config: Config, known: set[str]) -> set[str]:
+    for name, settings in config.plugins.items():
+        if name not in known:
+            raise InputError(f"There is no plugin {name!r} to set or switch off. {suggest(name, sorted(known))}")
+        if not isinstance(enabled := settings.get("enabled", True), bool):
+            raise InputError(f"In the plugin {name!r}, enabled is true or false, not {enabled!r}.")
+    return {name for name, settings in config.plugins.items() if not settings.get("enabled", True)}
 
 
 def _refuse_twins(entries: list[Entry]) -> None:
     seen: dict[str, Entry] = {}
     for entry in entries:
-        if entry.name in seen:
-            both = [f"{e.kind.__qualname__ if e.kind else e.name} from {e.origin}" for e in (seen[entry.name], entry)]
+        if (first := seen.get(entry.name)) is None:
+            seen[entry.name] = entry
+        elif (first.kind, first.origin) == (entry.kind, entry.origin):
+            raise InputError(f"The plugin {entry.name!r} is listed twice. List it once.")
+        else:
+            both = [f"{e.kind.__name__ if e.kind else e.name} from {e.origin}" for e in (first, entry)]
             raise InputError(f"Two plugins are named {entry.name!r}: {both[0]} and {both[1]}. Remove or rename one.")
-        seen[entry.name] = entry
 
 
-def _configured(entry: Entry, settings: Mapping[str, Any]) -> Entry:
-    """Options in the configuration are laid over the instance's own."""
+def _configured(entry: Entry, config: Config) -> Entry:
     if entry.kind is None:
         return entry
-    given = entry.options | {key: value for key, value in settings.items() if key != "enabled"}
+    settings = {key: value for key, value in config.plugins.get(entry.name, {}).items() if key != "enabled"}
     try:
-        return dataclasses.replace(entry, plugin=entry.kind(**(_checked(entry, given) if given else {})))
+        return replace(entry, plugin=configured(entry.name, entry.kind, entry.plugin, settings))
     except InputError:
         raise
-    except Exception as error:
-        return dataclasses.replace(entry, error=error)
-
-
-def _checked(entry: Entry, given: Mapping[str, Any]) -> dict[str, Any]:
-    hints = get_type_hints(entry.kind, include_extras=True)
-    fields: dict[str, Any] = {field.name: (hints[field.name], None) for field in option_fields(entry.kind)}
-    model = create_model(
-        "Options", __config__=Settings.model_config | ConfigDict(arbitrary_types_allowed=True), **fields
-    )
-    options = validated(model, given, f"the options of the plugin {entry.name!r}")
-    return {key: getattr(options, key) for key in given}
+    except (Exception, SystemExit) as error:
+        return replace(entry, error=error)

@@ -1,9 +1,11 @@
 """The contract between the host and a plugin."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, dataclass_transform
+from dataclasses import Field, dataclass, field, fields, is_dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import pluggy
+
+from reportgen.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from jinja2 import BaseLoader
@@ -30,8 +32,24 @@ class Plugin:
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        for name, kind in (("title", str), ("question", str), ("position", int)):
+            if not isinstance(getattr(cls, name), kind):
+                raise TypeError(f"{cls.__name__}.{name} must be of type {kind.__name__}.")
         # pluggy hashes plugins, so they compare by identity.
         dataclass(frozen=True, kw_only=True, eq=False)(cls)
+        if "enabled" in [option.name for option in option_fields(cls)]:
+            raise TypeError(f"{cls.__name__} cannot have an option named enabled: that is every plugin's switch.")
+
+    def __new__(cls, /, *_: Any, **options: Any) -> Self:
+        known = [option.name for option in option_fields(cls)]
+        for name in options:
+            if name not in known:
+                raise InputError(f"{cls.__name__} has no option {name!r}. {suggest(name, known)}")
+        return super().__new__(cls)
+
+
+def option_fields(kind: type[Plugin]) -> tuple[Field[Any], ...]:
+    return tuple(option for option in fields(kind) if option.init) if is_dataclass(kind) else ()
 
 
 class Hooks:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
+import jinja2
 import pluggy
 
 from reportgen.content import LEVELS, Finding, Section
-from reportgen.errors import InputError
+from reportgen.errors import InputError, suggest
 from reportgen.host.context import Context
 from reportgen.host.discovery import Entry
 from reportgen.host.plugin import PROJECT, Hooks, Skip
@@ -18,17 +19,18 @@ from reportgen.host.plugin import PROJECT, Hooks, Skip
 log = logging.getLogger("reportgen")
 
 _PATH = re.compile(r"(?<![\w/])(?:[A-Za-z]:\\|~?/)(?:[^\s'\"/\\]+[/\\])+[^\s'\"]*")
-_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|\d{5,}")
+_VALUE = re.compile(r"(?<!\w)b?'.*?(?:'(?!\w)|$)|\"[^\"]*\"?|\S+@\S+|\d{5,}")
+_HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
 
 
-@dataclass
+@dataclass(eq=False)
 class Outcome:
     """What became of one plugin. A skipped or failed one has a section that holds only the reason."""
 
     entry: Entry
     status: Literal["ok", "skipped", "failed"] = "ok"
     section: Section | None = None
-    loader: Any = None
+    loader: jinja2.BaseLoader | None = None
 
     @contextmanager
     def guarded(self, ctx: Context, step: str, strict: bool) -> Iterator[None]:
@@ -37,17 +39,32 @@ class Outcome:
             yield
         except Skip as skip:
             self.status, self.section = "skipped", Section(str(skip))
-        except InputError:
+        except TemplateFault:
             raise
         except (Exception, SystemExit) as error:
-            if strict:
+            if strict or (isinstance(error, InputError) and step != "load"):
                 raise
             log.warning("The %s section failed to %s: %r. Use strict to see where.", self.entry.name, step, error)
             self.status, self.section = "failed", Section(f"It failed to {step} ({_mailable(error, ctx)}).")
+            self.loader = None
+
+
+class TemplateFault(Exception):
+    """A plugin's template or loader failed, perhaps while it served another plugin's section or the page."""
+
+    def __init__(self, owner: Outcome, error: BaseException) -> None:
+        super().__init__(owner.entry.name)
+        self.owner, self.error = owner, error
+
+    def charge_to_owner(self, ctx: Context, strict: bool) -> None:
+        """Fails the plugin and withdraws its templates, so that rendering can start again without them."""
+        self.owner.loader = None
+        with self.owner.guarded(ctx, "render", strict):
+            raise self.error from self.error.__cause__
 
 
 def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[Outcome]:
-    """The outcome of each plugin that had something to say."""
+    """The outcome of each plugin. One that had nothing to say has no section."""
     manager = pluggy.PluginManager(PROJECT)
     manager.add_hookspecs(Hooks)
     outcomes = [Outcome(entry) for entry in entries]
@@ -55,12 +72,11 @@ def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[Outcome]:
         with outcome.guarded(ctx, "load", strict):
             if outcome.entry.error:
                 raise outcome.entry.error
-            manager.register(outcome.entry.plugin, outcome.entry.name)
-            if not _hook_of(manager, outcome.entry, "section").get_hookimpls() and hasattr(
-                outcome.entry.plugin, "section"
-            ):
-                raise TypeError("its section method is not marked with @hookimpl")
-            outcome.loader = next(iter(_hook_of(manager, outcome.entry, "template_loader")()), None)
+            _register(manager, outcome.entry)
+            loader = next(iter(_hook_of(manager, outcome.entry, "template_loader")()), None)
+            if not isinstance(loader, jinja2.BaseLoader | None):
+                raise TypeError(f"its template_loader returned a {type(loader).__name__}, not a Jinja loader")
+            outcome.loader = loader
     for number, outcome in enumerate(outcomes, 1):
         if outcome.status == "ok":
             log.info("%s (%d of %d)", outcome.entry.title, number, len(outcomes))
@@ -83,6 +99,20 @@ def ranked_findings(outcomes: Sequence[Outcome]) -> list[tuple[str, Finding]]:
     return [(name, replace(finding, explains=())) for name, finding in found if not is_explained(finding)]
 
 
+def _register(manager: pluggy.PluginManager, entry: Entry) -> None:
+    """Left to itself, pluggy says nothing of a hook that is misspelt or not marked, and never calls it."""
+    manager.register(entry.plugin, entry.name)
+    marked = [hook.name for hook in manager.get_hookcallers(entry.plugin) or ()]
+    for name in marked:
+        if name not in _HOOKS:
+            raise TypeError(f"{name} is not a hook. {suggest(name, _HOOKS)}".replace("'", ""))
+    for name in _HOOKS:
+        if name not in marked and callable(getattr(entry.plugin, name, None)):
+            raise TypeError(f"its {name} method is not marked with @hookimpl")
+    if not marked:
+        raise TypeError("it has no method marked with @hookimpl")
+
+
 def _hook_of(manager: pluggy.PluginManager, entry: Entry, hook: str) -> pluggy.HookCaller:
     return manager.subset_hook_caller(hook, manager.get_plugins() - {entry.plugin})
 
@@ -91,5 +121,5 @@ def _mailable(error: BaseException, ctx: Context) -> str:
     """An exception's text may quote a path or a cell. Only names of columns and modules stay in the report."""
     names = {*map(str, ctx.frame.columns), str(getattr(error, "name", ""))}
     text = _PATH.sub("…", str(error).partition("\n")[0])
-    text = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0][1:-1] in names else "…", text)[:200].rstrip(".")
+    text = _VALUE.sub(lambda value: value[0] if value[0][1:-1] in names else "…", text)[:200].rstrip(".")
     return f"{type(error).__name__}: {text}" if text else type(error).__name__

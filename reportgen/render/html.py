@@ -12,13 +12,11 @@ from markupsafe import Markup
 
 from reportgen import words
 from reportgen.content import Figure, Section, Table
-from reportgen.errors import InputError
 from reportgen.host.context import Context
 from reportgen.host.running import Outcome
 from reportgen.render.blocks import Piece, data_uri, pieces
 from reportgen.render.figures import palette
-
-_PACKAGE = "reportgen_templates"
+from reportgen.render.layers import PACKAGE, Layers
 
 
 @dataclass(frozen=True)
@@ -29,14 +27,14 @@ class RenderedSection:
 
 
 class Renderer:
-    """Templates are looked for in the user's folder, then in plugins, then in the defaults (also as `default/...`)."""
+    """Raises `TemplateFault` when the templates of one of the `outcomes` are to blame for a failure."""
 
-    def __init__(self, ctx: Context, plugin_loaders: Sequence[jinja2.BaseLoader] = ()) -> None:
+    def __init__(self, ctx: Context, outcomes: Sequence[Outcome] = ()) -> None:
         self._ctx, settings = ctx, ctx.config.report
-        defaults = jinja2.PackageLoader(_PACKAGE, ".")
-        own = [jinja2.FileSystemLoader(settings.templates)] if settings.templates else []
+        self._layers = Layers(settings.templates, outcomes)
+        self._drawn: dict[Section, tuple[list[Piece], list[Piece]]] = {}
         self._templates = jinja2.Environment(
-            loader=jinja2.ChoiceLoader([*own, *plugin_loaders, defaults, jinja2.PrefixLoader({"default": defaults})]),
+            loader=self._layers,
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
@@ -56,9 +54,13 @@ class Renderer:
 
     def section(self, outcome: Outcome, section: Section) -> RenderedSection:
         name = outcome.entry.name
-        template = self._templates.select_template([f"sections/{name}.html", "section.html"])
+        if section not in self._drawn:
+            self._drawn[section] = pieces(section.blocks, self._ctx), pieces(section.front, self._ctx)
+        content, front = self._drawn[section]
         tables = {block.name: block.data for block in section.blocks if isinstance(block, Table)}
-        body = template.render(name=name, section=section, pieces=pieces(section.blocks, self._ctx), tables=tables)
+        with self._layers.blaming(spared=f"sections/{name}.html"):
+            template = self._templates.select_template([f"sections/{name}.html", "section.html"])
+            body = template.render(name=name, section=section, pieces=content, tables=tables)
         anchors = {
             block.name: f"{kind}-{anchor(name, block.name)}"
             for block in section.blocks
@@ -66,15 +68,11 @@ class Renderer:
             for kind in ["table" if isinstance(block, Table) else "figure"]
         }
         drawn = {block: place for block, place in anchors.items() if f'id="{place}"' in body}
-        return RenderedSection(Markup(body), pieces(section.front, self._ctx), drawn)
+        return RenderedSection(Markup(body), front, drawn)
 
     def page(self, template: str, **values: Any) -> str:
-        try:
+        with self._layers.blaming():
             return self._templates.get_template(template).render(**values)
-        except jinja2.TemplateError as error:
-            if self._ctx.config.report.templates is None:
-                raise
-            raise InputError(f"A template in {self._ctx.config.report.templates} failed: {error}.") from error
 
 
 def anchor(section: str, block: str) -> str:
@@ -82,4 +80,4 @@ def anchor(section: str, block: str) -> str:
 
 
 def _font(name: str) -> str:
-    return data_uri(files(_PACKAGE).joinpath("fonts", f"{name}.woff").read_bytes(), "font/woff")
+    return data_uri(files(PACKAGE).joinpath("fonts", f"{name}.woff").read_bytes(), "font/woff")

@@ -1,0 +1,52 @@
+"""A plugin's options: its annotated fields, checked in one way wherever their values come from."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, Field, create_model
+
+from reportgen import words
+from reportgen.host.config import Settings, validated
+from reportgen.host.plugin import Plugin, Skip, option_fields
+
+
+def values_of(plugin: Plugin) -> dict[str, Any]:
+    return {field.name: getattr(plugin, field.name) for field in option_fields(type(plugin))}
+
+
+def is_required(field: dataclasses.Field[Any]) -> bool:
+    return field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
+
+
+def configured(name: str, kind: type[Plugin], plugin: Plugin | None, settings: Mapping[str, Any]) -> Plugin:
+    """An instance with `settings` laid over the options of `plugin`. One that needs no change is returned itself."""
+    fields = option_fields(kind)
+    own = {} if plugin is None else values_of(plugin)
+    defaults = {field.name: field.default for field in fields}
+    given = {key: value for key, value in own.items() if value is not defaults[key]} | dict(settings)
+    checked = _checked(name, kind, given) if given else {}
+    changed = {key: value for key, value in checked.items() if key in settings or not _is_same(value, own[key])}
+    if plugin is not None and not changed:
+        return plugin
+    options = own | changed
+    if lacking := [field.name for field in fields if is_required(field) and field.name not in options]:
+        raise Skip(f"It needs a value for {words.listed(f'plugins.{name}.{key}' for key in lacking)}.")
+    return kind(**options)
+
+
+def _checked(name: str, kind: type[Plugin], given: Mapping[str, Any]) -> dict[str, Any]:
+    hints = get_type_hints(kind, include_extras=True)
+    # Under aliases, an option may have a name that pydantic keeps for itself, such as `schema` or `copy`.
+    fields: dict[str, Any] = {
+        f"option_{field.name}": (hints[field.name], Field(None, alias=field.name)) for field in option_fields(kind)
+    }
+    config = Settings.model_config | ConfigDict(arbitrary_types_allowed=True)
+    options = validated(create_model("Options", __config__=config, **fields), given, f"the plugin {name!r}")
+    return {key: getattr(options, f"option_{key}") for key in given}
+
+
+def _is_same(checked: Any, given: Any) -> bool:
+    """Checking copies a container even when it finds nothing to convert."""
+    is_copy = type(checked) is type(given) and isinstance(given, list | tuple | dict | set) and checked == given
+    return checked is given or is_copy

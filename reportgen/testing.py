@@ -1,0 +1,160 @@
+"""`check_plugin`: the contract that every plugin keeps, as one call for its author's tests."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import joblib
+import matplotlib
+import numpy as np
+import pandas as pd
+from markupsafe import escape
+from pypdf import PdfReader
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder, StandardScaler
+
+from reportgen import words
+from reportgen.host.config import ConfigSource
+from reportgen.host.plugin import Plugin
+from reportgen.report import SUFFIXES, Report, explain
+
+__all__ = ["check_plugin"]
+
+_ROWS, _TRAINING_ROWS = 400, 240
+_PRIVATE = "zqprivate"  # is in every index label and e-mail address, and so in no report
+_MARKUP = "<blink>"
+
+
+@dataclass(frozen=True, eq=False)
+class _Scenario:
+    name: str
+    model: Any
+    data: dict[str, Any]
+    roles: dict[str, Any] = field(default_factory=dict)
+
+    def state(self) -> dict[str, Any]:
+        """What a plugin must leave as it found it."""
+        return {
+            "the model": joblib.hash(self.model),
+            "the data": [values.to_csv() for values in self.data.values()],
+            "matplotlib's settings": dict(dict.items(matplotlib.rcParams)),
+            "numpy's global random state (use ctx.rng)": joblib.hash(np.random.get_state()),
+        }
+
+
+def check_plugin(
+    plugin: str | Plugin | type[Plugin], *, config: ConfigSource = None, formats: Iterable[str] = SUFFIXES
+) -> dict[str, Report]:
+    """Runs a plugin on seven small models, and raises AssertionError where it breaks the contract.
+
+    It must not fail, must repeat exactly, must leave its inputs alone, must keep identifiers out of the report, and
+    must render in each of `formats`. It may skip its section or return None. Every model has the columns `amount`,
+    `age`, `visits` and `region`, for options that name one. Returns the reports by scenario, for checks of your own.
+    """
+    reports, suffixes = {}, tuple(formats)
+    for scenario in _scenarios():
+        try:
+            reports[scenario.name] = report = _checked_run(plugin, scenario, config)
+            _check_content(report)
+            _check_files(report, suffixes)
+        except Exception as error:
+            cause = str(error) if isinstance(error, AssertionError) else f"it raised {type(error).__name__}: {error}"
+            raise AssertionError(f"In the scenario {scenario.name!r}, {cause}") from error
+    return reports
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise AssertionError(fault)
+
+
+def _checked_run(plugin: str | Plugin | type[Plugin], scenario: _Scenario, config: ConfigSource) -> Report:
+    before = scenario.state()
+    first, second = (
+        explain(scenario.model, **scenario.data, **scenario.roles, plugins=[plugin], config=config, strict=True)
+        for _ in range(2)
+    )
+    for thing, state in scenario.state().items():
+        _require(state == before[thing], f"the plugin changed {thing}.")
+    if first.to_dict()["provenance"]["date"] == second.to_dict()["provenance"]["date"]:
+        _require(first.to_dict() == second.to_dict(), "a second run gave other words or numbers. Use ctx.rng.")
+        _require(first.to_html() == second.to_html(), "a second run drew another page. Use ctx.rng.")
+    return first
+
+
+def _check_content(report: Report) -> None:
+    record, page = report.to_dict(), report.to_html()
+    _require(_MARKUP not in page, "a column's name reached the page as HTML. Do not mark it safe.")
+    _require(_PRIVATE not in json.dumps(record) + page, "the report holds an identifier. Use Column.show.")
+    for section in record["sections"]:
+        _require(section["summary"].strip(), "the section has no summary.")
+        for name, figure in section["figures"].items():
+            _require(figure["alt"].strip(), f"the figure {name!r} has no alt text.")
+        for finding in record["findings"]:
+            code, blocks = finding["code"], [None, *section["tables"], *section["figures"]]
+            _require(finding["evidence"] in blocks, f"the evidence for {code!r} is no table or figure of the section.")
+            _require(escape(words.visible(finding["message"])) in page, f"the finding {code!r} is not on the page.")
+
+
+def _check_files(report: Report, suffixes: Iterable[str]) -> None:
+    with TemporaryDirectory() as folder:
+        for suffix in suffixes:
+            path = report.save(Path(folder, f"report.{suffix.lstrip('.')}"))
+            if path.suffix == ".pdf":  # only here can the text of charts be read
+                text = "".join(page.extract_text() for page in PdfReader(path).pages)
+                _require(_PRIVATE not in text, "a chart shows an identifier. Use Column.show.")
+
+
+def _scenarios() -> Iterator[_Scenario]:
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "amount": rng.lognormal(7, 0.5, _ROWS).round(2),
+            "age": rng.integers(18, 80, _ROWS),
+            "visits": rng.poisson(2, _ROWS),
+            "region": rng.choice(["north", "south", "east"], _ROWS),
+            "day": pd.date_range("2024-01-01", periods=_ROWS),
+        },
+        index=[f"{_PRIVATE}-{number}" for number in range(_ROWS)],
+    )
+    score = X["amount"] / 500 + X["age"] / 20 * (X["region"] == "north") + rng.normal(0, 0.5, _ROWS)
+    price = (1000 * score).rename("price")
+    status = pd.qcut(score, [0, 0.7, 1], ["good", "late"]).astype(str).rename("status")
+    grade = pd.qcut(score, 3, ["low", "middle", "high"]).astype(str).rename("grade")
+    trees = {"n_estimators": 8, "max_depth": 5, "random_state": 0}
+
+    yield _fitted("regression", RandomForestRegressor(**trees), X, price, time="day")
+    yield _fitted("binary", RandomForestClassifier(**trees), X, status, groups=["region"])
+    yield _fitted("multiclass", RandomForestClassifier(**trees), X, grade)
+    unlabelled = _fitted("no target", RandomForestRegressor(**trees), X, price)
+    yield _Scenario(unlabelled.name, unlabelled.model, {"X": unlabelled.data["X"]})
+    holed = X.mask((rng.random(X.shape) < 0.2) & (X.columns != "day")).assign(empty=np.nan)
+    yield _fitted("missing values", RandomForestRegressor(**trees), holed, price)
+    awkward = {
+        f'{_MARKUP} & "co"': score + rng.normal(0, 0.5, _ROWS),
+        "$ paid, in $": score + rng.normal(0, 0.5, _ROWS),
+        "_größe {{ x }}\n%s": rng.choice(["$1 to $2", _MARKUP, "missing"], _ROWS),
+        "a very long name " * 8: score + rng.normal(0, 0.5, _ROWS),
+        "feature": 1,
+        "email": X.index + "@example.org",
+    }
+    yield _fitted("awkward names", RandomForestRegressor(**trees), X.assign(**awkward), price)
+    yield _fitted("not a tree", make_pipeline(StandardScaler(), LogisticRegression()), X, status)
+
+
+def _fitted(name: str, estimator: Any, X: pd.DataFrame, y: pd.Series, **roles: Any) -> _Scenario:
+    """The model is fitted on the earlier rows, and does not take `day`."""
+    inputs = X.drop(columns="day")
+    encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    text = list(inputs.select_dtypes(exclude="number"))
+    model = make_pipeline(make_column_transformer((encoder, text), remainder="passthrough"), estimator)
+    train, held_out = slice(_TRAINING_ROWS), slice(_TRAINING_ROWS, None)
+    model.fit(inputs.iloc[train], y.iloc[train])
+    data = {"X": X.iloc[held_out], "y": y.iloc[held_out], "X_train": X.iloc[train], "y_train": y.iloc[train]}
+    return _Scenario(name, model, data, roles)
