@@ -12,6 +12,8 @@ from reportgen_plugins.performance.calibration import Calibration
 from reportgen_plugins.performance.compute import Contest
 from reportgen_plugins.performance.scores import LABELS, clearly_positive
 
+_USEFUL_AUC = 0.6
+_WIDER = 1.3  # turns a 95% bound into a 99% one
 _FAR_BETTER = 0.5  # training error over held-out error
 _CHALLENGER_LEAD = {"regression": 0.25, "binary": 0.2, "multiclass": 0.2}  # of the model's squared error
 _SMALLEST_LEAD = 0.02
@@ -27,7 +29,8 @@ def beats_constant(ctx: Context, found: Contest) -> bool:
         return True
     if ctx.task != "regression":
         auc = scores.score(ctx, "auc", model)
-        return ctx.n_rows >= scores.FEWEST_TO_JUDGE and auc.value - 0.5 > 1.3 * (auc.value - auc.low)
+        clear = auc.value - 0.5 > _WIDER * (auc.value - auc.low)
+        return ctx.n_rows >= scores.FEWEST_TO_JUDGE and auc.value >= _USEFUL_AUC and clear
     truth, weights = (ctx.truth_train, ctx.weights_train) if ctx.has_y_train else (ctx.truth, ctx.weights)
     median = np.quantile(truth, 0.5, weights=weights, method="inverted_cdf")
     saved = np.abs(model.truth - median) - np.abs(model.truth - model.predicted)
