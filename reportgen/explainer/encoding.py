@@ -41,6 +41,16 @@ class Encoder:
         return encoded
 
 
+def with_grid(rows: pd.DataFrame, column: int, grid: pd.Series) -> pd.DataFrame:
+    """A row for each grid point, from which to learn how the column is encoded. The other columns are filler."""
+    if all(isinstance(dtype, pd.SparseDtype) for dtype in rows.dtypes):  # slow to take from, a column at a time
+        filled = pd.DataFrame(np.zeros((len(grid), rows.shape[1])), columns=rows.columns)
+    else:
+        filled = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)
+    filled.isetitem(column, grid.reset_index(drop=True))
+    return filled
+
+
 def _identical(kept: pd.DataFrame, rows: pd.DataFrame) -> bool:
     """Stricter than `equals`, as a pipeline may tell None from NaN, or one order of categories from another."""
     if kept.shape != rows.shape or not kept.equals(rows):

@@ -65,6 +65,8 @@ def _is_sparse(dtype: Any) -> bool:
 
 def _to_csr(rows: pd.DataFrame) -> Any:
     """Stored zeros stay stored: to XGBoost they are zeros, while absent entries are missing."""
+    if not any(map(_is_sparse, rows.dtypes)):
+        return sparse.csr_matrix(rows.to_numpy(float, na_value=np.nan))
     values, positions = [], []
     for _, column in rows.items():
         if _is_sparse(column.dtype):
