@@ -62,8 +62,8 @@ class Script:
         self._decimals = _decimals(facts, self._is_amount)
         # With a second table, the page has room only for the factors that are read out.
         most = top if facts.contrast is None else min(top, _SPOKEN_FACTORS)
-        self._factors = facts.factors and rounded(facts.factors, most, self._decimals)
-        self._contrast = facts.contrast and rounded(facts.contrast, top, self._decimals)
+        self._factors = None if facts.factors is None else rounded(facts.factors, most, self._decimals)
+        self._contrast = None if facts.contrast is None else rounded(facts.contrast, top, self._decimals)
         self.name = ctx.case_name(facts.row)
         self.other = None if facts.against is None else ctx.case_name(facts.against)
 

@@ -7,6 +7,8 @@ from typing import Any
 import dask
 import dask.dataframe as dd
 import pandas as pd
+from dask.base import compute
+from dask.delayed import delayed
 
 from reportgen.decisions.reason_files import RECORD_KEY
 from reportgen.decisions.reasoner import Piece, Reasoner
@@ -22,8 +24,8 @@ class Partitions(Source):
     def __init__(self, X: Any, expected: Schema, id_column: Hashable | None) -> None:
         if not isinstance(X, dd.DataFrame):
             raise InputError(f"X is a Dask {type(X).__name__}. Pass a Dask DataFrame.")
-        parts = [dask.delayed(_with_usual_text)(part) for part in X.to_delayed()]
-        lengths = dask.compute(*map(dask.delayed(len), parts))
+        parts = [delayed(_with_usual_text)(part) for part in X.to_delayed()]
+        lengths = compute(*map(delayed(len), parts))
         self.n_rows = sum(lengths)
         if not self.n_rows:
             raise InputError("X has no rows. Pass the rows that the model is to score.")
@@ -31,19 +33,19 @@ class Partitions(Source):
         filled = [(part, start) for part, start, length in zip(parts, starts, lengths, strict=False) if length]
         self._head = filled[0][0].head(FIRST_ROWS).compute()
         self._begin(self._head, expected, id_column)
-        self._parts = [dask.delayed(as_piece)(part, start, self._inputs, id_column) for part, start in filled]
+        self._parts = [delayed(as_piece)(part, start, self._inputs, id_column) for part, start in filled]
         self._divisions = X.divisions if X.known_divisions and len(filled) == len(parts) else None
 
     def candidates(self, sampler: Sampler) -> Iterable[Candidates]:
         shared = _sent_once(sampler)
-        return dask.compute(*(dask.delayed(_candidates)(shared, part) for part in self._parts))
+        return compute(*(delayed(_candidates)(shared, part) for part in self._parts))
 
     def lazily(self, reasoner: Reasoner, record: dict[str, Any]) -> Any:
         """The reasons as a Dask DataFrame."""
         like = reasoner(as_piece(self._head.head(1), 0, self._inputs, self._id_column)).head(0)
         like = like.astype({name: "category" for name, dtype in like.dtypes.items() if dtype == "category"})
         shared = _sent_once(reasoner)
-        results = [dask.delayed(_reasons)(shared, part, record) for part in self._parts]
+        results = [delayed(_reasons)(shared, part, record) for part in self._parts]
         with dask.config.set({"dataframe.convert-string": False}):
             return dd.from_delayed(results, meta=like, divisions=self._divisions, verify_meta=False)
 
@@ -51,12 +53,12 @@ class Partitions(Source):
         """The reasons in order, a few partitions at a time."""
         shared = _sent_once(reasoner).persist()
         for first in range(0, len(self._parts), _PARTITIONS_AT_ONCE):
-            yield from dask.compute(*map(shared, self._parts[first : first + _PARTITIONS_AT_ONCE]))
+            yield from compute(*map(shared, self._parts[first : first + _PARTITIONS_AT_ONCE]))
 
 
 def _sent_once(work: Sampler | Reasoner) -> Any:
     """As a task of its own, so that it is not copied into each of those that use it."""
-    return dask.delayed(work, traverse=False)
+    return delayed(work, traverse=False)
 
 
 def _with_usual_text(part: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,7 @@ class Reasoner:
         names, texts = pa.array(map(str, self.explainer.columns), _TEXT), pa.array(self.texts, _TEXT)
         cells = _cells(rows, chosen)
 
-        table = {"prediction": predicted}
+        table: dict[Hashable, Any] = {"prediction": predicted}
         for rank, columns in enumerate(chosen.T):
             places = pa.array(columns, mask=columns == _NONE)
             amounts = np.where(columns == _NONE, np.nan, values[np.arange(len(rows)), columns])

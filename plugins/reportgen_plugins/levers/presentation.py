@@ -241,7 +241,7 @@ class Presentation:
         return self._simulation.average(action.beyond.rows) / (self._simulation.average(action.changed) or 1)
 
     def _is_beyond(self, action: Action) -> bool:
-        return self._beyond(action) >= _MANY_BEYOND and action.beyond.rows.sum() >= FEWEST_ROWS
+        return self._beyond(action) >= _MANY_BEYOND and int(action.beyond.rows.sum()) >= FEWEST_ROWS
 
     def _value(self, amount: float) -> str:
         if not self._priced:
