@@ -36,7 +36,7 @@ def gaps(ctx: Context, features: Sequence[Hashable]) -> list[Gap]:
     empty = ctx.X[list(features)].iloc[rows].isna().to_numpy(bool)
     patterns: dict[bytes, list[int]] = {}
     for at in np.flatnonzero(np.minimum(empty.sum(axis=0), (~empty).sum(axis=0)) >= FEWEST):
-        patterns.setdefault(empty[:, at].tobytes(), []).append(at)
+        patterns.setdefault(empty[:, at].tobytes(), []).append(int(at))
     if not patterns:
         return []
     outputs, observed, predicted = _outcomes(ctx)
@@ -84,7 +84,7 @@ def _outcomes(ctx: Context) -> tuple[list[int | None], Floats, Floats]:
     if ctx.task != "multiclass":
         output = None if ctx.task == "regression" else ctx.explainer.output_index
         return [output], ctx.observed[:, None], shared.predictions(ctx)[:, None]
-    classes = np.argsort(-np.bincount(ctx.truth), kind="stable")[:_MOST_CLASSES]
+    classes = np.argsort(-np.bincount(ctx.truth.astype(np.intp)), kind="stable")[:_MOST_CLASSES]
     return classes.tolist(), (ctx.truth[:, None] == classes).astype(float), shared.predictions_all(ctx)[:, classes]
 
 

@@ -57,7 +57,7 @@ def _range(filled: Floats, unit: str) -> str:
     finite = filled[np.isfinite(filled)]
     if not len(finite):
         return "infinite"
-    low, high = finite.min(), finite.max()
+    low, high = float(finite.min()), float(finite.max())
     text = f"always {_rounded(low)}" if low == high else f"{_rounded(low)} to {_rounded(high)}"
     remarks = [f"{text} {unit}".strip()]
     for end in (low, high):

@@ -59,10 +59,11 @@ def search(ctx: Context, sample: Sample, limit: float, accounted_for: list[Hasha
     pairs = {both: fits.pair(sample, *both, fewest_errors) for both in chosen}
 
     found = []
-    for positions, fit in sorted({**singles, **pairs}.items(), key=lambda item: item[1].left):
+    every: list[tuple[tuple[int, ...], fits.Fit]] = [*singles.items(), *pairs.items()]
+    for positions, fit in sorted(every, key=lambda item: item[1].left):
         rival = min((singles[at,].left for at in scored if at not in positions), default=1.0)
         verdict = "no leak" if fit.left > limit else "easy" if _is_easy(ctx, sample, positions, fit, rival) else "leak"
-        found.append(Candidate(positions, tuple(ctx.features[at] for at in positions), *fit, verdict))
+        found.append(Candidate(positions, tuple(ctx.features[at] for at in positions), fit.left, fit.form, verdict))
     if not any(candidate.left <= limit for candidate in found):
         likeliest = list(dict.fromkeys(strongest[:2] + scored[:2]))
         found = _in_training(ctx, sample.training_part(), likeliest, limit / 2, fewest_errors) + found
@@ -116,7 +117,7 @@ def _is_easy(ctx: Context, sample: Sample, positions: tuple[int, ...], fit: fits
 
 def _restates(sample: Sample, position: int) -> bool:
     """Whether the column is the class under another name: levels, or numbers that hardly vary within a class."""
-    values = fits.scaled(sample.cells[:, position])
-    means = np.bincount(sample.truth, values) / np.maximum(np.bincount(sample.truth), 1)
+    values, classes = fits.scaled(sample.cells[:, position]), sample.truth.astype(np.intp)
+    means = np.bincount(classes, values) / np.maximum(np.bincount(classes), 1)
     few = len(np.unique(values)) <= 2 * sample.target.shape[1]
-    return bool(sample.is_text[position] or few or np.var(values - means[sample.truth]) < 0.05 * np.var(values))
+    return bool(sample.is_text[position] or few or (values - means[classes]).var() < 0.05 * values.var())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen_plugins.leakage.sample import Sample
 
 _MOST_CODES = 50  # a column of numbers with no more values than this may be a code
@@ -68,7 +68,7 @@ def combinations(sample: Sample, a: Floats, b: Floats) -> Iterator[tuple[str, Fl
     yield "weighted sum", both @ slopes
 
 
-def look_up(sample: Sample, values: Floats) -> float:
+def look_up(sample: Sample, values: Floats | Ints) -> float:
     """The variance within levels, corrected for their sizes. A row alone in its level is not explained at all."""
     _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
     masses = np.bincount(codes, sample.weights)
@@ -98,7 +98,7 @@ def _line(sample: Sample, values: Floats) -> float:
     return float((weights * np.square(errors / room)).sum()) if room.min() > 1e-9 else 1.0
 
 
-def _neighbours(sample: Sample, target: Floats, values: Floats, fewest_errors: float) -> float:
+def _neighbours(sample: Sample, target: Floats, values: Floats | Ints, fewest_errors: float) -> float:
     """Rice's estimate: half the mean squared step in the target between rows that are next in the column's order."""
     order = np.argsort(values, kind="stable")
     steps = np.square(np.diff(target[order], axis=0)).sum(axis=1) / 2

@@ -27,7 +27,7 @@ class Sample:
 
     @property
     def can_tell(self) -> bool:
-        return len(self.truth) >= _FEWEST_ROWS and self.unusual.sum() >= _FEWEST_UNUSUAL
+        return len(self.truth) >= _FEWEST_ROWS and int(self.unusual.sum()) >= _FEWEST_UNUSUAL
 
     def training_part(self) -> "Sample":
         rows = self.in_training
@@ -48,7 +48,7 @@ class Sample:
         """The rows whose target is not the commonest one."""
         return self.truth != _commonest(self.truth)
 
-    def standardised(self, values: Floats) -> Floats:
+    def standardised(self, values: Floats | Ints) -> Floats:
         centred = values - np.average(values, axis=0, weights=self.weights)
         return centred / np.sqrt(np.average(np.square(centred).sum(axis=1), weights=self.weights))
 
