@@ -16,6 +16,7 @@ from reportgen_plugins.dependence.trends import FLAT, Direction, direction_of
 
 _SPARE_COLUMNS = 10  # tried in place of leading columns that cannot be charted
 _COVERED = 0.25  # of rows: a chart of the commonest levels says little if they hold fewer
+_WORTH_SAYING = 0.08  # of the widest curve's range
 _MOST_ADDED = 2  # charts of other columns that run against expectation
 
 _METHODS = (
@@ -103,15 +104,17 @@ def _answer(ctx: Context, effects: list[Effect], wanted: list[Hashable]) -> str:
     if widest.shape == FLAT:
         answer = "None of the charted columns moves the average prediction much on its own."
     else:
-        most = " furthest" if len(effects) > 1 else ""
+        scope = "Of the columns charted" if len(effects) > 1 else "All else equal"
+        most = "the widest" if len(effects) > 1 else "an"
         answer = (
-            f"All else equal, {widest.curve.column.label} moves {ctx.outcome}{most}: "
+            f"{scope}, {widest.curve.column.label} has {most} effect on {ctx.outcome}: "
             f"on average {blocks.extremes(ctx, widest.curve)}."
         )
+    notable = [e for e in effects if np.ptp(e.curve.mean) >= _WORTH_SAYING * np.ptp(widest.curve.mean)]
     clauses = [
         f"{shape} with {ctx.labels(names, 3)}"
         for shape in ("rises", "falls")
-        if (names := [e.curve.column.name for e in effects if e.shape == shape and not e.clusters and e is not widest])
+        if (names := [e.curve.column.name for e in notable if e.shape == shape and not e.clusters and e is not widest])
     ]
     parts = [f"prediction {', and '.join(clauses)}"] if clauses else []
     if mixed := [effect.curve.column.name for effect in effects if effect.clusters]:

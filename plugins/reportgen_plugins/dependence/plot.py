@@ -69,6 +69,12 @@ def draw_levels(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
     if not effect.curve.grid.ordered:
         data = data.sort_values("mean", ascending=False, kind="stable")
     y = np.arange(len(data))
+    charts.label_rows(ax, data["value"], 2 * _LABEL_WIDTH - 14)
+    wraps = any(len(label.get_text()) + 6 > _LABEL_WIDTH for label in ax.texts)
+    for label, share in zip(ax.texts, data["share"], strict=True):
+        label.set_text(textwrap.fill(f"{label.get_text()} ({words.percent(share, 0)})", _LABEL_WIDTH))
+        if wraps:
+            label.set(size=5.8, linespacing=0.95, va="center")
     ax.hlines(y, data["low"], data["high"], color=charts.PALE, linewidth=5)
     ax.plot(data["mean"], y, "o", color=charts.MAIN, ms=5.5, label="Mean", zorder=4)
     ax.plot(data["median"], y, "|", color=charts.MAIN, ms=9, label="Median")
@@ -80,12 +86,6 @@ def draw_levels(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
         clearest = np.abs(changes - data["mean"].to_numpy()).argmax()
         _letter(ax, cluster.letter, changes[clearest], clearest)
     ax.margins(x=0.07)
-    charts.label_rows(ax, data["value"])
-    names = [
-        textwrap.fill(f"{name} ({words.percent(share, 0)})", _LABEL_WIDTH)
-        for name, share in zip(words.shortened(data["value"], 2 * _LABEL_WIDTH - 14), data["share"], strict=True)
-    ]
-    ax.set_yticks(y, names, size=5.8 if any("\n" in name for name in names) else None, linespacing=0.95)
     charts.outcome_axis(ax, "x", ctx, change=True, label="Change")
     _legend(ax, 1)
 

@@ -84,7 +84,7 @@ def direction_of(ctx: Context, curve: Curve, expected: Literal["up", "down"]) ->
     near = np.flatnonzero(np.abs(curve.band_of[: len(heights)] - (first + last) / 2) <= (last - first) / 2 + smoothed)
     _, start, end = _largest_fall(heights[near] if wrong else heights[:1])
     start, end = int(near[start]), int(near[end])
-    share = float(shares[sign * (curve.ice[:, end] - curve.ice[:, start]) < 0].sum())
+    share = float(np.average(sign * (curve.ice[:, end] - curve.ice[:, start]) < 0, weights=curve.weights))
     if matters and wrong > 4 * error:
         return Direction(curve, expected, "against", start, end, share)
     agrees = right > max(2 * wrong, _NEGLIGIBLE * spread)

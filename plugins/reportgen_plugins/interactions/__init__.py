@@ -58,7 +58,7 @@ class Interactions(Plugin):
         found = [pair for pair in pairs if pair.reading in ("strong", "confirmed")]
         notable = found + [pair for pair in pairs if pair.reading in ("modest", "uncertain")]
         drawn = {
-            pair: surface
+            pair: surface.contrasting()
             for pair in (notable or pairs[:1])[: self.charts]
             if (surface := sample.surface(pair.first, pair.second))
         }

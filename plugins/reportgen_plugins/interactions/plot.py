@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from reportgen import Context, charts, words
 from reportgen_plugins.interactions.surface import Surface
 
-_MARKERS = "os^Dv"
+_MARKERS = "os^D"
 _TICK_ROOM = 44  # characters across a half-width chart
 
 
@@ -27,7 +27,7 @@ def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame) -> None:
     for number, line in enumerate(means):
         style: dict[str, Any] = {
             "color": f"C{number}",
-            "linestyle": charts.DASHES[number % 4],
+            "linestyle": charts.DASHES[number],
             "marker": _MARKERS[number],
         }
         x, y = (np.insert(values.astype(float), breaks, np.nan) for values in (places, line))
@@ -35,7 +35,6 @@ def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame) -> None:
 
     if by_level:
         charts.label_rows(ax, along.labels, 20)
-        ax.set_ylabel(words.shortened([along.column.title], 26)[0])
     else:
         step = -(-len(places) * (max(map(len, along.labels)) + 3) // _TICK_ROOM)
         ticks = places[::-step][::-1] if len(breaks) else places[::step]

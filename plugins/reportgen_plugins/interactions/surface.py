@@ -11,7 +11,7 @@ from reportgen import Column, Context
 from reportgen.arrays import Floats
 from reportgen.columns import MISSING, OTHER
 
-_ROWS = 150
+_ROWS = 100
 _LINES = 4
 _LEVELS, _RANGES, _VALUES = 8, 12, 24
 
@@ -35,6 +35,20 @@ class Surface:
     lines: Side
     means: Floats  # lines by values along, on the raw scale
 
+    def contrasting(self) -> "Surface":
+        """With only the few lines that are furthest from parallel: the commonest, then each furthest from those kept."""
+        shapes = self.means - np.average(self.means, axis=1, weights=self.along.shares, keepdims=True)
+        gaps = np.average(np.square(shapes[:, None] - shapes), axis=2, weights=self.along.shares)
+        gaps = (gaps / (gaps.max() or 1)).round(6)
+        kept = [int(self.lines.shares.argmax())]
+        while len(kept) < min(_LINES, len(gaps)):
+            nearest = gaps[kept].min(axis=0)
+            nearest[kept] = -1
+            kept.append(int(nearest.argmax()))
+        kept.sort()
+        lines = Side(self.lines.column, [self.lines.values[line] for line in kept], self.lines.shares[kept])
+        return Surface(self.along, lines, self.means[kept])
+
 
 def surface_of(ctx: Context, rows: pd.DataFrame, first: Hashable, second: Hashable) -> Surface | None:
     """None if a column is private, or has too few rows at each value."""
@@ -43,7 +57,8 @@ def surface_of(ctx: Context, rows: pd.DataFrame, first: Hashable, second: Hashab
         return None
     few, many = sorted(columns, key=lambda c: (len(c.counts) > _LINES, c.kind != "category", len(c.counts)))
     points = _LEVELS if many.kind == "category" else _VALUES if len(many.counts) <= _VALUES else _RANGES
-    along, lines = _side(ctx, many, min(points, max(ctx.n_rows // 8, 2))), _side(ctx, few, _LINES)
+    room = max(ctx.n_rows // 8, 2)
+    along, lines = _side(ctx, many, min(points, room)), _side(ctx, few, min(_LEVELS, room))
     if min(len(along.values), len(lines.values)) < 2:
         return None
     base = rows.iloc[:_ROWS]
