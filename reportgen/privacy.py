@@ -22,7 +22,7 @@ _SERIAL_NAME = re.compile(
     r"\b(no|nr|num|number|code|key|ref|reference|idx|row|rownames|record|serial)$|^(index|unnamed 0)$"
 )
 _TIME_NAME = re.compile(r"time|stamp|epoch|(?<!candi)(?<!man)date")
-_MEASURE_AS_TEXT = r"\s*(-?\d*\.\d+|\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?)\s*"
+_MEASURE_AS_TEXT = r"\s*(-?\d*\.\d+|(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})([ T][\d:.+Z-]+)?)\s*"
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
 
 

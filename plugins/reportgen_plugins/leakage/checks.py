@@ -77,7 +77,10 @@ def _leaves(ctx: Context, group: Sequence[Candidate]) -> str:
         subject = f"{names}, through their {form}, leave"
     else:
         subject = f"{names} together leave"
-    amount = "none" if left < 1e-9 else ("at most " if len(group) > 1 else "") + words.percent(left)
+    if left < 0.001:
+        amount = "none" if left < 1e-9 else "under 0.1%"
+    else:
+        amount = f"at most {words.percent(left)}" if len(group) > 1 else words.percent(left)
     where = " in the training rows" if any(candidate.in_training_only for candidate in group) else ""
     return f"{subject} {amount} of the variance in {ctx.target} unexplained{where}"
 
@@ -85,7 +88,7 @@ def _leaves(ctx: Context, group: Sequence[Candidate]) -> str:
 def filled_check(ctx: Context, telling: Sequence[Telling]) -> Check:
     name = "Telling empty cells"
     if not telling:
-        return Check(name, "No.")
+        return Check(name, f"No. No column all but settles {ctx.target} by being filled in or not.")
     features = [column.feature for column in telling]
     message = f"{_contrast(ctx, telling[0])}. "
     if others := features[1:]:
