@@ -1,0 +1,51 @@
+"""The code in the guides runs, and the plugin guide names the whole public interface."""
+
+import dataclasses
+import re
+import shutil
+import tomllib
+
+import pytest
+
+from reportgen import Context, Plugin, charts, content, shared, words
+from reportgen.host.plugin import PROJECT, Hooks
+from tests.host.guide import DOCS, examples
+from tests.host.plugins import First, first_page
+
+
+@pytest.mark.long
+def test_the_code_in_the_plugin_guide_runs():
+    notebook = {"__name__": "__main__"}
+    for cell in examples("plugins.md", "python"):
+        exec(cell, notebook)
+    assert len(notebook["reports"]) == 7
+    (points,) = examples("plugins.md", "toml")
+    assert tomllib.loads(points)["project"]["entry-points"][PROJECT]["missing"].partition(":")[2] in notebook
+
+
+def test_the_styling_guide_s_configuration_and_template_work(explain, tmp_path):
+    folder = shutil.copytree(DOCS.parent / "examples/branded", tmp_path / "branded")
+    (folder / "guide.toml").write_text(*examples("styling.md", "toml"))
+    (folder / "templates/report.html").write_text(*examples("styling.md", "jinja"))
+    assert "Internal: 1 finding" in first_page(explain([First()], config=folder / "guide.toml"))
+
+
+def test_the_plugin_guide_names_the_whole_interface(study):
+    ctx = Context(*study)
+    kinds = [kind for kind in vars(content).values() if dataclasses.is_dataclass(kind)]
+    public = {
+        *vars(Hooks),
+        *vars(Plugin),
+        *(kind.__name__ for kind in kinds),
+        *dir(ctx),
+        *dir(ctx.column("size")),
+        *(field.name for kind in kinds for field in dataclasses.fields(kind)),
+        *(
+            name
+            for module in (shared, words, charts)
+            for name, value in vars(module).items()
+            if getattr(value, "__module__", "") == module.__name__ and name.islower()
+        ),
+    }
+    code = " ".join(re.findall("`+([^`]*)`+", (DOCS / "plugins.md").read_text(encoding="utf-8")))
+    assert {name for name in public if not name.startswith("_")} - set(re.findall(r"\w+", code)) == set()
