@@ -100,4 +100,7 @@ def _plain_ticks(ax: Axes) -> None:
 def _compact(svg: str) -> str:
     """Without the preamble or needless digits in paths, and with the report's fonts."""
     svg = words.visible(svg[svg.index("<svg") :]).replace("font-family: 'DejaVu Sans'", f"font-family: {_FONTS}")
+    # matplotlib makes ids from every digit of a position, and the last may differ from run to run.
+    for number, name in enumerate(re.findall(r'<\w+ id="(\w*[0-9a-f]{10})"', svg)):
+        svg = svg.replace(name, f"i{number}")
     return re.sub(r'<path d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|\n", r"\1", path[0]), svg)
