@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from scipy import sparse
 
 from reportgen.errors import InputError, quoted
+from reportgen.files.cells.text import ABSENT
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.study import Study, open_study
 from reportgen.files.tables import read_table
@@ -37,14 +39,17 @@ def refit_baseline(made: Provenance, data: Path, target: str | None, reading: Re
 
 def read_rows(
     made: Provenance, path: Path, expected: Schema, target: str | None, reading: ReadOptions, *, train: bool = False
-) -> tuple[pd.DataFrame, pd.Series | None]:
+) -> tuple[Any, pd.Series | None]:
     """X and y. A report made in Python may have had no y, or no names for y and for the model's columns."""
     roles = [name for name in (made["time"], made["weights"], *made["groups"]) if name is not None]
     named = made["training_roles"] if train else roles
     has_y = made["has_y_train" if train else "has_y"]
+    options = _as_recorded(made, reading)
+    if made["reading"] is None:
+        expected = _with_levels_as_written(expected, path, options)
 
     def read(target: str | None) -> pd.DataFrame:
-        return read_table(path, schema=expected, named=named, target=target, options=_as_recorded(made, reading))
+        return read_table(path, schema=expected, named=named, target=target, options=options)
 
     target = target or made["target"]
     if has_y and target is None:
@@ -56,7 +61,26 @@ def read_rows(
         # The file may have a time or weights that the report's training rows came without.
         unseen = [name for name in roles if name not in named and name not in made["columns"]]
         inputs = table.drop(columns=[target, *unseen], errors="ignore")
-    return inputs, table[target] if has_y else None
+    # To XGBoost, a zero that a sparse matrix leaves out is a missing value.
+    return sparse.csr_matrix(inputs.to_numpy(float)) if made["sparse"] else inputs, table[target] if has_y else None
+
+
+def _with_levels_as_written(expected: Schema, path: Path, options: ReadOptions) -> Schema:
+    """The reader would mend a level's case and spacing. Rows that were given in Python reached the model unmended."""
+    texts = {
+        str(name): column
+        for name, column in expected.columns.items()
+        if column.kind == "text" and any(isinstance(level, str) for level in column.levels)
+    }
+    if not texts:
+        return expected
+    others = replace(expected, columns={name: one for name, one in expected.columns.items() if name not in texts})
+    written = read_table(path, schema=others, verbatim=list(texts), options=options)
+    for name, column in texts.items():
+        met = [level for level in written[name].dropna().unique() if str(level).strip() not in ABSENT]
+        known = {str(level) for level in column.levels}
+        texts[name] = replace(column, levels=(*column.levels, *(str(new) for new in met if str(new) not in known)))
+    return replace(expected, columns={name: texts.get(str(name), one) for name, one in expected.columns.items()})
 
 
 def _find_target(made: Provenance, table: pd.DataFrame, taken: list[Any], train: bool) -> str:
@@ -73,5 +97,5 @@ def _find_target(made: Provenance, table: pd.DataFrame, taken: list[Any], train:
 
 def _as_recorded(made: Provenance, reading: ReadOptions) -> ReadOptions:
     """The flags with which the report's files were read, unless any are given now."""
-    recorded = {flag: value for flag, value in made["reading"].items() if flag in vars(reading)}
+    recorded = {flag: value for flag, value in (made["reading"] or {}).items() if flag in vars(reading)}
     return replace(reading, **recorded) if reading == ReadOptions() else reading

@@ -45,8 +45,9 @@ class _Provenance(BaseModel, strict=True):
     has_y: bool
     has_y_train: bool
     columns: list[Any]
+    sparse: bool
     dropped: list[str]
-    reading: dict[str, str | int | list[str]]
+    reading: dict[str, str | int | list[str]] | None
     time: Name | None
     groups: list[Name]
     weights: Name | None

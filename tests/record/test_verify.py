@@ -54,6 +54,14 @@ def test_training_rows_may_have_lacked_columns_that_their_file_has(study, files,
     assert command("verify", saved, "--model", files.model, "--data", files.data, "--train", files.train)[0] == 0
 
 
+def test_levels_that_python_left_misspelt_are_read_as_written(study, files, tmp_path):
+    rows = study.test.replace({"district": {"harbour": "Harbour "}})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    saved = study.explain(X=rows).save(tmp_path / "r.json")
+    assert command("verify", saved, "--model", files.model, "--data", tmp_path / "rows.csv")[0] == 0
+    assert command("verify", saved, "--model", files.model, "--data", files.data)[0] == 1
+
+
 def test_a_report_from_the_command_line_matches_objects_in_python(study, files, tmp_path):
     inputs = ["--model", files.model, "--train", files.train, "--time", "sold", "--plugin", "performance"]
     command("run", files.data, "--target", "price", *inputs, "-o", tmp_path / "r.html")
