@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from reportgen import Context, Figure, Table, Text, charts, words
+from reportgen import Context, Figure, Table, Text, words
 from reportgen_plugins.dependence import plot
 from reportgen_plugins.dependence.compute import Curve
 from reportgen_plugins.dependence.effect import Effect
@@ -32,7 +32,7 @@ def figure(ctx: Context, effect: Effect) -> Figure:
     if on_axis and curve.column.kind == "date" and not (curve.grid.numbers[: curve.grid.ordered] % WEEK).any():
         notes.append(f"Every date tried is a {curve.grid.values[0].day_name()}.")
     if effect.companion is not None:
-        notes.append(f"It moves with {ctx.label(effect.companion)}, so ALE is the safer guide.")
+        notes.append(f"The column moves with {ctx.label(effect.companion)}, so ALE is the safer guide.")
     if (beyond := 1 - float(curve.shares.sum())) >= 0.03:
         notes.append(f"{words.percent(beyond)} of rows have {'values beyond the axis' if on_axis else 'other values'}.")
     return Figure(
@@ -42,7 +42,7 @@ def figure(ctx: Context, effect: Effect) -> Figure:
         f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.",
         caption=curve.column.title,
         note=" ".join(notes),
-        height=_HEIGHT if on_axis else max(_HEIGHT, charts.height_for(len(curve.labels), 0.2)),
+        height=_HEIGHT if on_axis else max(_HEIGHT, plot.levels_height(curve.labels)),
         across=2,
     )
 

@@ -70,7 +70,7 @@ def draw_levels(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
         data = data.sort_values("mean", ascending=False, kind="stable")
     y = np.arange(len(data))
     charts.label_rows(ax, data["value"], 2 * _LABEL_WIDTH - 14)
-    wraps = any(len(label.get_text()) + 6 > _LABEL_WIDTH for label in ax.texts)
+    wraps = _wraps(effect.curve.labels)
     for label, share in zip(ax.texts, data["share"], strict=True):
         label.set_text(textwrap.fill(f"{label.get_text()} ({words.percent(share, 0)})", _LABEL_WIDTH))
         if wraps:
@@ -88,6 +88,14 @@ def draw_levels(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
     ax.margins(x=0.07)
     charts.outcome_axis(ax, "x", ctx, change=True, label="Change")
     _legend(ax, 1)
+
+
+def levels_height(labels: list[str]) -> float:
+    return 0.65 + len(labels) * (0.21 if _wraps(labels) else 0.15)
+
+
+def _wraps(labels: list[str]) -> bool:
+    return max(map(len, labels)) + len(" (10%)") > _LABEL_WIDTH
 
 
 def _legend(ax: Axes, handle: float) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from reportgen import Context, Interaction, shared
 from reportgen.arrays import Floats, Ints

@@ -36,7 +36,7 @@ class Surface:
     means: Floats  # lines by values along, on the raw scale
 
     def contrasting(self) -> "Surface":
-        """With only the few lines that are furthest from parallel: the commonest, then each furthest from those kept."""
+        """With only a few lines: the commonest, then each time the one least parallel to those kept."""
         shapes = self.means - np.average(self.means, axis=1, weights=self.along.shares, keepdims=True)
         gaps = np.average(np.square(shapes[:, None] - shapes), axis=2, weights=self.along.shares)
         gaps = (gaps / (gaps.max() or 1)).round(6)
