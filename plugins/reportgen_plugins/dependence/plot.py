@@ -53,7 +53,7 @@ def draw_curves(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
         clearest = np.abs(others - cluster.mean).min(axis=0)[:ordered].argmax()
         _letter(ax, cluster.letter, x[clearest], cluster.mean[clearest])
 
-    _density(ax, x, data["share"].fillna(0).to_numpy(), 0.8 * max(np.diff(line).min(), gap / 10), ordered)
+    _density(ax, x, data["share"].fillna(0).to_numpy(), 0.8 * max(float(np.diff(line).min()), gap / 10), ordered)
     drawn = data.drop(columns=["value", "share", "prediction"]).to_numpy()
     low, high = np.nanmin(drawn), np.nanmax(drawn)
     span = (high - low) or 1
