@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from reportgen.content import Finding as Finding
     from reportgen.content import Heading as Heading
     from reportgen.content import KeyFigure as KeyFigure
+    from reportgen.content import Level as Level
     from reportgen.content import Section as Section
     from reportgen.content import Table as Table
     from reportgen.content import Text as Text
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `reportgen --help` does not wait for pandas and numba.
 _NAMES = {
     "columns": ["Column"],
-    "content": ["Block", "Figure", "Finding", "Heading", "KeyFigure", "Section", "Table", "Text"],
+    "content": ["Block", "Figure", "Finding", "Heading", "KeyFigure", "Level", "Section", "Table", "Text"],
     "decisions.case": ["Case", "case"],
     "decisions.reasons": ["reasons"],
     "errors": ["InputError"],
