@@ -250,3 +250,12 @@ def test_odd_columns_and_few_rows_give_a_whole_report(n, task):
     assert report.to_dict()["sections"][0]["status"] == "ok"
     assert "example.org" not in json.dumps(report.to_dict())
     assert "nan" not in report.to_dict()["sections"][0]["summary"]
+
+
+def test_one_of_several_classes_being_overstated_is_miscalibration():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(0, 1.5, (3000, 4))).add_prefix("x")
+    y = (X.to_numpy() + rng.gumbel(size=X.shape)).argmax(axis=1)
+    found = section(lambda X: 0.8 * softmax(X.to_numpy(), axis=1) + [0, 0, 0.2, 0], X, y)
+    assert codes(found) == ["miscalibrated"]
+    assert "the target is 2" in found.findings[0].message

@@ -67,10 +67,11 @@ def no_better(ctx: Context, found: Contest) -> Finding:
 
 
 def overfit(ctx: Context, found: Contest, lead: float) -> Finding | None:
-    if found.training is None or found.challenger is None or lead < _CHALLENGER_LEAD[ctx.task]:
+    if not (found.training and found.challenger and found.constant) or lead < _CHALLENGER_LEAD[ctx.task]:
         return None
     fits_far_better = found.training.squared_error.value < _FAR_BETTER * found.model.squared_error.value
-    if not fits_far_better or lead * (1 - found.gain) < _LEAD_THAT_MATTERS:
+    lost = found.model.take(found.challenger.rows).squared_error - found.challenger.answers.squared_error
+    if not fits_far_better or lost.interval()[0] < _LEAD_THAT_MATTERS * found.constant.squared_error.value:
         return None
     name = loss_name(ctx)
     training, held_out, linear = (
@@ -87,10 +88,10 @@ def overfit(ctx: Context, found: Contest, lead: float) -> Finding | None:
 
 
 def miscalibrated(ctx: Context, found: Calibration | None, limit: float) -> Finding | None:
-    if found is None or found.beyond_noise < limit or found.chance > 0.001:
+    if found is None or found.at_least < limit or found.chance > 0.001:
         return None
     worst = found.bands.loc[(found.bands["actual"] - found.bands["predicted"]).abs().idxmax()]
-    event = "it is right" if ctx.task == "multiclass" else f"{ctx.target} is {words.visible(str(ctx.explainer.output))}"
+    event = "it is right" if found.label is None else f"{ctx.target} is {found.label}"
     return Finding(
         "miscalibrated",
         "warning",

@@ -98,7 +98,7 @@ def roc_figure(ctx: Context, found: Contest) -> list[Figure]:
 def calibration_figure(ctx: Context, found: Calibration | None) -> list[Figure]:
     if found is None:
         return []
-    of = "its likeliest class" if ctx.task == "multiclass" else _explained(ctx)
+    of = "its likeliest class" if found.label is None else f"“{found.label}”"
     gap = ctx.show_change(found.error, signed=False)
     noise = ", which sampling alone could give" if found.chance > 0.05 else ""
     return [
