@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any, Literal
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -122,7 +123,8 @@ class Model:
 
     def _call(self, method: Callable[[Any], Any], rows: pd.DataFrame) -> Any:
         try:
-            with quietly():
+            # A threaded forest adds its trees up in any order. The last bit then moves, and with it ties and ranks.
+            with quietly(), joblib.parallel_config(backend="sequential"):
                 return method(self.feed(rows))
         except MemoryError:
             raise

@@ -51,7 +51,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a file, and gives the page with what else it asked for or complained of. No request is let out."""
+    """Opens a file. Gives the page, and what else it asked for or complained of. No request is let out."""
 
     def open_file(path, width=1100):
         page, events = browser.new_page(viewport={"width": width, "height": 800}), []

@@ -33,6 +33,7 @@ def test_it_is_pdf_a_even_with_rasterized_scatters(full):
     assert_passes_verapdf(full.pdf, "3a")
 
 
+@pytest.mark.long
 def test_it_is_pdf_ua_when_that_is_chosen(study, full_settings, tmp_path):
     program("verapdf")
     config = full_settings["config"] | {"report": {"pdf": "pdf/ua-1", "clauses": "sr-26-2"}}

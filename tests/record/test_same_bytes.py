@@ -7,8 +7,10 @@ import sys
 import time
 
 import joblib
+import pandas as pd
 import pytest
 
+import reportgen
 from tests.record.samples import FORMATS, forest, houses
 
 # A function hides the trees, so that the forest's own threads add them up.
@@ -35,6 +37,15 @@ def test_saving_later_gives_the_same_pdf(study, tmp_path, monkeypatch):
     later = time.time() + 10**6
     monkeypatch.setattr(time, "time", lambda: later)
     assert report.save(tmp_path / "second.pdf").read_bytes() == first
+
+
+def test_a_threaded_forest_predicts_to_the_last_bit_as_a_plain_one(study):
+    X = pd.concat([study.test[["area", "rooms"]]] * 20)
+    model = forest(study.train[X.columns], study.train.price, n_estimators=60)
+    plain = model.predict(X)
+    model[-1].n_jobs = 8
+    explainer = reportgen.Explainer(lambda rows: model.predict(rows), X)
+    assert all((explainer.predict(X) == plain).all() for _ in range(5))
 
 
 def test_the_date_can_be_fixed(study, monkeypatch):
