@@ -54,6 +54,8 @@ def investigate(ctx: Context) -> Causes:
         overall = drift.together(ctx, pool, singly, [one.name for one in inputs])
         mostly_new = [one.input.name for one in new if one.share >= _MOSTLY_NEW]
         accounted |= {*mostly_new, *drift.companions(pool, mostly_new)}
+        if timeline:  # that later rows have later times is no drift
+            accounted.add(timeline.time.name)
         if overall.clear and (left := [name for name in matter if name not in accounted]):
             shifted = overall if len(left) == len(inputs) else drift.together(ctx, pool, singly, left)
     if shifted and shifted.clear:
