@@ -35,7 +35,7 @@ def reasons(quick: bool) -> Iterator[Result]:
     model = xgboost.XGBRegressor(n_estimators=100, max_depth=6).fit(X, y)
     yield _one_row(model, X)
     sizes = [sized(size, quick) for size in SIZES]
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with TemporaryDirectory() as scratch, cluster, Client(cluster) as client:
         folder = Path(scratch)
         model.save_model(folder / "model.json")

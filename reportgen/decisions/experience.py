@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from reportgen.columns import Column
@@ -10,6 +11,8 @@ from reportgen.host.context import Context
 from reportgen.models import Expected, schema
 
 _MOST_SPLIT_COLUMNS = 40
+_SPANS_PAST = 1
+_FEWEST_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,13 @@ def _against_levels(column: Column, row: int, expected: Expected) -> str:
 
 
 def _against_splits(ctx: Context, column: Column, row: int) -> str:
-    """Ordinary values lie just past the outermost split too. Only one past it by the splits' whole span is named."""
-    ends = ctx.explainer.split_range(ctx.X.iloc[[row]], column.name)
-    if ends is None or (span := ends[1] - ends[0]) <= 1e-6 * max(map(abs, ends)):
+    """Ordinary values lie just past the outermost split too, and far past it if the column has only a few splits."""
+    case = ctx.X.iloc[[row]]
+    ends = ctx.explainer.split_range(ctx.X.iloc[[row, *ctx.sample("splits", 200)]], column.name)
+    number = column.numbers(case[column.name])[0]
+    if ends is None or not abs(number - np.mean(ends)) > (0.5 + _SPANS_PAST) * np.ptp(ends):
         return ""
-    number = column.numbers(column.values.iloc[[row]])[0]
-    if ends[0] - span <= number <= ends[1] + span:
+    curve = ctx.explainer.ice(case, column.name, np.linspace(*ends, 200), "raw")[0]
+    if np.count_nonzero(np.diff(curve)) < _FEWEST_STEPS:
         return ""
     return f"is far {'above' if number > ends[1] else 'below'} the range in which the model tells values apart"

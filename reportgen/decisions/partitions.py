@@ -8,6 +8,7 @@ import dask
 import dask.dataframe as dd
 import pandas as pd
 from dask.base import compute
+from dask.dataframe.utils import clear_known_categories
 from dask.delayed import delayed
 
 from reportgen.decisions.reason_files import RECORD_KEY
@@ -43,11 +44,10 @@ class Partitions(Source):
     def lazily(self, reasoner: Reasoner, record: dict[str, Any]) -> Any:
         """The reasons as a Dask DataFrame."""
         like = reasoner(as_piece(self._head.head(1), 0, self._inputs, self._id_column)).head(0)
-        like = like.astype({name: "category" for name, dtype in like.dtypes.items() if dtype == "category"})
         shared = _sent_once(reasoner)
         results = [delayed(_reasons)(shared, part, record) for part in self._parts]
         with dask.config.set({"dataframe.convert-string": False}):
-            return dd.from_delayed(results, meta=like, divisions=self._divisions, verify_meta=False)
+            return dd.from_delayed(results, clear_known_categories(like), self._divisions, verify_meta=False)
 
     def results(self, reasoner: Reasoner) -> Iterator[pd.DataFrame]:
         """The reasons in order, a few partitions at a time."""

@@ -98,6 +98,12 @@ def test_without_training_rows_only_the_model_is_asked_and_the_page_says_so():
     assert not any(reportgen.case(PRICE, X, row).findings for row in range(4))
 
 
+def test_a_column_with_few_splits_does_not_make_ordinary_values_unusual():
+    rows = pd.DataFrame({"age": np.arange(100.0)})
+    model = RandomForestClassifier(3, bootstrap=False).fit(rows, rows["age"].between(20, 22))
+    assert not reportgen.case(model, rows, 80).findings
+
+
 def test_the_interval_ignores_the_outcome_of_the_case_itself():
     rows, prices = X[:10], Y[:10]
     found = [reportgen.case(PRICE, rows, 0, y=prices.mask(rows.index == 0, own)).to_dict() for own in (1e9, np.nan)]

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -7,7 +8,9 @@ import joblib
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from lightgbm import LGBMRegressor
 from typer.testing import CliRunner
+from xgboost import XGBRegressor
 
 import reportgen
 from reportgen.cli import app
@@ -38,7 +41,7 @@ class Watched:
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(processes=True, **options) as running:
         yield running
 
@@ -54,6 +57,18 @@ def test_partitions_give_the_local_result(options):
     found = lazy.compute()
     pd.testing.assert_frame_equal(found, local, check_exact=True)
     assert found.attrs == local.attrs
+
+
+@pytest.mark.parametrize(
+    "kind", [LGBMRegressor(n_estimators=5, verbose=-1), XGBRegressor(n_estimators=5, enable_categorical=True)]
+)
+def test_partitions_may_each_know_only_their_own_levels(kind):
+    rows, price = loans()
+    model = kind.fit(rows.astype({"job": "category"}), price)
+    rows = rows.dropna().sort_values("job", ignore_index=True)
+    partitioned = dd.from_pandas(rows, npartitions=4).astype({"job": "category"})
+    local = reportgen.reasons(model, rows.astype({"job": "category"}), adverse="high")
+    pd.testing.assert_frame_equal(reportgen.reasons(model, partitioned, adverse="high").compute(), local)
 
 
 def test_partitions_are_written_as_local_rows_are(tmp_path):
@@ -95,3 +110,14 @@ def test_a_worker_that_is_killed_changes_nothing(lazy, cluster, tmp_path, monkey
     pd.testing.assert_frame_equal(found, reportgen.reasons(model, rows, **options), check_exact=True)
     arrivals = [pid for pid in (tmp_path / "arrivals").read_text().split() if pid != str(os.getpid())]
     assert lazy or len(arrivals) == len(set(arrivals)) >= 2
+
+
+@pytest.mark.long
+def test_a_scheduler_that_cannot_serve_is_bad_input(monkeypatch):
+    monkeypatch.setattr("reportgen.decisions.cluster._PATIENCE_SECONDS", 2)
+    with socket.socket() as deaf, pytest.raises(reportgen.InputError, match="No Dask scheduler answers"):
+        deaf.bind(("127.0.0.1", 0))
+        reportgen.reasons(STATUS, X, adverse="bad", scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+    empty = LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    with empty, pytest.raises(reportgen.InputError, match="has no workers"):
+        reportgen.reasons(STATUS, X, adverse="bad", scheduler=empty.scheduler_address)

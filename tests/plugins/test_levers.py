@@ -71,7 +71,7 @@ def test_the_responders_are_named_and_are_not_the_top_scorers():
 
 def test_an_even_response_names_nobody():
     _, _, tables = run([CUT], lambda rows: rows["size"] - 3 * rows["price"])
-    assert tables["responders"].loc["cut", "rule"] == "No group clearly stands out"
+    assert tables["responders"].loc["cut", "rule"] == "No group clearly gains more"
 
 
 def test_the_goal_sets_the_sign_of_the_value():
@@ -116,6 +116,11 @@ def test_values_beyond_the_training_rows_are_flagged():
     assert "beyond the data" in summary
     assert not run([{"column": "price", "add": 0.3}, GOLD], given={"X_train": X})[0].findings
     assert run([{"column": "plan", "to": "platinum"}])[0].findings
+
+
+def test_rounding_takes_no_row_beyond_the_data():
+    rows = pd.DataFrame({"price": [0.1, 0.3] * 10})
+    assert not run([{"column": "price", "add": 0.2, "only_from": [0.1]}], lambda rows: rows["price"], rows)[0].findings
 
 
 def test_a_pair_of_values_that_never_occurs_is_flagged():

@@ -103,7 +103,7 @@ class Simulation:
         if min(map(len, sides)) < FEWEST_ROWS:
             return None
         inside, outside = (weighted_mean(gain[side], weights[side]) for side in sides)
-        if inside.low <= outside.high or inside.value - outside.value <= 0.1 * np.abs(gain[check]).mean():
+        if inside.low <= max(outside.high, 0) or inside.value - outside.value <= 0.1 * np.abs(gain[check]).mean():
             return None
         share = float(np.average(holds[changed], weights=weights[changed]))
         return Responders(rule.text, share, self._sign * inside.value, self._sign * outside.value)

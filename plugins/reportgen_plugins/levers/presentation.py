@@ -67,8 +67,8 @@ class Presentation:
         text += f", a net value of {self._value(average(best.net))} a row." if self._priced else "."
         if (best.net < 0).any():
             does, gives = ("pays", "net value") if self._priced else ("helps", "gain")
-            text += f" Made only in the {share} of rows where it {does}, its {gives} is at best "
-            text += f"{self._value(self._targeted(best))} a row."
+            text += f" If it is made only in the {share} of rows where it {does}, the average {gives} over all rows "
+            text += f"is at best {self._value(self._targeted(best))}."
         if self._is_beyond(best):
             text += " But it takes many rows beyond the data, so this is not to be relied on."
             safe = [action for action in self._actions if self._targeted(action) and not self._is_beyond(action)]
@@ -160,7 +160,7 @@ class Presentation:
         helpful = [action for action in self._actions if (action.gain > 0).any()]
         if not helpful:
             return
-        nobody = Responders("No group clearly stands out", np.nan, np.nan, np.nan)
+        nobody = Responders("No group clearly gains more", np.nan, np.nan, np.nan)
         data = pd.DataFrame(
             {"action": action.name, **vars(self._simulation.responders(action) or nobody)}
             | {"overlap": self._simulation.overlap(action)}
@@ -172,7 +172,7 @@ class Presentation:
         yield Table(
             "responders",
             data,
-            "Who responds most",
+            "Who responds most, in the direction of the goal",
             headers=headers | {"overlap": "Also top scorers"},
             formats={"share": words.percent, "inside": effect, "outside": effect, "overlap": words.percent},
             most=_MOST_SHOWN,

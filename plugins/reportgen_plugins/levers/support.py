@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context, shared
-from reportgen.arrays import Bools, Ints
+from reportgen.arrays import Bools, Floats, Ints
 
 _BANDS = 8
 _MOST_PARTNERS = 20
 _MOST_ROWS = 50_000
 # An empty pair of bands counts only if chance would have put this many rows there: it stays empty once in 22,000.
 _FEWEST_EXPECTED = 10
+_ROUNDING = 1e-12  # 1.86 + 0.1 is not above 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,8 @@ class Support:
         if column.kind == "category":
             return (values.notna() & ~values.isin(seen.dropna().unique())).to_numpy(bool)
         numbers, known = column.numbers(values), pd.Series(column.numbers(seen))
-        return ~np.isnan(numbers) & ~((known.min() <= numbers) & (numbers <= known.max()))
+        inside = (known.min() <= _nudged(numbers, 1)) & (_nudged(numbers, -1) <= known.max())
+        return ~np.isnan(numbers) & ~inside
 
     def _empty(self, first: Column, second: Column) -> Bools:
         """Bands by bands: whether the two never occur together, although both are common."""
@@ -87,4 +89,8 @@ def _banded(column: Column, values: pd.Series, marks: pd.Index) -> Ints:
         places = marks.get_indexer(pd.Index(levels).astype(object))
         return np.append(np.where(places < 0, _BANDS, places), _BANDS + 1)[codes]
     numbers = column.numbers(values)
-    return np.where(np.isnan(numbers), _BANDS + 1, np.searchsorted(marks.to_numpy(), numbers))
+    return np.where(np.isnan(numbers), _BANDS + 1, np.searchsorted(marks.to_numpy(), _nudged(numbers, -1)))
+
+
+def _nudged(numbers: Floats, direction: int) -> Floats:
+    return numbers * (1 + direction * _ROUNDING * np.sign(numbers))
