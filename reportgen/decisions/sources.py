@@ -15,8 +15,9 @@ from reportgen.models import Schema, as_frame
 from reportgen.models.frames import library_of
 
 FIRST_ROWS = 1000  # on which the trees are checked
-_CELLS_AT_ONCE = 800_000
-_MOST_ROWS_AT_ONCE = 20_000
+# Small enough that the work on a piece adds little to the memory that the libraries take anyway.
+_CELLS_AT_ONCE = 250_000
+_MOST_ROWS_AT_ONCE = 8000
 
 
 class Source:
