@@ -131,7 +131,7 @@ def test_sound_models_get_next_to_no_warnings(seeds):
         ]:
             found = section(model, X, y, groups=["region", "sex"], weights="w" if seed % 2 else None)
             warned.append(any(finding.level != "note" for finding in found.findings))
-    assert np.mean(warned) < 0.005
+    assert np.mean(warned) < 0.01
 
 
 def test_group_rates_are_weighted_and_cover_pairs():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,7 @@ def challenger(ctx: Context) -> Challenger | None:
         fitted = ctx.sample("challenger fitted", _MOST_FITTED, train=True)
         frame = pd.concat([ctx.X_train.iloc[fitted], ctx.X.iloc[rows]], ignore_index=True)
         known = np.arange(len(frame)) < len(fitted)
-        truth: Floats | Ints = np.append(ctx.truth_train[fitted], ctx.truth[rows])
+        truth = cast("Floats | Ints", np.append(ctx.truth_train[fitted], ctx.truth[rows]))
         weights = np.concatenate([ctx.weights_train[fitted], ctx.weights[rows]])
         splits = [~known]
     else:

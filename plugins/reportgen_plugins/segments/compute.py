@@ -143,7 +143,7 @@ def gaps(
     for group in found:
         for name, measure in compared.items():
             counted = group.rows[measure.among[group.rows]]
-            if min(len(counted), np.count_nonzero(measure.among) - len(counted)) < _FEWEST_COMPARED:
+            if min(len(counted), int(measure.among.sum()) - len(counted)) < _FEWEST_COMPARED:
                 continue
             value, low, high = measure.over(group.rows, ctx.weights, chance)
             mass = ctx.weights[counted].sum()
@@ -178,7 +178,7 @@ def _is_excused(errors: Errors, name: str, inside: Bools, gap: float, wide: floa
 
 def _groups(features: tuple[Hashable, ...], codes: Ints, labels: Sequence[tuple[str, ...]]) -> Iterator[Group]:
     sizes = np.bincount(codes[codes >= 0], minlength=len(labels))
-    for code in np.flatnonzero(sizes >= FEWEST_ROWS):
+    for code in np.flatnonzero(sizes >= FEWEST_ROWS).tolist():
         yield Group(features, labels[code], np.flatnonzero(codes == code))
     pooled = np.flatnonzero(np.isin(codes, np.flatnonzero(sizes < FEWEST_ROWS)))
     if len(pooled) >= FEWEST_ROWS:
