@@ -134,7 +134,7 @@ class OwnerSettings(Settings):
     )
     standards: str = _statement("Standards applied", "The standards followed, or what was done in their place.")
     declaration: str = _statement("Declaration of conformity", "Where to find it.")
-    sign_off: tuple[Signature, ...] = Field((), title="Sign-off")
+    sign_off: tuple[Signature, ...] = Field(default=(), title="Sign-off")
 
 
 OWNER_HEADINGS = {name: str(field.title) for name, field in OwnerSettings.model_fields.items()}

@@ -21,7 +21,7 @@ _FEWEST_ROWS_MARKED = 100
 _MOST_COLUMNS_MARKED = 1000
 _MARK_DIGITS = 6
 _PROBE_ROWS = 500
-_DROPPED_BITS = 29  # from double to single precision
+_LAST_BIT = np.uint64(1 << 29)  # of single precision, in a double
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 
 
@@ -103,7 +103,7 @@ def _of_numbers(numbers: Floats, positions: Ints | None = None, rows: int | None
     rows, missing = rows or len(numbers), np.isnan(numbers)
     bits = np.where(missing, np.nan, numbers + 0.0).view(np.uint64)  # one spelling each of missing and zero
     if not ((numbers == np.rint(numbers)) | missing).all():
-        bits = (bits + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS << _DROPPED_BITS
+        bits[:] = (bits + _LAST_BIT // 2) & ~(_LAST_BIT - 1)
     # Zeros are left out, so that a sparse column is never made dense.
     filled = np.flatnonzero(bits)
     places = (filled if positions is None else positions[filled]) if len(filled) < rows else filled[:0]

@@ -97,7 +97,8 @@ def test_no_output_holds_a_marker_or_a_table_of_rows(task, tmp_path):
     assert "Single predictions shows" in report.to_html()
 
 
-@pytest.mark.parametrize("task", ["regression", pytest.param("binary", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("task", ["regression", "binary"])
 def test_row_level_can_be_switched_off(task, tmp_path):
     report = explain(task, row_level=False, case_label="name")
     text = everything_in(report.save(tmp_path / "r.html"))
@@ -106,6 +107,17 @@ def test_row_level_can_be_switched_off(task, tmp_path):
     assert [section["name"] for section in report.to_dict()["sections"] if section["row_level"]] == []
     assert not any("data:image/png" in chart for chart in charts(report.to_html()))
     assert "No section shows single rows, as the owner chose." in text
+
+
+def test_a_failed_sections_error_quotes_no_cell_or_path(study):
+    class Careless(reportgen.Plugin):
+        @reportgen.hookimpl
+        def section(self, ctx):
+            raise ValueError("no 'Zqname 7' or 7315000123 in /home/zqfolder/rows.csv")
+
+    record = study.explain(plugins=[Careless()]).to_dict()
+    assert record["sections"][0]["status"] == "failed"
+    assert leaks(json.dumps(record)) == {}
 
 
 @pytest.mark.long

@@ -107,6 +107,7 @@ def test_an_edited_metric_is_a_difference_and_another_version_only_a_note(report
     assert "numpy 0.1" in found.notes[0]
 
 
+@pytest.mark.long
 def test_a_baseline_is_fitted_again_as_it_was(study, files, tmp_path):
     data, saved = tmp_path / "rows.csv", tmp_path / "r.json"
     study.test.astype({"rooms": object}).replace({"rooms": {1: "unknown"}}).to_csv(data, index=False)
