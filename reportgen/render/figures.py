@@ -2,7 +2,6 @@
 
 import re
 import threading
-import unicodedata
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +11,6 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Canvas
-from matplotlib.text import Text
 from matplotlib.ticker import AutoLocator, FuncFormatter, LogFormatter, MaxNLocator, NullFormatter, ScalarFormatter
 
 from reportgen import words
@@ -77,12 +75,6 @@ def to_svg(figure: Figure, colours: Sequence[str]) -> str:
         for ax in canvas.axes:
             _plain_ticks(ax)
         svg = write(canvas)
-        if not svg.isascii() and any(unicodedata.bidirectional(mark) in ("R", "AL") for mark in set(svg)):
-            # As text, right-to-left script comes out reversed in the PDF.
-            matplotlib.rcParams["svg.fonttype"] = "path"
-            for text in canvas.findobj(Text):
-                text.set_text(words.visible(text.get_text()))
-            svg = write(canvas)
     return _compact(svg)
 
 

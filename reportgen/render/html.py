@@ -18,6 +18,8 @@ from reportgen.render.blocks import Piece, data_uri, pieces
 from reportgen.render.figures import palette
 from reportgen.render.layers import PACKAGE, Layers
 
+_BEFORE_COMPARISON = re.compile("[\u0590-\u08ff](?= [<>≤≥=≠] )")
+
 
 @dataclass(frozen=True)
 class RenderedSection:
@@ -39,7 +41,7 @@ class Renderer:
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
-            finalize=lambda value: words.visible(value) if type(value) is str else value,
+            finalize=lambda value: _as_shown(value) if type(value) is str else value,
         )
         self._templates.filters.update(number=words.number, percent=words.percent, count=words.count, label=ctx.label)
         self._templates.globals.update(
@@ -77,6 +79,11 @@ class Renderer:
 
 def anchor(section: str, block: str) -> str:
     return re.sub(r"[^A-Za-z0-9-]", lambda mark: f"_{ord(mark[0]):x}", f"{section}--{block}")
+
+
+def _as_shown(text: str) -> str:
+    """A left-to-right mark keeps a right-to-left name from pulling a comparison and its number round with it."""
+    return _BEFORE_COMPARISON.sub("\\g<0>\u200e", words.visible(text))
 
 
 def _font(name: str) -> str:

@@ -9,6 +9,7 @@ import unicodedata
 from functools import cache
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import RendererSVG
@@ -19,6 +20,8 @@ from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import FixedFormatter, FixedLocator
 from matplotlib.transforms import Bbox
 
+from reportgen.words import visible
+
 POINTS_PER_INCH = 72
 _RASTER_DPI = 170
 _MARGIN_POINTS = 3
@@ -28,6 +31,20 @@ class _Renderer(RendererSVG):
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
         size, weight = prop.get_size_in_points(), prop.get_weight()
         return size * sum(_width(character, weight) for character in s), 0.96 * size, 0.2 * size
+
+    def draw_text(self, gc: Any, x: float, y: float, s: str, *args: Any, **kwargs: Any) -> None:
+        """As text, right-to-left script comes out reversed in the PDF. So such a label alone is drawn as outlines."""
+        if s.isascii() or not _needs_outlines(s):
+            super().draw_text(gc, x, y, s, *args, **kwargs)
+            return
+        with rc_context({"svg.fonttype": "path"}):
+            super().draw_text(gc, x, y, visible(s), *args, **kwargs)
+
+
+def _needs_outlines(label: str) -> bool:
+    """Not if it also has East Asian characters, which matplotlib's font would draw as boxes."""
+    right_to_left = any(unicodedata.bidirectional(mark) in ("R", "AL") for mark in label)
+    return right_to_left and not any(unicodedata.east_asian_width(mark) in "WF" for mark in label)
 
 
 def write(canvas: Canvas) -> str:

@@ -105,10 +105,14 @@ def test_other_scripts(tmp_path):
     if not subprocess.run([program("fc-list"), ":lang=ja"], capture_output=True, check=True).stdout:
         pytest.skip("No installed font has Japanese.")
     files = saved([CJK, HEBREW, "مرحبا"], tmp_path)
-    assert f">{HEBREW}<" in files.html.read_text("utf-8")
+    page = files.html.read_text("utf-8")
+    assert f">{HEBREW}<" in page
     assert pdf_text(files.pdf).count(CJK) > 5
     # Left as text in a chart, right-to-left script would be drawn backwards.
-    assert not any(HEBREW in text for text in chart_texts(files.html) if text)
+    assert HEBREW not in chart_texts(files.html)
+    # A label drawn as outlines is named in a comment.
+    assert any(f"<!-- {HEBREW} -->" in chart and f">{CJK}<" in chart for chart in charts(page))
+    assert not re.search(f"{HEBREW} (&lt;|&gt;|≤|≥|=) ", page)
 
 
 def test_a_character_that_no_font_has_is_reported(study, tmp_path):
