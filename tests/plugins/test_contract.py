@@ -18,7 +18,7 @@ OPTIONS = {"levers": {"goal": "raise", "changes": [{"column": "amount", "multipl
 
 
 @pytest.mark.long
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:unclosed file.*weasyprint:ResourceWarning")
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_it_keeps_the_contract(name):
     reports = check_plugin(name, config={"plugins": {name: OPTIONS.get(name, {})}})
