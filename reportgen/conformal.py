@@ -16,8 +16,9 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.errors import InputError
 from reportgen.explainer import Explainer
 from reportgen.host.context import Context
+from reportgen.metrics import effective_rows
 
-__all__ = ["Basis", "Calibration", "calibrate", "effective_rows"]
+__all__ = ["Basis", "Calibration", "calibrate"]
 
 Basis: TypeAlias = Literal["spread", "difficulty", "constant", "probability"]
 Scale: TypeAlias = Callable[[pd.DataFrame, Floats], Floats]  # from rows and their predictions
@@ -112,11 +113,6 @@ def calibrate(ctx: Context, rows: Ints, like: Calibration | None = None) -> Cali
     difficulty = _fit_difficulty(ctx, X.iloc[:cut], predicted[:cut], errors[:cut], weights[:cut])
     scores = errors[cut:] / difficulty(X.iloc[cut:], predicted[cut:])
     return Calibration(explainer, "difficulty", rows[cut:], scores, weights[cut:], difficulty, never_negative)
-
-
-def effective_rows(weights: Floats) -> float:
-    """How many rows of equal weight would tell as much as these (Kish)."""
-    return float(weights.sum() ** 2 / np.square(weights).sum()) if len(weights) else 0.0
 
 
 def _floor(scales: Floats) -> float:

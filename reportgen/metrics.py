@@ -41,6 +41,11 @@ def mean(values: Floats, weights: Floats | None = None) -> Estimate:
     return Estimate(value, shares * (values - value))
 
 
+def effective_rows(weights: Floats) -> float:
+    """Kish's count: how many equally weighted rows would give as sure an average."""
+    return float(weights.sum() ** 2 / np.square(weights).sum()) if len(weights) else 0.0
+
+
 @dataclass(frozen=True)
 class Metric:
     """Call it with targets and predictions, or with class positions and a column of probabilities for each class."""

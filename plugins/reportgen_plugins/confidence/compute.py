@@ -7,7 +7,8 @@ import pandas as pd
 
 from reportgen import Context, shared
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.conformal import Basis, calibrate, effective_rows
+from reportgen.conformal import Basis, calibrate
+from reportgen.metrics import effective_rows
 
 MOST_ROWS = 20_000
 TOLERANCE = 0.03  # coverage this near to the nominal level counts as right

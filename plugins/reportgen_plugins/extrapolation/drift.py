@@ -8,7 +8,7 @@ import pandas as pd
 
 from reportgen import Context, metrics
 from reportgen.arrays import Bools, Floats
-from reportgen.conformal import effective_rows
+from reportgen.metrics import effective_rows
 from reportgen_plugins.extrapolation.compute import CLEAR
 from reportgen_plugins.extrapolation.weighing import Input, binned
 

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from reportgen import Context, InputError, rules, shared
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.conformal import effective_rows
+from reportgen.metrics import effective_rows
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.levers.changes import Change
 from reportgen_plugins.levers.support import Beyond, Support

@@ -46,7 +46,7 @@ def _measured(label: str | None, stated: Floats, happened: Floats, model: Answer
     for rows in bins_of(stated):
         weights = model.weights[rows]
         mass.append(weights.sum())
-        counts.append(scores.effective_rows(weights))
+        counts.append(metrics.effective_rows(weights))
         actual = scores.share_score(metrics.mean(happened[rows], weights), counts[-1])
         records.append((len(rows), np.average(stated[rows], weights=weights), actual.value, actual.low, actual.high))
     bands = pd.DataFrame(records, columns=["rows", "predicted", "actual", "low", "high"])

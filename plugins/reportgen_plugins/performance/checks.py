@@ -1,12 +1,12 @@
 """The section's findings, and the tests behind them."""
 
 from dataclasses import asdict
-from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
 from reportgen import Context, Finding, InputError, metrics, words
+from reportgen.errors import suggest
 from reportgen_plugins.performance import scores
 from reportgen_plugins.performance.calibration import Calibration
 from reportgen_plugins.performance.compute import Contest
@@ -113,9 +113,7 @@ def require_usable_thresholds(ctx: Context) -> None:
 
 def require_metric(ctx: Context, name: str, where: str) -> None:
     if name not in (known := scores.names(ctx)):
-        near = get_close_matches(name.casefold(), known, n=1)
-        cure = f"Did you mean {near[0]!r}?" if near else f"Choose from {words.listed(known, len(known), 'or')}."
-        raise InputError(f"{where}, there is no metric {name!r} for this kind of model. {cure}")
+        raise InputError(f"{where}, there is no metric {name!r} for this kind of model. {suggest(name, known)}")
 
 
 def threshold_table(ctx: Context, found: Contest) -> pd.DataFrame:

@@ -130,7 +130,7 @@ def by_class(ctx: Context, model: Answers) -> pd.DataFrame:
     for position, rows in pd.DataFrame({"class": _pooled(ctx, truth)}).groupby("class").indices.items():
         if len(rows) >= FEWEST_ROWS:
             weights = model.weights[rows]
-            recall = scores.share_score(metrics.mean(right[rows], weights), scores.effective_rows(weights))
+            recall = scores.share_score(metrics.mean(right[rows], weights), metrics.effective_rows(weights))
             mistaken = np.bincount(decided[rows], weights * (1 - right[rows]))
             records.append(
                 {"class": labels[position], "rows": len(rows), "recall": recall.value}

@@ -8,7 +8,7 @@ from scipy.special import betaincinv, stdtrit
 
 from reportgen import Context, metrics, shared, words
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.metrics import Estimate
+from reportgen.metrics import Estimate, effective_rows
 
 LABELS = {
     "rmse": "root mean squared error",
@@ -113,11 +113,6 @@ def share_score(share: Estimate, rows: float) -> Score:
         rows = value * (1 - value) / share.error**2
     low, high = betaincinv(value * rows + 0.5, (1 - value) * rows + 0.5, [0.025, 0.975])
     return Score(value, min(low, value), max(high, value))
-
-
-def effective_rows(weights: Floats) -> float:
-    """Kish's count: how many equally weighted rows would say as much."""
-    return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
 def clearly_positive(gain: Estimate, weights: Floats, chance: float) -> bool:

@@ -12,8 +12,9 @@ from scipy.special import betaincinv, stdtrit
 from reportgen import Context, metrics, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.columns import OTHER
+from reportgen.metrics import effective_rows
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.segments.errors import SMALL_ERROR, Errors, effective_rows
+from reportgen_plugins.segments.errors import SMALL_ERROR, Errors
 
 _MOST_LEVELS = 12
 _MOST_RANGES = 5

@@ -7,7 +7,7 @@ from scipy.special import softmax, stdtrit
 
 from reportgen import Context, metrics, shared
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.metrics import Estimate
+from reportgen.metrics import Estimate, effective_rows
 
 SMALL_ERROR = 0.25  # of the error of predicting the mean
 _MOST_CELLS = 200_000
@@ -101,7 +101,3 @@ def _of_probabilities(ctx: Context, rows: Ints | slice, stated: Floats) -> Error
     doubt = (1 - np.square(stated).sum(axis=1)).clip(0) / (2 if ctx.task == "binary" else 1)
     values, predicted = metrics.squared_errors(ctx.truth[rows], stated), stated[:, ctx.explainer.output_index]
     return Errors(values, doubt, ctx.observed[rows], predicted, ctx.weights[rows], True)
-
-
-def effective_rows(weights: Floats) -> float:
-    return float(1 / np.square(weights / weights.sum()).sum())

@@ -11,9 +11,9 @@ from scipy.special import stdtrit
 
 from reportgen import Context, rules
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.metrics import Estimate
+from reportgen.metrics import Estimate, effective_rows
 from reportgen.rules import Rule
-from reportgen_plugins.segments.errors import SMALL_ERROR, Errors, effective_rows, recalibrated
+from reportgen_plugins.segments.errors import SMALL_ERROR, Errors, recalibrated
 
 FEWEST_TO_SEARCH = 80
 _MOST_ROWS = 20_000
