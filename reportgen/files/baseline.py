@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from reportgen.errors import InputError, quoted, suggest
 from reportgen.files.encoder import TableEncoder
 from reportgen.limits import MAX_CLASSES
+from reportgen.words import listed
 
 Positions = NDArray[np.intp]
 
@@ -75,7 +76,7 @@ def fit_baseline(
         f"No model was given, so reportgen fitted a baseline random forest on {len(train):,} rows and held out {split}."
     )
     if left_out := [name for name in exclude if name != target]:
-        note += f" It left out {quoted(left_out)}."
+        note += f" It left out {listed(left_out, 8)}."
     return Baseline(model, train, labelled[held], note)
 
 

@@ -23,7 +23,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         self.n_features_in_ = X.shape[1]
-        self.codings_ = [_coding(column) for _, column in X.items()]
+        self.codings_ = [_coding(column, X) for _, column in X.items()]
         return self
 
     def transform(self, X: pd.DataFrame) -> NDArray[np.float32]:
@@ -96,13 +96,13 @@ class _Levels:
         yield np.append(np.where(codes < 0, np.nan, codes), self.missing_code)[rows]
 
 
-def _coding(column: pd.Series) -> _Number | _Date | _Levels:
+def _coding(column: pd.Series, table: pd.DataFrame) -> _Number | _Date | _Levels:
     if column.dtype.kind in "biufm":
         return _Number(Expected("boolean" if column.dtype.kind == "b" else "number"))
     if column.dtype.kind == "M":
-        dates = _wall_clock(column).dropna()
-        varying = tuple(part for part in CALENDAR_PARTS if getattr(dates, part).nunique() > 1)
-        return _Date(dates.min() if len(dates) else pd.Timestamp("2000-01-01"), varying)
+        dates = _wall_clock(column)
+        parts = tuple(part for part in CALENDAR_PARTS if _is_news(getattr(dates, part), table))
+        return _Date(dates.min() if dates.notna().any() else pd.Timestamp("2000-01-01"), parts)
     distinct = pd.factorize(column, sort=True)[1]
     if len(distinct) > MAX_LEVELS:
         raise InputError(
@@ -111,6 +111,15 @@ def _coding(column: pd.Series) -> _Number | _Date | _Levels:
         )
     ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
     return _Levels(distinct.astype(object), -1.0 if column.hasnans else np.nan, ordered)
+
+
+def _is_news(part: pd.Index, table: pd.DataFrame) -> bool:
+    """A part that the table already has, such as the weekday, is left to that column, which then gets the credit."""
+    codes = pd.factorize(part)[0]
+    # Codes follow the order of first appearance, so two spellings of one thing get the same codes.
+    alike = (other for _, other in table.items() if np.array_equal(pd.factorize(other.iloc[:500])[0], codes[:500]))
+    has_twin = any(other.dtype.kind != "M" and np.array_equal(pd.factorize(other)[0], codes) for other in alike)
+    return bool(codes.max() > 0) and not (has_twin and len(codes) >= 50)  # among few rows, twins arise by chance
 
 
 def _wall_clock(column: pd.Series) -> pd.DatetimeIndex:

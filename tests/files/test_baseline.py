@@ -60,7 +60,7 @@ def test_weights_count_and_are_no_input():
     baseline = fit_baseline(table, "y", weights="w", exclude=["id"])
     assert list(baseline.model.feature_names_in_) == ["x"]
     assert baseline.model.predict(table[:1]) == [0.5]
-    assert "left out 'id'" in baseline.note
+    assert "left out id" in baseline.note
 
 
 @pytest.mark.parametrize(
@@ -134,3 +134,9 @@ def test_the_encoder_codes_each_kind_and_names_its_sources():
         "size": Expected("text", ("S", "L"), ordered=True),
         "paid": Expected("boolean"),
     }
+
+
+def test_a_date_part_that_the_table_already_has_is_not_made_again():
+    days = pd.Series(pd.date_range("2024-01-01", periods=90))
+    names = TableEncoder().fit(pd.DataFrame({"when": days, "weekday": days.dt.day_name()})).get_feature_names_out()
+    assert list(names) == ["when (elapsed)", "when (month)", "when (day)", "weekday"]
