@@ -106,7 +106,7 @@ def column_axis(ax: Axes, side: Side, column: Column) -> None:
         axis.set_major_locator(locator)
         formats = ["%Y", "%b %Y", "%d %b %Y", "%d %b %H:%M", "%H:%M", "%H:%M:%S"]
         axis.set_major_formatter(
-            ConciseDateFormatter(locator, None, formats, formats[1:2] + formats[1:], show_offset=False)
+            ConciseDateFormatter(locator, formats=formats, zero_formats=formats, show_offset=False)
         )
         ticks = locator()
         axis.set_major_locator(FixedLocator(list(ticks[:: -(-len(ticks) // 4) or 1])))

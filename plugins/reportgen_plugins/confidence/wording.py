@@ -22,7 +22,7 @@ METHODS = (
 
 def summary(ctx: Context, found: Assessment, standout: pd.Series | None) -> str:
     rows, level = found.rows, words.percent(found.level)
-    where = "" if standout is None else f" It is least sure where {_group(ctx, standout)}."
+    where = "" if standout is None else f" It is much less sure where {_group(ctx, standout)}."
     if not ctx.has_y:
         mean = f"The {DOUBT[found.basis]} averages {ctx.show(found.mean(rows['doubt']))}"
         return f"{mean} over {words.count(len(rows), 'row')}, which cannot be checked without outcomes.{where}"
@@ -99,7 +99,7 @@ def findings(ctx: Context, found: Assessment, standout: pd.Series | None) -> lis
         else:
             evidence = f"{level} sets hold {own:.2f} classes on average, against {rest:.2f} elsewhere"
         message = (
-            f"The model is least sure where {_group(ctx, standout)} ({words.count(standout['rows'], 'row')}): "
+            f"The model is much less sure where {_group(ctx, standout)} ({words.count(standout['rows'], 'row')}): "
             f"{evidence}. Check its predictions there, or gather more data on such rows."
         )
         made.append(Finding("low-confidence-group", "note", message, [standout["feature"]], evidence="groups"))

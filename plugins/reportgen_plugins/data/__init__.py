@@ -1,7 +1,7 @@
 """What the model is given."""
 
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Hashable, Sequence
+from typing import Annotated, Literal
 
 import pandas as pd
 from pydantic import Field
@@ -36,7 +36,10 @@ class Data(Plugin):
         incomplete = sheet["feature"][sheet["missing"] > 0].tolist()
         found = gaps(ctx, incomplete) if ctx.has_y and incomplete else []
         telling = [gap for gap in found if gap.matters]
-        findings = [_finding(ctx, gap) for gap in distinct(telling, _MOST_FINDINGS)]
+        chosen = distinct(telling, _MOST_FINDINGS)
+        findings = [_finding(ctx, gap) for gap in chosen if gap.missed]
+        if followed := [gap for gap in chosen if not gap.missed]:  # one note will do for those that the model follows
+            findings.append(_finding(ctx, followed[0], [name for gap in followed[1:] for name in gap.features]))
         if mismatch := ctx.origin.version_mismatch:
             findings.append(Finding("version-mismatch", "warning", f"{mismatch} {_CURE_FOR_MISMATCH}"))
         untested = incomplete and not ctx.has_y
@@ -94,7 +97,7 @@ def _measure(ctx: Context, gap: Gap) -> str:
     return f"the share of {ctx.target} = {words.visible(str(ctx.explainer.classes[gap.output]))}"
 
 
-def _finding(ctx: Context, gap: Gap) -> Finding:
+def _finding(ctx: Context, gap: Gap, others: Sequence[Hashable] = ()) -> Finding:
     (seen, seen_elsewhere), (predicted, predicted_elsewhere) = map(ctx.show, gap.observed), map(ctx.show, gap.predicted)
     message = (
         f"Where {ctx.labels(gap.features, 2)} {words.agree(gap.features, 'is', 'are')} missing "
@@ -106,8 +109,10 @@ def _finding(ctx: Context, gap: Gap) -> Finding:
             "Let it see that the value is missing, and refit."
         )
     else:
-        message += f"The model predicts {predicted} and {predicted_elsewhere}. Check that this will hold in use."
-    return Finding("missing-matters", "warning" if gap.missed else "note", message, gap.features, evidence="missing")
+        also = f" Gaps in {ctx.labels(others, 2)} are telling too." if others else ""
+        message += f"The model predicts {predicted} and {predicted_elsewhere}.{also} Check that this will hold in use."
+    level: Literal["warning", "note"] = "warning" if gap.missed else "note"
+    return Finding("missing-matters", level, message, [*gap.features, *others], evidence="missing")
 
 
 def _gap_table(ctx: Context, found: Sequence[Gap], most: int) -> Table:

@@ -23,6 +23,7 @@ def beyond_range(ax: Axes, data: pd.DataFrame, *, ctx: Context, curve: Curve) ->
     ):
         if len(side := outcomes[outcomes["held_out"] == held_out]):
             ax.plot(side["at"], side["outcome"], style, color=colour, markersize=3.5, label=f"Outcome, {label}")
+    ax.set_xlim(*curve.points["at"].iloc[[0, -1]])
     _finish(ax, ctx, curve.column)
 
 

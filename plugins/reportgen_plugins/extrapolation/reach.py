@@ -15,6 +15,7 @@ from reportgen_plugins.extrapolation.trend import binned_means
 _POINTS = 61
 _MOST_SPLIT_COLUMNS = 6
 _MOST_TRIED = 4
+_FAR = 3  # times the range of the other values
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +79,13 @@ def _curve(ctx: Context, column: Column) -> Curve | None:
         return None
     # A column that is never negative may pass through a logarithm or a root.
     margin = 0.12 * (high - low)
-    grid = np.linspace(max(low - margin, low / 2) if low >= 0 else low - margin, high + margin, _POINTS)
-    grid = np.unique([*grid, *known])
+    start, stop = max(low - margin, low / 2) if low >= 0 else low - margin, high + margin
+    bulk = _bulk(then if len(then) else now)
+    if low == known[0] and bulk[0] - low > _FAR * np.ptp(bulk) > 0:  # a code, such as the year 1000
+        start, stop = bulk[0], high + 0.12 * (high - bulk[0])
+    elif high == known[1] and high - bulk[1] > _FAR * np.ptp(bulk) > 0:
+        start, stop = max(start, low - 0.12 * (bulk[1] - low)), bulk[1]
+    grid = np.unique([*np.linspace(start, stop, _POINTS), *(end for end in known if start <= end <= stop)])
     if column.kind == "number" and not (now % 1).any() and not (then % 1).any():
         grid = np.unique(grid.round())
     rows = ctx.sample("reach", 100)
@@ -92,24 +98,30 @@ def _curve(ctx: Context, column: Column) -> Curve | None:
         return None
     beyond = [side for side in (predicted[grid <= known[0]], predicted[grid >= known[1]]) if len(side) > 1]
     unmoved = bool(beyond) and np.ptp(predicted) > 0 and all(np.ptp(side) == 0 for side in beyond)
-    outcomes = _outcomes(ctx, column)
-    outcomes = outcomes[outcomes["at"].between(grid[0], grid[-1])]
+    outcomes = _outcomes(ctx, column, grid[0], grid[-1])
     points = pd.DataFrame({"at": grid, "predicted": predicted})
     return Curve(column, points, outcomes, trained, splits, splits is not None or bool(unmoved))
 
 
-def _outcomes(ctx: Context, column: Column) -> pd.DataFrame:
+def _bulk(values: Floats) -> Floats:
+    """The range of the values, less a lowest or highest one that lies far from all the others."""
+    distinct = np.unique(values)
+    if len(distinct) < 10:
+        return distinct[[0, -1]]
+    far = _FAR * (distinct[-2] - distinct[1])
+    return distinct[[int(distinct[1] - distinct[0] > far), -1 - int(distinct[-1] - distinct[-2] > far)]]
+
+
+def _outcomes(ctx: Context, column: Column, start: float, stop: float) -> pd.DataFrame:
     sides = {}
     if ctx.has_y_train:
         sides[False] = (column.numbers(column.train), ctx.observed_train, ctx.weights_train)
     if ctx.has_y:
         sides[True] = (column.numbers(), ctx.observed, ctx.weights)
-    means = [
-        binned_means(pd.DataFrame({"at": at, "outcome": outcome, "weight": weights})[np.isfinite(at)], 10).assign(
-            held_out=is_new
-        )
-        for is_new, (at, outcome, weights) in sides.items()
-    ]
+    means = []
+    for is_new, (at, outcome, weights) in sides.items():
+        rows = pd.DataFrame({"at": at, "outcome": outcome, "weight": weights})[(at >= start) & (at <= stop)]
+        means.append(binned_means(rows, 10).assign(held_out=is_new))
     return pd.concat(means) if means else pd.DataFrame(columns=["at", "outcome", "held_out", "rows"], dtype=float)
 
 

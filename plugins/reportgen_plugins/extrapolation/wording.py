@@ -74,7 +74,7 @@ def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
 
 
 def about_classifier(ctx: Context, overall: Drift) -> str:
-    return f"Taking the columns together, whether they matter or not, {_told_apart(ctx, overall)}."
+    return f"These rows differ if every column counts, whether it matters or not: {_told_apart(ctx, overall)}."
 
 
 def about_bounds(ctx: Context) -> str:

@@ -1,5 +1,6 @@
 """What drives the model?"""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import pandas as pd
@@ -70,7 +71,7 @@ class Importance(Plugin):
         )
 
     def _table(self, ctx: Context, table: pd.DataFrame, metric: Metric) -> Table:
-        size = words.aligned(table["importance"]) if ctx.has_y else words.number
+        size = _aligned(table["importance"]) if ctx.has_y else words.number
         headers = {
             "feature": "Column",
             "importance": f"{'Fall' if metric.higher_is_better else 'Rise'} in {metric.label}",
@@ -106,7 +107,7 @@ class Importance(Plugin):
                 together = shared.importance(ctx, self.metric, self.repeats, tuple(groups))["importance"].to_dict()
                 table["largest_alone"] = [alone[list(group)].max() for group in groups]
                 table["together"] = [together[group] for group in groups]
-            size = words.aligned(table["together"]) if ctx.has_y else words.number
+            size = _aligned(table["together"]) if ctx.has_y else words.number
             headers = {
                 "columns": "Redundant columns",
                 "alike": "How alike",
@@ -141,6 +142,11 @@ class Importance(Plugin):
             }
             blocks.append(Table("refit", table, headers=headers))
         return blocks
+
+
+def _aligned(sizes: pd.Series) -> Callable[[float], str]:
+    """With one more decimal where the first dwarfs the second, which would otherwise lose its digits."""
+    return words.aligned([max(sizes.nlargest(2).min(), sizes.max() / 10)])
 
 
 def _axis(ctx: Context, metric: Metric) -> str:

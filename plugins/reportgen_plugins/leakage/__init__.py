@@ -6,8 +6,7 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field
 
-from reportgen import Context, Figure, Plugin, Section, Table, charts, hookimpl, words
-from reportgen.content import Block
+from reportgen import Block, Context, Figure, Plugin, Section, Table, charts, hookimpl, words
 from reportgen_plugins.leakage import checks, plot
 from reportgen_plugins.leakage.compute import Candidate, search
 from reportgen_plugins.leakage.filled import Telling, telling_columns

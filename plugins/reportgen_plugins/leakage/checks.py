@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen import Context, Finding, shared, words
+from reportgen import Context, Finding, Level, shared, words
 from reportgen.arrays import Bools
-from reportgen.content import Level
 from reportgen_plugins.leakage.compute import Candidate
 from reportgen_plugins.leakage.filled import Telling
 from reportgen_plugins.leakage.overlap import find_overlap
