@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -49,6 +50,18 @@ def test_ranks_the_planted_drivers_and_finds_twins_and_noise():
 def test_one_column_that_dwarfs_the_rest_is_a_finding():
     _, found = review(lambda X: 8 * X.b + X.c)
     assert found["dominant-feature"] == ["b"]
+
+
+@pytest.mark.parametrize("leak", [False, True])
+def test_a_favourite_among_twins_is_dominant_only_if_the_model_rests_on_it(leak):
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    X = X.assign(copy=y, twin=y) if leak else X
+    held = np.random.default_rng(0).random(len(X)) < 1 / 3
+    model = HistGradientBoostingClassifier(max_iter=30, random_state=0).fit(X[~held], y[~held])
+    report = reportgen.explain(model, X[held], y[held], plugins=["importance"], strict=True).to_dict()
+    first, second, *_ = report["sections"][0]["tables"]["permutation"]
+    assert first["importance"] > 5 * second["importance"]
+    assert ("dominant-feature" in [finding["code"] for finding in report["findings"]]) == leak
 
 
 def test_a_column_that_is_constant_in_the_held_out_rows_is_not_called_needless():

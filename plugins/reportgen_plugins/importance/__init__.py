@@ -54,7 +54,8 @@ class Importance(Plugin):
 
         found: list[Finding] = [findings.redundant(ctx, groups)] if groups else []
         gaps = [] if ctx.has_y else ["Without outcomes, columns are ranked by contribution, not by held-out error."]
-        if ctx.has_y and compute.is_dominated(table):
+        dominated = ctx.has_y and compute.is_dominated(table)
+        if dominated and not compute.has_stand_ins(ctx, table["feature"].iloc[0], groups, self.repeats):
             found.append(findings.dominant(ctx, table))
         if ctx.has_y and leaders and (spare := compute.spare_columns(ctx, groups, self.repeats)).columns:
             found.append(findings.unused(ctx, spare))
@@ -114,7 +115,8 @@ class Importance(Plugin):
                 "largest_alone": "Largest importance alone",
                 "together": "Shuffled together",
             }
-            formats = {"columns": ctx.labels, "alike": "{:.2f}".format, "largest_alone": size, "together": size}
+            formats: dict[str, Callable[..., str]] = {"columns": ctx.labels, "alike": "{:.2f}".format}
+            formats |= {"largest_alone": size, "together": size}
             blocks.append(Table("groups", table, headers=headers, formats=formats, most=5))
         return blocks
 

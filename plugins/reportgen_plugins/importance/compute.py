@@ -16,6 +16,7 @@ Group = tuple[Hashable, ...]
 
 FLAT = 0.05  # of the largest importance
 DOMINANT = 5
+_GAIN_LOST = 0.6
 _HARMLESS_TOGETHER = 0.02  # of the loss
 
 
@@ -41,6 +42,20 @@ def is_dominated(table: pd.DataFrame) -> bool:
         return False
     first, second = table.iloc[0], table.iloc[1]
     return bool(first["importance"] >= DOMINANT * second["importance"] and first["low"] > 2 * max(second["high"], 0))
+
+
+def has_stand_ins(ctx: Context, feature: Hashable, groups: list[Group], repeats: int) -> bool:
+    """Boosters favour one of several twins. It is no lone pillar if much of the model's gain outlasts its shuffling."""
+    if not any(feature in group for group in groups):
+        return False
+    error = np.average(shared.squared_errors(ctx), weights=ctx.weights)
+    rise = shared.importance(ctx, None, repeats)["importance"][feature]
+    if ctx.task == "regression":
+        shuffled, constant = (error**0.5 + rise) ** 2, np.cov(ctx.truth, aweights=ctx.weights, ddof=0)
+    else:
+        shares = np.bincount(ctx.truth.astype(np.intp), ctx.weights) / ctx.weights.sum()
+        shuffled, constant = error + rise, (1 - np.square(shares).sum()) / (2 if ctx.task == "binary" else 1)
+    return bool(shuffled - error < _GAIN_LOST * (constant - error))
 
 
 def merges(strength: pd.DataFrame) -> Floats:
