@@ -65,9 +65,13 @@ class Column:
         """Whether its values are withheld. Do not chart a private column or name rows by it."""
         return is_private(self.name, self._filled(), self.identifier) if self._declared is None else self._declared
 
-    @cached_property
+    @property
     def counts(self) -> pd.Series:
         """How many of the rows under review have each value, the commonest first. Missing is left out."""
+        return self._counts.copy(deep=False)
+
+    @cached_property
+    def _counts(self) -> pd.Series:
         counts = self.values.value_counts()
         if self.kind == "category" and len(counts) > MAX_LEVELS:
             raise InputError(f"{self.name!r} has {len(counts):,} levels, and the limit is {MAX_LEVELS:,}.")
@@ -129,13 +133,13 @@ class Column:
         if self.private or not len(filled):
             names, codes = ["filled in"], np.zeros(len(numbers), np.intp)
         elif self.kind == "category":
-            names = [self.show(level) for level in self.counts.index[:most]]
+            names = [self.show(level) for level in self.counts.index[self.counts.to_numpy() >= FEWEST_ROWS][:most]]
             codes = np.nan_to_num(numbers).astype(np.intp)
         else:
             few = len(self.counts) <= most
             tops = np.unique(filled if few else np.quantile(filled, np.arange(1, most + 1) / most, method="lower"))
             bottoms = [filled.min(), *(filled[filled > top].min() for top in tops[:-1])]
-            names = [self._span(bottom, top) for bottom, top in zip(bottoms, tops, strict=True)]
+            names = [self._span(float(bottom), top) for bottom, top in zip(bottoms, tops, strict=True)]
             codes = np.searchsorted(tops, numbers)
         labels = np.array([*names, OTHER, MISSING], dtype=object)
         grouped = pd.Series(labels[np.where(np.isnan(numbers), -1, np.minimum(codes, len(names)))], self._values.index)

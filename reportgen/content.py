@@ -1,5 +1,6 @@
 """The values that a plugin returns. The host turns them into HTML, PDF and JSON."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
@@ -117,7 +118,9 @@ class Section:
             object.__setattr__(self, name, items)
             if wrong := [item for item in items if not isinstance(item, kind)]:
                 raise TypeError(f"A section's {name} cannot hold a {type(wrong[0]).__name__}.")
-        for kind in (Table, Figure):
-            names = [block.name for block in (*self.front, *self.blocks) if isinstance(block, kind)]
-            if len(set(names)) < len(names):
-                raise ValueError(f"Each {kind.__name__} in a section needs a name of its own: {names}.")
+        named = Counter(
+            (type(b).__name__, b.name) for b in (*self.front, *self.blocks) if isinstance(b, Table | Figure)
+        )
+        for (block, name), count in named.items():
+            if count > 1:
+                raise ValueError(f"Each {block} in a section needs a name of its own, but {count} are called {name}.")

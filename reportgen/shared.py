@@ -1,7 +1,7 @@
 """Work that several sections need. Each function runs once for a report, whichever sections ask for it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -83,12 +83,17 @@ class Explained:
     contributions: Contributions
 
 
-@memoised
 def explained(ctx: Context) -> Explained:
     """Shapley values for a sample of rows."""
+    rows, shares = _explained(ctx)
+    return Explained(rows.copy(), replace(shares, values=shares.values.copy(deep=False)))
+
+
+@memoised
+def _explained(ctx: Context) -> tuple[Ints, Contributions]:
     most = 500 if ctx.explainer.route == "trees" else int(np.clip(400_000 // len(ctx.features) ** 2, 10, 100))
     rows = ctx.sample("contributions", most)
-    return Explained(rows, ctx.explainer.contributions(ctx.X.iloc[rows]))
+    return rows, ctx.explainer.contributions(ctx.X.iloc[rows])
 
 
 @memoised

@@ -114,7 +114,7 @@ class PredictRoute:
         alone = changes([[column] for column in range(rows.shape[1])])
         leading = sorted(np.argsort(-alone.std(axis=1), kind="stable")[:_SCREENED_COLUMNS].tolist())
         pairs = list(combinations(leading, 2))
-        together = changes(pairs) if pairs else []
+        together = changes(pairs) if pairs else np.empty(0)
         return {(i, j): float(np.std(both - alone[i] - alone[j])) for (i, j), both in zip(pairs, together, strict=True)}
 
     def _mixed(

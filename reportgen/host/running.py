@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from traceback import walk_tb
 from typing import Literal
 
 import jinja2
@@ -42,7 +43,7 @@ class Outcome:
         except TemplateFault:
             raise
         except (Exception, SystemExit) as error:
-            if strict or (isinstance(error, InputError) and step != "load"):
+            if strict or (step != "load" and _is_users_to_mend(error)):
                 raise
             log.warning("The %s section failed to %s: %r. Use strict to see where.", self.entry.name, step, error)
             self.status, self.section = "failed", Section(f"It failed to {step} ({_mailable(error, ctx)}).")
@@ -94,7 +95,8 @@ def ranked_findings(outcomes: Sequence[Outcome]) -> list[tuple[str, Finding]]:
 
     def is_explained(finding: Finding) -> bool:
         causes = [other for _, other in found if finding.code in other.explains and other.code != finding.code]
-        return bool(causes) and set(finding.features) <= {name for cause in causes for name in cause.features}
+        about = finding.features[:1] if finding.level == "note" else finding.features
+        return bool(causes) and set(about) <= {name for cause in causes for name in cause.features}
 
     return [(name, replace(finding, explains=())) for name, finding in found if not is_explained(finding)]
 
@@ -111,6 +113,12 @@ def _register(manager: pluggy.PluginManager, entry: Entry) -> None:
             raise TypeError(f"its {name} method is not marked with @hookimpl")
     if not marked:
         raise TypeError("it has no method marked with @hookimpl")
+
+
+def _is_users_to_mend(error: BaseException) -> bool:
+    """The Explainer has accepted the user's model and rows by now, so what it refuses is the plugin's own request."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__)]
+    return isinstance(error, InputError) and not any(name.startswith("reportgen.explainer") for name in modules)
 
 
 def _hook_of(manager: pluggy.PluginManager, entry: Entry, hook: str) -> pluggy.HookCaller:

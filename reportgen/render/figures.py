@@ -65,7 +65,7 @@ def palette(own: Sequence[str]) -> tuple[str, ...]:
 
 def to_svg(figure: Figure, colours: Sequence[str]) -> str:
     """The user's own matplotlib settings neither show in the chart nor are changed."""
-    style = _DEFAULTS | _STYLE | {"axes.prop_cycle": cycler(color=colours)}
+    style: Any = _DEFAULTS | _STYLE | {"axes.prop_cycle": cycler(color=colours)}
     with _SETTINGS_ARE_GLOBAL, matplotlib.rc_context(style), warnings.catch_warnings():
         # The reader's fonts draw the text, so a glyph that matplotlib lacks does no harm.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

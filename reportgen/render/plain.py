@@ -45,7 +45,7 @@ def plain(value: Any) -> Any:
         return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, datetime.date):
         return value.isoformat()
-    has_words = type(value).__str__ is not object.__str__  # a repr may hold an address
+    has_words = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])  # a repr may hold an address
     return words.visible(str(value)) if has_words else getattr(value, "__name__", type(value).__name__)
 
 

@@ -18,7 +18,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import FixedFormatter, FixedLocator
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Bbox, BboxBase
 
 from reportgen.words import visible
 
@@ -62,7 +62,7 @@ def write(canvas: Canvas) -> str:
     return out.getvalue()
 
 
-def _fit(ax: Axes, frame: Bbox, renderer: Any) -> None:
+def _fit(ax: Axes, frame: BboxBase, renderer: Any) -> None:
     """Leaves each side just the room that the labels on it need."""
     for axis in (ax.xaxis, ax.yaxis):
         # Otherwise they are worked out afresh some ten times a chart.

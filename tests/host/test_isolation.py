@@ -235,3 +235,8 @@ def test_findings_come_most_severe_first_and_a_cause_replaces_its_effects(explai
     cause = Finding("cause", "critical", "", ["size"], explains=["effect"])
     found = explain([early, plugin("Late", lambda ctx: Section("", findings=[cause]))]).findings
     assert [(f["code"], f["features"]) for f in found] == [("cause", ["size"]), ("effect", ["age"]), ("aside", [])]
+
+
+def test_a_request_that_the_explainer_refuses_costs_only_that_section(explain):
+    report = explain([First(), plugin("misuse", lambda ctx: ctx.explainer.ice(ctx.X, "no such column", [1])), Last()])
+    assert list(statuses(report.to_dict()).values()) == ["ok", "failed", "ok"]

@@ -29,8 +29,10 @@ def default_cases(ctx: Context) -> dict[int, str]:
     chosen = {int(np.abs(predicted - ctx.observed).round(10).argmax()): "worst miss"} if ctx.has_y else {}
     order = order[~np.isin(order, list(chosen))] if ctx.n_rows > 1 else order
     reached = np.cumsum(ctx.weights[order]) / ctx.weights[order].sum()
+    # For a rare class, the 95th percentile would be a row that the model does not take for that class.
+    high = 0.95 if ctx.task == "regression" else max(0.95, 1 - np.average(predicted, weights=ctx.weights) / 2 - 1e-9)
     cases: dict[int, str] = {}
-    for kind, share in (("typical", 0.5), ("high", 0.95), ("low", 0.05)):
+    for kind, share in (("typical", 0.5), ("high", high), ("low", 0.05)):
         position = int(order[np.searchsorted(reached, share)])
         if all(predicted[position] != predicted[other] for other in cases):
             cases[position] = kind
