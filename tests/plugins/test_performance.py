@@ -198,7 +198,11 @@ def test_a_threshold_that_cannot_be_measured_is_not_passed():
 
 @pytest.mark.parametrize(
     ("thresholds", "message"),
-    [({"acuracy": 0.8}, "Did you mean 'accuracy'"), ({"rmse": 1}, "Choose from 'auc'"), ({"recall": 80}, "0.8 for 80%")],
+    [
+        ({"acuracy": 0.8}, "Did you mean 'accuracy'"),
+        ({"rmse": 1}, "Choose from 'auc'"),
+        ({"recall": 80}, "0.8 for 80%"),
+    ],
 )
 def test_unusable_thresholds_are_refused_even_without_outcomes(thresholds, message):
     with pytest.raises(InputError, match=message):

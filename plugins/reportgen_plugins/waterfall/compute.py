@@ -30,7 +30,9 @@ def default_cases(ctx: Context) -> dict[int, str]:
     order = order[~np.isin(order, list(chosen))] if ctx.n_rows > 1 else order
     reached = np.cumsum(ctx.weights[order]) / ctx.weights[order].sum()
     # For a rare class, the 95th percentile would be a row that the model does not take for that class.
-    high = 0.95 if ctx.task == "regression" else max(0.95, 1 - np.average(predicted, weights=ctx.weights) / 2 - 1e-9)
+    high = (
+        0.95 if ctx.task == "regression" else max(0.95, 0.999 - float(np.average(predicted, weights=ctx.weights)) / 2)
+    )
     cases: dict[int, str] = {}
     for kind, share in (("typical", 0.5), ("high", high), ("low", 0.05)):
         position = int(order[np.searchsorted(reached, share)])
