@@ -121,7 +121,7 @@ class Encoder:
         except MemoryError:
             raise
         except Exception as error:
-            raise refusal(error) from error
+            raise refusal(error, rows) from error
 
     def _encode(self, rows: pd.DataFrame) -> Floats:
         if not self.steps and self.feed.container == "pandas":
@@ -144,8 +144,15 @@ class Encoder:
         return self.features(data)
 
 
-def refusal(error: Exception) -> InputError:
-    """What to tell the user when their model raises on rows."""
+def refusal(error: Exception, rows: pd.DataFrame) -> InputError:
+    """What to tell the user when their model raises on rows. The libraries do not say which column is at fault."""
+    for word, found, what in (("infinity", np.isinf, "infinite"), ("NaN", np.isnan, "missing")):
+        numbers = rows.select_dtypes("floating").items() if word in str(error) else ()
+        if columns := [name for name, values in numbers if found(values.to_numpy(float, na_value=np.nan)).any()]:
+            return InputError(
+                f"The model cannot predict on these rows ({cause_of(error)}). There are {what} values in "
+                f"{quoted(columns)}: replace them as was done for training, or leave those rows out."
+            )
     return InputError(
         f"The model cannot predict on these rows ({cause_of(error)}). "
         "Give it columns of the types and levels that it was fitted on."

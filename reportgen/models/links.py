@@ -43,7 +43,10 @@ class _Then:
 
 
 def behind_target_transform(inner: Link, transformer: Any) -> Link:
-    return Link("transformed target", _Then(inner.function, transformer.inverse_transform))
+    is_log = getattr(transformer, "func", None) in (np.log, np.log1p)
+    return Link(
+        "log of the target" if is_log else "transformed target", _Then(inner.function, transformer.inverse_transform)
+    )
 
 
 class _Probabilities(ClassifierMixin, BaseEstimator):

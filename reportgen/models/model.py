@@ -129,7 +129,7 @@ class Model:
         except MemoryError:
             raise
         except Exception as error:
-            raise refusal(error) from error
+            raise refusal(error, rows) from error
 
     def _unnamed_classes(self, trial: Floats) -> tuple[int, ...]:
         """Classes 0, 1, 2 and so on, for a model that does not list any but gives probabilities."""

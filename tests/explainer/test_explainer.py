@@ -140,3 +140,10 @@ def test_bad_arguments_name_their_cause(forest, call, message):
     X, y = table(20)
     with pytest.raises(InputError, match=message):
         call(Explainer(forest, X), X, y)
+
+
+def test_a_value_that_the_model_refuses_is_traced_to_its_column(forest):
+    X, _ = table(20)
+    X.loc[3, "c"] = np.inf
+    with pytest.raises(InputError, match="infinite values in 'c'"):
+        Explainer(forest, X)
