@@ -233,3 +233,25 @@ def test_every_model_of_the_zoo(name):
         # Some cases plant gaps, a code for them or a level that the training rows lack.
         planted = "out-of-range" if name == "xgb_missing_sentinel" else "unseen-category"
         assert {finding["code"] for finding in report.to_dict()["findings"]} <= {planted}
+
+
+def test_rows_of_one_day_being_alike_is_no_drift():
+    rng = np.random.default_rng(0)
+    days = pd.DataFrame(rng.normal(size=(240, 4)), columns=list("abcd")).assign(day=np.arange(240))
+    X = days.loc[days.index.repeat(25)].reset_index(drop=True)
+    y = X[list("abcd")].sum(axis=1) + rng.normal(size=len(X))
+    model = RandomForestRegressor(10, min_samples_leaf=30, random_state=0).fit(X[list("abcd")][:3000], y[:3000])
+    report = reportgen.explain(
+        model, X[3000:], y[3000:], X_train=X[:3000], y_train=y[:3000], time="day", plugins=["extrapolation"]
+    )
+    assert "drift" not in [finding["code"] for finding in report.findings]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_curve_lies_at_the_mean_of_all_rows_and_not_of_a_chance_few(seed):
+    X = inputs(4000, seed).assign(kind=lambda X: np.where(X["noise"] > 0, "p", "q"))[["a", "kind"]]
+    y = 4 * X["a"] + 20 * (X["kind"] == "p")
+    review = Review(coded(LinearRegression(), "kind"), X, y, held=2000)
+    points = pd.DataFrame(review.report.to_dict()["sections"][0]["figures"]["beyond_range"]["data"])
+    level = (points["predicted"] - 4 * points["at"]).dropna()
+    assert level.to_numpy() == pytest.approx(20 * (X["kind"][-2000:] == "p").mean(), abs=0.4)

@@ -14,6 +14,7 @@ from reportgen_plugins.extrapolation.weighing import Input, binned
 
 _MOST_ROWS = 1500
 _FEWEST_ROWS = 10
+_STRETCHES = 24
 _TELLING_AUC = 0.6
 _AUC = metrics.metrics_for("binary")["auc"]
 
@@ -64,13 +65,22 @@ def pool(ctx: Context, inputs: list[Input]) -> Pool | None:
         ranks[one.name] = pd.Series(numbers).rank(na_option="bottom", pct=True).to_numpy()
     # Weights on one side alone would look like drift.
     sides = [ctx.weights_train[old], ctx.weights[new] if np.ptp(ctx.weights_train) else np.ones(len(new))]
+    times = [np.zeros(len(old)), np.zeros(len(new))]
+    if ctx.time and ctx.time.train is not None:
+        times = [ctx.time.numbers(ctx.time.train.iloc[old]), ctx.time.numbers(ctx.time.values.iloc[new])]
     return Pool(
         ranks,
         np.arange(len(old) + len(new)) >= len(old),
         np.concatenate([old, new]),
         np.concatenate([weights / weights.sum() for weights in sides]),
-        np.concatenate([rng.permutation(len(side)) % 2 == 0 for side in sides]),
+        np.concatenate([_alternate_stretches(side, rng) for side in times]),
     )
+
+
+def _alternate_stretches(times: Floats, rng: np.random.Generator) -> Bools:
+    """Half of the rows. Rows of one day are alike, so a classifier tested on a day it has met would just recall it."""
+    places = np.lexsort([rng.random(len(times)), times]).argsort()
+    return places * min(_STRETCHES, len(times)) // len(times) % 2 == 0
 
 
 def alone(rows: Pool, names: Sequence[Hashable]) -> pd.Series:

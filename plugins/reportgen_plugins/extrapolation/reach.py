@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context, shared
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen_plugins.extrapolation.compute import share_of
 from reportgen_plugins.extrapolation.trend import binned_means
 
@@ -93,7 +93,7 @@ def _curve(ctx: Context, column: Column) -> Curve | None:
         curves = ctx.explainer.ice(ctx.X.iloc[rows], column.name, [*map(column.from_number, grid)])
     except ValueError:  # the model takes only the values that it knows
         return None
-    predicted = np.average(curves, axis=0, weights=ctx.weights[rows])
+    predicted = np.average(curves, axis=0, weights=_stood_for(ctx, rows))
     if not np.isfinite(predicted).all():
         return None
     beyond = [side for side in (predicted[grid <= known[0]], predicted[grid >= known[1]]) if len(side) > 1]
@@ -101,6 +101,15 @@ def _curve(ctx: Context, column: Column) -> Curve | None:
     outcomes = _outcomes(ctx, column, grid[0], grid[-1])
     points = pd.DataFrame({"at": grid, "predicted": predicted})
     return Curve(column, points, outcomes, trained, splits, splits is not None or bool(unmoved))
+
+
+def _stood_for(ctx: Context, rows: Ints) -> Floats:
+    """Each sampled row weighs as much as all the rows predicted most like it, or chance would shift the whole curve."""
+    predicted = shared.predictions(ctx)
+    levels, level = np.unique(predicted[rows], return_inverse=True)
+    nearest = np.searchsorted((levels[1:] + levels[:-1]) / 2, predicted)
+    own = ctx.weights[rows]
+    return own * (np.bincount(nearest, ctx.weights, len(levels)) / np.bincount(level, own))[level]
 
 
 def _bulk(values: Floats) -> Floats:

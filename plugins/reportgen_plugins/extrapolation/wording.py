@@ -49,7 +49,7 @@ def summary(ctx: Context, found: Causes) -> str:
         unseen = f"{_rows(ctx, compute.any_of(ctx, odd))} a value of {names} that it never saw"
         return f"Yes, but in columns that count for little in the model: {unseen}.{later}"
     if any(new.clear for new in found.novelties):
-        return f"Only in being later, which has brought no clear bias.{later}"
+        return f"Only in being later, which has brought no bias that is both large and clear.{later}"
     if found.overall and found.overall.clear:
         return f"Not clearly in the columns that matter to it, though {_told_apart(ctx, found.overall)}.{later}"
     if not found.inputs:
@@ -165,7 +165,7 @@ def _why_not_followed(ctx: Context, found: Causes, timeline: Timeline) -> str:
         reason = "The model goes flat past the training range" if flat else "The model does not keep up"
     if bias := _bias(ctx, timeline.later):
         return f"{reason}, and {bias}"
-    return f"{reason}, though no clear bias shows yet" if ctx.has_y else f"{reason}, so expect a growing bias"
+    return f"{reason}, {'though the bias so far is small or uncertain' if ctx.has_y else 'so expect a growing bias'}"
 
 
 def _bias(ctx: Context, rows: Bools) -> str:
