@@ -6,6 +6,7 @@ import time
 
 from threadpoolctl import threadpool_limits
 
+from reportgen.words import percent
 from tests.testbed.faults import FAULTS
 from tests.testbed.running import LEAST_FOUND, MOST_ALARMED, SOUND, by_code, rates, run_trials
 
@@ -26,6 +27,6 @@ with threadpool_limits(1):
                 print(f"False {alarm.code} ({where}): {alarm.message}")
 
 found, alarmed = rates(records)
-print(f"\n{by_code(records)}\n\nClear faults found: {found:.1%}. Sound models warned: {alarmed:.1%}.")
+print(f"\n{by_code(records)}\n\nClear faults found: {percent(found, 1)}. Sound models warned: {percent(alarmed, 1)}.")
 print(f"{len(records)} trials in {time.process_time():.0f} CPU seconds.")
 sys.exit(int(found < LEAST_FOUND or alarmed > MOST_ALARMED))
