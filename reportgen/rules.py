@@ -39,7 +39,14 @@ def conditions(ctx: Context, features: Iterable[Hashable]) -> list[Rule]:
 
 
 def best_rule(
-    candidates: list[Rule], rows: Ints, values: Floats, weights: Floats, *, terms: int = 2, fewest: int = FEWEST_ROWS
+    candidates: list[Rule],
+    rows: Ints,
+    values: Floats,
+    weights: Floats,
+    *,
+    terms: int = 2,
+    fewest: int = FEWEST_ROWS,
+    most: float = np.inf,
 ) -> Rule | None:
     """The rule whose rows have the most clearly higher values than the rest, built one term at a time.
 
@@ -54,7 +61,7 @@ def best_rule(
     for _ in range(terms):
         kept = holds[:, inside]
         sizes, share = kept.sum(axis=1), np.einsum("cr,r->c", kept, shares[inside])
-        allowed = (sizes >= max(fewest, FEWEST_ROWS)) & (sizes < inside.sum())
+        allowed = (sizes >= max(fewest, FEWEST_ROWS)) & (sizes < inside.sum()) & (sizes <= most)
         scores = np.einsum("cr,r->c", kept, excess[inside]) / np.sqrt(np.maximum(share * (1 - share), 1e-12))
         winner = int(np.where(allowed, scores, 0).argmax())
         if not allowed[winner] or scores[winner] <= best * _GAIN_FOR_ANOTHER_TERM**0.5:

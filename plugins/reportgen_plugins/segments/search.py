@@ -19,6 +19,7 @@ FEWEST_TO_SEARCH = 80
 _MOST_ROWS = 20_000
 _MOST_COLUMNS = 40
 _MOST_CELLS = 12_000_000  # rules are worked out for every row
+_LARGEST_SHARE = 0.6  # more than that is the model's usual case, not a slice
 _FEWEST_IN_SLICE = 12  # in each half
 _CHANCE = 0.01  # of any false confirmation, shared among the slices tried
 _BURDEN = 0.1  # the share of the model's whole error that a slice's excess must make up
@@ -142,9 +143,9 @@ def _peel(
     candidates: list[Rule], values: Floats, weights: Floats, most: int, terms: int, fewest: int
 ) -> Iterator[Rule]:
     """The best slice, then the best among the rows that are left, and so on."""
-    left = np.arange(len(values))
+    left, largest = np.arange(len(values)), _LARGEST_SHARE * len(values)
     for _ in range(most):
-        rule = rules.best_rule(candidates, left, values[left], weights[left], terms=terms, fewest=fewest)
+        rule = rules.best_rule(candidates, left, values[left], weights[left], terms=terms, fewest=fewest, most=largest)
         if rule is None:
             return
         yield rule
