@@ -36,6 +36,7 @@ config = {
         "Gr_Liv_Area": {"label": "Living area", "unit": "sq ft", "direction": "up"},
         "Total_Bsmt_SF": {"label": "Basement area", "unit": "sq ft"},
         "Year_Built": {"label": "Year built"},
+        "Year_Remod_Add": {"label": "Year remodelled"},
         "Garage_Cars": {"label": "Garage spaces"},
     },
 }
