@@ -22,6 +22,7 @@ def case(
     outcome: Annotated[str | None, Option(metavar="NAME", help="What is predicted, if there is no --target.")] = None,
     train: options.Train = None,
     label: options.Class = None,
+    class_name: options.ClassNames = None,
     adverse: Annotated[str | None, options.ADVERSE] = None,
     threshold: options.Threshold = None,
     top: Annotated[int, Option(min=1, metavar="N", help="The most factors to name.")] = 5,
@@ -42,7 +43,7 @@ def case(
     settings = load_config(config)
     for output in outputs:
         check_output(output, SUFFIXES, [data, model, train, config, settings.report.templates])
-    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or ())
+    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
     if loaded.version_mismatch:
         complain(f"warning: {loaded.version_mismatch}")
     X, y, X_train = read_case_files(loaded.fitted, data, train, target, settings, reading)

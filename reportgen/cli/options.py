@@ -20,6 +20,10 @@ TrustPickle = Annotated[bool, Option("--trust-pickle", help="Load a pickle or jo
 AllowTypes = Annotated[list[str] | None, Option("--allow-type", metavar="TYPE", help="Trust a type in a skops file.")]
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML configuration.")]
 Class = Annotated[str | None, Option("--class", metavar="LABEL", help="The class to explain.")]
+ClassNames = Annotated[
+    list[str] | None,
+    Option("--class-name", metavar="LABEL", help="For a LightGBM file: the label of class 0, then of 1, and so on."),
+]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all random choices.")]
 Threshold = Annotated[float | None, Option(metavar="X", help="The cut-off on the prediction, if not the model's own.")]
 ADVERSE = Option("--adverse", metavar="LABEL", help="The class that is bad news; 'high' or 'low' for a regression.")

@@ -30,6 +30,7 @@ def reasons(
     threshold: options.Threshold = None,
     contributions: Annotated[bool, Option("--contributions", help="Also write every column's contribution.")] = False,
     label: options.Class = None,
+    class_name: options.ClassNames = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     config: options.ConfigFile = None,
     trust_pickle: options.TrustPickle = False,
@@ -43,7 +44,7 @@ def reasons(
     from reportgen.files.model_files import load_model
 
     check_destination(output, [data, model, reference_rows, config])
-    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or ())
+    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
     if loaded.version_mismatch:
         complain(f"warning: {loaded.version_mismatch}")
     record = write(

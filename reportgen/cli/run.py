@@ -23,6 +23,7 @@ def run(
     drop: Annotated[list[str] | None, Option(metavar="COL", help="A column to leave out of the model.")] = None,
     weights: Annotated[str | None, Option(metavar="COL", help="The column that holds row weights.")] = None,
     label: options.Class = None,
+    class_name: options.ClassNames = None,
     task: Annotated[str | None, Option(metavar="KIND", help="regression or classification, for a baseline.")] = None,
     fail_on: Annotated[
         Literal["critical", "warning", "note"] | None, Option(help="Exit with 1 on a finding this severe or worse.")
@@ -77,6 +78,7 @@ def run(
         drop=tuple(drop or ()),
         weights=weights,
         output=label,
+        class_names=tuple(class_name or ()),
         task=task,
         seed=seed,
         trust_pickle=trust_pickle,

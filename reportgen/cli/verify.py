@@ -27,6 +27,7 @@ def verify(
     reading: ReadOptions,
 ) -> None:
     """Check that a report was made from this model and data. For a baseline's report, leave out --model."""
+    from reportgen.files.class_names import lost_its_labels
     from reportgen.files.model_files import load_model
     from reportgen.files.recorded import read_rows, refit_baseline
     from reportgen.host.config import load_config
@@ -46,6 +47,8 @@ def verify(
             raise InputError("The report is on a model that it was given. Give that model's file with --model.")
         else:
             fitted = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or ()).fitted
+            if lost_its_labels(fitted) and len(made["classes"]) == len(schema(fitted).classes):
+                fitted.classes_ = made["classes"]
             expected = schema(fitted)
             training = read_rows(made, train, expected, target, reading, train=True) if train else (None, None)
             ctx = recreate(record, fitted, *read_rows(made, data, expected, target, reading), *training)

@@ -14,7 +14,7 @@ from reportgen.errors import InputError
 from reportgen.files.cells.levels import level_reader
 from reportgen.files.cells.reader import Category, Reader, Stored, Text, Verbatim
 from reportgen.files.cells.text import among, blanked, trimmed
-from reportgen.files.cells.written import BooleanColumn, DateColumn, NumberColumn, UnknownColumn
+from reportgen.files.cells.written import BooleanColumn, DateColumn, NumberColumn, NumberedClasses, UnknownColumn
 from reportgen.files.formats.source import TEXT, Source
 from reportgen.files.names import Match, Request
 from reportgen.files.read_options import ReadOptions
@@ -64,6 +64,8 @@ def plan_column(
         reader, stored = Text(absent=[""]), TEXT
     elif stored is not None and _fits(stored, kind, is_models=name in request.schema.columns):
         reader = Stored(stored)
+    elif name == request.target and kind == "number":
+        reader, stored = NumberedClasses(name, options), TEXT
     else:
         reader, stored = _written_reader(name, kind, expected, options, counts, stored == TEXT), TEXT
 
@@ -99,7 +101,7 @@ def _written_reader(
         case "levels":
             return level_reader(name, expected.levels, options)
         case "text":
-            return Text()
+            return Text() if expected.takes_missing else Text(absent=[""])
     return UnknownColumn(name, options, counts, stored_as_text)
 
 

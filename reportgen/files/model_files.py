@@ -16,6 +16,7 @@ import joblib
 from sklearn.exceptions import InconsistentVersionWarning
 
 from reportgen.errors import InputError, quoted
+from reportgen.files.class_names import name_classes
 from reportgen.files.model_checks import CHECKED_TYPES, check_lightgbm, check_trees, check_xgboost
 from reportgen.models.features import cause_of
 from reportgen.models.readers.catboost_trees import loss_of
@@ -39,7 +40,9 @@ class LoadedModel:
     version_mismatch: str | None = None  # a sentence, if the file says that another version saved it
 
 
-def load_model(path: str | Path, *, trust_pickle: bool = False, allow_types: Sequence[str] = ()) -> LoadedModel:
+def load_model(
+    path: str | Path, *, trust_pickle: bool = False, allow_types: Sequence[str] = (), class_names: Sequence[str] = ()
+) -> LoadedModel:
     """Nothing in the file is run unless `trust_pickle` is set, or a skops file's type is in `allow_types`."""
     path = Path(path)
     try:
@@ -61,6 +64,8 @@ def load_model(path: str | Path, *, trust_pickle: bool = False, allow_types: Seq
             f"{path} cannot be loaded ({cause_of(error)}). It is damaged, or it needs code or library versions "
             "that are not here. Get a fresh copy, or save the model again."
         ) from error
+    if class_names:
+        name_classes(loaded.fitted, class_names)
     for warning in (entry.message for entry in caught):
         if isinstance(warning, InconsistentVersionWarning):
             versions = warning.original_sklearn_version, warning.current_sklearn_version

@@ -33,6 +33,7 @@ class Study:
     drop: tuple[str, ...] = ()
     weights: str | None = None
     output: str | None = None
+    class_names: tuple[str, ...] = ()
     task: str | None = None
     seed: int = 0
     trust_pickle: bool = False
@@ -54,6 +55,8 @@ def open_study(study: Study, config: Config) -> Context:
     if study.model is None:
         if study.train is not None:
             raise InputError("--train gives the rows that a model was trained on. Give that --model too, or neither.")
+        if study.class_names:
+            raise InputError("--class-name names the classes of a model's file. Give that --model too, or neither.")
         table = read(study.data, Schema(), named, study.drop)
         log.info("Fitting a baseline forest")
         baseline = fit_baseline(
@@ -73,7 +76,9 @@ def open_study(study: Study, config: Config) -> Context:
         ]
         origin = Origin(notes, row_numbers=baseline.held_out, target=study.target, baseline=True, dropped=study.drop)
     else:
-        loaded = load_model(study.model, trust_pickle=study.trust_pickle, allow_types=study.allow_types)
+        loaded = load_model(
+            study.model, trust_pickle=study.trust_pickle, allow_types=study.allow_types, class_names=study.class_names
+        )
         fitted, expected = loaded.fitted, schema(loaded.fitted)
         if study.target in expected.columns:
             raise InputError(f"The target {study.target!r} is one of the model's own inputs. Check --target.")

@@ -39,6 +39,7 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "baseline": ctx.origin.baseline,
         "task": ctx.task,
         "target": ctx.target_name,
+        "classes": [] if ctx.task == "regression" else list(explainer.model.outputs),
         "output": explainer.output,
         "route": explainer.route,
         "route_reason": explainer.reason,

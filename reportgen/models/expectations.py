@@ -1,6 +1,7 @@
 """Reads, from a fitted model alone, what each input column must hold."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def _of_estimator(estimator: Any) -> list[Expected] | None:
             special = lightgbm_trees.expected(estimator)
         case "catboost":
             texts = [*estimator.get_cat_feature_indices(), *estimator.get_text_feature_indices()]
-            special = dict.fromkeys(texts, Expected("text"))
+            special = dict.fromkeys(texts, Expected("text", takes_missing=False))
         case _ if _is_plain(estimator):
             special = {position: _text(levels) for position, levels in native_levels(estimator).items()}
         case _:
@@ -107,7 +108,7 @@ def _before_filling(imputer: Any, after: list[Expected] | None, width: int) -> l
     sources = known_sources(imputer, width)
     if after is not None and sources is not None and len(after) == len(sources):
         filled = len(sources) - (len(imputer.indicator_.features_) if imputer.add_indicator else 0)
-        _merge(expected, sources[:filled].tolist(), after[:filled])
+        _merge(expected, sources[:filled].tolist(), [replace(one, takes_missing=True) for one in after[:filled]])
     by_filler = [Expected("text") if isinstance(filler, str) else UNKNOWN for filler in imputer.statistics_]
     _merge(expected, range(width), by_filler)
     return expected

@@ -146,9 +146,13 @@ class Encoder:
 
 def refusal(error: Exception, rows: pd.DataFrame) -> InputError:
     """What to tell the user when their model raises on rows. The libraries do not say which column is at fault."""
-    for word, found, what in (("infinity", np.isinf, "infinite"), ("NaN", np.isnan, "missing")):
-        numbers = rows.select_dtypes("floating").items() if word in str(error) else ()
-        if columns := [name for name, values in numbers if found(values.to_numpy(float, na_value=np.nan)).any()]:
+    # CatBoost takes missing numbers, and refuses only missing levels.
+    suspects = rows.select_dtypes(exclude="number") if "cat_features" in str(error) else rows.select_dtypes("floating")
+    for word, found, what in (
+        ("infinity", suspects.isin([np.inf, -np.inf]), "infinite"),
+        ("NaN", suspects.isna(), "missing"),
+    ):
+        if word in str(error) and (columns := suspects.columns[found.any().to_numpy(bool)].tolist()):
             return InputError(
                 f"The model cannot predict on these rows ({cause_of(error)}). There are {what} values in "
                 f"{quoted(columns)}: replace them as was done for training, or leave those rows out."

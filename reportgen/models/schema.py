@@ -14,6 +14,7 @@ class Expected:
     kind: Kind = "unknown"
     levels: tuple[Any, ...] = ()  # as the model knows them (text, numbers or booleans), without missing
     ordered: bool = False
+    takes_missing: bool = True  # if not, a word such as NA or nan can only be a level
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,7 @@ def test_description():
         ("hgb_categories_reordered", Expected("text", tuple(sorted(CITY_EFFECT)))),
         ("xgb_categories_recoded", Expected("category", tuple(CITY_EFFECT))),
         ("lgb_categories_recoded", Expected("category", tuple(CITY_EFFECT))),
-        ("cat_onehot_multiclass", Expected("text")),
+        ("cat_onehot_multiclass", Expected("text", takes_missing=False)),
     ],
 )
 def test_schema_finds_kinds_and_levels(name, city):

@@ -78,6 +78,19 @@ class NumberColumn(Known):
         return lambda cells: self.numbers.convert(cells, mark, self.numbers.whole[mark] and not self.gaps)
 
 
+class NumberedClasses(NumberColumn):
+    """The target of a classifier whose labels are numbers. If it holds only words, none of them is a stray."""
+
+    def settle(self, shown: Collection[str]) -> Convert:
+        if self.numbers.words and not (self.numbers.read or self.truths):
+            raise InputError(
+                f"The model's classes are numbers, but column {self.name!r} has "
+                f"{next(iter(self.numbers.words.values()))}. Code the labels as they were in training. For a LightGBM "
+                "file, which keeps no labels, give --class-name for each instead, in the order of the model's classes_."
+            )
+        return super().settle(shown)
+
+
 class DateColumn(Known):
     HINT = " (dates such as 2024-01-31, with four digits for the year, are always understood)"
 
