@@ -226,3 +226,16 @@ def test_every_model_of_the_zoo(name):
         case = CASES[name]()
     section, findings, _ = review(case.model, case.X_valid, case.y_valid)
     assert measured(section) > 0.75 and "interval-undercovers" not in findings
+
+
+@pytest.mark.parametrize(("share", "named"), [(0.06, True), (0.5, False)])
+def test_the_summary_names_a_class_that_the_sets_mostly_miss(share, named):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(size=3000)})
+    signal = X["a"] + rng.normal(size=3000)
+    y = np.where(signal > signal.quantile(1 - share), "yes", "no")
+    model = RandomForestClassifier(10, min_samples_leaf=50, random_state=0).fit(X[:1500], y[:1500])
+    section, _, _ = review(model, X[1500:], y[1500:])
+    covered = section["tables"]["classes"][0]["covered"]
+    sentence = f"only {covered:.0%} of the {(y[1500:] == 'yes').sum()} rows that are “yes”"
+    assert (sentence in section["summary"]) == ("only" in section["summary"]) == named

@@ -8,7 +8,9 @@ from scipy.special import ndtri
 from reportgen import Context, Finding, shared, words
 from reportgen_plugins.confidence.blocks import DOUBT
 from reportgen_plugins.confidence.compute import TOLERANCE, Assessment
-from reportgen_plugins.confidence.groups import doubt_predicts_error
+from reportgen_plugins.confidence.groups import by_class, doubt_predicts_error
+
+_FAR_SHORT = 0.15
 
 METHODS = (
     "Intervals and sets are split conformal: half of the held-out rows calibrate them and the other half, the later "
@@ -40,7 +42,7 @@ def summary(ctx: Context, found: Assessment, standout: pd.Series | None) -> str:
         size = f"name a single class for {words.percent(found.mean(rows['size'] == 1))} of rows"
     measured = f"{words.count(len(rows), 'later row' if found.later else 'row')} that did not calibrate them"
     held = f"held the outcome in {words.percent(found.measured, 1)} of {measured}{_verdict(ctx, found)}"
-    return f"Its {level} {_kind(ctx)}s {size}, and {held}.{where}"
+    return f"Its {level} {_kind(ctx)}s {size}, and {held}.{_least_covered(ctx, found)}{where}"
 
 
 def about_doubt(ctx: Context, found: Assessment, bands: pd.DataFrame) -> str:
@@ -104,6 +106,16 @@ def findings(ctx: Context, found: Assessment, standout: pd.Series | None) -> lis
         )
         made.append(Finding("low-confidence-group", "note", message, [standout["feature"]], evidence="groups"))
     return made
+
+
+def _least_covered(ctx: Context, found: Assessment) -> str:
+    """A promise kept on average can hide a class for which it is far from kept."""
+    if found.sets is None or (classes := by_class(ctx, found)).empty:
+        return ""
+    label, rows, covered = classes.iloc[0][["class", "rows", "covered"]]
+    if found.level - covered < max(_FAR_SHORT, 3 * math.sqrt(found.level * (1 - found.level) / rows)):
+        return ""
+    return f" They held it in only {words.percent(covered)} of the {words.count(rows, 'row')} that are “{label}”."
 
 
 def _kind(ctx: Context) -> str:
