@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from os.path import commonprefix
 from typing import SupportsInt
 
 ABSENT = "–"
@@ -74,16 +76,30 @@ def visible(text: str) -> str:
 
 
 def shortened(texts: Iterable[str], longest: int = 34) -> list[str]:
-    """One line each, cut in the middle if too long, and numbered where two different texts would become the same."""
+    """One line each, cut if too long. Texts that would become the same keep where they differ, or are numbered."""
     cuts: dict[str, str] = {}
     texts = list(texts)
-    for text in dict.fromkeys(texts):
-        line = visible(text).replace("\n", " ").replace("\t", " ")
-        room = longest if line.isascii() else longest * len(line) // sum(1 + (mark >= "⺀") for mark in line)
-        cut = line if len(line) <= room else f"{line[: room * 3 // 5]}…{line[1 - room * 2 // 5 :]}"
+    lines = {text: visible(text).replace("\n", " ").replace("\t", " ") for text in texts}
+    alike = defaultdict(list)
+    for line in lines.values():
+        alike[_cut(line, longest)].append(line)
+    for text, line in lines.items():
+        rivals = alike[cut := _cut(line, longest)]
+        if len(rivals) > 1:
+            cut = _cut(line, longest, keep_from=commonprefix(rivals).rfind(" ") + 1)  # noqa: RUF071 (not paths)
         twins = sum(other == cut or other.startswith(f"{cut} (") for other in cuts.values())
         cuts[text] = f"{cut} ({twins + 1})" if cut in cuts.values() else cut
     return [cuts[text] for text in texts]
+
+
+def _cut(line: str, longest: int, keep_from: int = 0) -> str:
+    room = longest if line.isascii() else longest * len(line) // sum(1 + (mark >= "⺀") for mark in line)
+    if len(line) <= room:
+        return line
+    if keep_from > room // 4:
+        kept = f"{line[: room // 4]}…{line[keep_from:]}"
+        return kept if len(kept) <= room else f"{kept[: room - 1]}…"
+    return f"{line[: room * 3 // 5]}…{line[1 - room * 2 // 5 :]}"
 
 
 def _decimals(size: float, digits: int) -> int:

@@ -35,3 +35,8 @@ def test_shortened_names_stay_different():
     names = [f"{'a' * 30}{middle}{'z' * 30}" for middle in "123"]
     short = words.shortened([*names, names[0]], 20)
     assert len(set(short)) == 3 and short[3] == short[0] and max(map(len, short)) <= 24
+
+
+def test_shortened_names_that_begin_and_end_alike_keep_where_they_differ():
+    names = [f"Track Type Tractor, Dozer - {size} Horsepower" for size in ("20.0 to 75.0", "85.0 to 105.0")]
+    assert words.shortened(names, 20) == ["Track…20.0 to 75.0 …", "Track…85.0 to 105.0…"]

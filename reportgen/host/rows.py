@@ -72,7 +72,8 @@ def as_times(values: pd.Series) -> pd.Series:
     times = pd.to_datetime(values.astype("str"), format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
     if (unread := times.isna() & values.notna()).any():
         raise InputError(
-            f"The time column {values.name!r} must hold dates or numbers, not {quoted(values[unread].unique(), 3)}."
+            f"The time column {values.name!r} must hold dates or numbers, not {quoted(values[unread].unique(), 3)}. "
+            "Convert it with pandas.to_datetime, into a column of its own if the model takes the text."
         )
     return times
 

@@ -97,7 +97,7 @@ def _introduction(ctx: Context) -> str:
     trees = f", {words.count(explainer.n_trees, 'tree')}" if explainer.n_trees else ""
     predicts = ctx.outcome
     if ctx.task == "multiclass":
-        predicts = f"which of {len(explainer.classes)} classes {ctx.target} takes"
+        predicts = f"{ctx.target}, as one of {len(explainer.classes)} classes,"
     sentences = [
         f"The model ({description.name}{trees}) predicts {predicts} from {words.count(len(ctx.features), 'column')}."
     ]

@@ -23,8 +23,9 @@ from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline, make_union
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from reportgen import Explainer
 from reportgen.errors import InputError
 from reportgen.models import Model, Unreadable, read_trees, schema
 from tests.models.walk import checked_route, walk
@@ -234,3 +235,13 @@ def test_blocks_of_rows_join_up(monkeypatch):
     X, y = sample_data(city=True)
     fitted = make_pipeline(encode_city(prep.OneHotEncoder(), sparse_threshold=1), small_xgboost()).fit(X, y)
     assert_read(fitted, X, fitted.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("func", "inverse", "scale"),
+    [(np.log1p, np.expm1, "log of the target"), (np.sqrt, np.square, "transformed target")],
+)
+def test_a_logged_target_is_called_so(func, inverse, scale):
+    X = np.arange(40.0).reshape(20, 2)
+    model = TransformedTargetRegressor(DecisionTreeRegressor(), func=func, inverse_func=inverse).fit(X, X[:, 0] + 1)
+    assert Explainer(model, X).raw_scale == scale
