@@ -65,7 +65,7 @@ def pool(ctx: Context, inputs: list[Input]) -> Pool | None:
         ranks[one.name] = pd.Series(numbers).rank(na_option="bottom", pct=True).to_numpy()
     # Weights on one side alone would look like drift.
     sides = [ctx.weights_train[old], ctx.weights[new] if np.ptp(ctx.weights_train) else np.ones(len(new))]
-    times = [np.zeros(len(old)), np.zeros(len(new))]
+    times: list[Floats] = [np.zeros(len(old)), np.zeros(len(new))]
     if ctx.time and ctx.time.train is not None:
         times = [ctx.time.numbers(ctx.time.train.iloc[old]), ctx.time.numbers(ctx.time.values.iloc[new])]
     return Pool(
