@@ -128,6 +128,17 @@ def test_fields_filled_in_after_the_outcome_leak(honest, rng):
     assert found(X, y, ["leakage", "data"]) == {("missingness-leak", "critical", "boat", "body")}
 
 
+def test_a_word_in_place_of_an_empty_cell_hides_no_leak(honest, rng):
+    X, y = honest
+    saved = (y > 1) ^ (rng.random(ROWS) < 0.02)
+    X = X.assign(boat=np.where(saved, rng.choice(list("ABCD"), ROWS), "NA"))
+    coded = X.assign(boat=X.boat != "NA")
+    forest = RandomForestClassifier(10, random_state=0).fit(coded, y > 1)
+    ctx = reportgen.Context(lambda rows: forest.predict_proba(rows.assign(boat=rows.boat != "NA")), X, 1 * (y > 1))
+    findings = ranked_findings(run(select(["leakage"], ctx.config), ctx, strict=True))
+    assert [(finding.code, finding.features) for _, finding in findings] == [("missingness-leak", ("boat",))]
+
+
 def test_a_field_that_is_empty_when_the_amount_is_zero_leaks(honest):
     X, y = honest
     assert found(X.assign(claim=X.d.where(y > 0)), y.clip(lower=0)) == {("missingness-leak", "critical", "claim")}

@@ -29,7 +29,9 @@ class Extrapolation(Plugin):
         if found.overall:
             shown.append(blocks.drift_table(found))
         if found.overall and found.overall.clear:
-            shown += [blocks.drift_figure(ctx, found), Text(wording.about_classifier(ctx, found.overall))]
+            shown.append(blocks.drift_figure(ctx, found))
+            if f"AUC {found.overall.auc:.2f}" not in wording.summary(ctx, found):
+                shown.append(Text(wording.about_classifier(ctx, found.overall)))
 
         gaps = []
         if ctx.time is not None and ctx.time.train is None:

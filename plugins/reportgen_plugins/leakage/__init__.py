@@ -65,10 +65,9 @@ class Leakage(Plugin):
 def _summary(done: Sequence[checks.Check]) -> str:
     if alarms := [check.remark for check in done if any(finding.level != "note" for finding in check.findings)]:
         return f"It may have been: {'; '.join(alarms)}."
-    extent = "The five checks" if len(done) == 5 else "The checks that could be run"
     but = [check.remark for check in done if check.remark]
     verdict = f"no clear sign of it, though {words.listed(but)}" if but else "no sign of it"
-    return f"{extent} found {verdict}. A partial leak would pass, so confirm when the leading columns are recorded."
+    return f"These checks found {verdict}. A partial leak would pass, so confirm when the leading columns are recorded."
 
 
 def _closest(ctx: Context, candidates: Sequence[Candidate], telling: Sequence[Telling], rows: int) -> list[Block]:

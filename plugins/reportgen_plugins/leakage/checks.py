@@ -142,7 +142,7 @@ def identifier_check(ctx: Context) -> Check:
     identifiers = [feature for feature in shares.index[:_MOST_EXAMINED] if ctx.column(feature).identifier]
     if not identifiers:
         among = "input" if len(shares) <= _MOST_EXAMINED else "leading input"
-        return Check(name, f"No. No {among} looks like one.")
+        return Check(name, f"No. No {among} has a value of its own for nearly every row.")
     used = [feature for feature in identifiers if _matters(ctx, feature, shares[feature])]
     named = used or identifiers
     fact = (

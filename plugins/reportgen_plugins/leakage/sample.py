@@ -12,6 +12,8 @@ from reportgen.arrays import Bools, Floats, Ints
 _MOST_ROWS = 2000  # of each kind
 _RARE_ROWS = 100
 _FEWEST_ROWS, _FEWEST_UNUSUAL = 20, 5
+# What people put in empty cells for a model that takes no missing text, such as CatBoost.
+_FILLERS = {"", "-", "?", "na", "n/a", "<na>", "nan", "null", "none", "missing", "unknown"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +91,9 @@ def _as_numbers(ctx: Context, frames: tuple[pd.DataFrame, ...], is_text: Bools) 
     for position in np.flatnonzero(~plain):
         pieces = [frame.iloc[:, position] for frame in frames]
         if is_text[position]:
-            codes = pd.factorize(np.concatenate([piece.to_numpy(object) for piece in pieces]))[0]
-            cells[:, position] = np.where(codes < 0, np.nan, codes)
+            codes, levels = pd.factorize(np.concatenate([piece.to_numpy(object) for piece in pieces]))
+            empty = np.array([*(str(level).strip(" _").casefold() in _FILLERS for level in levels), True])
+            cells[:, position] = np.where(empty[codes], np.nan, codes)
         else:
             cells[:, position] = np.concatenate([*map(ctx.column(ctx.features[position]).numbers, pieces)])
     return cells

@@ -84,7 +84,7 @@ def _of_slices(ctx: Context, found: Search) -> str:
         return f"{text}, though {words.count(ctx.n_rows, 'row')} could reveal only a glaring one."
     if found.slices and found.slices[0].verdict in ("size", "uncertain"):
         why = "so are the predictions" if ctx.task == "regression" else "the model itself is less sure there"
-        return f"{text}: errors are larger where {found.slices[0].rule.text}, but {why}."
+        return f"Errors are larger where {found.slices[0].rule.text}, but {why}. {text} beyond that."
     return f"{text}."
 
 
