@@ -66,12 +66,10 @@ def test_delimited_text(tmp_path_factory, frame, data):
     rows = [[f"{padding}{cell}{padding}" for cell in row] + trailing for row in [list(written), *written.to_numpy()]]
     path = tmp_path_factory.mktemp("text") / "data.csv"
     with path.open("w", encoding=any_of("utf_8", "utf_8_sig", "utf_16", "cp1252"), newline="") as file:
-        writer = csv.writer(
-            file,
-            delimiter=any_of(",", ";", "\t"),
-            lineterminator=any_of("\n", "\r\n", "\r"),
-            quoting=any_of(csv.QUOTE_MINIMAL, csv.QUOTE_ALL),
-        )
+        line_end = any_of("\n", "\r\n", "\r")
+        # Python 3.11 quotes a line feed in a cell only if lines end in one.
+        quoting = any_of(csv.QUOTE_MINIMAL, csv.QUOTE_ALL) if "\n" in line_end else csv.QUOTE_ALL
+        writer = csv.writer(file, delimiter=any_of(",", ";", "\t"), lineterminator=line_end, quoting=quoting)
         writer.writerows([*any_of([], [["Sales, 2024; draft"], []]), *rows, *any_of([], [[], ["", ""]])])
     assert_reads_back(path, frame, ReadOptions(decimal=decimal, date_order=DATE_FORMS[date_form]))
 

@@ -186,3 +186,8 @@ def test_paths_that_are_no_table(refusal, tmp_path, monkeypatch):
 def test_a_bad_option_is_named(option):
     with pytest.raises(InputError, match="--" + next(iter(option)).replace("_", "-")):
         ReadOptions(**option)
+
+
+@pytest.mark.parametrize("end", [",\n", "\n,\n,\n"])
+def test_separators_may_follow_a_last_cell_of_two_lines(read, end):
+    assert read(f'a,b\n1,"two\nlines"{end}')["b"].tolist() == ["two\nlines"]

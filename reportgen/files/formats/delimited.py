@@ -186,6 +186,7 @@ def _refuse_rows_in_one_cell(header: Header, path: Path) -> None:
 
 
 def _ends_in_quote(path: Path) -> bool:
+    """Apart from padding, trailing separators and empty rows."""
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 100))
-        return file.read().rstrip(b" \t\r\n\0").endswith(b'"')
+        return file.read().rstrip(f" \r\n\0{''.join(SEPARATORS)}".encode()).endswith(b'"')
