@@ -87,4 +87,5 @@ def _as_shown(text: str) -> str:
 
 
 def _font(name: str) -> str:
-    return data_uri(files(PACKAGE).joinpath("fonts", f"{name}.woff").read_bytes(), "font/woff")
+    """WOFF2, as WeasyPrint stamps a WOFF font with the time at which it unpacks it."""
+    return data_uri(files(PACKAGE).joinpath("fonts", f"{name}.woff2").read_bytes(), "font/woff2")
