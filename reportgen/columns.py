@@ -11,6 +11,7 @@ from reportgen import words
 from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.limits import MAX_LEVELS
+from reportgen.models.frames import dense
 from reportgen.privacy import FEWEST_ROWS, WITHHELD, is_identifier, is_private
 
 MISSING = "missing"
@@ -37,18 +38,18 @@ class Column:
         self.label = words.visible(label or (name if isinstance(name, str) and name else f"column {name!r}"))
         self.unit = unit
         self._values, self._train, self._declared = values, train, identifier
-        code = getattr(values.dtype, "subtype", values.dtype).kind
+        code = type_code(values.dtype)
         self.kind: Literal["number", "date", "category"] = (
             "number" if code in "iuf" else "date" if code == "M" else "category"
         )
 
     @property
     def values(self) -> pd.Series:
-        return _dense(self._values)
+        return dense(self._values)
 
     @property
     def train(self) -> pd.Series | None:
-        return None if self._train is None else _dense(self._train)
+        return None if self._train is None else dense(self._train)
 
     @property
     def title(self) -> str:
@@ -105,7 +106,7 @@ class Column:
 
     def numbers(self, values: pd.Series | None = None) -> Floats:
         """As floats, NaN where missing: dates as days since 1970, levels by their rank in `counts` (unknown: -1)."""
-        values = self.values if values is None else _dense(values)
+        values = self.values if values is None else dense(values)
         if self.kind == "number":
             return values.to_numpy(float, na_value=np.nan)
         if self.kind == "date":
@@ -167,5 +168,6 @@ class Column:
         return bool(len(filled)) and 1800 <= filled.median() <= 2100 and filled.max() <= 2200
 
 
-def _dense(values: pd.Series) -> pd.Series:
-    return values.sparse.to_dense() if isinstance(values.dtype, pd.SparseDtype) else values.copy(deep=False)
+def type_code(dtype: Any) -> str:
+    """numpy's letter for the kind of value, such as "f" or "M", also when the column is sparse."""
+    return getattr(dtype, "subtype", dtype).kind

@@ -100,6 +100,13 @@ def squared_errors(truth: Floats | Ints, predicted: Floats) -> Floats:
     return np.einsum("rk,rk->r", predicted, predicted) - 2 * _of_true_class(truth, predicted) + 1
 
 
+def decided(probabilities: Floats, positive: int | None, threshold: float | None) -> Ints:
+    """The position of each row's likeliest class, or of the class that a binary model's threshold gives it."""
+    if positive is None or threshold is None or threshold == 0.5:
+        return probabilities.argmax(axis=1)
+    return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+
+
 def _shares(rows: int, weights: Floats | None) -> Floats:
     return np.full(rows, 1 / max(rows, 1)) if weights is None else weights / weights.sum()
 
@@ -130,11 +137,7 @@ def _log_loss(truth: Floats, predicted: Floats, shares: Floats) -> Estimate:
 def _accuracy(
     positive: int | None, threshold: float | None, truth: Floats, predicted: Floats, shares: Floats
 ) -> Estimate:
-    if positive is None or threshold is None or threshold == 0.5:
-        decided = predicted.argmax(axis=1)
-    else:
-        decided = np.where(predicted[:, positive] >= threshold, positive, 1 - positive)
-    return mean((decided == truth).astype(float), shares)
+    return mean((decided(predicted, positive, threshold) == truth).astype(float), shares)
 
 
 def _auc(truth: Floats, predicted: Floats, shares: Floats) -> Estimate:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from reportgen import metrics
+from reportgen import metrics, stats
 from reportgen.arrays import Floats, Ints
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
@@ -15,6 +15,7 @@ __all__ = [
     "Explained",
     "associations",
     "columns_that_matter",
+    "decisions",
     "explained",
     "importance",
     "importance_rows",
@@ -43,6 +44,12 @@ def predictions(ctx: Context) -> Floats:
     """For every row, the prediction or the probability of the explained class."""
     predicted = predictions_all(ctx)
     return predicted if predicted.ndim == 1 else predicted[:, ctx.explainer.output_index]
+
+
+@memoised
+def decisions(ctx: Context) -> Ints:
+    """For every row, the position of the class that a classifier decides on, by its own rule."""
+    return ctx.explainer.decide(ctx.X)
 
 
 @memoised
@@ -147,27 +154,11 @@ def associations(ctx: Context) -> pd.DataFrame:
             if not is_text[other]:
                 strength[text, other] = strength[other, text] = _ratio(codes[text], ranks.iloc[:, other].to_numpy())
             elif other > text:
-                strength[text, other] = strength[other, text] = _cramers_v(codes[text], codes[other])
+                strength[text, other] = strength[other, text] = stats.cramers_v(codes[text], codes[other])
     np.fill_diagonal(strength, 1)
     return pd.DataFrame(strength.clip(0, 1), numbers.columns, numbers.columns)
 
 
 def _ratio(codes: Ints, ranks: Floats) -> float:
     codes, ranks = codes[~np.isnan(ranks)], ranks[~np.isnan(ranks)]
-    sizes = np.bincount(codes)
-    levels = np.count_nonzero(sizes)
-    if len(ranks) < 2 * levels or not len(ranks) or not np.ptp(ranks):
-        return 0.0
-    within = np.square(ranks - (np.bincount(codes, ranks) / np.maximum(sizes, 1))[codes]).sum() / (len(ranks) - levels)
-    return float(np.sqrt(max(1 - within / ranks.var(ddof=1), 0)))
-
-
-def _cramers_v(first: Ints, second: Ints) -> float:
-    """Bergsma's corrected form."""
-    rows, height, width = len(first), first.max() + 1, second.max() + 1
-    cells, counts = np.unique(first * width + second, return_counts=True)
-    phi = (counts**2 / (np.bincount(first)[cells // width] * np.bincount(second)[cells % width])).sum() - 1
-    room = min(levels - 1 - (levels - 1) ** 2 / (rows - 1) for levels in (height, width))
-    if rows < 2 * max(height, width) or room <= 0:
-        return 0.0
-    return float(np.sqrt(max(phi - (height - 1) * (width - 1) / (rows - 1), 0) / room))
+    return stats.explained_share(ranks, codes) ** 0.5 if len(ranks) >= 2 * len(np.unique(codes)) else 0.0

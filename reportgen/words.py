@@ -70,6 +70,16 @@ def agree(items: Iterable[object], one: str, several: str) -> str:
     return one if len(list(items)) == 1 else several
 
 
+def capital(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def class_name(label: object) -> str:
+    """A class as it is written in the data: a column with gaps turns the class 1 into 1.0."""
+    return visible(str(int(label) if isinstance(label, float) and label.is_integer() else label))
+
+
 def visible(text: str) -> str:
     """Control characters as escapes such as \\x07, since no page or terminal can show them."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -76,7 +76,7 @@ class Script:
 
     def key_figures(self) -> list[KeyFigure]:
         facts, sure = self._facts, self._facts.certainty
-        figures = [KeyFigure(self._amount(facts.prediction), _capital(self.subject.removeprefix("the ")))]
+        figures = [KeyFigure(self._amount(facts.prediction), words.capital(self.subject.removeprefix("the ")))]
         if facts.threshold is not None:
             figures.append(KeyFigure(self._threshold(), "Cut-off", f"This case is {self._side()} it"))
         if sure.interval:
@@ -109,7 +109,7 @@ class Script:
             return f"The model is given the same values for {self.other}, so its prediction is the same."
         gap = self._change(shown.end - shown.start)
         how = "the same as" if shown.end == shown.start else f"{gap} {_higher(shown.end - shown.start)} than"
-        text = f"{_capital(self.subject)} is {how} for {self.other}. "
+        text = f"{words.capital(self.subject)} is {how} for {self.other}. "
         text += f"The two differ in {differ:,} of the model's {words.count(len(self._ctx.features), 'input')}"
         text += "; the others play no part in the difference." if differ < len(self._ctx.features) else "."
         for name, effect in list(shown.effects.items())[:1]:
@@ -128,7 +128,9 @@ class Script:
         if self._contrast is None or not self._contrast.effects:
             return None
         values = {name: self._pair(name) for name in self._contrast.effects}
-        return self._ledger(self._contrast, values, _capital(self.other or ""), "All other differences", reasons=False)
+        return self._ledger(
+            self._contrast, values, words.capital(self.other or ""), "All other differences", reasons=False
+        )
 
     def certainty(self) -> str:
         sure, sentences = self._facts.certainty, []
@@ -251,8 +253,4 @@ def _higher(change: float) -> str:
 
 
 def _quoted(label: Any) -> str:
-    return f"“{words.visible(str(label))}”"
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return f"“{words.class_name(label)}”"

@@ -7,13 +7,14 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.kernels.compiling import plain
+from reportgen.models.frames import all_sparse
 from reportgen.models.tree_model import TreeModel
 
 _FRAMES_KEPT = 4
 _MOST_CELLS_KEPT = 1 << 20
 
 
-class Encoder:
+class EncodedRows:
     """Callers bring the same sample or reference rows again and again, so the last few small frames are kept."""
 
     def __init__(self, trees: TreeModel) -> None:
@@ -43,7 +44,7 @@ class Encoder:
 
 def with_grid(rows: pd.DataFrame, column: int, grid: pd.Series) -> pd.DataFrame:
     """A row for each grid point, from which to learn how the column is encoded. The other columns are filler."""
-    if all(isinstance(dtype, pd.SparseDtype) for dtype in rows.dtypes):  # slow to take from, a column at a time
+    if all_sparse(rows):  # slow to take from, a column at a time
         filled = pd.DataFrame(np.zeros((len(grid), rows.shape[1])), columns=rows.columns)
     else:
         filled = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)

@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from reportgen import stats
 from reportgen.arrays import Floats, Ints
 from reportgen.errors import InputError, suggest
 from reportgen.explainer import self_check
@@ -146,11 +147,8 @@ class Explainer:
 
         rng = np.random.default_rng(seed)
         donors = np.array([rng.permutation(len(rows)) for _ in range(repeats)])
-        # Shuffling no columns gives the plain predictions, which the tree route has at hand.
-        shuffles = self._route.shuffled(rows, [[]] * bool(self._trees) + list(members.values()), donors)
-        unshuffled = loss(
-            truth, self._for_metrics(next(shuffles)[0]) if self._trees else self.predict_all(rows), weights
-        )
+        shuffles = self._route.shuffled(rows, [[], *members.values()], donors)
+        unshuffled = loss(truth, self._for_metrics(next(shuffles)[0]), weights)
         rises = {
             name: rise_in_loss(unshuffled, [loss(truth, self._for_metrics(one), weights) for one in predicted], donors)
             for name, predicted in zip(members, shuffles, strict=True)
@@ -179,7 +177,7 @@ class Explainer:
             return effects[features]
 
         def variance(values: Floats) -> float:
-            return float(np.average(np.square(values - np.average(values, weights=weights)), weights=weights))
+            return float(stats.variance(values, weights))
 
         predicted, found = self.predict(rows, "raw"), []
         noise = (1e-12 * np.abs(predicted).max()) ** 2

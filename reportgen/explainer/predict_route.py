@@ -10,6 +10,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.explainer.route import Scale, Shares
 from reportgen.kernels.tasks import spans
 from reportgen.models import Model
+from reportgen.models.frames import all_sparse
 
 _CELLS_AT_ONCE = 1 << 22
 _MOST_ROWS_AT_ONCE = 1 << 17
@@ -86,7 +87,7 @@ class PredictRoute:
                 donor = donors[repeat, row]
                 return lambda column: donor if column in group else row
 
-            yield self._mixed(rows, donors.shape, pick, "output", slice(None))
+            yield self._mixed(rows, (len(donors) if group else 1, len(rows)), pick, "output", slice(None))
 
     def dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
         chosen = set(columns)
@@ -142,4 +143,4 @@ def _values(array: pd.api.extensions.ExtensionArray) -> pd.api.extensions.Extens
 
 
 def _dense(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.sparse.to_dense() if all(isinstance(dtype, pd.SparseDtype) for dtype in rows.dtypes) else rows
+    return rows.sparse.to_dense() if all_sparse(rows) else rows

@@ -16,6 +16,7 @@ from reportgen.errors import InputError
 from reportgen.explainer.tree_route import TreeRoute
 from reportgen.kernels.ensemble import LEAF
 from reportgen.models import Model, TreeModel, Unreadable
+from reportgen.models.frames import dense
 from reportgen.models.probing import digit_groups, take_each
 
 _ROWS = 64  # of each kind: given, on thresholds, with gaps
@@ -89,9 +90,7 @@ def _trial(
     trial = given.take(np.tile(np.arange(_ROWS), 3)).reset_index(drop=True)
     kind = np.arange(len(trial)) // _ROWS
     for position in sorted({*edges, *gaps}):
-        column = trial.iloc[:, position]
-        if isinstance(column.dtype, pd.SparseDtype):
-            column = column.sparse.to_dense()
+        column = dense(trial.iloc[:, position])
         if position in edges:
             values = rng.choice(edges[position], len(trial))
             values = values if column.dtype.kind == "f" else np.floor(values + rng.integers(2, size=len(trial)))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.explainer.encoding import Encoder, with_grid
+from reportgen.explainer.encoding import EncodedRows, with_grid
 from reportgen.explainer.link_shares import mean_gradient, through
 from reportgen.explainer.route import Scale, Shares
 from reportgen.kernels import facts
@@ -33,10 +33,8 @@ class TreeRoute:
         self._binary = binary
         self._forest = pack(trees.ensemble, trees.source, n_columns, n_jobs)
         self._n_margins = len(self._forest.base)
-        self._encode = Encoder(trees)
+        self._encode = EncodedRows(trees)
         self.n_trees = len(self._forest.trees)
-        self.n_nodes = self._forest.n_nodes
-        self.depth = self._forest.depth
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Packing again is quick, and halves what is sent.
@@ -92,13 +90,8 @@ class TreeRoute:
         pairs = zip(*np.nonzero(np.triu(scores, 1)), strict=True)
         return {(int(columns[first]), int(columns[second])): float(scores[first, second]) for first, second in pairs}
 
-    def tree_predictions(self, rows: pd.DataFrame, output: int) -> Floats:
-        """Rows by trees: each tree of a bagged model as a prediction of its own."""
-        n_trees = len(self._forest.only(self._margin(output)).trees)
-        return self._by_chunks(rows, partial(self._each_tree, output=output), (n_trees,))
-
     def tree_spread(self, rows: pd.DataFrame, output: int) -> Floats:
-        """The standard deviation of `tree_predictions` in each row."""
+        """For each row, the standard deviation across a bagged model's trees, each taken as a prediction of its own."""
         return self._by_chunks(rows, lambda encoded: self._each_tree(encoded, output).std(axis=1), (), self.n_trees)
 
     def bounds(self, output: int) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -176,12 +176,22 @@ class Context:
         unnamed = f"target {self.explainer.output}" if several else "the target"
         return words.visible(self.settings(self.target_name).label or self.target_name or unnamed)
 
+    @cached_property
+    def class_names(self) -> tuple[str, ...]:
+        """Each of `explainer.classes` as text."""
+        return tuple(map(words.class_name, self.explainer.classes))
+
+    @property
+    def explained_class(self) -> str:
+        """The class that a classifier's report explains, as text."""
+        return words.class_name(self.explainer.output)
+
     @property
     def outcome(self) -> str:
         """What is explained, to use in a sentence: "price", or "the probability that status is bad"."""
         if self.task == "regression":
             return self.target
-        return f"the probability that {self.target} is {words.visible(str(self.explainer.output))}"
+        return f"the probability that {self.target} is {self.explained_class}"
 
     @property
     def unit(self) -> str:

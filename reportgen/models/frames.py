@@ -59,6 +59,14 @@ def _sparse_frame(matrix: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
+def dense(values: pd.Series) -> pd.Series:
+    return values.sparse.to_dense() if isinstance(values.dtype, pd.SparseDtype) else values.copy(deep=False)
+
+
+def all_sparse(rows: pd.DataFrame) -> bool:
+    return all(map(_is_sparse, rows.dtypes))
+
+
 def _is_sparse(dtype: Any) -> bool:
     return isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0
 
@@ -94,7 +102,7 @@ class Feed:
         dtypes = tuple(rows.dtypes)
         if library_of(X) == "polars":
             return cls("polars", dtypes, {name: X.schema[name] for name in rows if not X.schema[name].is_numeric()})
-        if all(map(_is_sparse, dtypes)) and (sparse.issparse(X) or not named):
+        if all_sparse(rows) and (sparse.issparse(X) or not named):
             return cls("sparse", dtypes, {})
         return cls("pandas" if named or isinstance(X, pd.DataFrame) else "array", dtypes, {})
 

@@ -75,8 +75,7 @@ def _grid(table: Table, ctx: Context) -> Grid:
 
 
 def _heading(name: Any) -> str:
-    text = "column" if name == "feature" else str(name).replace("_", " ")
-    return text[:1].upper() + text[1:]
+    return words.capital("column" if name == "feature" else str(name).replace("_", " "))
 
 
 def _format(name: Any, table: Table, ctx: Context) -> Callable[[Any], str]:

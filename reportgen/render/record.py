@@ -102,7 +102,7 @@ def _introduction(ctx: Context) -> str:
         f"The model ({description.name}{trees}) predicts {predicts} from {words.count(len(ctx.features), 'column')}."
     ]
     if ctx.task == "multiclass":
-        sentences.append(f"Where one class is explained, it is {explainer.output}.")
+        sentences.append(f"Where one class is explained, it is {ctx.explained_class}.")
     elif len(explainer.model.outputs) > 1 and ctx.task == "regression":
         sentences.append(
             f"Of its {len(explainer.model.outputs)} targets, this is the one at position {explainer.output}."

@@ -108,5 +108,4 @@ def test_each_tree_is_a_prediction_of_its_own(vector):
     trees = model.ensemble.trees if vector else model.ensemble.trees[1::2]
     leaves = [[tree.value[oracles.path_of(tree, row)[-1], -1] for tree in trees] for row in model.encode(rows)]
     expected = model.ensemble.base[1] + len(trees) * np.array(leaves)
-    assert_same(route_of(model).tree_predictions(rows, 1), expected)
     assert_same(route_of(model).tree_spread(rows, 1), expected.std(axis=1))

@@ -66,7 +66,7 @@ def test_facts_come_from_the_reachable_nodes():
     route = route_of(
         model_of([SOUND, with_entry("threshold", 0, -3), with_entry("threshold", 2, np.inf)], range(3), [10])
     )
-    assert (route.n_trees, route.n_nodes, route.depth, route.used_columns) == (3, 15, 2, [0, 2])
+    assert (route.n_trees, route._forest.n_nodes, route._forest.depth, route.used_columns) == (3, 15, 2, [0, 2])
     assert [route.thresholds(feature).tolist() for feature in range(3)] == [[-3, 0.5], [], [-1.5]]
     assert route.bounds(0) == (4, 28)
     assert route.path(pd.DataFrame(np.zeros((1, 3))), 0, "raw").base == 10 + 3 * 1.5

@@ -38,7 +38,7 @@ def test_two_hundred_interchangeable_columns_share_equally(share):
 def test_a_path_of_depth_160_equals_enumeration():
     model = model_of([random_tree(np.random.default_rng(0), 4, 160, chain=True)], range(4))
     route, rows = route_of(model), random_rows(0, 12)
-    assert route.depth == 160
+    assert route._forest.depth == 160
     for reference in (None, rows[:2], rows):
         expected = oracles.shapley(model, rows, reference)[..., 0]
         assert_allclose(route.shapley(rows, 0, "raw", reference).values, expected, atol=1e-13)

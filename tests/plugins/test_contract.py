@@ -12,7 +12,19 @@ from reportgen.host.plugin import option_fields
 from reportgen.testing import check_plugin
 
 BUILT_IN = {point.name: point for point in distribution("reportgen").entry_points.select(group="reportgen")}
-MODULES = {"arrays", "charts", "columns", "conformal", "errors", "metrics", "privacy", "rules", "shared", "words"}
+MODULES = {
+    "arrays",
+    "charts",
+    "columns",
+    "conformal",
+    "errors",
+    "metrics",
+    "privacy",
+    "rules",
+    "shared",
+    "stats",
+    "words",
+}
 # Without them, these plugins have nothing to say.
 OPTIONS = {"levers": {"goal": "raise", "changes": [{"column": "amount", "multiply": 1.1}]}}
 

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 import reportgen
 from reportgen import Context, Figure, InputError, Table
 from reportgen_plugins.dependence import Dependence
-from reportgen_plugins.dependence.compute import curve_of
+from reportgen_plugins.dependence.curves import curve_of
 from tests.zoo import CASES
 
 pytestmark = pytest.mark.filterwarnings("error")

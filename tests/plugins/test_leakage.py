@@ -137,6 +137,7 @@ def test_a_word_in_place_of_an_empty_cell_hides_no_leak(honest, rng):
     ctx = reportgen.Context(lambda rows: forest.predict_proba(rows.assign(boat=rows.boat != "NA")), X, 1 * (y > 1))
     findings = ranked_findings(run(select(["leakage"], ctx.config), ctx, strict=True))
     assert [(finding.code, finding.features) for _, finding in findings] == [("missingness-leak", ("boat",))]
+    assert "other than with “NA”" in findings[0][1].message
 
 
 def test_a_field_that_is_empty_when_the_amount_is_zero_leaks(honest):

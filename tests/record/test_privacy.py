@@ -22,6 +22,7 @@ MARKERS = {
     "unused column": r"zqnote",
     "folder": r"zqfolder",
 }
+LEVERS = {"goal": "raise", "changes": [{"column": "income", "multiply": 1.1}, {"column": "job", "to": "driver"}]}
 
 
 def customers(task):
@@ -59,7 +60,7 @@ def explain(task, **privacy):
         y_train=y[:400],
         groups=["region", "customer_id", "job"],
         plugins=[..., Counts(source="/home/zqfolder/notes.txt")],
-        config={"privacy": privacy},
+        config={"privacy": privacy, "plugins": {"levers": LEVERS}},
         strict=True,
     )
 
@@ -107,6 +108,17 @@ def test_row_level_can_be_switched_off(task, tmp_path):
     assert [section["name"] for section in report.to_dict()["sections"] if section["row_level"]] == []
     assert not any("data:image/png" in chart for chart in charts(report.to_html()))
     assert "No section shows single rows, as the owner chose." in text
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_cases_page_holds_only_the_two_rows_that_it_names(kind, tmp_path):
+    table = customers("regression")
+    X, y = table.drop(columns=["outcome", "region", "note"]), table.outcome
+    page = reportgen.case(forest(X[:400], y[:400]), X[400:], 3, against=5, y=y[400:], X_train=X[:400], top=9)
+    text = everything_in(page.save(tmp_path / f"case.{kind}"))
+    assert {int(number) for number in re.findall(r"Zqname (\d+)", text)} <= {403, 405}
+    assert {403} <= incomes_in(text) <= {403, 405}
+    assert "zqindex" not in text
 
 
 def test_a_failed_sections_error_quotes_no_cell_or_path(study):

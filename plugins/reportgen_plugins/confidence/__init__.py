@@ -7,7 +7,7 @@ from pydantic import Field
 
 from reportgen import Context, Figure, Plugin, Section, Skip, Table, Text, hookimpl, words
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.confidence import blocks, compute, groups, wording
+from reportgen_plugins.confidence import compute, exhibits, groups, wording
 
 
 class Confidence(Plugin):
@@ -36,18 +36,18 @@ class Confidence(Plugin):
         if found.bounded:
             shown.append(Text(wording.about_doubt(ctx, found, bands)))
         if ctx.has_y:
-            shown.append(blocks.coverage_table(ctx, found))
+            shown.append(exhibits.coverage_table(ctx, found))
         if found.sets is not None and found.bounded:
-            shown.append(blocks.class_table(ctx, found))
+            shown.append(exhibits.class_table(ctx, found))
         if grouped:
-            shown.append(blocks.group_table(ctx, found, grouped))
+            shown.append(exhibits.group_table(ctx, found, grouped))
 
         cautious, lower = None, self.hurts == "too-high"
         if ctx.task == "regression" and "spread" in found.rows:
             cautious = compute.cautious_estimates(ctx, found, lower)
         cases = min(self.cases, len(found.rows)) if varies and ctx.row_level else 0
         if cases:
-            shown.append(blocks.case_table(ctx, found, cautious, cases))
+            shown.append(exhibits.case_table(ctx, found, cautious, cases))
         if cautious is not None and len(cautious) >= FEWEST_ROWS:
             shown.append(Text(wording.about_caution(ctx, found, cautious, lower)))
         held = "predictions and outcomes" if ctx.has_y else "predictions"
@@ -62,10 +62,10 @@ class Confidence(Plugin):
 
 
 def _figures(ctx: Context, found: compute.Assessment, bands: pd.DataFrame, varies: bool) -> list[Figure]:
-    figures = [blocks.band_figure(ctx, found, bands)] if len(bands) > 1 else []
+    figures = [exhibits.band_figure(ctx, found, bands)] if len(bands) > 1 else []
     timed = found.later and found.bounded and ctx.time is not None and not ctx.time.private
     if timed and ctx.time is not None and len(periods := groups.by_period(ctx.time, found)) > 1:
-        figures.append(blocks.period_figure(ctx.time, found, periods))
+        figures.append(exhibits.period_figure(ctx.time, found, periods))
     elif varies and len(found.rows) >= 4 * FEWEST_ROWS:
-        figures.append(blocks.size_figure(ctx, found))
+        figures.append(exhibits.size_figure(ctx, found))
     return figures

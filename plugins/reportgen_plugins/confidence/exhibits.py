@@ -129,7 +129,7 @@ def case_table(ctx: Context, found: Assessment, cautious: pd.Series | None, most
     rows = found.rows.iloc[places]
     predicted = shared.predictions_all(ctx)[rows.index]
     table = pd.DataFrame({"case": [*map(ctx.case_name, rows.index)]}, rows.index)
-    names = np.array([words.visible(str(label)) for label in ctx.explainer.classes], object)
+    names = np.array(ctx.class_names, object)
     if ctx.task == "regression":
         table = table.assign(prediction=predicted).join(rows.filter(["spread", "low", "high"]))
         if cautious is not None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from reportgen import Column, Context, metrics, shared, words
+from reportgen import Column, Context, metrics, shared, stats
 from reportgen.arrays import Floats
 from reportgen.columns import OTHER
 from reportgen.privacy import FEWEST_ROWS
@@ -22,7 +22,7 @@ def bands(found: Assessment) -> pd.DataFrame:
     """The mean error in up to five bands of equal size, from the surest rows to the least sure."""
     doubt = found.rows["doubt"].to_numpy()
     many = int(np.clip(len(doubt) // 10, 1, 5))
-    table = _means(found, _cut(doubt, many), ["doubt", "error"])
+    table = _means(found, stats.binned(doubt, many), ["doubt", "error"])
     return table.reset_index(drop=True)
 
 
@@ -37,7 +37,7 @@ def doubt_predicts_error(found: Assessment) -> bool:
 def by_period(time: Column, found: Assessment) -> pd.DataFrame:
     """Coverage in up to eight periods of equal size. `at` is the middle of each, as `time.numbers()`."""
     moments = time.numbers()[found.rows.index]
-    periods = _cut(moments, int(np.clip(len(moments) // 30, 1, 8)))
+    periods = stats.binned(moments, int(np.clip(len(moments) // 30, 1, 8)))
     table = _means(found, periods, ["covered"])
     return table.assign(at=pd.Series(moments).groupby(periods).median()).reset_index(drop=True)
 
@@ -45,7 +45,7 @@ def by_period(time: Column, found: Assessment) -> pd.DataFrame:
 def by_class(ctx: Context, found: Assessment) -> pd.DataFrame:
     """Coverage among the rows of each true class, the lowest first."""
     table = _means(found, ctx.truth[found.rows.index], ["covered", "size"])
-    table.insert(0, "class", [words.visible(str(ctx.explainer.classes[k])) for k in table.index])
+    table.insert(0, "class", [ctx.class_names[k] for k in table.index])
     return table.sort_values("covered", kind="stable")
 
 
@@ -94,10 +94,6 @@ def by_group(ctx: Context, found: Assessment, most_columns: int) -> Groups | Non
 def _against_rest(values: Floats, weights: Floats, inside: np.ndarray) -> tuple[float, float, float]:
     own, rest = metrics.mean(values, weights * inside), metrics.mean(values, weights * ~inside)
     return own.value, rest.value, (own - rest).error
-
-
-def _cut(values: Floats, many: int) -> np.ndarray:
-    return np.searchsorted(np.unique(np.quantile(values, np.arange(1, many) / many, method="lower")), values)
 
 
 def _means(found: Assessment, codes: np.ndarray, names: list[str]) -> pd.DataFrame:

@@ -6,8 +6,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from reportgen import Context, Finding, shared, words
-from reportgen_plugins.confidence.blocks import DOUBT
 from reportgen_plugins.confidence.compute import TOLERANCE, Assessment
+from reportgen_plugins.confidence.exhibits import DOUBT
 from reportgen_plugins.confidence.groups import by_class, doubt_predicts_error
 
 _FAR_SHORT = 0.15

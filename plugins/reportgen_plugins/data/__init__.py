@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import Field
 
 from reportgen import Context, Finding, Plugin, Section, Table, hookimpl, shared, words
-from reportgen_plugins.data.compute import FEWEST, Gap, distinct, gaps
+from reportgen_plugins.data.missing import FEWEST, Gap, distinct, gaps
 from reportgen_plugins.data.sheet import describe
 
 _MOST_FINDINGS, _MOST_SHOWN = 3, 5
@@ -94,7 +94,7 @@ def _missingness(ctx: Context, sheet: pd.DataFrame, found: Sequence[Gap]) -> str
 def _measure(ctx: Context, gap: Gap) -> str:
     if gap.output is None:
         return f"the average of {ctx.target}"
-    return f"the share of {ctx.target} = {words.visible(str(ctx.explainer.classes[gap.output]))}"
+    return f"the share of {ctx.target} = {ctx.class_names[gap.output]}"
 
 
 def _finding(ctx: Context, gap: Gap, others: Sequence[Hashable] = ()) -> Finding:
@@ -121,7 +121,7 @@ def _gap_table(ctx: Context, found: Sequence[Gap], most: int) -> Table:
             "feature": gap.features[0],
             "missing_with": ctx.labels(gap.features[1:]),
             "rows": int(gap.missing.sum()),
-            "class": None if gap.output is None else words.visible(str(ctx.explainer.classes[gap.output])),
+            "class": None if gap.output is None else ctx.class_names[gap.output],
             "observed_missing": gap.observed[0],
             "observed_filled": gap.observed[1],
             "predicted_missing": gap.predicted[0],

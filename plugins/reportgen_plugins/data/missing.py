@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from reportgen import Context, shared
 from reportgen.arrays import Bools, Floats
+from reportgen.stats import variance
 
 FEWEST = 10  # rows on each side
 _MATTERS = 0.25  # standard deviations of the target
@@ -43,7 +44,7 @@ def gaps(ctx: Context, features: Sequence[Hashable]) -> list[Gap]:
     observed, predicted, weights = observed[rows], predicted[rows], ctx.weights[rows]
     tests = len(patterns) * len(outputs)
     clear, very_clear = -ndtri(0.005 / tests), -ndtri(0.001 / tests)
-    spread = np.sqrt(_variance(observed, weights))
+    spread = np.sqrt(variance(observed, weights))
 
     found = []
     for members in patterns.values():
@@ -93,14 +94,10 @@ def _compare(values: Floats, weights: Floats, missing: Bools) -> tuple[Floats, F
 
     A small side may happen to be all alike, so its variance is taken to be no less than that of all rows.
     """
-    overall, means, noise = _variance(values, weights), [], np.zeros(values.shape[1])
+    overall, means, noise = variance(values, weights), [], np.zeros(values.shape[1])
     for side in (missing, ~missing):
         means.append(np.average(values[side], axis=0, weights=weights[side]))
         crowding = np.square(weights[side] / weights[side].sum()).sum()
-        noise += np.maximum(_variance(values[side], weights[side]), overall) * crowding
+        noise += np.maximum(variance(values[side], weights[side]), overall) * crowding
     varies = np.ptp(values, axis=0) > 0
     return np.array(means), np.abs(means[0] - means[1]) * varies / np.sqrt(np.where(noise > 0, noise, 1))
-
-
-def _variance(values: Floats, weights: Floats) -> Floats:
-    return np.average(np.square(values - np.average(values, axis=0, weights=weights)), axis=0, weights=weights)

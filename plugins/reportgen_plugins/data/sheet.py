@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen import Column, Context, words
 from reportgen.arrays import Floats
+from reportgen.columns import type_code
 from reportgen.privacy import FEWEST_ROWS, WITHHELD, may_identify
 
 _LEVELS_NAMED = 3
@@ -27,7 +28,7 @@ def describe(ctx: Context) -> pd.DataFrame:
 
 
 def _line(ctx: Context, name: Hashable, values: pd.Series) -> Line:
-    if getattr(values.dtype, "subtype", values.dtype).kind not in "iuf":
+    if type_code(values.dtype) not in "iuf":
         column = ctx.column(name)
         filled = values.dropna()
         kind, constant = _kind(column), len(filled) == 0 or len(column.counts) == 1

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from reportgen import Context, InputError, Plugin, Section, Table, Text, hookimpl, shared, words
-from reportgen_plugins.dependence import blocks, findings
-from reportgen_plugins.dependence.compute import curve_of
+from reportgen_plugins.dependence import exhibits, findings
+from reportgen_plugins.dependence.curves import curve_of
 from reportgen_plugins.dependence.effect import Effect, effect_of
 from reportgen_plugins.dependence.trends import FLAT, Direction, direction_of
 
@@ -64,9 +64,13 @@ class Dependence(Plugin):
 
         tables: list[Table | Text] = []
         if effects:
-            tables += [blocks.key(ctx, effects), blocks.effects_table(ctx, effects), blocks.clusters_table(effects)]
+            tables += [
+                exhibits.key(ctx, effects),
+                exhibits.effects_table(ctx, effects),
+                exhibits.clusters_table(effects),
+            ]
         if directions:
-            tables.append(blocks.directions_table(ctx, directions))
+            tables.append(exhibits.directions_table(ctx, directions))
         if skipped := [name for name in passed if name not in names]:
             reason = "values are withheld, or too few of them differ or repeat"
             tables.append(Text(f"Not charted ({reason}): {ctx.labels(skipped)}.", small=True))
@@ -78,7 +82,7 @@ class Dependence(Plugin):
         has_lines = ctx.row_level and any(effect.curve.has_axis for effect in effects)
         return Section(
             " ".join(filter(None, [_answer(ctx, effects, wanted), _on_directions(ctx, directions)])),
-            [*(blocks.figure(ctx, effect) for effect in effects), *tables],
+            [*(exhibits.figure(ctx, effect) for effect in effects), *tables],
             list(filter(None, raised)),
             gaps=_gaps(ctx, effects, unchecked),
             methods=_METHODS,
@@ -108,7 +112,7 @@ def _answer(ctx: Context, effects: list[Effect], wanted: list[Hashable]) -> str:
         most = "the widest" if len(effects) > 1 else "an"
         answer = (
             f"{scope}, {widest.curve.column.label} has {most} effect on {ctx.outcome}: "
-            f"on average {blocks.extremes(ctx, widest.curve)}."
+            f"on average {exhibits.extremes(ctx, widest.curve)}."
         )
     notable = [e for e in effects if np.ptp(e.curve.mean) >= _WORTH_SAYING * np.ptp(widest.curve.mean)]
     clauses = [

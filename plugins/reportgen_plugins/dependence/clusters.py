@@ -9,9 +9,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.cluster.vq import vq
 from scipy.special import logit
 
-from reportgen import Context, rules, shared
+from reportgen import Context, rules, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen_plugins.dependence.compute import Curve, steadied
+from reportgen_plugins.dependence.curves import Curve, steadied
 
 _FEWEST_ROWS = 15
 _SMALLEST_SHARE = 0.05
@@ -51,7 +51,7 @@ def clusters_of(ctx: Context, curve: Curve) -> list[Cluster]:
         level = np.average(ice, axis=1, weights=curve.shares)
         room = level * (1 - level)
         ice, predicted = (logit(_OFF_BOUNDS + (1 - 2 * _OFF_BOUNDS) * chance) for chance in (ice, predicted))
-    variance = max(float(np.cov(predicted, aweights=curve.weights, ddof=0)), (1e-5 * np.abs(ice).max()) ** 2)
+    variance = max(float(stats.variance(predicted, curve.weights)), (1e-5 * np.abs(ice).max()) ** 2)
     shapes = curve.centred(ice) * np.sqrt(curve.shares / curve.shares.sum())
     members, between = _partition(shapes, curve.weights, room, _MATERIAL**2 * variance)
     members.sort(key=lambda inside: -curve.weights[inside].sum())

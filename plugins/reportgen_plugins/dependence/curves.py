@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen import Column, Context, shared
+from reportgen import Column, Context, shared, stats
 from reportgen.arrays import Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.dependence.grid import Grid, bands, grid_for
@@ -87,7 +87,7 @@ def steadied(values: Floats) -> Floats:
 def prediction_spread(ctx: Context) -> float:
     """The standard deviation of the predictions, against which an effect counts as large or small."""
     predicted = shared.predictions(ctx)
-    return max(float(np.cov(predicted, aweights=ctx.weights, ddof=0)) ** 0.5, 1e-9 * np.abs(predicted).max(), 1e-300)
+    return max(float(stats.variance(predicted, ctx.weights)) ** 0.5, 1e-9 * np.abs(predicted).max(), 1e-300)
 
 
 def companion(ctx: Context, name: Hashable, least: float = _CORRELATED) -> Hashable | None:

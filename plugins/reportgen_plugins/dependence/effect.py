@@ -9,7 +9,7 @@ import pandas as pd
 from reportgen import Context
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.dependence.clusters import Cluster, clusters_of
-from reportgen_plugins.dependence.compute import Curve, companion, local_effects
+from reportgen_plugins.dependence.curves import Curve, companion, local_effects
 from reportgen_plugins.dependence.trends import RawTrend, raw_trend, shape_of
 
 

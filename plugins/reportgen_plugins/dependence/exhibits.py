@@ -6,7 +6,7 @@ import pandas as pd
 
 from reportgen import Context, Figure, Table, Text, words
 from reportgen_plugins.dependence import plot
-from reportgen_plugins.dependence.compute import Curve
+from reportgen_plugins.dependence.curves import Curve
 from reportgen_plugins.dependence.effect import Effect
 from reportgen_plugins.dependence.grid import WEEK
 from reportgen_plugins.dependence.trends import Direction

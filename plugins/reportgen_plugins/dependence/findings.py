@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from reportgen import Context, Finding, words
-from reportgen_plugins.dependence.compute import companion
+from reportgen_plugins.dependence.curves import companion
 from reportgen_plugins.dependence.effect import Effect
 from reportgen_plugins.dependence.trends import Direction
 

@@ -10,7 +10,7 @@ from scipy.special import fdtrc
 from reportgen import Context
 from reportgen.arrays import Floats
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.dependence.compute import Curve, prediction_spread
+from reportgen_plugins.dependence.curves import Curve, prediction_spread
 
 # Sizes, as shares of the predictions' standard deviation.
 _NEGLIGIBLE = 0.05

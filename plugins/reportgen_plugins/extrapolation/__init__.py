@@ -1,7 +1,7 @@
 """Is the model being asked about things that it never saw?"""
 
 from reportgen import Context, Figure, Plugin, Section, Skip, Table, Text, hookimpl
-from reportgen_plugins.extrapolation import blocks, reach, wording
+from reportgen_plugins.extrapolation import exhibits, reach, wording
 from reportgen_plugins.extrapolation.causes import investigate
 
 
@@ -19,18 +19,18 @@ class Extrapolation(Plugin):
         found = investigate(ctx)
         shown: list[Figure | Table | Text] = []
         if found.timeline and len(found.timeline.periods) > 1 and not found.timeline.time.private:
-            shown.append(blocks.time_figure(ctx, found.timeline))
+            shown.append(exhibits.time_figure(ctx, found.timeline))
         if found.curve:
-            shown.append(blocks.curve_figure(ctx, found.curve))
+            shown.append(exhibits.curve_figure(ctx, found.curve))
         if bounds := wording.about_bounds(ctx):
             shown.append(Text(bounds))
         if found.novelties:
-            shown.append(blocks.novelty_table(ctx, found.novelties))
+            shown.append(exhibits.novelty_table(ctx, found.novelties))
         if found.overall:
-            shown.append(blocks.drift_table(found))
+            shown.append(exhibits.drift_table(found))
         if found.overall and found.overall.clear:
-            shown.append(blocks.drift_figure(ctx, found))
-            if f"AUC {found.overall.auc:.2f}" not in wording.summary(ctx, found):
+            shown.append(exhibits.drift_figure(ctx, found))
+            if wording.summary_omits_classifier(found):
                 shown.append(Text(wording.about_classifier(ctx, found.overall)))
 
         gaps = []
@@ -47,12 +47,12 @@ def _without_training_rows(ctx: Context) -> Section:
         raise Skip("It needs the training rows, which were not given.")
     splits = reach.outermost_splits(ctx)
     curve = reach.first_curve(ctx, reach.evenly_spread(map(ctx.column, splits["feature"])))
-    shown: list[Figure | Table | Text] = [blocks.curve_figure(ctx, curve)] if curve else []
+    shown: list[Figure | Table | Text] = [exhibits.curve_figure(ctx, curve)] if curve else []
     if bounds := wording.about_bounds(ctx):
         shown.append(Text(bounds))
     return Section(
         wording.summary_without_training(ctx, splits),
-        [*shown, blocks.splits_table(ctx, splits)],
+        [*shown, exhibits.splits_table(ctx, splits)],
         gaps=["New values, drift and trends could not be checked without the training rows."],
         methods=wording.METHODS_WITHOUT_TRAINING,
     )

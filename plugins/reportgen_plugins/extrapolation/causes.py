@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from reportgen import Context
-from reportgen_plugins.extrapolation import compute, drift, reach, trend
-from reportgen_plugins.extrapolation.compute import Novelty
+from reportgen_plugins.extrapolation import drift, novelty, reach, trend
+from reportgen_plugins.extrapolation.novelty import Novelty
 from reportgen_plugins.extrapolation.weighing import Input, weigh
 
 _MOSTLY_NEW = 0.15  # with fewer rows outside its range, a column that has shifted is reported as drift
@@ -32,7 +32,7 @@ def investigate(ctx: Context) -> Causes:
     weighed = weigh(ctx)
     inputs = [one for one in weighed if not one.identifier]
     matter = [one.name for one in inputs if one.matters]
-    novelties = compute.novelties(ctx, inputs)
+    novelties = novelty.novelties(ctx, inputs)
     pool, timeline = drift.pool(ctx, weighed), trend.timeline(ctx)
     new = [one for one in novelties if one.clear and _is_serious(ctx, one, timeline)]
 
@@ -69,13 +69,13 @@ def _is_serious(ctx: Context, new: Novelty, timeline: trend.Timeline | None) -> 
     """Later times are to be expected, and a column that never varied has no influence: there the outcomes decide."""
     just_later = timeline is not None and timeline.change == 0 and new.input.name == timeline.time.name
     if new.blind or (just_later and new.input.matters):
-        return not ctx.has_y or compute.clear_bias(ctx, new.rows) != 0
+        return not ctx.has_y or novelty.clear_bias(ctx, new.rows) != 0
     return new.input.matters
 
 
 def _cannot_follow(ctx: Context, timeline: trend.Timeline, curve: reach.Curve | None, clocks: list[Input]) -> bool:
     """It falls behind the trend, or it has nothing to follow it with but columns in which it goes flat."""
-    if compute.clear_bias(ctx, timeline.later) * (timeline.change or 0) < 0:
+    if novelty.clear_bias(ctx, timeline.later) * (timeline.change or 0) < 0:
         return True
     if ctx.explainer.route == "trees":
         return any(one.matters for one in clocks) or not ctx.has_y

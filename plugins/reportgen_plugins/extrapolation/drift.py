@@ -9,8 +9,9 @@ import pandas as pd
 from reportgen import Context, metrics
 from reportgen.arrays import Bools, Floats
 from reportgen.metrics import effective_rows
-from reportgen_plugins.extrapolation.compute import CLEAR
-from reportgen_plugins.extrapolation.weighing import Input, binned
+from reportgen.stats import binned
+from reportgen_plugins.extrapolation.novelty import CLEAR
+from reportgen_plugins.extrapolation.weighing import Input
 
 _MOST_ROWS = 1500
 _FEWEST_ROWS = 10

@@ -8,9 +8,9 @@ import pandas as pd
 from reportgen import Column, Context, Figure, Table, charts, words
 from reportgen.columns import RARE
 from reportgen.privacy import WITHHELD
-from reportgen_plugins.extrapolation import compute, plot
+from reportgen_plugins.extrapolation import novelty, plot
 from reportgen_plugins.extrapolation.causes import Causes
-from reportgen_plugins.extrapolation.compute import Novelty
+from reportgen_plugins.extrapolation.novelty import Novelty
 from reportgen_plugins.extrapolation.reach import Curve
 from reportgen_plugins.extrapolation.trend import Timeline
 
@@ -84,8 +84,8 @@ def novelty_table(ctx: Context, novelties: list[Novelty]) -> Table:
             "share": new.share,
             "expected": new.expected,
             "influence": new.input.influence,
-            "error_outside": compute.error_in(ctx, new.rows),
-            "error_inside": compute.error_in(ctx, ~new.rows),
+            "error_outside": novelty.error_in(ctx, new.rows),
+            "error_inside": novelty.error_in(ctx, ~new.rows),
         }
         for new in novelties
     ]

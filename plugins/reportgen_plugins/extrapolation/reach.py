@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen import Column, Context, shared
 from reportgen.arrays import Floats, Ints
-from reportgen_plugins.extrapolation.compute import share_of
+from reportgen_plugins.extrapolation.novelty import share_of
 from reportgen_plugins.extrapolation.trend import binned_means
 
 _POINTS = 61

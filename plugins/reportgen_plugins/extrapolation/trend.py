@@ -9,9 +9,9 @@ import pandas as pd
 from reportgen import Column, Context, metrics, shared
 from reportgen.arrays import Bools, Floats
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.extrapolation.compute import CLEAR, share_of
+from reportgen.stats import binned, explained_share
 from reportgen_plugins.extrapolation.drift import Pool
-from reportgen_plugins.extrapolation.weighing import binned, explained_share
+from reportgen_plugins.extrapolation.novelty import CLEAR, share_of
 
 _MOST_ROWS = 10_000
 _PERIODS = 24

@@ -11,6 +11,7 @@ import pandas as pd
 
 from reportgen import Column, Context, shared
 from reportgen.arrays import Floats
+from reportgen.stats import binned, explained_share
 
 MOST_COLUMNS = 60
 _SMALL_SHARE, _LARGE_SHARE = 0.03, 0.2
@@ -54,24 +55,6 @@ def weigh(ctx: Context) -> list[Input]:
             matters = ctx.has_y and bool(shared.importance(ctx)["low"][name] > 0)
         inputs.append(Input(column, column.train, float(share), matters, identifier))
     return inputs
-
-
-def explained_share(values: Floats, codes: np.ndarray) -> float:
-    """The share of the values' variance that lies between the groups, less what so many groups give by chance."""
-    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    if len(values) <= len(sizes) or not np.ptp(values):
-        return 0.0
-    within = np.square(values - (np.bincount(codes, values) / sizes)[codes]).sum() / (len(values) - len(sizes))
-    return max(1 - float(within / values.var(ddof=1)), 0.0)
-
-
-def binned(values: Floats, many: int) -> np.ndarray:
-    """Each value's bin, among bins of about equal size. Missing values have the last to themselves."""
-    finite = values[np.isfinite(values)]
-    edges = np.unique(finite)
-    if len(edges) > many:
-        edges = np.unique(np.quantile(finite, np.arange(1, many) / many, method="lower"))
-    return np.where(np.isnan(values), many + 1, np.searchsorted(edges, values))
 
 
 def _steady(values: Floats, effects: pd.Series) -> float:

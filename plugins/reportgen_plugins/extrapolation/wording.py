@@ -7,11 +7,11 @@ import pandas as pd
 
 from reportgen import Context, Finding, words
 from reportgen.arrays import Bools
-from reportgen_plugins.extrapolation import compute
-from reportgen_plugins.extrapolation.blocks import new_values
+from reportgen_plugins.extrapolation import novelty
 from reportgen_plugins.extrapolation.causes import Causes
-from reportgen_plugins.extrapolation.compute import Novelty
 from reportgen_plugins.extrapolation.drift import Drift
+from reportgen_plugins.extrapolation.exhibits import new_values
+from reportgen_plugins.extrapolation.novelty import Novelty
 from reportgen_plugins.extrapolation.trend import Timeline
 from reportgen_plugins.extrapolation.weighing import MOST_COLUMNS
 
@@ -34,7 +34,7 @@ def summary(ctx: Context, found: Causes) -> str:
     if found.trend:
         return f"Yes: {_trend(ctx, found.trend)}. {_why_not_followed(ctx, found, found.trend)}."
     if found.new:
-        rows, effect = compute.any_of(ctx, found.new), _effect(ctx, found, found.new)
+        rows, effect = novelty.any_of(ctx, found.new), _effect(ctx, found, found.new)
         names = words.listed(map(ctx.label, _names(found.new)), 3, "or")
         return f"Yes: {_rows(ctx, rows)} a value of {names} that the model never saw. {effect}."
     if found.drift:
@@ -46,7 +46,7 @@ def summary(ctx: Context, found: Causes) -> str:
         later = f" {_rows(ctx, found.timeline.later, 'lie').capitalize()} past the training period, but {trend}."
     if odd := [new for new in found.novelties if new.clear and not new.input.matters]:
         names = words.listed(map(ctx.label, _names(odd)), 3, "or")
-        unseen = f"{_rows(ctx, compute.any_of(ctx, odd))} a value of {names} that it never saw"
+        unseen = f"{_rows(ctx, novelty.any_of(ctx, odd))} a value of {names} that it never saw"
         return f"Yes, but in columns that count for little in the model: {unseen}.{later}"
     if any(new.clear for new in found.novelties):
         return f"Only in being later, which has brought no bias that is both large and clear.{later}"
@@ -54,7 +54,7 @@ def summary(ctx: Context, found: Causes) -> str:
         return f"Not clearly in the columns that matter to it, though {_told_apart(ctx, found.overall)}.{later}"
     if not found.inputs:
         return f"It cannot be told: every column is an identifier, whose values are always new.{later}"
-    rows = compute.any_of(ctx, found.novelties)
+    rows = novelty.any_of(ctx, found.novelties)
     ranges = f"{_rows(ctx, rows)} a value not seen in training" if rows.any() else "no row has a value new to it"
     ranges += "" if len(found.inputs) == len(ctx.features) else f" in {_compared(found)}"
     ranges += ", and no column has many more than a random split could give" if rows.any() else ""
@@ -62,6 +62,12 @@ def summary(ctx: Context, found: Causes) -> str:
         return f"There are too few rows to be sure: {ranges}.{later}"
     classifier = f"A classifier cannot clearly tell these rows from the training rows (AUC {found.overall.auc:.2f})."
     return f"Not noticeably: {ranges}.{later or f' {classifier}'}"
+
+
+def summary_omits_classifier(found: Causes) -> bool:
+    if found.trend or found.new:
+        return True
+    return found.drift is not found.overall if found.drift else any(new.clear for new in found.novelties)
 
 
 def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
@@ -100,7 +106,7 @@ def findings(ctx: Context, found: Causes) -> list[Finding]:
     if trend := found.trend:
         drop = f" and drop {ctx.labels(found.proxies, 3)}" if found.proxies else ""
         message = (
-            f"{_opening(_trend(ctx, trend))}. {_why_not_followed(ctx, found, trend)}. "
+            f"{words.capital(_trend(ctx, trend))}. {_why_not_followed(ctx, found, trend)}. "
             f"Detrend the target{drop}, or retrain often."
         )
         features = list(dict.fromkeys([trend.time.name, *found.proxies]))
@@ -110,7 +116,7 @@ def findings(ctx: Context, found: Causes) -> list[Finding]:
         ("unseen-category", "Check for a change of coding, then retrain with such rows", {"level", "missing"}),
     ):
         if new := [one for one in found.new if one.kind in kinds]:
-            rows = compute.any_of(ctx, new)
+            rows = novelty.any_of(ctx, new)
             values = words.listed((f"{one.input.column.label} ({new_values(one)})" for one in new), 2, "or")
             expected = new[0].expected if len(new) == 1 else 0
             chance = f"; a random split would give {words.percent(expected)}" if expected >= 0.01 else ""
@@ -124,10 +130,6 @@ def findings(ctx: Context, found: Causes) -> list[Finding]:
         )
         made.append(Finding("drift", "warning", message, found.drift.telling, evidence="telling_columns"))
     return made
-
-
-def _opening(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _compared(found: Causes) -> str:
@@ -144,7 +146,7 @@ def _rows(ctx: Context, rows: Bools, verb: str = "have") -> str:
         verb = "has" if verb == "have" else f"{verb}s"
     if rows.all():
         return f"all {ctx.n_rows:,} rows {verb}" if ctx.n_rows > 1 else f"the one row {verb}"
-    share = words.percent(compute.share_of(ctx, rows)) + (" by weight" if np.ptp(ctx.weights) else "")
+    share = words.percent(novelty.share_of(ctx, rows)) + (" by weight" if np.ptp(ctx.weights) else "")
     return f"{rows.sum():,} of {ctx.n_rows:,} rows ({share}) {verb}"
 
 
@@ -169,14 +171,14 @@ def _why_not_followed(ctx: Context, found: Causes, timeline: Timeline) -> str:
 
 
 def _bias(ctx: Context, rows: Bools) -> str:
-    if not (bias := compute.clear_bias(ctx, rows)):
+    if not (bias := novelty.clear_bias(ctx, rows)):
         return ""
     return f"predictions there average {ctx.show_change(abs(bias), signed=False)} too {'high' if bias > 0 else 'low'}"
 
 
 def _effect(ctx: Context, found: Causes, novelties: list[Novelty]) -> str:
     """What the model does with the new values, and what that costs."""
-    rows, first, curve = compute.any_of(ctx, novelties), novelties[0], found.curve
+    rows, first, curve = novelty.any_of(ctx, novelties), novelties[0], found.curve
     if first.blind:
         cause = f"It learnt nothing about {first.input.column.label}, which never varied in training"
     elif first.kind == "range" and curve and curve.flat and curve.column is first.input.column:
@@ -188,7 +190,7 @@ def _effect(ctx: Context, found: Causes, novelties: list[Novelty]) -> str:
 
 
 def _cost(ctx: Context, rows: Bools) -> str:
-    outside, inside = compute.error_in(ctx, rows), compute.error_in(ctx, ~rows)
+    outside, inside = novelty.error_in(ctx, rows), novelty.error_in(ctx, ~rows)
     if np.isnan(outside):
         return ""
     show = ctx.show if ctx.task == "regression" else words.number

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from reportgen import Context, Explainer, shared
+from reportgen import Context, Explainer, shared, stats
 from reportgen.arrays import Floats
 from reportgen.metrics import Estimate, Metric
 
@@ -51,7 +51,7 @@ def has_stand_ins(ctx: Context, feature: Hashable, groups: list[Group], repeats:
     error = np.average(shared.squared_errors(ctx), weights=ctx.weights)
     rise = shared.importance(ctx, None, repeats)["importance"][feature]
     if ctx.task == "regression":
-        shuffled, constant = (error**0.5 + rise) ** 2, np.cov(ctx.truth, aweights=ctx.weights, ddof=0)
+        shuffled, constant = (error**0.5 + rise) ** 2, stats.variance(ctx.truth, ctx.weights)
     else:
         shares = np.bincount(ctx.truth.astype(np.intp), ctx.weights) / ctx.weights.sum()
         shuffled, constant = error + rise, (1 - np.square(shares).sum()) / (2 if ctx.task == "binary" else 1)

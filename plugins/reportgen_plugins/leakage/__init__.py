@@ -8,9 +8,9 @@ from pydantic import Field
 
 from reportgen import Block, Context, Figure, Plugin, Section, Table, charts, hookimpl, words
 from reportgen_plugins.leakage import checks, plot
-from reportgen_plugins.leakage.compute import Candidate, search
 from reportgen_plugins.leakage.filled import Telling, telling_columns
 from reportgen_plugins.leakage.sample import draw_sample
+from reportgen_plugins.leakage.search import Candidate, search
 
 _METHODS = (
     "Each column, and the likeliest pairs, predict the target by a look-up, a line, or the rows next in the column's "

@@ -7,9 +7,10 @@ import numpy as np
 
 from reportgen import Context, Finding, Level, shared, words
 from reportgen.arrays import Bools
-from reportgen_plugins.leakage.compute import Candidate
 from reportgen_plugins.leakage.filled import Telling
 from reportgen_plugins.leakage.overlap import find_overlap
+from reportgen_plugins.leakage.sample import is_filler
+from reportgen_plugins.leakage.search import Candidate
 
 _CONSEQUENCES = ("dominant-feature", "missing-matters")
 _LEANS, _HELPS = 0.1, 0.03  # an identifier's share of all influence, and of all importance
@@ -102,11 +103,14 @@ def filled_check(ctx: Context, telling: Sequence[Telling]) -> Check:
 
 
 def _contrast(ctx: Context, column: Telling) -> str:
-    start = f"Where {ctx.label(column.feature)} is filled in ({words.count(column.rows, 'row')} tested), {ctx.target}"
+    whole = ctx.column(column.feature)
+    fillers = [f"“{level}”" for level in whole.counts.index if is_filler(level)] if whole.kind == "category" else []
+    filled = f"is filled in, other than with {words.listed(fillers, 2, 'or')}" if fillers else "is filled in"
+    start = f"Where {whole.label} {filled} ({words.count(column.rows, 'row')} tested), {ctx.target}"
     if column.value is None:
         return f"{start} averages {ctx.show(column.when_filled)}, against {ctx.show(column.when_empty)} elsewhere"
     regression = ctx.task == "regression"
-    value = ctx.show(column.value) if regression else words.visible(str(ctx.explainer.classes[int(column.value)]))
+    value = ctx.show(column.value) if regression else ctx.class_names[int(column.value)]
     return (
         f"{start} is {value} in {words.percent(column.when_filled)} of rows, "
         f"against {words.percent(column.when_empty)} elsewhere"
@@ -142,7 +146,7 @@ def identifier_check(ctx: Context) -> Check:
     identifiers = [feature for feature in shares.index[:_MOST_EXAMINED] if ctx.column(feature).identifier]
     if not identifiers:
         among = "input" if len(shares) <= _MOST_EXAMINED else "leading input"
-        return Check(name, f"No. No {among} has a value of its own for nearly every row.")
+        return Check(name, f"No. No {among} looks like a name, a code or a row number.")
     used = [feature for feature in identifiers if _matters(ctx, feature, shares[feature])]
     named = used or identifiers
     fact = (

@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 
 from reportgen import Context, metrics, shared
 from reportgen.arrays import Bools
+from reportgen.columns import type_code
 
 Hashes = NDArray[np.uint64]
 
@@ -71,7 +72,7 @@ def _compare(ctx: Context, names: Sequence[Hashable]) -> Overlap:
 
 def _hashed(ctx: Context, name: Hashable, values: pd.Series) -> Hashes:
     """Equal values get equal hashes, whatever type holds them."""
-    if getattr(values.dtype, "subtype", values.dtype).kind in "iufb":
+    if type_code(values.dtype) in "iufb":
         numbers = values.to_numpy(float, na_value=np.nan)
     elif ctx.column(name).kind == "date":
         numbers = ctx.column(name).numbers(values)

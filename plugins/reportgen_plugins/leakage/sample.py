@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen import Context
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.columns import type_code
 
 _MOST_ROWS = 2000  # of each kind
 _RARE_ROWS = 100
@@ -55,12 +56,16 @@ class Sample:
         return centred / np.sqrt(np.average(np.square(centred).sum(axis=1), weights=self.weights))
 
 
+def is_filler(level: object) -> bool:
+    return str(level).strip(" _").casefold() in _FILLERS
+
+
 def draw_sample(ctx: Context) -> Sample:
     parts = [_draw(ctx, ctx.X, ctx.truth, ctx.weights, train=False)]
     if ctx.has_y_train:
         parts.append(_draw(ctx, ctx.X_train, ctx.truth_train, ctx.weights_train, train=True))
     frames, truths, weights = zip(*parts, strict=True)
-    is_text = np.array([_kind(dtype) not in "iufM" for dtype in frames[0].dtypes])
+    is_text = np.array([type_code(dtype) not in "iufM" for dtype in frames[0].dtypes])
     cells, truth = _as_numbers(ctx, frames, is_text), np.concatenate(truths)
 
     rows = ctx.rng("leakage order").permutation(len(truth))
@@ -85,14 +90,14 @@ def _draw(
 
 
 def _as_numbers(ctx: Context, frames: tuple[pd.DataFrame, ...], is_text: Bools) -> Floats:
-    plain = np.logical_and.reduce([[_kind(dtype) in "iuf" for dtype in frame.dtypes] for frame in frames])
+    plain = np.logical_and.reduce([[type_code(dtype) in "iuf" for dtype in frame.dtypes] for frame in frames])
     cells = np.empty((sum(map(len, frames)), len(plain)), order="F")
     cells[:, plain] = np.vstack([frame.loc[:, plain].to_numpy(float, na_value=np.nan) for frame in frames])
     for position in np.flatnonzero(~plain):
         pieces = [frame.iloc[:, position] for frame in frames]
         if is_text[position]:
             codes, levels = pd.factorize(np.concatenate([piece.to_numpy(object) for piece in pieces]))
-            empty = np.array([*(str(level).strip(" _").casefold() in _FILLERS for level in levels), True])
+            empty = np.array([*map(is_filler, levels), True])
             cells[:, position] = np.where(empty[codes], np.nan, codes)
         else:
             cells[:, position] = np.concatenate([*map(ctx.column(ctx.features[position]).numbers, pieces)])
@@ -106,7 +111,3 @@ def _first_of_their_kind(rows: Floats) -> Ints:
 def _commonest(truth: Floats | Ints) -> float:
     values, counts = np.unique(truth, return_counts=True)
     return values[counts.argmax()]
-
-
-def _kind(dtype: np.dtype) -> str:
-    return getattr(dtype, "subtype", dtype).kind

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen import Context, shared
+from reportgen import Context, shared, stats
 from reportgen_plugins.leakage import fits
 from reportgen_plugins.leakage.sample import Sample
 
@@ -110,7 +110,7 @@ def _is_easy(ctx: Context, sample: Sample, positions: tuple[int, ...], fit: fits
         return False
     if len(positions) == 2:
         return fit.form in _FITTED_FORMS
-    if sample.classes or not (variance := np.cov(ctx.truth, aweights=ctx.weights, ddof=0)):
+    if sample.classes or not (variance := stats.variance(ctx.truth, ctx.weights)):
         return False
     return bool(np.average(shared.squared_errors(ctx), weights=ctx.weights) / variance < fit.left / 2)
 

@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from reportgen import Context, InputError, Plugin, Section, hookimpl, words
+from reportgen import Context, InputError, Plugin, Section, Text, hookimpl, words
+from reportgen_plugins.levers import exhibits, wording
+from reportgen_plugins.levers.appraisal import Appraisal, Objective
 from reportgen_plugins.levers.changes import Change
-from reportgen_plugins.levers.compute import Simulation
-from reportgen_plugins.levers.presentation import Objective, Presentation
+from reportgen_plugins.levers.simulation import Simulation
 
 __all__ = ["Change", "Levers"]
 
@@ -38,7 +39,23 @@ class Levers(Plugin):
         objective = Objective(1 if self.goal == "raise" else -1, self.worth, self.currency)
         simulation = Simulation(ctx, ctx.sample("levers", self.rows), objective.sign, objective.worth)
         actions = [simulation.run(name, changes) for name, changes in plans.items()]
-        return Presentation(ctx, objective, simulation, actions).section()
+        found = Appraisal(ctx, objective, simulation, actions)
+        gaps = []
+        if not found.priced and any(action.cost.any() for action in actions):
+            gaps.append("Costs were not set against gains, as the worth of a unit of the prediction was not given.")
+        return Section(
+            wording.summary(ctx, found),
+            [
+                *exhibits.effects(ctx, found),
+                Text(wording.CAUTION),
+                exhibits.drivers(ctx, found),
+                *exhibits.responders(ctx, found),
+                *exhibits.targeting(ctx, found),
+            ],
+            list(wording.findings(ctx, found)),
+            gaps=gaps,
+            methods=wording.methods(ctx, found),
+        )
 
     def _plans(self, ctx: Context) -> dict[str, list[Change]]:
         """The changes that make up each action, by its name."""

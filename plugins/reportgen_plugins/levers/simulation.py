@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from reportgen import Context, InputError, rules, shared
+from reportgen import Context, InputError, rules, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.metrics import effective_rows
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.levers.changes import Change
 from reportgen_plugins.levers.support import Beyond, Support
@@ -85,7 +83,7 @@ class Simulation:
         return float(np.average(values, weights=self.weights))
 
     def mean(self, values: Floats) -> Mean:
-        return weighted_mean(values, self.weights)
+        return Mean(*stats.mean_with_bounds(values, self.weights))
 
     def responders(self, action: Action) -> Responders | None:
         """The rule is sought on half of the changed rows. The other half must confirm it, and gives the figures."""
@@ -102,7 +100,7 @@ class Simulation:
         sides = [check[holds[check]], check[~holds[check]]]
         if min(map(len, sides)) < FEWEST_ROWS:
             return None
-        inside, outside = (weighted_mean(gain[side], weights[side]) for side in sides)
+        inside, outside = (Mean(*stats.mean_with_bounds(gain[side], weights[side])) for side in sides)
         if inside.low <= max(outside.high, 0) or inside.value - outside.value <= 0.1 * np.abs(gain[check]).mean():
             return None
         share = float(np.average(holds[changed], weights=weights[changed]))
@@ -138,16 +136,6 @@ class Simulation:
         if not np.isfinite(predicted).all():
             raise InputError(f"The model gives no finite prediction after the lever {name!r}. Limit the change.")
         return predicted
-
-
-def weighted_mean(values: Floats, weights: Floats) -> Mean:
-    """Student's interval, with the linearised error of a ratio of sums. For equal weights it is the usual one."""
-    shares, rows = weights / weights.sum(), effective_rows(weights)
-    mean = float((shares * values).sum())
-    if rows < 1.5:
-        return Mean(mean, np.nan, np.nan)
-    reach = stdtrit(rows - 1, 0.975) * np.sqrt(np.square(shares * (values - mean)).sum() * rows / (rows - 1))
-    return Mean(mean, mean - reach, mean + reach)
 
 
 def _in_top(keys: Floats, weights: Floats) -> Floats:

@@ -121,7 +121,7 @@ def _strip(ctx: Context, found: Contest, name: str) -> list[KeyFigure]:
     value = scores.show(ctx, second, found.scores[second].value)
     strip.append(KeyFigure(value, scores.heading(second), detail and f"a constant gets {detail}"))
     if ctx.task == "binary":
-        label = words.shortened([str(ctx.explainer.output)], 16)[0]
+        label = words.shortened([ctx.explained_class], 16)[0]
         behind = f"{int(ctx.observed.sum()):,} of them “{label}”"
     elif ctx.task == "multiclass":
         behind = f"in {words.count(len(np.unique(ctx.truth)), 'class', 'classes')}"

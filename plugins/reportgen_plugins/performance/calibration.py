@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from reportgen import Context, metrics, shared
 from reportgen.arrays import Floats
 from reportgen_plugins.performance import scores
-from reportgen_plugins.performance.compute import bins_of, class_names
+from reportgen_plugins.performance.compute import bins_of
 from reportgen_plugins.performance.scores import Answers
 
 _ONE_SIDED_95 = 1.645
@@ -31,7 +31,7 @@ def calibration(ctx: Context, model: Answers) -> Calibration | None:
     """
     if not scores.gives_probabilities(ctx) or ctx.n_rows < 2 * scores.FEWEST_TO_JUDGE:
         return None
-    stated, truth, labels = model.predicted, np.asarray(model.truth, np.intp), class_names(ctx)
+    stated, truth, labels = model.predicted, np.asarray(model.truth, np.intp), ctx.class_names
     if ctx.task == "binary":
         return _measured(labels[ctx.explainer.output_index], shared.predictions(ctx), ctx.observed, model)
     likeliest = _measured(None, stated.max(axis=1), (stated.round(12).argmax(axis=1) == truth) * 1.0, model)

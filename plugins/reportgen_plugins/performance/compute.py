@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, metrics, shared, words
+from reportgen import Context, metrics, shared
 from reportgen.arrays import Floats, Ints
 from reportgen.columns import MISSING, OTHER
 from reportgen.privacy import FEWEST_ROWS
@@ -40,9 +40,7 @@ class Contest:
 
 def contest(ctx: Context, names: list[str], *, with_challenger: bool) -> Contest:
     classifies, explainer = ctx.task != "regression", ctx.explainer
-    model = Answers(
-        ctx.truth, ctx.weights, shared.predictions_all(ctx), explainer.decide(ctx.X) if classifies else None
-    )
+    model = Answers(ctx.truth, ctx.weights, shared.predictions_all(ctx), shared.decisions(ctx) if classifies else None)
     training = None
     if ctx.has_y_train:
         rows = ctx.sample("training scores", _MOST_TRAINING_ROWS, train=True)
@@ -108,13 +106,9 @@ def roc(ctx: Context) -> pd.DataFrame:
     return pd.DataFrame({"false_positive_rate": false[kept], "true_positive_rate": true[kept]})
 
 
-def class_names(ctx: Context) -> list[str]:
-    return [words.visible(str(label)) for label in ctx.explainer.classes]
-
-
 def confusion(ctx: Context, model: Answers) -> pd.DataFrame:
     """The cells of the confusion matrix that hold any row. Actual classes of under five rows are pooled."""
-    labels, truth = np.array([*class_names(ctx), OTHER], object), np.asarray(model.truth, np.intp)
+    labels, truth = np.array([*ctx.class_names, OTHER], object), np.asarray(model.truth, np.intp)
     cells = pd.DataFrame({"actual": _pooled(ctx, truth), "decided": model.decided, "weight": model.weights})
     table = cells.groupby(["actual", "decided"])["weight"].agg(rows="size", share="sum").reset_index()
     table["share"] /= table.groupby("actual")["share"].transform("sum")
@@ -123,7 +117,7 @@ def confusion(ctx: Context, model: Answers) -> pd.DataFrame:
 
 def by_class(ctx: Context, model: Answers) -> pd.DataFrame:
     """Each class's recall and precision, and the class that it is most often taken for. The weakest comes first."""
-    labels, truth = [*class_names(ctx), OTHER], np.asarray(model.truth, np.intp)
+    labels, truth = [*ctx.class_names, OTHER], np.asarray(model.truth, np.intp)
     decided = np.asarray(model.decided)
     right, chosen = (decided == truth).astype(float), np.bincount(decided, model.weights, len(labels))
     records = []

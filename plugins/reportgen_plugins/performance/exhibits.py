@@ -141,7 +141,7 @@ def class_figure(table: pd.DataFrame) -> list[Figure]:
 
 def decision_tables(ctx: Context, model: Answers, classes: pd.DataFrame) -> list[Table]:
     """The confusion matrix, or where that would be too wide, what the weakest classes are taken for."""
-    cells, labels = compute.confusion(ctx, model), compute.class_names(ctx)
+    cells, labels = compute.confusion(ctx, model), ctx.class_names
     wide = len(labels) > _WIDEST_MATRIX
     headers = {"class": "Class", "rows": "Rows", "recall": "Recall", "precision": "Precision"}
     tables = [
@@ -194,7 +194,7 @@ def _text(cell: tuple[float, str]) -> str:
 
 
 def _explained(ctx: Context) -> str:
-    return f"“{words.shortened([str(ctx.explainer.output)], 24)[0]}”"
+    return f"“{words.shortened([ctx.explained_class], 24)[0]}”"
 
 
 def _row_heading(ctx: Context, name: str) -> str:
@@ -207,7 +207,7 @@ def _decision_rule(ctx: Context) -> str:
     positive, threshold = ctx.explainer.model.positive, ctx.explainer.model.threshold
     if positive is None or threshold is None or not scores.gives_probabilities(ctx):
         return "The decisions are the model's own."
-    label = compute.class_names(ctx)[positive]
+    label = ctx.class_names[positive]
     return f"The model's threshold for deciding “{label}” is a probability of {words.percent(threshold, 1)}."
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from reportgen import Context
+from reportgen import Context, metrics
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.columns import type_code
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.scores import Answers, gives_probabilities
 
@@ -91,10 +92,8 @@ def _folds(ctx: Context, truth: Floats | Ints) -> Iterator[Bools]:
 
 def _answers(ctx: Context, rows: Ints | slice, predicted: Floats) -> Answers:
     """Rivals decide at the model's threshold, and give no probabilities if the model gives none."""
-    positive, threshold = ctx.explainer.model.positive, ctx.explainer.model.threshold
-    decided = None if ctx.task == "regression" else predicted.argmax(axis=1)
-    if positive is not None and threshold not in (None, 0.5):
-        decided = np.where(predicted[:, positive] >= threshold, positive, 1 - positive)
+    model = ctx.explainer.model
+    decided = None if ctx.task == "regression" else metrics.decided(predicted, model.positive, model.threshold)
     if decided is not None and not gives_probabilities(ctx):
         predicted = np.eye(predicted.shape[1])[decided]
     return Answers(ctx.truth[rows], ctx.weights[rows], predicted, decided)
@@ -102,7 +101,7 @@ def _answers(ctx: Context, rows: Ints | slice, predicted: Floats) -> Answers:
 
 def _terms(ctx: Context, frame: pd.DataFrame, known: Bools) -> Floats:
     """Any columns as finite numbers of like size. Only the `known` rows set the scales, and no target is used."""
-    kinds = np.array([getattr(dtype, "subtype", dtype).kind for dtype in frame.dtypes])
+    kinds = np.array([type_code(dtype) for dtype in frame.dtypes])
     is_number = np.isin(kinds, list("iufb"))
     numbers = [frame.loc[:, is_number].to_numpy(float, na_value=np.nan)]
     flags = []

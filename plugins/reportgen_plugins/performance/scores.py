@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv
 
-from reportgen import Context, metrics, shared, words
+from reportgen import Context, metrics, shared, stats, words
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Estimate, effective_rows
 
@@ -100,7 +100,7 @@ def score(ctx: Context, name: str, answers: Answers) -> Score:
         return share_score(found, _rows_behind(ctx, name, answers))
     # Errors are skewed, and their mean is nearer to normal on the log scale.
     loss = 1 - found.value if name == "r2" else found.value
-    factor = np.exp(min(stdtrit(max(rows - 1, 1), 0.975) * found.error / loss, 50)) if loss > 0 else 1.0
+    factor = np.exp(min(stats.t_quantile(rows, 0.025) * found.error / loss, 50)) if loss > 0 else 1.0
     if name == "r2":
         return Score(found.value, 1 - loss * factor, 1 - loss / factor)
     return Score(found.value, loss / factor, loss * factor)
@@ -117,8 +117,8 @@ def share_score(share: Estimate, rows: float) -> Score:
 
 def clearly_positive(gain: Estimate, weights: Floats, chance: float) -> bool:
     """A one-sided t test at the level `chance`."""
-    rows = max(effective_rows(weights), 2)
-    return len(weights) >= FEWEST_TO_JUDGE and bool(gain.value > stdtrit(rows - 1, 1 - chance) * gain.error)
+    bar = stats.t_quantile(effective_rows(weights), chance) * gain.error
+    return len(weights) >= FEWEST_TO_JUDGE and bool(gain.value > bar)
 
 
 def formatter(name: str) -> Callable[[float], str]:
@@ -143,7 +143,7 @@ def show_interval(name: str, found: Score) -> str:
 
 
 def heading(name: str) -> str:
-    return LABELS[name][0].upper() + LABELS[name][1:]
+    return words.capital(LABELS[name])
 
 
 def _three_decimals(value: float) -> str:

@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from reportgen import Context, Figure, Finding, Plugin, Section, Skip, Table, hookimpl, words
-from reportgen_plugins.segments import compute, exhibits
-from reportgen_plugins.segments.compute import Gap
+from reportgen_plugins.segments import exhibits
 from reportgen_plugins.segments.errors import errors_of
+from reportgen_plugins.segments.groups import Gap, actual_rates, gaps_among, group_table, measures_of, named_groups
 from reportgen_plugins.segments.search import FEWEST_TO_SEARCH, Search, Slice, search
 
 _METHODS = (
@@ -39,7 +39,7 @@ class Segments(Plugin):
     def section(self, ctx: Context) -> Section:
         errors = errors_of(ctx) if ctx.has_y or not ctx.groups else None
         ratio = self.slice_ratio or (2.0 if ctx.task == "regression" else 1.5)
-        groups, found = compute.groups(ctx), None
+        groups, found = named_groups(ctx), None
         if errors and ctx.n_rows >= FEWEST_TO_SEARCH:
             found = search(ctx, errors, most=self.slices, terms=self.terms, min_share=self.min_share, ratio=ratio)
         lacking = f"at least {FEWEST_TO_SEARCH} rows" if ctx.has_y else "the true outcomes (y)"
@@ -55,9 +55,9 @@ class Segments(Plugin):
             drawn = found.slices[0].is_weak or not groups
             blocks += [exhibits.slice_figure(ctx, found, slices.data), slices] if drawn else [slices]
         if groups:
-            measures = compute.measures(ctx)
-            table = compute.group_table(ctx, groups, measures)
-            gaps = compute.gaps(ctx, groups, measures, errors, wide=self.rate_gap, ratio=self.group_ratio)
+            measures = measures_of(ctx)
+            table = group_table(ctx, groups, measures)
+            gaps = gaps_among(ctx, groups, measures, errors, wide=self.rate_gap, ratio=self.group_ratio)
             leading = _one_for_each_cause(gaps)
             if not any(isinstance(block, Figure) for block in blocks):
                 blocks.append(exhibits.group_figure(ctx, groups, table, gaps, leading[0].measure if leading else None))
@@ -153,12 +153,12 @@ def _gap_finding(ctx: Context, gap: Gap) -> Finding:
     elif gap.excused:
         advice = "The actual outcomes differ in the same direction. Record whether the gap is acceptable for this use."
     elif ctx.has_y and ctx.task != "regression":
-        here, there = (words.percent(rate) for rate in compute.actual_rates(ctx, gap.group))
-        advice = f"The actual rates of “{words.visible(str(ctx.explainer.output))}” are {here} and {there}. {advice}"
+        here, there = (words.percent(rate) for rate in actual_rates(ctx, gap.group))
+        advice = f"The actual rates of “{ctx.explained_class}” are {here} and {there}. {advice}"
     return Finding(
         "group-gap",
         "note" if gap.excused else "warning",
-        f"T{_gap_in_words(ctx, gap)[1:]}. {advice}",
+        f"{words.capital(_gap_in_words(ctx, gap))}. {advice}",
         gap.group.features,
         evidence="group_results",
         explains=() if gap.excused else ["weak-segment"],

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax, stdtrit
+from scipy.special import softmax
 
-from reportgen import Context, metrics, shared
+from reportgen import Context, metrics, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Estimate, effective_rows
 
@@ -71,7 +71,7 @@ class Errors:
         floor = max(other.value, 1e-6 * own.value)
         logs = Estimate(np.log(own.value / floor / _CLEAR_RATIO), own.influence / own.value - other.influence / floor)
         rows = min(effective_rows(self.weights[side]) for side in (inside, ~inside))
-        return bool(logs.value > stdtrit(max(rows - 1, 1), 1 - chance) * logs.error)
+        return bool(logs.value > stats.t_quantile(rows, chance) * logs.error)
 
 
 def errors_of(ctx: Context) -> Errors:

@@ -8,7 +8,7 @@ import pandas as pd
 from reportgen import Context, Figure, Table, charts, words
 from reportgen.columns import OTHER
 from reportgen_plugins.segments import plot
-from reportgen_plugins.segments.compute import Gap, Group
+from reportgen_plugins.segments.groups import Gap, Group
 from reportgen_plugins.segments.search import Search
 
 _MOST_GROUPS_SHOWN = 12
@@ -54,7 +54,7 @@ def slice_table(ctx: Context, found: Search) -> Table:
     ]
     table = pd.DataFrame(records, columns=[*columns, "elsewhere", "expected", "actual", "predicted"])
     headers = {"rule": "Slice", "share": "Share", "rows": "Rows checked", "error": "Error", "elsewhere": "Elsewhere"}
-    actual = "Actual" if ctx.task == "regression" else f"Actually {words.shortened([str(ctx.explainer.output)], 12)[0]}"
+    actual = "Actual" if ctx.task == "regression" else f"Actually {words.shortened([ctx.explained_class], 12)[0]}"
     outcome = words.number if ctx.task == "regression" else words.percent
     return Table(
         "slices",
@@ -118,7 +118,7 @@ def group_tables(ctx: Context, groups: list[Group], table: pd.DataFrame, gaps: l
     if ctx.task == "regression":
         note = "Brackets hold 95% intervals." + (" Bias is predicted less actual." if ctx.has_y else "")
     else:
-        label = words.visible(str(ctx.explainer.output))
+        label = ctx.explained_class
         note = f"Brackets hold 95% intervals. A row is selected, or positive, when the model decides “{label}”."
         note += " A dash stands for under five rows." if table.loc[rows, list(names)].isna().any(axis=None) else ""
     if len(rows) < len(groups):
@@ -141,4 +141,4 @@ def _with_interval(ctx: Context, bracketed: bool, cell: tuple[float, float, floa
 
 
 def _axis_label(ctx: Context, name: str) -> str:
-    return name[0].upper() + name[1:] + (f" ({ctx.unit})" if ctx.unit else "")
+    return words.capital(name) + (f" ({ctx.unit})" if ctx.unit else "")

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv
 
-from reportgen import Context, metrics, shared
+from reportgen import Context, metrics, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.columns import OTHER
 from reportgen.metrics import effective_rows
@@ -36,11 +36,9 @@ class Measure:
         values, weights = self.values[rows][self.among[rows]], weights[rows][self.among[rows]]
         if len(values) < FEWEST_ROWS:
             return np.nan, np.nan, np.nan
-        mean, count = metrics.mean(values, weights), max(effective_rows(weights), 2)
         if not self.is_rate:
-            reach = stdtrit(count - 1, 1 - chance) * mean.error * (count / (count - 1)) ** 0.5
-            return mean.value, mean.value - reach, mean.value + reach
-        rate = round(mean.value, 12)
+            return stats.mean_with_bounds(values, weights, chance)
+        rate, count = round(metrics.mean(values, weights).value, 12), max(effective_rows(weights), 2)
         hits, misses = rate * count, (1 - rate) * count
         low = betaincinv(hits, misses + 1, chance) if hits else 0.0
         return rate, low, betaincinv(hits + 1, misses, 1 - chance) if misses else 1.0
@@ -68,7 +66,7 @@ class Gap:
     excused: bool  # errors that grow with the target's size, or a selection rate that follows the outcomes
 
 
-def measures(ctx: Context) -> dict[str, Measure]:
+def measures_of(ctx: Context) -> dict[str, Measure]:
     everyone = np.ones(ctx.n_rows, bool)
     if ctx.task == "regression":
         predicted = shared.predictions(ctx)
@@ -78,7 +76,7 @@ def measures(ctx: Context) -> dict[str, Measure]:
             columns = {"actual": ctx.observed, "error": np.abs(misses), "bias": misses}
             found |= {name: Measure(values, everyone, False) for name, values in columns.items()}
         return found
-    decided = ctx.explainer.decide(ctx.X)
+    decided = shared.decisions(ctx)
     chosen = (decided == ctx.explainer.output_index).astype(float)
     found = {"selection_rate": Measure(chosen, everyone, True)}
     if ctx.has_y:
@@ -91,7 +89,7 @@ def measures(ctx: Context) -> dict[str, Measure]:
     return found
 
 
-def groups(ctx: Context) -> list[Group]:
+def named_groups(ctx: Context) -> list[Group]:
     """The groups of each column, then of each pair of columns."""
     split = {}
     for name in ctx.groups:
@@ -121,7 +119,7 @@ def group_table(ctx: Context, found: list[Group], measured: dict[str, Measure]) 
     return names.join(pd.DataFrame(records))
 
 
-def gaps(
+def gaps_among(
     ctx: Context, found: list[Group], measured: dict[str, Measure], errors: Errors | None, *, wide: float, ratio: float
 ) -> list[Gap]:
     """The clearest first. Bounds of the two sides are combined as in Newcombe's interval for a difference."""

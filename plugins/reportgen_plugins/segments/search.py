@@ -7,10 +7,10 @@ from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from reportgen import Context, rules
+from reportgen import Context, rules, stats
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.columns import type_code
 from reportgen.metrics import Estimate, effective_rows
 from reportgen.rules import Rule
 from reportgen_plugins.segments.errors import SMALL_ERROR, Errors, recalibrated
@@ -115,7 +115,7 @@ def _columns(ctx: Context, rows: Ints, values: Floats) -> list[Hashable]:
     if len(ctx.features) <= most:
         return list(ctx.features)
     frame, values = ctx.X.iloc[rows[:4000]], values[:4000] - values[:4000].mean()
-    is_number = np.array([getattr(dtype, "subtype", dtype).kind in "iufb" for dtype in frame.dtypes])
+    is_number = np.array([type_code(dtype) in "iufb" for dtype in frame.dtypes])
     cells = frame.loc[:, is_number].to_numpy(float, na_value=np.nan)
     cuts = np.sort(cells, axis=0)[(np.array([0.1, 0.3, 0.5, 0.7, 0.9]) * len(cells)).astype(np.intp)]
     strength = np.zeros(len(is_number))
@@ -183,7 +183,7 @@ def _is_biased(errors: Errors, inside: Bools, gap: float, chance: float) -> bool
     """A stated 50% is no excuse where the outcome comes nine times in ten, though the Brier score cannot tell."""
     surprise, rows = errors.mean(_surprise(errors, inside), inside), effective_rows(errors.weights[inside])
     variance = errors.mean(errors.predicted * (1 - errors.predicted), inside).value
-    doubt = stdtrit(max(rows - 1, 1), 1 - chance) * max(surprise.error, (max(variance, 0) / rows) ** 0.5)
+    doubt = stats.t_quantile(rows, chance) * max(surprise.error, (max(variance, 0) / rows) ** 0.5)
     return abs(gap) >= _WIDE_BIAS and np.sign(gap) * surprise.value - doubt >= _WIDE_BIAS / 3
 
 

@@ -76,7 +76,7 @@ def _reasons(case: Case) -> pd.DataFrame:
 def _outcome(ctx: Context, position: int) -> str:
     if ctx.task == "regression":
         return ctx.show(ctx.observed[position])
-    return str(ctx.explainer.classes[int(ctx.truth[position])])
+    return ctx.class_names[int(ctx.truth[position])]
 
 
 def _overview(ctx: Context, cases: list[Case], drawn: Contributions) -> Table:

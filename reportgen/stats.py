@@ -1,0 +1,56 @@
+"""Small statistics that several sections use. Arrays in, numbers out."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from reportgen.arrays import Floats, Ints
+from reportgen.metrics import effective_rows, mean
+
+__all__ = ["binned", "cramers_v", "explained_share", "mean_with_bounds", "t_quantile", "variance"]
+
+
+def variance(values: Floats | Ints, weights: Floats | None = None) -> Floats:
+    """The weighted variance of the values, or of each of their columns."""
+    return np.average(np.square(values - np.average(values, axis=0, weights=weights)), axis=0, weights=weights)
+
+
+def t_quantile(rows: float, chance: float) -> float:
+    """How many standard errors the mean of so many rows lies too high with this `chance`."""
+    return float(stdtrit(max(rows - 1, 1), 1 - chance))
+
+
+def mean_with_bounds(values: Floats, weights: Floats, chance: float = 0.025) -> tuple[float, float, float]:
+    """The weighted mean, and Student's bounds that each err by `chance`. For a single row they are NaN."""
+    found, rows = mean(values, weights), effective_rows(weights)
+    rows = max(rows, 2) if len(values) > 1 else np.nan
+    reach = t_quantile(rows, chance) * found.error * (rows / (rows - 1)) ** 0.5
+    return found.value, found.value - reach, found.value + reach
+
+
+def binned(values: Floats, many: int) -> Ints:
+    """Each value's bin, among bins of about equal size. Ties stay together, and missing values have the last bin."""
+    finite = values[np.isfinite(values)]
+    edges = np.unique(finite)
+    if len(edges) > many:
+        edges = np.unique(np.quantile(finite, np.arange(1, many) / many, method="lower"))
+    return np.where(np.isnan(values), many + 1, np.searchsorted(edges, values))
+
+
+def explained_share(values: Floats, codes: Ints) -> float:
+    """The share of the values' variance that lies between the groups, less what so many groups give by chance."""
+    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    if len(values) <= len(sizes) or not np.ptp(values):
+        return 0.0
+    within = np.square(values - (np.bincount(codes, values) / sizes)[codes]).sum() / (len(values) - len(sizes))
+    return max(1 - float(within / values.var(ddof=1)), 0.0)
+
+
+def cramers_v(first: Ints, second: Ints) -> float:
+    """How nearly two sets of codes, each counted from 0, settle each other. This is Bergsma's corrected form."""
+    rows, height, width = len(first), first.max() + 1, second.max() + 1
+    cells, counts = np.unique(first * width + second, return_counts=True)
+    phi = (counts**2 / (np.bincount(first)[cells // width] * np.bincount(second)[cells % width])).sum() - 1
+    room = min(levels - 1 - (levels - 1) ** 2 / (rows - 1) for levels in (height, width))
+    if rows < 2 * max(height, width) or room <= 0:
+        return 0.0
+    return float(np.sqrt(max(phi - (height - 1) * (width - 1) / (rows - 1), 0) / room))
