@@ -58,11 +58,24 @@ def timed(call: Callable[..., Any], *makers: Callable[[], Any]) -> tuple[float, 
     """
     times: list[float] = []
     while len(times) < 5 and sum(times) < 2:
-        arguments = [make() for make in makers]
-        start = time.perf_counter()
-        answer = call(*arguments)
-        times.append(time.perf_counter() - start)
+        seconds, answer = _once(call, *makers)
+        times.append(seconds)
     return min(times), answer
+
+
+def in_turns(*sides: tuple[Callable[..., Any], Callable[[], Any]]) -> list[tuple[float, Any]]:
+    """`timed` for each call and its maker. They take turns, so that a slow spell of the machine hits all alike."""
+    rounds: list[list[tuple[float, Any]]] = []
+    while len(rounds) < 3 or (len(rounds) < 15 and sum(seconds for turn in rounds for seconds, _ in turn) < 8):
+        rounds.append([_once(*side) for side in sides])
+    return [min(turns, key=lambda turn: turn[0]) for turns in zip(*rounds, strict=True)]
+
+
+def _once(call: Callable[..., Any], *makers: Callable[[], Any]) -> tuple[float, Any]:
+    arguments = [make() for make in makers]
+    start = time.perf_counter()
+    answer = call(*arguments)
+    return time.perf_counter() - start, answer
 
 
 def differing_rows(ours: Any, theirs: Any) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import jobs
-from benchmarks.measuring import Goal, Result, close, sized, timed
+from benchmarks.measuring import Goal, Result, close, in_turns, sized, timed
 from benchmarks.workloads import AMES_NUMBERS, NAMES, load
 
 
@@ -23,7 +23,7 @@ def pipeline(quick: bool) -> Iterator[Result]:
     agrees = close(jobs.maker(piped)().predict(piped.X), jobs.maker(bare)().predict(X))
     on_forest = jobs.every_job(bare, [*map(AMES_NUMBERS.index, swept)], n_rows)
     for (name, notes, job), (_, _, bare_job) in zip(jobs.every_job(piped, swept, n_rows), on_forest, strict=True):
-        ours, theirs = timed(job, jobs.maker(piped))[0], timed(bare_job, jobs.maker(bare))[0]
+        (ours, _), (theirs, _) = in_turns((job, jobs.maker(piped)), (bare_job, jobs.maker(bare)))
         yield Result(name, "pipeline", "ours, on the bare forest", ours, theirs, goal, agrees, notes)
 
 
@@ -31,7 +31,7 @@ def threads(quick: bool) -> Iterator[Result]:
     """On enough rows that the kernels, and not pandas, take the time."""
     for workload, n_rows in ((load("forest"), 10_000), (load("boosted"), 50_000)):
         for name, notes, job in jobs.every_job(workload, jobs.leading(workload.name), sized(n_rows, quick)):
-            (alone, expected), (together, found) = (timed(job, jobs.maker(workload, n_jobs)) for n_jobs in (1, 2))
+            (alone, expected), (together, found) = in_turns(*((job, jobs.maker(workload, n)) for n in (1, 2)))
             title, agrees = f"{name}, two threads", np.array_equal(found, expected)
             yield Result(title, workload.name, "ours, one thread", together, alone, Goal(1.7), agrees, notes)
 
