@@ -49,10 +49,7 @@ def from_average(ctx: Context, row: int, others: np.ndarray) -> Breakdown | None
 
 
 def from_other(ctx: Context, row: int, other: int) -> Breakdown:
-    shares = ctx.explainer.contributions(ctx.X.iloc[[row]], reference=ctx.X.iloc[[other]])
-    # A model's own predict can round one row differently in different batches.
-    shares.values.loc[:, ~differing(ctx.X, row, other)] = 0.0
-    return _breakdown(ctx, row, shares)
+    return _breakdown(ctx, row, ctx.explainer.contributions(ctx.X.iloc[[row]], reference=ctx.X.iloc[[other]]))
 
 
 def differing(X: pd.DataFrame, row: int, other: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.explainer.encoding import with_grid
+from reportgen.explainer.encoding import encoded_grid
 from reportgen.explainer.tree_route import TreeRoute
 
 _POINTS = 65
@@ -24,7 +24,7 @@ def split_range(route: TreeRoute, rows: pd.DataFrame, column: int) -> tuple[floa
 
     def crossings(grid: Floats) -> np.ndarray:
         with np.errstate(all="ignore"):
-            encoded = route.trees.encode(with_grid(rows, column, pd.Series(grid)))
+            encoded = encoded_grid(route.trees, rows, column, pd.Series(grid))
         bins = np.array([np.searchsorted(route.thresholds(feature), encoded[:, feature]) for feature in features])
         known = ~np.isnan(encoded[:, features]).any(axis=1)
         return np.flatnonzero(np.diff(bins).any(axis=0) & known[1:] & known[:-1])

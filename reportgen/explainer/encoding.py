@@ -1,7 +1,5 @@
 """Encoding rows for the kernels, without paying a pipeline twice for the same rows."""
 
-from operator import is_
-
 import numpy as np
 import pandas as pd
 
@@ -42,25 +40,27 @@ class EncodedRows:
         return encoded
 
 
-def with_grid(rows: pd.DataFrame, column: int, grid: pd.Series) -> pd.DataFrame:
-    """A row for each grid point, from which to learn how the column is encoded. The other columns are filler."""
+def encoded_grid(trees: TreeModel, rows: pd.DataFrame, column: int, grid: pd.Series) -> Floats:
+    """A row for each grid point, in which only the column's own features mean anything."""
     if all_sparse(rows):  # slow to take from, a column at a time
         filled = pd.DataFrame(np.zeros((len(grid), rows.shape[1])), columns=rows.columns)
     else:
         filled = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)
     filled.isetitem(column, grid.reset_index(drop=True))
-    return filled
+    return plain((trees.encode_for(column) if trees.encode_for else trees.encode)(filled))
 
 
 def _identical(kept: pd.DataFrame, rows: pd.DataFrame) -> bool:
     """Stricter than `equals`, as a pipeline may tell None from NaN, or one order of categories from another."""
-    if kept.shape != rows.shape or not kept.equals(rows):
+    if kept.shape != rows.shape or (dtypes := kept.dtypes.tolist()) != rows.dtypes.tolist():
         return False
-    for position, (dtype, other) in enumerate(zip(kept.dtypes, rows.dtypes, strict=True)):
+    for dtype, other in zip(dtypes, rows.dtypes, strict=True):
         if isinstance(dtype, pd.CategoricalDtype) and not dtype.categories.equals(other.categories):
             return False
-        if isinstance(dtype, np.dtypes.ObjectDType) and not all(
-            map(is_, kept.iloc[:, position], rows.iloc[:, position])
-        ):
-            return False
-    return True
+    # The bytes of a column of objects are their addresses, which `kept` keeps from being used again.
+    objects = [place for place, dtype in enumerate(dtypes) if isinstance(dtype, np.dtypes.ObjectDType)]
+    if not objects:
+        return kept.equals(rows)
+    others = np.setdiff1d(np.arange(len(dtypes)), objects)
+    first, second = (frame.take(objects, axis=1).to_numpy().tobytes("F") for frame in (kept, rows))
+    return first == second and kept.take(others, axis=1).equals(rows.take(others, axis=1))

@@ -21,6 +21,7 @@ from reportgen.explainer.tree_route import TreeRoute
 from reportgen.limits import MAX_CLASSES, MAX_COLUMNS
 from reportgen.metrics import Metric, choose, metrics_for
 from reportgen.models import Model, Unreadable, read_trees
+from reportgen.models.frames import own_gaps
 
 _Z_95 = 1.959964
 
@@ -46,6 +47,7 @@ class Explainer:
         if output is not None:
             self.output_index = find_output(output, self.model.outputs, self.task)
         rows = self.model.rows(X)
+        self._gaps = own_gaps(rows)
         self._trees = self._read(rows, joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs))
         self._route: Route = self._trees or PredictRoute(self.model, rows)
         self.route = "trees" if self._trees else "predict"
@@ -117,7 +119,7 @@ class Explainer:
     def ice(self, X: Any, feature: Hashable, grid: Iterable[Any], scale: Scale = "output") -> Floats:
         """Rows by grid: each row's prediction when `feature` takes each value and all else stays."""
         rows, column = self.model.rows(X), self._position(feature)
-        points = _like(grid, rows.iloc[:, column])
+        points = _like(grid, rows.iloc[:, column], self._gaps.get(column, np.nan))
         return self._route.ice(rows, column, points, self.output_index, _checked(scale))
 
     def permutation_importance(
@@ -147,6 +149,7 @@ class Explainer:
 
         rng = np.random.default_rng(seed)
         donors = np.array([rng.permutation(len(rows)) for _ in range(repeats)])
+        # Shuffling no columns gives the plain predictions, which both routes have at hand.
         shuffles = self._route.shuffled(rows, [[], *members.values()], donors)
         unshuffled = loss(truth, self._for_metrics(next(shuffles)[0]), weights)
         rises = {
@@ -265,8 +268,8 @@ def _checked(scale: Scale) -> Scale:
     return scale
 
 
-def _like(grid: Iterable[Any], column: pd.Series) -> pd.Series:
-    """The grid with the column's type, where that loses nothing."""
+def _like(grid: Iterable[Any], column: pd.Series, gap: Any) -> pd.Series:
+    """The grid with the column's type, where that loses nothing. A missing point is the `gap` that the model knows."""
     points = pd.Series(grid if isinstance(grid, pd.Series | pd.Index | np.ndarray) else list(grid))
     points = points.reset_index(drop=True)
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -279,4 +282,4 @@ def _like(grid: Iterable[Any], column: pd.Series) -> pd.Series:
         return pd.to_numeric(points) if points.dtype.kind == "O" else points
     if column.dtype.kind == "b" and points.isna().any():
         return points.astype("boolean")
-    return points.astype(object).where(points.notna(), np.nan).astype(column.dtype)
+    return points.astype(object).where(points.notna(), gap).astype(column.dtype)

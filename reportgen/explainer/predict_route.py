@@ -1,6 +1,7 @@
 """The route for any model: builds altered rows in large batches and calls the model's own predict."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.explainer.route import Scale, Shares
 from reportgen.kernels.tasks import spans
 from reportgen.models import Model
-from reportgen.models.frames import all_sparse
+from reportgen.models.frames import all_sparse, coded, from_arrays
 
 _CELLS_AT_ONCE = 1 << 22
 _MOST_ROWS_AT_ONCE = 1 << 17
@@ -54,15 +55,24 @@ class PredictRoute:
         at_start = self.predict(reference, scale)[:, output]
 
         def of_rows(block: pd.DataFrame) -> Floats:
-            def pick(row: Ints, walk: Ints, step: Ints) -> Callable[[int], Ints]:
-                return lambda column: np.where(turns[walk, column] <= step, row, len(block) + starts[walk])
+            pool, at_end = pd.concat([block, reference]), self.predict(block, scale)[:, output]
+            codes = _codes(pool, range(width))
+            # A step moves the prediction only if it changes a value, and the last to do so arrives at the row itself.
+            moves = codes[: len(block), None] != codes[len(block) + starts]
+            moves = np.take_along_axis(moves, turns.argsort(axis=1)[None], axis=2)
+            made = moves.cumsum(axis=2)
+            arrived = made == made[:, :, -1:]
+            row, walk, step = np.nonzero(moves & ~arrived)
 
-            pool = pd.concat([block, reference])
-            along = np.empty((len(block), walks, width + 1))
-            along[:, :, 0] = at_start[starts]
-            along[:, :, 1:-1] = self._mixed(pool, (len(block), walks, width - 1), pick, scale, output)
-            along[:, :, -1] = self.predict(block, scale)[:, [output]]
-            gains = np.take_along_axis(np.diff(along), turns[None], axis=2)
+            def pick(at: Ints) -> Callable[[int], Ints]:
+                own, theirs, turn, now = row[at], len(block) + starts[walk[at]], walk[at], step[at]
+                return lambda column: np.where(turns[turn, column] <= now, own, theirs)
+
+            after = np.empty((len(block), walks, width + 1))  # by the number of moves made
+            after[:, :, 0] = at_start[starts]
+            after[row, walk, made[row, walk, step]] = self._mixed(pool, row.shape, pick, scale, output)
+            along = np.where(arrived & (made > 0), at_end[:, None, None], np.take_along_axis(after, made, axis=2))
+            gains = np.take_along_axis(np.diff(along, prepend=after[:, :, :1]), turns[None], axis=2)
             gains = gains.reshape(len(block), references, draws, 2, width).mean(axis=3)
             variance = gains.var(axis=2, ddof=1).mean(axis=1) / (references * draws)
             return np.stack([gains.mean(axis=(1, 2)), np.sqrt(variance)])
@@ -72,7 +82,7 @@ class PredictRoute:
         return Shares(float(at_start.mean()), values, error)
 
     def ice(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int, scale: Scale) -> Floats:
-        curves = np.empty(len(rows) * len(grid))
+        curves, rows = np.empty(len(rows) * len(grid)), self._model.for_many_calls(rows)
         for span in spans(len(curves), self._batch):
             row, point = np.divmod(np.arange(span.start, span.stop), len(grid))
             altered = _dense(rows.iloc[row[0] : row[-1] + 1]).take(row - row[0]).reset_index(drop=True)
@@ -81,18 +91,20 @@ class PredictRoute:
         return curves.reshape(len(rows), len(grid))
 
     def shuffled(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], donors: Ints) -> Iterator[Floats]:
+        """A row that is given its own values again is not predicted again."""
+        unshuffled, rows = self.predict(rows, "output"), self._model.for_many_calls(rows)
         for group in groups:
-
-            def pick(repeat: Ints, row: Ints, group: Sequence[int] = group) -> Callable[[int], Ints]:
-                donor = donors[repeat, row]
-                return lambda column: donor if column in group else row
-
-            yield self._mixed(rows, (len(donors) if group else 1, len(rows)), pick, "output", slice(None))
+            codes = _codes(rows, group)
+            repeat, row = np.nonzero((codes[donors] != codes).any(axis=2))
+            predicted = np.tile(unshuffled, (len(donors), 1, 1))
+            if len(row):
+                pick = partial(_swapped, set(group), row, donors[repeat, row])
+                predicted[repeat, row] = self._mixed(rows, row.shape, pick, "output", slice(None))
+            yield predicted
 
     def dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
         chosen = set(columns)
-        codes = np.column_stack([pd.factorize(rows.iloc[:, column])[0] for column in columns])
-        _, distinct, inverse = np.unique(codes, axis=0, return_index=True, return_inverse=True)
+        _, distinct, inverse = np.unique(_codes(rows, columns), axis=0, return_index=True, return_inverse=True)
 
         def pick(point: Ints, row: Ints) -> Callable[[int], Ints]:
             return lambda column: distinct[point] if column in chosen else row
@@ -127,14 +139,23 @@ class PredictRoute:
         output: int | slice,
     ) -> Floats:
         """Predictions for an array of made-up rows. `pick(*indices)(column)` says which pool row gives each value."""
-        arrays = [column.array for _, column in pool.items()]
+        arrays = [column.array for _, column in self._model.for_many_calls(pool).items()]
         parts = []
         for span in spans(int(np.prod(shape)), self._batch):
             source = pick(*np.unravel_index(np.arange(span.start, span.stop), shape))
-            taken = {position: _values(array).take(source(position)) for position, array in enumerate(arrays)}
-            mixed = pd.DataFrame(taken, copy=False).set_axis(pool.columns, axis=1)
+            mixed = from_arrays((_values(array).take(source(at)) for at, array in enumerate(arrays)), pool.columns)
             parts.append(self.predict(mixed, scale)[:, output].copy())
         return np.concatenate(parts).reshape(*shape, *parts[0].shape[1:]) if parts else np.empty(shape)
+
+
+def _codes(rows: pd.DataFrame, columns: Sequence[int]) -> Ints:
+    """Rows by these columns."""
+    return np.array([coded(rows.iloc[:, column]).codes for column in columns], np.int32).reshape(-1, len(rows)).T
+
+
+def _swapped(group: set[int], rows: Ints, donors: Ints, at: Ints) -> Callable[[int], Ints]:
+    own, donated = rows[at], donors[at]
+    return lambda column: donated if column in group else own
 
 
 def _values(array: pd.api.extensions.ExtensionArray) -> pd.api.extensions.ExtensionArray:

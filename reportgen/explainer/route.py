@@ -38,8 +38,7 @@ class Route(Protocol):
     def shuffled(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], donors: Ints) -> Iterator[Floats]:
         """For each group of columns in turn, predictions shaped repeats by rows by outputs.
 
-        In repeat r, row i takes the group's values from row `donors[r, i]`. An empty group gives the plain
-        predictions, in at least one repeat.
+        In repeat r, row i takes the group's values from row `donors[r, i]`.
         """
 
     def dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Bools, Floats
 from reportgen.errors import InputError
 from reportgen.explainer.tree_route import TreeRoute
 from reportgen.kernels.ensemble import LEAF
@@ -89,18 +89,28 @@ def _trial(
 ) -> pd.DataFrame:
     trial = given.take(np.tile(np.arange(_ROWS), 3)).reset_index(drop=True)
     kind = np.arange(len(trial)) // _ROWS
+    changed = {}
     for position in sorted({*edges, *gaps}):
-        column = dense(trial.iloc[:, position])
-        if position in edges:
-            values = rng.choice(edges[position], len(trial))
-            values = values if column.dtype.kind == "f" else np.floor(values + rng.integers(2, size=len(trial)))
-            with suppress(TypeError, ValueError):  # a narrow type may not hold them
-                column = column.mask(kind == 1, pd.Series(values).astype(column.dtype))
-        # A plain boolean column cannot hold a gap.
-        if position in gaps and not (isinstance(column.dtype, np.dtype) and column.dtype.kind == "b"):
-            column = column.mask((kind == 2) & (rng.random(len(trial)) < 0.3))
-        trial.isetitem(position, column)
-    return trial
+        name, blanked = trial.columns[position], (kind == 2) & (rng.random(len(trial)) < 0.3) & (position in gaps)
+        values = rng.choice(edges[position], len(trial)) if position in edges else None
+        changed[name] = _edited(trial[name], kind == 1, values, blanked, rng)
+    both = [trial.drop(columns=list(changed)), pd.DataFrame(changed, trial.index)]
+    return pd.concat(both, axis=1)[trial.columns]
+
+
+def _edited(
+    column: pd.Series, moved: Bools, values: Floats | None, blanked: Bools, rng: np.random.Generator
+) -> pd.Series | Floats:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f":
+        numbers = column.to_numpy() if values is None else np.where(moved, values, column.to_numpy())
+        return np.where(blanked, np.nan, numbers).astype(column.dtype)
+    column = dense(column)
+    if values is not None:
+        values = values if column.dtype.kind == "f" else np.floor(values + rng.integers(2, size=len(column)))
+        with suppress(TypeError, ValueError):  # a narrow type may not hold them
+            column = column.mask(moved, pd.Series(values).astype(column.dtype))
+    # A plain boolean column cannot hold a gap.
+    return column if isinstance(column.dtype, np.dtype) and column.dtype.kind == "b" else column.mask(blanked)
 
 
 def _tolerance(model: Model, found: Floats, expected: Floats) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.explainer.encoding import EncodedRows, with_grid
+from reportgen.explainer.encoding import EncodedRows, encoded_grid
 from reportgen.explainer.link_shares import mean_gradient, through
 from reportgen.explainer.route import Scale, Shares
 from reportgen.kernels import facts
@@ -65,7 +65,7 @@ class TreeRoute:
     def ice(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int, scale: Scale) -> Floats:
         if not len(rows) or not len(grid):
             return np.empty((len(rows), len(grid)))
-        points, chosen = self._encode.afresh(with_grid(rows, column, grid)), self._forest.features_of(column)
+        points, chosen = encoded_grid(self.trees, rows, column, grid), self._forest.features_of(column)
 
         def of_chunk(encoded: Floats) -> Floats:
             return self._one_output(lambda forest: ice(forest, encoded, chosen, points), output, scale)

@@ -44,7 +44,8 @@ def inlined(function: Function) -> Function:
 
 def plain(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """The one kind of array that kernels are compiled for: aligned, writable and in C order."""
-    return np.require(values, dtype, ("C", "A", "W", "E"))
+    array = np.asarray(values, dtype, "C")
+    return array if array.flags.carray else array.copy()
 
 
 @cache

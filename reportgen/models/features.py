@@ -78,15 +78,15 @@ class Features:
         return self._apply_rules(features)
 
     def _numbers(self, data: Any, columns: Ints) -> Floats:
+        whole = len(columns) == data.shape[1] and (np.diff(columns) == 1).all()
         if isinstance(data, pd.DataFrame):
-            whole = len(columns) == data.shape[1] and (np.diff(columns) == 1).all()
             numbers = (data if whole else data.take(columns, axis=1)).to_numpy(self.precision, na_value=np.nan)
         elif sparse.issparse(data):
             stored = data.tocsr()[:, columns].tocoo()
             numbers = np.full(stored.shape, self.absent, self.precision)
             numbers[stored.row, stored.col] = stored.data
         else:
-            numbers = np.asarray(data)[:, columns]
+            numbers = np.asarray(data) if whole else np.asarray(data)[:, columns]
             narrow = self.integer_arrays_as_float32 and numbers.dtype.kind != "f"
             numbers = numbers.astype(np.float32 if narrow else self.precision, copy=False)
         numbers = np.array(numbers, np.float64, order="C")
@@ -122,6 +122,11 @@ class Encoder:
             raise
         except Exception as error:
             raise refusal(error, rows) from error
+
+    def only_for(self, column: int) -> "Encoder":
+        """One that need get only this column's features right, which may spare it some steps."""
+        steps = (step.only_for(column) if hasattr(step, "only_for") else step for step in self.steps)
+        return replace(self, steps=tuple(steps))
 
     def _encode(self, rows: pd.DataFrame) -> Floats:
         if not self.steps and self.feed.container == "pandas":

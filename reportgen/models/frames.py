@@ -1,14 +1,16 @@
 """Rows in whatever container they come, to a pandas frame and back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype, is_object_dtype
 from scipy import sparse
 
+from reportgen.arrays import Ints
 from reportgen.errors import InputError, quoted
 
 Container = Literal["pandas", "polars", "array", "sparse"]
@@ -59,8 +61,48 @@ def _sparse_frame(matrix: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
+def from_arrays(arrays: Iterable[Any], names: pd.Index) -> pd.DataFrame:
+    """Left to itself, a frame would take Python objects for text, and so turn None into NaN."""
+    kept = (pd.Series(array, dtype=object, copy=False) if is_object_dtype(array.dtype) else array for array in arrays)
+    return pd.DataFrame(dict(enumerate(kept)), copy=False).set_axis(names, axis=1)
+
+
+def own_gaps(rows: pd.DataFrame) -> dict[int, Any]:
+    """For each column of Python objects that has gaps, what stands in the first: None, NaN or NA."""
+    columns = ((at, rows.iloc[:, at]) for at, dtype in enumerate(rows.dtypes) if is_object_dtype(dtype))
+    return {at: column.iloc[empty.argmax()] for at, column in columns if (empty := column.isna()).any()}
+
+
+class Coded(NamedTuple):
+    codes: Ints  # for each row
+    levels: list[Any]  # for each code
+    examples: Ints  # for each code, a row that has it
+
+
+def coded(values: pd.Series) -> Coded:
+    """Rows with equal values share a code. A model may tell None from NaN, so a gap's level is its type."""
+    array = values.to_numpy() if values.dtype == object else dense(values).array
+    try:
+        codes, levels = pd.factorize(array)
+    except TypeError:  # lists and the like
+        return Coded(np.arange(len(array)), list(array), np.arange(len(array)))
+    gaps = np.flatnonzero(codes < 0)
+    kinds = [*map(type, array[gaps if values.dtype == object else gaps[:1]])]
+    distinct = list(dict.fromkeys(kinds))
+    codes[gaps] = len(levels) + np.array([*map(distinct.index, kinds)], np.intp)
+    examples = np.empty(len(levels) + len(distinct), np.intp)
+    examples[codes] = np.arange(len(codes))
+    return Coded(codes, [*levels.tolist(), *distinct], examples)
+
+
 def dense(values: pd.Series) -> pd.Series:
     return values.sparse.to_dense() if isinstance(values.dtype, pd.SparseDtype) else values.copy(deep=False)
+
+
+def is_one_array(rows: pd.DataFrame) -> bool:
+    """Whether all columns hold numbers of one numpy type, so that they need not be handled one by one."""
+    first, *others = set(rows.dtypes)
+    return not others and isinstance(first, np.dtype) and first.kind in "iuf"
 
 
 def all_sparse(rows: pd.DataFrame) -> bool:

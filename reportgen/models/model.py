@@ -13,7 +13,7 @@ from reportgen.models.calling import bare_predict, decision_rule, is_bare_booste
 from reportgen.models.description import describe
 from reportgen.models.features import refusal
 from reportgen.models.frames import Feed, as_frame
-from reportgen.models.layers import unwrap
+from reportgen.models.layers import booster_library, unwrap
 from reportgen.models.names import check_width, is_numbered, match_columns, missing_columns
 from reportgen.models.quiet import quietly
 
@@ -74,6 +74,14 @@ class Model:
             check_width(frame, len(self.columns))
             return frame.set_axis(self._labels, axis=1)
         raise missing_columns(self._labels[positions < 0].tolist(), frame.columns.difference(self._labels).tolist())
+
+    def for_many_calls(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """In the types that the model takes quickest. CatBoost hashes every cell of text, but a category only once."""
+        if booster_library(self.fitted) != "catboost" or self.feed.container != "pandas":
+            return rows
+        levelled = rows.columns[self.fitted.get_cat_feature_indices()]
+        texts = [name for name in levelled if pd.api.types.infer_dtype(rows[name], skipna=False) == "string"]
+        return rows.astype(dict.fromkeys(texts, "category"))
 
     def predict(self, rows: pd.DataFrame) -> Floats:
         """Rows by outputs: predictions, or the probability of each class."""

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from reportgen.arrays import Bools, Ints
-from reportgen.models.frames import Feed, as_frame
+from reportgen.models.frames import Feed, as_frame, from_arrays, is_one_array
 
 MIXED = -1  # computed from several columns
 UNTRACED = -2  # never moved, so nothing is known
@@ -29,12 +29,9 @@ def digit_groups(n_columns: int) -> Bools:
 
 def take_each(rows: pd.DataFrame, picks: Ints) -> pd.DataFrame:
     """A frame whose column j holds the values of `rows` at the positions `picks[:, j]`."""
-    columns = {}
-    for position, (_, column) in enumerate(rows.items()):
-        values = column.array.take(picks[:, position])
-        # Left to itself, the frame would guess another type for Python objects.
-        columns[position] = pd.Series(values, dtype=object) if column.dtype == object else values
-    return pd.DataFrame(columns, copy=False).set_axis(rows.columns, axis=1)
+    if is_one_array(rows):
+        return pd.DataFrame(np.take_along_axis(rows.to_numpy(), picks, axis=0), columns=rows.columns, copy=False)
+    return from_arrays((column.array.take(picks[:, at]) for at, (_, column) in enumerate(rows.items())), rows.columns)
 
 
 def probe(step: Any, data: Any) -> Ints:

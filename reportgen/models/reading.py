@@ -12,6 +12,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 from reportgen.arrays import Ints
 from reportgen.kernels.ensemble import LEAF, Ensemble
 from reportgen.models import links
+from reportgen.models.branches import by_branches
 from reportgen.models.features import Encoder
 from reportgen.models.model import Model
 from reportgen.models.probing import MIXED, UNTRACED
@@ -51,13 +52,15 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
     if reading.importance is not None:
         traced = column_of_input >= 0
         importance = np.bincount(column_of_input[traced], reading.importance[traced], len(model.columns))
+    encoder = by_branches(Encoder(model.feed, layers.steps, reading.features, len(column_of_input)), source, rows)
     return TreeModel(
         Ensemble(tuple(reading.trees), np.asarray(reading.base, np.float64), len(source)),
-        Encoder(model.feed, layers.steps, reading.features, len(column_of_input)),
+        encoder,
         source,
         reading.link,
         reading.bagged,
         importance,
+        encoder.only_for,
     )
 
 

@@ -8,6 +8,8 @@ import pandas as pd
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.ensemble import Ensemble
 
+Encode = Callable[[pd.DataFrame], Floats]
+
 
 class Unreadable(Exception):
     """The model is not a sum of trees that we can read. The message says why, in a sentence fit for a report."""
@@ -30,8 +32,9 @@ class TreeModel:
     """
 
     ensemble: Ensemble
-    encode: Callable[[pd.DataFrame], Floats]  # rows by features, C order, with the library's casts and missing rules
+    encode: Encode  # rows by features, C order, with the library's casts and missing rules
     source: Ints  # for each feature, the position of the one user's column that it is computed from
     link: Link
     bagged: bool  # each tree, times the number of trees, is a prediction of its own
     builtin_importance: Floats | None = None  # the library's own measure, summed for each user's column
+    encode_for: Callable[[int], Encode] | None = None  # a quicker `encode`, right for one column's features alone

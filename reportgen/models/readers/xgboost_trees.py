@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import from_json
 from scipy.special import logit
 
 from reportgen.arrays import Floats
@@ -23,7 +24,7 @@ def booster_of(model: Any) -> Any:
 
 
 def learner_of(model: Any) -> dict[str, Any]:
-    return json.loads(booster_of(model).save_raw("json"))["learner"]
+    return from_json(booster_of(model).save_raw("json"))["learner"]
 
 
 def forest_of(learner: dict[str, Any]) -> tuple[dict[str, Any], list[float] | None]:
