@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that help appears at once."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -28,6 +30,9 @@ for command in (run, case, reasons, verify, init, plugins, new_plugin):
 
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
+    # The libraries leave a million lasting objects, and sweeping them time and again costs a tenth of a short run.
+    gc.set_threshold(20_000, 10, 100)
+    atexit.register(gc.freeze)
     try:
         app()
     except InputError as error:

@@ -7,7 +7,6 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from reportgen import stats
 from reportgen.arrays import Floats, Ints
 from reportgen.errors import InputError, suggest
 from reportgen.explainer import self_check
@@ -162,7 +161,14 @@ class Explainer:
 
     def dependence(self, X: Any, features: Sequence[Hashable]) -> Floats:
         """For each row, the mean raw prediction of all rows if they had its values in `features`."""
-        return self._route.dependence(self.model.rows(X), [*map(self._position, features)], self.output_index)
+        return self.dependences(X, [features])[tuple(features)]
+
+    def dependences(self, X: Any, groups: Iterable[Sequence[Hashable]]) -> dict[tuple[Hashable, ...], Floats]:
+        """`dependence` for several groups of columns, which share their work."""
+        distinct = list(dict.fromkeys(map(tuple, groups)))
+        positions = [[*map(self._position, group)] for group in distinct]
+        found = self._route.dependence(self.model.rows(X), positions, self.output_index)
+        return dict(zip(distinct, found, strict=True))
 
     def interaction(self, X: Any, first: Hashable, second: Hashable | None = None) -> Interaction:
         """Friedman's H for two columns, or for one against all the others."""
@@ -172,25 +178,16 @@ class Explainer:
         self, X: Any, pairs: Iterable[tuple[Hashable, Hashable | None]], weights: Any = None
     ) -> list[Interaction]:
         """`interaction` for several pairs, which share their work."""
-        rows, effects = self.model.rows(X), dict[tuple[Hashable, ...], Floats]()
-
-        def effect(*features: Hashable) -> Floats:
-            if features not in effects:
-                effects[features] = self.dependence(rows, features) if features else np.zeros(len(rows))
-            return effects[features]
-
-        def variance(values: Floats) -> float:
-            return float(stats.variance(values, weights))
-
-        predicted, found = self.predict(rows, "raw"), []
-        noise = (1e-12 * np.abs(predicted).max()) ** 2
+        rows, sides = self.model.rows(X), []
         for first, second in pairs:
-            others = [name for name in self.columns if name != first] if second is None else [second]
-            joint = predicted if second is None else effect(first, second)
-            extra = variance(joint - effect(first) - effect(*others))
-            shares = [extra / max(variance(whole), noise) if extra > noise else 0.0 for whole in (joint, predicted)]
-            found.append(Interaction(shares[0] ** 0.5, extra**0.5 if extra > noise else 0.0, shares[1]))
-        return found
+            others = tuple(name for name in self.columns if name != first) if second is None else (second,)
+            sides.append(((first,), others, () if second is None else (first, second)))
+        effects = self.dependences(rows, (group for groups in sides for group in groups if group))
+        predicted = self.predict(rows, "raw")
+        return [
+            Interaction.between(effects[one], effects.get(other, 0), effects.get(both, predicted), predicted, weights)
+            for one, other, both in sides
+        ]
 
     def candidate_pairs(self, X: Any) -> list[tuple[Hashable, Hashable]]:
         """Pairs of columns that may act together, the likeliest first. Confirm them with `interactions`."""

@@ -102,7 +102,11 @@ class PredictRoute:
                 predicted[repeat, row] = self._mixed(rows, row.shape, pick, "output", slice(None))
             yield predicted
 
-    def dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
+    def dependence(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], output: int) -> list[Floats]:
+        rows = self._model.for_many_calls(rows)
+        return [self._dependence(rows, columns, output) for columns in groups]
+
+    def _dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
         chosen = set(columns)
         _, distinct, inverse = np.unique(_codes(rows, columns), axis=0, return_index=True, return_inverse=True)
 

@@ -41,8 +41,8 @@ class Route(Protocol):
         In repeat r, row i takes the group's values from row `donors[r, i]`.
         """
 
-    def dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
-        """For each row i, the mean raw prediction over all rows when they take row i's values in `columns`."""
+    def dependence(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], output: int) -> list[Floats]:
+        """For each group and row i, the mean raw prediction of all rows when they take row i's values in the group."""
 
     def pair_scores(self, rows: pd.DataFrame, output: int) -> dict[tuple[int, int], float]:
         """A quick guess at how much each pair (i < j) acts together, on the raw scale. Absent pairs score 0."""

@@ -79,11 +79,12 @@ class TreeRoute:
             for raw in shuffled_margins(self._forest, encoded, batch, donors):
                 yield self._outputs(raw, "output")
 
-    def dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
+    def dependence(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], output: int) -> list[Floats]:
         if not len(rows):
-            return np.empty(0)
-        encoded, chosen = self._encode(rows), self._forest.features_of(columns)
-        return self._one_output(lambda forest: dependence(forest, encoded, chosen), output, "raw")
+            return [np.empty(0) for _ in groups]
+        at_rows = partial(dependence, encoded=self._encode(rows))
+        chosen = map(self._forest.features_of, groups)
+        return [self._one_output(partial(at_rows, chosen=features), output, "raw") for features in chosen]
 
     def pair_scores(self, rows: pd.DataFrame, output: int) -> dict[tuple[int, int], float]:
         columns, scores = pair_scores(self._forest.only(self._margin(output)), self._encode(rows))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -156,10 +157,12 @@ def _load_catboost(path: Path) -> LoadedModel:
 
 def _after_trial_load(library: str, content: bytes) -> Any:
     """The library's module, once it has survived reading the content."""
-    module = import_module(library)
     # Keeping scikit-learn out of the trial makes it start sooner; -P keeps the working folder off its path.
     code = f"import sys; sys.modules['sklearn'] = None; content = sys.stdin.buffer.read(); {_TRIAL_LOADS[library]}"
-    if subprocess.run([sys.executable, "-P", "-c", code], input=content, capture_output=True, check=False).returncode:
+    with ThreadPoolExecutor(1) as beside:  # the import takes about as long as the trial
+        trial = beside.submit(subprocess.run, [sys.executable, "-P", "-c", code], input=content, capture_output=True)
+        module = import_module(library)
+    if trial.result().returncode:
         raise ValueError(f"{library} fails on reading it")
     return module
 

@@ -22,7 +22,7 @@ def library_of(thing: Any) -> str:
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    """X as a frame with a RangeIndex. Arrays get the columns 0, 1, 2 and so on; sparse matrices stay sparse."""
+    """X, perhaps itself, as a frame with a RangeIndex. Arrays get the columns 0, 1, 2…; sparse matrices stay sparse."""
     if not isinstance(X, pd.DataFrame):
         X = _convert(X)
     if 0 in X.shape:
@@ -30,7 +30,12 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not X.columns.is_unique:
         repeated = X.columns[X.columns.duplicated()].unique()
         raise InputError(f"X has more than one column named {quoted(repeated)}. Rename or drop the duplicates.")
-    return X.reset_index(drop=True)
+    counts_from_zero = isinstance(X.index, pd.RangeIndex) and (X.index.start, X.index.step, X.index.name) == (
+        0,
+        1,
+        None,
+    )
+    return X if counts_from_zero else X.reset_index(drop=True)
 
 
 def _convert(X: Any) -> pd.DataFrame:

@@ -79,7 +79,7 @@ class Model:
         """In the types that the model takes quickest. CatBoost hashes every cell of text, but a category only once."""
         if booster_library(self.fitted) != "catboost" or self.feed.container != "pandas":
             return rows
-        levelled = rows.columns[self.fitted.get_cat_feature_indices()]
+        levelled = rows.iloc[:0, self.fitted.get_cat_feature_indices()].select_dtypes(exclude="category")
         texts = [name for name in levelled if pd.api.types.infer_dtype(rows[name], skipna=False) == "string"]
         return rows.astype(dict.fromkeys(texts, "category"))
 

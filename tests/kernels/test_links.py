@@ -85,7 +85,7 @@ def test_the_first_of_two_classes_mirrors_the_second(link, scale, total):
     assert_allclose(first.base + second.base, total, atol=1e-12)
     assert_array_equal(first.values, -second.values)
     if scale == "raw":
-        assert_allclose(route.dependence(rows, [1], 0) + route.dependence(rows, [1], 1), total, atol=1e-12)
+        assert_allclose(route.dependence(rows, [[1]], 0)[0] + route.dependence(rows, [[1]], 1)[0], total, atol=1e-12)
     else:
         assert_allclose(route.tree_spread(rows, 0), route.tree_spread(rows, 1), atol=1e-12)
         assert_allclose(np.add(route.bounds(0), route.bounds(1)[::-1]), total, atol=1e-12)

@@ -99,7 +99,7 @@ def test_dependence_equals_its_definition(model, seed, columns):
     rows = random_rows(seed, 14)
     tables = [oracles.replaced(rows, columns, row[columns]) for row in rows.to_numpy()]
     expected = [oracles.margins(model, table)[:, -1].mean() for table in tables]
-    assert_same(route_of(model).dependence(rows, columns, last_output(model)), expected)
+    assert_same(route_of(model).dependence(rows, [columns], last_output(model))[0], expected)
 
 
 @pytest.mark.parametrize("vector", [False, True])

@@ -43,7 +43,7 @@ def everything(route, rows=ROWS):
     return [
         *by_row(route, rows),
         *route.shuffled(rows, [[0], [1, 2]], donors),
-        route.dependence(rows, [0, 3], 0),
+        *route.dependence(rows, [[0, 3]], 0),
         list(route.pair_scores(rows[:150], 0).values()),
     ]
 

@@ -1,6 +1,6 @@
 """Friedman's H for the likeliest pairs, and how much of the model is a plain sum of separate effects."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -73,14 +73,19 @@ class Sample:
         """1 − var(f − Σ PDⱼ) / var(f)."""
         used = self._ctx.explainer.used_columns or list(self._ctx.features)
         summed = used if len(used) <= _MOST_SUMMED else shared.leading(self._ctx, _MOST_SUMMED)
+        self._compute((name,) for name in summed)
         rest = self._raw - sum(self._effect(name) for name in summed)
         return Additive(max(1 - float(rest.var() / self._raw.var()), 0), None if summed is used else len(summed))
 
     def pairs(self, most: int, strong: float) -> list[Pair]:
         """The strongest first. Pairs that prove to be exactly additive are left out."""
         candidates = self._ctx.explainer.candidate_pairs(self._rows)[:most]
-        measured = zip(candidates, self._ctx.explainer.interactions(self._rows, candidates), strict=True)
-        pairs = [self._judged(*names, found, strong) for names, found in measured if found.share > _ROUNDING]
+        self._compute(group for first, second in candidates for group in ((first,), (second,), (first, second)))
+        measured = {
+            (a, b): Interaction.between(self._effect(a), self._effect(b), self._effect(a, b), self._raw)
+            for a, b in candidates
+        }
+        pairs = [self._judged(*names, found, strong) for names, found in measured.items() if found.share > _ROUNDING]
         return sorted(pairs, key=lambda pair: (-pair.strength, -pair.measured.strength))
 
     def surface(self, first: Hashable, second: Hashable) -> Surface | None:
@@ -143,8 +148,10 @@ class Sample:
         misfit, leverage = (np.bincount(self._witness, values) for values in (misfit, extra**2 / total))
         return bool(extra @ errors > _CONFIRMING_Z * np.linalg.norm(misfit / np.maximum(1 - leverage, 1e-9)))
 
+    def _compute(self, groups: Iterable[tuple[Hashable, ...]]) -> None:
+        if new := [group for group in groups if group not in self._effects]:
+            found = self._ctx.explainer.dependences(self._rows, new)
+            self._effects |= {group: effect - effect.mean() for group, effect in found.items()}
+
     def _effect(self, *names: Hashable) -> Floats:
-        if names not in self._effects:
-            effect = self._ctx.explainer.dependence(self._rows, names)
-            self._effects[names] = effect - effect.mean()
         return self._effects[names]
