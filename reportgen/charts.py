@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, ScalarFormatter
 from matplotlib.transforms import offset_copy
@@ -71,13 +72,20 @@ def bars(ax: Axes, lengths: ArrayLike, starts: ArrayLike = 0, colour: str | list
 
 def whiskers(ax: Axes, lows: ArrayLike, highs: ArrayLike) -> None:
     """An interval in each of those rows."""
-    for colour, width in (("white", 2.0), (INK, 0.9)):  # the pale edge keeps it visible on a dark bar
-        ax.hlines(np.arange(np.size(lows)), lows, highs, color=colour, linewidth=width)
+    rows = np.arange(np.size(lows))
+    across = np.column_stack([lows, highs, np.full(len(rows), np.nan)]).ravel()
+    ax.plot(across, rows.repeat(3), "|-", color=INK, linewidth=0.8, markersize=4, markeredgewidth=0.8)
+
+
+def tint(colour: str) -> str:
+    """A lighter shade, on which `whiskers` can be seen."""
+    red, green, blue = 0.68 * np.array(to_rgb(colour)) + 0.32
+    return to_hex((red, green, blue))
 
 
 def legend(ax: Axes, across: int = 4) -> None:
     """Above the plot, where it hides nothing."""
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=across, borderaxespad=0.2, borderpad=0)
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=across, borderaxespad=0.4, borderpad=0)
 
 
 def percent_axis(ax: Axes, side: Side) -> None:

@@ -1,6 +1,6 @@
 """One of the user's columns as a report speaks of it, with the privacy rules built in."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from reportgen.privacy import FEWEST_ROWS, WITHHELD, is_identifier, is_private
 MISSING = "missing"
 OTHER = "all others"
 RARE = "(a rare level)"
+_MOST_TOLD_APART = 100
 _EPOCH = pd.Timestamp(0)
 _DAY = pd.Timedelta(days=1)
 
@@ -96,13 +97,20 @@ class Column:
             return f"{pd.Timestamp(value):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
         if self.kind == "number" and np.isfinite(value) and abs(value) < 1e15:
             if value == round(value) or abs(value) >= 1000:
-                return f"{value:{'' if self._holds_years else ','}.0f}".replace("-", "−")
+                return f"{value + 0:{'' if self._holds_years else ','}.0f}".replace("-", "−")
             text = words.number(value, 4)
             return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
         if self.kind == "number":
             return words.number(value)
         text = words.visible(str(value))
         return f"“{text}”" if text in (MISSING, OTHER) or not text.strip() else text
+
+    def shortened(self, texts: Sequence[str], longest: int) -> list[str]:
+        """Values that `show` gave, cut to length so that none could be taken for another of the column's levels."""
+        levels = map(self.show, self.counts.index[:_MOST_TOLD_APART]) if self.kind == "category" else ()
+        everyone = list(dict.fromkeys([*levels, *texts]))
+        cut = dict(zip(everyone, words.shortened(everyone, longest), strict=True))
+        return [cut[text] for text in texts]
 
     def numbers(self, values: pd.Series | None = None) -> Floats:
         """As floats, NaN where missing: dates as days since 1970, levels by their rank in `counts` (unknown: -1)."""

@@ -25,6 +25,7 @@ class Finding:
     _: KW_ONLY
     evidence: str | None = None  # the name of the table or figure that shows it
     explains: Sequence[str] = ()  # codes of findings that this one replaces, if they name none but its columns
+    voids: Sequence[str] = ()  # codes of findings that cannot be trusted beside this one, whatever their columns
 
     def __post_init__(self) -> None:
         if self.level not in LEVELS:

@@ -102,10 +102,13 @@ def shortened(texts: Iterable[str], longest: int = 34) -> list[str]:
     return [cuts[text] for text in texts]
 
 
-def _cut(line: str, longest: int, keep_from: int = 0) -> str:
+def _cut(line: str, longest: int, keep_from: int | None = None) -> str:
+    """Without its end; or, if `keep_from` is given, without its middle."""
     room = longest if line.isascii() else longest * len(line) // sum(1 + (mark >= "⺀") for mark in line)
     if len(line) <= room:
         return line
+    if keep_from is None:
+        return f"{line[: room - 1].rstrip()}…"
     if keep_from > room // 4:
         kept = f"{line[: room // 4]}…{line[keep_from:]}"
         return kept if len(kept) <= room else f"{kept[: room - 1]}…"

@@ -248,7 +248,7 @@ class Explainer:
         elif isinstance(self._route, PredictRoute):
             over = f"{len(self._route.background)} rows spread evenly through the data"
         else:
-            over = "the training rows, weighted as the trees weighted them"
+            over = "the training rows, as the trees weigh them"
         if linked:
             return f"the prediction that goes with the average {self.raw_scale} over {over}"
         return f"the average prediction over {over}"

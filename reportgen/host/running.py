@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from traceback import walk_tb
 from typing import Literal
 
@@ -93,12 +93,14 @@ def ranked_findings(outcomes: Sequence[Outcome]) -> list[tuple[str, Finding]]:
     found = [(o.entry.name, finding) for o in outcomes if o.section for finding in o.section.findings]
     found.sort(key=lambda pair: LEVELS.index(pair[1].level))
 
+    void = {code for _, finding in found for code in finding.voids}
+
     def is_explained(finding: Finding) -> bool:
         causes = [other for _, other in found if finding.code in other.explains and other.code != finding.code]
         about = finding.features[:1] if finding.level == "note" else finding.features
         return bool(causes) and set(about) <= {name for cause in causes for name in cause.features}
 
-    return [(name, replace(finding, explains=())) for name, finding in found if not is_explained(finding)]
+    return [(name, finding) for name, finding in found if not (finding.code in void or is_explained(finding))]
 
 
 def _register(manager: pluggy.PluginManager, entry: Entry) -> None:

@@ -97,12 +97,12 @@ def _introduction(ctx: Context) -> str:
     trees = f", {words.count(explainer.n_trees, 'tree')}" if explainer.n_trees else ""
     predicts = ctx.outcome
     if ctx.task == "multiclass":
-        predicts = f"{ctx.target}, as one of {len(explainer.classes)} classes,"
+        predicts = f"{ctx.target}, as one of {len(explainer.classes)} classes"
     sentences = [
-        f"The model ({description.name}{trees}) predicts {predicts} from {words.count(len(ctx.features), 'column')}."
+        f"The model ({description.name}{trees}) uses {words.count(len(ctx.features), 'column')} to predict {predicts}."
     ]
     if ctx.task == "multiclass":
-        sentences.append(f"Where one class is explained, it is {ctx.explained_class}.")
+        sentences.append(f"Sections that follow a single class follow “{ctx.explained_class}”.")
     elif len(explainer.model.outputs) > 1 and ctx.task == "regression":
         sentences.append(
             f"Of its {len(explainer.model.outputs)} targets, this is the one at position {explainer.output}."

@@ -102,3 +102,10 @@ def test_without_targets_the_sheet_stays_and_the_gap_is_named():
     report = reportgen.explain(model, GAPPY, plugins=["data"], strict=True)
     assert len(report.to_dict()["sections"][0]["tables"]["inputs"]) == 2
     assert "not compared with the target" in json.dumps(report.to_dict())
+
+
+@pytest.mark.parametrize(("code", "reads", "noted"), [(999, ["a"], True), (0, ["a"], False), (999, ["b"], False)])
+def test_a_code_among_the_numbers_is_noted_if_the_column_matters(code, reads, noted):
+    X = pd.DataFrame({"a": np.where(MISSING, code, 50 + A), "b": NOISE})
+    findings = [(finding.code, finding.features) for finding in section(X, A + NOISE, reads=reads).findings]
+    assert findings == [("placeholder-value", ("a",))] * noted

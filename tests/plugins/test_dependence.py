@@ -270,3 +270,17 @@ def test_every_model_gets_both_sections(name):
     report = reportgen.explain(case.model, case.X_valid, case.y_valid, plugins=BOTH, strict=True).to_dict()
     assert [section["status"] for section in report["sections"]] == ["ok", "ok"]
     assert ("effects" in report["sections"][0]["tables"]) == (name != "lgb_single_leaf")
+
+
+def test_a_small_table_still_shows_where_all_of_its_rows_lie():
+    X = inputs(60)
+    points = chart(review(lambda X: X["a"], X), "a")
+    above = points["value"].str.replace("−", "-").astype(float) > 0
+    assert points["share"].sum() > 0.9
+    assert points["share"][above].sum() == pytest.approx((X["a"] > 0).mean(), abs=0.12)
+
+
+def test_a_curve_that_dips_where_rows_are_few_only_mostly_rises():
+    X = pd.DataFrame({"a": np.repeat([0, 1, *range(2, 12)], [300, 8, *[40] * 10])})
+    effects = table(review(lambda X: X["a"] - 8 * (X["a"] == 1), X), "effects")
+    assert effects["shape"].tolist() == ["mostly rises"]

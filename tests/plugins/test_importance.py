@@ -73,3 +73,11 @@ def test_without_outcomes_it_ranks_by_contribution_and_says_so():
     section, found = review(lambda X: 3 * X.b + X.c, with_y=False)
     assert [row["feature"] for row in section["tables"]["contributions"][:2]] == ["b", "c"]
     assert "Without outcomes" in section["gaps"][0] and "unused-features" not in found
+
+
+def test_a_chain_of_alike_columns_is_one_group():
+    steps = np.random.default_rng(0).normal(size=(1000, 4)) * [1, 0.4, 0.4, 0.4]
+    X = pd.DataFrame(steps.cumsum(axis=1), columns=list("abcd"))
+    assert X.corr("spearman").loc["a", "d"] < 0.9 < np.diag(X.corr("spearman"), 1).min()
+    (finding,) = reportgen.explain(lambda rows: rows.sum(axis=1), X, plugins=["importance"], strict=True).findings
+    assert (finding["code"], sorted(finding["features"])) == ("redundant-features", list("abcd"))

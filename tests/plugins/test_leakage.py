@@ -137,7 +137,7 @@ def test_a_word_in_place_of_an_empty_cell_hides_no_leak(honest, rng):
     ctx = reportgen.Context(lambda rows: forest.predict_proba(rows.assign(boat=rows.boat != "NA")), X, 1 * (y > 1))
     findings = ranked_findings(run(select(["leakage"], ctx.config), ctx, strict=True))
     assert [(finding.code, finding.features) for _, finding in findings] == [("missingness-leak", ("boat",))]
-    assert "other than with “NA”" in findings[0][1].message
+    assert "Where boat is not “NA”" in findings[0][1].message
 
 
 def test_a_field_that_is_empty_when_the_amount_is_zero_leaks(honest):
@@ -187,3 +187,9 @@ def test_the_report_gives_the_numbers_and_names_what_it_could_not_check(honest):
     assert report.findings[1]["message"].startswith("30 held-out rows (10%) repeat a training row")
     page = reportgen.explain(inputs["model"], inputs["X"], plugins=["leakage"], strict=True).to_html()
     assert "Leaks of the target were not sought" in page and "training rows was not checked" in page
+
+
+def test_no_column_is_called_needless_beside_a_leak(honest):
+    X, y = honest
+    assert found(X.assign(copy=y), y, ["leakage", "importance"]) == {("target-leak", "critical", "copy")}
+    assert "unused-features" in {code for code, *_ in found(X.assign(copy=y), y, ["importance"])}

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
+from sklearn.ensemble import RandomForestClassifier
 
 import reportgen
 from tests.zoo import CASES
@@ -46,3 +48,13 @@ def test_each_method_is_listed_beside_the_other():
 def test_a_row_that_is_not_there_is_bad_input():
     with pytest.raises(reportgen.InputError, match="row 80"):
         tables(CASES["rf_plain"](), rows=[80])
+
+
+def test_with_many_classes_the_typical_case_is_one_of_the_explained_class():
+    X, y = load_digits(return_X_y=True)
+    model = RandomForestClassifier(10, random_state=0).fit(X[:900], y[:900].astype(float))
+    report = reportgen.explain(model, X[900:], y[900:], output=3, plugins=["waterfall"], strict=True).to_dict()
+    section = report["sections"][0]
+    typical = int(section["tables"]["cases"][0]["row"].split()[1])
+    assert model.predict(X[[900 + typical]]) == [3]
+    assert "The probability of 3 is" in section["figures"][f"row_{typical}"]["alt"]

@@ -97,7 +97,7 @@ def test_in_the_terminal(tmp_path):
     for name, shown in ((TEXTS[-1], TEXTS[-1]), ("a\x1b[31m\x07b", "a\\x1b[31m\\x07b")):
         pd.DataFrame({"x": np.arange(40) % 7, name: np.arange(40) / 3}).to_parquet(tmp_path / "rows.parquet")
         flags = ["--target", name, "--plugin", "interactions", "-o", tmp_path / "r.json"]
-        assert f"predicts {shown} from" in command("run", tmp_path / "rows.parquet", *flags)[1]
+        assert f"to predict {shown}." in command("run", tmp_path / "rows.parquet", *flags)[1]
 
 
 @pytest.mark.long

@@ -29,20 +29,21 @@ def band_figure(ctx: Context, found: Assessment, bands: pd.DataFrame) -> Figure:
         partial(plot.error_by_band, doubt=_in_units(ctx, f"Mean {doubt}"), error=error, shares=classes),
         f"Bars of the error in {len(bands)} bands of rows, ordered by {doubt}.",
         caption="Does doubt predict error?",
-        note="Bands of rows, surest first. It does if the bars rise.",
+        note="Bands of rows, surest first. Rising bars mean that it does.",
         height=_HEIGHT,
         across=2,
     )
 
 
 def period_figure(time: Column, found: Assessment, periods: pd.DataFrame) -> Figure:
+    size = round(periods["rows"].mean())
     return Figure(
         "coverage_by_period",
         periods.assign(period=[time.show(time.from_number(at)) for at in periods["at"]]),
         partial(plot.coverage_by_period, time=time, level=found.level),
         f"A line of coverage in {len(periods)} periods of {time.label}, against the promised level.",
         caption="Does coverage last?",
-        note=f"Each point is about {words.count(periods['rows'].median(), 'row')}, later than all that calibrated.",
+        note=f"Each point is about {words.count(size, 'row')}, later than all that calibrated.",
         height=_HEIGHT,
         across=2,
     )
@@ -62,7 +63,7 @@ def size_figure(ctx: Context, found: Assessment) -> Figure:
             plot.set_sizes,
             "Bars of the share of rows by the number of classes in their set.",
             caption=f"How large are the {level} sets?",
-            note="An empty set means that no class is likely enough.",
+            note="A set is empty if no class reaches the calibrated bar.",
             height=_HEIGHT,
             across=2,
         )
@@ -91,6 +92,8 @@ def coverage_table(ctx: Context, found: Assessment) -> Table:
         else "Each half of the rows, drawn at random, was measured with a calibration on the other. "
         "That tests the method, and not whether the future will be like these rows."
     )
+    if found.basis == "difficulty" and not found.later:
+        how += " The rows that taught the estimate of difficulty are not measured."
     headers = {"nominal": "Promised", "measured": "Covered", "size": _size_heading(ctx), "rows": "Rows measured"}
     formats = _formats(ctx) | {"measured": lambda share: words.percent(share, 1)}
     return Table("coverage", found.coverage, "Coverage", headers=headers, formats=formats, note=how)
@@ -100,7 +103,7 @@ def group_table(ctx: Context, found: Assessment, grouped: groups.Groups) -> Tabl
     headers = {"feature": "Column", "group": "Group", "rows": "Rows", "spread": _in_units(ctx, "Spread")}
     if found.sets is not None:
         headers |= {"size": _size_heading(ctx), "open": "No single class", "covered": "Covered"}
-        note = "Ranked by the size of their sets, with an empty set counted as two classes."
+        note = "Ranked by how far their sets are from naming a single class."
     elif ctx.has_y:
         headers |= {"size": _size_heading(ctx), "covered": "Covered"}
         note = f"The mean width over all rows is {ctx.show(found.mean(found.rows['size']))}."
@@ -109,6 +112,8 @@ def group_table(ctx: Context, found: Assessment, grouped: groups.Groups) -> Tabl
         note = f"The mean {DOUBT[found.basis]} over all rows is {ctx.show(found.mean(found.rows['doubt']))}."
     note += " Coverage is not promised for each group." if ctx.has_y else ""
     table = grouped.table.filter(headers)
+    if ctx.task != "regression":  # their spread only restates the probability
+        del headers["spread"]
     return Table("groups", table, "The least sure groups", headers=headers, formats=_formats(ctx), most=6, note=note)
 
 

@@ -47,7 +47,7 @@ def summary(ctx: Context, found: Assessment, standout: pd.Series | None) -> str:
 
 def about_doubt(ctx: Context, found: Assessment, bands: pd.DataFrame) -> str:
     """What makes one row less sure than another, and whether that goes with larger errors."""
-    sentences = [_basis(ctx, found)]
+    sentences = [*_about_sets(found), _basis(ctx, found)]
     if len(bands) > 1:
         first, last = bands["error"].iloc[[0, -1]]
         show = ctx.show if ctx.task == "regression" else words.percent
@@ -95,17 +95,27 @@ def findings(ctx: Context, found: Assessment, standout: pd.Series | None) -> lis
             evidence = f"the {DOUBT[found.basis]} averages {ctx.show(own)}, against {ctx.show(rest)} elsewhere"
         elif ctx.task == "regression":
             evidence = f"{level} intervals average {ctx.show(own)} wide, against {ctx.show(rest)} elsewhere"
-        elif (found.rows["size"] == 0).any():
-            shares = [words.percent(share) for share in (standout["open"], found.mean(found.rows["open"]))]
-            evidence = f"{level} sets name no single class for {shares[0]} of them, against {shares[1]} overall"
         else:
-            evidence = f"{level} sets hold {own:.2f} classes on average, against {rest:.2f} elsewhere"
+            here, overall = (words.percent(share) for share in (standout["open"], found.mean(found.rows["open"])))
+            evidence = f"at the {level} level it names no single class for {here} of them, against {overall} overall"
         message = (
             f"The model is much less sure where {_group(ctx, standout)} ({words.count(standout['rows'], 'row')}): "
             f"{evidence}. Check its predictions there, or gather more data on such rows."
         )
         made.append(Finding("low-confidence-group", "note", message, [standout["feature"]], evidence="groups"))
     return made
+
+
+def _about_sets(found: Assessment) -> list[str]:
+    if found.sets is None:
+        return []
+    often = f"in {words.percent(found.level)} of rows"
+    sentences = [f"A prediction set is a row's short list of classes, meant to hold the true one {often}."]
+    if (found.rows["size"] == 0).any() and (right := 1 - found.mean(found.rows["error"])) > found.level:
+        sentences.append(
+            f"The likeliest class alone is right for {words.percent(right)}, so the least sure rows get an empty set."
+        )
+    return sentences
 
 
 def _least_covered(ctx: Context, found: Assessment) -> str:

@@ -3,12 +3,13 @@
 from collections.abc import Hashable, Sequence
 from typing import Annotated, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from reportgen import Context, Finding, Plugin, Section, Table, hookimpl, shared, words
 from reportgen_plugins.data.missing import FEWEST, Gap, distinct, gaps
-from reportgen_plugins.data.sheet import describe
+from reportgen_plugins.data.sheet import describe, standing_apart
 
 _MOST_FINDINGS, _MOST_SHOWN = 3, 5
 _CURE_FOR_MISMATCH = "Make the report again with the version that saved it, or compare the predictions of the two."
@@ -40,6 +41,7 @@ class Data(Plugin):
         findings = [_finding(ctx, gap) for gap in chosen if gap.missed]
         if followed := [gap for gap in chosen if not gap.missed]:  # one note will do for those that the model follows
             findings.append(_finding(ctx, followed[0], [name for gap in followed[1:] for name in gap.features]))
+        findings += _placeholders(ctx)
         if mismatch := ctx.origin.version_mismatch:
             findings.append(Finding("version-mismatch", "warning", f"{mismatch} {_CURE_FOR_MISMATCH}"))
         untested = incomplete and not ctx.has_y
@@ -79,7 +81,7 @@ def _inventory(ctx: Context, sheet: pd.DataFrame) -> str:
 
 def _missingness(ctx: Context, sheet: pd.DataFrame, found: Sequence[Gap]) -> str:
     if not (count := int((sheet["missing"] > 0).sum())):
-        return "No value is missing."
+        return "No cell is empty."
     worst = sheet.loc[sheet["missing"].idxmax()]
     several = f"{count:,} columns, most often in " if count > 1 else ""
     label, share = ctx.label(worst["feature"]), words.percent(worst["missing"])
@@ -113,6 +115,27 @@ def _finding(ctx: Context, gap: Gap, others: Sequence[Hashable] = ()) -> Finding
         message += f"The model predicts {predicted} and {predicted_elsewhere}.{also} Check that this will hold in use."
     level: Literal["warning", "note"] = "warning" if gap.missed else "note"
     return Finding("missing-matters", level, message, [*gap.features, *others], evidence="missing")
+
+
+def _placeholders(ctx: Context) -> list[Finding]:
+    """One note, led by the most influential column that has such a value."""
+    found = []
+    for column in map(ctx.column, shared.columns_that_matter(ctx)):
+        if column.kind == "number" and not (column.identifier or column.private):
+            numbers = column.numbers()
+            # Zero apart from all the rest is an ordinary amount.
+            found += [(column, code) for code in standing_apart(numbers[np.isfinite(numbers)]) if code][:1]
+    if not found:
+        return []
+    (column, code), names = found[0], [column.name for column, _ in found]
+    also = f" See also {ctx.labels(names[1:], 3)}." if names[1:] else ""
+    share = words.percent(np.mean(column.numbers() == code))
+    message = (
+        f"{column.label} is {column.show(code)} in {share} of rows, far from "
+        f"all its other values, and the model takes that as a number.{also} If it is a code, such as for “unknown”, "
+        "check that it will be written the same way in use."
+    )
+    return [Finding("placeholder-value", "note", message, names, evidence="inputs")]
 
 
 def _gap_table(ctx: Context, found: Sequence[Gap], most: int) -> Table:

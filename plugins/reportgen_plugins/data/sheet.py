@@ -44,7 +44,7 @@ def _line(ctx: Context, name: Hashable, values: pd.Series) -> Line:
         suspect = settings is not None or may_identify(name, filled)
         hidden = suspect and (ctx.column(name).identifier or ctx.column(name).private)
     if hidden:
-        kind, text = "identifier", WITHHELD
+        kind, text = "identifier" if ctx.column(name).identifier else "code", WITHHELD
     elif len(filled) < FEWEST_ROWS:
         text = "too few values to show" if len(filled) else "always missing"
     return Line(name, kind, text, 1 - len(filled) / len(values), bool(constant) and len(filled) in (0, len(values)))
@@ -58,23 +58,34 @@ def _range(filled: Floats, unit: str) -> str:
     finite = filled[np.isfinite(filled)]
     if not len(finite):
         return "infinite"
-    low, high = float(finite.min()), float(finite.max())
-    text = f"always {_rounded(low)}" if low == high else f"{_rounded(low)} to {_rounded(high)}"
-    remarks = [f"{text} {unit}".strip()]
-    for end in (low, high):
-        # An end that many rows share, far from all the rest, is often a code for "unknown" or "never".
-        if (count := np.count_nonzero(finite == end)) >= max(FEWEST_ROWS, _CODE_SHARE * len(filled)):
-            rest = finite[finite != end]
-            if len(rest) and np.abs(rest - end).min() > 2 * np.ptp(rest) and len(np.unique(rest)) > 3:
-                remarks.append(f"{_rounded(end)} stands apart, in {words.percent(count / len(filled))}")
+    low, high = (_end(float(end), finite) for end in (finite.min(), finite.max()))
+    remarks = [f"{f'always {low}' if not np.ptp(finite) else f'{low} to {high}'} {unit}".strip()]
+    for code in standing_apart(finite):
+        remarks.append(f"{_end(code, finite)} stands apart, in {words.percent(np.mean(filled == code))}")
     if len(finite) < len(filled):
         remarks.append(f"{len(filled) - len(finite):,} infinite")
     return "; ".join(remarks)
 
 
-def _rounded(value: float) -> str:
-    """An end of a range is one row's value, so only small whole numbers, such as years, are exact."""
-    return f"{value + 0:.0f}".replace("-", "−") if value % 1 == 0 and abs(value) < 2200 else words.number(value)
+def standing_apart(finite: Floats) -> list[float]:
+    """An end that many rows share, far from all the rest, is often a code for "unknown" or "never"."""
+    found = []
+    for end in (finite.min(), finite.max()) if len(finite) else ():
+        if np.count_nonzero(finite == end) >= max(FEWEST_ROWS, _CODE_SHARE * len(finite)):
+            rest = finite[finite != end]
+            if len(rest) and np.abs(rest - end).min() > 2 * np.ptp(rest) and len(np.unique(rest)) > 3:
+                found.append(float(end))
+    return found
+
+
+def _end(value: float, finite: Floats) -> str:
+    """An end of a range may be one row's value, so it is exact only if it is whole, and small or shared."""
+    if value % 1 == 0 and (abs(value) < 2200 or (abs(value) < 1e15 and np.sum(finite == value) >= FEWEST_ROWS)):
+        is_year = finite.min() >= 1000 and finite.max() < 2200
+        return f"{value + 0:{'' if is_year else ','}.0f}".replace("-", "−")
+    # A narrow range far from zero needs more digits to show at all.
+    crowding = np.abs(finite).max() / np.ptp(finite) if np.ptp(finite) else 1
+    return words.number(value, 3 + int(np.clip(np.log10(crowding), 0, 6)))
 
 
 def _dates(column: Column) -> str:
@@ -84,7 +95,7 @@ def _dates(column: Column) -> str:
 def _levels(column: Column) -> str:
     counts = column.counts
     common = counts[counts >= FEWEST_ROWS].head(_LEVELS_NAMED)
-    names = words.shortened(map(column.show, common.index), 20)
+    names = words.shortened(map(column.show, common.index), 36)
     shares = [
         f"{name} ({words.percent(count / len(column.values))})" for name, count in zip(names, common, strict=True)
     ]

@@ -8,9 +8,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from reportgen import Context, InputError, Plugin, Section, Table, Text, hookimpl, shared, words
+from reportgen import Block, Context, InputError, Plugin, Section, Text, hookimpl, shared, words
 from reportgen_plugins.dependence import exhibits, findings
-from reportgen_plugins.dependence.curves import curve_of
+from reportgen_plugins.dependence.curves import curve_of, local_effects
 from reportgen_plugins.dependence.effect import Effect, effect_of
 from reportgen_plugins.dependence.trends import FLAT, Direction, direction_of
 
@@ -62,18 +62,16 @@ class Dependence(Plugin):
         ]
         effects = [effect_of(ctx, found, len(curves)) for found in curves]
 
-        tables: list[Table | Text] = []
+        figures = [exhibits.figure(ctx, effect) for effect in effects]
+        shown: list[Block] = []
         if effects:
-            tables += [
-                exhibits.key(ctx, effects),
-                exhibits.effects_table(ctx, effects),
-                exhibits.clusters_table(effects),
-            ]
+            shown += [*figures[:2], exhibits.key(ctx, effects), *figures[2:]]
+            shown += [exhibits.effects_table(ctx, effects), exhibits.clusters_table(effects)]
         if directions:
-            tables.append(exhibits.directions_table(ctx, directions))
+            shown.append(exhibits.directions_table(ctx, directions))
         if skipped := [name for name in passed if name not in names]:
             reason = "values are withheld, or too few of them differ or repeat"
-            tables.append(Text(f"Not charted ({reason}): {ctx.labels(skipped)}.", small=True))
+            shown.append(Text(f"Not charted ({reason}): {ctx.labels(skipped)}.", small=True))
         raised = [
             findings.unexpected_direction(ctx, directions, effects),
             findings.mixed_effects(ctx, effects),
@@ -82,7 +80,7 @@ class Dependence(Plugin):
         has_lines = ctx.row_level and any(effect.curve.has_axis for effect in effects)
         return Section(
             " ".join(filter(None, [_answer(ctx, effects, wanted), _on_directions(ctx, directions)])),
-            [*(exhibits.figure(ctx, effect) for effect in effects), *tables],
+            shown,
             list(filter(None, raised)),
             gaps=_gaps(ctx, effects, unchecked),
             methods=_METHODS,
@@ -112,18 +110,33 @@ def _answer(ctx: Context, effects: list[Effect], wanted: list[Hashable]) -> str:
         most = "the widest" if len(effects) > 1 else "an"
         answer = (
             f"{scope}, {widest.curve.column.label} has {most} effect on {ctx.outcome}: "
-            f"on average {exhibits.extremes(ctx, widest.curve)}."
+            f"on average {exhibits.extremes(ctx, widest.curve)}.{_by_local_effects(ctx, widest)}"
         )
     notable = [e for e in effects if np.ptp(e.curve.mean) >= _WORTH_SAYING * np.ptp(widest.curve.mean)]
+    notable = [effect for effect in notable if not _by_local_effects(ctx, effect)]
     clauses = [
         f"{shape} with {ctx.labels(names, 3)}"
-        for shape in ("rises", "falls")
+        for shape in ("rises", "mostly rises", "falls", "mostly falls")
         if (names := [e.curve.column.name for e in notable if e.shape == shape and not e.clusters and e is not widest])
     ]
-    parts = [f"prediction {', and '.join(clauses)}"] if clauses else []
+    parts = [f"prediction {'; it '.join(clauses)}"] if clauses else []
     if mixed := [effect.curve.column.name for effect in effects if effect.clusters]:
         parts.append(f"effect of {ctx.labels(mixed, 3)} differs between groups of rows")
     return f"{answer} The {'; the '.join(parts)}." if parts else answer
+
+
+def _by_local_effects(ctx: Context, effect: Effect) -> str:
+    """The mean curve of a correlated column rests on rows that cannot occur, so say if ALE tells another story."""
+    if effect.companion is None:
+        return ""
+    ordered = slice(effect.curve.grid.ordered)
+    span, plain_span = np.ptp(local_effects(effect.curve)[ordered]), np.ptp(effect.curve.mean[ordered])
+    if 0.5 * plain_span <= span <= 2 * plain_span:
+        return ""
+    return (
+        f" But it moves with {ctx.label(effect.companion)}, and allowing for that the span is "
+        f"{ctx.show_change(float(span), signed=False)}."
+    )
 
 
 def _on_directions(ctx: Context, directions: list[Direction]) -> str:

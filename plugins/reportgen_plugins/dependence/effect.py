@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context
+from reportgen.arrays import Floats
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.dependence.clusters import Cluster, clusters_of
 from reportgen_plugins.dependence.curves import Curve, companion, local_effects
@@ -24,11 +25,10 @@ class Effect:
 
     def points(self) -> pd.DataFrame:
         """The chart's numbers. All but `prediction` and `share` are changes from the average."""
-        curve, grid = self.curve, self.curve.grid
-        counts = np.bincount(grid.point_of + 1, minlength=len(grid.values) + 1)[1:]
+        curve = self.curve
         table = {
             "value": curve.labels,
-            "share": np.where((counts > 0) & (counts < FEWEST_ROWS), np.nan, curve.shares),
+            "share": _shown_shares(curve),
             "prediction": curve.mean,
             "mean": curve.centred(curve.mean),
             "median": curve.quantile(0.5),
@@ -52,3 +52,11 @@ def effect_of(ctx: Context, curve: Curve, charted: int) -> Effect:
         companion(ctx, name) if curve.has_axis else None,
         f"curve-{ctx.features.index(name) + 1}",
     )
+
+
+def _shown_shares(curve: Curve) -> Floats:
+    """Where a point has under five rows, its band's share is spread evenly over the band."""
+    counts, band = np.bincount(curve.grid.point_of + 1, minlength=len(curve.shares) + 1)[1:], curve.band_of
+    is_thin = np.bincount(band, (counts > 0) & (counts < FEWEST_ROWS))[band] > 0
+    evened = np.bincount(band, curve.shares)[band] / np.bincount(band)[band]
+    return np.where(is_thin, np.where(np.bincount(band, counts)[band] < FEWEST_ROWS, np.nan, evened), curve.shares)

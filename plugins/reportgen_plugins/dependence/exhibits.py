@@ -50,6 +50,7 @@ def figure(ctx: Context, effect: Effect) -> Figure:
 def key(ctx: Context, effects: list[Effect]) -> Text:
     """How to read the charts, naming only what they hold."""
     on_axis = [effect.curve.has_axis for effect in effects]
+    has_ale = any(effect.companion is not None for effect in effects)
     spread = "Pale lines are single rows" if ctx.row_level else "The pale band holds the middle 80% of rows"
     sentences = {
         f"Each chart shows the change in {ctx.outcome} when one column is set to each value and all else stays, "
@@ -57,7 +58,7 @@ def key(ctx: Context, effects: list[Effect]) -> Text:
         f"{spread}, and the bars at the foot show where the data lie.": any(on_axis),
         "Beside a level is its share of rows, and its pale bar holds the middle 80% of changes.": not all(on_axis),
         "The raw average is of the true outcomes, with nothing held equal.": ctx.has_y,
-        "ALE moves each row only near its own value.": any(effect.companion is not None for effect in effects),
+        "ALE (accumulated local effects) moves each row only near its own value.": has_ale,
         "Letters mark groups of rows whose curves differ in shape.": any(effect.clusters for effect in effects),
     }
     return Text(" ".join(sentence for sentence, applies in sentences.items() if applies), small=True)

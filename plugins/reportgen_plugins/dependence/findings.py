@@ -9,8 +9,8 @@ from reportgen_plugins.dependence.trends import Direction
 
 _STORIES = {
     "opposite": "runs opposite to the model's curve",
-    "overstates": "varies widely, while the model's curve is nearly flat",
-    "hides": "barely varies, while the model's curve does",
+    "overstates": "varies far more than the model's curve",
+    "hides": "varies far less than the model's curve",
     "differs": "has a different shape from the model's curve",
 }
 
@@ -38,8 +38,9 @@ def mixed_effects(ctx: Context, effects: list[Effect]) -> Finding | None:
     first, names = mixed[0], [effect.curve.column.name for effect in mixed]
     cluster = min(first.clusters, key=lambda one: (one.rule is None, one.share))
     who = f", mostly those with {cluster.rule.text}," if cluster.rule else ""
+    on = f" in its effect on “{ctx.explained_class}”" if ctx.task == "multiclass" else ""
     message = (
-        f"{ctx.label(names[0])} does not act alike on all rows: its curve for {words.percent(cluster.share)} of "
+        f"{ctx.label(names[0])} does not act alike on all rows{on}: its curve for {words.percent(cluster.share)} of "
         f"them{who} differs in shape from the rest.{_likewise(ctx, names)} "
         "Read each group's curve, as the mean blends them."
     )
@@ -55,7 +56,7 @@ def raw_trend_misleads(ctx: Context, effects: list[Effect]) -> Finding | None:
     names = list(dict.fromkeys([name, *(effect.curve.column.name for effect, _ in parted)]))
     other = companion(ctx, name, least=0.3)
     cause = "" if other is None else f" {ctx.label(name)} moves with {ctx.label(other)}, which may be why."
-    average = f"average of {ctx.target}" if ctx.task == "regression" else "rate of the outcome"
+    average = f"average of {ctx.target}" if ctx.task == "regression" else f"rate of “{ctx.explained_class}”"
     message = (
         f"Across {ctx.label(name)}, the raw {average} {_STORIES[story]}.{cause}{_likewise(ctx, names)} "
         "Do not read the raw trend as the column's own effect."

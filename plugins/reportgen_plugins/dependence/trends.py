@@ -53,15 +53,20 @@ def shape_of(ctx: Context, curve: Curve) -> str:
         return FLAT
     if curve.ordered_bands < 2:
         return "by level" if curve.column.kind == "category" else "by value"
-    steps = curve.by_band(curve.mean)[: curve.ordered_bands]
+    steps, points = _smoothed(curve, curve.mean), curve.mean[: curve.grid.ordered]
     rise, fall = _largest_fall(-steps)[0], _largest_fall(steps)[0]
     if max(rise, fall) < 0.2 * np.ptp(curve.mean):
         return "level over most rows"
     if min(rise, fall) < 0.2 * max(rise, fall):
-        return "rises" if rise > fall else "falls"
-    for name, signed in (("rises, then falls", steps), ("falls, then rises", -steps)):
+        # Bands pool the thin stretches, in which the chart may still show a large move the other way.
+        against = _largest_fall(points if rise > fall else -points)[0]
+        return ("mostly " if against > np.ptp(points) / 3 else "") + ("rises" if rise > fall else "falls")
+    for name, sign in (("rises, then falls", 1), ("falls, then rises", -1)):
+        signed, peaks_inside = sign * steps, 0 < (sign * points).argmax() < len(points) - 1
         top = signed.argmax()
-        if max(_largest_fall(signed[: top + 1])[0], _largest_fall(-signed[top:])[0]) < 0.2 * max(rise, fall):
+        if peaks_inside and max(_largest_fall(signed[: top + 1])[0], _largest_fall(-signed[top:])[0]) < 0.2 * max(
+            rise, fall
+        ):
             return name
     return "up and down"
 
@@ -69,9 +74,7 @@ def shape_of(ctx: Context, curve: Curve) -> str:
 def direction_of(ctx: Context, curve: Curve, expected: Literal["up", "down"]) -> Direction:
     """Judged on bands, so that neither a forest's small steps nor a thin tail counts."""
     sign = 1 if expected == "up" else -1
-    lines = sign * curve.by_band(curve.ice)[:, : curve.ordered_bands]
-    if smoothed := curve.ordered_bands >= _SMOOTHED_FROM:
-        lines = uniform_filter1d(lines, 3, axis=1, mode="nearest")
+    lines, smoothed = sign * _smoothed(curve, curve.ice), curve.ordered_bands >= _SMOOTHED_FROM
     steps = np.average(lines, axis=0, weights=curve.weights)
     (wrong, first, last), right = _largest_fall(steps), _largest_fall(-steps)[0]
     spread = prediction_spread(ctx)
@@ -129,6 +132,12 @@ def raw_trend(ctx: Context, curve: Curve, tested: int) -> RawTrend:
     elif is_clear(raw) and together < 0.3 * raw_size * size:
         story = "opposite" if together < -0.5 * raw_size * size else "differs"
     return RawTrend(averages, story)
+
+
+def _smoothed(curve: Curve, values: Floats) -> Floats:
+    """Curves by their ordered bands, each averaged with its neighbours if there are many."""
+    steps = curve.by_band(values)[..., : curve.ordered_bands]
+    return uniform_filter1d(steps, 3, mode="nearest") if curve.ordered_bands >= _SMOOTHED_FROM else steps
 
 
 def _largest_fall(steps: Floats) -> tuple[float, int, int]:

@@ -30,8 +30,8 @@ class Extrapolation(Plugin):
             shown.append(exhibits.drift_table(found))
         if found.overall and found.overall.clear:
             shown.append(exhibits.drift_figure(ctx, found))
-            if wording.summary_omits_classifier(found):
-                shown.append(Text(wording.about_classifier(ctx, found.overall)))
+            if rest := wording.about_classifiers(ctx, found):
+                shown.append(Text(rest))
 
         gaps = []
         if ctx.time is not None and ctx.time.train is None:

@@ -92,7 +92,8 @@ def novelty_table(ctx: Context, novelties: list[Novelty]) -> Table:
     table = pd.DataFrame(rows)
     headers = {"feature": "Column", "new_values": "New values", "rows": "Rows", "share": "Share"}
     headers |= {"expected": "By chance", "influence": "Influence"}
-    note = "By chance is the share that a random split would give. Influence is the column's share of all influence."
+    note = "By chance is the share that a random split would give."
+    note += " Influence is the column's share of the movement in the predictions."
     if table["error_outside"].notna().any():
         headers |= {"error_outside": f"{error} there", "error_inside": f"{error} elsewhere"}
         note += " An error needs five rows."

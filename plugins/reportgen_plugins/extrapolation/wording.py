@@ -64,12 +64,6 @@ def summary(ctx: Context, found: Causes) -> str:
     return f"Not noticeably: {ranges}.{later or f' {classifier}'}"
 
 
-def summary_omits_classifier(found: Causes) -> bool:
-    if found.trend or found.new:
-        return True
-    return found.drift is not found.overall if found.drift else any(new.clear for new in found.novelties)
-
-
 def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
     text = "That cannot be told without the training rows."
     if splits.empty:
@@ -79,16 +73,24 @@ def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
     return f"{text} The trees show only where they go flat: in {column.label}, below {low} and above {high}."
 
 
-def about_classifier(ctx: Context, overall: Drift) -> str:
-    return f"These rows differ if every column counts, whether it matters or not: {_told_apart(ctx, overall)}."
+def about_classifiers(ctx: Context, found: Causes) -> str:
+    """What the summary leaves unsaid of the drift in the columns that matter, and in all columns."""
+    has_other_answer, sentences = bool(found.trend or found.new), []
+    if found.drift and has_other_answer:
+        sentences.append(f"The mix of rows has changed too: {_told_apart(ctx, found.drift)}.")
+    is_told = not (has_other_answer or found.drift or any(new.clear for new in found.novelties))
+    if found.overall and found.overall is not found.drift and not is_told:
+        sentences.append(f"If every column counts, whether it matters or not, {_told_apart(ctx, found.overall)}.")
+    return " ".join(sentences)
 
 
 def about_bounds(ctx: Context) -> str:
     floor, ceiling = ctx.explainer.bounds() or (-np.inf, np.inf)
-    lowest, highest = (-np.inf, np.inf) if ctx.task == "regression" else (0.001, 0.999)
-    limits = [f"below {ctx.show(floor)}"] * bool(floor > lowest) + [f"above {ctx.show(ceiling)}"] * bool(
-        ceiling < highest
-    )
+    lowest, highest = (-np.inf, np.inf) if ctx.task == "regression" else (0.01, 0.99)
+    if ctx.task == "regression" and ctx.has_y and ctx.truth.min() >= 0:
+        lowest = -1e-9  # a floor below zero says nothing of amounts that never go there
+    limits = [f"below {ctx.show(floor)}"] if floor > lowest else []
+    limits += [f"above {ctx.show(ceiling)}"] if ceiling < highest else []
     if not limits:
         return ""
     text = f"Whatever the input, the trees cannot put {ctx.outcome} {' or '.join(limits)}."
@@ -210,12 +212,13 @@ def _shift(ctx: Context, name: Hashable) -> str:
     sides = [(column.train, ctx.weights_train), (column.values, ctx.weights)]
     gaps = [np.average(values.isna(), weights=weights) for values, weights in sides]
     if abs(gaps[1] - gaps[0]) > 0.1:
-        return f"Now {column.label} is missing in {words.percent(gaps[1])} of rows, against {words.percent(gaps[0])}."
+        before, after = map(words.percent, gaps)
+        return f"Now {column.label} is missing in {after} of rows, against {before} in training."
     if column.kind == "category" or len(column.counts) <= 5:
         then, now = (pd.Series(w / w.sum()).groupby(values.to_numpy(object), sort=False).sum() for values, w in sides)
         level = now.sub(then, fill_value=0).abs().idxmax()
         shares = [words.percent(side.get(level, 0.0)) for side in (now, then)]
-        return f"Now {column.label} is {column.show(level)} in {shares[0]} of rows, against {shares[1]}."
+        return f"Now {column.label} is {column.show(level)} in {shares[0]} of rows, against {shares[1]} in training."
     spans = []
     for values, weights in sides:
         numbers = column.numbers(values)

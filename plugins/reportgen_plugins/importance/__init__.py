@@ -41,7 +41,8 @@ class Importance(Plugin):
         axis = _axis(ctx, metric) if ctx.has_y else None
         top, moves = table.head(self.shown), bool(table["contribution"].any())
 
-        note = "Lines are 95% intervals. Pale bars are the flat tail of the ranking." if ctx.has_y else ""
+        intervals = "Lines are 95% intervals." if ctx.has_y else ""
+        note = intervals + (" Pale bars are the flat tail of the ranking." if leaders < len(top) else "")
         caption = "How much the model relies on each column"
         blocks: list[Block] = [plot.ranking(ctx, "permutation", top, axis, leaders, caption=caption, note=note)]
         blocks.append(self._table(ctx, table, metric))
@@ -58,9 +59,12 @@ class Importance(Plugin):
         if dominated and not compute.has_stand_ins(ctx, table["feature"].iloc[0], groups, self.repeats):
             found.append(findings.dominant(ctx, table))
         if ctx.has_y and leaders and (spare := compute.spare_columns(ctx, groups, self.repeats)).columns:
-            found.append(findings.unused(ctx, spare))
-            blocks += self._spare(ctx, spare, metric, gaps)
-        drivers = plot.ranking(ctx, "drivers", table.head(5), axis, leaders, caption="Main drivers")
+            caveat = findings.hidden_by(ctx, table["feature"].iloc[0]) if dominated else ""
+            found.append(findings.unused(ctx, spare, caveat))
+            blocks += self._spare(ctx, spare, metric, gaps, caveat)
+        drivers = plot.ranking(
+            ctx, "drivers", table.head(5), axis, leaders, caption=f"Main drivers{', with 95% intervals' * ctx.has_y}"
+        )
         return Section(
             _summary(ctx, table, metric, leaders),
             blocks,
@@ -84,14 +88,19 @@ class Importance(Plugin):
         }
         formats = dict.fromkeys(["importance", "low", "high"], size)
         formats["contribution"] = lambda value: ctx.show_change(value, signed=False)
-        note = f"Contributions are from {words.count(len(shared.explained(ctx).rows), 'row')}."
+        sampled = words.count(len(shared.explained(ctx).rows), "row")
+        note = f"A contribution is how far a column moves one prediction, here in {sampled}."
         if ctx.has_y:
             rows = words.count(len(shared.importance_rows(ctx)), "row")
             note = f"Each column was shuffled {words.count(self.repeats, 'time')} among {rows}. {note}"
         if ctx.task == "multiclass":
-            note += f" They are to {ctx.outcome}{'; the shuffles cover all classes' if ctx.has_y else ''}."
+            note += f" It is to {ctx.outcome}{'; the shuffles cover all classes' if ctx.has_y else ''}."
+        if "builtin" in table and ctx.explainer.model.description.library == "LightGBM":
+            note += " LightGBM's own measure counts splits, unless it was set to gain."
         name = "permutation" if ctx.has_y else "contributions"
-        return Table(name, table, headers=headers, formats=formats, most=self.shown, note=note)
+        return Table(
+            name, table, "The ranking, by each measure", headers=headers, formats=formats, most=self.shown, note=note
+        )
 
     def _redundancy(self, ctx: Context, groups: list[compute.Group]) -> list[Block]:
         strength = shared.associations(ctx)
@@ -102,7 +111,7 @@ class Importance(Plugin):
         blocks: list[Block] = [plot.redundancy(ctx, strength.loc[names, names], self.redundancy)]
         if groups:
             table = pd.DataFrame({"columns": groups})
-            table["alike"] = [strength.loc[list(group), list(group)].min().min() for group in groups]
+            table["alike"] = [1 - compute.merges(strength.loc[[*group], [*group]])[-1, 2] for group in groups]
             if ctx.has_y:
                 alone = shared.importance(ctx, self.metric, self.repeats)["importance"]
                 together = shared.importance(ctx, self.metric, self.repeats, tuple(groups))["importance"].to_dict()
@@ -120,11 +129,11 @@ class Importance(Plugin):
             blocks.append(Table("groups", table, headers=headers, formats=formats, most=5))
         return blocks
 
-    def _spare(self, ctx: Context, spare: compute.Spare, metric: Metric, gaps: list[str]) -> list[Block]:
+    def _spare(self, ctx: Context, spare: compute.Spare, metric: Metric, gaps: list[str], caveat: str) -> list[Block]:
         loss = next(iter(ctx.explainer.metrics.values())).label
         effect = f"raises the {loss} by {words.percent(spare.rise)}" if spare.rise > 0 else f"does not raise the {loss}"
         them = words.agree(spare.columns, "it", "them all at once")
-        text = f"{ctx.labels(spare.columns, 20)}. Shuffling {them} {effect}."
+        text = f"{ctx.labels(spare.columns, 20)}. Shuffling {them} {effect}.{caveat}"
         if self.refit and not (ctx.has_y_train and hasattr(ctx.explainer.model.fitted, "get_params")):
             gaps.append("A refit needs the training rows, their outcomes, and a model that scikit-learn can clone.")
         blocks: list[Block] = [Heading("Columns that could go"), Text(text)]
@@ -168,7 +177,7 @@ def _summary(ctx: Context, table: pd.DataFrame, metric: Metric, leaders: int) ->
     if not leaders:
         return f"On {words.count(ctx.n_rows, 'row')}, no column measurably improves the {metric.label}."
     others = table["feature"].iloc[1 : min(leaders, 3)]
-    close = len(others) and table["low"].iloc[0] <= table["importance"].iloc[1]
+    close = len(others) and table["low"].iloc[0] <= table["importance"].iloc[len(others)]
     then = f", {'closely ' if close else ''}followed by {ctx.labels(others)}" if len(others) else ""
     verb = "lowers" if metric.higher_is_better else "raises"
     text = (

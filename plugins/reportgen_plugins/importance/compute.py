@@ -59,8 +59,8 @@ def has_stand_ins(ctx: Context, feature: Hashable, groups: list[Group], repeats:
 
 
 def merges(strength: pd.DataFrame) -> Floats:
-    """Complete linkage, so that every pair within a group is at least as alike as the group's height says."""
-    return linkage(squareform(1 - strength.to_numpy(), checks=False), "complete")
+    """Single linkage, so that no two columns are more alike than their join shows, and no redundant pair is parted."""
+    return linkage(squareform(1 - strength.to_numpy(), checks=False), "single")
 
 
 def redundant_groups(ctx: Context, limit: float) -> list[Group]:
@@ -96,7 +96,7 @@ def spare_columns(ctx: Context, groups: list[Group], repeats: int) -> Spare:
     spare = tuple(name for name in alone.index[is_negligible(alone)] if name not in needed)
     while spare:
         joint = shared.importance(ctx, None, repeats, (spare,)).iloc[0]
-        if joint["importance"] <= _HARMLESS_TOGETHER * loss:
+        if joint["importance"] <= _HARMLESS_TOGETHER * loss and joint["low"] <= _HARMLESS_TOGETHER * loss / 4:
             return Spare(spare, joint["importance"] / loss if loss else 0.0)
         spare = spare[-(-len(spare) // 3) :]
     return Spare((), 0.0)

@@ -1,5 +1,7 @@
 """What the importance section tells the reviewer to look into."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 
 from reportgen import Context, Finding, words
@@ -33,10 +35,14 @@ def redundant(ctx: Context, groups: list[Group]) -> Finding:
     return Finding("redundant-features", "note", message, features, evidence="redundancy")
 
 
-def unused(ctx: Context, spare: Spare) -> Finding:
+def hidden_by(ctx: Context, dominant: Hashable) -> str:
+    return f" That holds only while {ctx.label(dominant)} stays in the model."
+
+
+def unused(ctx: Context, spare: Spare, caveat: str) -> Finding:
     adds, them = words.agree(spare.columns, "adds", "add"), words.agree(spare.columns, "it", "them")
     message = (
         f"{ctx.labels(spare.columns, 4)} {adds} little or nothing on these rows. "
-        f"A simpler model may do as well: refit without {them} and compare."
+        f"A simpler model may do as well: refit without {them} and compare.{caveat}"
     )
     return Finding("unused-features", "note", message, spare.columns, evidence="spare")

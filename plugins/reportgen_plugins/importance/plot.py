@@ -13,6 +13,7 @@ from reportgen import Context, Figure, charts, shared, words
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.importance.compute import merges
 
+_MIDDLE, _UNRANKED = "#b5609b", "#a3acb6"  # halfway between orange and blue would be grey too
 _QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 
 
@@ -23,7 +24,8 @@ def ranking(
     size = "importance" if axis else "contribution"
 
     def draw(ax: Axes, data: pd.DataFrame) -> None:
-        charts.bars(ax, data[size], colour=[charts.MAIN if rank < leaders else charts.PALE for rank in data.index])
+        lead = charts.tint(charts.MAIN) if axis else charts.MAIN
+        charts.bars(ax, data[size], colour=[lead if rank < leaders else charts.PALE for rank in data.index])
         charts.label_rows(ax, map(ctx.label, data["feature"]))
         if axis:
             charts.whiskers(ax, data["low"], data["high"])
@@ -51,13 +53,13 @@ def contributions(ctx: Context, shown: int) -> Figure:
     def draw(ax: Axes, data: pd.DataFrame) -> None:
         for row, (lowest, highest) in enumerate(ends):
             if lowest and highest:
-                text = " → ".join(words.shortened([lowest, highest], 16))
+                text = " → ".join(ctx.column(names[row]).shortened([lowest, highest], 22))
                 ax.text(1.01, row, text, transform=ax.get_yaxis_transform(), va="center_baseline", color=charts.GREY)
         ax.axvline(0, color=charts.GREY, linewidth=0.8)
         if ctx.row_level:
             _swarm(ax, ctx, list(names), values, sample.rows)
         else:
-            charts.bars(ax, data["p75"] - data["p25"], data["p25"])
+            charts.bars(ax, data["p75"] - data["p25"], data["p25"], charts.tint(charts.MAIN))
             charts.whiskers(ax, data["p05"], data["p95"])
         charts.label_rows(ax, map(ctx.label, data["feature"]))
         charts.outcome_axis(ax, "x", ctx, change=True)
@@ -86,7 +88,7 @@ def _extreme_levels(ctx: Context, name: Hashable) -> tuple[str | None, str | Non
 
 
 def _swarm(ax: Axes, ctx: Context, names: list[Hashable], values: np.ndarray, rows: np.ndarray) -> None:
-    shades = LinearSegmentedColormap.from_list("", [to_rgba(charts.CONTRAST), to_rgba(charts.MAIN)])
+    shades = LinearSegmentedColormap.from_list("", [*map(to_rgba, (charts.CONTRAST, _MIDDLE, charts.MAIN))])
     jitter = ctx.rng("swarm").uniform(-0.36, 0.36, values.shape)
     colours = np.empty((*values.shape, 4))
     for position, name in enumerate(names):
@@ -98,9 +100,11 @@ def _swarm(ax: Axes, ctx: Context, names: list[Hashable], values: np.ndarray, ro
         ordered = column.kind != "category" and not column.private
         ranks = pd.Series(column.numbers(column.values.iloc[rows]) if ordered else np.full(len(rows), np.nan)).rank()
         ranks = ((ranks - ranks.min()) / (ranks.max() - ranks.min())).to_numpy()
-        colours[:, position] = np.where(np.isnan(ranks)[:, None], to_rgba("#a3acb6"), shades(ranks))
+        colours[:, position] = np.where(np.isnan(ranks)[:, None], to_rgba(_UNRANKED), shades(ranks))
     ax.scatter(values.ravel(), jitter.ravel(), 5, colours.reshape(-1, 4), linewidths=0, rasterized=True)
-    for label, colour in (("low value", charts.CONTRAST), ("high value", charts.MAIN), ("text or missing", "#a3acb6")):
+    unranked = (colours == to_rgba(_UNRANKED)).all(axis=-1)
+    keys = {} if unranked.all() else {"low value": charts.CONTRAST, "high value": charts.MAIN}
+    for label, colour in (keys | ({"text or missing": _UNRANKED} if unranked.any() else {})).items():
         ax.plot([], [], "o", color=colour, label=label)
     charts.legend(ax)
 
@@ -114,7 +118,7 @@ def redundancy(ctx: Context, strength: pd.DataFrame, limit: float) -> Figure:
         ax.add_collection(LineCollection(list(links), colors=colours, linewidths=np.where(alike, 2.0, 0.8).tolist()))
         ax.axvline(limit, color=charts.INK, linestyle=":", linewidth=0.8)
         charts.label_rows(ax, map(ctx.label, strength.index[tree["leaves"]]))
-        ax.set(xlim=(1.005, -0.01), xlabel="How alike (1: one settles the other; 0: unrelated)")
+        ax.set(xlim=(1.005, -0.01), xlabel="How alike (1: as closely tied as can be; 0: unrelated)")
 
     first, second = np.triu_indices(len(strength), 1)
     pairs = pd.DataFrame(
@@ -128,6 +132,6 @@ def redundancy(ctx: Context, strength: pd.DataFrame, limit: float) -> Figure:
         draw,
         f"A dendrogram of the leading columns. The most alike are {closest}.",
         caption="Which columns say the same thing",
-        note=f"The further left two columns join, the more alike they are. Left of {limit:g}, they count as redundant.",
+        note=f"Branches join at the likeness of their two closest columns. Left of {limit:g}, they count as redundant.",
         height=0.45 + 0.15 * max(len(strength), 3),
     )

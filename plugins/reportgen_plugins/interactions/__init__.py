@@ -13,6 +13,7 @@ from reportgen_plugins.interactions.surface import Surface
 
 _MOST_FINDINGS = 2
 _SHOWN = 6
+_MOSTLY_A_SUM = 0.75
 
 _METHODS = (
     "Pairs are first screened: from the splits that share a path in a tree or, for other models, by swapping two "
@@ -28,6 +29,7 @@ _HOW_TO_READ = (
 )
 _READINGS = {
     "confirmed": "Confirmed: the true outcomes show it too.",
+    "within allowance": "Within allowance: a plain sum could show as much.",
     "uncertain": "Uncertain: few rows stand behind it.",
 }
 
@@ -111,7 +113,11 @@ def _on_none(ctx: Context, pairs: list[Pair]) -> str:
 def _on_sums(ctx: Context, additive: Additive) -> str:
     whose = f"the {additive.columns} leading columns'" if additive.columns else "the columns'"
     scale = f", judged on its raw scale ({ctx.explainer.raw_scale})" if ctx.explainer.raw_scale else ""
-    return f"Adding up {whose} separate effects explains {words.percent(round(additive.share, 6))} of the model{scale}."
+    model = f"the model's score for “{ctx.explained_class}”" if ctx.task == "multiclass" else "the model"
+    text = f"Adding up {whose} separate effects explains {words.percent(round(additive.share, 6))} of {model}{scale}."
+    if additive.share < _MOSTLY_A_SUM and not additive.columns:
+        text += " The rest comes from columns that act together, in pairs or in larger groups."
+    return text
 
 
 def _figure(ctx: Context, pair: Pair, surface: Surface, number: int, count: int) -> Figure:
@@ -162,8 +168,9 @@ def _table(ctx: Context, pairs: list[Pair], rows: int) -> Table:
 
 
 def _finding(ctx: Context, pair: Pair, figure: Figure | None) -> Finding:
+    on = f" on “{ctx.explained_class}”" if ctx.task == "multiclass" else ""
     message = (
-        f"{_names(ctx, pair)} each change the other's effect. Together they move the prediction by about "
+        f"{_names(ctx, pair)} each change the other's effect{on}. Together they move the prediction by about "
         f"{_size(ctx, pair.measured.strength)} beyond their separate effects, which is "
         f"{words.percent(pair.measured.share)} of its variance. Read them as a pair, and check that it makes sense."
     )

@@ -47,7 +47,15 @@ class Surface:
             kept.append(int(nearest.argmax()))
         kept.sort()
         lines = Side(self.lines.column, [self.lines.values[line] for line in kept], self.lines.shares[kept])
-        return Surface(self.along, lines, self.means[kept])
+        return Surface(self.along, lines, self.means[kept])._in_order()
+
+    def _in_order(self) -> "Surface":
+        """Levels that have no order of their own go from the highest prediction down, so that lines do not zigzag."""
+        if self.along.column.kind != "category":
+            return self
+        order = np.lexsort([-self.means.mean(axis=0).round(9), pd.isna(np.array(self.along.values, object))])
+        along = Side(self.along.column, [self.along.values[at] for at in order], self.along.shares[order])
+        return Surface(along, self.lines, self.means[:, order])
 
 
 def surface_of(ctx: Context, rows: pd.DataFrame, first: Hashable, second: Hashable) -> Surface | None:
@@ -58,7 +66,9 @@ def surface_of(ctx: Context, rows: pd.DataFrame, first: Hashable, second: Hashab
     few, many = sorted(columns, key=lambda c: (len(c.counts) > _LINES, c.kind != "category", len(c.counts)))
     points = _LEVELS if many.kind == "category" else _VALUES if len(many.counts) <= _VALUES else _RANGES
     room = max(ctx.n_rows // 8, 2)
-    along, lines = _side(ctx, many, min(points, room)), _side(ctx, few, min(_LEVELS, room))
+    # Ranges of equal size would hide an effect that lies among a column's rarer values.
+    tried = _VALUES if few.kind != "category" and len(few.counts) <= _VALUES else _LEVELS
+    along, lines = _side(ctx, many, min(points, room)), _side(ctx, few, min(tried, room))
     if min(len(along.values), len(lines.values)) < 2:
         return None
     base = rows.iloc[:_ROWS]

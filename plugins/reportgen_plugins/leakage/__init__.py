@@ -6,7 +6,7 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field
 
-from reportgen import Block, Context, Figure, Plugin, Section, Table, charts, hookimpl, words
+from reportgen import Block, Context, Figure, Plugin, Section, Table, charts, hookimpl, shared, words
 from reportgen_plugins.leakage import checks, plot
 from reportgen_plugins.leakage.filled import Telling, telling_columns
 from reportgen_plugins.leakage.sample import draw_sample
@@ -43,8 +43,9 @@ class Leakage(Plugin):
             gaps.append("Leaks of the target were not sought: too few rows differ in their outcome.")
         else:
             telling = telling_columns(ctx, sample)
-            candidates = search(ctx, sample, self.unexplained, [column.feature for column in telling])
-            done += [checks.target_check(ctx, candidates), checks.filled_check(ctx, telling)]
+            named = [column.feature for column in telling]
+            candidates = search(ctx, sample, self.unexplained, named)
+            done += [checks.target_check(ctx, candidates, named), checks.filled_check(ctx, telling)]
             evidence = _closest(ctx, candidates, telling, len(sample.truth))
         done += [checks.timing_check(ctx), checks.identifier_check(ctx)]
         if ctx.has_train:
@@ -54,7 +55,7 @@ class Leakage(Plugin):
 
         results = pd.DataFrame({"check": [check.name for check in done], "result": [check.result for check in done]})
         return Section(
-            _summary(done),
+            _summary(ctx, done),
             [*evidence, Table("checks", results, "What each check found")],
             [finding for check in done for finding in check.findings],
             gaps=gaps,
@@ -62,12 +63,16 @@ class Leakage(Plugin):
         )
 
 
-def _summary(done: Sequence[checks.Check]) -> str:
+def _summary(ctx: Context, done: Sequence[checks.Check]) -> str:
     if alarms := [check.remark for check in done if any(finding.level != "note" for finding in check.findings)]:
         return f"It may have been: {'; '.join(alarms)}."
     but = [check.remark for check in done if check.remark]
     verdict = f"no clear sign of it, though {words.listed(but)}" if but else "no sign of it"
-    return f"These checks found {verdict}. A partial leak would pass, so confirm when the leading columns are recorded."
+    text = f"These checks found {verdict}."
+    if not (leading := shared.leading(ctx, 3)):
+        return text
+    known = f"{ctx.labels(leading)} {words.agree(leading, 'is', 'are')} known before the outcome"
+    return f"{text} A partial leak would pass them, so confirm that {known}."
 
 
 def _closest(ctx: Context, candidates: Sequence[Candidate], telling: Sequence[Telling], rows: int) -> list[Block]:

@@ -13,6 +13,8 @@ from reportgen_plugins.leakage.sample import is_filler
 from reportgen_plugins.leakage.search import Candidate
 
 _CONSEQUENCES = ("dominant-feature", "missing-matters")
+# A leak hides what the honest columns add, so advice about those would mislead.
+_HIDDEN_BY_A_LEAK = ("unused-features", "raw-trend-misleads")
 _LEANS, _HELPS = 0.1, 0.03  # an identifier's share of all influence, and of all importance
 _MOST_EXAMINED = 60
 
@@ -27,10 +29,11 @@ class Check:
 
 def _finding(code: str, level: Level, message: str, features: Sequence[Hashable] = ()) -> Finding:
     explains = _CONSEQUENCES if features and level != "note" else ()
-    return Finding(code, level, message, features, evidence="checks", explains=explains)
+    voids = _HIDDEN_BY_A_LEAK if code in ("target-leak", "missingness-leak") else ()
+    return Finding(code, level, message, features, evidence="checks", explains=explains, voids=voids)
 
 
-def target_check(ctx: Context, candidates: Sequence[Candidate]) -> Check:
+def target_check(ctx: Context, candidates: Sequence[Candidate], left_out: Sequence[Hashable]) -> Check:
     name = "A copy of the target"
     if not candidates:
         return Check(name, "No column is left to test.")
@@ -43,7 +46,7 @@ def target_check(ctx: Context, candidates: Sequence[Candidate]) -> Check:
         it, its = words.agree(features, "it", "them"), words.agree(features, "it is", "they are")
         message = (
             f"{_leaves(ctx, group)}. Real inputs seldom come so close. Check whether {its} derived from the target "
-            f"or recorded after it; if so, remove {it} and refit."
+            f"or recorded after it; if so, the scores here do not hold: remove {it} and refit."
         )
         findings.append(_finding("target-leak", "critical", message, features))
     if findings:
@@ -59,9 +62,10 @@ def target_check(ctx: Context, candidates: Sequence[Candidate]) -> Check:
         finding = _finding("nearly-determined", "note", message, closest.features)
         result = f"Nearly, but with no other sign of a leak. {_leaves(ctx, [closest])}."
         return Check(name, result, [finding], _reproduce(ctx, closest.features))
+    no = f"None, apart from {ctx.labels(left_out, 3)} (below)." if left_out else "None."
     if closest.left >= 0.95:
-        return Check(name, "No. None comes near.")
-    return Check(name, f"No. At the closest, {_leaves(ctx, [closest])}.")
+        return Check(name, f"{no} Nothing{' else' * bool(left_out)} comes near.")
+    return Check(name, f"{no} At the closest, {_leaves(ctx, [closest])}.")
 
 
 def _reproduce(ctx: Context, features: Sequence[Hashable]) -> str:
@@ -86,16 +90,16 @@ def _leaves(ctx: Context, group: Sequence[Candidate]) -> str:
 
 
 def filled_check(ctx: Context, telling: Sequence[Telling]) -> Check:
-    name = "Telling empty cells"
+    name = "Revealing gaps"
     if not telling:
-        return Check(name, f"No. No column all but settles {ctx.target} by being filled in or not.")
+        return Check(name, f"None. No column gives {ctx.target} away by being filled in or not.")
     features = [column.feature for column in telling]
     message = f"{_contrast(ctx, telling[0])}. "
     if others := features[1:]:
         message += f"{ctx.labels(others, 3)} {words.agree(others, 'gives', 'give')} it away like this too. "
     message += (
         f"Check whether {words.agree(features, 'it is', 'they are')} filled in after the outcome; "
-        f"if so, remove {words.agree(features, 'it', 'them')} and refit."
+        f"if so, the scores here do not hold: remove {words.agree(features, 'it', 'them')} and refit."
     )
     result = " ".join(["Yes.", *(f"{_contrast(ctx, column)}." for column in telling[:3])])
     remark = f"{ctx.labels(features, 3)} {words.agree(features, 'gives', 'give')} {ctx.target} away by being filled in"
@@ -105,8 +109,9 @@ def filled_check(ctx: Context, telling: Sequence[Telling]) -> Check:
 def _contrast(ctx: Context, column: Telling) -> str:
     whole = ctx.column(column.feature)
     fillers = [f"“{level}”" for level in whole.counts.index if is_filler(level)] if whole.kind == "category" else []
-    filled = f"is filled in, other than with {words.listed(fillers, 2, 'or')}" if fillers else "is filled in"
-    start = f"Where {whole.label} {filled} ({words.count(column.rows, 'row')} tested), {ctx.target}"
+    filled = f"is not {words.listed(fillers, 2, 'or')}" if fillers else "is filled in"
+    among = "training and held-out" if ctx.has_y_train else "held-out"
+    start = f"Where {whole.label} {filled} ({column.rows:,} {among} rows), {ctx.target}"
     if column.value is None:
         return f"{start} averages {ctx.show(column.when_filled)}, against {ctx.show(column.when_empty)} elsewhere"
     regression = ctx.task == "regression"
@@ -127,7 +132,7 @@ def timing_check(ctx: Context) -> Check:
     read = ctx.explainer.used_columns
     used = [feature for feature in inputs if read is None or feature in read]
     if not used:
-        return Check(name, f"No. The model does not use {words.listed(map(ctx.label, listed), 3, 'or')}.")
+        return Check(name, f"None. The model does not use {words.listed(map(ctx.label, listed), 3, 'or')}.")
     sizes = shared.influence(ctx)
     share = words.percent(sizes[used].sum() / (sizes.sum() or 1))
     fact = f"The model uses {ctx.labels(used, 3)}, which the owner lists as unknown when the decision is made"
@@ -146,7 +151,7 @@ def identifier_check(ctx: Context) -> Check:
     identifiers = [feature for feature in shares.index[:_MOST_EXAMINED] if ctx.column(feature).identifier]
     if not identifiers:
         among = "input" if len(shares) <= _MOST_EXAMINED else "leading input"
-        return Check(name, f"No. No {among} looks like a name, a code or a row number.")
+        return Check(name, f"None. No {among} singles out rows, as a name or an account number would.")
     used = [feature for feature in identifiers if _matters(ctx, feature, shares[feature])]
     named = used or identifiers
     fact = (
@@ -154,7 +159,7 @@ def identifier_check(ctx: Context) -> Check:
         f"with {words.percent(shares[named].sum())} of all influence on the predictions"
     )
     if not used:
-        return Check(name, f"Not clearly. {fact}.")
+        return Check(name, f"None that clearly matters. {fact}.")
     message = (
         f"{fact}. What a model learns from names, codes or the order of rows seldom holds for new cases. "
         f"Refit without {words.agree(used, 'it', 'them')}."
@@ -177,19 +182,19 @@ def overlap_check(ctx: Context) -> Check:
     name = "Repeated rows"
     overlap = find_overlap(ctx)
     if not (count := int(overlap.repeats.sum())):
-        return Check(name, "No. None repeats a training row.")
+        return Check(name, "None. No held-out row repeats a training row.")
     share = words.percent(count / ctx.n_rows)
     fact = f"{words.count(count, 'held-out row')} ({share}) {'repeats' if count == 1 else 'repeat'} a training row"
     chance = f"chance would give about {words.percent(overlap.chance)}" if overlap.chance else "chance would give none"
     if overlap.verdict == "chance":
-        return Check(name, f"Not enough to matter or to rule out chance. {fact}; {chance}.")
+        return Check(name, f"Too few to raise. {fact}; {chance}.")
     if overlap.verdict == "shared":
         fact, cure = f"{fact}; {chance}.", "Remove them from the held-out rows and measure again."
     else:
         fact, cure = f"{fact}, as the data hold copies.", "Remove the copies, or keep them on one side of the split."
     serious = overlap.verdict == "shared" or overlap.flatters
-    message = " ".join(filter(None, (fact, _score_without(ctx, overlap.repeats), cure)))
-    finding = _finding("row-overlap", "warning" if serious else "note", message)
+    fact = f"{fact} {_score_without(ctx, overlap.repeats)}".strip()
+    finding = _finding("row-overlap", "warning" if serious else "note", f"{fact} {cure}")
     return Check(name, f"Yes. {fact}", [finding], f"{share} of the held-out rows repeat training rows")
 
 

@@ -7,7 +7,7 @@ from reportgen import Context, charts
 
 
 def effects(ax: Axes, data: pd.DataFrame, *, ctx: Context, sign: int) -> None:
-    colours = [charts.MAIN if sign * effect >= 0 else charts.CONTRAST for effect in data["effect"]]
+    colours = [charts.tint(charts.MAIN) if sign * effect >= 0 else charts.CONTRAST for effect in data["effect"]]
     charts.bars(ax, data["effect"], colour=colours)
     charts.whiskers(ax, data["low"], data["high"])
     ax.axvline(0, color=charts.GREY, linewidth=0.8)

@@ -11,6 +11,7 @@ from reportgen_plugins.performance.calibration import calibration
 from reportgen_plugins.performance.compute import Contest
 from reportgen_plugins.performance.scores import LABELS
 
+_RARE = 0.35  # of the rows
 _ON_REQUEST = ("mse", "f1", "error_rate")
 _METHODS = (
     "Metrics are measured on the held-out rows, with their weights, and decisions are the model's own. "
@@ -113,13 +114,7 @@ def _strip(ctx: Context, found: Contest, name: str) -> list[KeyFigure]:
         label, than = {"below": ("Less error", "than"), "above": ("More error", "than")}.get(side, ("The error", "of"))
         measure = "RMSE" if ctx.task == "regression" else LABELS[checks.loss_name(ctx)]
         strip.append(KeyFigure(size, label, f"{than} a constant, by {measure}"))
-    known = ("mae", "rmse") if ctx.task == "regression" else ("accuracy", "balanced_accuracy")
-    second = known[1] if name == known[0] else known[0]
-    detail = (
-        "" if found.constant is None else scores.show(ctx, second, scores.estimate(ctx, second, found.constant).value)
-    )
-    value = scores.show(ctx, second, found.scores[second].value)
-    strip.append(KeyFigure(value, scores.heading(second), detail and f"a constant gets {detail}"))
+    strip.append(_second_figure(ctx, found, name))
     if ctx.task == "binary":
         label = words.shortened([ctx.explained_class], 16)[0]
         behind = f"{int(ctx.observed.sum()):,} of them “{label}”"
@@ -128,6 +123,22 @@ def _strip(ctx: Context, found: Contest, name: str) -> list[KeyFigure]:
     else:
         behind = f"mean outcome {ctx.show(metrics.mean(ctx.observed, ctx.weights).value)}" if ctx.n_rows >= 5 else ""
     return [*strip, KeyFigure(f"{ctx.n_rows:,}", "Held-out row" if ctx.n_rows == 1 else "Held-out rows", behind)]
+
+
+def _second_figure(ctx: Context, found: Contest, headline: str) -> KeyFigure:
+    """For a rare class, accuracy would hide how many of its rows are missed."""
+    is_rare = ctx.task == "binary" and 0 < np.average(ctx.observed, weights=ctx.weights) < _RARE
+    if is_rare and headline != "recall":
+        recall, precision = (found.scores[name].value for name in ("recall", "precision"))
+        right = "" if np.isnan(precision) else f"{words.percent(precision)} of its picks are right"
+        label = words.shortened([ctx.explained_class], 12)[0]
+        return KeyFigure(scores.show(ctx, "recall", recall), f"Of “{label}” rows found", right)
+    known = ("mae", "rmse") if ctx.task == "regression" else ("accuracy", "balanced_accuracy")
+    name = known[1] if headline == known[0] else known[0]
+    detail = ""
+    if found.constant is not None:
+        detail = f"a constant gets {scores.show(ctx, name, scores.estimate(ctx, name, found.constant).value)}"
+    return KeyFigure(scores.show(ctx, name, found.scores[name].value), scores.heading(name), detail)
 
 
 def _gaps(ctx: Context, found: Contest) -> list[str]:

@@ -15,7 +15,7 @@ from reportgen_plugins.performance.scores import Answers, Score
 _MOST_TRAINING_ROWS = 5_000
 _BINS = 10
 _ROWS_PER_BIN = 20
-_CALENDAR = {"D": "%d %b %Y", "W": "%d %b %Y", "M": "%b %Y", "Q": "Q%q %Y", "Y": "%Y"}
+_CALENDAR = {"D": "%d %b %Y", "W": "from %d %b %Y", "M": "%b %Y", "Q": "Q%q %Y", "Y": "%Y"}
 
 
 @dataclass(frozen=True, eq=False)

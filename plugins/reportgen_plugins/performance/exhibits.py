@@ -14,6 +14,11 @@ from reportgen_plugins.performance.scores import LABELS, Answers
 _HEIGHT = 2.1
 _MOST_CLASSES_DRAWN = 8
 _WIDEST_MATRIX = 5
+_MEANINGS = {
+    "auc": "AUC is how often a row of a class is ranked above a row that is not: 0.5 is guessing.",
+    "brier": "The Brier score is the mean squared error of the probabilities.",
+    "r2": "R² is the share of the outcome's variance that the predictions explain.",
+}
 
 
 def metric_tables(ctx: Context, found: Contest) -> list[Table]:
@@ -27,9 +32,11 @@ def metric_tables(ctx: Context, found: Contest) -> list[Table]:
         shown[column] = [(v, scores.formatter(name)(v)) for name, v in zip(found.scores, table[column], strict=True)]
     formats = dict.fromkeys(shown.columns[1:], _text)
     caption = f"Results on {words.count(ctx.n_rows, 'held-out row')}"
+    meanings = [text for name, text in _MEANINGS.items() if name in found.scores]
+    note = " ".join([*meanings, _how_rivals_were_fitted(ctx, found)])
     return [
         Table("metrics", table, most=0),
-        Table("results", shown, caption, headers=headers, formats=formats, note=_how_rivals_were_fitted(ctx, found)),
+        Table("results", shown, caption, headers=headers, formats=formats, note=note.strip()),
     ]
 
 
@@ -87,7 +94,7 @@ def roc_figure(ctx: Context, found: Contest) -> list[Figure]:
             partial(plot.roc, (false, true)),
             f"ROC curve, with an area of {scores.show(ctx, 'auc', found.scores['auc'].value)} under it.",
             caption="How well it ranks (ROC curve)",
-            note=f"The dashes are guessing. At the diamond, its own decisions find {words.percent(true)} of the rows "
+            note=f"The dashes are chance. At the diamond, its own decisions find {words.percent(true)} of the rows "
             f"that are {_explained(ctx)} and wrongly pick {words.percent(false)} of the others.",
             height=_HEIGHT,
             across=2,

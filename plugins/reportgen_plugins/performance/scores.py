@@ -137,9 +137,9 @@ def show(ctx: Context, name: str, value: float) -> str:
 def show_interval(name: str, found: Score) -> str:
     if np.isnan(found.low):
         return words.ABSENT
-    alike = formatter(name) is words.number and found.high < 10 * found.low
+    alike = formatter(name) is words.number and found.high < 3 * found.low
     end = words.aligned([found.low]) if alike else formatter(name)
-    return f"{end(found.low)} to {end(found.high)}"
+    return " to ".join(dict.fromkeys([end(found.low), end(found.high)]))
 
 
 def heading(name: str) -> str:

@@ -52,7 +52,7 @@ class Segments(Plugin):
         blocks, leading = list[Figure | Table](), list[Gap]()
         if found and found.slices:
             slices = exhibits.slice_table(ctx, found)
-            drawn = found.slices[0].is_weak or not groups
+            drawn = found.slices[0].is_weak or (len(found.slices) > 1 and not groups)
             blocks += [exhibits.slice_figure(ctx, found, slices.data), slices] if drawn else [slices]
         if groups:
             measures = measures_of(ctx)
@@ -135,8 +135,10 @@ def _one_for_each_cause(gaps: list[Gap]) -> list[Gap]:
     return kept
 
 
-def _precedence(gap: Gap) -> tuple[bool, int, bool]:
-    return gap.excused, len(gap.group.features), gap.measure == "selection_rate" and gap.value > gap.elsewhere
+def _precedence(gap: Gap) -> tuple[bool, int, bool, bool]:
+    """An error rate largely follows a group's share of positives, so a gap among like outcomes says more."""
+    favoured = gap.measure == "selection_rate" and gap.value > gap.elsewhere
+    return gap.excused, len(gap.group.features), gap.measure != "true_positive_rate", favoured
 
 
 def _gap_in_words(ctx: Context, gap: Gap) -> str:
@@ -150,11 +152,13 @@ def _gap_finding(ctx: Context, gap: Gap) -> Finding:
     advice = "Find the cause, and record whether the gap is acceptable for this use."
     if gap.excused and ctx.task == "regression":
         advice = "Its predictions are larger too, which accounts for much of that. Expect larger misses there."
-    elif gap.excused:
-        advice = "The actual outcomes differ in the same direction. Record whether the gap is acceptable for this use."
     elif ctx.has_y and ctx.task != "regression":
         here, there = (words.percent(rate) for rate in actual_rates(ctx, gap.group))
+        advice = "Record whether the gap is acceptable for this use." if gap.excused else advice
         advice = f"The actual rates of “{ctx.explained_class}” are {here} and {there}. {advice}"
+    read = ctx.explainer.used_columns
+    if used := [name for name in gap.group.features if name in (ctx.features if read is None else read)]:
+        advice += f" The model itself reads {ctx.labels(used)}."
     return Finding(
         "group-gap",
         "note" if gap.excused else "warning",

@@ -19,7 +19,7 @@ _VERDICTS = {
     "minor": "Worse, but minor",
     "minor_bias": "Off, but minor",
     "size": "Grows with size",
-    "uncertain": "Stated doubt",
+    "uncertain": "As it expects",
     "calibration": "General miscalibration",
     "modest": "Modest gap",
     "unconfirmed": "Not confirmed",
@@ -53,7 +53,8 @@ def slice_table(ctx: Context, found: Search) -> Table:
         for one in found.slices
     ]
     table = pd.DataFrame(records, columns=[*columns, "elsewhere", "expected", "actual", "predicted"])
-    headers = {"rule": "Slice", "share": "Share", "rows": "Rows checked", "error": "Error", "elsewhere": "Elsewhere"}
+    headers = {"rule": "Slice", "share": "Share", "rows": "Rows", "error": "Error", "elsewhere": "Elsewhere"}
+    headers["expected"] = "Expected"
     actual = "Actual" if ctx.task == "regression" else f"Actually {words.shortened([ctx.explained_class], 12)[0]}"
     outcome = words.number if ctx.task == "regression" else words.percent
     return Table(
@@ -63,13 +64,13 @@ def slice_table(ctx: Context, found: Search) -> Table:
         headers=headers | {"actual": actual, "predicted": "Predicted", "verdict": "Verdict"},
         formats={"share": words.percent, "verdict": _VERDICTS.__getitem__, "actual": outcome, "predicted": outcome},
         note=f"Found in {words.count(found.searched, 'row')} and measured on {found.confirming:,} others. Error is the "
-        f"{error_name(ctx)}. Actual and predicted are means.",
+        f"{error_name(ctx)}. Expected is the error elsewhere, raised to allow for {_allowance(ctx)}. "
+        "Actual and predicted are means.",
     )
 
 
 def slice_figure(ctx: Context, found: Search, table: pd.DataFrame) -> Figure:
     data = table[["rule", "error", "low", "high", "expected"]].rename(columns={"rule": "label", "error": "value"})
-    allowance = "larger predictions" if ctx.task == "regression" else "the doubt that the model states"
     marks = " ▸ marks a weak slice." if found.slices[0].is_weak else ""
     return Figure(
         "slice_errors",
@@ -77,7 +78,7 @@ def slice_figure(ctx: Context, found: Search, table: pd.DataFrame) -> Figure:
         partial(plot.compare, _axis_label(ctx, error_name(ctx)), False),
         f"The {error_name(ctx)} in {words.count(len(data), 'slice')}, against what other rows would suggest.",
         caption="Error in each slice, on rows that the search did not see",
-        note=f"Lines are 95% intervals. A diamond is the error elsewhere, allowing for {allowance}.{marks}",
+        note=f"Lines are 95% intervals. A diamond is the error to be expected there, given {_allowance(ctx)}.{marks}",
         height=charts.height_for(len(data), 0.65),
     )
 
@@ -128,6 +129,10 @@ def group_tables(ctx: Context, groups: list[Group], table: pd.DataFrame, gaps: l
         Table("groups", table, most=0),
         Table("group_results", shown, "Results by group", headers=headers, formats=formats, most=len(rows), note=note),
     ]
+
+
+def _allowance(ctx: Context) -> str:
+    return "the size of the predictions" if ctx.task == "regression" else "the doubt that the model itself states"
 
 
 def _with_interval(ctx: Context, bracketed: bool, cell: tuple[float, float, float]) -> str:

@@ -1,5 +1,6 @@
 """Why this prediction?"""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Literal
 
@@ -17,6 +18,8 @@ from reportgen import (
     Skip,
     Table,
     hookimpl,
+    metrics,
+    shared,
     words,
 )
 from reportgen_plugins.waterfall import compute, plot
@@ -52,12 +55,14 @@ class Waterfall(Plugin):
         for case in cases:
             name = f"row_{ctx.X.index[case.position]}"
             draw = partial(plot.waterfall, ctx=ctx, base=drawn.base, method=drawn.method)
-            caption, sentence = f"{_TITLES[case.kind]}: {ctx.case_name(case.position)}", _sentence(ctx, case)
+            caption = f"{_TITLES[case.kind]}{_of_class(ctx)}: {ctx.case_name(case.position)}"
+            sentence = _sentence(ctx, case) + _on_overshoot(ctx, case, drawn.base)
             height = 0.6 + 0.165 * (len(case.steps) + 2)
             blocks.append(Figure(name, case.steps, draw, sentence, caption=caption, note=sentence, height=height))
             blocks.append(Table(name, case.steps, most=0))
         summary = (
-            f"Each prediction starts from {ctx.show(drawn.base)}, which is {drawn.start}. "
+            f"Each prediction{_of_class(ctx)} starts from {ctx.show(drawn.base)}, which is {drawn.start}."
+            f"{_on_the_average(ctx, drawn.base)} "
             f"Each column then adds to it or takes from it. {_leading_reason(ctx, cases)}"
         )
         return Section(
@@ -88,6 +93,7 @@ def _overview(ctx: Context, cases: list[Case], drawn: Contributions) -> Table:
             "prediction": case.prediction,
             **({"outcome": _outcome(ctx, case.position)} if ctx.has_y else {}),
             "main_reason": next((f"{ctx.label(s.feature)} = {s.value}" for s in _reasons(case).itertuples()), None),
+            "push": next(iter(_reasons(case)["contribution"]), None),
         }
         for case in cases
     ]
@@ -96,19 +102,24 @@ def _overview(ctx: Context, cases: list[Case], drawn: Contributions) -> Table:
         "row": "Row",
         "prediction": "Prediction",
         "outcome": "Outcome",
-        "main_reason": "Main reason",
+        "main_reason": "Largest push",
+        "push": "By",
     }
     beside = "its sampling error" if drawn.error is not None else "the figure from a second method, as a check"
     unit = "" if ctx.task == "regression" else " in percentage points"
     note = f"Read each chart from the top. Beside each bar is its size{unit}, rounded, and {beside}."
     if ctx.config.privacy.case_label is None:
         note += " Rows count from 0."
-    return Table("cases", pd.DataFrame(rows), headers=headers, formats={"prediction": ctx.show}, most=50, note=note)
+    formats: dict[str, Callable[[float], str]] = {"prediction": ctx.show, "push": ctx.show_change}
+    return Table("cases", pd.DataFrame(rows), headers=headers, formats=formats, most=50, note=note)
 
 
 def _sentence(ctx: Context, case: Case) -> str:
     outcome = f", and the outcome was {_outcome(ctx, case.position)}" if ctx.has_y else ""
-    text = f"The prediction is {ctx.show(case.prediction)}{outcome}."
+    subject = "prediction" if ctx.task == "regression" else f"probability of {ctx.explained_class}"
+    if ctx.task == "multiclass":
+        outcome = f", the model decides on {ctx.class_names[shared.decisions(ctx)[case.position]]}{outcome}"
+    text = f"The {subject} is {ctx.show(case.prediction)}{outcome}."
     reasons = [
         f"{ctx.label(step.feature)} = {step.value} {'adds' if step.contribution > 0 else 'takes off'} "
         f"{ctx.show_change(abs(step.contribution), signed=False)}"
@@ -117,15 +128,34 @@ def _sentence(ctx: Context, case: Case) -> str:
     return f"{text} {', and '.join(reasons)}." if reasons else f"{text} No column moves it."
 
 
+def _on_the_average(ctx: Context, base: float) -> str:
+    """Behind a link the start can lie far from the average prediction, and would look like a slip."""
+    average = metrics.mean(shared.predictions(ctx), ctx.weights).value
+    if not ctx.explainer.raw_scale or abs(average - base) <= 0.1 * abs(average):
+        return ""
+    return f" That is not the average prediction, which is {ctx.show(average)} here."
+
+
+def _of_class(ctx: Context) -> str:
+    return f" for {ctx.explained_class}" if ctx.task == "multiclass" else ""
+
+
+def _on_overshoot(ctx: Context, case: Case, base: float) -> str:
+    totals = base + case.steps["contribution"].cumsum()
+    if ctx.task == "regression" or totals.between(-0.005, 1.005).all():
+        return ""
+    return " The running total leaves 0 to 100% on the way: only its start and end are probabilities."
+
+
 def _leading_reason(ctx: Context, cases: list[Case]) -> str:
     mains = pd.Series([name for case in cases for name in _reasons(case)["feature"].head(1)], dtype=object)
     if mains.empty:
         return ""
     counts = mains.value_counts()
     if len(cases) > 1 and (counts.iloc[0] == 1 or (len(counts) > 1 and counts.iloc[1] == counts.iloc[0])):
-        return f"The main reason differs between the {len(cases)} cases: {ctx.labels(counts.index)}."
+        return f"The largest push differs between the {len(cases)} cases: {ctx.labels(counts.index)}."
     among = "every case" if counts.iloc[0] == len(cases) else f"{counts.iloc[0]} of the {len(cases)} cases"
-    return f"{ctx.label(counts.index[0])} is the main reason in {among if len(cases) > 1 else 'the case'} shown."
+    return f"{ctx.label(counts.index[0])} pushes hardest in {among if len(cases) > 1 else 'the case'} shown."
 
 
 def _disagreements(ctx: Context, cases: list[Case], method: str) -> list[Finding]:

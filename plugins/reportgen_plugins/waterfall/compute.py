@@ -28,14 +28,15 @@ def default_cases(ctx: Context) -> dict[int, str]:
     order = np.argsort(predicted.round(10), kind="stable")
     chosen = {int(np.abs(predicted - ctx.observed).round(10).argmax()): "worst miss"} if ctx.has_y else {}
     order = order[~np.isin(order, list(chosen))] if ctx.n_rows > 1 else order
-    reached = np.cumsum(ctx.weights[order]) / ctx.weights[order].sum()
-    # For a rare class, the 95th percentile would be a row that the model does not take for that class.
-    high = (
-        0.95 if ctx.task == "regression" else max(0.95, 0.999 - float(np.average(predicted, weights=ctx.weights)) / 2)
-    )
+    # Among many classes, or for a rare one, most rows are plainly not of the class, and so not typical of it.
+    rate = float(np.average(predicted, weights=ctx.weights))
+    high = 0.95 if ctx.task == "regression" else max(0.95, 0.999 - rate / 2)
+    shares = {"typical": (order, 0.5), "high": (order, high), "low": (order, 0.05)}
+    if ctx.task == "multiclass" and len(given := order[shared.decisions(ctx)[order] == ctx.explainer.output_index]):
+        shares |= {"typical": (given, 0.5), "high": (given, 0.95)}
     cases: dict[int, str] = {}
-    for kind, share in (("typical", 0.5), ("high", high), ("low", 0.05)):
-        position = int(order[np.searchsorted(reached, share)])
+    for kind, (rows, share) in shares.items():
+        position = int(rows[np.searchsorted(np.cumsum(ctx.weights[rows]) / ctx.weights[rows].sum(), share)])
         if all(predicted[position] != predicted[other] for other in cases):
             cases[position] = kind
     return cases | chosen

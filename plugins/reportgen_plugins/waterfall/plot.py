@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from reportgen import Context, charts, words
 
 _HEADINGS = {"shapley": "Shapley", "path": "Path", "error": "± error"}
 _COLUMN_POINTS = 50
+_LABEL_ROOM = 62  # characters
 
 
 def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, method: str) -> None:
@@ -22,10 +24,16 @@ def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, metho
     ax.use_sticky_edges = False
 
     names = words.shortened(("" if name is None else ctx.label(name) for name in steps["feature"]), 24)
-    values = words.shortened(steps["value"], 24)
-    labels = [f"{name} = {value}" if name else value for name, value in zip(names, values, strict=True)]
-    charts.label_rows(ax, ["Starting value", *labels, "Prediction"], 52)
+    labels = [
+        f"{name} = {ctx.column(feature).shortened([value], _LABEL_ROOM - len(name) - 3)[0]}" if name else value
+        for name, feature, value in zip(names, steps["feature"], steps["value"], strict=True)
+    ]
+    charts.label_rows(ax, ["Starting value", *labels, "Prediction"], _LABEL_ROOM)
     charts.outcome_axis(ax, "x", ctx)
+    if ctx.task != "regression":
+        low, high = ax.get_xlim()
+        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+        ax.set_xticks([tick for tick in ticks if max(low, 0) <= round(tick, 12) <= min(high, 1)])
     _figures_beside(ax, steps, ctx, levels[[0, -1]], method)
 
 
