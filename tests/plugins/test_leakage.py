@@ -189,7 +189,8 @@ def test_the_report_gives_the_numbers_and_names_what_it_could_not_check(honest):
     assert "Leaks of the target were not sought" in page and "training rows was not checked" in page
 
 
-def test_no_column_is_called_needless_beside_a_leak(honest):
+def test_no_column_is_called_needless_beside_a_leak(honest, rng):
     X, y = honest
-    assert found(X.assign(copy=y), y, ["leakage", "importance"]) == {("target-leak", "critical", "copy")}
-    assert "unused-features" in {code for code, *_ in found(X.assign(copy=y), y, ["importance"])}
+    X = X.assign(copy=y + rng.normal(0, 0.2, ROWS))
+    assert "unused-features" in {code for code, *_ in found(X, y, ["importance"])}
+    assert found(X, y, ["leakage", "importance"]) == {("target-leak", "critical", "copy")}

@@ -62,11 +62,7 @@ def shape_of(ctx: Context, curve: Curve) -> str:
         against = _largest_fall(points if rise > fall else -points)[0]
         return ("mostly " if against > np.ptp(points) / 3 else "") + ("rises" if rise > fall else "falls")
     for name, sign in (("rises, then falls", 1), ("falls, then rises", -1)):
-        signed, peaks_inside = sign * steps, 0 < (sign * points).argmax() < len(points) - 1
-        top = signed.argmax()
-        if peaks_inside and max(_largest_fall(signed[: top + 1])[0], _largest_fall(-signed[top:])[0]) < 0.2 * max(
-            rise, fall
-        ):
+        if _off_one_peak(sign * steps) < 0.2 * max(rise, fall) and _off_one_peak(sign * points) < np.ptp(points) / 3:
             return name
     return "up and down"
 
@@ -138,6 +134,12 @@ def _smoothed(curve: Curve, values: Floats) -> Floats:
     """Curves by their ordered bands, each averaged with its neighbours if there are many."""
     steps = curve.by_band(values)[..., : curve.ordered_bands]
     return uniform_filter1d(steps, 3, mode="nearest") if curve.ordered_bands >= _SMOOTHED_FROM else steps
+
+
+def _off_one_peak(heights: Floats) -> float:
+    """The largest move that is against a rise to the highest point and a fall from it."""
+    top = heights.argmax()
+    return max(_largest_fall(heights[: top + 1])[0], _largest_fall(-heights[top:])[0])
 
 
 def _largest_fall(steps: Floats) -> tuple[float, int, int]:

@@ -26,10 +26,10 @@ def dominant(ctx: Context, table: pd.DataFrame) -> Finding:
 def redundant(ctx: Context, groups: list[Group]) -> Finding:
     named = "; ".join(ctx.labels(group, 3) for group in groups[:3])
     if len(groups) == 1:
-        opening = f"{named} largely repeat each other"
+        opening = f"{named} overlap heavily"
     else:
         rest = f"; {words.count(len(groups) - 3, 'more group')}" if len(groups) > 3 else ""
-        opening = f"Some columns largely repeat each other ({named}{rest})"
+        opening = f"Some columns overlap heavily ({named}{rest})"
     message = f"{opening}, so each alone can look less important than it is. Judge them together."
     features = [name for group in groups for name in group]
     return Finding("redundant-features", "note", message, features, evidence="redundancy")

@@ -124,7 +124,7 @@ def _figure(ctx: Context, pair: Pair, surface: Surface, number: int, count: int)
     return Figure(
         f"pair-{number}",
         plot.points(surface),
-        partial(plot.draw, ctx, surface),
+        partial(plot.draw, ctx, surface, wide=count == 1),
         f"The average prediction along {surface.along.column.label}, with a line for each of "
         f"{len(surface.lines.values)} values of {surface.lines.column.label}. "
         f"Their joint effect departs from a plain sum by about {_size(ctx, pair.measured.strength)}.",

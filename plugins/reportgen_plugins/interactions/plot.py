@@ -18,12 +18,12 @@ def points(surface: Surface) -> pd.DataFrame:
     return cells.to_frame(index=False).assign(prediction=surface.means.ravel())
 
 
-def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame) -> None:
+def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame, *, wide: bool) -> None:
     along, means = surface.along, data["prediction"].to_numpy().reshape(surface.means.shape)
     places, by_level = np.arange(len(along.values)), along.column.kind == "category"
     # "Missing" comes last, and no line leads to it.
     breaks = np.flatnonzero(pd.isna(pd.Series(along.values, dtype=object)))
-    drawn = []
+    drawn, room = [], _TICK_ROOM * (2 if wide else 1)
     for number, line in enumerate(means):
         style: dict[str, Any] = {
             "color": f"C{number}",
@@ -34,9 +34,9 @@ def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame) -> None:
         drawn += ax.plot(*((y, x) if by_level else (x, y)), linewidth=1.2, markersize=2.8, **style)
 
     if by_level:
-        charts.label_rows(ax, along.labels, 20)
+        charts.label_rows(ax, along.column.shortened(along.labels, room // 2 - 2), room)
     else:
-        step = -(-len(places) * (max(map(len, along.labels)) + 3) // _TICK_ROOM)
+        step = -(-len(places) * (max(map(len, along.labels)) + 3) // room)
         ticks = places[::-step][::-1] if len(breaks) else places[::step]
         ax.set_xticks(ticks, [along.labels[tick] for tick in ticks])
         ax.set_xlabel(words.shortened([along.column.title], 44)[0])
@@ -45,14 +45,14 @@ def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame) -> None:
         getattr(ax, f"{side}axis").set_label_text(f"Prediction ({scale})")
     else:
         charts.outcome_axis(ax, side, ctx)
-    names = words.shortened(surface.lines.labels, 18)
+    names = surface.lines.column.shortened(surface.lines.labels, room // 2 - 4)
     ax.legend(
         drawn,
         names,
         title=words.shortened([surface.lines.column.title], 40)[0],
         loc="lower right",
         bbox_to_anchor=(1, 1),
-        ncols=len(names) if sum(len(name) + 6 for name in names) <= _TICK_ROOM + 4 else 2,
+        ncols=len(names) if sum(len(name) + 6 for name in names) <= room + 4 else 2,
         borderaxespad=0.2,
         borderpad=0,
     )
