@@ -28,7 +28,7 @@ from reportgen.kernels.lanes import WIDE, add_to, load_wide, store, where, wide
 from reportgen.kernels.nodes import Masks, Nodes, aligned_zeros, fetch_tree, in_lanes, passing_lanes
 from reportgen.kernels.tasks import run_all
 
-_BLOCKS_PER_TASK = 16
+_BLOCKS_PER_TASK = 4  # more gain nothing, and on wide tables they overflow the cache
 _FRAME = np.dtype(
     [
         ("node", np.uint64),
