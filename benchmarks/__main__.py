@@ -9,7 +9,7 @@ from importlib.metadata import version
 import xgboost
 from threadpoolctl import threadpool_limits
 
-from benchmarks import contributions, inspection, overheads, reasons, reports
+from benchmarks import contributions, inspection, overheads, parts, reasons, reports
 from benchmarks.measuring import HEADER, Result
 
 # A suite is told whether to be quick, and yields rows of the table.
@@ -24,6 +24,9 @@ SUITES: dict[str, Callable[[bool], Iterator[Result]]] = {
     "predict-route": inspection.predict_route,
     "threads": overheads.threads,
     "setup": overheads.setup,
+    "sections": parts.sections,
+    "readers": parts.readers,
+    "commands": parts.commands,
     "reasons": reasons.reasons,
     "small-reports": reports.small_reports,
     "large-report": reports.large_report,

@@ -1,9 +1,11 @@
 """reportgen against itself: what a pipeline and the set-up cost, and what a second thread gains."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
+import numba
 import numpy as np
 import pandas as pd
 
@@ -29,11 +31,33 @@ def pipeline(quick: bool) -> Iterator[Result]:
 
 def threads(quick: bool) -> Iterator[Result]:
     """On enough rows that the kernels, and not pandas, take the time."""
+    yield _two_thread_ceiling(sized(1_000_000, quick))
     for workload, n_rows in ((load("forest"), 10_000), (load("boosted"), 50_000)):
         for name, notes, job in jobs.every_job(workload, jobs.leading(workload.name), sized(n_rows, quick)):
             (alone, expected), (together, found) = in_turns(*((job, jobs.maker(workload, n)) for n in (1, 2)))
             title, agrees = f"{name}, two threads", np.array_equal(found, expected)
             yield Result(title, workload.name, "ours, one thread", together, alone, Goal(1.7), agrees, notes)
+
+
+@numba.njit(nogil=True, fastmath=True)
+def _arithmetic(rounds: int) -> float:
+    values = np.zeros(1024)
+    for _ in range(rounds):
+        for i in range(len(values)):
+            values[i] = 0.999 * values[i] + 0.001
+    return values.sum()
+
+
+def _two_thread_ceiling(rounds: int) -> Result:
+    """Two virtual cores may share one real core's arithmetic units, and then no code gains twice."""
+
+    def work(n_threads: int) -> None:
+        with ThreadPoolExecutor(n_threads) as pool:
+            list(pool.map(_arithmetic, [rounds, rounds]))
+
+    (alone, _), (together, _) = in_turns((work, lambda: 1), (work, lambda: 2))
+    notes = "a control: what this machine allows"
+    return Result("A plain arithmetic loop, two threads", "", "one thread", together, alone, notes=notes)
 
 
 def setup(quick: bool) -> Iterator[Result]:
