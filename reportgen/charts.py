@@ -98,7 +98,7 @@ def outcome_axis(ax: Axes, side: Side, ctx: Context, *, change: bool = False, la
     if ctx.task == "regression":
         name, unit = words.shortened([ctx.target], 24)[0], ctx.unit
     else:
-        name = f"probability of {words.shortened([ctx.explained_class], 18)[0]}"
+        name = f"probability of “{words.shortened([ctx.explained_class], 18)[0]}”"
         unit = "points" if change else ""
         axis.set_major_formatter(PlainFormatter(100, "" if change else "%"))
     text = label or (f"Change in {name}" if change else name if ctx.task == "regression" else words.capital(name))

@@ -18,7 +18,7 @@ PREDICTION = Link("prediction")
 PROBABILITY = Link("probability")
 LOG_ODDS = Link("log-odds", expit)
 LOG = Link("log of the prediction", np.exp)
-SOFTMAX = Link("class score before softmax", partial(softmax, axis=-1), softmax=True)
+SOFTMAX = Link("pre-softmax score", partial(softmax, axis=-1), softmax=True)
 
 
 def _signed_square(margins: Floats) -> Floats:

@@ -57,4 +57,4 @@ def test_with_many_classes_the_typical_case_is_one_of_the_explained_class():
     section = report["sections"][0]
     typical = int(section["tables"]["cases"][0]["row"].split()[1])
     assert model.predict(X[[900 + typical]]) == [3]
-    assert "The probability of 3 is" in section["figures"][f"row_{typical}"]["alt"]
+    assert "The probability of “3” is" in section["figures"][f"row_{typical}"]["alt"]

@@ -38,7 +38,7 @@ def evenly_spread(columns: Iterable[Column]) -> list[Column]:
     """The numeric columns, those first whose chart would not be a few steps or mostly outliers."""
 
     def is_awkward(column: Column) -> bool:
-        values = _finite(column.numbers())
+        values = _finite(column.numbers(column.train))  # the chart spans the training range
         if len(np.unique(values)) < 10:
             return True
         return bool(np.ptp(np.quantile(values, [0.25, 0.75])) < 0.08 * np.ptp(values))

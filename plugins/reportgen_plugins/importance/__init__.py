@@ -1,6 +1,7 @@
 """What drives the model?"""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import pandas as pd
@@ -87,7 +88,10 @@ class Importance(Plugin):
             "builtin_rank": "Rank by built-in measure",
         }
         formats = dict.fromkeys(["importance", "low", "high"], size)
-        formats["contribution"] = lambda value: ctx.show_change(value, signed=False)
+        formats["contribution"] = partial(ctx.show_change, signed=False)
+        if ctx.task == "regression":
+            amount = _aligned(table["contribution"])
+            formats["contribution"] = lambda value: f"{amount(value)} {ctx.unit}".strip()
         sampled = words.count(len(shared.explained(ctx).rows), "row")
         note = f"A contribution is how far a column moves one prediction, here in {sampled}."
         if ctx.has_y:
@@ -132,8 +136,7 @@ class Importance(Plugin):
     def _spare(self, ctx: Context, spare: compute.Spare, metric: Metric, gaps: list[str], caveat: str) -> list[Block]:
         loss = next(iter(ctx.explainer.metrics.values())).label
         effect = f"raises the {loss} by {words.percent(spare.rise)}" if spare.rise > 0 else f"does not raise the {loss}"
-        them = words.agree(spare.columns, "it", "them all at once")
-        text = f"{ctx.labels(spare.columns, 20)}. Shuffling {them} {effect}.{caveat}"
+        text = f"Shuffling {ctx.labels(spare.columns, 20)}{' together' * (len(spare.columns) > 1)} {effect}.{caveat}"
         if self.refit and not (ctx.has_y_train and hasattr(ctx.explainer.model.fitted, "get_params")):
             gaps.append("A refit needs the training rows, their outcomes, and a model that scikit-learn can clone.")
         blocks: list[Block] = [Heading("Columns that could go"), Text(text)]

@@ -115,10 +115,12 @@ def _overview(ctx: Context, cases: list[Case], drawn: Contributions) -> Table:
 
 
 def _sentence(ctx: Context, case: Case) -> str:
-    outcome = f", and the outcome was {_outcome(ctx, case.position)}" if ctx.has_y else ""
-    subject = "prediction" if ctx.task == "regression" else f"probability of {ctx.explained_class}"
+    subject, quoted = (
+        ("prediction", "{}") if ctx.task == "regression" else (f"probability of “{ctx.explained_class}”", "“{}”")
+    )
+    outcome = f", and the outcome was {quoted.format(_outcome(ctx, case.position))}" if ctx.has_y else ""
     if ctx.task == "multiclass":
-        outcome = f", the model decides on {ctx.class_names[shared.decisions(ctx)[case.position]]}{outcome}"
+        outcome = f", the model decides on “{ctx.class_names[shared.decisions(ctx)[case.position]]}”{outcome}"
     text = f"The {subject} is {ctx.show(case.prediction)}{outcome}."
     reasons = [
         f"{ctx.label(step.feature)} = {step.value} {'adds' if step.contribution > 0 else 'takes off'} "
@@ -137,7 +139,7 @@ def _on_the_average(ctx: Context, base: float) -> str:
 
 
 def _of_class(ctx: Context) -> str:
-    return f" for {ctx.explained_class}" if ctx.task == "multiclass" else ""
+    return f" for “{ctx.explained_class}”" if ctx.task == "multiclass" else ""
 
 
 def _on_overshoot(ctx: Context, case: Case, base: float) -> str:
@@ -153,7 +155,7 @@ def _leading_reason(ctx: Context, cases: list[Case]) -> str:
         return ""
     counts = mains.value_counts()
     if len(cases) > 1 and (counts.iloc[0] == 1 or (len(counts) > 1 and counts.iloc[1] == counts.iloc[0])):
-        return f"The largest push differs between the {len(cases)} cases: {ctx.labels(counts.index)}."
+        return f"In the cases shown, the largest pushes come from {ctx.labels(counts.index)}."
     among = "every case" if counts.iloc[0] == len(cases) else f"{counts.iloc[0]} of the {len(cases)} cases"
     return f"{ctx.label(counts.index[0])} pushes hardest in {among if len(cases) > 1 else 'the case'} shown."
 
@@ -174,7 +176,7 @@ def _disagreements(ctx: Context, cases: list[Case], method: str) -> list[Finding
 def _methods(ctx: Context, drawn: Contributions) -> str:
     paths = "A path contribution follows the row down each tree, and credits the column of each split on the way."
     if drawn.error is not None:
-        how = "Here the orders are sampled: the values add up, and each has a standard error. No tree paths were read."
+        how = "Here the orders are sampled: the values add up, and each has a standard error."
     elif drawn.exact:
         how = f"{paths} Both are computed exactly."
     else:
