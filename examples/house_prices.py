@@ -38,6 +38,7 @@ config = {
         "Year_Built": {"label": "Year built"},
         "Year_Remod_Add": {"label": "Year remodelled"},
         "Garage_Cars": {"label": "Garage spaces"},
+        "Garage_Area": {"label": "Garage area", "unit": "sq ft"},
     },
 }
 report = reportgen.explain(

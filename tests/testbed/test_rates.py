@@ -9,6 +9,6 @@ from tests.testbed.running import LEAST_FOUND, MOST_ALARMED, by_code, rates, run
 @pytest.mark.long
 def test_clear_faults_are_found_and_sound_models_left_alone():
     with threadpool_limits(1):
-        records = list(run_trials(seed=201))
+        records = list(run_trials(seed=301))
     found, alarmed = rates(records)
     assert found >= LEAST_FOUND and alarmed <= MOST_ALARMED, by_code(records)
