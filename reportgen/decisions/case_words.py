@@ -183,7 +183,7 @@ class Script:
         if self._facts.factors:
             sentences.append(f"“A typical case” is {self._facts.factors.start_is}.")
         if self._facts.certainty.rows:
-            sentences.append("How often it holds assumes that the model was not trained on those other cases.")
+            sentences.append("The check against other cases assumes that the model was not trained on them.")
         return " ".join(sentences)
 
     def _ledger(self, shown: Rounded, values: dict[Hashable, Any], start: str, rest: str, *, reasons: bool) -> Ledger:

@@ -106,10 +106,10 @@ def group_table(ctx: Context, found: Assessment, grouped: groups.Groups) -> Tabl
         note = "Ranked by how far their sets are from naming a single class."
     elif ctx.has_y:
         headers |= {"size": _size_heading(ctx), "covered": "Covered"}
-        note = f"The mean width over all rows is {ctx.show(found.mean(found.rows['size']))}."
+        note = f"The mean width over all rows measured is {ctx.show(found.mean(found.rows['size']))}."
     else:
         headers |= {} if ctx.task == "regression" else {"doubt": DOUBT[found.basis].capitalize()}
-        note = f"The mean {DOUBT[found.basis]} over all rows is {ctx.show(found.mean(found.rows['doubt']))}."
+        note = f"The mean {DOUBT[found.basis]} over all rows measured is {ctx.show(found.mean(found.rows['doubt']))}."
     note += " Coverage is not promised for each group." if ctx.has_y else ""
     table = grouped.table.filter(headers)
     if ctx.task != "regression":  # their spread only restates the probability

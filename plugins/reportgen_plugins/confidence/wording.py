@@ -71,8 +71,9 @@ def about_caution(ctx: Context, found: Assessment, cautious: pd.Series, lower: b
     rows, stop = found.rows.index, " (stopping at zero)" if lower and cautious.min() == 0 else ""
     text = (
         f"The cautious estimate is the prediction {'less' if lower else 'plus'} two spreads{stop}, for when too "
-        f"{'high' if lower else 'low'} a figure is what hurts. It averages {ctx.show(found.mean(cautious))}, against "
-        f"{ctx.show(found.mean(shared.predictions(ctx)[rows]))} for the prediction"
+        f"{'high' if lower else 'low'} a figure is what hurts. In the {words.count(len(rows), 'row')} measured it "
+        f"averages {ctx.show(found.mean(cautious))}, "
+        f"against {ctx.show(found.mean(shared.predictions(ctx)[rows]))} for the prediction"
     )
     if not ctx.has_y:
         return f"{text}."

@@ -140,6 +140,6 @@ def directions_table(ctx: Context, directions: list[Direction]) -> Table:
         "directions",
         pd.DataFrame(rows, columns=list(headers)),
         "The curves against the owner's expected directions",
-        headers=headers,
+        headers=headers if any(one.change for one in directions) else dict(list(headers.items())[:3]),
         formats={"change": ctx.show_change, "share": words.percent},
     )
