@@ -162,10 +162,12 @@ def refusal(error: Exception, rows: pd.DataFrame) -> InputError:
                 f"The model cannot predict on these rows ({cause_of(error)}). There are {what} values in "
                 f"{quoted(columns)}: replace them as was done for training, or leave those rows out."
             )
-    return InputError(
-        f"The model cannot predict on these rows ({cause_of(error)}). "
-        "Give it columns of the types and levels that it was fitted on."
-    )
+    advice = "Give it columns of the types and levels that it was fitted on."
+    if re.search("Found (unknown categories|a category not)", str(error)):
+        text, levels = rows.select_dtypes(exclude="number"), re.findall(r"""([`'"])(.+?)\1""", str(error))
+        if columns := text.columns[text.isin([level for _, level in levels]).any().to_numpy(bool)].tolist():
+            advice = f"Those levels are in {quoted(columns)}: leave their rows out, or refit so that it accepts them."
+    return InputError(f"The model cannot predict on these rows ({cause_of(error)}). {advice}")
 
 
 def cause_of(error: Exception) -> str:

@@ -12,7 +12,7 @@ from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, root_mean_squared_error
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from reportgen import Explainer, InputError
@@ -147,3 +147,11 @@ def test_a_value_that_the_model_refuses_is_traced_to_its_column(forest):
     X.loc[3, "c"] = np.inf
     with pytest.raises(InputError, match="infinite values in 'c'"):
         Explainer(forest, X)
+
+
+@pytest.mark.parametrize("new", ["Basel", "St John's"])
+def test_a_level_that_the_model_refuses_is_traced_to_its_column(new):
+    rows = pd.DataFrame({"kind": ["flat", "house"] * 10, "town": ["Bern"] * 10 + ["Genf"] * 10})
+    model = make_pipeline(OneHotEncoder(), RandomForestRegressor(3, random_state=0)).fit(rows, np.arange(20))
+    with pytest.raises(InputError, match="levels are in 'town':"):
+        Explainer(model, rows.replace("Genf", new))
