@@ -1,9 +1,10 @@
 """Help for a figure's `draw`, so that all charts look alike and follow the owner's colours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex, to_rgb
@@ -83,9 +84,9 @@ def tint(colour: str) -> str:
     return to_hex((red, green, blue))
 
 
-def legend(ax: Axes, across: int = 4) -> None:
-    """Above the plot, where it hides nothing."""
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=across, borderaxespad=0.4, borderpad=0)
+def legend(ax: Axes, across: int = 4, keys: Sequence[Artist] | None = None) -> None:
+    """Above the plot, where it hides nothing. By default its keys are all that was drawn with a label."""
+    ax.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=across, borderaxespad=0.4, borderpad=0)
 
 
 def percent_axis(ax: Axes, side: Side) -> None:

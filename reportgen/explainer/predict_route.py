@@ -55,8 +55,8 @@ class PredictRoute:
         at_start = self.predict(reference, scale)[:, output]
 
         def of_rows(block: pd.DataFrame) -> Floats:
-            pool, at_end = pd.concat([block, reference]), self.predict(block, scale)[:, output]
-            codes = _codes(pool, range(width))
+            pool = self._model.for_many_calls(pd.concat([block, reference]))
+            codes, at_end = _codes(pool, range(width)), self.predict(block, scale)[:, output]
             # A step moves the prediction only if it changes a value, and the last to do so arrives at the row itself.
             moves = codes[: len(block), None] != codes[len(block) + starts]
             moves = np.take_along_axis(moves, turns.argsort(axis=1)[None], axis=2)
@@ -118,7 +118,7 @@ class PredictRoute:
     def pair_scores(self, rows: pd.DataFrame, output: int) -> dict[tuple[int, int], float]:
         """How far swapping two columns at once differs from swapping each, among the columns that move it most."""
         donor = np.random.default_rng(0).permutation(len(rows))
-        unswapped = self.predict(rows, "raw")[:, output]
+        unswapped, rows = self.predict(rows, "raw")[:, output], self._model.for_many_calls(rows)
 
         def changes(groups: Sequence[Sequence[int]]) -> Floats:
             members = np.array(groups)
@@ -143,7 +143,7 @@ class PredictRoute:
         output: int | slice,
     ) -> Floats:
         """Predictions for an array of made-up rows. `pick(*indices)(column)` says which pool row gives each value."""
-        arrays = [column.array for _, column in self._model.for_many_calls(pool).items()]
+        arrays = [column.array for _, column in pool.items()]
         parts = []
         for span in spans(int(np.prod(shape)), self._batch):
             source = pick(*np.unravel_index(np.arange(span.start, span.stop), shape))

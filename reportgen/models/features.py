@@ -150,24 +150,29 @@ class Encoder:
 
 
 def refusal(error: Exception, rows: pd.DataFrame) -> InputError:
-    """What to tell the user when their model raises on rows. The libraries do not say which column is at fault."""
+    """What to tell the user when their model raises on rows."""
+    return InputError(f"The model cannot predict on these rows ({cause_of(error)}). {_cure(str(error), rows)}")
+
+
+def _cure(complaint: str, rows: pd.DataFrame) -> str:
+    """The libraries do not say which column is at fault."""
     # CatBoost takes missing numbers, and refuses only missing levels.
-    suspects = rows.select_dtypes(exclude="number") if "cat_features" in str(error) else rows.select_dtypes("floating")
-    for word, found, what in (
-        ("infinity", suspects.isin([np.inf, -np.inf]), "infinite"),
-        ("NaN", suspects.isna(), "missing"),
-    ):
-        if word in str(error) and (columns := suspects.columns[found.any().to_numpy(bool)].tolist()):
-            return InputError(
-                f"The model cannot predict on these rows ({cause_of(error)}). There are {what} values in "
-                f"{quoted(columns)}: replace them as was done for training, or leave those rows out."
-            )
-    advice = "Give it columns of the types and levels that it was fitted on."
-    if re.search("Found (unknown categories|a category not)", str(error)):
-        text, levels = rows.select_dtypes(exclude="number"), re.findall(r"""([`'"])(.+?)\1""", str(error))
-        if columns := text.columns[text.isin([level for _, level in levels]).any().to_numpy(bool)].tolist():
-            advice = f"Those levels are in {quoted(columns)}: leave their rows out, or refit so that it accepts them."
-    return InputError(f"The model cannot predict on these rows ({cause_of(error)}). {advice}")
+    suspects = rows.select_dtypes(exclude="number") if "cat_features" in complaint else rows.select_dtypes("floating")
+    replace_them = "replace them as was done for training, or leave those rows out"
+    if "infinity" in complaint and (columns := _columns_with(suspects.isin([np.inf, -np.inf]))):
+        return f"There are infinite values in {columns}: {replace_them}."
+    if "NaN" in complaint and (columns := _columns_with(suspects.isna())):
+        return f"There are missing values in {columns}: {replace_them}."
+    if re.search("Found (unknown categories|a category not)", complaint):
+        levels = [level for _, level in re.findall(r"""([`'"])(.+?)\1""", complaint)]
+        if columns := _columns_with(rows.select_dtypes(exclude="number").isin(levels)):
+            return f"Those levels are in {columns}: leave their rows out, or refit so that it accepts them."
+    return "Give it columns of the types and levels that it was fitted on."
+
+
+def _columns_with(flags: pd.DataFrame) -> str:
+    columns = flags.columns[flags.any().to_numpy(bool)].tolist()
+    return quoted(columns) if columns else ""
 
 
 def cause_of(error: Exception) -> str:

@@ -30,11 +30,8 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not X.columns.is_unique:
         repeated = X.columns[X.columns.duplicated()].unique()
         raise InputError(f"X has more than one column named {quoted(repeated)}. Rename or drop the duplicates.")
-    counts_from_zero = isinstance(X.index, pd.RangeIndex) and (X.index.start, X.index.step, X.index.name) == (
-        0,
-        1,
-        None,
-    )
+    index = X.index
+    counts_from_zero = isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1 and index.name is None
     return X if counts_from_zero else X.reset_index(drop=True)
 
 

@@ -128,18 +128,12 @@ def directions_table(ctx: Context, directions: list[Direction]) -> Table:
         span = f"{one.curve.labels[one.start]} to {one.curve.labels[one.end]}"
         wrong_way = (one.change, span, one.share) if one.change else (None, None, None)
         rows.append((one.curve.column.name, one.expected, one.verdict, *wrong_way))
-    headers = {
-        "feature": "Column",
-        "expected": "Expected",
-        "verdict": "Result",
-        "change": "Largest move against",
-        "between": "From, to",
-        "share": "Rows that move so",
-    }
+    verdicts = {"feature": "Column", "expected": "Expected", "verdict": "Result"}
+    headers = verdicts | {"change": "Largest move against", "between": "From, to", "share": "Rows that move so"}
     return Table(
         "directions",
         pd.DataFrame(rows, columns=list(headers)),
         "The curves against the owner's expected directions",
-        headers=headers if any(one.change for one in directions) else dict(list(headers.items())[:3]),
+        headers=headers if any(one.change for one in directions) else verdicts,
         formats={"change": ctx.show_change, "share": words.percent},
     )

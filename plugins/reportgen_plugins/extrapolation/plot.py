@@ -42,7 +42,7 @@ def telling_columns(ax: Axes, data: pd.DataFrame, *, ctx: Context) -> None:
     charts.label_rows(ax, map(ctx.label, data["feature"]))
     ax.set(xlim=(0.5, 1), xlabel="AUC of the column alone")
     keys = [Patch(color=charts.MAIN, label="Matters to the model"), Patch(color=charts.PALE, label="Matters little")]
-    ax.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.4, borderpad=0)
+    charts.legend(ax, 2, keys)
 
 
 def _finish(ax: Axes, ctx: Context, column: Column) -> None:

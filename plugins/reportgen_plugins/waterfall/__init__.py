@@ -115,10 +115,10 @@ def _overview(ctx: Context, cases: list[Case], drawn: Contributions) -> Table:
 
 
 def _sentence(ctx: Context, case: Case) -> str:
-    subject, quoted = (
-        ("prediction", "{}") if ctx.task == "regression" else (f"probability of “{ctx.explained_class}”", "“{}”")
-    )
-    outcome = f", and the outcome was {quoted.format(_outcome(ctx, case.position))}" if ctx.has_y else ""
+    subject, actual = "prediction", _outcome(ctx, case.position) if ctx.has_y else ""
+    if ctx.task != "regression":
+        subject, actual = f"probability of “{ctx.explained_class}”", f"“{actual}”"
+    outcome = f", and the outcome was {actual}" if ctx.has_y else ""
     if ctx.task == "multiclass":
         outcome = f", the model decides on “{ctx.class_names[shared.decisions(ctx)[case.position]]}”{outcome}"
     text = f"The {subject} is {ctx.show(case.prediction)}{outcome}."
