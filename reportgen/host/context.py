@@ -13,16 +13,18 @@ from reportgen import words
 from reportgen.arrays import Floats, Ints
 from reportgen.columns import Column
 from reportgen.errors import InputError, suggest
-from reportgen.explainer import Explainer
 from reportgen.host.config import ColumnSettings, Config, ConfigSource, load_config
 from reportgen.host.plugin import Skip
-from reportgen.host.rows import Rows, as_times, gather, read_only, require
+from reportgen.host.rows import Rows, as_times, read_only, require
+from reportgen.host.scoring import score
 from reportgen.models import as_frame
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _SAMPLE_CELLS = 10_000_000
+_NO_Y = "It needs the true outcomes (y), which were not given."
+_NO_Y_TRAIN = "It needs the training outcomes, which were not given."
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +76,23 @@ class Context:
             if name is not None:
                 require(given, name, role)
 
-        self.explainer = Explainer(model, X, output)
+        self.scored = score(
+            model,
+            X,
+            y,
+            X_train=X_train,
+            y_train=y_train,
+            output=output,
+            weights=weights,
+            row_numbers=self.origin.row_numbers,
+        )
+        self.explainer = self.scored.explainer
         self.features = self.explainer.columns
         self.task = self.explainer.task
-        self._rows = gather(self.explainer, X, y, weights=weights, numbers=self.origin.row_numbers)
-        self._train = None
-        if X_train is not None:
-            self._train = gather(self.explainer, X_train, y_train, weights=weights, y_name="y_train")
-        self.has_y, self.has_train, self.has_y_train = y is not None, X_train is not None, y_train is not None
+        self._rows, self._train = self.scored.rows, self.scored.train
+        self.has_train = X_train is not None
+        self.has_y = y is not None and not self.scored.unjudged
+        self.has_y_train = y_train is not None and not self.scored.unjudged
         self.n_rows, self.set_aside = len(self._rows.X), self._rows.set_aside
         self._memo: dict[Hashable, Any] = {}
         self._columns: dict[Hashable, Column] = {}
@@ -104,12 +115,12 @@ class Context:
     @property
     def y(self) -> pd.Series:
         """The targets as given."""
-        return _present(self._rows.y, "It needs the true outcomes (y), which were not given.").copy(deep=False)
+        return self._if_judged(self._rows.y, _NO_Y).copy(deep=False)
 
     @property
     def truth(self) -> Floats | Ints:
         """The targets as metrics take them: numbers, or positions in `explainer.classes`."""
-        return _present(self._rows.truth, "It needs the true outcomes (y), which were not given.")
+        return self._if_judged(self._rows.truth, _NO_Y)
 
     @property
     def observed(self) -> Floats:
@@ -127,11 +138,11 @@ class Context:
 
     @property
     def y_train(self) -> pd.Series:
-        return _present(self._training.y, "It needs the training outcomes, which were not given.").copy(deep=False)
+        return self._if_judged(self._training.y, _NO_Y_TRAIN).copy(deep=False)
 
     @property
     def truth_train(self) -> Floats | Ints:
-        return _present(self._training.truth, "It needs the training outcomes, which were not given.")
+        return self._if_judged(self._training.truth, _NO_Y_TRAIN)
 
     @property
     def observed_train(self) -> Floats:
@@ -225,6 +236,11 @@ class Context:
     @property
     def _training(self) -> Rows:
         return _present(self._train, "It needs the training rows, which were not given.")
+
+    def _if_judged(self, targets: Result | None, reason: str) -> Result:
+        if self.scored.unjudged:
+            raise Skip(self.scored.unjudged)
+        return _present(targets, reason)
 
     def _as_observed(self, truth: Floats | Ints) -> Floats:
         return (truth if self.task == "regression" else truth == self.explainer.output_index).astype(float)
