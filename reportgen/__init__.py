@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from reportgen.columns import Column as Column
-    from reportgen.content import Block as Block
-    from reportgen.content import Figure as Figure
-    from reportgen.content import Finding as Finding
-    from reportgen.content import Heading as Heading
-    from reportgen.content import KeyFigure as KeyFigure
-    from reportgen.content import Level as Level
-    from reportgen.content import Section as Section
-    from reportgen.content import Table as Table
-    from reportgen.content import Text as Text
     from reportgen.decisions.case import Case as Case
     from reportgen.decisions.case import case as case
     from reportgen.decisions.reasons import reasons as reasons
+    from reportgen.document.blocks import Block as Block
+    from reportgen.document.blocks import Figure as Figure
+    from reportgen.document.blocks import Heading as Heading
+    from reportgen.document.blocks import KeyFigure as KeyFigure
+    from reportgen.document.blocks import Section as Section
+    from reportgen.document.blocks import Table as Table
+    from reportgen.document.blocks import Text as Text
+    from reportgen.document.findings import Finding as Finding
+    from reportgen.document.findings import Level as Level
     from reportgen.errors import InputError as InputError
     from reportgen.explainer import Contributions as Contributions
     from reportgen.explainer import Explainer as Explainer
@@ -25,23 +25,25 @@ if TYPE_CHECKING:
     from reportgen.host.plugin import Plugin as Plugin
     from reportgen.host.plugin import Skip as Skip
     from reportgen.host.plugin import hookimpl as hookimpl
-    from reportgen.report import Report as Report
-    from reportgen.report import explain as explain
     from reportgen.verification import Verification as Verification
     from reportgen.verification import verify as verify
+    from reportgen.workflows.explain import explain as explain
+    from reportgen.workflows.report import Report as Report
 
 # Imported on first use, so that `reportgen --help` does not wait for pandas and numba.
 _NAMES = {
     "columns": ["Column"],
-    "content": ["Block", "Figure", "Finding", "Heading", "KeyFigure", "Level", "Section", "Table", "Text"],
     "decisions.case": ["Case", "case"],
     "decisions.reasons": ["reasons"],
+    "document.blocks": ["Block", "Figure", "Heading", "KeyFigure", "Section", "Table", "Text"],
+    "document.findings": ["Finding", "Level"],
     "errors": ["InputError"],
     "explainer": ["Contributions", "Explainer", "Interaction"],
     "host.context": ["Context"],
     "host.plugin": ["Plugin", "Skip", "hookimpl"],
-    "report": ["Report", "explain"],
     "verification": ["Verification", "verify"],
+    "workflows.explain": ["explain"],
+    "workflows.report": ["Report"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

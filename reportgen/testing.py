@@ -22,7 +22,8 @@ from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 from reportgen import words
 from reportgen.host.config import ConfigSource
 from reportgen.host.plugin import Plugin
-from reportgen.report import SUFFIXES, Report, explain
+from reportgen.workflows.explain import explain
+from reportgen.workflows.report import SUFFIXES, Report
 
 __all__ = ["check_plugin"]
 

@@ -7,15 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+from reportgen.document.plain import plain
 from reportgen.errors import InputError, quoted
 from reportgen.host.config import Config
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import fingerprints, hashed_columns
 from reportgen.host.provenance import versions
-from reportgen.render.plain import plain
-from reportgen.render.record import headline_metrics, owners_record
-from reportgen.render.saved import read_record
-from reportgen.report import Report
+from reportgen.workflows.record import headline_metrics, owners_record
+from reportgen.workflows.report import Report
+from reportgen.writers.saved import read_record
 
 # Fingerprints let the eighth digit of an input move, so the metrics must be let move a little too.
 _TOLERANCE = 1e-5

@@ -38,7 +38,7 @@ def case(
     from reportgen.files.model_files import load_model
     from reportgen.files.output import check_output
     from reportgen.host.config import load_config
-    from reportgen.report import SUFFIXES
+    from reportgen.workflows.report import SUFFIXES
 
     settings = load_config(config)
     for output in outputs:

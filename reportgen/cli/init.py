@@ -12,7 +12,7 @@ from reportgen.errors import InputError
 def init(path: Annotated[Path, Argument(metavar="[FILE]", help="Where to write it.")] = Path("reportgen.toml")) -> None:
     """Write a commented configuration to fill in. An existing file is never overwritten."""
     from reportgen.files.output import check_output, replacing
-    from reportgen.render.starter import starter_config
+    from reportgen.files.starter import starter_config
 
     path = check_output(path, [".toml"])
     if path.exists():

@@ -26,8 +26,8 @@ def plugins() -> None:
 
 
 def _default(field: dataclasses.Field[Any]) -> str:
+    from reportgen.document.plain import plain
     from reportgen.host.options import is_required
-    from reportgen.render.plain import plain
 
     if is_required(field):
         return "(required)"

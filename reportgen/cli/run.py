@@ -41,15 +41,16 @@ def run(
     reading: ReadOptions,
 ) -> None:
     """Write a report on a model. With no --model, fit a baseline forest and report on that."""
-    from reportgen.content import LEVELS
+    from reportgen.document.findings import LEVELS
     from reportgen.files.output import check_output
     from reportgen.files.study import Study, open_study
     from reportgen.host.clauses import load_maps
     from reportgen.host.config import load_config
     from reportgen.host.discovery import select
     from reportgen.progress import showing_progress
-    from reportgen.render.pdf import load_weasyprint
-    from reportgen.report import SUFFIXES, build
+    from reportgen.workflows.explain import build
+    from reportgen.workflows.report import SUFFIXES
+    from reportgen.writers.pdf import load_weasyprint
 
     configuration = load_config(
         config, [*(settings or ()), *(f"plugins.{name}.enabled=false" for name in without or ())]

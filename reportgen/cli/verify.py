@@ -33,8 +33,8 @@ def verify(
     from reportgen.host.config import load_config
     from reportgen.models import schema
     from reportgen.progress import showing_progress
-    from reportgen.render.saved import read_record
     from reportgen.verification import compare, recreate
+    from reportgen.writers.saved import read_record
 
     record, configuration = read_record(report), None if config is None else load_config(config)
     made = record["provenance"]

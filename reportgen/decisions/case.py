@@ -12,15 +12,15 @@ from reportgen.decisions.case_words import Facts, Script
 from reportgen.decisions.certainty import LEVEL, certainty
 from reportgen.decisions.experience import experience
 from reportgen.decisions.factors import Breakdown, from_average, from_other
+from reportgen.document.plain import plain
 from reportgen.errors import InputError
 from reportgen.explainer.targets import as_series
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context, Origin
 from reportgen.host.provenance import report_date
 from reportgen.models import Model, as_frame
-from reportgen.render.html import Renderer
-from reportgen.render.plain import plain
-from reportgen.report import Report
+from reportgen.workflows.report import Report
+from reportgen.writers.html import Renderer
 
 
 class Case(Report):

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from reportgen import words
-from reportgen.content import KeyFigure
 from reportgen.decisions.certainty import LEVEL, Certainty
 from reportgen.decisions.experience import Experience
 from reportgen.decisions.factors import Breakdown, Rounded, differing, rounded
+from reportgen.document.blocks import KeyFigure
 from reportgen.host.context import Context
 
 _SPOKEN_FACTORS = 3

@@ -17,6 +17,7 @@ from reportgen.decisions.reason_files import RECORD_KEY, check_destination, writ
 from reportgen.decisions.reasoner import Reasoner
 from reportgen.decisions.reference import Reference, Sampler
 from reportgen.decisions.sources import FileSource, Source
+from reportgen.document.plain import plain
 from reportgen.errors import InputError, suggest
 from reportgen.explainer import Explainer
 from reportgen.files.tables import NO_OPTIONS, ReadOptions
@@ -24,7 +25,6 @@ from reportgen.host.config import ColumnSettings, ConfigSource, load_config
 from reportgen.host.provenance import report_date
 from reportgen.models import Model, Schema, fingerprint, schema
 from reportgen.models.frames import library_of
-from reportgen.render.plain import plain
 
 _GROUPS = ("all", "cutoff")
 

@@ -10,7 +10,7 @@ from reportgen.errors import InputError, suggest
 if TYPE_CHECKING:
     from jinja2 import BaseLoader
 
-    from reportgen.content import Section
+    from reportgen.document.blocks import Section
     from reportgen.host.context import Context
 
 PROJECT = "reportgen"

@@ -11,7 +11,8 @@ from typing import Literal
 import jinja2
 import pluggy
 
-from reportgen.content import LEVELS, Finding, Section
+from reportgen.document.blocks import Section
+from reportgen.document.findings import LEVELS, Finding
 from reportgen.errors import InputError, suggest
 from reportgen.host.context import Context
 from reportgen.host.discovery import Entry

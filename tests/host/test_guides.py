@@ -7,7 +7,8 @@ import tomllib
 
 import pytest
 
-from reportgen import Context, Plugin, charts, content, shared, words
+from reportgen import Context, Plugin, charts, shared, words
+from reportgen.document import blocks, findings
 from reportgen.host.plugin import PROJECT, Hooks
 from tests.host.guide import DOCS, examples
 from tests.host.plugins import First, first_page
@@ -32,7 +33,7 @@ def test_the_styling_guide_s_configuration_and_template_work(explain, tmp_path):
 
 def test_the_plugin_guide_names_the_whole_interface(study):
     ctx = Context(*study)
-    kinds = [kind for kind in vars(content).values() if dataclasses.is_dataclass(kind)]
+    kinds = [kind for kind in (vars(blocks) | vars(findings)).values() if dataclasses.is_dataclass(kind)]
     public = {
         *vars(Hooks),
         *vars(Plugin),

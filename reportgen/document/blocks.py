@@ -1,38 +1,16 @@
 """The values that a plugin returns. The host turns them into HTML, PDF and JSON."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import pandas as pd
 
+from reportgen.document.findings import Finding
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Level: TypeAlias = Literal["critical", "warning", "note"]
-LEVELS: tuple[Level, ...] = get_args(Level)
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What the reviewer should know. The message names the columns, gives the evidence and says what to do."""
-
-    code: str
-    level: Level
-    message: str
-    features: Sequence[Hashable] = ()
-    _: KW_ONLY
-    evidence: str | None = None  # the name of the table or figure that shows it
-    explains: Sequence[str] = ()  # codes of findings that this one replaces, if they name none but its columns
-    voids: Sequence[str] = ()  # codes of findings that cannot be trusted beside this one, whatever their columns
-
-    def __post_init__(self) -> None:
-        if self.level not in LEVELS:
-            raise ValueError(f"A finding's level is one of {', '.join(LEVELS)}, not {self.level!r}.")
-        if isinstance(self.features, str):
-            raise TypeError("A finding's features are a list of column names, not one string.")
-        object.__setattr__(self, "features", tuple(self.features))
 
 
 @dataclass(frozen=True, eq=False)

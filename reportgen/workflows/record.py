@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reportgen import metrics, shared, words
-from reportgen.content import Figure, Finding, Section, Table
+from reportgen.document.blocks import Figure, Section, Table
+from reportgen.document.findings import Finding
+from reportgen.document.plain import plain
 from reportgen.host.clauses import answered, load_maps
 from reportgen.host.config import OWNER_HEADINGS, Config
 from reportgen.host.context import Context
 from reportgen.host.provenance import provenance
 from reportgen.host.running import Outcome, ranked_findings
-from reportgen.render.plain import plain
 
 FORMAT = 1
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from reportgen import words
-from reportgen.content import Block, Figure, KeyFigure, Table
+from reportgen.document.blocks import Block, Figure, KeyFigure, Table
 from reportgen.host.context import Context
-from reportgen.render.figures import palette, to_svg
+from reportgen.writers.figures import palette, to_svg
 
 _NAMES_COLUMNS = ("feature", "first", "second")
 

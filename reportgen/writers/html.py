@@ -11,12 +11,12 @@ import jinja2
 from markupsafe import Markup
 
 from reportgen import words
-from reportgen.content import Figure, Section, Table
+from reportgen.document.blocks import Figure, Section, Table
 from reportgen.host.context import Context
 from reportgen.host.running import Outcome
-from reportgen.render.blocks import Piece, data_uri, pieces
-from reportgen.render.figures import palette
-from reportgen.render.layers import PACKAGE, Layers
+from reportgen.writers.figures import palette
+from reportgen.writers.layers import PACKAGE, Layers
+from reportgen.writers.pieces import Piece, data_uri, pieces
 
 _BEFORE_COMPARISON = re.compile("[\u0590-\u08ff](?= [<>≤≥=≠] )")
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from reportgen.errors import InputError
-from reportgen.render.pdf import ATTACHMENT
+from reportgen.writers.pdf import ATTACHMENT
 
 _LINK = re.compile(rb'<a [^<>]*href="data:application/json;base64,([^"]*)"')
 

@@ -15,8 +15,8 @@ from matplotlib.ticker import AutoLocator, FuncFormatter, LogFormatter, MaxNLoca
 
 from reportgen import words
 from reportgen.charts import GREY, INK, PALE, PlainFormatter
-from reportgen.content import Figure
-from reportgen.render.svg import POINTS_PER_INCH, write
+from reportgen.document.blocks import Figure
+from reportgen.writers.svg import POINTS_PER_INCH, write
 
 # Blue and orange differ in lightness as well as hue, so they survive colour blindness and grey print.
 COLOURS = ("#1c5687", "#e08a2e", "#4fa89b", "#7a5195", "#8b949e")

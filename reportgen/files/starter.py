@@ -6,11 +6,11 @@ from typing import Any
 
 import jinja2
 
+from reportgen.document.plain import plain
 from reportgen.host.clauses import shipped_maps
 from reportgen.host.config import Config, OwnerSettings
 from reportgen.host.discovery import select
 from reportgen.metrics import metrics_for
-from reportgen.render.plain import plain
 
 
 def starter_config() -> str:

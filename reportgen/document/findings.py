@@ -1,0 +1,29 @@
+"""What a plugin wants the reviewer to know."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias, get_args
+
+Level: TypeAlias = Literal["critical", "warning", "note"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the reviewer should know. The message names the columns, gives the evidence and says what to do."""
+
+    code: str
+    level: Level
+    message: str
+    features: Sequence[Hashable] = ()
+    _: KW_ONLY
+    evidence: str | None = None  # the name of the table or figure that shows it
+    explains: Sequence[str] = ()  # codes of findings that this one replaces, if they name none but its columns
+    voids: Sequence[str] = ()  # codes of findings that cannot be trusted beside this one, whatever their columns
+
+    def __post_init__(self) -> None:
+        if self.level not in LEVELS:
+            raise ValueError(f"A finding's level is one of {', '.join(LEVELS)}, not {self.level!r}.")
+        if isinstance(self.features, str):
+            raise TypeError("A finding's features are a list of column names, not one string.")
+        object.__setattr__(self, "features", tuple(self.features))

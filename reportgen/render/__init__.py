@@ -1,1 +1,0 @@
-"""Turns sections into charts, HTML, PDF and JSON."""

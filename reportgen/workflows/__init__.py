@@ -1,0 +1,1 @@
+"""The calls that users make, each from its inputs to its result."""
