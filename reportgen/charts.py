@@ -97,7 +97,7 @@ def outcome_axis(ax: Axes, side: Side, ctx: Context, *, change: bool = False, la
     """An axis of predictions, or with `change` of differences between them."""
     axis = getattr(ax, f"{side}axis")
     if ctx.task == "regression":
-        name, unit = words.shortened([ctx.target], 24)[0], ctx.unit
+        name, unit = words.shortened([ctx.target], 24)[0], words.shortened([ctx.unit], 20)[0]
     else:
         name = f"probability of “{words.shortened([ctx.explained_class], 18)[0]}”"
         unit = "points" if change else ""

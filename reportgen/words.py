@@ -2,14 +2,17 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from itertools import chain, groupby
 from os.path import commonprefix
 from typing import SupportsInt
 
 ABSENT = "–"
 # These include the marks that would turn the rest of a sentence around.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_WORD = re.compile(r"\d+(?:[.,]\d+)*|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|.", re.DOTALL)
+_LONGEST_WORD = 12
 
 
 def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
@@ -86,33 +89,68 @@ def visible(text: str) -> str:
 
 
 def shortened(texts: Iterable[str], longest: int = 34) -> list[str]:
-    """One line each, cut if too long. Texts that would become the same keep where they differ, or are numbered."""
-    cuts: dict[str, str] = {}
+    """One line each, cut if too long. Each keeps the parts that tell it from the others, or else is numbered."""
     texts = list(texts)
     lines = {text: visible(text).replace("\n", " ").replace("\t", " ") for text in texts}
-    alike = defaultdict(list)
-    for line in lines.values():
-        alike[_cut(line, longest)].append(line)
+    forks = _forks(set(lines.values()))
+    uses: Counter[str] = Counter()
+    cuts = {}
     for text, line in lines.items():
-        rivals = alike[cut := _cut(line, longest)]
-        if len(rivals) > 1:
-            cut = _cut(line, longest, keep_from=commonprefix(rivals).rfind(" ") + 1)  # noqa: RUF071 (not paths)
-        twins = sum(other == cut or other.startswith(f"{cut} (") for other in cuts.values())
-        cuts[text] = f"{cut} ({twins + 1})" if cut in cuts.values() else cut
+        cut = _cut(line, longest, forks[line])
+        uses[cut] += 1
+        cuts[text] = cut if uses[cut] == 1 else f"{cut} ({uses[cut]})"
     return [cuts[text] for text in texts]
 
 
-def _cut(line: str, longest: int, keep_from: int | None = None) -> str:
-    """Without its end; or, if `keep_from` is given, without its middle."""
+def _forks(lines: set[str]) -> dict[str, list[int]]:
+    """For each line, in order, the positions at which it first differs from each of the others."""
+    forks: dict[str, list[int]] = {line: [] for line in lines}
+    families = [list(lines)] if len(lines) > 1 else []
+    while families:
+        family = families.pop()
+        fork = len(commonprefix(family))  # noqa: RUF071 (not paths)
+        branches = defaultdict(list)
+        for line in family:
+            forks[line].append(fork)
+            branches[line[fork : fork + 1]].append(line)
+        families += [branch for branch in branches.values() if len(branch) > 1]
+    return forks
+
+
+def _cut(line: str, longest: int, forks: list[int]) -> str:
+    """Without its end, unless the word at a fork would be lost. Then ellipses stand for what the lines share."""
     room = longest if line.isascii() else longest * len(line) // sum(1 + (mark >= "⺀") for mark in line)
     if len(line) <= room:
         return line
-    if keep_from is None:
+    forks = [min(fork, len(line) - 1) for fork in forks]
+    telling = [_word_at(line, fork) for fork in forks]
+    if all(word.stop < room for word in telling):
         return f"{line[: room - 1].rstrip()}…"
-    if keep_from > room // 4:
-        kept = f"{line[: room // 4]}…{line[keep_from:]}"
-        return kept if len(kept) <= room else f"{kept[: room - 1]}…"
-    return f"{line[: room * 3 // 5]}…{line[1 - room * 2 // 5 :]}"
+    last = telling[-1]
+    head = range(room // 4)
+    by_worth = chain(reversed(forks), *reversed(telling), head, range(last.stop, len(line)), range(len(line)))
+    return _keeping(line, by_worth, room)
+
+
+def _word_at(line: str, position: int) -> range:
+    """The number or word there, or its nearest letters where nothing marks off the words."""
+    word = next(found for found in _WORD.finditer(line) if found.end() > position)
+    start = word.start() if position - word.start() <= _LONGEST_WORD else position
+    return range(start, min(word.end(), position + _LONGEST_WORD))
+
+
+def _keeping(line: str, positions: Iterable[int], room: int) -> str:
+    """As many of the characters at these positions as fit, with an ellipsis for each stretch that is left out."""
+    kept = {-1, len(line)}
+    length = 1
+    for position in positions:
+        # A character may split a stretch in two, shorten it or close it.
+        cost = (position - 1 not in kept) + (position + 1 not in kept)
+        if position not in kept and length + cost <= room:
+            kept.add(position)
+            length += cost
+    stretches = groupby(range(len(line)), kept.__contains__)
+    return "".join("".join(line[at] for at in stretch) if is_kept else "…" for is_kept, stretch in stretches)
 
 
 def _decimals(size: float, digits: int) -> int:

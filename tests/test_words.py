@@ -40,3 +40,27 @@ def test_shortened_names_stay_different():
 def test_shortened_names_that_begin_and_end_alike_keep_where_they_differ():
     names = [f"Track Type Tractor, Dozer - {size} Horsepower" for size in ("20.0 to 75.0", "85.0 to 105.0")]
     assert words.shortened(names, 20) == ["Track…20.0 to 75.0 …", "Track…85.0 to 105.0…"]
+
+
+@pytest.mark.parametrize("gap", ["_", " ", ""])
+@pytest.mark.parametrize("place", range(9))
+@pytest.mark.parametrize("parts", [("120", "180", "12"), ("food", "fuel", "travel")])
+def test_shortened_names_keep_the_part_that_differs_wherever_it_is(gap, place, parts):
+    families = [
+        "average monthly card spend over last days excluding",
+        "average monthly cash drawn over last days abroad",
+    ]
+    names = [gap.join([*f.split()[:place], part, *f.split()[place:]]) for f in families for part in parts]
+    short = words.shortened(names, 34)
+    assert len(set(short)) == len(names)
+    assert max(map(len, short)) <= 34
+    # Where nothing marks off a word, it is kept from the letter that differs.
+    assert all(part[not gap :] in name for part, name in zip(parts * 2, short, strict=True)), short
+
+
+def test_shortened_names_keep_two_parts_that_differ():
+    pairs = [(kind, days) for kind in ("Food", "Fuel") for days in ("30", "90")]
+    names = [f"AverageMonthlyCardSpendingOn{kind}ExcludingRefundsOverLast{days}Days" for kind, days in pairs]
+    assert all(
+        kind in name and days in name for (kind, days), name in zip(pairs, words.shortened(names, 24), strict=True)
+    )

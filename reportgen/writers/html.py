@@ -14,11 +14,10 @@ from reportgen import words
 from reportgen.document.blocks import Figure, Section, Table
 from reportgen.host.context import Context
 from reportgen.host.running import Outcome
+from reportgen.writers.direction import marked_page
 from reportgen.writers.figures import palette
 from reportgen.writers.layers import PACKAGE, Layers
 from reportgen.writers.pieces import Piece, data_uri, pieces
-
-_BEFORE_COMPARISON = re.compile("[\u0590-\u08ff](?= [<>≤≥=≠] )")
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Renderer:
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
-            finalize=lambda value: _as_shown(value) if type(value) is str else value,
+            finalize=lambda value: words.visible(value) if type(value) is str else value,
         )
         self._templates.filters.update(number=words.number, percent=words.percent, count=words.count, label=ctx.label)
         self._templates.globals.update(
@@ -74,16 +73,11 @@ class Renderer:
 
     def page(self, template: str, **values: Any) -> str:
         with self._layers.blaming():
-            return self._templates.get_template(template).render(**values)
+            return marked_page(self._templates.get_template(template).render(**values))
 
 
 def anchor(section: str, block: str) -> str:
     return re.sub(r"[^A-Za-z0-9-]", lambda mark: f"_{ord(mark[0]):x}", f"{section}--{block}")
-
-
-def _as_shown(text: str) -> str:
-    """A left-to-right mark keeps a right-to-left name from pulling a comparison and its number round with it."""
-    return _BEFORE_COMPARISON.sub("\\g<0>\u200e", words.visible(text))
 
 
 def _font(name: str) -> str:

@@ -15,6 +15,10 @@ from reportgen.host.context import Context
 from reportgen.writers.figures import palette, to_svg
 
 _NAMES_COLUMNS = ("feature", "first", "second")
+_PAGE_CHARACTERS = 105  # across a table on A4
+_GAP_CHARACTERS = 2
+# As in blocks.html: a brief cell stays on one line, and a long one may break anywhere.
+_BRIEF, _LONG = 12, 28
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,15 @@ class Grid:
     numeric: list[bool]
     rows: list[list[str]]
     more: int  # rows that only the JSON holds
+
+    @property
+    def crowded(self) -> bool:
+        """Whether the columns would overrun the page, even if each were as narrow as its cells let it be."""
+        widths = [
+            max(_longest_word(header), *(_least_width(cell, is_numeric) for cell in cells))
+            for header, is_numeric, *cells in zip(self.headers, self.numeric, *self.rows, strict=True)
+        ]
+        return sum(widths) + _GAP_CHARACTERS * len(widths) > _PAGE_CHARACTERS
 
 
 @dataclass(frozen=True)
@@ -72,6 +85,21 @@ def _grid(table: Table, ctx: Context) -> Grid:
     numeric = [name not in _NAMES_COLUMNS and _is_numeric(shown[name]) for name in headers]
     rows = [list(row) for row in zip(*columns, strict=True)]
     return Grid(table, list(headers.values()), numeric, rows, len(table.data) - len(shown))
+
+
+def _least_width(cell: str, is_numeric: bool) -> float:
+    if is_numeric or len(cell) < _BRIEF:
+        return _width(cell)
+    return _BRIEF if len(cell) > _LONG else _longest_word(cell)
+
+
+def _longest_word(text: str) -> float:
+    return max(map(_width, text.split()), default=0)
+
+
+def _width(text: str) -> float:
+    """In characters of ordinary width."""
+    return sum(2 if mark >= "⺀" or mark in "MW" else 1.3 if mark.isupper() else 1 for mark in text)
 
 
 def _heading(name: Any) -> str:

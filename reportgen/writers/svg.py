@@ -17,10 +17,13 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter, FixedLocator
 from matplotlib.transforms import Bbox, BboxBase
 
 from reportgen.words import visible
+from reportgen.writers.direction import marked_label
+from reportgen.writers.labels import shorten_names, titles_by_height_alone, wrap_side_title, wrap_titles
 
 POINTS_PER_INCH = 72
 _RASTER_DPI = 170
@@ -29,16 +32,16 @@ _MARGIN_POINTS = 3
 
 class _Renderer(RendererSVG):
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
-        size, weight = prop.get_size_in_points(), prop.get_weight()
-        return size * sum(_width(character, weight) for character in s), 0.96 * size, 0.2 * size
+        size = prop.get_size_in_points()
+        return _text_width(s, prop), 0.96 * size, 0.2 * size
 
     def draw_text(self, gc: Any, x: float, y: float, s: str, *args: Any, **kwargs: Any) -> None:
         """As text, right-to-left script comes out reversed in the PDF. So such a label alone is drawn as outlines."""
         if s.isascii() or not _needs_outlines(s):
-            super().draw_text(gc, x, y, s, *args, **kwargs)
+            super().draw_text(gc, x, y, marked_label(s), *args, **kwargs)
             return
         with rc_context({"svg.fonttype": "path"}):
-            super().draw_text(gc, x, y, visible(s), *args, **kwargs)
+            super().draw_text(gc, x, y, marked_label(visible(s)), *args, **kwargs)
 
 
 def _needs_outlines(label: str) -> bool:
@@ -71,13 +74,32 @@ def _fit(ax: Axes, frame: BboxBase, renderer: Any) -> None:
         if not axis.get_major_formatter().get_offset():
             axis.set_major_locator(FixedLocator(ticks))
             axis.set_major_formatter(FixedFormatter(labels))
+    shorten_names(ax, frame.width, _measure, renderer)
+    _place(ax, frame, renderer)
+    if wrap_side_title(ax, frame.height, _measure):
+        _place(ax, frame, renderer)
+    if wrap_titles(ax, frame.width, _measure):
+        _place(ax, frame, renderer)
+
+
+def _place(ax: Axes, frame: BboxBase, renderer: Any) -> None:
     ax.set_position((0.1, 0.15, 0.88, 0.8))
     outside = [artist for artist in (*ax.texts, *ax.child_axes, ax.get_legend()) if artist and artist.get_in_layout()]
-    needed = ax.get_tightbbox(renderer, bbox_extra_artists=outside, for_layout_only=True) or ax.bbox
+    with titles_by_height_alone(ax):
+        needed = ax.get_tightbbox(renderer, bbox_extra_artists=outside, for_layout_only=True) or ax.bbox
     overhang = ax.bbox.get_points() - needed.get_points()
     inner = Bbox(frame.padded(-_MARGIN_POINTS).get_points() + overhang)
     if inner.width > frame.width / 10 and inner.height > frame.height / 10:
         ax.set_position(Bbox(inner.get_points() / frame.size))
+
+
+def _measure(text: str, font: Text) -> float:
+    return _text_width(text, font.get_fontproperties())
+
+
+def _text_width(text: str, font: FontProperties) -> float:
+    weight = font.get_weight()
+    return font.get_size_in_points() * sum(_width(character, weight) for character in text)
 
 
 @cache

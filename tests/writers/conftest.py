@@ -1,0 +1,3 @@
+from tests.record.conftest import browser, visit
+
+__all__ = ["browser", "visit"]
