@@ -38,6 +38,7 @@ _READING = {
     "sheet": ("NAME", "The sheet of a workbook."),
     "header_row": ("N", "The row that holds the column names, from 1."),
     "skip_footer": ("N", "Rows to leave off the end; 0 if the last row is data."),
+    "totals": ("keep", "Rows that look like totals or subtotals are data."),
 }
 
 

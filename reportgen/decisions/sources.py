@@ -2,14 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from reportgen.decisions.reasoner import Piece, Reasoner
 from reportgen.decisions.reference import Candidates, Sampler
-from reportgen.files.tables import ReadOptions, count_rows, stream_table
+from reportgen.files.tables import ReadOptions, stream_table
 from reportgen.host.rows import require
 from reportgen.models import Schema, as_frame
 from reportgen.models.frames import library_of
@@ -64,25 +63,18 @@ class Source:
 
 class FileSource(Source):
     def __init__(self, path: str | PathLike[str], expected: Schema, id_column: Hashable | None, reading: ReadOptions):
-        self._path, self._expected, self._reading = Path(path), expected, reading
-        self._verbatim = [] if id_column is None else [str(id_column)]
-        # The table's first pass is not wasted: the next to ask for the pieces goes on from here.
-        self._opened: Iterator[pd.DataFrame] | None = self._stream()
-        self._head = next(self._opened)
-        self.n_rows = count_rows(self._path)
-        self._begin(self._head.head(FIRST_ROWS), expected, id_column)
+        self._stream = stream_table(
+            path,
+            schema=expected,
+            verbatim=[] if id_column is None else [str(id_column)],
+            options=reading,
+            chunk_rows=_rows_at_once(expected.width or 1),
+        )
+        self.n_rows = self._stream.n_rows
+        self._begin(next(iter(self._stream)).head(FIRST_ROWS), expected, id_column)
 
     def _frames(self) -> Iterator[pd.DataFrame]:
-        rest, self._opened = self._opened, None
-        if rest is not None:
-            yield self._head
-        yield from rest or self._stream()
-
-    def _stream(self) -> Iterator[pd.DataFrame]:
-        step = _rows_at_once(self._expected.width or 1)
-        return stream_table(
-            self._path, schema=self._expected, verbatim=self._verbatim, options=self._reading, chunk_rows=step
-        )
+        return iter(self._stream)
 
 
 def model_inputs(columns: list[Hashable], expected: Schema, extra: Hashable | None) -> list[Hashable]:

@@ -42,6 +42,15 @@ class Request:
             name: Expected() for name in (*self.named, *self.verbatim) if name not in self.essential
         }
 
+    @property
+    def by_position(self) -> bool:
+        """Whether there is a model, which knows no names."""
+        return bool(self.schema.width) and not self.schema.columns
+
+    @property
+    def not_inputs(self) -> tuple[str | None, ...]:
+        return (self.target, *self.verbatim, *self.ignore)
+
     @cached_property
     def mentioned(self) -> list[Hashable]:
         return list(dict.fromkeys([*self.wanted, *self.ignore, *self.text]))
@@ -130,7 +139,12 @@ def _find(names: list[str], request: Request, path: Path) -> dict[Hashable, int]
         spare = [name for position, name in enumerate(names) if position not in claimed]
         reason = ", which the model needs" if all(name in request.schema.columns for name in absent) else ""
         advice = suggest(absent[0], spare) if spare else f"Its columns are {quoted(names)}."
-        if not found and len(names) == 1:
-            advice += " If that is not the header as you know it, give --separator, --header-row or --encoding."
+        if not found:
+            advice = (
+                f"The row that was taken for its header has {quoted(names)}. If the file has no header, add one. "
+                "If it has another, give --header-row, --separator or --encoding."
+            ) + (f" {advice}" if advice.startswith("Did you mean") else "")
+        elif not all(str(name).isascii() for name in absent):
+            advice += " If its letters were misread, give --encoding."
         raise InputError(f"{path.name} has no column {quoted(absent)}{reason}. {advice}")
     return found

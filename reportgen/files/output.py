@@ -2,14 +2,20 @@
 
 import os
 import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from reportgen.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+# Unlike Ctrl-C, these end the process without running any `finally`.
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_drafts: dict[Path, int] = {}  # with the process that writes each, as a forked child inherits them
 
 
 def check_output(path: PathLike, suffixes: Iterable[str], inputs: Iterable[PathLike | None] = ()) -> Path:
@@ -37,7 +43,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
     destination = _destination(Path(path).expanduser())
     draft = destination.with_name(f".{uuid4().hex[:12]}{Path(path).suffix}")
-    with _reporting_failure(path):
+    with _reporting_failure(path), _removed_if_stopped(draft):
         try:
             draft.touch(exist_ok=False)
             if destination.is_file():
@@ -46,6 +52,32 @@ def replacing(path: PathLike) -> Iterator[Path]:
             draft.replace(destination)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _removed_if_stopped(draft: Path) -> Iterator[None]:
+    """A signal that the program handles or ignores, as under nohup, is left to it."""
+    may_handle = threading.current_thread() is threading.main_thread()
+    taken = [number for number in _STOP_SIGNALS if may_handle and signal.getsignal(number) == signal.SIG_DFL]
+    _drafts[draft] = os.getpid()
+    for number in taken:
+        signal.signal(number, _remove_drafts_and_stop)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+        del _drafts[draft]
+
+
+def _remove_drafts_and_stop(number: int, _frame: object) -> None:
+    for draft, writer in list(_drafts.items()):
+        if writer == os.getpid():
+            with suppress(OSError):
+                draft.unlink()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process outlives its own signal
 
 
 def _destination(path: Path) -> Path:

@@ -18,6 +18,7 @@ class ReadOptions:
     sheet: str | None = None
     header_row: int | None = None  # counted from 1, as a spreadsheet shows it
     skip_footer: int | None = None  # filled rows to leave off the end; 0 says that the last row is data
+    totals: str | None = None  # "keep" says that rows which look like totals are data
 
     def __post_init__(self) -> None:
         mark = self.delimiter
@@ -31,6 +32,7 @@ class ReadOptions:
             "date_order": (self.date_order in (None, "dmy", "mdy"), "dmy or mdy"),
             "header_row": (self.header_row is None or self.header_row >= 1, "a row number, counted from 1"),
             "skip_footer": ((self.skip_footer or 0) >= 0, "a number of rows"),
+            "totals": (self.totals in (None, "keep"), "the word keep"),
         }
         for name, (valid, takes) in rules.items():
             if not valid:

@@ -1,29 +1,39 @@
 """The one table reader that all commands share.
 
 A table is gone through twice. The first pass learns how each column is written and raises any question about it; the
-second converts. So a stream has the same types in every chunk, and fails before its first chunk or not at all.
+second converts. So a stream has the same types in every chunk. Only a row of totals is found later, as that takes the
+converted numbers.
 """
 
+import warnings
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, quoted
+from reportgen.files.cells.levels import Levels
 from reportgen.files.cells.reader import Convert
 from reportgen.files.cells.survey import Cells
+from reportgen.files.cells.text import trimmed
 from reportgen.files.cells.written import UnknownColumn
 from reportgen.files.columns import plan_column
-from reportgen.files.formats.opening import count_rows, open_source, table_files
-from reportgen.files.formats.source import ROW, regrouped, reporting_failure
+from reportgen.files.formats.opening import open_sources
+from reportgen.files.formats.source import ROW, TEXT, Source, regrouped, reporting_failure
 from reportgen.files.names import Request, loose, match_columns
 from reportgen.files.read_options import ReadOptions
+from reportgen.files.totals import TotalsCheck
 from reportgen.limits import MAX_FILE_BYTES
 from reportgen.models.schema import Schema
 
-__all__ = ["ReadOptions", "count_rows", "read_table", "stream_table"]
+__all__ = ["ReadOptions", "column_names", "read_table", "stream_table"]
 
+FILE = "file"  # in a block, the position of the file that each row is from
+AMOUNT_OR_ASCII = r"^([[:ascii:]]*|[-+(–$€£¥\s\x{a0}]*\d[-\d.,’)$€£¥\s\x{a0}]*)$"
 NO_MODEL = Schema()
 NO_OPTIONS = ReadOptions()
 
@@ -43,16 +53,15 @@ def read_table(
     `named` columns must be present. `verbatim` ones stay as written, unless the model needs them otherwise.
     `ignore` ones must be present and are left out, unless they are also named. Rows with no target are kept.
     """
-    files = table_files(path)
-    if sum(file.stat().st_size for file in files) > MAX_FILE_BYTES:
+    table = _Table(path, Request(schema, target, (*named,), (*verbatim,), (*ignore,), options.text), options)
+    if sum(source.size() for source in table.sources) > MAX_FILE_BYTES:
         raise InputError(
             f"{path} is over the limit of {MAX_FILE_BYTES // 10**9} GB for a table that is read whole. "
             "A sample of its rows will do for a report."
         )
-    table = _Table(files, Request(schema, target, (*named,), (*verbatim,), (*ignore,), options.text), options)
     blocks = list(table.blocks(table.columns))
-    converters = table.survey(blocks)
-    return table.frame(pa.concat_tables(block for _, block in blocks), converters)
+    table.survey(blocks)
+    return next(table.frames([pa.concat_tables(blocks)]))
 
 
 def stream_table(
@@ -65,25 +74,42 @@ def stream_table(
     ignore: Sequence[str] = (),
     options: ReadOptions = NO_OPTIONS,
     chunk_rows: int = 50_000,
-) -> Iterator[pd.DataFrame]:
+) -> "Stream":
     """What `read_table` gives, in consecutive slices whose index runs on. Memory does not grow with the table."""
     if chunk_rows < 1:
         raise InputError(f"A chunk must have at least one row, not {chunk_rows}.")
-    table = _Table(
-        table_files(path), Request(schema, target, (*named,), (*verbatim,), (*ignore,), options.text), options
-    )
-    surveyed = [name for name, column in table.columns.items() if column.reader.surveys]
-    converters = table.survey(table.blocks(surveyed))
-    chunks = regrouped((block for _, block in table.blocks(table.columns)), chunk_rows)
-    return (table.frame(chunk, converters, start=index * chunk_rows) for index, chunk in enumerate(chunks))
+    table = _Table(path, Request(schema, target, (*named,), (*verbatim,), (*ignore,), options.text), options)
+    surveyed = [name for name, column in table.columns.items() if column.reader.surveys or table.has_doubt]
+    return Stream(table, table.survey(table.blocks(surveyed)), chunk_rows)
+
+
+def column_names(path: str | Path, schema: Schema, options: ReadOptions) -> list[Hashable]:
+    """In the file's order. No cell is read."""
+    return list(_Table(path, Request(schema, None, (), (), (), ()), options).columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """Can be gone through several times."""
+
+    _table: "_Table"
+    n_rows: int
+    chunk_rows: int
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        return self._table.frames(regrouped(self._table.blocks(self._table.columns), self.chunk_rows))
 
 
 class _Table:
     """The files of one table, and how each of its columns is to be read."""
 
-    def __init__(self, files: list[Path], request: Request, options: ReadOptions) -> None:
-        self._sources = [open_source(file, request, options) for file in files]
-        self._matches = [match_columns(source.header, request, source.path) for source in self._sources]
+    def __init__(self, path: str | Path, request: Request, options: ReadOptions) -> None:
+        self._request, self._options = request, options
+        self.sources = open_sources(path, request, options)
+        self.has_doubt = any(source.encoding_doubt for source in self.sources)
+        self._last_rows: dict[int, int] = {}
+        self._converters: dict[Hashable, Convert] = {}
+        self._matches = [match_columns(source.header, request, source.path) for source in self.sources]
         # Columns that nobody asked for take their spelling from the first file.
         spelling = {loose(name): name for name in self._matches[0]}
         self._matches = [
@@ -93,7 +119,7 @@ class _Table:
             }
             for matches in self._matches
         ]
-        places = list(zip(self._sources, self._matches, strict=True))
+        places = list(zip(self.sources, self._matches, strict=True))
         self.columns = {
             name: plan_column(
                 name, [(source, found[name]) for source, found in places if name in found], request, options
@@ -101,37 +127,97 @@ class _Table:
             for name in dict.fromkeys(name for matches in self._matches for name in matches)
         }
         self._keys = {name: str(position) for position, name in enumerate(self.columns)}
+        if request.by_position:
+            self._refuse_unplaced_columns()
 
-    def blocks(self, names: Collection[Hashable]) -> Iterator[tuple[Path, pa.Table]]:
+    def blocks(self, names: Collection[Hashable]) -> Iterator[pa.Table]:
         """These columns of every file, in blocks that all have the same layout."""
-        for source, matches in zip(self._sources, self._matches, strict=True):
+        for file, (source, matches) in enumerate(zip(self.sources, self._matches, strict=True)):
             with reporting_failure(source.path):
                 for block in source.blocks([matches[name].position for name in names if name in matches]):
-                    columns = {ROW: block[ROW]}
+                    columns = {ROW: block[ROW], FILE: np.full(len(block), file, np.int32)}
                     for name in names:
                         cells = block[str(matches[name].position)] if name in matches else pa.nulls(len(block))
                         to = self.columns[name].arrow_type
                         columns[self._keys[name]] = cells if cells.type == to else cells.cast(to, safe=False)
-                    yield source.path, pa.table(columns)
+                    yield pa.table(columns)
 
-    def survey(self, blocks: Iterable[tuple[Path, pa.Table]]) -> dict[Hashable, Convert]:
+    def survey(self, blocks: Iterable[pa.Table]) -> int:
+        """Settles how each column is converted, and gives the number of rows."""
         rows = 0
-        for file, block in blocks:
+        for block in filter(len, blocks):
             rows += len(block)
+            file = block[FILE][0].as_py()
+            source = self.sources[file]
+            self._last_rows[file] = block[ROW][-1].as_py()
             for name, column in self.columns.items():
-                if column.reader.surveys and len(block):
-                    column.reader.see(Cells(column.cells(block[self._keys[name]]), block[ROW], file.name))
+                if column.reader.surveys or source.encoding_doubt:
+                    cells = Cells(column.cells(block[self._keys[name]]), block[ROW], source.path.name)
+                    if source.encoding_doubt and cells.values.type == TEXT:
+                        self._check_letters(name, cells, source)
+                    column.reader.see(cells)
         if not rows:
-            raise InputError(f"{self._sources[0].path.name} has no rows under its header. Export the table again.")
-        shown = {source.decimal for source in self._sources if source.decimal}
+            raise InputError(f"{self.sources[0].path.name} has no rows under its header. Export the table again.")
+        shown = {source.decimal for source in self.sources if source.decimal}
         shown = shown.union(*(column.reader.proves() for column in self.columns.values()))
-        return {name: column.reader.settle(shown) for name, column in self.columns.items() if not self._is_gap(name)}
-
-    def frame(self, block: pa.Table, converters: dict[Hashable, Convert], start: int = 0) -> pd.DataFrame:
-        values = {
-            name: convert(self.columns[name].cells(block[self._keys[name]])) for name, convert in converters.items()
+        self._converters = {
+            name: column.reader.settle(shown) for name, column in self.columns.items() if not self._is_gap(name)
         }
-        return pd.DataFrame(values, index=pd.RangeIndex(len(block))).set_axis(pd.RangeIndex(start, start + len(block)))
+        return rows
+
+    def frames(self, blocks: Iterable[pa.Table]) -> Iterator[pd.DataFrame]:
+        checks = {
+            file: TotalsCheck(source.path.name, self._request.levels, last if self._options.skip_footer == 0 else None)
+            for file, last in self._last_rows.items()
+            if self._options.totals is None and (source := self.sources[file]).stored_type(0) is None
+        }
+        start = 0
+        for block in blocks:
+            values = {
+                name: convert(self.columns[name].cells(block[self._keys[name]]))
+                for name, convert in self._converters.items()
+            }
+            frame = pd.DataFrame(values, index=pd.RangeIndex(len(block)))
+            files = block[FILE].to_numpy()
+            for file in checks.keys() & range(files[0], files[-1] + 1):
+                own = slice(*np.searchsorted(files, [file, file + 1]))
+                checks[file].see(frame.iloc[own], block[ROW].to_numpy()[own])
+            yield frame.set_axis(pd.RangeIndex(start, start + len(block)))
+            start += len(block)
+
+    def _check_letters(self, name: Hashable, cells: Cells, source: Source) -> None:
+        """Under a doubtful encoding, the model is given no letter outside ASCII unless it knows the level."""
+        request = self._request
+        accented = trimmed(cells.values.filter(pc.invert(pc.string_is_ascii(cells.values))).unique())
+        # A currency sign or a wide space in a number is no letter, and the number's reader has its own checks.
+        accented = accented.filter(pc.invert(pc.match_substring_regex(accented, AMOUNT_OR_ASCII))).to_pylist()
+        expected = request.essential.get(name)
+        levels = Levels(expected.levels if expected else ())
+        if not (strange := [text[:40] for text in accented if not levels.knows(text)]):
+            return
+        is_input = name in request.schema.columns or (request.by_position and name not in request.not_inputs)
+        if is_input or (expected and expected.levels):
+            verdict = "does not know" if expected and expected.levels else "lists no levels to confirm"
+            raise InputError(
+                f"Column {name!r} has {quoted(strange, 3)}, which the model {verdict}. {source.encoding_doubt}"
+            )
+        if name in request.wanted or not request.schema.columns:
+            warnings.warn(f"Check the letters in column {name!r}. {source.encoding_doubt}", stacklevel=2)
+
+    def _refuse_unplaced_columns(self) -> None:
+        """A column that is in a folder's name, or in only some of the files, has no position."""
+        in_names = {name for source in self.sources for name in source.partition_columns}
+        unplaced = [
+            name
+            for name in self.columns
+            if name not in self._request.not_inputs
+            and (name in in_names or not all(name in matches for matches in self._matches))
+        ]
+        if unplaced:
+            raise InputError(
+                f"The model knows its columns only by position, and the folder gives {quoted(unplaced)} none. "
+                "List the model's columns in order in the configuration, as columns = [...] under [model]."
+            )
 
     def _is_gap(self, name: Hashable) -> bool:
         """A column with neither a name nor a value only spaces out its neighbours."""

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from reportgen.errors import InputError
-from reportgen.files.tables import ReadOptions, count_rows, read_table, stream_table
+from reportgen.files.tables import ReadOptions, read_table, stream_table
 from reportgen.models.schema import Expected, Schema
 
 ROWS = 60_000  # more than one block
@@ -41,7 +41,7 @@ def test_the_last_row_decides_the_types_of_the_first_chunk(tmp_path, suffix):
     assert all(chunk.dtypes.equals(chunks[-1].dtypes) for chunk in chunks)
     assert chunks[0].iloc[0].dropna().tolist() == [1.0, "12", pd.Timestamp("2024-02-01"), True, "old"]
     pd.testing.assert_frame_equal(pd.concat(chunks), read_table(path, schema=schema))
-    assert count_rows(path) == ROWS
+    assert stream_table(path).n_rows == ROWS
 
 
 def test_a_late_fault_is_raised_before_the_first_chunk(tmp_path):
@@ -68,7 +68,7 @@ def test_a_folder_is_one_table_in_name_order(tmp_path):
         "x": [1, 2, 2.5],
         "note": ["a", "b", "c"],
     }
-    assert count_rows(tmp_path) == 3
+    assert stream_table(tmp_path).n_rows == 3
 
 
 def test_parquet_parts_that_differ_in_type_or_have_no_rows(tmp_path):

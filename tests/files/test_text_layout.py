@@ -166,7 +166,10 @@ def test_paths_that_are_no_table(refusal, tmp_path, monkeypatch):
     assert ".parquet" in refusal(CLEAN, name="data.json")
     with pytest.raises(InputError, match="no file"):
         read_table(tmp_path / "absent.csv")
-    with pytest.raises(InputError, match="no CSV or Parquet files"):
+    with pytest.raises(InputError, match=r"data\.json, which may hold rows"):
+        read_table(tmp_path)
+    (tmp_path / "data.json").unlink()
+    with pytest.raises(InputError, match="no CSV, Parquet or Excel files"):
         read_table(tmp_path)
     monkeypatch.setattr(tables, "MAX_FILE_BYTES", 10)
     assert "over the limit" in refusal(CLEAN)

@@ -38,6 +38,9 @@ class Levels(Reader):
             cells if levels == written else pa.array(levels, cells.type, from_pandas=True).take(coded.indices)
         )
 
+    def knows(self, text: str) -> bool:
+        return text in self._exact or pd.isna(level := self._nearest(text)) or str(level) in self._exact
+
     def _nearest(self, text: str) -> Any:
         tidy = _tidy(text)
         if tidy in self._by_tidy:

@@ -12,6 +12,7 @@ from reportgen.errors import InputError
 from reportgen.files.cells.text import trimmed
 from reportgen.files.formats.source import ROW, TEXT, block_rows, numbered, regrouped
 from reportgen.files.names import Request
+from reportgen.files.read_options import ReadOptions
 
 SUMMARY_LABEL = re.compile(
     r"((grand|sub)[ -]?)?totals?( ?\(.*\)| [\w ]+:)?:?|(sum|average|mean|summe|gesamt|totale|totaal):?", re.IGNORECASE
@@ -28,9 +29,10 @@ def blocks_of(rows: Iterable[Sequence[str | None]], first_row: int) -> Iterator[
 
 
 def data_rows(
-    blocks: Iterable[pa.Table], width: int, footer: int | None, request: Request, path: Path
+    blocks: Iterable[pa.Table], width: int, options: ReadOptions, request: Request, path: Path
 ) -> Iterator[pa.Table]:
     """Without empty rows and the footer. One block is held back, as only the end of the file shows what is last."""
+    footer = options.skip_footer
     held = None
     for block in map(_without_empty_rows, regrouped(blocks, block_rows(width))):
         if held is not None and len(block) > (footer or 0) + 1:
@@ -38,7 +40,7 @@ def data_rows(
             held = None
         held = block if held is None else pa.concat_tables([held, block])
     if held is not None and len(held) > (footer or 0):
-        if footer is None:
+        if footer is None and options.totals is None:
             _refuse_summary(held, request, path)
         yield held.slice(0, len(held) - (footer or 0))
 

@@ -1,8 +1,8 @@
 """Delimited text. pyarrow parses it; the csv module reads its first rows, and any that pyarrow will not take."""
 
+import codecs
 import csv
-import math
-import os
+import io
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -10,7 +10,6 @@ from statistics import mode
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from reportgen.errors import InputError
@@ -22,14 +21,14 @@ from reportgen.files.names import Request
 from reportgen.files.read_options import ReadOptions
 
 SEPARATORS = (",", ";", "\t", "|")
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 BLOCK_BYTES = 1 << 20
 
 
 class Delimited(Source):
     def __init__(self, path: Path, request: Request, options: ReadOptions) -> None:
-        self.path, self._request, self._footer = path, request, options.skip_footer
-        self._encoding = options.encoding or _encoding(path)
+        self.path, self._request, self._options = path, request, options
+        self._encoding, self.encoding_doubt = _encoding(path, options.encoding)
         headers = self._headers([options.delimiter] if options.delimiter else SEPARATORS, options.header_row)
         self._separator = max(headers, key=lambda separator: _merit(headers[separator]))
         self._top = check_header(headers[self._separator], options.header_row, path)
@@ -38,8 +37,11 @@ class Delimited(Source):
         check_width(len(self.header), path)
         _refuse_rows_in_one_cell(self._top, path)
 
+    def size(self) -> int:
+        return sum(map(len, _chunks(self.path))) if self.path.suffix.lower() in COMPRESSIONS else super().size()
+
     def blocks(self, positions: Sequence[int]) -> Iterator[pa.Table]:
-        for block in data_rows(self._parsed(), len(self.header), self._footer, self._request, self.path):
+        for block in data_rows(self._parsed(), len(self.header), self._options, self._request, self.path):
             self._refuse_ragged(block)
             yield block
 
@@ -59,7 +61,7 @@ class Delimited(Source):
     def _rows(self, separator: str, skip_spaces: bool = True) -> Iterator[list[str]]:
         number = 0
         try:
-            with self.path.open(encoding=self._encoding, newline="") as file:
+            with io.TextIOWrapper(_unpacked(self.path), self._encoding, newline="") as file:
                 lines = (line.removeprefix("\ufeff") for line in file)
                 for row in csv.reader(lines, delimiter=separator, skipinitialspace=skip_spaces):
                     number += 1
@@ -100,7 +102,7 @@ class Delimited(Source):
         width, row = len(self.header), self._top.row + 1
         names = [str(position) for position in range(max(width, mode(map(len, self._top.below or [[]]))))]
         with arrow_csv.open_csv(
-            self.path,
+            _unpacked(self.path),
             arrow_csv.ReadOptions(
                 column_names=names,
                 skip_rows_after_names=self._top.row,
@@ -143,18 +145,27 @@ class Delimited(Source):
         return InputError(f"A cell in row {row:,} of {self.path.name} never ends. Close its quote, or remove it.")
 
 
-def _encoding(path: Path) -> str:
-    """Judged on the first stretch that is not plain ASCII, so that a large file is never held whole."""
-    with path.open("rb") as file:
-        while (sample := file.read(BLOCK_BYTES)) and sample.isascii():
-            pass
-        while sample[-1:] >= b"\x80" and len(sample) < 2 * BLOCK_BYTES and (rest_of_character := file.read(2)):
-            sample += rest_of_character
-    # A table is not prose, so the first encoding that fits is a better choice than the one that reads most like it.
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    if not matches:
-        raise _unknown_encoding(path)
-    return min((match.encoding for match in matches), key=ENCODINGS.index)
+def _unpacked(path: Path) -> pa.NativeFile:
+    return pa.input_stream(path, COMPRESSIONS.get(path.suffix.lower()))
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with _unpacked(path) as file:
+        yield from iter(lambda: file.read(BLOCK_BYTES), b"")
+
+
+def _encoding(path: Path, stated: str | None) -> tuple[str, str | None]:
+    """The encoding, and any doubt about it. Nothing is detected: the model's levels settle a doubt."""
+    if stated is None and next(_chunks(path), b"").startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16", None
+    try:
+        all(codecs.iterdecode(_chunks(path), "utf_8"))
+    except UnicodeDecodeError:
+        cure = "Give its encoding with --encoding, such as cp1252, cp1250, cp1251 or gbk, or save it as UTF-8."
+        return stated or "cp1252", None if stated else f"{path.name} is not UTF-8, and was read as Windows-1252. {cure}"
+    if stated is None or codecs.lookup(stated).name.startswith(("utf", "iso2022")):
+        return stated or "utf_8", None
+    return stated, f"{path.name} is valid UTF-8, but was read as {stated}. Save all the files in one encoding."
 
 
 def _unknown_encoding(path: Path) -> InputError:
@@ -187,6 +198,7 @@ def _refuse_rows_in_one_cell(header: Header, path: Path) -> None:
 
 def _ends_in_quote(path: Path) -> bool:
     """Apart from padding, trailing separators and empty rows."""
-    with path.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 100))
-        return file.read().rstrip(f" \r\n\0{''.join(SEPARATORS)}".encode()).endswith(b'"')
+    end = b""
+    for chunk in _chunks(path):
+        end = chunk.rstrip(f" \r\n\0{''.join(SEPARATORS)}".encode()) or end
+    return end.endswith(b'"')

@@ -1,13 +1,14 @@
 """From a path to the files that make up one table."""
 
 import re
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from reportgen.errors import InputError
-from reportgen.files.formats.delimited import BLOCK_BYTES, Delimited
+from reportgen.files.formats.delimited import COMPRESSIONS, Delimited
 from reportgen.files.formats.parquet import Parquet
+from reportgen.files.formats.partition import Partition, partition_keys
 from reportgen.files.formats.source import Source, reporting_failure
 from reportgen.files.formats.workbook import Workbook
 from reportgen.files.names import Request
@@ -16,58 +17,84 @@ from reportgen.files.read_options import ReadOptions
 DELIMITED = (".csv", ".tsv", ".txt")
 PARQUET = (".parquet", ".pq")
 WORKBOOK = (".xlsx", ".xlsm", ".xlsb", ".xls")
-IN_FOLDER = (".csv", ".tsv", *PARQUET)
+_KINDS = (
+    f"A table's name must end in one of {', '.join(DELIMITED + PARQUET + WORKBOOK)}; "
+    f"text may be compressed as {', '.join(COMPRESSIONS)}, and anything else must be unpacked first."
+)
+_NO_TABLE = re.compile(
+    r"(readme|licen[cs]e|notes)(\.txt)?|thumbs\.db|desktop\.ini|(~\$|\._).*"
+    r"|.*\.(md|pdf|docx?|html|png|jpe?g|svg|toml|ya?ml|py|ipynb|sql|log|crc|md5|sha256|skops|joblib|cbm|ubj)",
+    re.IGNORECASE,
+)
 
 
-def table_files(path: str | Path) -> list[Path]:
+def open_sources(path: str | Path, request: Request, options: ReadOptions) -> list[Source]:
     """The file itself, or a folder's files in name order, with part2 before part10."""
     path = Path(path).expanduser()
     with reporting_failure(path):
         if path.is_dir():
-            return _files_in(path)
+            files = _files_in(path)
+            if not files:
+                raise InputError(f"The folder {path} has no CSV, Parquet or Excel files. Check the path.")
+            return [_open(file, partition_keys(file.relative_to(path)), request, options) for file in files]
         if not path.is_file():
             raise InputError(f"There is no file {path}. Check the path.")
-    if path.suffix.lower() not in DELIMITED + PARQUET + WORKBOOK:
-        suffixes = ", ".join(DELIMITED + PARQUET + WORKBOOK)
-        raise InputError(f"Cannot tell what kind of table {path.name} is. Its name must end in one of {suffixes}.")
-    return [path]
+    if not _table_suffix(path):
+        raise InputError(f"Cannot tell what kind of table {path.name} is. {_KINDS}")
+    return [_open(path, {}, request, options)]
 
 
-def open_source(file: Path, request: Request, options: ReadOptions) -> Source:
+def _open(file: Path, keys: dict[str, str | None], request: Request, options: ReadOptions) -> Source:
+    source: Source
     with reporting_failure(file):
-        if file.suffix.lower() in PARQUET:
-            return Parquet(file)
-        return (Workbook if file.suffix.lower() in WORKBOOK else Delimited)(file, request, options)
+        if _table_suffix(file) in PARQUET:
+            source = Parquet(file, keep_empty_rows=bool(keys))
+        else:
+            source = (Workbook if _table_suffix(file) in WORKBOOK else Delimited)(file, request, options)
+    return Partition(source, keys) if keys else source
 
 
-def count_rows(path: str | Path) -> int | None:
-    """For a progress bar: exact for Parquet, the lines under the first for text, and unknown for a workbook."""
-    total = 0
-    for file in table_files(path):
-        if file.suffix.lower() in WORKBOOK:
-            return None
-        with reporting_failure(file):
-            total += pq.read_metadata(file).num_rows if file.suffix.lower() in PARQUET else _lines_after_first(file)
-    return total
+def _table_suffix(file: Path) -> str:
+    """Such as .csv or .csv.gz. Empty for a file that cannot be read as a table."""
+    last, inner = file.suffix.lower(), Path(file.stem).suffix.lower()
+    if last in COMPRESSIONS and inner in DELIMITED:
+        return inner + last
+    return last if last in DELIMITED + PARQUET + WORKBOOK else ""
 
 
 def _files_in(folder: Path) -> list[Path]:
-    entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "_"))]
-    for entry in entries:
-        if entry.is_dir() and any(inner.suffix.lower() in IN_FOLDER for inner in entry.rglob("*")):
-            raise InputError(f"{folder} has tables in its subfolder {entry.name}. Put all the files in one folder.")
-    files = [entry for entry in entries if entry.suffix.lower() in IN_FOLDER and entry.is_file()]
-    if not files:
-        raise InputError(f"The folder {folder} has no CSV or Parquet files. Check the path.")
-    return sorted(files, key=lambda file: (re.sub(r"\d+", lambda digits: digits[0].zfill(30), file.name), file.name))
+    """Whatever may hold rows is read or refused."""
+    files: list[Path] = []
+    stems: dict[str, Path] = {}
+    for entry in sorted(folder.iterdir(), key=_natural_order):
+        if entry.name.startswith("."):
+            if any(map(_table_suffix, _possible_tables(entry))):
+                warnings.warn(f"{entry} is hidden, so its rows are not read.", stacklevel=2)
+        elif entry.is_dir() and "=" in entry.name:
+            files += _files_in(entry)
+        elif entry.name.startswith("_"):  # Spark and its kin keep their logs and unfinished work under such names
+            if any(map(_table_suffix, _possible_tables(entry))):
+                raise InputError(f"{entry} may not be part of the table. Move it away, or rename it without the _.")
+        elif not any(_possible_tables(entry)):
+            continue
+        elif entry.is_dir():
+            raise InputError(
+                f"{folder} has files in its subfolder {entry.name}. Put all the tables in one folder, "
+                "or in subfolders named like column=value."
+            )
+        elif not (suffix := _table_suffix(entry)):
+            raise InputError(f"Cannot read {entry}, which may hold rows. Move it out of the folder. {_KINDS}")
+        elif (twin := stems.setdefault(entry.name[: -len(suffix)], entry)) != entry:
+            raise InputError(f"{twin} and {entry.name} may hold the same rows. Move one away, or rename it.")
+        else:
+            files.append(entry)
+    return files
 
 
-def _lines_after_first(file: Path) -> int:
-    feeds = returns = 0
-    last = b""
-    with file.open("rb") as stream:
-        while block := stream.read(BLOCK_BYTES):
-            feeds += block.count(b"\n")
-            returns += 0 if feeds else block.count(b"\r")
-            last = block
-    return max(0, (feeds or returns) - last.rstrip(b"\0").endswith((b"\n", b"\r")))
+def _possible_tables(entry: Path) -> Iterator[Path]:
+    files = (inner for inner in entry.rglob("[!.]*") if inner.is_file()) if entry.is_dir() else [entry]
+    return (file for file in files if not _NO_TABLE.fullmatch(file.name))
+
+
+def _natural_order(file: Path) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(30), file.name), file.name

@@ -13,8 +13,8 @@ from reportgen.files.formats.source import Source, block_rows, check_width, numb
 
 
 class Parquet(Source):
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, keep_empty_rows: bool) -> None:
+        self.path, self._keep_empty_rows = path, keep_empty_rows
         with self._open() as file:
             stored = list(file.schema_arrow)
         self._places = [place for place, field in enumerate(stored) if not field.name.startswith("__index_level_")]
@@ -44,7 +44,7 @@ class Parquet(Source):
                 batch.validate(full=True)  # damaged text would otherwise fail far from here
                 block = numbered(batch.select(names if in_part else self._places).columns, positions, row, len(batch))
                 row += len(batch)
-                yield block if self._has_full_column else _without_empty_rows(block)
+                yield block if self._keep_empty_rows or self._has_full_column else _without_empty_rows(block)
 
     @cached_property
     def _has_full_column(self) -> bool:

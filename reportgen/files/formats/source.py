@@ -22,6 +22,12 @@ class Source(ABC):
     path: Path
     header: list[str]
     decimal: str | None = "."  # the decimal mark that goes with this kind of file, if one does
+    encoding_doubt: str | None = None  # why its letters may have been misread, and the cure
+    partition_columns: tuple[str, ...] = ()  # which its folders' names add at the end
+
+    def size(self) -> int:
+        """In bytes, once unpacked."""
+        return self.path.stat().st_size
 
     @abstractmethod
     def blocks(self, positions: Sequence[int]) -> Iterator[pa.Table]:

@@ -39,7 +39,7 @@ class Workbook(Source):
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]
         written = ([self._written(cell) for cell in row[self._margin : self._margin + width]] for row in rows[first:])
-        return data_rows(blocks_of(written, first + 1), width, self._options.skip_footer, self._request, self.path)
+        return data_rows(blocks_of(written, first + 1), width, self._options, self._request, self.path)
 
     def _choose_sheet(self, book: CalamineWorkbook) -> tuple[CalamineSheet, Header | None]:
         """The sheet that is named, or the only one that has the expected columns."""
