@@ -27,6 +27,7 @@ def case(
     threshold: options.Threshold = None,
     top: Annotated[int, Option(min=1, metavar="N", help="The most factors to name.")] = 5,
     config: options.ConfigFile = None,
+    model_missing: options.ModelMissing = None,
     trust_pickle: options.TrustPickle = False,
     allow_type: options.AllowTypes = None,
     seed: options.Seed = 0,
@@ -40,30 +41,32 @@ def case(
     from reportgen.host.config import load_config
     from reportgen.workflows.report import SUFFIXES
 
-    settings = load_config(config)
+    settings = load_config(config, options.model_settings(model_missing))
     for output in outputs:
         check_output(output, SUFFIXES, [data, model, train, config, settings.report.templates])
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
     if loaded.version_mismatch:
         complain(f"warning: {loaded.version_mismatch}")
-    X, y, X_train = read_case_files(loaded.fitted, data, train, target, settings, reading)
+    files = read_case_files(loaded.fitted, data, train, target, settings, reading)
     page = explain_case(
-        loaded.fitted,
-        X,
+        files.inputs.fitted,
+        files.X,
         row,
         against=against,
-        y=y,
-        X_train=X_train,
+        y=files.y,
+        X_train=files.X_train,
         outcome=outcome,
         output=label,
         adverse=adverse,
         threshold=threshold,
         top=top,
-        config=settings,
+        config=files.inputs.configured(settings),
         seed=seed,
     )
     written = [page.save(output) for output in outputs]
     say(page.to_dict()["summary"])
     for finding in page.findings:
         say(finding["message"], tag=finding["level"])
+    for note in files.notes():
+        say(note, tag="note")
     say(f"Wrote {', '.join(map(str, written))}")

@@ -24,12 +24,16 @@ ClassNames = Annotated[
     list[str] | None,
     Option("--class-name", metavar="LABEL", help="For a LightGBM file: the label of class 0, then of 1, and so on."),
 ]
+ModelMissing = Annotated[
+    float | None,
+    Option("--model-missing", metavar="X", help="For an XGBoost file: the missing= that it was fitted with."),
+]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all random choices.")]
 Threshold = Annotated[float | None, Option(metavar="X", help="The cut-off on the prediction, if not the model's own.")]
 ADVERSE = Option("--adverse", metavar="LABEL", help="The class that is bad news; 'high' or 'low' for a regression.")
 
 _READING = {
-    "encoding": ("NAME", "The text encoding, if not UTF-8, UTF-16 or Windows-1252."),
+    "encoding": ("NAME", "The text encoding, if not UTF-8, such as cp1252 or gbk."),
     "separator": ("CHAR", "The character between cells, or 'tab'."),
     "decimal": ("CHAR", "The decimal mark: '.' or ','."),
     "date_order": ("dmy|mdy", "Whether day or month comes first."),
@@ -40,6 +44,11 @@ _READING = {
     "skip_footer": ("N", "Rows to leave off the end; 0 if the last row is data."),
     "totals": ("keep", "Rows that look like totals or subtotals are data."),
 }
+
+
+def model_settings(model_missing: float | None) -> list[str]:
+    """The flag, as a setting to lay over the configuration."""
+    return [] if model_missing is None else [f"model.missing={model_missing!r}"]
 
 
 def reads_tables(command: Callable[..., None]) -> Callable[..., None]:

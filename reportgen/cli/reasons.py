@@ -29,10 +29,12 @@ def reasons(
     reference_size: Annotated[int, Option(min=1, metavar="N", help="The rows in the reference sample.")] = 100,
     threshold: options.Threshold = None,
     contributions: Annotated[bool, Option("--contributions", help="Also write every column's contribution.")] = False,
+    train: options.Train = None,
     label: options.Class = None,
     class_name: options.ClassNames = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     config: options.ConfigFile = None,
+    model_missing: options.ModelMissing = None,
     trust_pickle: options.TrustPickle = False,
     allow_type: options.AllowTypes = None,
     seed: options.Seed = 0,
@@ -42,8 +44,9 @@ def reasons(
     from reportgen.decisions.reason_files import check_destination
     from reportgen.decisions.reasons import reasons as write
     from reportgen.files.model_files import load_model
+    from reportgen.host.config import load_config
 
-    check_destination(output, [data, model, reference_rows, config])
+    check_destination(output, [data, model, reference_rows, train, config])
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
     if loaded.version_mismatch:
         complain(f"warning: {loaded.version_mismatch}")
@@ -59,7 +62,8 @@ def reasons(
         threshold=threshold,
         contributions=contributions,
         output=label,
-        config=config,
+        X_train=train,
+        config=load_config(config, options.model_settings(model_missing)),
         seed=seed,
         to=output,
         scheduler=scheduler,
@@ -69,4 +73,6 @@ def reasons(
     say(f"Compared {words.count(record['rows'], 'row')} with {record['reference']['description']}.")
     if record["without_text"]:
         say(f"No reason text is configured for {words.listed(record['without_text'])}: the name or label stands in.")
+    for note in record["notes"]:
+        say(note, tag="note")
     say(f"Wrote {output}")

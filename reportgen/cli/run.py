@@ -34,6 +34,7 @@ def run(
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting, such as plugins.importance.repeats=9.")
     ] = None,
     config: options.ConfigFile = None,
+    model_missing: options.ModelMissing = None,
     trust_pickle: options.TrustPickle = False,
     allow_type: options.AllowTypes = None,
     seed: options.Seed = 0,
@@ -52,9 +53,8 @@ def run(
     from reportgen.workflows.report import SUFFIXES
     from reportgen.writers.pdf import load_weasyprint
 
-    configuration = load_config(
-        config, [*(settings or ()), *(f"plugins.{name}.enabled=false" for name in without or ())]
-    )
+    switched_off = [f"plugins.{name}.enabled=false" for name in without or ()]
+    configuration = load_config(config, [*(settings or ()), *switched_off, *options.model_settings(model_missing)])
     inputs = [
         data,
         model,

@@ -22,6 +22,7 @@ def verify(
         str | None, Option(metavar="COL", help="The true outcome, if not as the report names it.")
     ] = None,
     config: options.ConfigFile = None,
+    model_missing: options.ModelMissing = None,
     trust_pickle: options.TrustPickle = False,
     allow_type: options.AllowTypes = None,
     reading: ReadOptions,
@@ -29,14 +30,15 @@ def verify(
     """Check that a report was made from this model and data. For a baseline's report, leave out --model."""
     from reportgen.files.class_names import lost_its_labels
     from reportgen.files.model_files import load_model
-    from reportgen.files.recorded import read_rows, refit_baseline
+    from reportgen.files.recorded import read_rows, recorded_inputs, refit_baseline
     from reportgen.host.config import load_config
     from reportgen.models import schema
     from reportgen.progress import showing_progress
     from reportgen.verification import compare, recreate
     from reportgen.writers.saved import read_record
 
-    record, configuration = read_record(report), None if config is None else load_config(config)
+    record = read_record(report)
+    configuration = load_config(config, options.model_settings(model_missing))
     made = record["provenance"]
     with showing_progress():
         if made["baseline"]:
@@ -49,10 +51,10 @@ def verify(
             fitted = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or ()).fitted
             if lost_its_labels(fitted) and len(made["classes"]) == len(schema(fitted).classes):
                 fitted.classes_ = made["classes"]
-            expected = schema(fitted)
-            training = read_rows(made, train, expected, target, reading, train=True) if train else (None, None)
-            ctx = recreate(record, fitted, *read_rows(made, data, expected, target, reading), *training)
-        verification = compare(record, ctx, configuration)
+            known = recorded_inputs(made, fitted, configuration.model, data, train, reading)
+            training = read_rows(made, train, known, target, reading, train=True) if train else (None, None)
+            ctx = recreate(record, known.fitted, *read_rows(made, data, known, target, reading), *training)
+        verification = compare(record, ctx, None if config is None else configuration)
 
     for check in verification.checks:
         say(check.message, tag=check.status)

@@ -14,27 +14,33 @@ from dask.delayed import delayed
 from reportgen.decisions.reason_files import RECORD_KEY
 from reportgen.decisions.reasoner import Piece, Reasoner
 from reportgen.decisions.reference import Candidates, Sampler
-from reportgen.decisions.sources import FIRST_ROWS, Source, as_piece
+from reportgen.decisions.sources import FIRST_ROWS, Cutter, Source, input_names
 from reportgen.errors import InputError
-from reportgen.models import Schema
+from reportgen.files.model_inputs import ModelInputs
+from reportgen.host.unfamiliar import Unfamiliar
 
 _PARTITIONS_AT_ONCE = 8
 
 
 class Partitions(Source):
-    def __init__(self, X: Any, expected: Schema, id_column: Hashable | None) -> None:
+    def __init__(self, X: Any, known: ModelInputs, id_column: Hashable | None) -> None:
         if not isinstance(X, dd.DataFrame):
             raise InputError(f"X is a Dask {type(X).__name__}. Pass a Dask DataFrame.")
         parts = [delayed(_with_usual_text)(part) for part in X.to_delayed()]
-        lengths = compute(*map(delayed(len), parts))
+        inputs = input_names(list(X.columns), known.schema, id_column)
+        expected = delayed(known.schema, traverse=False)
+        counts = compute(*(delayed(Unfamiliar.count)(part[inputs], expected) for part in parts))
+        self.unfamiliar = sum(counts, Unfamiliar())
+        lengths = [count.rows for count in counts]
         self.n_rows = sum(lengths)
         if not self.n_rows:
             raise InputError("X has no rows. Pass the rows that the model is to score.")
         starts = accumulate(lengths, initial=0)
         filled = [(part, start) for part, start, length in zip(parts, starts, lengths, strict=False) if length]
         self._head = filled[0][0].head(FIRST_ROWS).compute()
-        self._begin(self._head, expected, id_column)
-        self._parts = [delayed(as_piece)(part, start, self._inputs, id_column) for part, start in filled]
+        self._begin(self._head, known, id_column)
+        cutter = _sent_once(self._cutter)
+        self._parts = [cutter(part, start) for part, start in filled]
         self._divisions = X.divisions if X.known_divisions and len(filled) == len(parts) else None
 
     def candidates(self, sampler: Sampler) -> Iterable[Candidates]:
@@ -43,7 +49,7 @@ class Partitions(Source):
 
     def lazily(self, reasoner: Reasoner, record: dict[str, Any]) -> Any:
         """The reasons as a Dask DataFrame."""
-        like = reasoner(as_piece(self._head.head(1), 0, self._inputs, self._id_column)).head(0)
+        like = reasoner(self._cutter(self._head.head(1), 0)).head(0)
         shared = _sent_once(reasoner)
         results = [delayed(_reasons)(shared, part, record) for part in self._parts]
         with dask.config.set({"dataframe.convert-string": False}):
@@ -56,7 +62,7 @@ class Partitions(Source):
             yield from compute(*map(shared, self._parts[first : first + _PARTITIONS_AT_ONCE]))
 
 
-def _sent_once(work: Sampler | Reasoner) -> Any:
+def _sent_once(work: Cutter | Sampler | Reasoner) -> Any:
     """As a task of its own, so that it is not copied into each of those that use it."""
     return delayed(work, traverse=False)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from reportgen import words
 from reportgen.decisions.adverse import adverse_output, adverse_sign, check_reason_columns, cut_off
 from reportgen.decisions.reason_files import RECORD_KEY, check_destination, write_reasons
 from reportgen.decisions.reasoner import Reasoner
@@ -20,10 +21,11 @@ from reportgen.decisions.sources import FileSource, Source
 from reportgen.document.plain import plain
 from reportgen.errors import InputError, suggest
 from reportgen.explainer import Explainer
+from reportgen.files.model_inputs import ModelInputs, model_inputs
 from reportgen.files.tables import NO_OPTIONS, ReadOptions
 from reportgen.host.config import ColumnSettings, ConfigSource, load_config
 from reportgen.host.provenance import report_date
-from reportgen.models import Model, Schema, fingerprint, schema
+from reportgen.models import Model, fingerprint
 from reportgen.models.frames import library_of
 
 _GROUPS = ("all", "cutoff")
@@ -42,6 +44,7 @@ def reasons(
     threshold: float | None = None,
     contributions: bool = False,
     output: Any = None,
+    X_train: Any = None,
     config: ConfigSource = None,
     seed: int = 0,
     to: str | PathLike[str] | None = None,
@@ -53,20 +56,24 @@ def reasons(
 
     `X` is a frame, an array, a Dask DataFrame, or the path of a file or folder. Rows are compared with a sample of
     `reference_rows`, by default of `X`: of all of them, or with "cutoff" of those just on the good side of `threshold`.
+    `X_train`, rows or a path, gives the order of the columns and their levels, for a model that does not record them.
 
     The result is a frame in the order of `X`, lazy if `X` is, with the record of the run in `attrs["reportgen"]`.
     With `to`, it is streamed to that CSV or Parquet file instead, and the record is returned.
     """
     _check_options(reference, top=(top, 1), reference_size=(reference_size, 1), seed=(seed, 0))
-    settings, expected, lazy = load_config(config), schema(model), _is_lazy(X)
+    settings = load_config(config)
+    lazy = _is_lazy(X)
     if scheduler is not None and lazy:
         raise InputError("A Dask DataFrame runs on the current Dask client. Connect one, and leave out the scheduler.")
-    paths = [given for given in (X, reference_rows, config) if isinstance(given, str | PathLike)]
+    paths = [given for given in (X, reference_rows, X_train, config) if isinstance(given, str | PathLike)]
     destination = None if to is None else check_destination(to, paths)
+    known = model_inputs(model, settings.model, X, X_train, reading, roles=[] if id is None else [id])
+    model = known.fitted
 
     with ExitStack() as stack:
         client = None if scheduler is None else stack.enter_context(_cluster().connected(scheduler))
-        source = _source(X, expected, id, reading)
+        source = _source(X, known, id, reading)
         check_reason_columns(settings, source.columns)
         # On a cluster, it is Dask that keeps the cores busy.
         n_jobs = 1 if lazy or client else None
@@ -79,7 +86,7 @@ def reasons(
         if reference == "all" and threshold is not None:
             raise InputError("The threshold only serves the reference 'cutoff'. Choose that, or leave it out.")
         sampler = Sampler(explainer, reference_size, int(seed), cut if reference == "cutoff" else None, sign)
-        population = source if reference_rows is None else _source(reference_rows, expected, None, reading)
+        population = source if reference_rows is None else _source(reference_rows, known, None, reading)
         group = sampler.choose(population.candidates(sampler))
         if source.n_rows == 1 and population is source:
             warnings.warn(
@@ -94,18 +101,21 @@ def reasons(
         record["without_text"] = [name for name, column in described.items() if name in used and not column.reason]
         record["rows"] = source.n_rows
 
+        def complete_record() -> dict[str, Any]:
+            return record | _about_inputs(known, source, population)
+
         if lazy and destination is None:
-            return source.lazily(reasoner, record)  # type: ignore[attr-defined]
+            return source.lazily(reasoner, complete_record())  # type: ignore[attr-defined]
         if client is not None:
             results = stack.enter_context(closing(_cluster().on_workers(client, reasoner, source.pieces())))
         else:
             results = source.results(reasoner)
-        results = stack.enter_context(closing(_counted(results, record, progress)))
+        results = stack.enter_context(closing(_counted(results, source.n_rows, progress)))
         if destination is not None:
-            write_reasons(destination, results, lambda: record)
-            return record
+            write_reasons(destination, results, complete_record)
+            return complete_record()
         table = pd.concat(results)
-    table.attrs[RECORD_KEY] = record
+    table.attrs[RECORD_KEY] = complete_record()
     return table
 
 
@@ -123,14 +133,14 @@ def _is_lazy(X: Any) -> bool:
     return library_of(X) == "dask"
 
 
-def _source(X: Any, expected: Schema, id_column: Hashable | None, reading: ReadOptions) -> Source:
+def _source(X: Any, known: ModelInputs, id_column: Hashable | None, reading: ReadOptions) -> Source:
     if isinstance(X, str | PathLike):
-        return FileSource(X, expected, id_column, reading)
+        return FileSource(X, known, id_column, reading)
     if _is_lazy(X):
         from reportgen.decisions.partitions import Partitions
 
-        return Partitions(X, expected, id_column)
-    return Source(X, expected, id_column)
+        return Partitions(X, known, id_column)
+    return Source(X, known, id_column)
 
 
 def _cluster() -> Any:
@@ -167,16 +177,30 @@ def _record(sampler: Sampler, group: Reference, adverse: Any, *, own_rows: bool)
     )
 
 
-def _counted(
-    results: Iterable[pd.DataFrame], record: dict[str, Any], shown: bool
-) -> Generator[pd.DataFrame, None, None]:
-    """Moves the progress bar, and puts the true number of rows into the record in place of the estimate."""
+def _about_inputs(known: ModelInputs, source: Source, population: Source) -> dict[str, Any]:
+    """For the record, once all the rows have been gone through."""
+    assert source.unfamiliar is not None and population.unfamiliar is not None
+    notes = [*known.notes(), *source.unfamiliar.sentences()]
+    if population is not source:
+        notes += population.unfamiliar.sentences("reference row")
+    if known.by_position:
+        notes.append(
+            f"The model does not record its columns' names, so they went by position: {words.listed(source.inputs)}."
+        )
+    return {
+        **known.recorded(),
+        "columns_by_position": known.by_position,
+        "unknown_levels": dict(source.unfamiliar.unknown_levels),
+        "empty_columns": list(source.unfamiliar.empty_columns),
+        "notes": notes,
+    }
+
+
+def _counted(results: Iterable[pd.DataFrame], rows: int, shown: bool) -> Generator[pd.DataFrame, None, None]:
+    """Moves the progress bar."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), disable=not shown) as bar:
-        task, done = bar.add_task("Rows", total=record["rows"]), 0
+        task = bar.add_task("Rows", total=rows)
         for result in results:
-            done += len(result)
-            bar.update(task, completed=done)
+            bar.advance(task, len(result))
             yield result
-        bar.update(task, total=done)
-    record["rows"] = done

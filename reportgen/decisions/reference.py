@@ -74,7 +74,10 @@ class Sampler:
 
 
 def _stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """Pieces may list different levels of a category, which pandas would then turn into text."""
+    """Pieces may list different levels of a category, which pandas would then turn into text. No code is moved."""
     both = pd.concat([first, second])
     lost = [name for name, dtype in first.dtypes.items() if dtype == "category" and both[name].dtype != "category"]
-    return both.astype(dict.fromkeys(lost, "category")) if lost else both
+    for name in lost:
+        levels = first[name].cat.categories.union(second[name].astype("category").cat.categories, sort=False)
+        both[name] = both[name].astype(pd.CategoricalDtype(levels, first[name].cat.ordered))
+    return both

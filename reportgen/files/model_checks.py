@@ -98,6 +98,20 @@ def check_xgboost(learner: dict[str, Any]) -> None:
             _require(whole, "a tree points to a leaf that it does not have")
 
 
+def fewest_levels(fitted: Any) -> dict[str, int]:
+    """For an XGBoost model's category columns, the number of levels that the codes in its trees imply."""
+    if booster_library(fitted) != "xgboost":
+        return {}
+    learner = xgboost_trees.learner_of(fitted)
+    fewest: dict[str, int] = {}
+    for tree in xgboost_trees.forest_of(learner)[0].get("trees", ()) if learner["feature_names"] else ():
+        splits = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
+        for node, start, size in splits:
+            name = learner["feature_names"][tree["split_indices"][node]]
+            fewest[name] = max(fewest.get(name, 0), max(tree["categories"][start : start + size], default=-1) + 1)
+    return fewest
+
+
 def check_lightgbm(text: str) -> None:
     _require("\nend of trees" in text and "\nend of parameters" in text, "it is cut short")
     header, trees = lightgbm_trees.parse(text)

@@ -27,6 +27,7 @@ class Request:
     verbatim: tuple[str, ...]
     ignore: tuple[str, ...]
     text: tuple[str, ...]
+    hints: tuple[str, ...] = ()  # columns that are no inputs, and mark the header if they are there
 
     @cached_property
     def essential(self) -> dict[Hashable, Expected]:
@@ -49,7 +50,7 @@ class Request:
 
     @property
     def not_inputs(self) -> tuple[str | None, ...]:
-        return (self.target, *self.verbatim, *self.ignore)
+        return (self.target, *self.verbatim, *self.ignore, *self.hints)
 
     @cached_property
     def mentioned(self) -> list[Hashable]:
@@ -57,7 +58,7 @@ class Request:
 
     @cached_property
     def header_words(self) -> set[str]:
-        return {loose(name) for name in self.mentioned}
+        return {loose(name) for name in (*self.mentioned, *self.hints)}
 
     @cached_property
     def levels(self) -> set[str]:

@@ -10,13 +10,14 @@ from scipy import sparse
 
 from reportgen.errors import InputError, quoted
 from reportgen.files.cells.text import ABSENT
+from reportgen.files.model_inputs import MISSING_KEY, ORDER_KEY, ModelInputs, model_inputs
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.study import Study, open_study
 from reportgen.files.tables import read_table
-from reportgen.host.config import Config
+from reportgen.host.config import Config, ModelSettings
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import column_hash
-from reportgen.models import Schema
+from reportgen.models import Schema, schema
 
 Provenance = Mapping[str, Any]
 
@@ -37,14 +38,28 @@ def refit_baseline(made: Provenance, data: Path, target: str | None, reading: Re
     return open_study(study, Config())
 
 
+def recorded_inputs(
+    made: Provenance, fitted: Any, stated: ModelSettings, data: Path, train: Path | None, reading: ReadOptions
+) -> ModelInputs:
+    """The record gives the columns' order and `missing`. It holds no levels, so those must be supplied again."""
+    recorded = made["reading"] or {}
+    if ORDER_KEY in recorded and not stated.columns:
+        stated = stated.model_copy(update={"columns": tuple(made["columns"])})
+    if stated.missing is None and MISSING_KEY in recorded:
+        stated = stated.model_copy(update={"missing": float(recorded[MISSING_KEY])})
+    # A nameless model's report lists its columns, so the training rows are asked only for levels.
+    return model_inputs(fitted, stated, data, train if schema(fitted).columns else None, _as_recorded(made, reading))
+
+
 def read_rows(
-    made: Provenance, path: Path, expected: Schema, target: str | None, reading: ReadOptions, *, train: bool = False
+    made: Provenance, path: Path, known: ModelInputs, target: str | None, reading: ReadOptions, *, train: bool = False
 ) -> tuple[Any, pd.Series | None]:
     """X and y. A report made in Python may have had no y, or no names for y and for the model's columns."""
     roles = [name for name in (made["time"], made["weights"], *made["groups"]) if name is not None]
     named = made["training_roles"] if train else roles
     has_y = made["has_y_train" if train else "has_y"]
     options = _as_recorded(made, reading)
+    expected = known.schema
     if made["reading"] is None:
         expected = _with_levels_as_written(expected, path, options)
 
@@ -55,7 +70,9 @@ def read_rows(
     if has_y and target is None:
         target = _find_target(made, read(None), [*(expected.columns or made["columns"]), *roles], train)
     table = read(target if has_y else None)
-    if not expected.columns and {*map(str, made["columns"])} <= {*table.columns}:
+    if known.order_from:
+        inputs = known.arranged(table, keep=named)
+    elif not expected.columns and {*map(str, made["columns"])} <= {*table.columns}:
         inputs = table[[*map(str, made["columns"])]]
     else:
         # The file may have a time or weights that the report's training rows came without.

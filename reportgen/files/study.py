@@ -11,11 +11,13 @@ from reportgen import words
 from reportgen.errors import InputError
 from reportgen.files.baseline import fit_baseline
 from reportgen.files.model_files import load_model
+from reportgen.files.model_inputs import model_inputs
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.tables import read_table
 from reportgen.host.config import Config
 from reportgen.host.context import Context, Origin
-from reportgen.models import Schema, schema
+from reportgen.host.unfamiliar import Unfamiliar
+from reportgen.models import Schema
 
 log = logging.getLogger("reportgen")
 
@@ -51,6 +53,10 @@ def open_study(study: Study, config: Config) -> Context:
         log.info("Reading %s", path.name)
         return read_table(path, schema=expected, named=named, target=study.target, ignore=ignore, options=study.reading)
 
+    def inputs(table: pd.DataFrame) -> pd.DataFrame:
+        return table.drop(columns=[study.target, *(name for name in study.drop if name in table and name not in named)])
+
+    flags = {flag: value for flag, value in vars(study.reading).items() if value not in (None, ())}
     fitted: Any
     if study.model is None:
         if study.train is not None:
@@ -74,27 +80,36 @@ def open_study(study: Study, config: Config) -> Context:
             baseline.note,
             *([f"It set aside {words.count(unlabelled, 'row')} with no target."] if unlabelled else []),
         ]
+        X, X_train = inputs(rows), inputs(training)
         origin = Origin(notes, row_numbers=baseline.held_out, target=study.target, baseline=True, dropped=study.drop)
     else:
         loaded = load_model(
             study.model, trust_pickle=study.trust_pickle, allow_types=study.allow_types, class_names=study.class_names
         )
-        fitted, expected = loaded.fitted, schema(loaded.fitted)
-        if study.target in expected.columns:
-            raise InputError(f"The target {study.target!r} is one of the model's own inputs. Check --target.")
+        known = model_inputs(
+            loaded.fitted,
+            config.model,
+            study.data,
+            study.train,
+            study.reading,
+            target=study.target,
+            roles=[*named, *study.drop],
+        )
+        fitted, expected, config = known.fitted, known.schema, known.configured(config)
         _check_task(study.task, expected)
         rows = read(study.data, expected, named, study.drop)
         training = None if study.train is None else read(study.train, expected, [study.time] if study.time else [])
-        origin = Origin(version_mismatch=loaded.version_mismatch, target=study.target)
-
-    def inputs(table: pd.DataFrame) -> pd.DataFrame:
-        return table.drop(columns=[study.target, *(name for name in study.drop if name in table and name not in named)])
+        X = known.arranged(inputs(rows), keep=named)
+        X_train = None if training is None else known.arranged(inputs(training), keep=named)
+        notes = [*known.notes(), *_unfamiliar(X, expected, "row"), *_unfamiliar(X_train, expected, "training row")]
+        origin = Origin(notes, version_mismatch=loaded.version_mismatch, target=study.target)
+        flags |= known.recorded()
 
     return Context(
         fitted,
-        inputs(rows),
+        X,
         rows[study.target],
-        X_train=None if training is None else inputs(training),
+        X_train=X_train,
         y_train=None if training is None else training[study.target],
         output=study.output,
         time=study.time,
@@ -102,10 +117,14 @@ def open_study(study: Study, config: Config) -> Context:
         weights=study.weights,
         config=config,
         seed=study.seed,
-        origin=replace(
-            origin, reading={flag: value for flag, value in vars(study.reading).items() if value not in (None, ())}
-        ),
+        origin=replace(origin, reading=flags),
     )
+
+
+def _unfamiliar(rows: pd.DataFrame | None, expected: Schema, noun: str) -> list[str]:
+    if rows is None:
+        return []
+    return Unfamiliar.count(rows[list(expected.columns or rows.columns)], expected).sentences(noun)
 
 
 def _check_task(task: str | None, expected: Schema) -> None:

@@ -83,9 +83,10 @@ def stream_table(
     return Stream(table, table.survey(table.blocks(surveyed)), chunk_rows)
 
 
-def column_names(path: str | Path, schema: Schema, options: ReadOptions) -> list[Hashable]:
+def column_names(path: str | Path, schema: Schema, options: ReadOptions, target: str | None) -> list[Hashable]:
     """In the file's order. No cell is read."""
-    return list(_Table(path, Request(schema, None, (), (), (), ()), options).columns)
+    table = _Table(path, Request(schema, None, (), (), (), (), hints=(target,) if target else ()), options)
+    return [name for name in table.columns if not table.is_nameless(name) and loose(name) != loose(target or "")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,8 +220,10 @@ class _Table:
                 "List the model's columns in order in the configuration, as columns = [...] under [model]."
             )
 
+    def is_nameless(self, name: Hashable) -> bool:
+        return all(matches[name].nameless for matches in self._matches if name in matches)
+
     def _is_gap(self, name: Hashable) -> bool:
         """A column with neither a name nor a value only spaces out its neighbours."""
         reader = self.columns[name].reader
-        nameless = all(matches[name].nameless for matches in self._matches if name in matches)
-        return nameless and isinstance(reader, UnknownColumn) and reader.empty
+        return self.is_nameless(name) and isinstance(reader, UnknownColumn) and reader.empty

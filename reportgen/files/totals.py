@@ -7,7 +7,7 @@ therefore weighed in digits of evidence: about -log10 of the chance that an ordi
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,27 +15,100 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.errors import InputError
+from reportgen.files.formats.source import block_rows
 
 _ENOUGH_DIGITS = 5.0
+_FEW_ROWS_DIGITS = 12.0  # over the square of the terms: what a match of so few is worth less
 _ROUNDING = 2e-3  # relative: a spreadsheet adds exact numbers, and exports rounded ones
+_SINGLE_PRECISION = 1e-7
 _LEAST_SHARE_SUMMED = 0.25  # of a row's numbers; the rest may be keys, averages or ratios
 _FEWEST_TERMS = 3  # in any column that counts 1, 2, 3, the third row is the sum of two
 _HEAD_ROWS = 50  # in which groups that are too small to be sure of are followed up
-_MOST_RUNS = 8
+_MOST_RUNS = 12
+_ROWS_ON_TOP = 2  # a grand total, then a subtotal
 _LABELLED_ROWS = 5_000
 _SUMMARY_WORD = r"(?i)total|average"
 
 
-@dataclass
-class _Run:
-    """The rows from `start` on, and for each column their sum, the sum of their sizes and how many are not zero."""
+@dataclass(frozen=True)
+class _Block:
+    """Consecutive rows of a file."""
 
-    start: int
-    sums: Floats
-    sizes: Floats
-    terms: Floats
-    evidence: float = 0.0  # from the small groups that came before
-    top: tuple[int, Floats] | None = None  # the number and the values of the row that may hold the total, on top
+    start: int  # the position of the first among the file's rows
+    rows: pd.DataFrame
+    values: Floats  # rows by numeric columns, with 0 for a gap
+    row_numbers: Ints  # as the user sees them
+
+    def since(self, start: int) -> "_Block":
+        skip = max(start - self.start, 0)
+        return _Block(self.start + skip, self.rows.iloc[skip:], self.values[skip:], self.row_numbers[skip:])
+
+
+class _Run:
+    """The rows from `start` on. Their total is looked for in each next row, or else in the first row of `top`."""
+
+    def __init__(self, start: int, width: int, *, top: _Block | None = None, after: "_Match | None" = None) -> None:
+        self.start = start
+        self.top = top
+        self._after = after  # the end of a group that was too small to be sure of
+        # For each column: the sum so far, the sum of the sizes, and how many terms are not zero.
+        self._sums, self._sizes, self._terms = np.zeros((3, width))
+
+    def matches(self, block: _Block) -> Iterator["_Match"]:
+        values, on_top = block.values, self.top is not None
+        sums = np.cumsum(values, axis=0) + self._sums
+        totals = values if self.top is None else np.broadcast_to(self.top.values[0], values.shape)
+        added = sums if on_top else sums - values
+        agrees = np.abs(added - totals) < _ROUNDING * np.abs(totals)
+        likely = np.flatnonzero(agrees.any(axis=1))
+        shares = agrees[likely].sum(axis=1) / np.count_nonzero(totals[likely], axis=1)
+        best_first = np.argsort(-shares, kind="stable")[:_HEAD_ROWS]
+        for at in likely[best_first[shares[best_first] >= _LEAST_SHARE_SUMMED]]:
+            columns, end = np.flatnonzero(agrees[at]), at + on_top
+            if self._after and np.array_equal(self._after.total.values[0, columns], totals[at, columns]):
+                continue  # values that come round again are no news
+            summed = np.abs(values[:end, columns])
+            terms = self._terms[columns] + np.count_nonzero(summed, axis=0)
+            sizes = self._sizes[columns] + summed.sum(axis=0)
+            evidence = _evidence(totals[at, columns], added[at, columns], sizes, terms)
+            filled = np.count_nonzero(totals[at])
+            evidence -= math.log10(math.comb(filled, len(columns)))  # any of the columns might have agreed
+            total = self.top or block.since(block.start + at)
+            oddness = _oddness(block.rows.iloc[max(end - _HEAD_ROWS, 0) : end], total.rows.iloc[0])
+            yield _Match(total, int(terms.max()), evidence, oddness, self._after.weight if self._after else 0.0)
+        self._sums = sums[-1]
+        self._sizes += np.abs(values).sum(axis=0)
+        self._terms += np.count_nonzero(values, axis=0)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the sums have long passed the row on top."""
+        if self.top is None:
+            return False
+        top = np.abs(self.top.values[0])
+        return bool((np.abs(self._sums) < 2 * top).sum() < max(_LEAST_SHARE_SUMMED * np.count_nonzero(top), 1))
+
+
+@dataclass(frozen=True)
+class _Match:
+    total: _Block  # from the row that may be a total
+    terms: int
+    evidence: float  # from its numbers
+    oddness: float  # from its other cells
+    earlier_weight: float  # of the small groups that came before
+
+    @property
+    def weight(self) -> float:
+        """All the evidence so far that the file has totals."""
+        if self.terms < _FEWEST_TERMS and not (self.terms > 1 and self.oddness):
+            return self.earlier_weight
+        # A few rows may be one order in several sizes, whose columns all agree together.
+        return self.earlier_weight + max(self.evidence + self.oddness - _FEW_ROWS_DIGITS / self.terms**2, 0)
+
+    @property
+    def is_sure(self) -> bool:
+        is_alone = self.terms < _FEWEST_TERMS and not self.earlier_weight
+        return not is_alone and self.weight >= max(_ENOUGH_DIGITS, self.earlier_weight + 1)
 
 
 class TotalsCheck:
@@ -52,67 +125,41 @@ class TotalsCheck:
         if self._seen < _LABELLED_ROWS:
             self._check_labels(rows.head(_LABELLED_ROWS - self._seen), row_numbers)
         numeric = rows.loc[:, [dtype.kind in "if" for dtype in rows.dtypes]]
-        values = numeric.to_numpy(float, copy=True, na_value=0.0)
-        values[~np.isfinite(values)] = 0
-        if self._seen == 0:
-            self._begin(0, values)
-        for position in range(self._seen, min(2, self._seen + len(rows))):  # a grand total, then a subtotal
-            at = position - self._seen
-            self._begin(position + 1, values, top=(row_numbers[at], values[at].copy()))
+        step = block_rows(rows.shape[1])
+        for start in range(0, len(rows), step):
+            part = slice(start, start + step)
+            values = numeric.iloc[part].to_numpy(float, copy=True)
+            values[~np.isfinite(values)] = 0
+            with np.errstate(over="ignore", invalid="ignore"):
+                self._check_sums(_Block(self._seen, rows.iloc[part], values, row_numbers[part]))
+            self._seen += len(values)
+
+    def _check_sums(self, block: _Block) -> None:
+        end, width = block.start + len(block.rows), block.values.shape[1]
+        if block.start == 0:
+            self._runs.append(_Run(0, width))
+        for position in range(block.start, min(_ROWS_ON_TOP, end)):
+            self._runs.append(_Run(position + 1, width, top=block.since(position)))
         for run in self._runs:  # which may grow meanwhile
-            first = max(run.start - self._seen, 0)
-            if first < len(rows):
-                with np.errstate(over="ignore", invalid="ignore"):
-                    self._follow(run, rows.iloc[first:], values[first:], row_numbers[first:], self._seen + first)
-        self._seen += len(rows)
-
-    def _begin(self, start: int, values: Floats, evidence: float = 0.0, top: tuple[int, Floats] | None = None) -> None:
-        sums, sizes, terms = np.zeros((3, values.shape[1]))
-        self._runs.append(_Run(start, sums, sizes, terms, evidence, top))
-
-    def _follow(self, run: _Run, rows: pd.DataFrame, values: Floats, row_numbers: Ints, position: int) -> None:
-        if run.top is not None and (np.abs(run.sums) >= 2 * np.abs(run.top[1])).mean() > 1 - _LEAST_SHARE_SUMMED:
-            return  # the sums have long passed that row
-        sums = np.cumsum(values, axis=0) + run.sums
-        if run.top is None:
-            totals, added = values, sums - values
-        else:
-            totals, added = np.broadcast_to(run.top[1], values.shape), sums
-        agrees = np.abs(added - totals) < _ROUNDING * np.abs(totals)
-        likely = np.flatnonzero(agrees.any(axis=1))
-        likely = likely[agrees[likely].sum(axis=1) >= _LEAST_SHARE_SUMMED * np.count_nonzero(totals[likely], axis=1)]
-        closest_first = np.argsort(-agrees[likely].sum(axis=1), kind="stable")
-        for at in likely[closest_first][:_HEAD_ROWS]:
-            columns = np.flatnonzero(agrees[at])
-            summed = np.abs(values[: at + (run.top is not None), columns])
-            terms = run.terms[columns] + np.count_nonzero(summed, axis=0)
-            sizes = run.sizes[columns] + summed.sum(axis=0)
-            evidence = _evidence(totals[at, columns], added[at, columns], sizes, terms)
-            evidence -= math.log10(np.count_nonzero(totals[at]))
-            if run.top is None and terms.max() > 1:
-                evidence += _oddness(rows.iloc[max(at - _HEAD_ROWS, 0) : at], rows.iloc[at])
-            if (terms.max() >= _FEWEST_TERMS or run.evidence) and evidence + run.evidence >= _ENOUGH_DIGITS:
-                if run.top is None:
-                    raise self._refusal(row_numbers[at], "holds the sums of the rows above it")
-                raise self._refusal(run.top[0], "holds the sums of the rows below it")
-            if run.top is None and position + at < _HEAD_ROWS and len(self._runs) < _MOST_RUNS:
-                carried = run.evidence + max(min(evidence, _ENOUGH_DIGITS) - 2, 0)
-                self._begin(position + at + 1, values, carried)
-        run.sums = sums[-1]
-        run.sizes += np.abs(values).sum(axis=0)
-        run.terms += np.count_nonzero(values, axis=0)
+            if run.start >= end or run.is_over:
+                continue
+            for match in run.matches(block.since(run.start)):
+                if match.is_sure:
+                    side = "above" if run.top is None else "below"
+                    raise self._refusal(match.total.row_numbers[0], f"holds the sums of the rows {side} it")
+                if run.top is None and match.total.start < _HEAD_ROWS and len(self._runs) < _MOST_RUNS:
+                    self._runs.append(_Run(match.total.start + 1, width, after=match))
 
     def _check_labels(self, rows: pd.DataFrame, row_numbers: Ints) -> None:
         """A spreadsheet's own labels also give away averages, and sums of rows that were since filtered out."""
-        for _, column in rows.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]).items():
+        for _, column in rows.items():
+            if column.dtype.kind != "O":
+                continue
             labels = column.astype("string").fillna("")
-            for at in np.flatnonzero(labels.str.contains(_SUMMARY_WORD)):
-                label = labels.iloc[at]
-                group = re.escape(labels.iloc[at - 1] or "\0") if at else "\0"
-                pattern = rf"(grand|sub)[ -]?total:?|{group} (sub)?total|(sub)?total {group}|{group} average"
-                if label not in self._levels and re.fullmatch(pattern, label, re.IGNORECASE):
-                    if (labels == label).sum() == 1 or not labels.iloc[at + 1 :].eq(labels.iloc[at - 1]).any():
-                        raise self._refusal(row_numbers[at], f"is labelled {label!r}")
+            suspects = labels.str.contains(_SUMMARY_WORD) & ~labels.duplicated()
+            for at in np.flatnonzero(suspects).tolist():
+                if labels.iloc[at] not in self._levels and _names_a_summary(labels, at):
+                    raise self._refusal(row_numbers[at], f"is labelled {labels.iloc[at]!r}")
 
     def _refusal(self, row: int, sign: str) -> InputError:
         return InputError(
@@ -121,22 +168,35 @@ class TotalsCheck:
         )
 
 
+def _names_a_summary(labels: pd.Series, at: int) -> bool:
+    """Such as "Subtotal", or a single "East Total" under several rows of "East"."""
+    label = labels.iloc[at]
+    if re.fullmatch(r"(grand|sub)[ -]?total:?", label, re.IGNORECASE):
+        return True
+    if at < 2 or not (group := labels.iloc[at - 1]) or group != labels.iloc[at - 2]:
+        return False
+    added = label.removeprefix(f"{group} ").removesuffix(f" {group}")
+    return added != label and added.lower() in ("total", "subtotal", "average") and (labels == label).sum() == 1
+
+
 def _evidence(totals: Floats, sums: Floats, sizes: Floats, terms: Floats) -> float:
     """For each different total: the digits in which it agrees with the sum, and those by which it outgrows a term."""
     digits = {}
     for total, added, size, count in zip(np.abs(totals), np.abs(sums), sizes, terms, strict=True):
-        if count > 1:
-            significant = int(f"{total:.11e}".partition("e")[0].replace(".", "").rstrip("0"))
-            precision = max(abs(total - added) / total * 2, 1 / significant)
+        significant = int(f"{total:.11e}".partition("e")[0].replace(".", "").rstrip("0"))
+        last_digit = min(total / significant, 1)
+        gap = abs(total - added)
+        if count > 1 and gap <= max(last_digit * math.sqrt(count), _SINGLE_PRECISION * total):
+            agreement = min(significant, total / max(2 * gap, _SINGLE_PRECISION * total))
             multiple = total / (size / count)
             # Where signs cancel, the sum stays within reach of ordinary rows, each of which has its chance.
-            digits[total] = math.log10(multiple / precision) - math.log10(size / total)
+            digits[total] = math.log10(agreement * multiple) - math.log10(size / total)
     return sum(max(column, 0) for column in digits.values())
 
 
 def _oddness(above: pd.DataFrame, row: pd.Series) -> float:
-    """The evidence in a gap where the rows above are full, or in a new label where they repeat one."""
-    for name, column in above.items():
+    """The evidence in a gap where the summed rows are full, or in a new label where they repeat one."""
+    for name, column in above.items() if len(above) > 1 else ():
         is_gap = pd.isna(row[name]) is True and column.notna().all()
         is_new_label = isinstance(row[name], str) and column.nunique() == 1 and not column.eq(row[name]).any()
         if is_gap or is_new_label:

@@ -74,6 +74,21 @@ class ColumnSettings(Settings):
     reason: str | None = None  # what a customer is told when this column counts against them
 
 
+def _distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not items or len(set(items)) < len(items):
+        raise ValueError("it must list one or more, each once")
+    return items
+
+
+class ModelSettings(Settings):
+    """What a model or its file may not record."""
+
+    columns: Annotated[tuple[str, ...], AfterValidator(_distinct)] = ()  # in the order in which it takes them
+    # Each column's levels, in the order of their codes.
+    categories: dict[str, Annotated[tuple[bool | int | float | str, ...], AfterValidator(_distinct)]] = {}
+    missing: FiniteFloat | None = None  # XGBoost's `missing=`
+
+
 class Signature(Settings):
     role: str
     name: str = ""
@@ -144,6 +159,7 @@ class Config(Settings):
     report: ReportSettings = Field(default_factory=ReportSettings)
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     owner: OwnerSettings = Field(default_factory=OwnerSettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
     columns: dict[str, ColumnSettings] = {}
     thresholds: dict[str, FiniteFloat] = {}  # the worst acceptable value of each metric
     responses: dict[str, str] = {}  # the owner's answer to each finding, by its code

@@ -1,5 +1,8 @@
 import errno
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -71,3 +74,26 @@ def test_a_failure_leaves_the_folder_as_it_was(folder, failure, raised):
         raise failure
     assert set(folder.iterdir()) == before
     assert (folder / "data.csv").read_text() == "old"
+
+
+WRITER = """
+import signal, sys
+from reportgen.files.output import replacing
+signal.signal(signal.SIGHUP, getattr(signal, sys.argv[2]))
+with replacing("a.csv") as draft, replacing("a.csv.json"):
+    draft.write_text("new")
+    signal.raise_signal(getattr(signal, sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_stop_signal_leaves_no_draft(tmp_path, name):
+    (tmp_path / "a.csv").write_text("old")
+    done = subprocess.run([sys.executable, "-c", WRITER, name, "SIG_DFL"], cwd=tmp_path, check=False)
+    assert done.returncode == -getattr(signal, name)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.csv": "old"}
+
+
+def test_a_hang_up_is_still_ignored_under_nohup(tmp_path):
+    subprocess.run([sys.executable, "-c", WRITER, "SIGHUP", "SIG_IGN"], cwd=tmp_path, check=True)
+    assert (tmp_path / "a.csv").read_text() == "new"
