@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from reportgen.decisions.adverse import adverse_output, adverse_sign, check_reason_columns, cut_off
+from reportgen.decisions.case_page import case_page
 from reportgen.decisions.case_words import Facts, Script
 from reportgen.decisions.certainty import LEVEL, certainty
 from reportgen.decisions.experience import experience
 from reportgen.decisions.factors import Breakdown, from_average, from_other
+from reportgen.document.case import CaseRecord
+from reportgen.document.document import Document
 from reportgen.document.plain import plain
 from reportgen.errors import InputError
 from reportgen.explainer.targets import as_series
@@ -20,14 +23,15 @@ from reportgen.host.context import Context, Origin
 from reportgen.host.provenance import report_date
 from reportgen.models import Model, as_frame
 from reportgen.workflows.report import Report
-from reportgen.writers.html import Renderer
+from reportgen.workflows.styling import load_style, with_templates
+from reportgen.writers.layers import Layers
 
 
 class Case(Report):
     """A finished page. Its findings are the values that lie outside the model's experience."""
 
     def __repr__(self) -> str:
-        return f"<Case: {self._record['case']}>"
+        return f"<Case: {self.to_dict()['case']}>"
 
 
 def case(
@@ -103,8 +107,15 @@ def case(
         experience=experience(ctx, row, ctx.features if factors is None else factors.effects.index.tolist()),
     )
     script = Script(ctx, facts, top)
-    record = _record(ctx, facts, script)
-    return Case(record, Renderer(ctx).page("case.html", record=record, script=script), settings.report.pdf)
+    owner = settings.owner
+    document = Document(
+        title=f"The model's answer for {script.name}",
+        kicker=" · ".join(filter(None, [settings.report.title or "One case", owner.model_id, owner.version])),
+        record=CaseRecord.model_validate(_record(ctx, facts, script)),
+        pages=case_page(script, owner),
+        style=load_style(ctx.config),
+    )
+    return Case(with_templates(document, Layers(settings.report.templates)))
 
 
 def _like_targets(known: pd.Series, model: Model) -> Any:
@@ -125,7 +136,6 @@ def _record(ctx: Context, facts: Facts, script: Script) -> dict[str, Any]:
 
     return plain(
         {
-            "format": 1,
             "case": script.name,
             "against": script.other,
             "summary": script.answer(),

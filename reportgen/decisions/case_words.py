@@ -11,6 +11,7 @@ from reportgen.decisions.certainty import LEVEL, Certainty
 from reportgen.decisions.experience import Experience
 from reportgen.decisions.factors import Breakdown, Rounded, differing, rounded
 from reportgen.document.blocks import KeyFigure
+from reportgen.document.case import Ledger, Line
 from reportgen.host.context import Context
 
 _SPOKEN_FACTORS = 3
@@ -33,24 +34,6 @@ class Facts:
     contrast: Breakdown | None
     certainty: Certainty
     experience: Experience
-
-
-@dataclass(frozen=True)
-class Line:
-    """A row of a table of effects."""
-
-    label: str
-    values: tuple[str, ...]
-    effect: str
-    bar: float = 0  # from -1 to 1
-    reason: str = ""
-
-
-@dataclass(frozen=True)
-class Ledger:
-    start: Line
-    lines: list[Line]
-    end: Line
 
 
 class Script:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import Literal, TypeAlias, get_args
 
 Level: TypeAlias = Literal["critical", "warning", "note"]
@@ -20,6 +21,8 @@ class Finding:
     evidence: str | None = None  # the name of the table or figure that shows it
     explains: Sequence[str] = ()  # codes of findings that this one replaces, if they name none but its columns
     voids: Sequence[str] = ()  # codes of findings that cannot be trusted beside this one, whatever their columns
+    value: float | None = None  # what was measured
+    limit: float | None = None  # the limit that it passed, on the same scale
 
     def __post_init__(self) -> None:
         if self.level not in LEVELS:
@@ -27,3 +30,7 @@ class Finding:
         if isinstance(self.features, str):
             raise TypeError("A finding's features are a list of column names, not one string.")
         object.__setattr__(self, "features", tuple(self.features))
+        for name in ("value", "limit"):
+            if not isinstance(number := getattr(self, name), Real | None):
+                raise TypeError(f"A finding's {name} is a number, not a {type(number).__name__}.")
+            object.__setattr__(self, name, None if number is None else float(number))

@@ -1,20 +1,23 @@
 """`explain`: runs the plugins and assembles their sections into a report."""
 
 import logging
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from reportgen.document.blocks import Section
+from reportgen.document.document import Document, Style
+from reportgen.document.layout import lay_out
+from reportgen.document.parts import DrawnSection
 from reportgen.host.clauses import load_maps
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context
 from reportgen.host.discovery import Choice, Entry, select
 from reportgen.host.running import Outcome, TemplateFault, run
 from reportgen.progress import showing_progress
-from reportgen.workflows.record import headings, report_record, section_record
-from reportgen.workflows.report import Report, as_json
-from reportgen.writers.html import RenderedSection, Renderer
-from reportgen.writers.pieces import data_uri
+from reportgen.workflows.record import headings, report_record
+from reportgen.workflows.report import Report
+from reportgen.workflows.sections import draw_section
+from reportgen.workflows.styling import load_style, restyled, with_templates
+from reportgen.writers.layers import Layers
 
 log = logging.getLogger("reportgen")
 
@@ -62,29 +65,37 @@ def explain(
 
 
 def build(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Report:
-    """Computes, draws and renders. Drawing is not put off, as a section that cannot be drawn has failed."""
+    """Computes, draws and tries the templates. None of it is put off, as a section that cannot be shown has failed."""
     outcomes = run(entries, ctx, strict)
-    renderer = Renderer(ctx, outcomes)
     log.info("Drawing the charts")
+    drawn: dict[Outcome, DrawnSection] = {}
+    for outcome in outcomes:
+        if outcome.status == "ok" and outcome.section:
+            with outcome.guarded(ctx, "draw", strict):
+                drawn[outcome] = draw_section(outcome, ctx)
+    style = load_style(ctx.config)
     while True:
         try:
-            return _assemble(ctx, [outcome for outcome in outcomes if outcome.section is not None], renderer, strict)
+            return Report(_assemble(ctx, outcomes, drawn, style, strict))
         except TemplateFault as fault:
             fault.charge_to_owner(ctx, strict)
 
 
-def _assemble(ctx: Context, outcomes: Sequence[Outcome], renderer: Renderer, strict: bool) -> Report:
-    rendered: dict[str, RenderedSection] = {}
+def _assemble(
+    ctx: Context, outcomes: Sequence[Outcome], drawn: Mapping[Outcome, DrawnSection], style: Style, strict: bool
+) -> Document:
+    """Raises `TemplateFault` when a plugin's templates are to blame for a failure."""
+    folder = ctx.config.report.templates
+    listed = [outcome for outcome in outcomes if outcome.section is not None]
     sections = []
-    for outcome in outcomes:
+    for outcome in listed:
         if outcome.status == "ok" and outcome.section:
             with outcome.guarded(ctx, "draw", strict):
-                record = section_record(outcome, outcome.section)
-                rendered[outcome.entry.name] = renderer.section(outcome, outcome.section)
+                section = restyled(drawn[outcome], outcome.section, style, Layers(folder, outcomes))
         if outcome.status != "ok":
-            record = section_record(outcome, outcome.section or Section(""))
-        sections.append(record)
-    record = report_record(ctx, outcomes, sections)
-    numbers = data_uri(as_json(record).encode(), "application/json")
-    page = renderer.page("report.html", report=record, rendered=rendered, numbers=numbers, headings=headings(ctx))
-    return Report(record, page, ctx.config.report.pdf)
+            section = draw_section(outcome, ctx)
+        sections.append(section)
+    record = report_record(ctx, listed, [section.record for section in sections])
+    pages = lay_out(record, sections, headings(ctx), style.label)
+    document = Document(record.title, "Model review", record, pages, style)
+    return with_templates(document, Layers(folder, outcomes))

@@ -1,62 +1,32 @@
-"""The report as plain data: what the JSON file holds, and what the page templates read."""
+"""Fills in the record of a review."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reportgen import metrics, shared, words
-from reportgen.document.blocks import Figure, Section, Table
+from reportgen.document.clauses import answered
 from reportgen.document.findings import Finding
 from reportgen.document.plain import plain
-from reportgen.host.clauses import answered, load_maps
+from reportgen.document.record import FindingRecord, Provenance, Record, SectionRecord
+from reportgen.host.clauses import load_maps
 from reportgen.host.config import OWNER_HEADINGS, Config
 from reportgen.host.context import Context
 from reportgen.host.provenance import provenance
 from reportgen.host.running import Outcome, ranked_findings
 
-FORMAT = 1
 
-
-def section_record(outcome: Outcome, section: Section) -> dict[str, Any]:
-    blocks = (*section.blocks, *section.front)
-    return plain(
-        {
-            "name": outcome.entry.name,
-            "title": outcome.entry.title,
-            "question": outcome.entry.kind.question if outcome.entry.kind else "",
-            "status": outcome.status,
-            "summary": section.summary,
-            "gaps": section.gaps,
-            "methods": section.methods,
-            "row_level": section.row_level,
-            "tables": {block.name: block.data for block in blocks if isinstance(block, Table)},
-            "figures": {b.name: {"alt": b.alt, "data": b.data} for b in blocks if isinstance(b, Figure)},
-        }
-    )
-
-
-def report_record(ctx: Context, outcomes: Sequence[Outcome], sections: list[dict[str, Any]]) -> dict[str, Any]:
-    findings = [
-        {
-            "code": finding.code,
-            "level": finding.level,
-            "section": name,
-            "features": finding.features,
-            "message": finding.message,
-            "evidence": finding.evidence,
-            "response": _response(finding, ctx.config.responses),
-        }
-        for name, finding in ranked_findings(outcomes)
-    ]
-    record = {
-        "format": FORMAT,
-        "title": ctx.config.report.title or f"Review of a model of {(ctx.target_name and ctx.target) or 'one target'}",
-        "introduction": _introduction(ctx),
-        "findings": plain(findings),
-        "sections": sections,
+def report_record(ctx: Context, outcomes: Sequence[Outcome], sections: Sequence[SectionRecord]) -> Record:
+    made = Provenance.model_validate(plain(provenance(ctx, outcomes) | {"metrics": headline_metrics(ctx)}))
+    record = Record(
+        title=ctx.config.report.title or f"Review of a model of {(ctx.target_name and ctx.target) or 'one target'}",
+        introduction=_introduction(ctx, made.notes),
+        findings=[_finding(finding, name, ctx.config.responses) for name, finding in ranked_findings(outcomes)],
+        sections=list(sections),
         **owners_record(ctx.config),
-        "provenance": plain(provenance(ctx, outcomes) | {"metrics": headline_metrics(ctx)}),
-    }
-    return record | {"clauses": [answered(clause_map, record) for clause_map in load_maps(ctx.config)]}
+        provenance=made,
+        clauses=[],
+    )
+    return record.model_copy(update={"clauses": [answered(one, record) for one in load_maps(ctx.config)]})
 
 
 def owners_record(config: Config) -> dict[str, Any]:
@@ -86,13 +56,27 @@ def headings(ctx: Context) -> dict[str, str]:
     return OWNER_HEADINGS | labels | {"mean_prediction": "mean prediction"}
 
 
+def _finding(finding: Finding, section: str, responses: Mapping[str, str]) -> FindingRecord:
+    return FindingRecord(
+        code=str(finding.code),
+        level=finding.level,
+        section=section,
+        features=plain(finding.features),
+        message=str(finding.message),
+        evidence=None if finding.evidence is None else str(finding.evidence),
+        response=_response(finding, responses),
+        value=plain(finding.value),
+        limit=plain(finding.limit),
+    )
+
+
 def _response(finding: Finding, responses: Mapping[str, str]) -> str | None:
     """One that is keyed `code:column` comes before one for the code as a whole."""
     keys = [*(f"{finding.code}:{name}" for name in finding.features), finding.code]
     return next((responses[key] for key in keys if responses.get(key, "").strip()), None)
 
 
-def _introduction(ctx: Context) -> str:
+def _introduction(ctx: Context, notes: Sequence[str]) -> str:
     """What the model predicts, which output is explained, and on which rows."""
     explainer, description = ctx.explainer, ctx.explainer.model.description
     trees = f", {words.count(explainer.n_trees, 'tree')}" if explainer.n_trees else ""
@@ -111,7 +95,7 @@ def _introduction(ctx: Context) -> str:
     if not ctx.origin.baseline:
         trained = f", beside {words.count(len(ctx.X_train), 'training row')}" if ctx.has_train else ""
         sentences.append(f"It is reviewed on {words.count(ctx.n_rows, 'row')}{trained}.")
-    sentences += ctx.origin.notes
+    sentences += notes
     if ctx.weights_name is not None:
         sentences.append(f"Metrics and averages are weighted by {ctx.label(ctx.weights_name)}.")
     if ctx.set_aside:

@@ -1,23 +1,26 @@
-"""Renders a report through Jinja, as one HTML file that needs nothing else."""
+"""Writes a document through Jinja, as one HTML file that needs nothing else."""
 
-import mimetypes
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from reportgen import words
-from reportgen.document.blocks import Figure, Section, Table
-from reportgen.host.context import Context
-from reportgen.host.running import Outcome
+from reportgen.document.blocks import Section, Table
+from reportgen.document.case import CasePage
+from reportgen.document.document import Document, Style
+from reportgen.document.parts import DrawnSection, Grid, Picture, ShownBlock
 from reportgen.writers.direction import marked_page
-from reportgen.writers.figures import palette
-from reportgen.writers.layers import PACKAGE, Layers
-from reportgen.writers.pieces import Piece, data_uri, pieces
+from reportgen.writers.json import write_json
+from reportgen.writers.pieces import Piece, data_uri, is_crowded, pieces
+
+PACKAGE = "reportgen_templates"
 
 
 @dataclass(frozen=True)
@@ -27,59 +30,113 @@ class RenderedSection:
     anchors: dict[str, str]  # the id of each table and figure that a finding can link to
 
 
-class Renderer:
-    """Raises `TemplateFault` when the templates of one of the `outcomes` are to blame for a failure."""
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling the templates takes far longer than filling them in. Jinja checks an entry against its source."""
 
-    def __init__(self, ctx: Context, outcomes: Sequence[Outcome] = ()) -> None:
-        self._ctx, settings = ctx, ctx.config.report
-        self._layers = Layers(settings.templates, outcomes)
-        self._drawn: dict[Section, tuple[list[Piece], list[Piece]]] = {}
-        self._templates = jinja2.Environment(
-            loader=self._layers,
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
+def write_html(document: Document) -> bytes:
+    return to_html(document).encode()
+
+
+def to_html(document: Document) -> str:
+    return Templates(document.style, jinja2.DictLoader(document.style.templates)).page(document)
+
+
+def section_templates(name: str) -> list[str]:
+    """Those that can make the body of a plugin's section, its own first."""
+    return [f"sections/{name}.html", "section.html"]
+
+
+class Templates:
+    """The default templates, which are also there as `default/...`, under those that `overrides` finds."""
+
+    def __init__(self, style: Style, overrides: jinja2.BaseLoader) -> None:
+        defaults = jinja2.PackageLoader(PACKAGE, ".")
+        self._jinja = jinja2.Environment(
+            loader=jinja2.ChoiceLoader([overrides, defaults, jinja2.PrefixLoader({"default": defaults})]),
+            bytecode_cache=_COMPILED,
+            auto_reload=False,
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
             finalize=lambda value: words.visible(value) if type(value) is str else value,
         )
-        self._templates.filters.update(number=words.number, percent=words.percent, count=words.count, label=ctx.label)
-        self._templates.globals.update(
-            config=ctx.config,
-            colours=palette(settings.colours),
+        # Taking the context keeps Jinja from compiling one report's label into the template.
+        label = jinja2.pass_context(lambda _, name: style.label(name))
+        self._jinja.filters.update(number=words.number, percent=words.percent, count=words.count, label=label)
+        self._jinja.tests.update(crowded=is_crowded)
+        self._jinja.globals.update(
+            config=style.config,
+            colours=style.colours,
             font=_font,
             anchor=anchor,
-            logo=settings.logo and data_uri(settings.logo.read_bytes(), mimetypes.guess_type(settings.logo)[0] or ""),
+            logo=style.logo and data_uri(style.logo.content, style.logo.media_type),
             # A style sheet is the owner's code, not text, but it must not be able to close its element.
-            extra_css=Markup(settings.css.read_text("utf-8-sig").replace("</", "<\\/") if settings.css else ""),
+            extra_css=Markup(style.css.replace("</", "<\\/")),
         )
 
-    def section(self, outcome: Outcome, section: Section) -> RenderedSection:
-        name = outcome.entry.name
-        if section not in self._drawn:
-            self._drawn[section] = pieces(section.blocks, self._ctx), pieces(section.front, self._ctx)
-        content, front = self._drawn[section]
+    def own_section(self, drawn: DrawnSection, section: Section) -> str:
+        """The body of a section whose template is not the default, and so may read all that the plugin returned."""
         tables = {block.name: block.data for block in section.blocks if isinstance(block, Table)}
-        with self._layers.blaming(spared=f"sections/{name}.html"):
-            template = self._templates.select_template([f"sections/{name}.html", "section.html"])
-            body = template.render(name=name, section=section, pieces=content, tables=tables)
-        anchors = {
-            block.name: f"{kind}-{anchor(name, block.name)}"
-            for block in section.blocks
-            if isinstance(block, Table | Figure)
-            for kind in ["table" if isinstance(block, Table) else "figure"]
-        }
-        drawn = {block: place for block, place in anchors.items() if f'id="{place}"' in body}
-        return RenderedSection(Markup(body), front, drawn)
+        return self._body(drawn, section_templates(drawn.record.name), section=section, tables=tables)
 
-    def page(self, template: str, **values: Any) -> str:
-        with self._layers.blaming():
-            return marked_page(self._templates.get_template(template).render(**values))
+    def page(self, document: Document) -> str:
+        record = document.record.model_dump()
+        values: dict[str, Any] = {"document": document, "pages": document.pages}
+        if isinstance(document.pages, CasePage):
+            name = "case.html"
+            values["record"] = record
+        else:
+            name = "report.html"
+            values |= {
+                "report": record,
+                "shown": [section for section in record["sections"] if section["status"] == "ok"],
+                "rendered": {one.section.record.name: self._rendered(one.section) for one in document.pages.chapters},
+                "numbers": data_uri(write_json(document), "application/json"),
+            }
+        return marked_page(self._jinja.get_template(name).render(values))
+
+    def _rendered(self, drawn: DrawnSection) -> RenderedSection:
+        body = drawn.own_html
+        if body is None:
+            body = self._body(drawn, ["default/section.html"], section=drawn.record)
+        anchors = _anchors(drawn.record.name, drawn.blocks)
+        linkable = {block: place for block, place in anchors.items() if f'id="{place}"' in body}
+        return RenderedSection(Markup(body), pieces(drawn.front), linkable)
+
+    def _body(self, drawn: DrawnSection, templates: list[str], **values: Any) -> str:
+        template = self._jinja.select_template(templates)
+        return template.render(name=drawn.record.name, pieces=pieces(drawn.blocks), **values)
 
 
 def anchor(section: str, block: str) -> str:
     return re.sub(r"[^A-Za-z0-9-]", lambda mark: f"_{ord(mark[0]):x}", f"{section}--{block}")
 
 
+def _anchors(section: str, blocks: Sequence[ShownBlock]) -> dict[str, str]:
+    anchors = {}
+    for block in blocks:
+        if isinstance(block, Grid):
+            anchors[block.table.name] = f"table-{anchor(section, block.table.name)}"
+        elif isinstance(block, Picture):
+            anchors[block.figure.name] = f"figure-{anchor(section, block.figure.name)}"
+    return anchors
+
+
+@cache
 def _font(name: str) -> str:
     """WOFF2, as WeasyPrint stamps a WOFF font with the time at which it unpacks it."""
     return data_uri(files(PACKAGE).joinpath("fonts", f"{name}.woff2").read_bytes(), "font/woff2")

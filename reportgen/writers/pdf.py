@@ -1,4 +1,4 @@
-"""Turns the HTML into a PDF fit for an archive."""
+"""Writes a document as a PDF fit for an archive, by way of its HTML."""
 
 import datetime
 import logging
@@ -6,9 +6,14 @@ import warnings
 from types import ModuleType
 from typing import Any
 
+from reportgen.document.document import Document
 from reportgen.errors import InputError
+from reportgen.writers.html import to_html
+from reportgen.writers.json import write_json
 
 ATTACHMENT = "report.json"
+
+log = logging.getLogger("reportgen")
 
 
 def load_weasyprint() -> ModuleType:
@@ -22,41 +27,50 @@ def load_weasyprint() -> ModuleType:
     return weasyprint
 
 
-def to_pdf(html: str, *, variant: str, date: datetime.date, attached_json: str | None = None) -> bytes:
+def write_pdf(document: Document) -> bytes:
+    """Warns of any character or picture that the PDF lacks."""
+    log.info("Writing the PDF")
     weasyprint = load_weasyprint()
-    moment = datetime.datetime.combine(date, datetime.time(), datetime.UTC)
-    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
-    about = {"name": ATTACHMENT, "description": "The report's numbers", "created": moment, "modified": moment}
-    attachments = [weasyprint.Attachment(string=attached_json, relationship="Data", **about)] if attached_json else []
-    losses, log = _Losses(), logging.getLogger("weasyprint")
-    log.addHandler(losses)
+    moment = datetime.datetime.fromisoformat(document.date).replace(tzinfo=datetime.UTC)
+    record = weasyprint.Attachment(
+        string=write_json(document).decode(),
+        relationship="Data",
+        name=ATTACHMENT,
+        description="The report's numbers",
+        created=moment,
+        modified=moment,
+    )
+    losses: set[str] = set()
+
+    def finish(rendered: Any, pdf: Any) -> None:
+        _without_interpolation(pdf)
+        if any(font.missing for font in rendered.fonts.values()):
+            losses.add("The PDF lacks some characters, as no installed font has them. Install the Noto fonts.")
+
+    page = weasyprint.HTML(string=to_html(document), url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
+    errors = _Errors(losses)
+    logging.getLogger("weasyprint").addHandler(errors)
     try:
-        pdf = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(
-            pdf_variant=variant, attachments=attachments, finisher=_without_interpolation
-        )
+        pdf = page.write_pdf(pdf_variant=document.style.config.report.pdf, attachments=[record], finisher=finish)
     finally:
-        log.removeHandler(losses)
-    for message in sorted(losses.messages):
-        warnings.warn(message, stacklevel=4)
+        logging.getLogger("weasyprint").removeHandler(errors)
+    for loss in sorted(losses):
+        warnings.warn(loss, stacklevel=3)
     return pdf
 
 
-class _Losses(logging.Handler):
-    """WeasyPrint only logs a character or an image that it leaves out."""
+class _Errors(logging.Handler):
+    """WeasyPrint only logs an error when it leaves a picture or a style sheet out, so each error is passed on."""
 
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: set[str] = set()
+    def __init__(self, losses: set[str]) -> None:
+        super().__init__(logging.ERROR)
+        self._losses = losses
 
     def emit(self, record: logging.LogRecord) -> None:
-        message = record.getMessage()
-        if ".notdef" in message:
-            self.messages.add("The PDF lacks some characters, as no installed font has them. Install the Noto fonts.")
-        elif record.levelno >= logging.ERROR:
-            self.messages.add(f"The PDF leaves something out: {message[:120]}")
+        self._losses.add(f"The PDF leaves something out: {record.getMessage()[:120]}")
 
 
-def _without_interpolation(_: Any, pdf: Any) -> None:
+def _without_interpolation(pdf: Any) -> None:
     """PDF/A forbids smoothing of images, which WeasyPrint asks for inside charts."""
     for item in pdf.objects:
         if "Interpolate" in getattr(item, "extra", {}):

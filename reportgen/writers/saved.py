@@ -5,83 +5,30 @@ import io
 import json
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel
-
+from reportgen.document.migrations import LaterFormatError, migrated
 from reportgen.errors import InputError
 from reportgen.writers.pdf import ATTACHMENT
 
 _LINK = re.compile(rb'<a [^<>]*href="data:application/json;base64,([^"]*)"')
 
-Name = str | int | float
-
-
-class _Table(BaseModel, strict=True):
-    sha256: str
-    columns: list[str]
-
-
-class _Fingerprints(BaseModel, strict=True):
-    model: str
-    data: _Table
-    train: _Table | None
-
-
-class _Model(BaseModel, strict=True):
-    steps: list[str]
-    parameters: dict[str, Any]
-
-
-class _Provenance(BaseModel, strict=True):
-    seed: int
-    model: _Model
-    baseline: bool
-    task: str
-    target: str | None
-    output: Any
-    rows: int
-    training_rows: int | None
-    has_y: bool
-    has_y_train: bool
-    columns: list[Any]
-    sparse: bool
-    dropped: list[str]
-    reading: dict[str, str | int | list[str]] | None
-    time: Name | None
-    groups: list[Name]
-    weights: Name | None
-    training_roles: list[Name]
-    versions: dict[str, str]
-    fingerprints: _Fingerprints
-    metrics: dict[str, float | None]
-
-
-class _Record(BaseModel, strict=True):
-    """The parts of a record that are read when it is verified."""
-
-    format: Literal[1]
-    owner: dict[str, Any]
-    columns: dict[str, Any]
-    thresholds: dict[str, Any]
-    responses: dict[str, Any]
-    provenance: _Provenance
-
 
 def read_record(path: Path) -> dict[str, Any]:
+    """In today's format, whichever it was saved in."""
     try:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read the report {path}: {error.strerror}. Check the path.") from error
     try:
-        record = json.loads(_embedded_json(content))
-        _Record.model_validate(record)
+        return migrated(json.loads(_embedded_json(content))).model_dump()
+    except LaterFormatError as error:
+        raise InputError(f"{path} was written by a later version of reportgen: {error}. Upgrade reportgen.") from error
     except Exception as error:  # a damaged PDF can fail in any way
         raise InputError(
             f"{path} holds no record that can be verified: it is not a report that this version of reportgen wrote, "
             "or it was damaged or printed to a new file since. Give the .html, .pdf or .json file as it was saved."
         ) from error
-    return record
 
 
 def _embedded_json(content: bytes) -> bytes:

@@ -27,7 +27,7 @@ def test_json_is_to_dict_and_has_no_nan(explain, tmp_path):
     path = report.save(str(tmp_path / "report.json"))
     record = json.loads(path.read_text(), parse_constant=pytest.fail)
     assert record == report.to_dict()
-    assert record["format"] == 1
+    assert record["format"] == 2
     assert record["findings"][0].items() >= {"code": "odd", "level": "note", "section": "odd", "features": [3]}.items()
     assert [list(row.values()) for row in record["sections"][0]["tables"]["odd"]] == [
         [None, None, None, None, [None, 1]],

@@ -1,0 +1,150 @@
+"""The words of the appendices: methods, provenance and clause maps."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+from reportgen import words
+from reportgen.document.parts import ClauseRow, ClauseTable, Fact, FactSheet, Methods, Paragraph, Place, Span, led
+from reportgen.document.record import ClauseAnswer, PluginRecord, Provenance, Record
+
+Label = Callable[[Hashable], str]
+
+# Parts that every report has, by their anchors.
+FIXED_PARTS = {"findings": "Findings", "methods": "Appendix A", "provenance": "Appendix B"}
+
+_LONGEST_SETTING = 85
+_NO_BREAK = "\u00a0"
+
+
+def methods(record: Record) -> Methods:
+    made = record.provenance
+    if made.route == "trees" and made.tolerance:
+        route = (
+            f"{made.route_reason} The largest difference found was under one part in "
+            f"{words.number(1 / made.tolerance)} of the predictions' size."
+        )
+    else:
+        route = (
+            "The model was explained through its own predict, so contributions are sampled and carry a stated error. "
+            f"{made.route_reason}"
+        )
+    caveat = "The report describes what the model does. It does not show that a column causes the outcome."
+    paragraphs = [led("Route.", f"{route} {caveat}")]
+    paragraphs += [led(f"{section.title}.", section.methods) for section in record.sections if section.methods]
+    return Methods(Place("methods", "A", "Methods and their limits"), paragraphs)
+
+
+def provenance(record: Record, headings: Mapping[str, str], label: Label) -> FactSheet:
+    made, model = record.provenance, record.provenance.model
+    steps = f"{' → '.join(model.steps)} ({model.library})"
+    metrics = {headings[name]: words.number(value) for name, value in made.metrics.items() if value is not None}
+    facts = [
+        Fact("Model", _text(": ".join(filter(None, [steps, _settings(model.parameters)])))),
+        Fact("Objective", _text(model.objective)),
+        Fact("Rows", _text(" ".join(_rows(made, label)))),
+        Fact("Seed", _text(f"{made.seed}, for every sample and shuffle")),
+        Fact("On all rows reviewed", _text(_pairs(metrics))),
+        *_fingerprints(made),
+        Fact("Versions", _text(_pairs(made.versions))),
+        Fact("Plugins and options", _joined([_plugin(plugin) for plugin in made.plugins], "; ")),
+        Fact("Data on single rows", _text(_single_rows(record, label)), "row-level"),
+    ]
+    return FactSheet(Place("provenance", "B", "Settings and provenance"), [fact for fact in facts if fact.value])
+
+
+def clause_tables(record: Record, places: Mapping[str, Place], headings: Mapping[str, str]) -> list[ClauseTable]:
+    """`places` has the place of each section, by its name."""
+    tables = []
+    for position, clause_map in enumerate(record.clauses, 1):
+        statuses = Counter(clause.status for clause in clause_map.clauses)
+        summary = (
+            f"Of {words.count(statuses.total(), 'point')}, the report computes {statuses['computed']}, "
+            f"the owner supplied {statuses['supplied']}, and {words.count(statuses['missing'], 'is', 'are')} "
+            "missing in whole or in part. This shows where to look. "
+            "It does not judge whether an answer is good enough, and it is not legal advice."
+        )
+        number = f"C{position}" if len(record.clauses) > 1 else "C"
+        table = ClauseTable(
+            place=Place(f"clauses-{position}", number, clause_map.title),
+            summary=summary,
+            note=f"{clause_map.edition} The map is dated {clause_map.date}.",
+            headers=("Clause", "What it asks for, in short", "Status", "Where, or what is lacking"),
+            rows=[_clause_row(clause, places, headings) for clause in clause_map.clauses],
+        )
+        tables.append(table)
+    return tables
+
+
+def _clause_row(clause: ClauseAnswer, places: Mapping[str, Place], headings: Mapping[str, str]) -> ClauseRow:
+    def link_to(name: str) -> Span:
+        if name in FIXED_PARTS:
+            return Span(FIXED_PARTS[name], link=name)
+        return Span(f"Section{_NO_BREAK}{places[name].number}", link=places[name].anchor)
+
+    links = [*map(link_to, clause.sections), *(Span(headings[name], link=f"owner-{name}") for name in clause.owner)]
+    lacks = f"Lacks {', '.join(clause.lacks)}" if clause.lacks else ""
+    return ClauseRow(clause, _joined([[link] for link in links], ", "), lacks)
+
+
+def _rows(made: Provenance, label: Label) -> Iterator[str]:
+    counts = [f"{words.count(made.rows, 'row')} under review"]
+    if made.rows_set_aside:
+        counts.append(f"{words.count(made.rows_set_aside, 'other')} set aside")
+    if made.training_rows:
+        counts.append(words.count(made.training_rows, "training row"))
+    yield f"{', '.join(counts)}."
+    if made.time is not None:
+        yield f"Time: {label(made.time)}."
+    if made.groups:
+        yield f"Groups: {', '.join(map(label, made.groups))}."
+    if made.weights is not None:
+        yield f"Weights: {label(made.weights)}."
+    if reading := _settings(made.reading or {}):
+        yield f"Read with {reading}."
+
+
+def _fingerprints(made: Provenance) -> Iterator[Fact]:
+    found = made.fingerprints
+    model = Span(found.model, code=True) if found.model else Span("None: the model could not be fingerprinted.")
+    yield Fact("Model fingerprint", [model])
+    yield Fact("Data fingerprint", [Span(found.data.sha256, code=True)])
+    if found.train:
+        yield Fact("Training fingerprint", [Span(found.train.sha256, code=True)])
+    flags = "--data FILE" if made.baseline else "--model FILE --data FILE"
+    if made.training_rows and not made.baseline:
+        flags += " --train FILE"
+    yield Fact("To check them", [Span(f"reportgen verify REPORT {flags}", code=True)])
+
+
+def _plugin(plugin: PluginRecord) -> Paragraph:
+    origin = "" if plugin.origin == "reportgen" else f"({f'{plugin.origin} {plugin.version}'.strip()})"
+    details = [Span(f" {detail}") for detail in (origin, _settings(plugin.options)) if detail]
+    return [Span(plugin.name, strong=True), *details]
+
+
+def _single_rows(record: Record, label: Label) -> str:
+    privacy = record.provenance.privacy
+    sentences = [f"{one.title} shows {one.row_level.rstrip('.')}." for one in record.sections if one.row_level]
+    if not sentences:
+        return f"No section shows single rows{'' if privacy.row_level else ', as the owner chose'}."
+    if privacy.case_label is not None:
+        sentences.append(f"Cases are named by {label(privacy.case_label)}, as the owner chose.")
+    return " ".join(sentences)
+
+
+def _settings(values: Mapping[str, Any]) -> str:
+    texts = {name: str(value) for name, value in values.items() if value not in (None, [], {}, "")}
+    return ", ".join(f"{name}={words.shortened([text], _LONGEST_SETTING)[0]}" for name, text in texts.items())
+
+
+def _pairs(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}{_NO_BREAK}{value}" for name, value in values.items())
+
+
+def _text(text: str | None) -> Paragraph:
+    return [Span(text)] if text else []
+
+
+def _joined(items: Sequence[Paragraph], separator: str) -> Paragraph:
+    return [span for item in items for span in (Span(separator), *item)][1:]

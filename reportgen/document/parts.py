@@ -1,0 +1,173 @@
+"""What a reader sees, worded and in order. A writer decides only how each of these looks in its format."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TypeAlias
+
+from reportgen import words
+from reportgen.document.record import (
+    ClauseAnswer,
+    FigureBlock,
+    FindingRecord,
+    HeadingBlock,
+    KeyFigureBlock,
+    SectionRecord,
+    TableBlock,
+    TextBlock,
+)
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of text within a paragraph."""
+
+    text: str
+    _: KW_ONLY
+    strong: bool = False
+    code: bool = False
+    quoted: bool = False  # the owner's own words, which may be in any language
+    link: str = ""  # the anchor of a place in the document
+
+
+Paragraph: TypeAlias = Sequence[Span]
+
+
+def led(lead: str, text: str) -> Paragraph:
+    """A paragraph that opens in bold."""
+    return [Span(lead, strong=True), Span(f" {text}")]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table's cells as they read. Its values are in the record."""
+
+    table: TableBlock
+    numeric: list[bool]  # the columns that are set flush right
+    rows: list[list[str]]
+    more: int  # rows that only the record holds
+
+    @property
+    def headers(self) -> list[str]:
+        return [column.heading for column in self.table.columns]
+
+    @property
+    def note(self) -> str:
+        rest = f"The report's JSON holds {words.count(self.more, 'more row')}." if self.more else ""
+        return f"{self.table.note} {rest}".strip()
+
+
+@dataclass(frozen=True)
+class Picture:
+    figure: FigureBlock
+    svg: str
+
+
+ShownBlock: TypeAlias = HeadingBlock | TextBlock | KeyFigureBlock | Grid | Picture
+
+
+@dataclass(frozen=True)
+class DrawnSection:
+    record: SectionRecord
+    blocks: Sequence[ShownBlock] = ()
+    front: Sequence[ShownBlock] = ()  # for page one
+    own_html: str | None = None  # in place of the summary, blocks and gaps, where a template restyles the section
+
+
+@dataclass(frozen=True)
+class Place:
+    """A part's heading, which is also its line in the contents."""
+
+    anchor: str
+    number: str
+    title: str
+    question: str = ""
+
+
+@dataclass(frozen=True)
+class Chapter:
+    place: Place
+    section: DrawnSection
+
+
+@dataclass(frozen=True)
+class ListedFinding:
+    number: int
+    finding: FindingRecord
+    place: Place  # of the section that holds its evidence
+
+    @property
+    def tag(self) -> str:
+        return f"{self.number} · {self.finding.level.capitalize()}"
+
+    @property
+    def reference(self) -> str:
+        return f"{self.finding.code}, section {self.place.number}"
+
+
+@dataclass(frozen=True)
+class FrontPage:
+    """Each chapter's `front` blocks stand between the introduction and the failures."""
+
+    introduction: str
+    failures: Sequence[Paragraph]
+    all_clear: str  # empty if there is a warning or worse
+    findings: Sequence[ListedFinding]
+    unchecked: Sequence[Paragraph]
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    value: Paragraph
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class FactSheet:
+    place: Place
+    facts: Sequence[Fact]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class SignOff:
+    place: Place
+    note: Paragraph
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Methods:
+    place: Place
+    paragraphs: Sequence[Paragraph]
+
+
+@dataclass(frozen=True)
+class ClauseRow:
+    clause: ClauseAnswer
+    where: Paragraph
+    lacks: str
+
+
+@dataclass(frozen=True)
+class ClauseTable:
+    place: Place
+    summary: str
+    note: str
+    headers: Sequence[str]
+    rows: Sequence[ClauseRow]
+
+
+@dataclass(frozen=True)
+class ReportPages:
+    """In the order of reading."""
+
+    front: FrontPage
+    contents: Sequence[Place]
+    statement: FactSheet | None
+    chapters: Sequence[Chapter]
+    sign_off: SignOff | None
+    methods: Methods
+    provenance: FactSheet
+    clauses: Sequence[ClauseTable]

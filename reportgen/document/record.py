@@ -1,0 +1,203 @@
+"""The record: a report's values and words, as its JSON holds them. These models both write and read it."""
+
+from typing import Annotated, Any, Final, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from reportgen.document.findings import Level
+
+FORMAT: Final = 2
+
+Name: TypeAlias = Any  # of a column or a class: whatever the data calls it, as JSON
+Rows: TypeAlias = list[dict[str, Any]]
+Date: TypeAlias = Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(
+        strict=True, extra="forbid", frozen=True, defer_build=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class HeadingBlock(Stored):
+    type: Literal["heading"] = "heading"
+    text: str
+
+
+class TextBlock(Stored):
+    type: Literal["text"] = "text"
+    text: str
+    small: bool = False
+
+
+class KeyFigureBlock(Stored):
+    """A number in large type, in the words of the page. Neighbours form one strip."""
+
+    type: Literal["key_figure"] = "key_figure"
+    value: str
+    label: str
+    detail: str = ""
+
+
+class TableColumn(Stored):
+    key: str
+    heading: str
+
+
+class TableBlock(Stored):
+    """The place of a table, whose rows are under this name in the section's `tables`."""
+
+    type: Literal["table"] = "table"
+    name: str
+    caption: str = ""
+    note: str = ""
+    columns: list[TableColumn]
+    rows_shown: int
+
+
+class FigureBlock(Stored):
+    """The place of a chart, whose numbers are under this name in the section's `figures`."""
+
+    type: Literal["figure"] = "figure"
+    name: str
+    alt: str
+    caption: str = ""
+    note: str = ""
+    across: Literal[1, 2, 3] = 1
+
+
+BlockRecord: TypeAlias = Annotated[
+    HeadingBlock | TextBlock | KeyFigureBlock | TableBlock | FigureBlock, Field(discriminator="type")
+]
+
+
+class FigureData(Stored):
+    alt: str
+    data: Rows
+
+
+class SectionRecord(Stored):
+    name: str
+    title: str
+    question: str
+    status: Literal["ok", "skipped", "failed"]
+    summary: str
+    gaps: list[str]
+    methods: str
+    row_level: str
+    blocks: list[BlockRecord]
+    front: list[BlockRecord]
+    tables: dict[str, Rows]
+    figures: dict[str, FigureData]
+
+
+class FindingRecord(Stored):
+    code: str
+    level: Level
+    section: str
+    features: list[Name]
+    message: str
+    evidence: str | None
+    response: str | None
+    value: float | None = None
+    limit: float | None = None
+
+
+class ModelRecord(Stored):
+    name: str
+    library: str
+    steps: list[str]
+    parameters: dict[str, Any]
+    objective: str | None = None
+
+
+class TableFingerprint(Stored):
+    sha256: str
+    columns: list[str]
+
+
+class Fingerprints(Stored):
+    model: str | None
+    data: TableFingerprint
+    train: TableFingerprint | None
+
+
+class PrivacyRecord(Stored):
+    row_level: bool
+    case_label: str | None
+
+
+class PluginRecord(Stored):
+    name: str
+    origin: str
+    version: str
+    options: dict[str, Any]
+
+
+class Provenance(Stored):
+    """What the report was made from."""
+
+    date: Date
+    seed: int
+    model: ModelRecord
+    baseline: bool
+    task: Literal["regression", "binary", "multiclass"]
+    target: str | None
+    classes: list[Name]
+    output: Name
+    route: str
+    route_reason: str
+    tolerance: float | None
+    rows: int
+    rows_set_aside: int
+    training_rows: int | None
+    has_y: bool
+    has_y_train: bool
+    columns: list[Name]
+    sparse: bool
+    dropped: list[str]
+    reading: dict[str, Any] | None
+    time: Name
+    training_roles: list[Name]
+    after_training: bool
+    groups: list[Name]
+    weights: Name
+    notes: list[str]
+    versions: dict[str, str]
+    privacy: PrivacyRecord
+    fingerprints: Fingerprints
+    plugins: list[PluginRecord]
+    metrics: dict[str, float | None]
+
+
+class ClauseAnswer(Stored):
+    reference: str
+    asks: str
+    status: Literal["computed", "supplied", "missing"]
+    sections: list[str]
+    owner: list[str]
+    lacks: list[str]
+
+
+class ClauseMapRecord(Stored):
+    title: str
+    edition: str
+    date: Date
+    clauses: list[ClauseAnswer]
+
+
+class Record(Stored):
+    """A report by reportgen."""
+
+    format: Literal[2] = FORMAT
+    original_format: Literal[1, 2] = FORMAT
+    title: str
+    introduction: str
+    findings: list[FindingRecord]
+    sections: list[SectionRecord]
+    owner: dict[str, Any]
+    columns: dict[str, dict[str, Any]]
+    thresholds: dict[str, float]
+    responses: dict[str, str]
+    provenance: Provenance
+    clauses: list[ClauseMapRecord]

@@ -1,0 +1,83 @@
+"""Draws what a plugin returned: its charts as SVG, its cells as text and its values as the record holds them."""
+
+from collections.abc import Sequence
+
+from reportgen.document.blocks import Block, Figure, Heading, KeyFigure, Section, Table, Text
+from reportgen.document.cells import to_grid
+from reportgen.document.parts import DrawnSection, Grid, Picture, ShownBlock
+from reportgen.document.plain import plain
+from reportgen.document.record import (
+    BlockRecord,
+    FigureBlock,
+    FigureData,
+    HeadingBlock,
+    KeyFigureBlock,
+    SectionRecord,
+    TextBlock,
+)
+from reportgen.host.context import Context
+from reportgen.host.running import Outcome
+from reportgen.writers.figures import palette, to_svg
+
+
+def draw_section(outcome: Outcome, ctx: Context) -> DrawnSection:
+    section = outcome.section or Section("")
+    blocks = [_draw_block(block, ctx) for block in section.blocks]
+    front = [_draw_block(block, ctx) for block in section.front]
+    given = (*section.blocks, *section.front)
+    record = SectionRecord(
+        name=outcome.entry.name,
+        title=_text(outcome.entry.title),
+        question=_text(outcome.entry.kind and outcome.entry.kind.question),
+        status=outcome.status,
+        summary=_text(section.summary),
+        gaps=list(section.gaps),
+        methods=_text(section.methods),
+        row_level=_text(section.row_level or None),
+        blocks=[_stored(block) for block in blocks],
+        front=[_stored(block) for block in front],
+        tables={str(block.name): plain(block.data) for block in given if isinstance(block, Table)},
+        figures={
+            str(block.name): FigureData(alt=_text(block.alt), data=plain(block.data))
+            for block in given
+            if isinstance(block, Figure)
+        },
+    )
+    return DrawnSection(record, _visible(blocks), _visible(front))
+
+
+def _draw_block(block: Block, ctx: Context) -> ShownBlock:
+    match block:
+        case Table():
+            return to_grid(block, ctx.label)
+        case Figure():
+            figure = FigureBlock(
+                name=str(block.name),
+                alt=_text(block.alt),
+                caption=_text(block.caption),
+                note=_text(block.note),
+                across=plain(block.across),
+            )
+            return Picture(figure, to_svg(block, palette(ctx.config.report.colours)))
+        case Heading():
+            return HeadingBlock(text=_text(block.text))
+        case Text():
+            return TextBlock(text=_text(block.text), small=bool(block.small))
+        case KeyFigure():
+            return KeyFigureBlock(value=_text(block.value), label=_text(block.label), detail=_text(block.detail))
+
+
+def _stored(block: ShownBlock) -> BlockRecord:
+    if isinstance(block, Grid):
+        return block.table
+    return block.figure if isinstance(block, Picture) else block
+
+
+def _visible(blocks: Sequence[ShownBlock]) -> list[ShownBlock]:
+    """A table that shows no row is in the record only."""
+    return [block for block in blocks if not isinstance(block, Grid) or block.table.rows_shown]
+
+
+def _text(given: object) -> str:
+    """A plugin may give a number, or None for nothing, where text is expected."""
+    return "" if given is None else str(given)

@@ -1,0 +1,37 @@
+"""Reads the house style into a document."""
+
+import mimetypes
+from dataclasses import replace
+
+from reportgen.document.blocks import Section
+from reportgen.document.document import Document, Logo, Style
+from reportgen.document.parts import DrawnSection
+from reportgen.host.config import Config
+from reportgen.writers.figures import palette
+from reportgen.writers.html import Templates, section_templates
+from reportgen.writers.layers import Layers
+
+
+def load_style(config: Config) -> Style:
+    settings = config.report
+    logo = Logo(settings.logo.read_bytes(), mimetypes.guess_type(settings.logo)[0] or "") if settings.logo else None
+    css = settings.css.read_text("utf-8-sig") if settings.css else ""
+    return Style(config, palette(settings.colours), logo, css)
+
+
+def restyled(drawn: DrawnSection, section: Section, style: Style, layers: Layers) -> DrawnSection:
+    """With HTML of its own, if the user or a plugin has a template for it."""
+    own, generic = section_templates(drawn.record.name)
+    if not layers.has_any([own, generic]):
+        return drawn
+    with layers.blaming(spared=own):
+        return replace(drawn, own_html=Templates(style, layers).own_section(drawn, section))
+
+
+def with_templates(document: Document, layers: Layers) -> Document:
+    """Tries the user's and the plugins' templates on the document, which keeps those that its pages use."""
+    if layers.is_empty:
+        return document
+    with layers.blaming():
+        Templates(document.style, layers).page(document)
+    return replace(document, style=replace(document.style, templates=layers.sources))

@@ -1,0 +1,54 @@
+"""Reports that the release saved open whole, and still verify."""
+
+import json
+
+import pytest
+
+import reportgen
+from reportgen.writers.saved import read_record
+from tests.document.released import FOLDER, study
+from tests.record.samples import FORMATS
+
+SAVED = json.loads((FOLDER / "report.json").read_bytes())
+
+
+def holds(new, old):
+    """Whether everything in `old` is in `new`, in the same place."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_format_1_opens_whole(suffix):
+    record = read_record(FOLDER / f"report.{suffix}")
+    assert (SAVED["format"], record["format"], record["original_format"]) == (1, 2, 1)
+    assert holds(record, SAVED | {"format": 2})
+    assert record["findings"][0].items() >= {"code": "threshold-missed", "value": None, "limit": None}.items()
+    assert record["provenance"]["model"]["objective"] is None
+    (section,) = record["sections"]
+    assert [block["name"] for block in section["blocks"]] == [*section["figures"], *section["tables"]]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_format_1_still_verifies(suffix):
+    (model, X, y), training = study()
+    found = reportgen.verify(FOLDER / f"report.{suffix}", model, X, y, **training)
+    assert {check.subject for check in found.checks if check.status == "same"} >= {"model", "data", "train", "metrics"}
+    assert found
+    assert not reportgen.verify(FOLDER / f"report.{suffix}", model, X, y + 1, **training)
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path):
+    (tmp_path / "r.json").write_text(json.dumps({"format": 3, "unheard_of": []}))
+    with pytest.raises(reportgen.InputError, match=r"later version.*format 3.*Upgrade reportgen"):
+        read_record(tmp_path / "r.json")
+
+
+@pytest.mark.parametrize("damage", [{"format": 0}, {"format": "1"}, {"sections": [{}]}, {"provenance": {}}])
+def test_a_damaged_record_is_bad_input(damage, tmp_path):
+    (tmp_path / "r.json").write_text(json.dumps(SAVED | damage))
+    with pytest.raises(reportgen.InputError, match="holds no record"):
+        read_record(tmp_path / "r.json")
