@@ -65,6 +65,8 @@ def test_a_report_is_a_value(explain):
     report = explain([First()])
     report.to_dict()["findings"].clear()
     report.findings.clear()
+    report.to_dict()["provenance"]["model"]["parameters"]["edited"] = True
+    assert "edited" not in report.to_dict()["provenance"]["model"]["parameters"]
     assert len(pickle.loads(pickle.dumps(report)).findings) == 1
 
 

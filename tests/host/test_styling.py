@@ -1,4 +1,6 @@
 import base64
+import pickle
+import shutil
 from pathlib import Path
 
 import matplotlib
@@ -58,6 +60,7 @@ def test_a_template_extends_the_default_of_its_own_name(explain, folder):
         ({"front.html": "\n{% if %}"}, r"front\.html failed at line 2"),
         ({"front.html": "\n\n{{ nothing }}"}, r"front\.html failed at line 3.*'nothing' is undefined"),
         ({"section.html": "{{ 1 / 0 }}"}, r"section\.html failed at line 1: ZeroDivisionError"),
+        ({"blocks.html": "{% macro show(a, b) %}\n{{ a.b.c }}{% endmacro %}"}, r"blocks\.html failed at line 2"),
         ({"report.html": '{% extends "report.html" %}'}, 'extend "default/report.html"'),
         ({"front.html": b"caf\xe9"}, r"front\.html as UTF-8"),
     ],
@@ -70,6 +73,26 @@ def test_a_fault_in_the_user_s_template_is_bad_input_that_names_the_place(explai
 def test_the_user_s_template_for_one_section_costs_only_that_section(explain, folder):
     report = explain([First(), mine({})], config=folder({"sections/mine.html": "{{ nothing }}"}))
     assert statuses(report.to_dict()) == {"first": "ok", "mine": "failed"}
+
+
+def test_the_innermost_template_is_to_blame(explain, folder):
+    wrapper = '{% extends "default/report.html" %}{% block front %}{{ super() }}{% endblock %}'
+    broken = {"front.html": "{{ nothing }}"}
+    report = explain([First(), mine(broken)], config=folder({"report.html": wrapper}))
+    assert statuses(report.to_dict()) == {"first": "ok", "mine": "failed"}
+    (folder({})["report"]["templates"] / "report.html").unlink()
+    with pytest.raises(InputError, match=r"front\.html failed"):
+        explain([First(), mine({"report.html": wrapper})], config=folder(broken))
+
+
+def test_a_report_keeps_its_style_after_the_files_have_gone(explain, folder):
+    config = folder({"contents.html": "<nav>{{ 'size'|label }} in {{ shown|length }}</nav>"})
+    plain, labelled = (
+        explain([First()], config=config | more) for more in ({}, {"columns": {"size": {"label": "Area"}}})
+    )
+    shutil.rmtree(config["report"]["templates"])
+    assert "<nav>size in 1</nav>" in plain.to_html()
+    assert "<nav>Area in 1</nav>" in pickle.loads(pickle.dumps(labelled)).to_html()
 
 
 def test_title_logo_colours_paper_and_css_with_paths_counted_from_the_file(explain, tmp_path):
