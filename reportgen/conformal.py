@@ -125,7 +125,7 @@ def _fit_difficulty(ctx: Context, X: pd.DataFrame, predicted: Floats, errors: Fl
     from sklearn.ensemble import ExtraTreesRegressor
 
     names = ctx.features if len(ctx.features) <= _MOST_COLUMNS else shared.influence(ctx).index[:_MOST_COLUMNS]
-    columns = [column for column in map(ctx.column, names) if not (column.kind == "category" and column.identifier)]
+    columns = [column for column in map(ctx.column, names) if not column.always_new]
 
     def numbers(rows: pd.DataFrame, predicted: Floats) -> Floats:
         return np.column_stack([predicted.astype(np.float32), *(one.numbers(rows[one.name]) for one in columns)])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen import words
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.columns import Column
 from reportgen.host.context import Context
@@ -81,15 +82,32 @@ def _tests(column: Column) -> Iterator[tuple[str, Bools]]:
         for rank, level in enumerate(column.counts.index[:_MOST_LEVELS]):
             if column.counts.iloc[rank] >= FEWEST_ROWS and len(column.counts) > 2:
                 yield f"≠ {column.show(level)}", numbers != rank
-    elif len(finite := numbers[np.isfinite(numbers)]):
-        few = len(column.counts) <= _MOST_LEVELS
-        for value in np.unique(finite) if few else ():
-            yield f"= {column.show(column.from_number(value))}", numbers == value
-        cuts = finite if few else np.quantile(finite, _CUTS, method="lower")
-        if column.kind == "number":  # so that the rule as written is the rule as applied
-            cuts = np.array([cut if cut % 1 == 0 else float(f"{cut:.3g}") for cut in np.unique(cuts)])
-        for cut in np.unique(cuts):
-            yield f"≤ {column.show(column.from_number(cut))}", numbers <= cut
-            yield f"> {column.show(column.from_number(cut))}", numbers > cut
+    else:
+        yield from _comparisons(column, numbers)
     yield "is missing", missing
     yield "is filled in", ~missing
+
+
+def _comparisons(column: Column, numbers: Floats) -> Iterator[tuple[str, Bools]]:
+    """Each cut is rounded before it is applied, so that the rule as written is the rule as applied."""
+    finite = numbers[np.isfinite(numbers)]
+    few = len(column.counts) <= _MOST_LEVELS
+    for value in np.unique(numbers if few else numbers[np.isinf(numbers)]).tolist():
+        if column.is_shared(value) or np.isinf(value):
+            yield f"= {column.show(value)}", numbers == value
+    cuts = np.unique(finite if few or not len(finite) else np.quantile(finite, _CUTS, method="lower")).tolist()
+    rounded = sorted(set(map(column.coarse, cuts)))
+    for cut in rounded:
+        shown = column.show(cut)
+        if column.kind == "date" and not column.is_shared(cut):
+            yield f"before {shown}", numbers < cut
+            yield f"from {shown} on", numbers >= cut
+        else:
+            yield f"≤ {shown}", numbers <= cut
+            yield f"> {shown}", numbers > cut
+    # Dates within a few months, say, cannot be told apart by what may be printed of them.
+    low, high = ("earliest", "latest") if column.kind == "date" else ("lowest", "highest")
+    for cut in cuts if 2 * len(rounded) < len(cuts) else ():
+        share = float(np.mean(finite <= cut))
+        yield f"is in its {low} {words.percent(share)}", numbers <= cut
+        yield f"is in its {high} {words.percent(1 - share)}", numbers > cut

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from reportgen import metrics, stats
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
+from reportgen.kinds import type_code
 
 __all__ = [
     "Explained",
+    "are_ordered",
     "associations",
     "columns_that_matter",
     "decisions",
@@ -56,6 +58,13 @@ def decisions(ctx: Context) -> Ints:
 def squared_errors(ctx: Context) -> Floats:
     """Each row's part in the mean squared error or the Brier score."""
     return metrics.squared_errors(ctx.truth, predictions_all(ctx))
+
+
+@memoised
+def are_ordered(ctx: Context) -> Bools:
+    """For each of the model's columns, whether `Column.numbers` measures it. It is quick on very wide tables."""
+    types = zip(ctx.features, ctx.X.dtypes, strict=True)
+    return np.array([type_code(dtype) in "iuf" or ctx.column(name).kind != "category" for name, dtype in types])
 
 
 def importance_rows(ctx: Context) -> Ints:
@@ -121,8 +130,9 @@ def columns_that_matter(ctx: Context) -> list[Hashable]:
 @memoised
 def unvarying(ctx: Context) -> list[Hashable]:
     """Columns that sway the prediction but have one value in these rows, such as the year after a split by time."""
-    sizes, rows = influence(ctx), ctx.X.iloc[importance_rows(ctx)]
-    return [name for name in sizes.index[sizes > 0.002 * sizes.sum()] if rows[name].nunique(dropna=False) == 1]
+    sizes, rows = influence(ctx), importance_rows(ctx)
+    columns = map(ctx.column, sizes.index[sizes > 0.002 * sizes.sum()])
+    return [column.name for column in columns if column.plain().iloc[rows].nunique(dropna=False) == 1]
 
 
 def leading(ctx: Context, most: int) -> list[Hashable]:
@@ -142,7 +152,7 @@ def associations(ctx: Context) -> pd.DataFrame:
     rows = ctx.sample("associations", 3000)
     ranked = dict.fromkeys([*leading(ctx, _MOST_COMPARED), *ctx.features])
     columns = [ctx.column(name) for name in list(ranked)[:_MOST_COMPARED]]
-    columns = [column for column in columns if not (column.identifier and column.kind == "category")]
+    columns = [column for column in columns if not column.always_new]
     numbers = pd.DataFrame({column.name: column.numbers(column.values.iloc[rows]) for column in columns})
     numbers = numbers.loc[:, numbers.nunique(dropna=False) > 1]
     is_text = np.array([ctx.column(name).kind == "category" for name in numbers], bool)

@@ -6,7 +6,7 @@ from scipy.special import stdtrit
 from reportgen.arrays import Floats, Ints
 from reportgen.metrics import effective_rows, mean
 
-__all__ = ["binned", "cramers_v", "explained_share", "mean_with_bounds", "t_quantile", "variance"]
+__all__ = ["beyond_range", "binned", "cramers_v", "explained_share", "mean_with_bounds", "t_quantile", "variance"]
 
 
 def variance(values: Floats | Ints, weights: Floats | None = None) -> Floats:
@@ -34,6 +34,13 @@ def binned(values: Floats, many: int) -> Ints:
     if len(edges) > many:
         edges = np.unique(np.quantile(finite, np.arange(1, many) / many, method="lower"))
     return np.where(np.isnan(values), many + 1, np.searchsorted(edges, values))
+
+
+def beyond_range(values: Floats, seen: Floats) -> Ints:
+    """−1 below the range of `seen`, 1 above it, and otherwise 0. An infinity that was seen does not stretch it."""
+    finite = seen[np.isfinite(seen)]
+    above, below = values > finite.max(initial=-np.inf), values < finite.min(initial=np.inf)
+    return np.where(np.isin(values, np.unique(seen[np.isinf(seen)])), 0, np.where(above, 1, np.where(below, -1, 0)))
 
 
 def explained_share(values: Floats, codes: Ints) -> float:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
 from reportgen import words
 from reportgen.decisions.certainty import LEVEL, Certainty
 from reportgen.decisions.experience import Experience
@@ -63,7 +65,7 @@ class Script:
         if facts.threshold is not None:
             figures.append(KeyFigure(self._threshold(), "Cut-off", f"This case is {self._side()} it"))
         if sure.interval:
-            span = " to ".join(map(words.number, sure.interval))
+            span = " to ".join(map(self._ctx.digits.text, sure.interval))
             figures.append(KeyFigure(span, "Likely range", f"Such ranges hold {_OFTEN}"))
         if self._contrast:
             change = self._change(self._contrast.end - self._contrast.start, signed=True)
@@ -87,7 +89,9 @@ class Script:
         shown, facts = self._contrast, self._facts
         if shown is None or facts.against is None:
             return ""
-        differ = int(differing(self._ctx.X, facts.row, facts.against).sum())
+        both = self._ctx.X.iloc[[facts.row, facts.against]].astype(object).to_numpy()
+        cells = [[cell if pd.api.types.is_scalar(cell) else str(cell) for cell in row] for row in both]
+        differ = int(differing(pd.DataFrame(cells, dtype=object), 0, 1).sum())
         if not differ:
             return f"The model is given the same values for {self.other}, so its prediction is the same."
         gap = self._change(shown.end - shown.start)
@@ -130,6 +134,8 @@ class Script:
             sentences.append(f"The model is less sure here than usual: no outcome is likely enough to name, {basis}.")
         elif sure.rows is not None:
             sentences.append("Too few other cases have a known outcome to say how far off the model may be.")
+        elif self._ctx.scored.unjudged:
+            sentences.append(f"To say how far off the model may be needs {self._ctx.outcomes_needed}.")
         else:
             sentences.append("No known outcomes of other cases were given, so how far off the model may be is unknown.")
         if sure.spread:

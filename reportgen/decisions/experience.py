@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.columns import Column
+from reportgen.columns import Column, type_code
 from reportgen.host.context import Context
 from reportgen.models import Expected, schema
+from reportgen.stats import beyond_range
 
 _MOST_SPLIT_COLUMNS = 40
 _SPANS_PAST = 1
@@ -32,7 +33,7 @@ def experience(ctx: Context, row: int, by_influence: Sequence[Hashable]) -> Expe
         has_evidence = ctx.explainer.route == "trees" or any(expected.levels for expected in known.values())
         basis = "model" if has_evidence else "nothing"
         faults = {column.name: _against_levels(column, row, known.get(column.name, Expected())) for column in columns}
-        for column in [column for column in columns if column.kind == "number"][:_MOST_SPLIT_COLUMNS]:
+        for column in [column for column in columns if type_code(column.values.dtype) in "iuf"][:_MOST_SPLIT_COLUMNS]:
             faults[column.name] = faults[column.name] or _against_splits(ctx, column, row)
     return Experience(basis, {name: fault for name, fault in faults.items() if fault})
 
@@ -44,18 +45,22 @@ def _against_training(column: Column, row: int) -> str:
     if train.isna().all():
         return "is filled in, as it never was in training"
     if column.kind == "category":
-        is_new = not (column.identifier or train.astype(object).isin([value.iloc[0]]).any())
+        is_new = not (column.always_new or train.astype(object).isin([value.iloc[0]]).any())
         return "has a value that never came up in training" if is_new else ""
-    number, seen = column.numbers(value)[0], pd.Series(column.numbers(train))
-    if seen.min() <= number <= seen.max():
+    if not (side := beyond_range(column.numbers(value), column.numbers(train))[0]):
         return ""
     below, above = ("earlier", "later") if column.kind == "date" else ("lower", "higher")
-    return f"is {above if number > seen.max() else below} than in any training case"
+    return f"is {above if side > 0 else below} than in any training case"
 
 
 def _against_levels(column: Column, row: int, expected: Expected) -> str:
     value = column.values.iloc[row]
-    is_new = expected.levels and not column.identifier and not pd.isna(value) and value not in expected.levels
+    is_new = (
+        expected.levels
+        and not (column.identifier or column.always_new)
+        and not pd.isna(value)
+        and value not in expected.levels
+    )
     return "has a value that the model does not know" if is_new else ""
 
 
@@ -66,7 +71,7 @@ def _against_splits(ctx: Context, column: Column, row: int) -> str:
     number = column.numbers(case[column.name])[0]
     if ends is None or not abs(number - np.mean(ends)) > (0.5 + _SPANS_PAST) * np.ptp(ends):
         return ""
-    curve = ctx.explainer.ice(case, column.name, np.linspace(*ends, 200), "raw")[0]
+    curve = ctx.explainer.ice(case, column.name, column.from_numbers(np.linspace(*ends, 200)), "raw")[0]
     if np.count_nonzero(np.diff(curve)) < _FEWEST_STEPS:
         return ""
     return f"is far {'above' if number > ends[1] else 'below'} the range in which the model tells values apart"

@@ -12,11 +12,13 @@ import pandas as pd
 from reportgen import words
 from reportgen.arrays import Floats, Ints
 from reportgen.columns import Column
+from reportgen.digits import Digits, in_full
 from reportgen.errors import InputError, suggest
 from reportgen.host.config import ColumnSettings, Config, ConfigSource, load_config
 from reportgen.host.plugin import Skip
 from reportgen.host.rows import Rows, as_times, read_only, require
 from reportgen.host.scoring import score
+from reportgen.kinds import storage_of
 from reportgen.models import as_frame
 
 Arguments = ParamSpec("Arguments")
@@ -100,7 +102,7 @@ class Context:
         named = self.origin.target or (self._rows.y.name if self._rows.y is not None else None)
         self.target_name = named if isinstance(named, str) else None
         self._check_column_settings()
-        self.time = None if time is None else self._make_column(time, as_times)
+        self.time = None if time is None else self._make_column(time, _as_times)
 
     @property
     def X(self) -> pd.DataFrame:
@@ -167,7 +169,8 @@ class Context:
         """What the owner says of a column."""
         return self.config.columns.get(str(name)) or ColumnSettings()
 
-    def label(self, name: Hashable) -> str:
+    def label(self, name: Hashable | list[Hashable]) -> str:
+        name = tuple(name) if isinstance(name, list) else name  # as a report's record holds a tuple
         return self.column(name).label if name in self._rows.frame.columns else words.visible(str(name))
 
     def labels(self, names: Iterable[Hashable], most: int = 5) -> str:
@@ -209,17 +212,43 @@ class Context:
         """The unit of a regression's target, if the owner gave one."""
         return self.settings(self.target_name).unit if self.task == "regression" else ""
 
+    @property
+    def outcomes_needed(self) -> str:
+        """What is lacking when `has_y` is false, to follow "needs" or "without"."""
+        return "outcomes that the predictions can be set against" if self.scored.unjudged else "the true outcomes (y)"
+
+    @cached_property
+    def digits(self) -> Digits:
+        """How finely a regression's outcome is written."""
+        if self.has_y:
+            return Digits.of(self.observed)
+        return Digits.of(self.explainer.predict(self.X.iloc[self.sample("digits", 500)]))
+
     def show(self, prediction: float) -> str:
-        """A prediction or an outcome: "18,800 USD", or "34.5%"."""
+        """A prediction or a mean outcome: "18,800 USD", or "34.5%"."""
         if self.task != "regression":
             return words.percent(prediction, 1)
-        return f"{words.number(prediction)} {self.unit}".strip()
+        return f"{self.digits.text(prediction)} {self.unit}".strip()
+
+    def show_case(self, outcome: float) -> str:
+        """`show` for what is, or may be, one row's own outcome."""
+        if self.task != "regression":
+            return self.show(outcome)
+        return f"{in_full(self.digits.coarse(outcome))} {self.unit}".strip()
 
     def show_change(self, change: float, *, signed: bool = True) -> str:
         """A difference between predictions: "+1,200 USD", or "−3.2 points"."""
         if self.task != "regression":
             return f"{words.aligned([10], signed=signed)(100 * change)} points"
-        return f"{words.number(change, signed=signed)} {self.unit}".strip()
+        return f"{self.digits.change_text(change, signed=signed)} {self.unit}".strip()
+
+    def show_error(self, error: float) -> str:
+        """The size of an error, with the target's unit if it has one. Errors are compared by ratio, so get 3 digits."""
+        return f"{words.number(error)} {self.unit}".strip()
+
+    def columns_with_stand_ins(self) -> list[Hashable]:
+        """Those for which a stand-in such as "level 1" has been given so far."""
+        return [name for name, column in self._columns.items() if column.gave_stand_in]
 
     def rng(self, label: str) -> np.random.Generator:
         """Random numbers that depend on the seed and the label alone."""
@@ -250,7 +279,8 @@ class Context:
         train = convert(self._train.frame[name]) if self._train and name in self._train.frame.columns else None
         identifier = False if name == self._time_name and settings.identifier is None else settings.identifier
         values = convert(self._rows.frame[name])
-        return Column(name, values, train, label=settings.label, unit=settings.unit, identifier=identifier)
+        label, grouped = settings.label, name in self.groups
+        return Column(name, values, train, label=label, unit=settings.unit, identifier=identifier, grouped=grouped)
 
     def _check_column_settings(self) -> None:
         known = {str(name) for name in self._rows.frame.columns} | {self.target_name or ""}
@@ -278,6 +308,13 @@ def memoised(
         return read_only(result) if isinstance(result, np.ndarray) else result
 
     return once
+
+
+def _as_times(values: pd.Series) -> pd.Series:
+    storage = storage_of(values)
+    if storage.kind == "category":
+        return as_times(values)
+    return storage.plain(values) if storage.kind == "date" else values
 
 
 def _present(value: Result | None, reason: str) -> Result:

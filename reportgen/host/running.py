@@ -1,27 +1,25 @@
 """Runs each plugin on its own, so that one failure costs one section."""
 
 import logging
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from traceback import walk_tb
 from typing import Literal
 
 import jinja2
 import pluggy
 
-from reportgen.document.blocks import Section
+from reportgen.document.blocks import Section, Text
 from reportgen.document.findings import LEVELS, Finding
 from reportgen.errors import InputError, suggest
 from reportgen.host.context import Context
 from reportgen.host.discovery import Entry
 from reportgen.host.plugin import PROJECT, Hooks, Skip
+from reportgen.privacy import SHARE_TO_NAME
 
 log = logging.getLogger("reportgen")
 
-_PATH = re.compile(r"(?<![\w/])(?:[A-Za-z]:\\|~?/)(?:[^\s'\"/\\]+[/\\])+[^\s'\"]*")
-_VALUE = re.compile(r"(?<!\w)b?'.*?(?:'(?!\w)|$)|\"[^\"]*\"?|\S+@\S+|\d{5,}")
 _HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
 
 
@@ -47,7 +45,7 @@ class Outcome:
             if strict or (step != "load" and _is_users_to_mend(error)):
                 raise
             log.warning("The %s section failed to %s: %r. Use strict to see where.", self.entry.name, step, error)
-            self.status, self.section = "failed", Section(f"It failed to {step} ({_mailable(error, ctx)}).")
+            self.status, self.section = "failed", Section(f"It failed to {step} ({_mailable(error)}).")
             self.loader = None
 
 
@@ -79,6 +77,7 @@ def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[Outcome]:
             if not isinstance(loader, jinja2.BaseLoader | None):
                 raise TypeError(f"its template_loader returned a {type(loader).__name__}, not a Jinja loader")
             outcome.loader = loader
+    explained: list[Hashable] = []
     for number, outcome in enumerate(outcomes, 1):
         if outcome.status == "ok":
             log.info("%s (%d of %d)", outcome.entry.title, number, len(outcomes))
@@ -86,6 +85,9 @@ def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[Outcome]:
                 outcome.section = next(iter(_hook_of(manager, outcome.entry, "section")(ctx=ctx)), None)
                 if not isinstance(outcome.section, Section | None):
                     raise TypeError(f"it returned a {type(outcome.section).__name__}, not a Section")
+            if outcome.section and outcome.status == "ok":
+                _explain_stand_ins(ctx, outcome, explained)
+                explained = ctx.columns_with_stand_ins()
     return outcomes
 
 
@@ -128,9 +130,19 @@ def _hook_of(manager: pluggy.PluginManager, entry: Entry, hook: str) -> pluggy.H
     return manager.subset_hook_caller(hook, manager.get_plugins() - {entry.plugin})
 
 
-def _mailable(error: BaseException, ctx: Context) -> str:
-    """An exception's text may quote a path or a cell. Only names of columns and modules stay in the report."""
-    names = {*map(str, ctx.frame.columns), str(getattr(error, "name", ""))}
-    text = _PATH.sub("…", str(error).partition("\n")[0])
-    text = _VALUE.sub(lambda value: value[0] if value[0][1:-1] in names else "…", text)[:200].rstrip(".")
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+def _mailable(error: BaseException) -> str:
+    """An exception's text may quote a path or a cell, so it goes only to the log."""
+    kind = type(error).__name__
+    return f"{kind} for {error.name}" if isinstance(error, ModuleNotFoundError) and error.name else kind
+
+
+def _explain_stand_ins(ctx: Context, outcome: Outcome, explained: Sequence[Hashable]) -> None:
+    """In the first section that needs a stand-in for one of a column's levels."""
+    names = [name for name in ctx.columns_with_stand_ins() if name not in explained]
+    if names and outcome.section:
+        note = (
+            f"In this report, each level of {ctx.labels(names)} that has under {SHARE_TO_NAME:.0%} of the rows goes by "
+            "a stand-in, such as “level 1”, since it could be one person's. To show the levels, name the column in "
+            "groups, or set identifier = false for it in the configuration."
+        )
+        outcome.section = replace(outcome.section, blocks=[*outcome.section.blocks, Text(note, small=True)])

@@ -91,7 +91,7 @@ def test_strict_raises_the_exception_itself(explain, fault, kind):
         ("def (", "SyntaxError"),
         ("raise SystemExit(1)", "SystemExit"),
         ("", "AttributeError"),
-        ("Broken = 3", "not a subclass"),
+        ("Broken = 3", "TypeError"),
         ("from tests.host.plugins import Tuned\nTuned(typo=1)", "InputError"),
     ],
 )
@@ -151,15 +151,17 @@ def test_bad_input_and_an_interrupt_stop_the_report(explain, kind):
         "no account for secret@example.org",
         "bad cell 'secret\nvalue'",
         "these rows:\n0 secret",
+        "No account for secret at branch 3",
     ],
 )
-def test_a_failure_gives_away_no_path_or_cell(explain, message):
+def test_a_failure_gives_away_no_path_or_cell(explain, message, caplog):
     def leak(ctx):
         raise ValueError(f"In 'size': {message}")
 
     record = explain([plugin("Leaky", leak)]).to_dict()
     assert "secret" not in json.dumps(record)
-    assert "ValueError: In 'size'" in summary(record, "leaky")
+    assert summary(record, "leaky") == "It failed to compute (ValueError)."
+    assert "secret" in caplog.text
 
 
 def test_none_leaves_no_trace(explain):

@@ -2,13 +2,17 @@
 
 import json
 import re
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import reportgen
 from tests.record.samples import FORMATS, Counts, charts, command, everything_in, forest
+from tests.support import forest_regressor
 
 ROWS = 700
 MARKERS = {
@@ -151,3 +155,62 @@ def test_a_run_from_files_keeps_their_paths_to_itself(tmp_path):
     assert status == 0
     assert leaks(said.partition("Wrote")[0]) == {}
     assert leaks(everything_in(folder / "r.html") + everything_in(folder / "r.pdf")) == {}
+
+
+def panel(seed):
+    """A hundred people with twelve rows each, under names that no English list knows."""
+    rng = np.random.default_rng(seed)
+
+    def unround(low, high):
+        return rng.choice(np.arange(low // 100, high // 100), 100, replace=False) * 100 + rng.integers(11, 90, 100)
+
+    born = pd.Timestamp("1950-01-01") + pd.to_timedelta(rng.choice(18_000, 100, replace=False), unit="D")
+    born = born.where(born.day > 1, born + pd.Timedelta(days=9))
+    people = pd.DataFrame(
+        {
+            "Kundin": [f"Zqperson {number:03}" for number in range(100)],
+            "Geburtstag": born.date,
+            "вступление": (born + pd.DateOffset(years=18)).strftime("%Y-%m-%d"),
+            "PLZ": unround(10_000, 99_000),
+            "tarjeta": 4 * 10**15 + rng.integers(10**14, size=100),
+            "給与": [Decimal(int(amount)) + Decimal("0.37") for amount in unround(100_000, 190_000)],
+        }
+    )
+    table = people.iloc[rng.permutation(np.arange(1200) % 100)].reset_index(drop=True)
+    score = as_ranks(table).sum(axis=1) * 30_000 + 200_000
+    return table, (score + rng.normal(size=1200) * score / 50).round(2).rename("Umsatz")
+
+
+def as_ranks(rows):
+    days = {name: pd.to_datetime(rows[name]).dt.year / 50 - 39 for name in ("Geburtstag", "вступление")}
+    amounts = rows[["PLZ", "給与", "tarjeta"]].astype(float) / [1e5, 1e5, 1e14] - [0, 1, 40]
+    return amounts.assign(**days, Kundin=rows["Kundin"].str[-3:].astype(int) / 40)
+
+
+@pytest.mark.parametrize(
+    ("seed", "trained"), [(0, True), *(pytest.param(n, n % 2, marks=pytest.mark.long) for n in (1, 2))]
+)
+def test_a_default_report_holds_no_persons_name_date_or_number(seed, trained, tmp_path):
+    X, y = panel(seed)
+    # Some held-out rows lie beyond the training range, so that its ends are spoken of.
+    train = (X.index < 700) & X.PLZ.lt(85_000) & (X.Geburtstag > X.Geburtstag.sort_values().iloc[150])
+    model = make_pipeline(FunctionTransformer(as_ranks), forest_regressor()).fit(X[train], y[train])
+    training = {"X_train": X[train], "y_train": y[train]} if trained else {}
+    report = reportgen.explain(model, X[~train], y[~train], strict=True, **training)
+    text = everything_in(report.save(tmp_path / "r.html")) + json.dumps(report.to_dict(), ensure_ascii=False)
+
+    assert "Zqperson" not in text
+    assert "identifier = false" in text
+    days = pd.to_datetime([*X.Geburtstag.unique(), *map(pd.Timestamp, X["вступление"].unique())])
+    assert [day for day in days if f"{day:%Y-%m-%d}" in text or f"{day.day} {day:%b %Y}" in text] == []
+    printed = {float(number.replace(",", "")) for number in re.findall(r"(?<![\w.])\d[\d,]*\d(?:\.\d+)?", text)}
+    amounts = {*X.PLZ, *X.tarjeta, *X["給与"].astype(float), *X["給与"].map(int), *y[y % 100 > 0]}
+    assert printed & amounts == set()
+    exported = {
+        point["at"]
+        for section in report.to_dict()["sections"]
+        for figure in section["figures"].values()
+        for point in figure["data"]
+        if "at" in point
+    }
+    assert exported & set((days - pd.Timestamp(0)).days) == set()

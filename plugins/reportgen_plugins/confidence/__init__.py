@@ -26,7 +26,7 @@ class Confidence(Plugin):
     def section(self, ctx: Context) -> Section:
         found = (compute.assess if ctx.has_y else compute.assess_without_outcomes)(ctx, self.level)
         if found is None:
-            raise Skip("This model has no spread across trees, and intervals need the true outcomes (y).")
+            raise Skip(f"This model has no spread across trees, and intervals need {ctx.outcomes_needed}.")
         varies = found.bounded and found.basis != "constant" and found.rows["doubt"].nunique() > 1
         bands = groups.bands(found) if varies and ctx.has_y else pd.DataFrame()
         grouped = groups.by_group(ctx, found, self.columns) if varies else None
@@ -55,7 +55,7 @@ class Confidence(Plugin):
             wording.summary(ctx, found, standout),
             shown,
             wording.findings(ctx, found, standout),
-            gaps=[] if ctx.has_y else ["Calibrated intervals and sets need the true outcomes (y)."],
+            gaps=[] if ctx.has_y else [f"Calibrated intervals and sets need {ctx.outcomes_needed}."],
             methods=wording.METHODS,
             row_level=f"the {held} of the {words.count(cases, 'least sure case')}" if cases else "",
         )

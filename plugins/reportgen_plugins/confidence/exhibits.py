@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context, Figure, Table, shared, words
+from reportgen.digits import in_full
 from reportgen_plugins.confidence import groups, plot
 from reportgen_plugins.confidence.compute import Assessment
 
@@ -39,8 +40,8 @@ def period_figure(time: Column, found: Assessment, periods: pd.DataFrame) -> Fig
     size = round(periods["rows"].mean())
     return Figure(
         "coverage_by_period",
-        periods.assign(period=[time.show(time.from_number(at)) for at in periods["at"]]),
-        partial(plot.coverage_by_period, time=time, level=found.level),
+        periods.assign(at=periods["at"].map(time.coarse), period=time.show_apart(periods["at"])),
+        lambda ax, _: plot.coverage_by_period(ax, periods, time=time, level=found.level),
         f"A line of coverage in {len(periods)} periods of {time.label}, against the promised level.",
         caption="Does coverage last?",
         note=f"Each point is about {words.count(size, 'row')}, later than all that calibrated.",
@@ -145,7 +146,7 @@ def case_table(ctx: Context, found: Assessment, cautious: pd.Series | None, most
             table["set"] = [words.listed(names[kept], 3, "or") or "none" for kept in found.sets[places]]
     if ctx.has_y:
         truth = ctx.truth[rows.index]
-        table["outcome"] = truth if ctx.task == "regression" else names[truth]
+        table["outcome"] = [*map(ctx.digits.coarse, truth)] if ctx.task == "regression" else names[truth]
     level = words.percent(found.level)
     renamed = {"low": f"{level} low", "high": f"{level} high", "set": f"{level} set", "likeliest": "Likeliest class"}
     headers = {name: renamed.get(name, name.capitalize()) for name in table}
@@ -162,7 +163,9 @@ def _size_heading(ctx: Context) -> str:
 
 
 def _formats(ctx: Context) -> dict[str, Callable[[Any], str]]:
+    shares: dict[str, Callable[[Any], str]]
     shares = dict.fromkeys(["nominal", "covered", "open", "probability", "doubt"], words.percent)
     if ctx.task == "regression":
+        shares |= dict.fromkeys(["prediction", "low", "high", "cautious"], ctx.digits.text) | {"outcome": in_full}
         return shares | {"size": lambda width: words.number(width) if np.isfinite(width) else "unbounded"}
     return shares | {"size": "{:.2f}".format, "spread": partial(ctx.show_change, signed=False)}

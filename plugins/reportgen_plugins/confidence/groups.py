@@ -69,7 +69,7 @@ def by_group(ctx: Context, found: Assessment, most_columns: int) -> Groups | Non
         whole = ctx.column(name)
         if whole.private or whole.identifier:
             continue
-        groups = Column(name, whole.values.iloc[rows.index], identifier=False).groups(5).cat
+        groups = whole.groups(5, rows.index.to_numpy()).cat
         codes = groups.codes.to_numpy()
         table = _means(found, codes, shown).drop(index=-1, errors="ignore")
         table = table[table["rows"] <= len(rows) - FEWEST_ROWS]

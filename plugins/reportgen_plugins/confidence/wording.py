@@ -27,7 +27,8 @@ def summary(ctx: Context, found: Assessment, standout: pd.Series | None) -> str:
     where = "" if standout is None else f" It is much less sure where {_group(ctx, standout)}."
     if not ctx.has_y:
         mean = f"The {DOUBT[found.basis]} averages {ctx.show(found.mean(rows['doubt']))}"
-        return f"{mean} over {words.count(len(rows), 'row')}, which cannot be checked without outcomes.{where}"
+        unchecked = f"which cannot be checked without {ctx.outcomes_needed}"
+        return f"{mean} over {words.count(len(rows), 'row')}, {unchecked}.{where}"
     if not found.bounded:
         needed = 2 * math.ceil(round(found.level / (1 - found.level), 9))
         uneven = ", about equal in weight and spread over time" if ctx.n_rows >= needed else ""

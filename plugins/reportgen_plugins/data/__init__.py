@@ -44,12 +44,12 @@ class Data(Plugin):
         findings += _placeholders(ctx)
         if mismatch := ctx.origin.version_mismatch:
             findings.append(Finding("version-mismatch", "warning", f"{mismatch} {_CURE_FOR_MISMATCH}"))
-        untested = incomplete and not ctx.has_y
+        untested = f"Missing values were not compared with the target: that needs {ctx.outcomes_needed}."
         return Section(
             f"{_inventory(ctx, sheet)} {_missingness(ctx, sheet, found)}",
             [self._sheet(ctx, sheet), _gap_table(ctx, found, min(len(telling), _MOST_SHOWN))],
             findings,
-            gaps=["Missing values were not compared with the target: it was not given."] if untested else [],
+            gaps=[untested] if incomplete and not ctx.has_y else [],
             methods=_METHODS,
         )
 
@@ -70,7 +70,7 @@ class Data(Plugin):
 
 
 def _inventory(ctx: Context, sheet: pd.DataFrame) -> str:
-    plurals = {"category": "categories", "yes or no": "yes or no"}
+    plurals = {"category": "categories", "yes or no": "yes or no", "time of day": "times of day"}
     kinds = [words.count(count, kind, plurals.get(kind)) for kind, count in sheet["type"].value_counts().items()]
     text = f"The model takes {words.count(len(sheet), 'column')} ({words.listed(kinds)})"
     constant = sheet["feature"][sheet["constant"]].tolist()
@@ -131,7 +131,7 @@ def _placeholders(ctx: Context) -> list[Finding]:
     also = f" See also {ctx.labels(names[1:], 3)}." if names[1:] else ""
     share = words.percent(np.mean(column.numbers() == code))
     message = (
-        f"{column.label} is {column.show(code)} in {share} of rows, far from "
+        f"{column.label} is {column.spell(code)} in {share} of rows, far from "
         f"all its other values, and the model takes that as a number.{also} If it is a code, such as for “unknown”, "
         "check that it will be written the same way in use."
     )

@@ -9,7 +9,9 @@ import pandas as pd
 from reportgen import Column, Context, words
 from reportgen.arrays import Floats
 from reportgen.columns import type_code
-from reportgen.privacy import FEWEST_ROWS, WITHHELD, may_identify
+from reportgen.digits import Digits, in_full, look_like_years
+from reportgen.kinds import Durations, TimesOfDay
+from reportgen.privacy import FEWEST_ROWS, SHARE_TO_SHOW_IN_FULL, WITHHELD, may_identify
 
 _LEVELS_NAMED = 3
 _CODE_SHARE = 0.02
@@ -28,40 +30,67 @@ def describe(ctx: Context) -> pd.DataFrame:
 
 
 def _line(ctx: Context, name: Hashable, values: pd.Series) -> Line:
-    if type_code(values.dtype) not in "iuf":
-        column = ctx.column(name)
-        filled = values.dropna()
-        kind, constant = _kind(column), len(filled) == 0 or len(column.counts) == 1
-        text = _levels(column) if column.kind == "category" else _dates(column)
-        hidden = column.identifier or column.private
-    else:
-        # Plain arrays, since a table may have 20,000 such columns.
+    if type_code(values.dtype) in "iuf" and str(name) not in ctx.config.columns:
+        # Plain arrays where that is safe, since a table may have 20,000 such columns.
         numbers = values.to_numpy(float, na_value=np.nan)
         filled = numbers[~np.isnan(numbers)]
-        kind, constant = "number", len(filled) == 0 or filled.min() == filled.max()
-        settings = ctx.config.columns.get(str(name))
-        text = _range(filled, settings.unit if settings else "")
-        suspect = settings is not None or may_identify(name, filled)
-        hidden = suspect and (ctx.column(name).identifier or ctx.column(name).private)
-    if hidden:
-        kind, text = "identifier" if ctx.column(name).identifier else "code", WITHHELD
-    elif len(filled) < FEWEST_ROWS:
-        text = "too few values to show" if len(filled) else "always missing"
-    return Line(name, kind, text, 1 - len(filled) / len(values), bool(constant) and len(filled) in (0, len(values)))
+        if not may_identify(name, filled):
+            constant = len(filled) == 0 or filled.min() == filled.max()
+            return _finished(name, "number", _range(filled, ""), len(filled), len(values), constant)
+    column = ctx.column(name)
+    count = int(column.counts.sum())
+    if column.identifier or column.private:
+        return Line(name, _kind(column), WITHHELD, 1 - count / len(values), _is_constant(column, count))
+    text = _levels(column) if column.kind == "category" else _ordered(column)
+    return _finished(name, _kind(column), text, count, len(values), _is_constant(column, count))
+
+
+def _finished(name: Hashable, kind: str, text: str, filled: int, rows: int, constant: bool) -> Line:
+    if filled < FEWEST_ROWS:
+        text = "too few values to show" if filled else "always missing"
+    return Line(name, kind, text, 1 - filled / rows, bool(constant) and filled in (0, rows))
+
+
+def _is_constant(column: Column, filled: int) -> bool:
+    return len(column.counts) <= 1 and filled in (0, len(column.values))
 
 
 def _kind(column: Column) -> str:
+    if column.identifier:
+        return "identifier"
+    if column.free_form:
+        return "collection" if column.nested else "text"
+    if column.private:
+        return "code"
+    if isinstance(column.storage, Durations | TimesOfDay):
+        return "duration" if isinstance(column.storage, Durations) else "time of day"
     return "yes or no" if pd.api.types.is_bool_dtype(column.values) else column.kind
+
+
+def _ordered(column: Column) -> str:
+    numbers = column.numbers()
+    filled = numbers[~np.isnan(numbers)]
+    if _kind(column) == "number" or not len(filled):
+        return _range(filled, column.unit)
+    return " to ".join(dict.fromkeys(column.show(end) for end in (filled.min(), filled.max())))
 
 
 def _range(filled: Floats, unit: str) -> str:
     finite = filled[np.isfinite(filled)]
     if not len(finite):
         return "infinite"
-    low, high = (_end(float(end), finite) for end in (finite.min(), finite.max()))
-    remarks = [f"{f'always {low}' if not np.ptp(finite) else f'{low} to {high}'} {unit}".strip()]
-    for code in standing_apart(finite):
-        remarks.append(f"{_end(code, finite)} stands apart, in {words.percent(np.mean(filled == code))}")
+    digits, codes, commas = Digits.of(finite), standing_apart(finite), not look_like_years(finite)
+
+    def written(end: float) -> str:
+        """An end may be one row's value, so it is exact only if it is a whole number that many rows share."""
+        is_shared = end in codes or np.sum(finite == end) >= max(FEWEST_ROWS, SHARE_TO_SHOW_IN_FULL * len(finite))
+        return in_full(end if end.is_integer() and is_shared else digits.coarse(end), commas=commas)
+
+    low, high = written(float(finite.min())), written(float(finite.max()))
+    span = f"{low} to {high}" if low != high else f"about {low}" if np.ptp(finite) else f"always {low}"
+    remarks = [f"{span} {unit}".strip()]
+    for code in codes:
+        remarks.append(f"{written(code)} stands apart, in {words.percent(np.mean(filled == code))}")
     if len(finite) < len(filled):
         remarks.append(f"{len(filled) - len(finite):,} infinite")
     return "; ".join(remarks)
@@ -76,20 +105,6 @@ def standing_apart(finite: Floats) -> list[float]:
             if len(rest) and np.abs(rest - end).min() > 2 * np.ptp(rest) and len(np.unique(rest)) > 3:
                 found.append(float(end))
     return found
-
-
-def _end(value: float, finite: Floats) -> str:
-    """An end of a range may be one row's value, so it is exact only if it is whole, and small or shared."""
-    if value % 1 == 0 and (abs(value) < 2200 or (abs(value) < 1e15 and np.sum(finite == value) >= FEWEST_ROWS)):
-        is_year = finite.min() >= 1000 and finite.max() < 2200
-        return f"{value + 0:{'' if is_year else ','}.0f}".replace("-", "−")
-    # A narrow range far from zero needs more digits to show at all.
-    crowding = np.abs(finite).max() / np.ptp(finite) if np.ptp(finite) else 1
-    return words.number(value, 3 + int(np.clip(np.log10(crowding), 0, 6)))
-
-
-def _dates(column: Column) -> str:
-    return " to ".join(dict.fromkeys(column.show(end)[:10] for end in (column.values.min(), column.values.max())))
 
 
 def _levels(column: Column) -> str:

@@ -11,6 +11,7 @@ from pydantic import Field
 from reportgen import Block, Context, InputError, Plugin, Section, Text, hookimpl, shared, words
 from reportgen_plugins.dependence import exhibits, findings
 from reportgen_plugins.dependence.curves import curve_of, local_effects
+from reportgen_plugins.dependence.cycles import views_of
 from reportgen_plugins.dependence.effect import Effect, effect_of
 from reportgen_plugins.dependence.trends import FLAT, Direction, direction_of
 
@@ -22,7 +23,8 @@ _MOST_ADDED = 2  # charts of other columns that run against expectation
 _METHODS = (
     "One column at a time is set to each value of a grid while a sample of rows keep their other values; this gives "
     "each row a curve (ICE), and their mean is the partial dependence. The grid spans the 1st to the 99th percentile, "
-    "less far outliers, and missing values and far-off codes are points of their own. Curves are grouped by Ward's "
+    "less far outliers, and missing values, infinities and far-off codes are points of their own. "
+    "A date that the model reads for its hour, weekday, day or month is charted by that. Curves are grouped by Ward's "
     "method, and groups are kept only if they differ in shape by an amount that matters. Where a column is strongly "
     "correlated with another, the grid makes rows that could not occur, so accumulated local effects (ALE) are drawn "
     "too. The curves describe the model, not cause and effect in the world."
@@ -57,6 +59,7 @@ class Dependence(Plugin):
         names = [found.column.name for found in curves]
         passed = wanted[: wanted.index(names[-1]) + 1] if len(names) == self.top and not self.features else wanted
         against = sorted((one for one in directions if one.verdict == "against"), key=lambda one: -abs(one.change))
+        curves = [view for found in curves for view in views_of(ctx, found, self.rows)]
         curves += [one.curve for one in against if one.curve not in curves and not one.curve.column.private][
             :_MOST_ADDED
         ]
@@ -113,14 +116,14 @@ def _answer(ctx: Context, effects: list[Effect], wanted: list[Hashable]) -> str:
             f"on average {exhibits.extremes(ctx, widest.curve)}.{_by_local_effects(ctx, widest)}"
         )
     notable = [e for e in effects if np.ptp(e.curve.mean) >= _WORTH_SAYING * np.ptp(widest.curve.mean)]
-    notable = [effect for effect in notable if not _by_local_effects(ctx, effect)]
+    notable = [effect for effect in notable if not (effect.curve.cycle or _by_local_effects(ctx, effect))]
     clauses = [
         f"{shape} with {ctx.labels(names, 3)}"
         for shape in ("rises", "mostly rises", "falls", "mostly falls")
         if (names := [e.curve.column.name for e in notable if e.shape == shape and not e.clusters and e is not widest])
     ]
     parts = [f"prediction {'; it '.join(clauses)}"] if clauses else []
-    if mixed := [effect.curve.column.name for effect in effects if effect.clusters]:
+    if mixed := dict.fromkeys(effect.curve.column.name for effect in effects if effect.clusters):
         parts.append(f"effect of {ctx.labels(mixed, 3)} differs between groups of rows")
     return f"{answer} The {'; the '.join(parts)}." if parts else answer
 
@@ -148,7 +151,7 @@ def _on_directions(ctx: Context, directions: list[Direction]) -> str:
 def _gaps(ctx: Context, effects: list[Effect], unchecked: list[Hashable]) -> list[str]:
     gaps = []
     if effects and not ctx.has_y:
-        gaps.append("Without the true outcomes (y), the curves could not be compared with raw averages.")
+        gaps.append(f"Without {ctx.outcomes_needed}, the curves could not be compared with raw averages.")
     if unchecked:
         gaps.append(
             f"The expected direction of {ctx.labels(unchecked)} could not be checked: "

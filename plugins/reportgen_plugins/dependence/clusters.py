@@ -45,7 +45,7 @@ def clusters_of(ctx: Context, curve: Curve) -> list[Cluster]:
     room = np.ones(len(ice))
     if ctx.explainer.raw_scale:  # a link bends curves that are really alike
         rows = ctx.X.iloc[curve.rows]
-        ice = steadied(ctx.explainer.ice(rows, curve.column.name, curve.grid.values, "raw"))
+        ice = steadied(curve.trace(curve.rows, curve.grid, "raw"))
         predicted = ctx.explainer.predict(rows, "raw")
     elif ctx.task != "regression":  # so do a probability's bounds, and near them it has no room to move at all
         level = np.average(ice, axis=1, weights=curve.shares)

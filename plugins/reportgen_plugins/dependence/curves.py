@@ -1,10 +1,12 @@
 """One column's curves: each row's own (ICE), their mean and median, and accumulated local effects."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from reportgen import Column, Context, shared, stats
 from reportgen.arrays import Floats, Ints
@@ -13,6 +15,9 @@ from reportgen_plugins.dependence.grid import Grid, bands, grid_for
 
 _COUNTED_ROWS = 100_000
 _CORRELATED = 0.7
+
+Scale = Literal["output", "raw"]
+Tracer = Callable[[Ints, Grid, Scale], Floats]  # the prediction for these rows at each point
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +29,12 @@ class Curve:
     rows: Ints  # the positions of the rows that have a line in `ice`
     weights: Floats
     ice: Floats  # rows by points
+    trace: Tracer
+    cycle: str = ""  # such as "hour", if `column` is that part of a date
 
     @cached_property
     def labels(self) -> list[str]:
-        return [self.column.show(value) for value in self.grid.values]
+        return self.column.show_apart(self.grid.values)
 
     @cached_property
     def mean(self) -> Floats:
@@ -66,15 +73,23 @@ class Curve:
 
 def curve_of(ctx: Context, name: Hashable, most_rows: int) -> Curve | None:
     """None if the rows offer fewer than two values to try."""
-    column, counted = ctx.column(name), ctx.sample("dependence counts", _COUNTED_ROWS)
-    grid = grid_for(column, column.numbers(column.values.iloc[counted]))
+
+    def trace(rows: Ints, grid: Grid, scale: Scale) -> Floats:
+        return ctx.explainer.ice(ctx.X.iloc[rows], name, pd.Series(grid.values, dtype=object), scale)
+
+    return None if ctx.column(name).nested else traced_curve(ctx, ctx.column(name), trace, most_rows)
+
+
+def traced_curve(ctx: Context, column: Column, trace: Tracer, most_rows: int, cycle: str = "") -> Curve | None:
+    counted = ctx.sample("dependence counts", _COUNTED_ROWS)
+    grid = grid_for(column, column.numbers()[counted])
     if len(grid.values) < 2:
         return None
     weights = ctx.weights[counted]
     shares = np.bincount(grid.point_of + 1, weights, len(grid.values) + 1)[1:] / weights.sum()
     rows = ctx.sample("dependence", most_rows)
-    ice = steadied(ctx.explainer.ice(ctx.X.iloc[rows], name, grid.values))
-    return Curve(column, grid, counted, shares, rows, ctx.weights[rows], ice)
+    ice = steadied(trace(rows, grid, "output"))
+    return Curve(column, grid, counted, shares, rows, ctx.weights[rows], ice, trace, cycle)
 
 
 def steadied(values: Floats) -> Floats:

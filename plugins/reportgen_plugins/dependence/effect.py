@@ -49,8 +49,8 @@ def effect_of(ctx: Context, curve: Curve, charted: int) -> Effect:
         shape_of(ctx, curve),
         clusters_of(ctx, curve),
         raw_trend(ctx, curve, charted) if ctx.has_y else None,
-        companion(ctx, name) if curve.has_axis else None,
-        f"curve-{ctx.features.index(name) + 1}",
+        companion(ctx, name) if curve.has_axis and not curve.cycle else None,
+        f"curve-{ctx.features.index(name) + 1}-{curve.cycle}".removesuffix("-"),
     )
 
 

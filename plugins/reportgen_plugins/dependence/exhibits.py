@@ -7,6 +7,7 @@ import pandas as pd
 from reportgen import Context, Figure, Table, Text, words
 from reportgen_plugins.dependence import plot
 from reportgen_plugins.dependence.curves import Curve
+from reportgen_plugins.dependence.cycles import CYCLES
 from reportgen_plugins.dependence.effect import Effect
 from reportgen_plugins.dependence.grid import WEEK
 from reportgen_plugins.dependence.trends import Direction
@@ -30,7 +31,10 @@ def figure(ctx: Context, effect: Effect) -> Figure:
         )
         notes.append(f"{'; '.join(groups)}.")
     if on_axis and curve.column.kind == "date" and not (curve.grid.numbers[: curve.grid.ordered] % WEEK).any():
-        notes.append(f"Every date tried is a {curve.grid.values[0].day_name()}.")
+        weekday = curve.column.plain(pd.Series(curve.grid.values[:1])).iloc[0].day_name()
+        notes.append(f"Every date tried is a {weekday}.")
+    if curve.cycle:
+        notes.append(f"The model reads the date for its {CYCLES[curve.cycle].words}, so only that is changed.")
     if effect.companion is not None:
         notes.append(f"The column moves with {ctx.label(effect.companion)}, so ALE is the safer guide.")
     if (beyond := 1 - float(curve.shares.sum())) >= 0.03:
@@ -68,7 +72,7 @@ def effects_table(ctx: Context, effects: list[Effect]) -> Table:
     rows = [
         {
             "feature": effect.curve.column.name,
-            "shape": effect.shape,
+            "shape": f"by {CYCLES[effect.curve.cycle].words}" if effect.curve.cycle else effect.shape,
             "lowest": effect.curve.mean.min(),
             "lowest_at": effect.curve.labels[effect.curve.mean.argmin()],
             "highest": effect.curve.mean.max(),

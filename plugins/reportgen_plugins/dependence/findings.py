@@ -35,7 +35,7 @@ def mixed_effects(ctx: Context, effects: list[Effect]) -> Finding | None:
     mixed = [effect for effect in effects if effect.clusters]
     if not mixed:
         return None
-    first, names = mixed[0], [effect.curve.column.name for effect in mixed]
+    first, names = mixed[0], list(dict.fromkeys(effect.curve.column.name for effect in mixed))
     cluster = min(first.clusters, key=lambda one: (one.rule is None, one.share))
     who = f", mostly those with {cluster.rule.text}," if cluster.rule else ""
     on = f" in its effect on “{ctx.explained_class}”" if ctx.task == "multiclass" else ""
@@ -58,7 +58,7 @@ def raw_trend_misleads(ctx: Context, effects: list[Effect]) -> Finding | None:
     cause = "" if other is None else f" {ctx.label(name)} moves with {ctx.label(other)}, which may be why."
     average = f"average of {ctx.target}" if ctx.task == "regression" else f"rate of “{ctx.explained_class}”"
     message = (
-        f"Across {ctx.label(name)}, the raw {average} {_STORIES[story]}.{cause}{_likewise(ctx, names)} "
+        f"Across {first.curve.column.label}, the raw {average} {_STORIES[story]}.{cause}{_likewise(ctx, names)} "
         "Do not read the raw trend as the column's own effect."
     )
     return Finding("raw-trend-misleads", "note", message, names, evidence=first.figure)

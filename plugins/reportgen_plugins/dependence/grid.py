@@ -20,7 +20,7 @@ _CODE_GAP = 3  # times the range of the other values
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """The first `ordered` points rise in order. Any others stand alone: levels, far-off codes and "missing"."""
+    """The first `ordered` points rise in order. The rest stand alone: levels, codes, infinities and "missing"."""
 
     values: list[Any]  # as the model takes them
     numbers: Floats  # as `Column.numbers` gives them
@@ -39,8 +39,12 @@ def grid_for(column: Column, numbers: Floats) -> Grid:
         finite = numbers[np.isfinite(numbers)]
         codes = _codes(finite)
         line, exact, low, high = _line(finite[~np.isin(finite, codes)], is_date=column.kind == "date")
-        points, ordered, alone = np.append(line, codes), len(line), len(line)
-        values = [column.from_number(point) for point in points]
+        if len(line) and not column.takes_new_values:
+            known = np.unique(finite)  # the model may take each text as a level, and know no others
+            line = np.unique(known[np.searchsorted(known, line).clip(max=len(known) - 1)])
+        infinities = [end for end in (-np.inf, np.inf) if np.count_nonzero(numbers == end) >= FEWEST_ROWS]
+        points, ordered, alone = np.concatenate([line, codes, infinities]), len(line), len(line)
+        values = column.from_numbers(points).tolist()
         reached = (numbers >= low) & (numbers <= high)
         # Just past halfway, so that rounding does not decide where a halfway value goes.
         point_of[reached] = np.searchsorted(line[:-1] + 0.5001 * np.diff(line), numbers[reached])

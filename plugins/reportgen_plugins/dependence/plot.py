@@ -126,7 +126,7 @@ def _value_axis(ax: Axes, effect: Effect, x: Floats, gap: float) -> None:
         return
     ticks = [tick for tick in ax.get_xticks() if x[0] - gap / 4 <= tick <= x[ordered - 1]]
     ticks = ticks[:: 1 + len(ticks) // 5]
-    names = [curve.column.show(curve.column.from_number(tick)) for tick in ticks]
+    names = [curve.column.spell(float(tick)) for tick in ticks]
     names += [f"{curve.labels[at]}\n({words.percent(curve.shares[at], 0)})" for at in range(ordered, len(x))]
     ax.xaxis.set_major_locator(FixedLocator([*ticks, *x[ordered:]]))
     ax.xaxis.set_major_formatter(FixedFormatter(names))

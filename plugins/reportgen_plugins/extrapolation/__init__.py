@@ -37,7 +37,7 @@ class Extrapolation(Plugin):
         if ctx.time is not None and ctx.time.train is None:
             gaps.append(f"A trend could not be checked, as the training rows have no column {ctx.time.label}.")
         elif found.timeline and not (ctx.has_y or ctx.has_y_train):
-            gaps.append("A trend in the target could not be checked without outcomes.")
+            gaps.append(f"A trend in the target could not be checked without {ctx.outcomes_needed}.")
         findings = wording.findings(ctx, found)
         return Section(wording.summary(ctx, found), shown, findings, gaps=gaps, methods=wording.METHODS)
 

@@ -25,7 +25,7 @@ def curve_figure(ctx: Context, curve: Curve) -> Figure:
         note += " Marks are mean outcomes, in which other columns differ too."
     return Figure(
         "beyond_range",
-        pd.concat([curve.points, curve.outcomes], ignore_index=True),
+        _coarse(pd.concat([curve.points, curve.outcomes], ignore_index=True), curve.column),
         partial(plot.beyond_range, ctx=ctx, curve=curve),
         f"A line of the prediction against {label}, drawn beyond the values that the model knows.",
         caption=f"The prediction goes flat at the ends of {label}"
@@ -42,13 +42,18 @@ def time_figure(ctx: Context, timeline: Timeline) -> Figure:
     then = then[np.isfinite(then)]
     return Figure(
         "over_time",
-        timeline.periods.assign(period=[time.show(time.from_number(at)) for at in timeline.periods["at"]]),
-        partial(plot.over_time, ctx=ctx, time=time, trained=(float(then.min()), float(then.max()))),
+        _coarse(timeline.periods, time).assign(period=time.show_apart(timeline.periods["at"])),
+        partial(plot.over_time, ctx=ctx, timeline=timeline, trained=(float(then.min()), float(then.max()))),
         f"Lines of the mean outcome and the mean prediction by {time.label}, during and after the training period.",
         caption="During and after the training period",
         note="Each point is the mean of a period. A gap between the lines past the shaded part is bias.",
         height=_HEIGHT,
     )
+
+
+def _coarse(points: pd.DataFrame, column: Column) -> pd.DataFrame:
+    """For export: a point may lie at one row's value, as the ends of the training range do."""
+    return points.assign(at=points["at"].map(column.coarse))
 
 
 def drift_figure(ctx: Context, found: Causes) -> Figure:
@@ -106,10 +111,14 @@ def splits_table(ctx: Context, splits: pd.DataFrame) -> Table:
         f"{end}_shown": [*map(Column.show, map(ctx.column, splits["feature"]), splits[f"{end}_split"])]
         for end in ("lowest", "highest")
     }
+    coarse = {
+        end: [*map(Column.coarse, map(ctx.column, splits["feature"]), splits[end])]
+        for end in ("lowest_split", "highest_split")
+    }
     headers = {"lowest_shown": "Flat below", "highest_shown": "Flat above", "beyond": "Rows in the flat parts"}
     return Table(
         "splits",
-        splits.assign(**spelt),
+        splits.assign(**coarse, **spelt),
         "Where the trees go flat",
         headers={"feature": "Column", **headers},
         formats={"beyond": words.percent},
@@ -134,5 +143,15 @@ def new_values(new: Novelty) -> str:
         return "outside the range"
     then, now = column.numbers(new.input.train.dropna()), column.numbers()[new.rows]
     below, above = ("before", "after") if column.kind == "date" else ("below", "above")
-    sides = [(below, then.min(), now.min() < then.min()), (above, then.max(), now.max() > then.max())]
-    return " or ".join(f"{side} {column.show(column.from_number(float(end)))}" for side, end, passed in sides if passed)
+    finite = then[np.isfinite(then)]
+    if not len(finite):
+        return "finite"
+    sides = [(below, finite.min(), now.min() < finite.min()), (above, finite.max(), now.max() > finite.max())]
+    return " or ".join(_limit(column, side, float(end)) for side, end, passed in sides if passed)
+
+
+def _limit(column: Column, side: str, end: float) -> str:
+    """A month is all that may be said of the first or last date, and new dates can lie in that month too."""
+    if column.kind == "date" and not column.is_shared(end):
+        return f"{side} the {'first' if side == 'before' else 'last'} seen, in {column.show(end)}"
+    return f"{side} {column.show(end)}"

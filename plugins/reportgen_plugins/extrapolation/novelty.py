@@ -10,6 +10,7 @@ import pandas as pd
 from reportgen import Context, metrics, shared
 from reportgen.arrays import Bools
 from reportgen.privacy import FEWEST_ROWS
+from reportgen.stats import beyond_range
 from reportgen_plugins.extrapolation.weighing import Input
 
 CLEAR = 3.3  # standard errors
@@ -96,4 +97,4 @@ def _new_values(one: Input) -> list[tuple[Literal["range", "level", "missing"], 
         unseen = ~column.values.astype(object).isin(pd.Index(counts.index, object)).to_numpy() & ~missing
         return [("level", unseen, (counts == 1).sum() + 1), ("missing", never_missing, 1)]
     now, then = column.numbers(), column.numbers(seen)
-    return [("range", (now < then.min()) | (now > then.max()), 2), ("missing", never_missing, 1)]
+    return [("range", beyond_range(now, then) != 0, 2), ("missing", never_missing, 1)]

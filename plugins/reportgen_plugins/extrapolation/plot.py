@@ -6,6 +6,7 @@ from matplotlib.patches import Patch
 
 from reportgen import Column, Context, charts
 from reportgen_plugins.extrapolation.reach import Curve
+from reportgen_plugins.extrapolation.trend import Timeline
 
 _SHADE = "#eef1f5"
 
@@ -16,7 +17,7 @@ def beyond_range(ax: Axes, data: pd.DataFrame, *, ctx: Context, curve: Curve) ->
     ax.plot(curve.points["at"], curve.points["predicted"], color=charts.MAIN, label="Prediction")
     for split, label in zip(curve.splits or (), ("Outermost splits", None), strict=False):
         ax.axvline(split, color=charts.GREY, linestyle=":", linewidth=1, label=label)
-    outcomes = data.dropna(subset="outcome")
+    outcomes = curve.outcomes.dropna(subset="outcome")
     for held_out, style, colour, label in (
         (False, "o", charts.GREY, "training"),
         (True, "D", charts.CONTRAST, "held-out"),
@@ -27,13 +28,13 @@ def beyond_range(ax: Axes, data: pd.DataFrame, *, ctx: Context, curve: Curve) ->
     _finish(ax, ctx, curve.column)
 
 
-def over_time(ax: Axes, data: pd.DataFrame, *, ctx: Context, time: Column, trained: tuple[float, float]) -> None:
+def over_time(ax: Axes, data: pd.DataFrame, *, ctx: Context, timeline: Timeline, trained: tuple[float, float]) -> None:
     ax.axvspan(*trained, color=_SHADE, linewidth=0, zorder=0, label="Training period")
-    data = data.sort_values("at")
+    data = timeline.periods.sort_values("at")
     if data["outcome"].notna().any():
         ax.plot(data["at"], data["outcome"], "D--", color=charts.CONTRAST, linewidth=1, markersize=3.5, label="Outcome")
     ax.plot(data["at"], data["predicted"], ".-", color=charts.MAIN, label="Prediction")
-    _finish(ax, ctx, time)
+    _finish(ax, ctx, timeline.time)
 
 
 def telling_columns(ax: Axes, data: pd.DataFrame, *, ctx: Context) -> None:

@@ -9,12 +9,14 @@ import pandas as pd
 
 from reportgen import Column, Context, shared
 from reportgen.arrays import Floats, Ints
+from reportgen.kinds import TimesOfDay, type_code
 from reportgen_plugins.extrapolation.novelty import share_of
 from reportgen_plugins.extrapolation.trend import binned_means
 
 _POINTS = 61
 _MOST_SPLIT_COLUMNS = 6
 _MOST_TRIED = 4
+_LAST_MINUTE = 24 - 1 / 60
 _FAR = 3  # times the range of the other values
 
 
@@ -30,7 +32,7 @@ class Curve:
 
 def first_curve(ctx: Context, columns: Iterable[Column]) -> Curve | None:
     """The curve of the first of these columns that can be drawn."""
-    drawable = (column for column in columns if column.kind != "category" and not column.private)
+    drawable = (column for column in columns if column.takes_new_values and not column.private)
     return next(filter(None, (_curve(ctx, column) for column in islice(drawable, _MOST_TRIED))), None)
 
 
@@ -59,6 +61,8 @@ def outermost_splits(ctx: Context) -> pd.DataFrame:
 
 @shared.memoised
 def _splits(ctx: Context, column: Column) -> tuple[float, float] | None:
+    if type_code(column.values.dtype) not in "iuf":  # splits are sought among plain numbers
+        return None
     return ctx.explainer.split_range(ctx.X.iloc[ctx.sample("reach", 500)], column.name)
 
 
@@ -80,17 +84,19 @@ def _curve(ctx: Context, column: Column) -> Curve | None:
     # A column that is never negative may pass through a logarithm or a root.
     margin = 0.12 * (high - low)
     start, stop = max(low - margin, low / 2) if low >= 0 else low - margin, high + margin
+    if isinstance(column.storage, TimesOfDay):
+        stop = min(stop, max(high, _LAST_MINUTE))
     bulk = _bulk(then if len(then) else now)
     if low == known[0] and bulk[0] - low > _FAR * np.ptp(bulk) > 0:  # a code, such as the year 1000
         start, stop = bulk[0], high + 0.12 * (high - bulk[0])
     elif high == known[1] and high - bulk[1] > _FAR * np.ptp(bulk) > 0:
         start, stop = max(start, low - 0.12 * (bulk[1] - low)), bulk[1]
     grid = np.unique([*np.linspace(start, stop, _POINTS), *(end for end in known if start <= end <= stop)])
-    if column.kind == "number" and not (now % 1).any() and not (then % 1).any():
+    if not (now % 1).any() and not (then % 1).any():
         grid = np.unique(grid.round())
     rows = ctx.sample("reach", 100)
     try:
-        curves = ctx.explainer.ice(ctx.X.iloc[rows], column.name, [*map(column.from_number, grid)])
+        curves = ctx.explainer.ice(ctx.X.iloc[rows], column.name, column.from_numbers(grid))
     except ValueError:  # the model takes only the values that it knows
         return None
     predicted = np.average(curves, axis=0, weights=_stood_for(ctx, rows))

@@ -32,7 +32,7 @@ class Input:
 
 
 def weigh(ctx: Context) -> list[Input]:
-    """The most influential columns, largest first, other than identifiers that are text."""
+    """The most influential columns, largest first, other than text that is always new."""
     rows = ctx.sample("training influence", 500 if ctx.explainer.route == "trees" else 40, train=True)
     rows = rows[:: -(-len(rows) // max(len(shared.explained(ctx).rows), 40))]
     effects = ctx.explainer.contributions(ctx.X_train.iloc[rows], method="path").values
@@ -44,7 +44,7 @@ def weigh(ctx: Context) -> list[Input]:
     inputs = []
     for name, share in shares.sort_values(ascending=False, kind="stable").head(MOST_COLUMNS).items():
         column = ctx.column(name)
-        if column.train is None or (column.identifier and column.kind == "category"):
+        if column.train is None or column.always_new:
             continue
         matters = bool(share >= min(_SMALL_SHARE, equal / 2))
         steady = _steady(column.numbers(column.train.iloc[rows]), effects[name]) / variation if matters else 0

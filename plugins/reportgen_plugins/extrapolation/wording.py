@@ -53,7 +53,7 @@ def summary(ctx: Context, found: Causes) -> str:
     if found.overall and found.overall.clear:
         return f"Not clearly in the columns that matter to it, though {_told_apart(ctx, found.overall)}.{later}"
     if not found.inputs:
-        return f"It cannot be told: every column is an identifier, whose values are always new.{later}"
+        return f"It cannot be told: every column is an identifier or free text, whose values are always new.{later}"
     rows = novelty.any_of(ctx, found.novelties)
     ranges = f"{_rows(ctx, rows)} a value not seen in training" if rows.any() else "no row has a value new to it"
     ranges += "" if len(found.inputs) == len(ctx.features) else f" in {_compared(found)}"
@@ -89,8 +89,8 @@ def about_bounds(ctx: Context) -> str:
     lowest, highest = (-np.inf, np.inf) if ctx.task == "regression" else (0.01, 0.99)
     if ctx.task == "regression" and ctx.has_y and ctx.truth.min() >= 0:
         lowest = -1e-9  # a floor below zero says nothing of amounts that never go there
-    limits = [f"below {ctx.show(floor)}"] if floor > lowest else []
-    limits += [f"above {ctx.show(ceiling)}"] if ceiling < highest else []
+    limits = [f"below {ctx.show_case(floor)}"] if floor > lowest else []
+    limits += [f"above {ctx.show_case(ceiling)}"] if ceiling < highest else []
     if not limits:
         return ""
     text = f"Whatever the input, the trees cannot put {ctx.outcome} {' or '.join(limits)}."
@@ -195,9 +195,8 @@ def _cost(ctx: Context, rows: Bools) -> str:
     outside, inside = novelty.error_in(ctx, rows), novelty.error_in(ctx, ~rows)
     if np.isnan(outside):
         return ""
-    show = ctx.show if ctx.task == "regression" else words.number
-    text = f"The {'RMSE' if ctx.task == 'regression' else 'Brier score'} there is {show(outside)}"
-    return text if np.isnan(inside) else f"{text}, against {show(inside)} elsewhere"
+    text = f"The {'RMSE' if ctx.task == 'regression' else 'Brier score'} there is {ctx.show_error(outside)}"
+    return text if np.isnan(inside) else f"{text}, against {ctx.show_error(inside)} elsewhere"
 
 
 def _told_apart(ctx: Context, drift: Drift) -> str:
@@ -226,5 +225,7 @@ def _shift(ctx: Context, name: Hashable) -> str:
         if not filled.any():
             return ""
         ends = np.quantile(numbers[filled], [0.25, 0.75], weights=weights[filled], method="inverted_cdf")
-        spans.append(" to ".join(column.show(column.from_number(end)) for end in ends))
+        spans.append(" to ".join(dict.fromkeys(map(column.show, ends))))
+    if spans[0] == spans[1]:
+        return ""
     return f"The middle half of {column.label} is now {spans[1]}, against {spans[0]} in training."

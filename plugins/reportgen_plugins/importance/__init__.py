@@ -55,7 +55,8 @@ class Importance(Plugin):
         blocks += self._redundancy(ctx, groups)
 
         found: list[Finding] = [findings.redundant(ctx, groups)] if groups else []
-        gaps = [] if ctx.has_y else ["Without outcomes, columns are ranked by contribution, not by held-out error."]
+        unranked = f"Without {ctx.outcomes_needed}, columns are ranked by contribution, not by held-out error."
+        gaps = [] if ctx.has_y else [unranked]
         dominated = ctx.has_y and compute.is_dominated(table)
         if dominated and not compute.has_stand_ins(ctx, table["feature"].iloc[0], groups, self.repeats):
             found.append(findings.dominant(ctx, table))

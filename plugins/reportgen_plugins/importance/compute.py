@@ -68,7 +68,9 @@ def redundant_groups(ctx: Context, limit: float) -> list[Group]:
     strength = shared.associations(ctx)
     if len(strength) < 2 or ctx.n_rows < 20:
         return []
-    members = pd.Series(strength.index).groupby(fcluster(merges(strength), 1 - limit, "distance"), sort=False)
+    members = pd.Series(strength.index.tolist(), dtype=object).groupby(
+        fcluster(merges(strength), 1 - limit, "distance"), sort=False
+    )
     return [tuple(names) for _, names in members if len(names) > 1]
 
 

@@ -21,8 +21,7 @@ def points(surface: Surface) -> pd.DataFrame:
 def draw(ctx: Context, surface: Surface, ax: Axes, data: pd.DataFrame, *, wide: bool) -> None:
     along, means = surface.along, data["prediction"].to_numpy().reshape(surface.means.shape)
     places, by_level = np.arange(len(along.values)), along.column.kind == "category"
-    # "Missing" comes last, and no line leads to it.
-    breaks = np.flatnonzero(pd.isna(pd.Series(along.values, dtype=object)))
+    breaks = along.breaks
     drawn, room = [], _TICK_ROOM * (2 if wide else 1)
     for number, line in enumerate(means):
         style: dict[str, Any] = {

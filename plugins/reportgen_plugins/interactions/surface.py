@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen import Column, Context
 from reportgen.arrays import Floats
-from reportgen.columns import MISSING, OTHER
+from reportgen.columns import OTHER
 
 _ROWS = 100
 _LINES = 4
@@ -25,8 +25,15 @@ class Side:
     shares: Floats
 
     @property
+    def breaks(self) -> list[int]:
+        """The points that no line leads to: "missing", and those on the far side of an infinity."""
+        numbers = self.column.numbers(pd.Series(self.values, dtype=self.column.values.dtype))
+        is_apart = ~np.isfinite(numbers)
+        return (np.flatnonzero(is_apart[1:] | is_apart[:-1]) + 1).tolist()
+
+    @property
     def labels(self) -> list[str]:
-        return [self.column.show(value) for value in self.values]
+        return self.column.show_apart(self.values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +81,7 @@ def surface_of(ctx: Context, rows: pd.DataFrame, first: Hashable, second: Hashab
     base = rows.iloc[:_ROWS]
     altered = base.iloc[np.tile(np.arange(len(base)), len(lines.values))].reset_index(drop=True)
     altered[few.name] = pd.Series(lines.values, dtype=few.values.dtype).repeat(len(base)).reset_index(drop=True)
-    curves = ctx.explainer.ice(altered, many.name, along.values, "raw")
+    curves = ctx.explainer.ice(altered, many.name, pd.Series(along.values, dtype=object), "raw")
     return Surface(along, lines, curves.reshape(len(lines.values), len(base), -1).mean(axis=1))
 
 
@@ -107,10 +114,11 @@ def _side(ctx: Context, column: Column, most: int) -> Side:
     for code, label in enumerate(groups.cat.categories):
         members = np.flatnonzero(groups.cat.codes.to_numpy() == code)
         middle = members[np.argsort(numbers[members], kind="stable")[len(members) // 2]]
-        if label == MISSING or (label != OTHER and np.isfinite(numbers[middle])):
-            value = column.values.iloc[middle]
-            is_fraction = column.kind == "number" and label != MISSING and value % 1 and len(column.counts) > _VALUES
-            values.append(_rounded(value, numbers[members]) if is_fraction else value)
+        if label != OTHER:
+            value, number = column.values.iloc[middle], numbers[middle]
+            if column.kind == "number" and np.isfinite(number) and number % 1 and len(column.counts) > _VALUES:
+                value = column.from_number(_rounded(number, numbers[members]))
+            values.append(value)
             shares.append(ctx.weights[members].sum())
     return Side(column, values, np.array(shares) / sum(shares))
 

@@ -38,7 +38,7 @@ class Leakage(Plugin):
         gaps = []
         sample = draw_sample(ctx) if ctx.has_y else None
         if sample is None:
-            gaps.append("Leaks of the target were not sought: that needs the true outcomes.")
+            gaps.append(f"Leaks of the target were not sought: that needs {ctx.outcomes_needed}.")
         elif not sample.can_tell:
             gaps.append("Leaks of the target were not sought: too few rows differ in their outcome.")
         else:

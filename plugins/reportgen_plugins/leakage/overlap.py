@@ -74,10 +74,10 @@ def _hashed(ctx: Context, name: Hashable, values: pd.Series) -> Hashes:
     """Equal values get equal hashes, whatever type holds them."""
     if type_code(values.dtype) in "iufb":
         numbers = values.to_numpy(float, na_value=np.nan)
-    elif ctx.column(name).kind == "date":
+    elif ctx.column(name).kind != "category":
         numbers = ctx.column(name).numbers(values)
     else:
-        codes, levels = pd.factorize(values)
+        codes, levels = pd.factorize(ctx.column(name).plain(values))
         return np.append(pd.util.hash_array(levels.astype(str).to_numpy(object), categorize=False), np.uint64(1))[codes]
     return pd.util.hash_array(np.where(np.isnan(numbers), np.nan, numbers + 0.0))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from reportgen import Context
+from reportgen import Context, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.columns import type_code
 
@@ -65,7 +65,7 @@ def draw_sample(ctx: Context) -> Sample:
     if ctx.has_y_train:
         parts.append(_draw(ctx, ctx.X_train, ctx.truth_train, ctx.weights_train, train=True))
     frames, truths, weights = zip(*parts, strict=True)
-    is_text = np.array([type_code(dtype) not in "iufM" for dtype in frames[0].dtypes])
+    is_text = ~shared.are_ordered(ctx)
     cells, truth = _as_numbers(ctx, frames, is_text), np.concatenate(truths)
 
     rows = ctx.rng("leakage order").permutation(len(truth))
@@ -94,13 +94,14 @@ def _as_numbers(ctx: Context, frames: tuple[pd.DataFrame, ...], is_text: Bools) 
     cells = np.empty((sum(map(len, frames)), len(plain)), order="F")
     cells[:, plain] = np.vstack([frame.loc[:, plain].to_numpy(float, na_value=np.nan) for frame in frames])
     for position in np.flatnonzero(~plain):
-        pieces = [frame.iloc[:, position] for frame in frames]
+        column = ctx.column(ctx.features[position])
+        pieces = [column.plain(frame.iloc[:, position]) for frame in frames]
         if is_text[position]:
             codes, levels = pd.factorize(np.concatenate([piece.to_numpy(object) for piece in pieces]))
             empty = np.array([*map(is_filler, levels), True])
             cells[:, position] = np.where(empty[codes], np.nan, codes)
         else:
-            cells[:, position] = np.concatenate([*map(ctx.column(ctx.features[position]).numbers, pieces)])
+            cells[:, position] = np.concatenate([*map(column.numbers, pieces)])
     return cells
 
 

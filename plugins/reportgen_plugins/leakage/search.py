@@ -38,7 +38,7 @@ def search(ctx: Context, sample: Sample, limit: float, accounted_for: list[Hasha
 
     def is_open(position: int) -> bool:
         name = ctx.features[position]
-        return name not in accounted_for and not ctx.column(name).identifier
+        return name not in accounted_for and not (ctx.column(name).identifier or ctx.column(name).always_new)
 
     def is_time(position: int) -> bool:
         column = ctx.column(ctx.features[position])

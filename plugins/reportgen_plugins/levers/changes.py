@@ -8,9 +8,10 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
 
 from reportgen import Column, Context, InputError, words
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Floats
+from reportgen.kinds import SECONDS_IN, Dates, Durations, TimesOfDay, type_code
 
-Value = bool | int | FiniteFloat | str | datetime.datetime | datetime.date
+Value = bool | int | FiniteFloat | str | datetime.datetime | datetime.date | datetime.time | datetime.timedelta
 
 
 class Change(BaseModel):
@@ -21,7 +22,7 @@ class Change(BaseModel):
     column: str | int
     name: str = ""
     to: Value | None = None
-    add: FiniteFloat | None = None  # days, for a date
+    add: FiniteFloat | None = None  # days, for a date or a duration; hours, for a time of day
     multiply: FiniteFloat | None = None
     at_least: FiniteFloat | None = None
     at_most: FiniteFloat | None = None
@@ -45,7 +46,10 @@ class Change(BaseModel):
                 f"The lever {self.column!r} is not one of the model's columns, so the model cannot say what it does. "
                 f"Choose from {words.listed(map(repr, inputs), 15)}."
             )
-        return ctx.column(inputs[str(self.column)])
+        column = ctx.column(inputs[str(self.column)])
+        if column.nested:
+            raise InputError(f"The lever {self.column!r} holds lists or the like. Choose a column of single values.")
+        return column
 
     def title(self, ctx: Context) -> str:
         column = self.target(ctx)
@@ -54,55 +58,90 @@ class Change(BaseModel):
         if self.to is not None:
             return f"{column.label} to {column.spell(_as_value(self.to, column))}"
         if self.add is not None:
-            step = f"{self.add:+,g} {'days' if column.kind == 'date' else column.unit}"
+            step = f"{self.add:+,g} {_lever_unit(column)}"
         else:
             step = f"{100 * ((self.multiply or 0) - 1):+,g}%"
         return f"{column.label} {step.replace('-', '−', 1).strip()}"
 
     def apply(self, column: Column, values: pd.Series) -> tuple[pd.Series, Bools]:
         """The values after the change, and which of them it changed."""
-        if self.to is None:
-            wanted = self._moved(column, values)
-            changed = values.notna() & (values != wanted)
-        else:
-            wanted = _as_value(self.to, column)
-            changed = ~values.isin([wanted])
+        is_open = np.ones(len(values), bool)
         if self.only_from:
-            changed &= values.isin([_as_value(value, column, must_occur=True) for value in self.only_from])
-        marks = changed.to_numpy(bool, na_value=False)
+            present = values if column.kind == "category" else pd.Series(column.numbers(values))
+            allowed = [_as_value(value, column, must_occur=True) for value in self.only_from]
+            is_open = present.isin(allowed).to_numpy(bool, na_value=False)
+        if column.kind == "category":
+            return self._relevelled(column, values, is_open)
+        before = column.numbers(values)
+        after = self._moved(column, before) if self.to is None else np.full(len(before), _as_value(self.to, column))
+        marks = is_open & ~np.isnan(after) & (after != before)
+        if type_code(values.dtype) in "iuf":
+            return pd.Series(np.where(marks, after, before), values.index), marks
+        changed = values.copy()
+        try:
+            changed.iloc[np.flatnonzero(marks)] = column.from_numbers(after[marks]).array
+        except ValueError as error:
+            raise InputError(f"The lever {column.name!r} leaves what its type can hold. Limit the change.") from error
+        return changed, marks
+
+    def _relevelled(self, column: Column, values: pd.Series, is_open: Bools) -> tuple[pd.Series, Bools]:
+        if self.to is None:
+            raise InputError(f"The lever {column.name!r} does not hold numbers. Give to instead.")
+        wanted = _as_value(self.to, column)
+        marks = is_open & (~values.isin([wanted])).to_numpy(bool, na_value=False)
         if isinstance(values.dtype, pd.CategoricalDtype) and wanted not in values.cat.categories:
             values = values.cat.add_categories([wanted])
-        elif column.kind == "number":
-            values = pd.Series(column.numbers(values), values.index)
         return values.mask(marks, wanted), marks
 
-    def _moved(self, column: Column, values: pd.Series) -> pd.Series:
-        if column.kind == "date" and self.add is not None and (self.at_least, self.at_most) == (None, None):
-            return (values + pd.Timedelta(days=self.add)).astype(values.dtype)
-        if column.kind != "number":
-            cure = "Give to, or add a number of days with no limits." if column.kind == "date" else "Give to instead."
-            raise InputError(f"The lever {column.name!r} does not hold numbers. {cure}")
-        before = column.numbers(values)
+    def _moved(self, column: Column, before: Floats) -> Floats:
+        if column.kind == "date" and (self.add is None or (self.at_least, self.at_most) != (None, None)):
+            raise InputError(
+                f"The lever {column.name!r} does not hold numbers. Give to, or add a number of days with no limits."
+            )
+        scale = _scale(column)
         with np.errstate(invalid="ignore"):
-            after = before * (1 if self.multiply is None else self.multiply) + (self.add or 0)
+            after = before * (1 if self.multiply is None else self.multiply) + scale * (self.add or 0)
         # A limit holds a change back. It never pushes a value that is already past it the other way.
-        lowest = -np.inf if self.at_least is None else np.minimum(before, self.at_least)
-        highest = np.inf if self.at_most is None else np.maximum(before, self.at_most)
-        return pd.Series(np.clip(after, lowest, highest), values.index)
+        lowest = -np.inf if self.at_least is None else np.minimum(before, scale * self.at_least)
+        highest = np.inf if self.at_most is None else np.maximum(before, scale * self.at_most)
+        return np.clip(after, lowest, highest)
+
+
+def _lever_unit(column: Column) -> str:
+    """What a number in the configuration counts. It never depends on the data, as a duration's printed unit does."""
+    if isinstance(column.storage, Durations):
+        return column.given_unit if column.given_unit in SECONDS_IN else "days"
+    if isinstance(column.storage, TimesOfDay):
+        return "hours"
+    return "days" if column.kind == "date" else column.unit
+
+
+def _scale(column: Column) -> float:
+    """From the lever's unit to that of `Column.numbers`."""
+    if isinstance(column.storage, Durations):
+        return SECONDS_IN[_lever_unit(column)] / SECONDS_IN[column.storage.unit]
+    return 1.0
 
 
 def _as_value(value: Value, column: Column, *, must_occur: bool = False) -> Any:
-    """A value from the configuration, as the column holds it."""
+    """A value from the configuration, as one of the column's levels or of `Column.numbers`."""
     if column.kind == "category":
         return _as_level(value, column, must_occur)
-    if column.kind == "number" and isinstance(value, int | float):
-        return value
-    if column.kind == "date" and not isinstance(value, int | float):
-        moment = pd.to_datetime(value, format="ISO8601", errors="coerce")
-        if not pd.isna(moment):
-            zone = column.values.dt.tz
-            return moment.tz_convert(zone) if moment.tzinfo else moment.tz_localize(zone)
-    raise InputError(f"The lever {column.name!r} holds {column.kind}s, so it cannot take the value {value!r}.")
+    storage, given = column.storage, None
+    if isinstance(value, int | float):
+        if column.kind == "number":
+            return _scale(column) * value
+    elif isinstance(storage, Dates) and isinstance(value, str | datetime.date):
+        given = pd.to_datetime(value, format="ISO8601", errors="coerce")
+        given = given if pd.isna(given) or given.tzinfo else given.tz_localize(storage.zone)
+    elif isinstance(storage, Durations) and isinstance(value, str | datetime.timedelta):
+        given = pd.to_timedelta(value, errors="coerce")
+    elif isinstance(storage, TimesOfDay) and isinstance(value, str | datetime.time):
+        moment = pd.to_datetime(f"2000-01-01 {value}", format="ISO8601", errors="coerce")
+        given = None if pd.isna(moment) else moment.time()
+    if pd.isna(given):
+        raise InputError(f"The lever {column.name!r} holds {column.kind}s, so it cannot take the value {value!r}.")
+    return float(column.numbers(pd.Series([given]))[0])
 
 
 def _as_level(value: Value, column: Column, must_occur: bool) -> Any:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from reportgen import Column, Context, shared
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.stats import beyond_range
 
 _BANDS = 8
 _MOST_PARTNERS = 20
@@ -41,7 +42,7 @@ class Support:
             causes[lever.name,] = outside & ~self._outside(lever, before[lever.name])
             moved = [self._bands(lever, rows[lever.name]) for rows in (before, after)]
             for other in map(self._ctx.column, dict.fromkeys([*self._partners, *levers])):
-                if other is not lever and not other.identifier:
+                if other is not lever and not (other.identifier or other.always_new):
                     empty = self._empty(lever, other)
                     was = self._bands(other, before[other.name])
                     now = self._bands(other, after[other.name]) if other.name in levers else was
@@ -52,9 +53,8 @@ class Support:
         seen = _seen(column)
         if column.kind == "category":
             return (values.notna() & ~values.isin(seen.dropna().unique())).to_numpy(bool)
-        numbers, known = column.numbers(values), pd.Series(column.numbers(seen))
-        inside = (known.min() <= _nudged(numbers, 1)) & (_nudged(numbers, -1) <= known.max())
-        return ~np.isnan(numbers) & ~inside
+        numbers, known = column.numbers(values), column.numbers(seen)
+        return (beyond_range(_nudged(numbers, 1), known) < 0) | (beyond_range(_nudged(numbers, -1), known) > 0)
 
     def _empty(self, first: Column, second: Column) -> Bools:
         """Bands by bands: whether the two never occur together, although both are common."""

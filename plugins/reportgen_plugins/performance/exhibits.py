@@ -57,10 +57,13 @@ def regression_figures(ctx: Context, model: Answers) -> list[Figure]:
     if ctx.n_rows < 2 * scores.FEWEST_TO_JUDGE:
         return []
     bias = np.average(model.truth - model.predicted, weights=model.weights)
+    bands = compute.fit_by_prediction(model)
+    for end in ("low", "high"):  # each is one row's outcome
+        bands[end] = bands[end].map(ctx.digits.coarse)
     return [
         Figure(
             "fit",
-            compute.fit_by_prediction(model),
+            bands,
             partial(plot.fit, ctx),
             f"Actual against predicted {ctx.target}, in bands of the prediction.",
             caption="Actual against predicted",

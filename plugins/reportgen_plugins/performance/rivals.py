@@ -101,16 +101,15 @@ def _answers(ctx: Context, rows: Ints | slice, predicted: Floats) -> Answers:
 
 def _terms(ctx: Context, frame: pd.DataFrame, known: Bools) -> Floats:
     """Any columns as finite numbers of like size. Only the `known` rows set the scales, and no target is used."""
-    kinds = np.array([type_code(dtype) for dtype in frame.dtypes])
-    is_number = np.isin(kinds, list("iufb"))
+    is_number = np.array([type_code(dtype) in "iufb" for dtype in frame.dtypes])
     numbers = [frame.loc[:, is_number].to_numpy(float, na_value=np.nan)]
     flags = []
     for position in np.flatnonzero(~is_number)[:_MOST_TEXT_COLUMNS]:
-        values = frame.iloc[:, position]
-        if kinds[position] == "M":
-            numbers.append(ctx.column(ctx.features[position]).numbers(values))
+        column, values = ctx.column(ctx.features[position]), frame.iloc[:, position]
+        if column.kind != "category":
+            numbers.append(column.numbers(values))
             continue
-        codes = pd.factorize(values.astype(str), use_na_sentinel=False)[0]
+        codes = pd.factorize(column.plain(values).astype(str), use_na_sentinel=False)[0]
         counts = np.bincount(codes[known])
         common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
         flags.append(codes[:, None] == common[counts[common] >= FEWEST_ROWS])

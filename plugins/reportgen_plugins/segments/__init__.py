@@ -42,7 +42,7 @@ class Segments(Plugin):
         groups, found = named_groups(ctx), None
         if errors and ctx.n_rows >= FEWEST_TO_SEARCH:
             found = search(ctx, errors, most=self.slices, terms=self.terms, min_share=self.min_share, ratio=ratio)
-        lacking = f"at least {FEWEST_TO_SEARCH} rows" if ctx.has_y else "the true outcomes (y)"
+        lacking = f"at least {FEWEST_TO_SEARCH} rows" if ctx.has_y else ctx.outcomes_needed
         if found is None and not groups:
             raise Skip(f"It needs {lacking}, or named groups of five rows or more.")
         unchecked = [] if found else [f"The search for weak slices needs {lacking}."]
@@ -94,7 +94,7 @@ def _of_groups(ctx: Context, gaps: list[Gap], whole: list[Hashable]) -> str:
     if not (compared := [name for name in ctx.groups if name not in whole]):
         return ""
     if ctx.task == "regression" and not ctx.has_y:
-        return f"Without outcomes, only the mean prediction can be given for the groups of {ctx.labels(compared)}."
+        return f"Without {ctx.outcomes_needed}, the groups of {ctx.labels(compared)} have only a mean prediction."
     what = "error" if ctx.task == "regression" else "error or decision rates" if ctx.has_y else "selection rate"
     return f"No group of {ctx.labels(compared)} differs both widely and clearly from the other rows in {what}."
 
@@ -104,8 +104,8 @@ def _evidence(ctx: Context, one: Slice) -> str:
         return (
             f"{ctx.outcome} averages {words.percent(one.predicted)}, but the actual rate is {words.percent(one.actual)}"
         )
-    show = ctx.show if ctx.task == "regression" else words.number
-    return f"its {exhibits.error_name(ctx)} is {show(one.error.value)}, against {show(one.elsewhere)} elsewhere"
+    own, rest = map(ctx.show_error, (one.error.value, one.elsewhere))
+    return f"its {exhibits.error_name(ctx)} is {own}, against {rest} elsewhere"
 
 
 def _slice_findings(ctx: Context, slices: list[Slice]) -> list[Finding]:
@@ -142,7 +142,7 @@ def _precedence(gap: Gap) -> tuple[bool, int, bool, bool]:
 
 
 def _gap_in_words(ctx: Context, gap: Gap) -> str:
-    show = words.percent if ctx.task != "regression" else ctx.show_change if gap.measure == "bias" else ctx.show
+    show = words.percent if ctx.task != "regression" else ctx.show_change if gap.measure == "bias" else ctx.show_error
     group = f"{exhibits.group_name(ctx, gap.group)} ({words.count(len(gap.group.rows), 'row')})"
     measure = exhibits.measure_names(ctx)[gap.measure]
     return f"the {measure} is {show(gap.value)} for {group}, against {show(gap.elsewhere)} for the other rows"

@@ -123,8 +123,9 @@ def _columns(ctx: Context, rows: Ints, values: Floats) -> list[Hashable]:
         [_contrast(side, values) for side in (np.isnan(cells), *(cells > c for c in cuts))], axis=0
     )
     for position in np.flatnonzero(~is_number)[:300]:
-        column = frame.iloc[:, position]
-        codes = pd.qcut(column.rank(), 5, labels=False, duplicates="drop") if column.dtype.kind == "M" else column
+        column = ctx.column(ctx.features[position])
+        plain = column.plain(frame.iloc[:, position])
+        codes = plain if column.kind == "category" else pd.qcut(plain.rank(), 5, labels=False, duplicates="drop")
         codes = pd.factorize(codes, use_na_sentinel=False)[0]
         strength[position] = _contrast(
             codes[:, None] == np.argsort(-np.bincount(codes), kind="stable")[:12], values

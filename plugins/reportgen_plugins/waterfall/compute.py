@@ -7,8 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context, Contributions, InputError, shared
-from reportgen.privacy import WITHHELD
+from reportgen import Context, Contributions, InputError, shared
 
 _CLEARLY_LARGER = 1.5
 
@@ -76,18 +75,12 @@ def _folded(ctx: Context, position: int, figures: pd.DataFrame, bars: int) -> pd
     sizes = figures["contribution"].abs().sort_values(ascending=False, kind="stable")
     moving = sizes.index[sizes > 1e-12 * sizes.iloc[0]]
     names = moving[: bars + 1] if len(moving) == bars + 1 == len(sizes) else moving[:bars]
-    steps = [{"feature": name, "value": _value(ctx.column(name), position), **figures.loc[name]} for name in names]
+    steps = [{"feature": name, "value": ctx.column(name).show_case(position), **figures.loc[name]} for name in names]
     if len(rest := figures.drop(index=names)) and rest.to_numpy().any():
         folded = rest.sum().drop("error", errors="ignore")
         steps.append({"feature": None, "value": f"{len(rest):,} other column{'s' * (len(rest) > 1)}", **folded})
     table = pd.DataFrame(steps, columns=["feature", "value", *figures.columns])
     return table.assign(feature=pd.Series([step["feature"] for step in steps], dtype=object))
-
-
-def _value(column: Column, position: int) -> str:
-    """Even a plain row number points at one row of the user's table."""
-    value = column.values.iloc[position]
-    return WITHHELD if column.identifier and pd.notna(value) else column.show(value)
 
 
 def _disagreement(sizes: pd.DataFrame) -> tuple[Hashable, Hashable] | None:

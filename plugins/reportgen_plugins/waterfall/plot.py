@@ -39,10 +39,10 @@ def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, metho
 
 def _figures_beside(ax: Axes, steps: pd.DataFrame, ctx: Context, ends: np.ndarray, method: str) -> None:
     is_amount = ctx.task == "regression"
-    signed = (
-        words.aligned([*steps["contribution"], *ends], signed=True) if is_amount else words.aligned([10], signed=True)
-    )
-    total = words.aligned([*steps["contribution"], *ends]) if is_amount else ctx.show
+    figures = [*steps["contribution"], *ends]
+    digits = ctx.digits.significant(max(figures, key=abs), 3) if is_amount else 3
+    signed = words.aligned(figures if is_amount else [10], digits, signed=True)
+    total = words.aligned(figures, digits) if is_amount else ctx.show
     for place, name in enumerate(steps.columns[2:], 1):
         cells = [signed(value * (1 if is_amount else 100)) for value in steps[name]]
         cells = [cell.lstrip("+") for cell in cells] if name == "error" else cells
