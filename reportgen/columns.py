@@ -1,5 +1,6 @@
 """One of the user's columns as a report speaks of it, with the privacy rules built in."""
 
+import datetime
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
@@ -22,6 +23,7 @@ MISSING = "missing"
 OTHER = "all others"
 RARE = "(a rare level)"
 _MOST_TOLD_APART = 100
+_LAST_MINUTE = 24 * 60 - 1
 _INFINITIES = (-np.inf, np.inf)
 
 
@@ -170,6 +172,8 @@ class Column:
             return MISSING
         if self.private or self.identifier:  # even a plain row number points at one row of the user's table
             return WITHHELD
+        if self.kind == "category" and isinstance(value, datetime.date):
+            return f"{value:%b %Y}" if value in self._common else RARE
         if self.kind != "category" and self._is_telling(number := self._number(value)):
             return self._rounded(number)
         return self.show(value)
@@ -224,6 +228,7 @@ class Column:
         """
         chosen = slice(None) if rows is None else rows
         numbers = self.numbers()[chosen]
+        codes: Ints
         if self.private or np.isnan(numbers).all():
             names, codes = ["filled in"], np.zeros(len(numbers), np.intp)
         else:
@@ -286,7 +291,7 @@ class Column:
 
     def _written(self, number: float) -> str:
         if isinstance(self.storage, TimesOfDay):
-            return "{:02}:{:02}".format(*divmod(round(number * 60), 60))
+            return "{:02}:{:02}".format(*divmod(min(round(number * 60), _LAST_MINUTE), 60))
         text = in_full(number, commas=not self._holds_years)
         if isinstance(self.storage, Durations):
             return f"{text} {self.storage.unit.removesuffix('s') if number == 1 else self.storage.unit}"

@@ -54,14 +54,14 @@ class Digits:
         """For a difference, which needs no more than three digits however narrow the spread."""
         return words.number(change, min(self.significant(change), 3), signed=signed)
 
-    def coarse(self, value: float) -> float:
+    def coarse(self, value: float, *, keep_sign: bool = False) -> float:
         """A value that may be one row's own, as finely as a report may give it."""
         if not (value and math.isfinite(value)):
             return value
         value, place = float(value), self._place(value)
         if abs(value) >= LONG_NUMBER and (self.whole or value.is_integer()):
             place = max(place, _LONG_NUMBER_PLACE)
-        if self.one_sided:  # the small values of a skewed column are not zero
+        if self.one_sided or keep_sign:  # the small values of a skewed column are not zero
             place = min(place, _leading_place(value))
         return round(value, -place) + 0.0
 

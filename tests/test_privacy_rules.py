@@ -94,7 +94,7 @@ def test_long_numbers_that_recur_are_levels_with_stand_ins(dtype):
 @pytest.mark.parametrize(
     ("values", "shown"),
     [
-        (np.r_[52_347, np.arange(20_000, 90_000, 700).repeat(2)], "52,300"),
+        (np.r_[52_347, np.arange(20_000, 90_000, 700).repeat(2)], "52,000"),
         (np.r_[10_117, np.arange(10_100, 10_130).repeat(30)], "10,100"),
         (np.r_[10_117, np.full(50, 10_117)], "10,100"),
         (np.r_[47, np.arange(18, 90).repeat(3)], "47"),

@@ -134,8 +134,8 @@ class Script:
             sentences.append(f"The model is less sure here than usual: no outcome is likely enough to name, {basis}.")
         elif sure.rows is not None:
             sentences.append("Too few other cases have a known outcome to say how far off the model may be.")
-        elif self._ctx.scored.unjudged:
-            sentences.append(f"To say how far off the model may be needs {self._ctx.outcomes_needed}.")
+        elif sure.unjudged:
+            sentences.append(f"How far off the model may be is unknown. {sure.unjudged}")
         else:
             sentences.append("No known outcomes of other cases were given, so how far off the model may be is unknown.")
         if sure.spread:

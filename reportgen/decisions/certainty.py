@@ -17,6 +17,7 @@ class Certainty:
     rows: int | None = None  # the other rows with a known outcome, if outcomes were given
     interval: tuple[float, float] | None = None
     classes: tuple[Any, ...] | None = None  # those that cannot be ruled out, the likeliest first
+    unjudged: str | None = None  # why the outcomes that were given say nothing of how far off it may be
 
 
 def certainty(ctx: Context, row: int, others: Context | None) -> Certainty:
@@ -25,6 +26,8 @@ def certainty(ctx: Context, row: int, others: Context | None) -> Certainty:
     spread = float(ctx.explainer.tree_spread(case)[0]) if ctx.explainer.bagged and ctx.explainer.n_trees != 1 else None
     if others is None:
         return Certainty(spread)
+    if others.scored.unjudged:
+        return Certainty(spread, unjudged=others.scored.unjudged)
     calibration = calibrate(others, np.arange(others.n_rows))
     if not np.isfinite(calibration.cutoff(LEVEL)):
         return Certainty(spread, others.n_rows)

@@ -1,4 +1,5 @@
 import json
+import logging
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -154,7 +155,9 @@ def test_bad_input_and_an_interrupt_stop_the_report(explain, kind):
         "No account for secret at branch 3",
     ],
 )
-def test_a_failure_gives_away_no_path_or_cell(explain, message, caplog):
+def test_a_failure_gives_away_no_path_or_cell(explain, message, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("reportgen"), "handlers", [caplog.handler])
+
     def leak(ctx):
         raise ValueError(f"In 'size': {message}")
 

@@ -261,3 +261,11 @@ def test_free_text_is_withheld_but_is_no_identifier_and_no_new_level(rng):
     assert not {"identifier-used", "unseen-category"} & set(codes(report))
     assert input_type(report, "review") == "text"
     assert "parcel" not in str(report.to_dict())
+
+
+def test_a_new_code_between_known_ones_is_an_unseen_level(rng):
+    X = normal_table(rng, 600, "b").assign(branch=rng.choice([10, 20, 40], 600))
+    X.loc[300::4, "branch"] = 30
+    report = fit_and_explain(forest_regressor(), X, X.branch / 5 + X.b, "extrapolation")
+    assert "unseen-category" in codes(report)
+    assert section(report, "extrapolation")["tables"]["outside"][0]["new_values"] == "30"

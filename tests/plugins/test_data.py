@@ -47,12 +47,12 @@ def test_the_sheet_describes_each_kind_of_column_and_gives_no_row_away():
     made = section(X, A)
     sheet = made.blocks[0].data.set_index("feature")
     assert sheet["values"].to_dict() == {
-        "a": "−1.23 to 98,800",
+        "a": "−1 to 99,000",
         "year": "1990 to 2011",
         "since": "1 to 999; 999 stands apart, in 60%",
-        "ratio": "0.500 to 2; 250 infinite",
+        "ratio": "0.5 to 2; 250 infinite",
         "flag": "True (75%), False (25%)",
-        "when": "2020-01-01 to 2022-09-26",
+        "when": "Jan 2020 to Sep 2022",
         "town": "Leeds (70%), York (30%) and 1 more",
         "email": "(withheld)",
         "account": "(withheld)",

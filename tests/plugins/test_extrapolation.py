@@ -194,7 +194,7 @@ def test_without_training_rows_only_the_outermost_splits_are_given():
     review = Review(forest(), X, outcome(X), X_train=None, y_train=None)
     cuts = np.concatenate([tree.tree_.threshold[tree.tree_.feature == 0] for tree in review.model.estimators_])
     row = review.tables["splits"][0]
-    assert (row["lowest_split"], row["highest_split"]) == pytest.approx((cuts.min(), cuts.max()), rel=1e-4)
+    assert (row["lowest_split"], row["highest_split"]) == pytest.approx((cuts.min(), cuts.max()), abs=0.0051)
     assert not review.found and "cannot be told" in review.summary
     assert Review(LinearRegression(), X, outcome(X), X_train=None, y_train=None).status == "skipped"
 

@@ -72,7 +72,7 @@ def test_a_column_that_is_constant_in_the_held_out_rows_is_not_called_needless()
 def test_without_outcomes_it_ranks_by_contribution_and_says_so():
     section, found = review(lambda X: 3 * X.b + X.c, with_y=False)
     assert [row["feature"] for row in section["tables"]["contributions"][:2]] == ["b", "c"]
-    assert "Without outcomes" in section["gaps"][0] and "unused-features" not in found
+    assert "Without the true outcomes" in section["gaps"][0] and "unused-features" not in found
 
 
 def test_a_chain_of_alike_columns_is_one_group():

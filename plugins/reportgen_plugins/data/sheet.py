@@ -84,7 +84,7 @@ def _range(filled: Floats, unit: str) -> str:
     def written(end: float) -> str:
         """An end may be one row's value, so it is exact only if it is a whole number that many rows share."""
         is_shared = end in codes or np.sum(finite == end) >= max(FEWEST_ROWS, SHARE_TO_SHOW_IN_FULL * len(finite))
-        return in_full(end if end.is_integer() and is_shared else digits.coarse(end), commas=commas)
+        return in_full(end if end.is_integer() and is_shared else digits.coarse(end, keep_sign=True), commas=commas)
 
     low, high = written(float(finite.min())), written(float(finite.max()))
     span = f"{low} to {high}" if low != high else f"about {low}" if np.ptp(finite) else f"always {low}"

@@ -11,6 +11,8 @@ from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from reportgen import Context, charts, words
 from reportgen.arrays import Floats
+from reportgen.digits import in_full
+from reportgen.kinds import Durations
 from reportgen_plugins.dependence.effect import Effect
 
 _LINES = 50
@@ -122,11 +124,14 @@ def _density(ax: Axes, x: Floats, shares: Floats, width: float, ordered: int) ->
 def _value_axis(ax: Axes, effect: Effect, x: Floats, gap: float) -> None:
     curve, ordered = effect.curve, effect.curve.grid.ordered
     charts.column_axis(ax, "x", curve.column)
+    is_duration = isinstance(curve.column.storage, Durations)
+    if is_duration:  # the label has the unit, and the ticks have no room for it
+        ax.xaxis.set_major_formatter(charts.PlainFormatter())
     if ordered == len(x):
         return
     ticks = [tick for tick in ax.get_xticks() if x[0] - gap / 4 <= tick <= x[ordered - 1]]
     ticks = ticks[:: 1 + len(ticks) // 5]
-    names = [curve.column.spell(float(tick)) for tick in ticks]
+    names = [in_full(tick) if is_duration else curve.column.spell(float(tick)) for tick in ticks]
     names += [f"{curve.labels[at]}\n({words.percent(curve.shares[at], 0)})" for at in range(ordered, len(x))]
     ax.xaxis.set_major_locator(FixedLocator([*ticks, *x[ordered:]]))
     ax.xaxis.set_major_formatter(FixedFormatter(names))

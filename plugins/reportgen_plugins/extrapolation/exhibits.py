@@ -132,10 +132,11 @@ def new_values(new: Novelty) -> str:
     if new.kind == "missing":
         return "missing"
     if new.kind == "level":
-        if column.kind != "category":
+        if column.kind != "category" and new.input.train.isna().all():
             return "filled in"
-        levels = column.values[new.rows].astype(object).value_counts().index
-        names = [name for name in map(column.show, levels[:2]) if name not in (RARE, WITHHELD)]
+        levels = column.plain()[new.rows].astype(object).value_counts().index
+        named = [level for level in levels[:2] if column.kind == "category" or column.is_shared(level)]
+        names = [name for name in map(column.show, named) if name not in (RARE, WITHHELD)]
         if others := len(levels) - len(names):
             return words.listed([*words.shortened(names, 20), words.count(others, "other" if names else "level")])
         return words.listed(words.shortened(names, 20))

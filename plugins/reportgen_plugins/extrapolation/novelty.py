@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, metrics, shared
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Floats
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.stats import beyond_range
 from reportgen_plugins.extrapolation.weighing import Input
 
 CLEAR = 3.3  # standard errors
 _CHANCE = 0.002
+_MOST_CODES, _ROWS_FOR_A_CODE = 60, 10
 _LEAST_EXCESS = 0.02
 _LEAST_BIAS = 0.1  # of the outcome's standard deviation
 
@@ -97,4 +98,16 @@ def _new_values(one: Input) -> list[tuple[Literal["range", "level", "missing"], 
         unseen = ~column.values.astype(object).isin(pd.Index(counts.index, object)).to_numpy() & ~missing
         return [("level", unseen, (counts == 1).sum() + 1), ("missing", never_missing, 1)]
     now, then = column.numbers(), column.numbers(seen)
-    return [("range", beyond_range(now, then) != 0, 2), ("missing", never_missing, 1)]
+    outside = beyond_range(now, then) != 0
+    codes = _new_codes(now, then, ~outside & ~missing) if column.kind == "number" else []
+    return [("range", outside, 2), *codes, ("missing", never_missing, 1)]
+
+
+def _new_codes(now: Floats, then: Floats, inside: Bools) -> list[tuple[Literal["level"], Bools, float]]:
+    """A few whole numbers may be a category, in which a new one between the known ones is as new as any."""
+    if (then[np.isfinite(then)] % 1).any():
+        return []
+    counts = pd.Series(then).value_counts()
+    if len(counts) > min(_MOST_CODES, len(then) / _ROWS_FOR_A_CODE):
+        return []
+    return [("level", inside & ~np.isin(now, counts.index), (counts == 1).sum() + 1)]

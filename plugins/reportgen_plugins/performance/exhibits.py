@@ -58,13 +58,12 @@ def regression_figures(ctx: Context, model: Answers) -> list[Figure]:
         return []
     bias = np.average(model.truth - model.predicted, weights=model.weights)
     bands = compute.fit_by_prediction(model)
-    for end in ("low", "high"):  # each is one row's outcome
-        bands[end] = bands[end].map(ctx.digits.coarse)
+    ends = {end: bands[end].map(ctx.digits.coarse) for end in ("low", "high")}  # each is one row's outcome
     return [
         Figure(
             "fit",
-            bands,
-            partial(plot.fit, ctx),
+            bands.assign(**ends),
+            lambda ax, _: plot.fit(ctx, ax, bands),
             f"Actual against predicted {ctx.target}, in bands of the prediction.",
             caption="Actual against predicted",
             note="Each dot is a band of rows, and should lie on the dashes. Bars hold the middle 80% of outcomes.",
