@@ -20,6 +20,8 @@ MODULES = {
     "errors",
     "metrics",
     "privacy",
+    "digits",
+    "kinds",
     "rules",
     "shared",
     "stats",
