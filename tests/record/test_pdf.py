@@ -63,3 +63,10 @@ def test_later_pages_have_running_heads(reader, bookmarks, full):
         begun = [title for title, start in bookmarks.items() if start == number][:1]
         assert re.search(rf"{full.record['title']}\s*({'|'.join(map(re.escape, running_on + begun))})", text)
         assert f"Page {number} of {len(reader.pages)}" in text
+
+
+def test_a_chart_that_the_pdf_drops_is_reported(study, tmp_path, monkeypatch):
+    report = study.explain(plugins=["importance"])
+    monkeypatch.setattr("weasyprint.svg.SVG.draw", lambda *_: 1 / 0)
+    with pytest.warns(UserWarning, match="leaves something out"):
+        report.save(tmp_path / "r.pdf")
