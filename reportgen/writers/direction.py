@@ -19,6 +19,7 @@ _OPERATOR = r"[<>=±×÷\u2190-\u22ff\u27f0-\u27ff]|&[lg]t;|\+\d|\s-\d"
 _BETWEEN_NAMES = re.compile(rf"{_OPERATOR}|[,;:]\s|%|\(\d|\d–")
 _AFTER_NAMES = re.compile(rf"{_OPERATOR}|\d")
 _ENTITY = re.compile(r"&(?![lg]t;)#?\w+;")
+_ALT_TEXT = re.compile(r'(?<= alt=")[^"]*')
 _TEXT_NODE = re.compile(r"<style.*?</style>|(?P<tag><[^<>]*>)(?P<text>[^<]+)", re.DOTALL)
 
 
@@ -52,4 +53,6 @@ def marked_page(html: str) -> str:
         is_prose = 'dir="auto"' in node["tag"] and RIGHT_TO_LEFT.match(first_letter)
         return node[0] if is_prose else node["tag"] + marked(node["text"])
 
-    return _TEXT_NODE.sub(mark_node, html) if RIGHT_TO_LEFT.search(html) else html
+    if not RIGHT_TO_LEFT.search(html):
+        return html
+    return _ALT_TEXT.sub(lambda alt: marked(alt[0]), _TEXT_NODE.sub(mark_node, html))
