@@ -8,6 +8,14 @@ class InputError(ValueError):
     """Something given to reportgen cannot be used. The message names the cause and the cure."""
 
 
+class Skip(Exception):
+    """Raised while a section is computed to leave it out. The report gives the message as the reason."""
+
+
+class Unexplainable(Skip, InputError):
+    """The model's answers on made-up rows cannot be used. A report skips the sections that need them."""
+
+
 def quoted(names: Iterable[object], most: int = 8) -> str:
     """The first few names, quoted, and a count of the rest."""
     listed = [repr(name.item() if hasattr(name, "item") else name) for name in names]

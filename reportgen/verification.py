@@ -11,8 +11,10 @@ from reportgen.document.plain import plain
 from reportgen.errors import InputError, quoted
 from reportgen.host.config import Config
 from reportgen.host.context import Context
-from reportgen.host.fingerprints import fingerprints, hashed_columns
+from reportgen.host.fingerprints import fingerprints, hashed_columns, model_fingerprint
 from reportgen.host.provenance import versions
+from reportgen.host.scoring import interpret
+from reportgen.models.scores import REGRESSION
 from reportgen.workflows.record import headline_metrics, owners_record
 from reportgen.workflows.report import Report
 from reportgen.writers.saved import read_record
@@ -58,10 +60,13 @@ def recreate(record: Mapping[str, Any], model: Any, X: Any, y: Any, X_train: Any
         raise InputError("The report was made with the true outcomes. Give y too.")
     if made["has_y_train"] and X_train is not None and y_train is None:
         raise InputError("The report was made with the training outcomes. Give y_train too.")
+    # Format 1 scored rankers and single probabilities as regressions, so they are scored that way again.
+    meaning = REGRESSION if record["original_format"] == 1 and made["task"] == "regression" else None
+    known = y if made["has_y"] else None
     return Context(
-        model,
+        interpret(model, X, known, output=made["output"], training_columns=made["columns"], meaning=meaning),
         X,
-        y if made["has_y"] else None,
+        known,
         X_train=X_train,
         y_train=y_train if made["has_y_train"] else None,
         output=made["output"],
@@ -74,9 +79,10 @@ def recreate(record: Mapping[str, Any], model: Any, X: Any, y: Any, X_train: Any
 def compare(record: Mapping[str, Any], ctx: Context, config: Config | None = None) -> Verification:
     made, found = record["provenance"], fingerprints(ctx)
     metrics = _metrics(made["metrics"], headline_metrics(ctx))
+    data = _rows(made, found, ctx, "data", metrics_agree=metrics.status == "same")
     checks = [
-        _model(made, found["model"], ctx),
-        _rows(made, found, ctx, "data", metrics_agree=metrics.status == "same"),
+        _model(record, ctx, same_rows=data.status == "same"),
+        data,
         *_training_rows(made, found, ctx),
         metrics,
         *([] if config is None else [_configuration(record, config)]),
@@ -89,15 +95,21 @@ def compare(record: Mapping[str, Any], ctx: Context, config: Config | None = Non
     return Verification(tuple(checks), tuple(notes))
 
 
-def _model(made: Mapping[str, Any], fingerprint: str, ctx: Context) -> Check:
+def _model(record: Mapping[str, Any], ctx: Context, *, same_rows: bool) -> Check:
+    made = record["provenance"]
     which = "The baseline, fitted again," if made["baseline"] else "The model"
-    if fingerprint == made["fingerprints"]["model"]:
+    recorded, found = made["fingerprints"]["model"], model_fingerprint(ctx)
+    if recorded is None:
+        return Check("model", "unchecked", "The report holds no fingerprint of its model.")
+    if recorded == (found.of_format_1 if record["original_format"] == 1 else found.sha256):
         return Check("model", "same", f"{which} has the recorded fingerprint.")
+    if found.uses_rows and not same_rows:
+        return Check("model", "unchecked", "The model's fingerprint takes in predictions, so it needs the same rows.")
     then, now = made["model"], ctx.explainer.model.description
     message = f"{which} is not the one in the report: its fingerprint differs."
     if then["steps"] != list(now.steps):
         message += f" The report describes {' → '.join(then['steps'])}, and this is {' → '.join(now.steps)}."
-    elif changed := _changed_keys(then["parameters"], now.parameters):
+    elif changed := _changed_keys(then["parameters"], now.parameters or {}):
         message += f" So do the settings {quoted(changed)}."
     return Check("model", "differs", message)
 

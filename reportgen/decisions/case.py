@@ -17,10 +17,11 @@ from reportgen.document.case import CaseRecord
 from reportgen.document.document import Document
 from reportgen.document.plain import plain
 from reportgen.errors import InputError
-from reportgen.explainer.targets import as_series
+from reportgen.explainer.targets import as_series, check_same_order
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context, Origin
 from reportgen.host.provenance import report_date
+from reportgen.host.scoring import column_names, interpret
 from reportgen.models import Model, as_frame
 from reportgen.workflows.report import Report
 from reportgen.workflows.styling import load_style, with_templates
@@ -56,7 +57,10 @@ def case(
     the model's experience. `outcome` names what is predicted, if `y` does not. With `adverse` (a class, "high" or
     "low"), factors that count against the case carry the owner's reason texts.
     """
-    frame, settings, fitted = as_frame(X), load_config(config), Model(model, X)
+    frame, settings = as_frame(X), load_config(config)
+    check_same_order(X, y)
+    named_class = output if adverse is None else adverse
+    fitted = interpret(model, X, y, output=named_class, training_columns=column_names(X_train), adverse=adverse)
     named = [row] if against is None else [row, against]
     for position in named:
         if not pd.api.types.is_integer(position) or not 0 <= position < len(frame):
@@ -80,15 +84,15 @@ def case(
         "seed": seed,
         "origin": Origin(target=target),
     }
-    ctx = Context(model, X, X_train=X_train, **shared)
+    ctx = Context(fitted, X, X_train=X_train, **shared)
     is_other = ~np.isin(np.arange(len(frame)), named)
 
-    if y is None:
+    if y is None or fitted.unjudged:
         sure = certainty(ctx, row, None)
     elif (known := as_series(y, fitted, ctx.explainer.output_index, len(frame)).where(is_other)).isna().all():
         sure = replace(certainty(ctx, row, None), rows=0)
     else:
-        sure = certainty(ctx, row, Context(model, X, _like_targets(known, fitted), **shared))
+        sure = certainty(ctx, row, Context(fitted, X, _like_targets(known, fitted), **shared))
     predicted = ctx.explainer.predict(ctx.X.iloc[named])
     if not np.isfinite(predicted).all():
         position = named[int(np.isfinite(predicted).argmin())]
@@ -121,7 +125,7 @@ def case(
 def _like_targets(known: pd.Series, model: Model) -> Any:
     """A model of several targets takes a column for each, of which only the explained one is read."""
     several = model.task == "regression" and len(model.outputs) > 1
-    return np.tile(known.to_numpy()[:, None], len(model.outputs)) if several else known
+    return np.tile(known.to_numpy()[:, None], len(model.outputs)) if several else known.to_numpy()
 
 
 def _record(ctx: Context, facts: Facts, script: Script) -> dict[str, Any]:

@@ -25,7 +25,8 @@ from reportgen.files.model_inputs import ModelInputs, model_inputs
 from reportgen.files.tables import NO_OPTIONS, ReadOptions
 from reportgen.host.config import ColumnSettings, ConfigSource, load_config
 from reportgen.host.provenance import report_date
-from reportgen.models import Model, fingerprint
+from reportgen.host.scoring import interpret
+from reportgen.models import fingerprint
 from reportgen.models.frames import library_of
 
 _GROUPS = ("all", "cutoff")
@@ -77,7 +78,8 @@ def reasons(
         check_reason_columns(settings, source.columns)
         # On a cluster, it is Dask that keeps the cores busy.
         n_jobs = 1 if lazy or client else None
-        explainer = Explainer(model, source.first, adverse_output(Model(model, source.first), adverse, output), n_jobs)
+        fitted = interpret(model, source.first, adverse=adverse)
+        explainer = Explainer(fitted, source.first, adverse_output(fitted, adverse, output), n_jobs)
         sign, cut = adverse_sign(explainer, adverse), cut_off(explainer, threshold)
         if reference == "cutoff" and cut is None:
             raise InputError(

@@ -1,21 +1,22 @@
 """One interface over the tree route and the predict route, in the user's own columns and labels."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Literal
+from copy import copy
+from typing import Any, Literal, Self
 
 import joblib
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError, Unexplainable, suggest
 from reportgen.explainer import self_check
 from reportgen.explainer.edges import split_range
 from reportgen.explainer.permutation import rise_in_loss
 from reportgen.explainer.predict_route import PredictRoute
 from reportgen.explainer.results import Contributions, Interaction
 from reportgen.explainer.route import Route, Scale
-from reportgen.explainer.targets import as_series, as_truth, as_weights, find_output
+from reportgen.explainer.targets import as_series, as_truth, as_weights, check_same_order, find_output
 from reportgen.explainer.tree_route import TreeRoute
 from reportgen.limits import MAX_CLASSES, MAX_COLUMNS
 from reportgen.metrics import Metric, choose, metrics_for
@@ -37,7 +38,7 @@ class Explainer:
 
     def __init__(self, model: Any, X: Any, output: Any = None, n_jobs: int | None = None) -> None:
         _refuse_above(MAX_COLUMNS, getattr(X, "shape", (0,))[1:], "columns")
-        self.model = Model(model, X)
+        self.model = model if isinstance(model, Model) else Model(model, X)
         _refuse_above(MAX_CLASSES, [len(self.model.outputs)], "classes or targets")
         self.columns = self.model.columns
         self.task = self.model.task
@@ -49,6 +50,8 @@ class Explainer:
         self._gaps = own_gaps(rows)
         self._trees = self._read(rows, joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs))
         self._route: Route = self._trees or PredictRoute(self.model, rows)
+        self.unsteadiness = self._route.unsteadiness if isinstance(self._route, PredictRoute) else None
+        self._covers_of: str | None = None  # the rows from which the trees' covers were counted afresh
         self.route = "trees" if self._trees else "predict"
         if output is None:
             self.output_index = self._default_output(rows)
@@ -80,6 +83,20 @@ class Explainer:
         """The metrics that suit this model, the default first."""
         return metrics_for(self.task, self.model.positive, self.model.threshold)
 
+    def starting_from(self, rows: pd.DataFrame, weights: Floats, described: str, *, are_training_rows: bool) -> Self:
+        """One whose contributions start from these rows, unless the trees' own covers count the training rows."""
+        if self._trees is None:
+            return self
+        # Weights in training need leave no trace in the trees, but the training rows show them.
+        if self._trees.trees.covers_count_rows and (
+            not are_training_rows or self._trees.starts_from_mean_of(rows, weights)
+        ):
+            return self
+        recounted = copy(self)
+        recounted._route = recounted._trees = self._trees.recounted(rows, weights)
+        recounted._covers_of = described
+        return recounted
+
     def predict(self, X: Any, scale: Scale = "output") -> Floats:
         """The prediction, or the probability of the explained class."""
         return self._route.predict(self.model.rows(X), _checked(scale))[:, self.output_index]
@@ -102,10 +119,12 @@ class Explainer:
             raise InputError("Path contributions start at the trees' roots. To use a reference, use method='shapley'.")
         rows, scale = self.model.rows(X), _checked(scale)
         references = None if reference is None else self.model.rows(reference)
+        self._require_steady()
         if method == "path" and self._trees:
             shares = self._trees.path(rows, self.output_index, scale)
         else:
             method, shares = "shapley", self._route.shapley(rows, self.output_index, scale, references)
+        self._require_answers(shares.values, rows)
         index = X.index if isinstance(X, pd.DataFrame) else rows.index
         values, error = (
             None if cells is None else pd.DataFrame(cells, index, self._labels, copy=False)
@@ -119,7 +138,10 @@ class Explainer:
         """Rows by grid: each row's prediction when `feature` takes each value and all else stays."""
         rows, column = self.model.rows(X), self._position(feature)
         points = _like(grid, rows.iloc[:, column], self._gaps.get(column, np.nan))
-        return self._route.ice(rows, column, points, self.output_index, _checked(scale))
+        self._require_steady()
+        curves = self._route.ice(rows, column, points, self.output_index, _checked(scale))
+        self._require_answers(curves, rows)
+        return curves
 
     def permutation_importance(
         self,
@@ -139,6 +161,9 @@ class Explainer:
         if repeats < 1:
             raise InputError(f"repeats must be 1 or more, not {repeats}.")
         rows, loss = self.model.rows(X), choose(metric, self.metrics).loss
+        check_same_order(X, y)
+        check_same_order(X, weights, y_name="weights")
+        self._require_steady()
         truth = as_truth(as_series(y, self.model, self.output_index, len(rows)), self.model)
         weights = None if weights is None else as_weights(weights, len(rows))
         groups = {name: [name] for name in self.columns} if groups is None else groups
@@ -151,10 +176,11 @@ class Explainer:
         # Shuffling no columns gives the plain predictions, which both routes have at hand.
         shuffles = self._route.shuffled(rows, [[], *members.values()], donors)
         unshuffled = loss(truth, self._for_metrics(next(shuffles)[0]), weights)
-        rises = {
-            name: rise_in_loss(unshuffled, [loss(truth, self._for_metrics(one), weights) for one in predicted], donors)
-            for name, predicted in zip(members, shuffles, strict=True)
-        }
+        rises = {}
+        for name, predicted in zip(members, shuffles, strict=True):
+            self._require_answers(predicted, rows)
+            losses = [loss(truth, self._for_metrics(one), weights) for one in predicted]
+            rises[name] = rise_in_loss(unshuffled, losses, donors)
         rise, error = np.array([rises.get(name, (0.0, 0.0)) for name in groups]).reshape(-1, 2).T
         table = {"importance": rise, "low": rise - _Z_95 * error, "high": rise + _Z_95 * error, "error": error}
         return pd.DataFrame(table, pd.Index(list(groups), name="feature", tupleize_cols=False))
@@ -167,7 +193,11 @@ class Explainer:
         """`dependence` for several groups of columns, which share their work."""
         distinct = list(dict.fromkeys(map(tuple, groups)))
         positions = [[*map(self._position, group)] for group in distinct]
-        found = self._route.dependence(self.model.rows(X), positions, self.output_index)
+        self._require_steady()
+        rows = self.model.rows(X)
+        found = self._route.dependence(rows, positions, self.output_index)
+        for values in found:
+            self._require_answers(values, rows)
         return dict(zip(distinct, found, strict=True))
 
     def interaction(self, X: Any, first: Hashable, second: Hashable | None = None) -> Interaction:
@@ -191,7 +221,10 @@ class Explainer:
 
     def candidate_pairs(self, X: Any) -> list[tuple[Hashable, Hashable]]:
         """Pairs of columns that may act together, the likeliest first. Confirm them with `interactions`."""
-        scores = self._route.pair_scores(self.model.rows(X), self.output_index)
+        self._require_steady()
+        rows = self.model.rows(X)
+        scores = self._route.pair_scores(rows, self.output_index)
+        self._require_answers(np.array([*scores.values()]), rows)
         ranked = sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
         return [(self.columns[first], self.columns[second]) for first, second in ranked]
 
@@ -227,6 +260,20 @@ class Explainer:
         self.reason = "The model's trees were read, and they reproduce its own predictions."
         return route
 
+    def _require_steady(self) -> None:
+        if self.unsteadiness and self.unsteadiness.spoils_explanations:
+            raise Unexplainable(
+                "The model does not always give a row the same prediction, so a change cannot be put down to a column."
+            )
+
+    def _require_answers(self, results: Floats, rows: pd.DataFrame) -> None:
+        """A real row with no prediction is the caller's to report."""
+        if not np.isfinite(results.sum()) and np.isfinite(self._route.predict(rows, "output")).all():
+            raise Unexplainable(
+                "The model gives no finite prediction for some made-up rows, which mix the values of real ones. "
+                "To have it explained, pass a function that says what it does in use for such a row."
+            )
+
     def _default_output(self, rows: pd.DataFrame) -> int:
         if self.task != "multiclass":
             return self.model.positive or 0
@@ -248,7 +295,7 @@ class Explainer:
         elif isinstance(self._route, PredictRoute):
             over = f"{len(self._route.background)} rows spread evenly through the data"
         else:
-            over = "the training rows, as the trees weigh them"
+            over = self._covers_of or "the training rows, as the trees weigh them"
         if linked:
             return f"the prediction that goes with the average {self.raw_scale} over {over}"
         return f"the average prediction over {over}"

@@ -22,6 +22,11 @@ def through(link: Link, margins: Floats) -> Floats:
 
 def mean_gradient(link: Link, start: Floats, margins: Floats, output: int) -> Floats:
     """Rows by margins."""
+    if link.before_softmax is not None:
+        inner = Link(link.scale, link.before_softmax)
+        slopes = np.column_stack([_slope(inner, start, margins, margin) for margin in range(len(start))])
+        first, last = through(inner, start), through(inner, margins)
+        return _softmax_gradient(first, last - first, output) * slopes
     if link.softmax:
         return _softmax_gradient(start, margins - start, output)
     gradient = np.zeros_like(margins)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.explainer.route import Scale, Shares
+from reportgen.explainer.steadiness import measure_unsteadiness
 from reportgen.kernels.tasks import spans
 from reportgen.models import Model
 from reportgen.models.frames import all_sparse, coded, from_arrays
@@ -28,6 +29,9 @@ class PredictRoute:
         self._batch = int(np.clip(_CELLS_AT_ONCE // (len(model.columns) + len(model.outputs)), 1, _MOST_ROWS_AT_ONCE))
         sample = rows.iloc[np.sort(np.random.default_rng(0).permutation(len(rows))[:2000])]
         predicted = self.predict(sample, "output")
+        self.unsteadiness = measure_unsteadiness(model, sample, predicted)
+        if (answered := np.isfinite(predicted).all(axis=1)).any():
+            sample, predicted = sample[answered], predicted[answered]
         self.uses_log_odds = model.task != "regression" and bool((predicted > 0).all())
         # Evenly spaced in order of prediction, so that their average is close to that of all rows.
         count = min(_BACKGROUND_ROWS, len(sample))

@@ -16,15 +16,14 @@ from reportgen.errors import InputError
 from reportgen.explainer.tree_route import TreeRoute
 from reportgen.kernels.ensemble import LEAF
 from reportgen.models import Model, TreeModel, Unreadable
+from reportgen.models.adapters import adapter_for
 from reportgen.models.frames import dense
+from reportgen.models.layers import members
 from reportgen.models.probing import digit_groups, take_each
 
 _ROWS = 64  # of each kind: given, on thresholds, with gaps
 _TREES, _FIRST_NODES = 64, 16  # most rows pass a tree's first nodes, so their thresholds test the most
 _MOST_EDITED_COLUMNS = 256
-
-_FLOAT64_TOLERANCES = (1e-9,)
-_FLOAT32_TOLERANCES = (1e-5, 1e-4)  # XGBoost adds its trees up in float32
 
 
 def check(model: Model, route: TreeRoute, rows: pd.DataFrame) -> float:
@@ -118,7 +117,8 @@ def _tolerance(model: Model, found: Floats, expected: Floats) -> float:
         raise Unreadable("The trees, as read, do not give the same outputs as the model's own predict.")
     largest = np.abs(expected).max(axis=0, where=np.isfinite(expected), initial=np.finfo(float).tiny)
     scale = largest if model.task == "regression" else 1.0
-    for tolerance in _FLOAT32_TOLERANCES if model.description.library == "XGBoost" else _FLOAT64_TOLERANCES:
+    estimator = model.layers.estimator
+    for tolerance in adapter_for(next(iter(members(estimator)), estimator)).tolerances:
         close = np.isclose(found / scale, expected / scale, rtol=0, atol=tolerance, equal_nan=True).all(axis=1)
         if close.all():
             return tolerance

@@ -28,6 +28,19 @@ def as_series(y: Any, model: Model, output: int, rows: int, name: str = "y") -> 
     return series
 
 
+def check_same_order(X: Any, y: Any, X_name: str = "X", y_name: str = "y") -> None:
+    """Rows are matched by position. An index with the same labels in another order says that they should not be."""
+    if not (isinstance(X, pd.DataFrame | pd.Series) and isinstance(y, pd.DataFrame | pd.Series)):
+        return
+    if len(X) == len(y) and not X.index.equals(y.index) and X.index.nlevels == y.index.nlevels:
+        codes = pd.factorize(X.index.append(y.index), use_na_sentinel=False)[0].reshape(2, -1)
+        if (codes[0] != codes[1]).any() and np.array_equal(*np.sort(codes)):
+            raise InputError(
+                f"The index of {y_name} holds the labels of {X_name} in another order, but rows are matched by "
+                f"position. Pass {y_name}.loc[{X_name}.index], or {y_name}.to_numpy() if its order is right already."
+            )
+
+
 def as_truth(y: pd.Series, model: Model, name: str = "y") -> Floats | Ints:
     """Numbers for a regression, positions among the model's classes otherwise."""
     if y.isna().any():

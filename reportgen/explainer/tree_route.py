@@ -1,5 +1,6 @@
 """The route through the kernels: encodes the user's rows, walks the trees, and carries the result through the link."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -12,6 +13,7 @@ from reportgen.explainer.encoding import EncodedRows, encoded_grid
 from reportgen.explainer.link_shares import mean_gradient, through
 from reportgen.explainer.route import Scale, Shares
 from reportgen.kernels import facts
+from reportgen.kernels.covers import leaf_covers, with_covers
 from reportgen.kernels.dependence import dependence, ice
 from reportgen.kernels.forest import Forest, pack
 from reportgen.kernels.pairs import pair_scores
@@ -20,9 +22,13 @@ from reportgen.kernels.predict import leaf_values, margins, path_contributions
 from reportgen.kernels.reference import against_references
 from reportgen.kernels.shapley import by_covers
 from reportgen.kernels.tasks import spans
+from reportgen.metrics import mean
 from reportgen.models.tree_model import TreeModel
 
 _CELLS_AT_ONCE = 1 << 23
+_ROWS_COUNTED_AT_ONCE = 8192
+_ROWS_COMPARED = 2000
+_CLEARLY = 4  # standard errors
 
 
 class TreeRoute:
@@ -30,6 +36,7 @@ class TreeRoute:
 
     def __init__(self, trees: TreeModel, *, n_columns: int, binary: bool, n_jobs: int) -> None:
         self.trees = trees
+        self._covers: Floats | None = None  # those that were counted afresh
         self._binary = binary
         self._forest = pack(trees.ensemble, trees.source, n_columns, n_jobs)
         self._n_margins = len(self._forest.base)
@@ -43,7 +50,31 @@ class TreeRoute:
             "binary": self._binary,
             "n_jobs": self._forest.n_jobs,
         }
-        return partial(TreeRoute, **settings), (self.trees,)
+        return partial(TreeRoute, **settings), (self.trees,), self._covers
+
+    def __setstate__(self, covers: Floats) -> None:
+        self._covers, self._forest = covers, with_covers(self._forest, covers)
+        vars(self).pop("_start", None)
+
+    def recounted(self, rows: pd.DataFrame, weights: Floats) -> "TreeRoute":
+        """The same trees with the covers of these rows, so that contributions start from their mean margins."""
+        covers = np.zeros(len(self._forest.nodes.split))
+        for chunk in spans(len(rows), min(_CELLS_AT_ONCE // (len(self._forest.source) + 1), _ROWS_COUNTED_AT_ONCE)):
+            covers += leaf_covers(self._forest, self._encode.afresh(rows.iloc[chunk]), weights[chunk])
+        route = object.__new__(TreeRoute)
+        vars(route).update(vars(self))
+        route.__setstate__(covers)
+        return route
+
+    def starts_from_mean_of(self, rows: pd.DataFrame, weights: Floats) -> bool:
+        """Whether the trees' own starting margins are these rows' mean margins, but for sampling noise."""
+        step = math.ceil(len(rows) / _ROWS_COMPARED)
+        raw = self._by_chunks(rows.iloc[::step], partial(margins, self._forest), (self._n_margins,))
+        means = [mean(column, weights[::step]) for column in raw.T]
+        return all(
+            abs(one.value - start) <= _CLEARLY * one.error + 1e-9 * abs(start)
+            for one, start in zip(means, self._start, strict=True)
+        )
 
     def predict(self, rows: pd.DataFrame, scale: Scale) -> Floats:
         def of_chunk(encoded: Floats) -> Floats:

@@ -13,21 +13,25 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.host.context import Context
-from reportgen.models import fingerprint
+from reportgen.host.context import Context, memoised
+from reportgen.models.digest import Fingerprint, take_fingerprint
 
 # Each column's own hash lets `verify` name it. But the hash of a short column could be undone by trying every value.
 _FEWEST_ROWS_MARKED = 100
 _MOST_COLUMNS_MARKED = 1000
 _MARK_DIGITS = 6
-_PROBE_ROWS = 500
 _LAST_BIT = np.uint64(1 << 29)  # of single precision, in a double
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 
 
+@memoised
+def model_fingerprint(ctx: Context) -> Fingerprint:
+    return take_fingerprint(ctx.explainer.model, ctx.X)
+
+
 def fingerprints(ctx: Context) -> dict[str, Any]:
     return {
-        "model": fingerprint(ctx.explainer.model, ctx.X.head(_PROBE_ROWS)),
+        "model": model_fingerprint(ctx).sha256,
         "data": _of_table(hashed_columns(ctx)),
         "train": _of_table(hashed_columns(ctx, train=True)) if ctx.has_train else None,
     }
@@ -36,8 +40,9 @@ def fingerprints(ctx: Context) -> dict[str, Any]:
 def hashed_columns(ctx: Context, *, train: bool = False) -> list[tuple[Hashable, pd.Series]]:
     """The model's columns in its order, then the others that the report draws on, each with its name."""
     columns = list((ctx.X_train if train else ctx.X).items())
-    if ctx.has_y_train if train else ctx.has_y:
-        columns.append((ctx.target_name or "the target", ctx.y_train if train else ctx.y))
+    rows = ctx.scored.train if train else ctx.scored.rows
+    if rows is not None and rows.y is not None:
+        columns.append((ctx.target_name or "the target", rows.y))
     if ctx.weights_name is not None:
         columns.append((ctx.weights_name, pd.Series(ctx.weights_train if train else ctx.weights)))
     if ctx.time and (times := ctx.time.train if train else ctx.time.values) is not None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 import pluggy
 
 from reportgen.errors import InputError, suggest
+from reportgen.errors import Skip as Skip
 
 if TYPE_CHECKING:
     from jinja2 import BaseLoader
@@ -16,10 +17,6 @@ if TYPE_CHECKING:
 PROJECT = "reportgen"
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
-
-
-class Skip(Exception):
-    """Raised while a section is computed to leave it out. The report gives the message as the reason."""
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False, field_specifiers=(field,))

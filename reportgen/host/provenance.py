@@ -15,8 +15,8 @@ import pandas as pd
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import fingerprints
 from reportgen.host.running import Outcome
-from reportgen.models.frames import library_of
-from reportgen.models.layers import booster_library
+from reportgen.models.adapters import adapter_for
+from reportgen.models.layers import every_part
 
 _LIBRARIES = ("reportgen", "numpy", "pandas", "scipy", "scikit-learn", "numba", "matplotlib", "weasyprint")
 _PATH = re.compile(r"(~|\.\.?|[A-Za-z]:|[a-z0-9]+:/)?[/\\].*[/\\]")
@@ -31,11 +31,13 @@ def report_date() -> datetime.date:
 
 def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
     explainer, description = ctx.explainer, ctx.explainer.model.description
+    found = fingerprints(ctx)
+    unhashed = ["The model's fingerprint could not be taken, so verify cannot tell it from another."]
     roles = (ctx.time and ctx.time.name, ctx.weights_name)
     return {
         "date": report_date(),
         "seed": ctx.seed,
-        "model": replace(description, parameters=_without_folders(description.parameters)),
+        "model": replace(description, parameters=_without_folders(description.parameters or {})),
         "baseline": ctx.origin.baseline,
         "task": ctx.task,
         "target": ctx.target_name,
@@ -47,8 +49,8 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "rows": ctx.n_rows,
         "rows_set_aside": ctx.set_aside,
         "training_rows": len(ctx.X_train) if ctx.has_train else None,
-        "has_y": ctx.has_y,
-        "has_y_train": ctx.has_y_train,
+        "has_y": ctx.scored.rows.y is not None,
+        "has_y_train": ctx.scored.train is not None and ctx.scored.train.y is not None,
         "columns": ctx.features,
         "sparse": explainer.model.feed.container == "sparse",
         "dropped": ctx.origin.dropped,
@@ -58,10 +60,10 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "after_training": _after_training(ctx),
         "groups": ctx.groups,
         "weights": ctx.weights_name,
-        "notes": list(ctx.origin.notes),
+        "notes": [*ctx.origin.notes, *ctx.scored.notes, *([] if found["model"] else unhashed)],
         "versions": versions(ctx),
         "privacy": ctx.config.privacy,
-        "fingerprints": fingerprints(ctx),
+        "fingerprints": found,
         "plugins": [
             {
                 "name": o.entry.name,
@@ -77,8 +79,8 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
 def versions(ctx: Context) -> dict[str, str]:
     """Of Python, of what made the report, and of the libraries that the model's parts come from."""
     found = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
-    for part in ctx.explainer.model.layers.outline:
-        package = booster_library(part) or library_of(part)
+    for part in every_part(ctx.explainer.model.layers):
+        package = adapter_for(part).package_of(part)
         if package != "sklearn" and (number := getattr(sys.modules.get(package), "__version__", None)):
             found[package] = str(number)
     return found

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.kernels.compiling import inlined, kernel, plain
 from reportgen.kernels.ensemble import LEAF, Ensemble, Tree
-from reportgen.kernels.nodes import SET_HEADER, SPLIT, Indices, Nodes
+from reportgen.kernels.nodes import SET_HEADER, SPLIT, Indices, Nodes, average_children
 from reportgen.kernels.tasks import CELLS_PER_TASK, STEPS_PER_TASK, STEPS_WORTH_A_THREAD, spans, stages
 
 TREE = np.dtype(
@@ -168,9 +168,7 @@ def _average_upwards(nodes: Nodes, root: int, end: int) -> None:
             cover = nodes.share[node] = nodes.share[child] + nodes.share[child + 1]
             for side in range(2):
                 nodes.share[child + side] = nodes.share[child + side] / cover if cover > 0 else 0.5
-            for output in range(nodes.value.shape[1]):
-                first, second = nodes.value[child, output], nodes.value[child + 1, output]
-                nodes.value[node, output] = first + nodes.share[child + 1] * (second - first)
+            average_children(nodes, node, child)
     nodes.share[root] = 1
 
 

@@ -96,6 +96,14 @@ def drop_arrived(nodes: Nodes, queue: Indices, waiting: Any, position: Indices) 
     return kept
 
 
+@inlined
+def average_children(nodes: Nodes, node: int, child: int) -> None:
+    """Sets a split's value to the mean of its children's, by their shares."""
+    for output in range(nodes.value.shape[1]):
+        first, second = nodes.value[child, output], nodes.value[child + 1, output]
+        nodes.value[node, output] = first + nodes.share[child + 1] * (second - first)
+
+
 def aligned_zeros(*shape: int) -> Floats:
     """Zeros that start on a cache line, so that no load of lanes straddles two."""
     size = int(np.prod(shape))

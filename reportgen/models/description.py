@@ -1,16 +1,17 @@
 """What a report says a model is."""
 
 import inspect
+import logging
 import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from reportgen.models.frames import library_of
-from reportgen.models.layers import Layers, booster_library
+from reportgen.models.layers import Layers
+from reportgen.models.objective import Objective
 
-_LIBRARY_NAMES = {"sklearn": "scikit-learn", "xgboost": "XGBoost", "lightgbm": "LightGBM", "catboost": "CatBoost"}
+log = logging.getLogger("reportgen")
 
 # These say how and where a model was run, not what it is.
 RUN_SETTINGS = frozenset(
@@ -24,33 +25,38 @@ class Description:
     name: str  # of the final estimator
     library: str
     steps: tuple[str, ...]  # wrappers and pipeline steps, outermost first, then the final estimator
-    parameters: dict[str, Any]  # the final estimator's plain settings that differ from the defaults
+    parameters: dict[str, Any] | None  # the final estimator's settings that differ from the defaults, if it tells
+    objective: str | None = None
 
 
-def describe(layers: Layers) -> Description:
-    estimator = layers.estimator
-    package = booster_library(estimator) or library_of(estimator)
-    library = _LIBRARY_NAMES.get(package, "Python" if package in ("builtins", "functools", "__main__") else package)
-    return Description(_name(estimator), library, tuple(map(_name, layers.outline)), _parameters(estimator))
+def describe(layers: Layers, objective: Objective) -> Description:
+    estimator, adapter = layers.estimator, layers.adapter
+    package = adapter.package_of(estimator)
+    library = "Python" if package in ("builtins", "functools", "__main__") else package
+    return Description(
+        _name(estimator),
+        adapter.library if package == adapter.package else library,
+        tuple(map(_name, layers.outline)),
+        _parameters(layers),
+        objective.name,
+    )
 
 
 def _name(part: Any) -> str:
     return part.__name__.replace("<lambda>", "function") if inspect.isroutine(part) else type(part).__name__
 
 
-def _parameters(estimator: Any) -> dict[str, Any]:
-    if not hasattr(estimator, "get_params"):
-        return {}
-    defaults = {
-        name: parameter.default
-        for kind in reversed(type(estimator).__mro__[:-1])
-        for name, parameter in inspect.signature(kind.__init__).parameters.items()  # type: ignore[misc]
-    }
-    settings = {name: _plain(value) for name, value in sorted(estimator.get_params(deep=False).items())}
+def _parameters(layers: Layers) -> dict[str, Any] | None:
+    try:
+        given = sorted(layers.adapter.parameters(layers.estimator).items())
+        settings = {name: (_plain(value), _plain(default)) for name, (value, default) in given}
+    except Exception as error:  # a user's own estimator can fail in any way, and the report does not need this
+        log.warning("The model's settings could not be read: %r", error)
+        return None
     return {
         name: value
-        for name, value in settings.items()
-        if value is not ... and name not in RUN_SETTINGS and value != _plain(defaults.get(name))
+        for name, (value, default) in settings.items()
+        if value is not ... and name not in RUN_SETTINGS and value != default
         if not name.endswith(("_file", "_filename", "_dir"))
     }
 

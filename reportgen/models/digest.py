@@ -2,7 +2,10 @@
 
 import hashlib
 import inspect
-import json
+import logging
+import math
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from types import MethodType
 from typing import Any
@@ -14,26 +17,60 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.tree._tree import Tree
 
+from reportgen.errors import InputError
+from reportgen.models.adapters import Adapter, adapter_for
 from reportgen.models.description import RUN_SETTINGS
 from reportgen.models.frames import library_of
-from reportgen.models.layers import booster_library
 from reportgen.models.model import Model
-from reportgen.models.readers import catboost_trees, lightgbm_trees, xgboost_trees
+from reportgen.models.probing import take_each
+
+log = logging.getLogger("reportgen")
 
 # What these packages' objects do follows from their state. Anyone else's code could do anything.
 _KNOWN_PACKAGES = ("sklearn", "numpy", "scipy", "reportgen")
-_IGNORED = RUN_SETTINGS | {"n_threads"}
+_IGNORED = RUN_SETTINGS | {"n_threads", "_stop_words_id"}  # the last is a memory address
+_FIRST_ROWS = 500
+_MOST_ROWS = 20_000
 
 
-def fingerprint(model: Model, rows: pd.DataFrame) -> str:
-    """SHA-256, in hex. The rows count only for a model that holds the user's own code, through its predictions."""
+@dataclass(frozen=True)
+class Fingerprint:
+    """SHA-256, in hex. Both are None if the model could not be hashed."""
+
+    sha256: str | None = None
+    of_format_1: str | None = None  # which took in fewer predictions
+    uses_rows: bool = False
+
+
+def fingerprint(model: Model, rows: pd.DataFrame) -> str | None:
+    return take_fingerprint(model, rows).sha256
+
+
+def take_fingerprint(model: Model, rows: pd.DataFrame) -> Fingerprint:
+    """The rows count only for a model that holds the user's own code, through its predictions."""
+    try:
+        return _fingerprint(model, rows)
+    except Exception as error:  # a model can hold anything, and a report is of use without this
+        log.warning("The model could not be fingerprinted: %r", error)
+        return Fingerprint()
+
+
+def _fingerprint(model: Model, rows: pd.DataFrame) -> Fingerprint:
     digest = _Digest()
     digest.add(model.fitted)
     # A booster's own file keeps no labels but 0, 1, 2 and so on.
     digest.add(None if model.outputs == tuple(range(len(model.outputs))) else model.outputs)
-    if digest.met_unknown_code:
-        digest.add(model.predict(rows).astype(np.float32))
-    return digest.sha.hexdigest()
+    if not digest.met_unknown_code:
+        return Fingerprint(digest.sha.hexdigest(), digest.sha.hexdigest())
+    digest.add(model.predict(rows.head(_FIRST_ROWS)).astype(np.float32))
+    of_format_1 = digest.sha.hexdigest()
+    if len(rest := rows.iloc[_FIRST_ROWS :: math.ceil(len(rows) / _MOST_ROWS)]):
+        digest.add(model.predict(rest).astype(np.float32))
+    # A report also rests on rows that are made up of others' values.
+    picks = np.random.RandomState(0).randint(len(rows), size=(_FIRST_ROWS, rows.shape[1]))  # numpy freezes this stream
+    with suppress(InputError):
+        digest.add(np.nan_to_num(model.predict(take_each(rows, picks))).astype(np.float32))
+    return Fingerprint(digest.sha.hexdigest(), of_format_1, uses_rows=True)
 
 
 class _Digest:
@@ -59,9 +96,6 @@ class _Digest:
             self._open.remove(id(thing))
 
     def _parts(self, thing: Any) -> list[Any]:
-        if library := booster_library(thing):
-            self.met_unknown_code |= library_of(thing) != library
-            return [library, _booster_state(library, thing)]
         match thing:
             case list() | tuple() | pd.Index():
                 return list(thing)
@@ -78,12 +112,13 @@ class _Digest:
                 state = thing.__getstate__()
                 return [state["nodes"], state["values"]]
             case BaseSearchCV():
-                return [thing.best_estimator_]
+                return [getattr(thing, "best_estimator_", None)]
             case MethodType():
                 return [thing.__self__, thing.__func__]
             case partial():
                 return [thing.func, thing.args, thing.keywords]
             case np.ufunc():
+                self.met_unknown_code |= thing.__name__.endswith("(vectorized)")
                 return [thing.__name__]
             case _ if sparse.issparse(thing):
                 return list(sparse.find(thing))
@@ -91,29 +126,15 @@ class _Digest:
             package = (getattr(thing, "__module__", None) or "").partition(".")[0]
             self.met_unknown_code |= package not in _KNOWN_PACKAGES and not isinstance(thing, type)
             return [thing.__name__]
+        adapter = adapter_for(thing)
+        # A wrapper keeps the unfitted estimator that it was given, which has no say in its predictions.
+        if type(adapter).state is not Adapter.state and not adapter.is_fitted(thing):
+            return [adapter.package]
+        if (stored := adapter.state(thing)) is not None:
+            self.met_unknown_code |= library_of(thing) != adapter.package
+            return [adapter.package, stored]
         known = library_of(thing) in _KNOWN_PACKAGES
         self.met_unknown_code |= not known
         state = getattr(thing, "__dict__", {}) if known or isinstance(thing, BaseEstimator) else {}
         kept = {name: value for name, value in state.items() if name not in _IGNORED and (known or name[0] != "_")}
         return [type(thing).__name__, kept]
-
-
-def _booster_state(library: str, model: Any) -> str:
-    """What the library's own file holds, without the settings and notes of the training run."""
-    if library == "lightgbm":
-        booster = lightgbm_trees.booster_of(model)
-        header, trees = lightgbm_trees.parse(booster.model_to_string())
-        state: list[Any] = [header.get("objective"), "average_output" in header, header["feature_names"], trees]
-        state.append(booster.pandas_categorical or None)
-    elif library == "catboost":
-        state = [catboost_trees.exported(model) | {"model_info": None}, catboost_trees.loss_of(model)]
-        state.append(model.get_metadata().get("binclass_probability_threshold"))
-    else:
-        learner = xgboost_trees.learner_of(model)
-        forest, weights = xgboost_trees.forest_of(learner)
-        if "trees" in forest:
-            count = xgboost_trees.trees_in_use(model, forest)
-            forest = {name: forest[name][:count] for name in ("trees", "tree_info")} | {"cats": forest.get("cats")}
-        state = [forest, weights, learner["objective"]["name"], learner["learner_model_param"]["base_score"]]
-        state += [learner["feature_names"], float(getattr(model, "missing", np.nan))]
-    return json.dumps(state, sort_keys=True, default=str)

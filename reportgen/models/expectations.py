@@ -4,19 +4,16 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import FeatureUnion
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 
+from reportgen.models.adapters import adapter_for
 from reportgen.models.calling import known_classes
-from reportgen.models.layers import booster_library, flatten, unwrap
+from reportgen.models.layers import flatten, members, unwrap
 from reportgen.models.names import dropped_names, entrance, fitted_columns
-from reportgen.models.readers import lightgbm_trees, xgboost_trees
-from reportgen.models.readers.sklearn_trees import native_levels
-from reportgen.models.schema import Expected, Schema
+from reportgen.models.schema import Expected, Schema, with_levels
 from reportgen.models.sources import known_sources
 
 UNKNOWN, NUMBER = Expected(), Expected("number")
@@ -45,26 +42,13 @@ def _of_estimator(estimator: Any) -> list[Expected] | None:
     width = fitted_columns(estimator)[1]
     if width is None:
         return None
-    match booster_library(estimator):
-        case "xgboost":
-            special = xgboost_trees.expected(estimator)
-        case "lightgbm":
-            special = lightgbm_trees.expected(estimator)
-        case "catboost":
-            texts = [*estimator.get_cat_feature_indices(), *estimator.get_text_feature_indices()]
-            special = dict.fromkeys(texts, Expected("text", takes_missing=False))
-        case _ if _is_plain(estimator):
-            special = {position: _text(levels) for position, levels in native_levels(estimator).items()}
-        case _:
-            return None
-    return [special.get(position, NUMBER) for position in range(width)]
-
-
-def _is_plain(part: Any) -> bool:
-    """Whether this is one of scikit-learn's own, and passes no rows on to a pipeline or a booster within it."""
-    members = [getattr(part, "estimator", None), *(pair[1] for pair in getattr(part, "estimators", ()))]
-    own = type(part).__module__.startswith("sklearn.") and not hasattr(part, "steps")
-    return own and all(member is None or member == "drop" or _is_plain(member) for member in members)
+    if not (inside := members(estimator)):
+        special = adapter_for(estimator).expected(estimator)
+        return None if special is None else [special.get(position, NUMBER) for position in range(width)]
+    expected = [UNKNOWN] * width
+    for layers in map(unwrap, inside):
+        _merge(expected, range(width), _before(layers.steps, _of_estimator(layers.estimator), width))
+    return expected
 
 
 def _before(steps: Sequence[Any], after: list[Expected] | None, width: int) -> list[Expected]:
@@ -79,7 +63,7 @@ def _before(steps: Sequence[Any], after: list[Expected] | None, width: int) -> l
         return list(step.expected_columns().values())
     match step:
         case OneHotEncoder() | OrdinalEncoder() | TargetEncoder():
-            return [_text(levels) for levels in step.categories_]
+            return [with_levels(levels) for levels in step.categories_]
         case ColumnTransformer():
             expected = [UNKNOWN] * width
             for name, part, _ in step.transformers_:
@@ -99,7 +83,8 @@ def _before(steps: Sequence[Any], after: list[Expected] | None, width: int) -> l
             return _before((), after if step.func is None else None, width)
         case MissingIndicator():
             return [UNKNOWN] * width
-    numeric = _is_plain(step) and not type(step).__module__.startswith("sklearn.feature_extraction")
+    module = type(step).__module__
+    numeric = module.startswith("sklearn.") and not module.startswith("sklearn.feature_extraction")
     return [NUMBER if numeric else UNKNOWN] * width
 
 
@@ -118,10 +103,3 @@ def _merge(expected: list[Expected], positions: Sequence[int], found: list[Expec
     for position, new in zip(positions, found, strict=True):
         if expected[position] == UNKNOWN or (new.levels and not expected[position].levels):
             expected[position] = new
-
-
-def _text(levels: Any) -> Expected:
-    known = pd.Index(levels).dropna()
-    if known.dtype.kind == "M":
-        return Expected("date")
-    return Expected("text", tuple(level.item() if isinstance(level, np.generic) else level for level in known))

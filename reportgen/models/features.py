@@ -137,10 +137,9 @@ class Encoder:
             return self._block(data)
         encoded = np.empty((len(rows), len(self.features.inputs)))
         for start in range(0, len(rows), block):
-            part = data[start : start + block]
-            encoded[start : start + block] = self._block(
-                part.reset_index(drop=True) if isinstance(part, pd.DataFrame) else part
-            )
+            span = slice(start, start + block)
+            part = data.iloc[span].reset_index(drop=True) if hasattr(data, "iloc") else data[span]
+            encoded[span] = self._block(part)
         return encoded
 
     def _block(self, data: Any) -> Floats:

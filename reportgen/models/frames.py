@@ -13,7 +13,7 @@ from scipy import sparse
 from reportgen.arrays import Ints
 from reportgen.errors import InputError, quoted
 
-Container = Literal["pandas", "polars", "array", "sparse"]
+Container = Literal["pandas", "polars", "array", "sparse", "series"]
 
 
 def library_of(thing: Any) -> str:
@@ -35,14 +35,24 @@ def as_frame(X: Any) -> pd.DataFrame:
     return X if counts_from_zero else X.reset_index(drop=True)
 
 
+def is_one_column(X: Any) -> bool:
+    """Whether X is a Series, or a plain list or array of texts, as a pipeline for text takes."""
+    if isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim == 1):
+        return pd.api.types.infer_dtype(X) == "string"
+    return isinstance(X, pd.Series) or (library_of(X) == "polars" and type(X).__name__ == "Series")
+
+
 def _convert(X: Any) -> pd.DataFrame:
-    if library_of(X) == "polars" and hasattr(X, "to_pandas") and hasattr(X, "columns"):
+    if is_one_column(X):
+        column = X.to_pandas() if library_of(X) == "polars" else pd.Series(X)
+        return column.to_frame(column.name or 0)
+    if library_of(X) == "polars" and hasattr(X, "to_pandas"):
         return X.to_pandas()
     if isinstance(X, list | tuple):
         if not all(isinstance(row, list | tuple | dict | np.ndarray) for row in X) or len(set(map(len, X))) > 1:
             raise InputError("X must be two-dimensional: a list of rows that all have the same length.")
         return pd.DataFrame(list(X))
-    if not isinstance(X, np.ndarray | pd.Series) and not sparse.issparse(X):
+    if not isinstance(X, np.ndarray) and not sparse.issparse(X):
         raise InputError(f"X is a {type(X).__name__}. Pass a pandas or polars frame, an array or a sparse matrix.")
     if X.ndim != 2:
         raise InputError(f"X must be two-dimensional, rows by columns, but its shape is {X.shape}. Reshape it.")
@@ -141,10 +151,12 @@ class Feed:
     polars_types: dict[str, Any]
 
     @classmethod
-    def like(cls, X: Any, rows: pd.DataFrame, *, named: bool) -> "Feed":
-        """`rows` are the model's columns of `X`; `named` says whether the model knows them by name."""
+    def like(cls, X: Any, rows: pd.DataFrame, *, named: bool, series: bool = False) -> "Feed":
+        """`rows` are the model's columns of `X`. The model may know them by name, or take the only one as a Series."""
         dtypes = tuple(rows.dtypes)
-        if library_of(X) == "polars":
+        if series:
+            return cls("series", dtypes, {})
+        if library_of(X) == "polars" and not is_one_column(X):
             return cls("polars", dtypes, {name: X.schema[name] for name in rows if not X.schema[name].is_numeric()})
         if all_sparse(rows) and (sparse.issparse(X) or not named):
             return cls("sparse", dtypes, {})
@@ -158,6 +170,8 @@ class Feed:
         for position, (now, before) in enumerate(zip(rows.dtypes, self.dtypes, strict=True)):
             if now is not before and now != before:
                 rows.isetitem(position, _restore(rows.iloc[:, position], before))
+        if self.container == "series":
+            return rows.iloc[:, 0]
         if self.container == "polars":
             import polars
 

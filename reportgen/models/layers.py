@@ -4,20 +4,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import BaseEstimator
+from sklearn import ensemble, multiclass, multioutput
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
 from reportgen.errors import InputError
+from reportgen.models.adapters import Adapter, adapter_for
 
 THRESHOLD_WRAPPERS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
+_COMMITTEES = (
+    ensemble.VotingClassifier,
+    ensemble.VotingRegressor,
+    ensemble.StackingClassifier,
+    ensemble.StackingRegressor,
+    multiclass.OneVsRestClassifier,
+    multiclass.OneVsOneClassifier,
+    multioutput.MultiOutputRegressor,
+)
 BOOSTER_LIBRARIES = ("xgboost", "lightgbm", "catboost")
 
 
@@ -27,6 +35,7 @@ class Layers:
     estimator: Any
     wrappers: tuple[Any, ...]  # outermost first
     outline: tuple[Any, ...]  # wrappers and steps in the order met, then the estimator
+    adapter: Adapter  # the estimator's
 
 
 def unwrap(fitted: Any) -> Layers:
@@ -43,9 +52,10 @@ def unwrap(fitted: Any) -> Layers:
             steps += [fitted] if isinstance(fitted, RFE) else []
             outline.append(fitted)
         fitted = inner
-    if not _is_fitted(fitted):
+    adapter = adapter_for(fitted)
+    if not adapter.is_fitted(fitted):
         raise _unfitted(fitted)
-    return Layers(tuple(steps), fitted, tuple(wrappers), (*outline, fitted))
+    return Layers(tuple(steps), fitted, tuple(wrappers), (*outline, fitted), adapter)
 
 
 def flatten(step: Any) -> Iterator[Any]:
@@ -57,6 +67,18 @@ def flatten(step: Any) -> Iterator[Any]:
             yield from flatten(part)
     elif hasattr(step, "transform"):
         yield step
+
+
+def members(estimator: Any) -> list[Any]:
+    """The fitted models to which a vote, a stack or the like hands all its columns."""
+    return list(estimator.estimators_) if isinstance(estimator, _COMMITTEES) else []
+
+
+def every_part(layers: Layers) -> Iterator[Any]:
+    """The wrappers, steps and estimator, and those of each of its members."""
+    yield from layers.outline
+    for member in members(layers.estimator):
+        yield from every_part(unwrap(member))
 
 
 def booster_library(estimator: Any) -> str | None:
@@ -88,22 +110,6 @@ def _inside(model: Any) -> Any:
     except AttributeError:
         raise _unfitted(model) from None
     return None
-
-
-def _is_fitted(estimator: Any) -> bool:
-    if booster_library(estimator) == "catboost":
-        return estimator.is_fitted()
-    if booster_library(estimator) == "xgboost" and not isinstance(estimator, BaseEstimator):
-        return bool(estimator.num_boosted_rounds())
-    # A user's own estimator need not keep scikit-learn's conventions; its predict will tell.
-    if isinstance(estimator, BaseEstimator) and (
-        booster_library(estimator) or estimator.__module__.startswith("sklearn.")
-    ):
-        try:
-            check_is_fitted(estimator)
-        except NotFittedError:
-            return False
-    return True
 
 
 def _unfitted(model: Any) -> InputError:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from reportgen.arrays import Floats
@@ -19,6 +19,13 @@ PROBABILITY = Link("probability")
 LOG_ODDS = Link("log-odds", expit)
 LOG = Link("log of the prediction", np.exp)
 SOFTMAX = Link("pre-softmax score", partial(softmax, axis=-1), softmax=True)
+
+
+def _normalised_expit(margins: Floats) -> Floats:
+    return softmax(log_expit(margins), axis=-1)
+
+
+ONE_AGAINST_REST = Link("log-odds against the rest", _normalised_expit, softmax=True, before_softmax=log_expit)
 
 
 def _signed_square(margins: Floats) -> Floats:

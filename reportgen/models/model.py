@@ -1,66 +1,95 @@
 """The user's model behind one calling convention."""
 
+import logging
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, Literal
 
 import joblib
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 
 from reportgen.arrays import Floats, Ints
 from reportgen.errors import InputError, quoted
-from reportgen.models.calling import bare_predict, decision_rule, is_bare_booster, known_classes, several_targets
+from reportgen.models.adapters import Adapter, adapter_for
+from reportgen.models.calling import decision_rule, known_classes, objective_of, predicts_labels, several_targets
 from reportgen.models.description import describe
 from reportgen.models.features import refusal
-from reportgen.models.frames import Feed, as_frame
-from reportgen.models.layers import booster_library, unwrap
-from reportgen.models.names import check_width, is_numbered, match_columns, missing_columns
+from reportgen.models.frames import Feed, as_frame, is_one_column
+from reportgen.models.layers import unwrap
+from reportgen.models.names import (
+    check_width,
+    entrance,
+    fitted_columns,
+    is_numbered,
+    match_columns,
+    missing_columns,
+    takes_one_column_of_text,
+)
+from reportgen.models.objective import Objective, why_unjudged
 from reportgen.models.quiet import quietly
+from reportgen.models.scores import ScoreMeaning
 
 Task = Literal["regression", "binary", "multiclass"]
 
 _TRIAL_ROWS = 32
+_ROUNDING = 1e-5
+
+log = logging.getLogger("reportgen")
 
 
 class Model:
     """A fitted estimator, pipeline, booster or plain function, which is never changed.
 
-    Give `X` as the user gave it: the model is handed its rows in the same kind of container.
+    Give `X` as the user gave it: the model is handed its rows in the same kind of container. `meaning` says how to
+    read a model that lists no classes.
     """
 
     columns: tuple[Hashable, ...]  # the user's names, in the model's order
+    knows_names: bool  # if not, it takes its columns by position
     outputs: tuple[Any, ...]  # class labels, or the positions of the targets
     task: Task
     positive: int | None = None  # the position of a binary model's positive class
     threshold: float | None = None  # its cut-off on that class's probability
 
-    def __init__(self, fitted: Any, X: Any) -> None:
+    def __init__(self, fitted: Any, X: Any, meaning: ScoreMeaning | None = None) -> None:
         self.fitted = fitted
         self.layers = unwrap(fitted)
-        if isinstance(fitted, type) or not (
-            callable(fitted) or hasattr(fitted, "predict") or hasattr(fitted, "predict_proba")
-        ):
+        if isinstance(fitted, type) or not _can_predict(fitted):
             raise InputError(
                 f"The model is a {type(fitted).__name__}, which has no predict method to call. "
                 "Pass a fitted estimator, a booster, or a function of the rows."
             )
-        self.description = describe(self.layers)
+        self._adapter = adapter_for(fitted)
+        self.objective = self._objective()
+        self.description = describe(self.layers, self.objective)
         frame = as_frame(X)
-        self.columns, self._named = match_columns(self.layers, frame)
+        self.columns, self.knows_names = match_columns(self.layers, frame)
         self._labels = pd.Index(self.columns)
-        rows = self.rows(X) if frame.shape[1] != len(self.columns) or self._named else frame
-        self.feed = Feed.like(X, rows, named=self._named)
+        rows = self.rows(X) if frame.shape[1] != len(self.columns) or self.knows_names else frame
+        first = entrance(self.layers)
+        series = takes_one_column_of_text(first) or (is_one_column(X) and fitted_columns(first)[1] is None)
+        self.feed = Feed.like(X, rows, named=self.knows_names, series=series)
 
-        self._classes = known_classes(self.layers)
-        self._predicts_labels = bool(self._classes) and hasattr(fitted, "predict") and not is_bare_booster(fitted)
+        self.meaning = meaning
+        self.unjudged = meaning.unjudged if meaning else why_unjudged(self.objective)
+        self._classes = () if meaning else known_classes(self.layers)
+        self.lists_classes = bool(self._classes)
+        self._predicts_labels = self.lists_classes and predicts_labels(self.layers)
+        self.gives_probabilities = not self._predicts_labels or self._adapter.gives_probabilities(fitted)
+        self.gives_log_odds = self.lists_classes and self.objective.estimand == "log-odds"
         trial = self._numbers(rows.iloc[:_TRIAL_ROWS])
-        self._classes = self._classes or self._unnamed_classes(trial)
+        if not self.lists_classes:
+            meaning = meaning or ScoreMeaning(self._unnamed_classes(trial))
+            self._classes, self.gives_log_odds = meaning.classes, meaning.log_odds
         self.outputs = self._classes or tuple(range(trial.shape[1]))
         self.task = "regression" if not self._classes else "binary" if len(self._classes) == 2 else "multiclass"
         if self._classes:
             self._check_probabilities(trial)
         if self.task == "binary":
-            self.positive, self.threshold = decision_rule(self.layers, self._classes)
+            self.positive, cut = decision_rule(self.layers, self._classes, default=0.0 if self.gives_log_odds else 0.5)
+            self.threshold = float(expit(cut)) if self.gives_log_odds and cut is not None else cut
 
     def rows(self, X: Any) -> pd.DataFrame:
         """The model's columns of X, in its order, with a RangeIndex. Arrays are matched by position."""
@@ -70,23 +99,27 @@ class Model:
         positions = frame.columns.get_indexer(self._labels)
         if (positions >= 0).all() and not isinstance(X, np.ndarray):
             return frame.take(positions, axis=1)
-        if is_numbered(frame) or (not self._named and self.columns == tuple(range(len(self.columns)))):
+        if is_numbered(frame) or (not self.knows_names and self.columns == tuple(range(len(self.columns)))):
             check_width(frame, len(self.columns))
             return frame.set_axis(self._labels, axis=1)
         raise missing_columns(self._labels[positions < 0].tolist(), frame.columns.difference(self._labels).tolist())
 
     def for_many_calls(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """In the types that the model takes quickest. CatBoost hashes every cell of text, but a category only once."""
-        if booster_library(self.fitted) != "catboost" or self.feed.container != "pandas":
-            return rows
-        levelled = rows.iloc[:0, self.fitted.get_cat_feature_indices()].select_dtypes(exclude="category")
-        texts = [name for name in levelled if pd.api.types.infer_dtype(rows[name], skipna=False) == "string"]
-        return rows.astype(dict.fromkeys(texts, "category"))
+        """In the types that the model takes quickest."""
+        return self._adapter.for_many_calls(self.fitted, rows) if self.feed.container == "pandas" else rows
 
     def predict(self, rows: pd.DataFrame) -> Floats:
         """Rows by outputs: predictions, or the probability of each class."""
         numbers = self._numbers(rows)
-        return np.hstack([1 - numbers, numbers]) if self.task == "binary" and numbers.shape[1] == 1 else numbers
+        if self.gives_log_odds:
+            numbers = expit(numbers[:, -1:]) if self.task == "binary" else softmax(numbers, axis=1)
+        if self.task == "regression":
+            return numbers
+        if numbers.shape[1] == 1:
+            return np.hstack([1 - numbers, numbers])
+        # Scores of one class against the rest need not add up. Sums that differ by rounding alone are left as they are.
+        totals = numbers.sum(axis=1, keepdims=True)
+        return np.divide(numbers, totals, out=numbers, where=(np.abs(totals - 1) > _ROUNDING) & (totals > 0))
 
     def decide(self, rows: pd.DataFrame) -> Ints:
         """The position in `outputs` of the class that the model decides on, by its own rule."""
@@ -107,15 +140,9 @@ class Model:
         return positions
 
     def _numbers(self, rows: pd.DataFrame) -> Floats:
-        fitted = self.fitted
-        if is_bare_booster(fitted):
-            result = self._call(lambda data: bare_predict(fitted, data), rows)
-        elif hasattr(fitted, "predict_proba"):
-            result = self._call(fitted.predict_proba, rows)
-        elif self._predicts_labels:
+        if not self.gives_probabilities:
             return np.eye(len(self._classes))[self._decisions(rows)]
-        else:
-            result = self._call(getattr(fitted, "predict", fitted), rows)
+        result = self._call(partial(self._adapter.predict, self.fitted), rows)
         try:
             numbers = np.array(result, dtype=np.float64)
         except (TypeError, ValueError) as error:
@@ -139,10 +166,19 @@ class Model:
         except Exception as error:
             raise refusal(error, rows) from error
 
+    def _objective(self) -> Objective:
+        try:
+            return objective_of(self.layers)
+        except Exception as error:  # it is read from the libraries' own records, which any release may change
+            log.warning("The model's objective could not be read: %r", error)
+            return Objective()
+
     def _unnamed_classes(self, trial: Floats) -> tuple[int, ...]:
         """Classes 0, 1, 2 and so on, for a model that does not list any but gives probabilities."""
         if hasattr(self.fitted, "predict_proba"):
             return tuple(range(max(trial.shape[1], 2)))
+        if trial.shape[1] == 1 and self.objective.estimand == "probability" and not hasattr(self.fitted, "fit"):
+            return (0, 1)
         shares = trial.shape[1] > 1 and (trial >= 0).all() and np.allclose(trial.sum(axis=1), 1)
         return tuple(range(trial.shape[1])) if shares and not hasattr(self.fitted, "predict") else ()
 
@@ -151,8 +187,13 @@ class Model:
             raise InputError(f"The classifier knows only the class {quoted(self._classes)}. Fit it on two or more.")
         if trial.shape[1] != len(self._classes) and (self.task, trial.shape[1]) != ("binary", 1):
             raise several_targets()
-        if (np.abs(trial - 0.5) > 0.5 + 1e-6).any():
+        if not self.gives_log_odds and (np.abs(trial - 0.5) > 0.5 + 1e-6).any():
             raise InputError(
-                "The classifier's predict_proba gives scores outside 0 to 1, as it does with a raw or custom "
-                "objective. Pass a function that turns them into a column of probabilities for each class."
+                "The classifier's predict_proba gives scores outside 0 to 1. "
+                "Pass a function that turns them into a column of probabilities for each class."
             )
+
+
+def _can_predict(fitted: Any) -> bool:
+    has_own_way = type(adapter_for(fitted)).predict is not Adapter.predict
+    return has_own_way or callable(fitted) or hasattr(fitted, "predict") or hasattr(fitted, "predict_proba")

@@ -5,26 +5,22 @@ from typing import Any
 
 import pandas as pd
 from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
 from reportgen.errors import InputError, quoted, suggest
-from reportgen.models.layers import Layers, booster_library
-from reportgen.models.readers import lightgbm_trees, xgboost_trees
+from reportgen.models.adapters import adapter_for
+from reportgen.models.layers import Layers
 
 
 def fitted_columns(part: Any) -> tuple[list[str] | None, int | None]:
     """The names and the number of a transformer's or an estimator's input columns, each None if it does not say."""
-    match booster_library(part):
-        case "xgboost":
-            booster = xgboost_trees.booster_of(part)
-            return booster.feature_names, booster.num_features()
-        case "lightgbm":
-            names, stand_in = lightgbm_trees.booster_of(part).feature_name(), "Column_{}"
-        case "catboost":
-            names, stand_in = part.feature_names_, "{}"
-        case _:
-            known = getattr(part, "feature_names_in_", None)
-            return (None, getattr(part, "n_features_in_", None)) if known is None else (list(known), len(known))
-    return None if names == [stand_in.format(j) for j in range(len(names))] else names, len(names)
+    if takes_one_column_of_text(part):
+        return None, 1
+    return adapter_for(part).input_columns(part)
+
+
+def takes_one_column_of_text(part: Any) -> bool:
+    return isinstance(part, CountVectorizer | HashingVectorizer)
 
 
 def entrance(layers: Layers) -> Any:
@@ -48,10 +44,9 @@ def match_columns(layers: Layers, frame: pd.DataFrame) -> tuple[tuple[Hashable, 
         check_width(frame, width or frame.shape[1])
         return tuple(frame.columns.tolist()), False
 
-    # The boosting libraries store names as text, and LightGBM writes a space as an underscore.
-    given = {str(name): name for name in frame.columns.tolist()}
-    if booster_library(part) == "lightgbm":
-        given = {text.replace(" ", "_"): name for text, name in given.items()} | given
+    given = {str(name): name for name in frame.columns.tolist()}  # the libraries store names as text
+    stored_name = adapter_for(part).stored_name
+    given = {stored_name(text): name for text, name in given.items()} | given
     if is_numbered(frame) and not all(name in given for name in names):
         check_width(frame, len(names))
         return tuple(names), True

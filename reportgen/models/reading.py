@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.multioutput import MultiOutputRegressor
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from reportgen.arrays import Ints
 from reportgen.kernels.ensemble import LEAF, Ensemble
 from reportgen.models import links
+from reportgen.models.adapters import adapter_for
 from reportgen.models.branches import by_branches
-from reportgen.models.features import Encoder
+from reportgen.models.features import Encoder, Levels
+from reportgen.models.layers import Layers
 from reportgen.models.model import Model
 from reportgen.models.probing import MIXED, UNTRACED
 from reportgen.models.quiet import quietly
-from reportgen.models.readers import read_estimator
 from reportgen.models.readers.parts import Reading
 from reportgen.models.sources import known_sources, trace
 from reportgen.models.tree_model import TreeModel, Unreadable
@@ -41,7 +43,8 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
     layers = model.layers
     sample = rows.iloc[:: -(-len(rows) // _TRACED_ROWS)] if layers.steps else rows.iloc[:1]
     data, column_of_input = trace(layers.steps, model.feed(sample.reset_index(drop=True)))
-    reading = read_estimator(layers.estimator, data)
+    reading = _of_estimator(layers, data)
+    reading = _for_classes(reading, model)
     for wrapper in reversed(layers.wrappers):
         reading = _behind(wrapper, reading)
     reading = _without_unused_features(reading)
@@ -61,7 +64,49 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
         reading.bagged,
         importance,
         encoder.only_for,
+        reading.covers_count_rows,
     )
+
+
+def _of_estimator(layers: Layers, data: Any) -> Reading:
+    if isinstance(layers.estimator, MultiOutputRegressor):
+        return _side_by_side([adapter_for(member).read_trees(member, data) for member in layers.estimator.estimators_])
+    return layers.adapter.read_trees(layers.estimator, data)
+
+
+def _side_by_side(readings: list[Reading]) -> Reading:
+    """Copies of one estimator, each fitted on the same columns for a target of its own."""
+    first = readings[0]
+    if any(type(levels) is not Levels for reading in readings for levels in reading.features.levels.values()):
+        raise Unreadable("Each target's model codes the categories in its own way.")
+    codes = frozenset().union(*(reading.features.category_codes for reading in readings))
+    importances = [reading.importance for reading in readings if reading.importance is not None]
+    return Reading(
+        [replace(tree, first_margin=target) for target, reading in enumerate(readings) for tree in reading.trees],
+        np.concatenate([reading.base for reading in readings]),
+        replace(first.features, category_codes=codes),
+        first.link,
+        np.mean(importances, axis=0) if importances else None,
+        covers_count_rows=all(reading.covers_count_rows for reading in readings),
+    )
+
+
+def _for_classes(reading: Reading, model: Model) -> Reading:
+    """Makes the trees give a classifier's probabilities, with one margin if there are two classes."""
+    several = len(reading.base) > 1
+    if model.gives_log_odds:
+        reading = replace(reading, link=links.SOFTMAX if several else links.LOG_ODDS)
+    elif model.task != "regression" and several and reading.link is links.LOG_ODDS:
+        reading = replace(reading, link=links.ONE_AGAINST_REST)
+    if model.task != "binary" or reading.link is not links.SOFTMAX:
+        return reading
+    # The log-odds of the second class are its margin less the first's.
+    signs = np.array([[-1.0], [1.0]])
+    trees = [
+        replace(tree, value=tree.value @ signs[tree.first_margin :][: tree.value.shape[1]], first_margin=0)
+        for tree in reading.trees
+    ]
+    return replace(reading, trees=trees, base=reading.base @ signs, link=links.LOG_ODDS)
 
 
 def _behind(wrapper: Any, reading: Reading) -> Reading:

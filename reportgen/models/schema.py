@@ -4,6 +4,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+import pandas as pd
+
 Kind = Literal["number", "text", "category", "boolean", "date", "unknown"]
 
 
@@ -24,3 +27,11 @@ class Schema:
     columns: dict[Hashable, Expected] = field(default_factory=dict)
     width: int | None = None
     classes: tuple[Any, ...] = ()  # empty for a regression
+
+
+def with_levels(levels: Any) -> Expected:
+    """A column that an encoder knows by these levels."""
+    known = pd.Index(levels).dropna()
+    if known.dtype.kind == "M":
+        return Expected("date")
+    return Expected("text", tuple(level.item() if isinstance(level, np.generic) else level for level in known))

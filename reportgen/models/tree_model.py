@@ -22,6 +22,7 @@ class Link:
     scale: str  # what the margins are, as a report says it: "log-odds"
     function: Callable[[Floats], Floats] | None = None  # None: the margins are the outputs
     softmax: bool = False  # otherwise each output depends on its own margin alone
+    before_softmax: Callable[[Floats], Floats] | None = None  # what `function` first does to each margin
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,3 +39,4 @@ class TreeModel:
     bagged: bool  # each tree, times the number of trees, is a prediction of its own
     builtin_importance: Floats | None = None  # the library's own measure, summed for each user's column
     encode_for: Callable[[int], Encode] | None = None  # a quicker `encode`, right for one column's features alone
+    covers_count_rows: bool = True  # if not, the trees' own starting point is no average of the training rows

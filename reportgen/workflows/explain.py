@@ -4,9 +4,13 @@ import logging
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from reportgen import shared, words
 from reportgen.document.document import Document, Style
 from reportgen.document.layout import lay_out
 from reportgen.document.parts import DrawnSection
+from reportgen.errors import InputError
 from reportgen.host.clauses import load_maps
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context
@@ -66,6 +70,7 @@ def explain(
 
 def build(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Report:
     """Computes, draws and tries the templates. None of it is put off, as a section that cannot be shown has failed."""
+    _require_predictions(ctx)
     outcomes = run(entries, ctx, strict)
     log.info("Drawing the charts")
     drawn: dict[Outcome, DrawnSection] = {}
@@ -79,6 +84,14 @@ def build(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Re
             return Report(_assemble(ctx, outcomes, drawn, style, strict))
         except TemplateFault as fault:
             fault.charge_to_owner(ctx, strict)
+
+
+def _require_predictions(ctx: Context) -> None:
+    if len(unanswered := np.flatnonzero(~np.isfinite(shared.predictions(ctx)))):
+        raise InputError(
+            f"The model gives no finite prediction for {words.count(len(unanswered), 'row')}, starting with row "
+            f"{ctx.X.index[unanswered[0]]} (counted from 0). Check their values, or leave them out."
+        )
 
 
 def _assemble(

@@ -50,7 +50,7 @@ def test_sparse_stays_sparse_and_keeps_its_stored_zeros():
     [
         (forest, X[:0], "no rows"),
         (forest, X[["a", "a"]], "more than one column named 'a'"),
-        (forest, X["a"], "two-dimensional"),
+        (forest, X["a"], "missing the model.s columns"),
         (forest, [1, 2, 3, 4], "two-dimensional"),
         (forest, "rows.csv", "is a str"),
         (forest, X.rename(columns={"a": "A"}), "missing .* 'a'. Did you mean 'A'"),

@@ -163,6 +163,8 @@ def test_estimators(name):
     kind, estimator = ESTIMATORS[name]
     estimator.fit(*data(kind))
     expected = getattr(estimator, "predict_proba", estimator.predict)(data(kind)[0])
+    if name == "lightgbm one against all":
+        expected /= expected.sum(axis=1, keepdims=True)
     assert_read(estimator, data(kind)[0], expected)
 
 

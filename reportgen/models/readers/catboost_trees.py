@@ -14,9 +14,10 @@ from reportgen.arrays import Floats
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
 from reportgen.models.features import Features, Levels
-from reportgen.models.readers.parts import Reading, shares
+from reportgen.models.readers.parts import Reading, shares, whole_covers
 from reportgen.models.tree_model import Link, Unreadable
 
+LOG_LOSSES = ("Poisson", "Tweedie", "LogLinQuantile")
 _HASHES = 2**32
 
 
@@ -90,7 +91,7 @@ class _Splits:
 
 
 def read(model: Any, data: Any) -> Reading:
-    if model.get_text_feature_indices() or model.get_embedding_feature_indices():
+    if derives_features(model):
         raise Unreadable("The trees split on features that CatBoost derives from free text or embeddings.")
     stored = exported(model)
     scale, bias = stored["scale_and_bias"]
@@ -99,20 +100,33 @@ def read(model: Any, data: Any) -> Reading:
     trees += [_nested_tree(tree, splits, scale) for tree in stored.get("trees", ())]
     n_margins = trees[0].value.shape[1]
     importance = shares(model.get_feature_importance(type="PredictionValuesChange", thread_count=1))
-    return Reading(trees, np.zeros(n_margins) + (bias or 0), splits.features(), _link(model, n_margins), importance)
+    class_weights = _training_settings(model).get("data_processing_options", {}).get("class_weights") or ()
+    base, link = np.zeros(n_margins) + (bias or 0), _link(model, n_margins)
+    counts_rows = len(set(class_weights)) < 2 and whole_covers(trees)
+    return Reading(trees, base, splits.features(), link, importance, covers_count_rows=counts_rows)
+
+
+def derives_features(model: Any) -> bool:
+    return bool(model.get_text_feature_indices() or model.get_embedding_feature_indices())
+
+
+def loss_settings(model: Any) -> dict[str, Any]:
+    """The loss's `type` and `params`. A sum of models keeps them on their own, if its parts agree."""
+    return _training_settings(model).get("loss_function") or json.loads(model.get_metadata().get("loss_function", "{}"))
 
 
 def loss_of(model: Any) -> str:
-    return model.get_all_params().get("loss_function", "").partition(":")[0]
+    return loss_settings(model).get("type", "")
+
+
+def _training_settings(model: Any) -> dict[str, Any]:
+    return json.loads(model.get_metadata().get("params", "{}"))
 
 
 def _link(model: Any, n_margins: int) -> Link:
     if len(model.classes_):
         return links.LOG_ODDS if n_margins == 1 or loss_of(model) == "MultiClassOneVsAll" else links.SOFTMAX
-    exponentiates = (
-        hasattr(model, "_get_default_prediction_type") and model._get_default_prediction_type() == "Exponent"
-    )
-    return links.LOG if exponentiates else links.PREDICTION
+    return links.LOG if loss_of(model) in LOG_LOSSES else links.PREDICTION
 
 
 def _symmetric_tree(stored: dict[str, Any], splits: _Splits, scale: float) -> Tree:

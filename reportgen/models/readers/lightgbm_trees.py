@@ -1,5 +1,6 @@
 """LightGBM, from its text format. Rows stay float64, and each split has one of three rules for missing values."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ Fields = dict[str, str]
 # The bits of a split's `decision_type`; the two above these hold its rule for missing values.
 CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NAN_IS_ZERO, _ZERO_IS_MISSING = 0, 1
+
+_DRAWS_ROWS_UNEVENLY = re.compile(r"\[((boosting|data_sample_strategy): goss|(pos|neg)_bagging_fraction: 0)")
 
 _LINKS = {
     "binary": links.LOG_ODDS,
@@ -72,7 +75,8 @@ def _spans_codes(text: str, all_levels: list[list[Any]]) -> bool:
 
 def read(model: Any, data: Any) -> Reading:
     booster = booster_of(model)
-    header, stored = parse(booster.model_to_string())  # like predict, this stops at the best iteration
+    text = booster.model_to_string()  # like predict, this stops at the best iteration
+    header, stored = parse(text)
     if any(fields.get("is_linear") == "1" for fields in stored):
         raise Unreadable("The model's leaves are linear models, not constants.")
     n_margins, width = int(header["num_tree_per_iteration"]), int(header["max_feature_idx"]) + 1
@@ -95,7 +99,9 @@ def read(model: Any, data: Any) -> Reading:
         integer_arrays_as_float32=True,
     )
     importance = shares(booster.feature_importance(getattr(model, "importance_type", "split")))
-    return Reading(trees, np.zeros(n_margins), features, link, importance, bagged=averaged and n_margins == 1)
+    bagged = averaged and n_margins == 1
+    counts_rows = not _DRAWS_ROWS_UNEVENLY.search(text.rpartition("end of trees")[2])
+    return Reading(trees, np.zeros(n_margins), features, link, importance, bagged, counts_rows)
 
 
 def _link(objective: list[str]) -> tuple[Link, float]:

@@ -23,6 +23,7 @@ class Reading:
     link: Link
     importance: Floats | None  # for each of the estimator's input columns
     bagged: bool = False
+    covers_count_rows: bool = True  # not if they are sums of hessians, or weigh the classes unequally
 
 
 def pack(members: Bools) -> NDArray[np.uint32]:
@@ -49,6 +50,11 @@ def category_columns(data: Any) -> dict[int, pd.Index]:
         data = data.to_pandas()
     dtypes = data.dtypes if isinstance(data, pd.DataFrame) else ()
     return {j: dtype.categories for j, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)}
+
+
+def whole_covers(trees: Sequence[Tree]) -> bool:
+    """Covers with fractions are not counts of rows."""
+    return all(np.array_equal(tree.cover, np.rint(tree.cover)) for tree in trees)
 
 
 def shares(amounts: Any) -> Floats:

@@ -17,7 +17,7 @@ from reportgen.arrays import Floats
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
 from reportgen.models.features import Features, Levels
-from reportgen.models.readers.parts import Reading, pack, set_numbers, shares
+from reportgen.models.readers.parts import Reading, pack, set_numbers, shares, whole_covers
 from reportgen.models.tree_model import Unreadable
 
 _HASHED_SPLIT = 2
@@ -67,12 +67,16 @@ def read_boosting(model: Any) -> Reading:
     base = model._raw_predict_init(np.zeros((1, model.n_features_in_), np.float32))[0] * scale
     link = links.PREDICTION if not is_classifier(model) else links.LOG_ODDS if len(base) == 1 else links.SOFTMAX
     features = Features(np.arange(model.n_features_in_), np.float32)
-    return Reading(trees, base, features, link, model.feature_importances_)
+    return Reading(trees, base, features, link, model.feature_importances_, covers_count_rows=whole_covers(trees))
 
 
 def _averaged(model: Any, trees: list[Tree], features: Features, importance: Floats | None) -> Reading:
     link = links.PROBABILITY if is_classifier(model) else links.PREDICTION
-    return Reading(trees, np.zeros(trees[0].value.shape[1]), features, link, importance, bagged=len(trees) > 1)
+    # With a bootstrap, weights act through the draw and leave whole numbers.
+    weighted = any(getattr(model, name, None) is not None for name in ("class_weight", "_sample_weight"))
+    counts_rows = not weighted and whole_covers(trees[:1])
+    base = np.zeros(trees[0].value.shape[1])
+    return Reading(trees, base, features, link, importance, len(trees) > 1, counts_rows)
 
 
 def _importance(member: Any) -> Floats:

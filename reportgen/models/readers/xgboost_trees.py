@@ -12,7 +12,7 @@ from reportgen.arrays import Floats
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
 from reportgen.models.features import Features, Levels
-from reportgen.models.readers.parts import Reading, bitsets, category_columns, shares
+from reportgen.models.readers.parts import Reading, bitsets, category_columns, shares, whole_covers
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Link, Unreadable
 
@@ -62,6 +62,8 @@ def read(model: Any, data: Any) -> Reading:
     width, known = int(sizes["num_feature"]), _training_levels(model)
     categorical = {j for j, kind in enumerate(learner["feature_types"]) if kind == "c"}
     given = category_columns(data)
+    # A model from before 3.1 records no levels, and takes a category's codes as they come.
+    known = known or {j: names.tolist() for j, names in given.items()}
     # 3.4 refuses a level that it was not fitted on, and 3.2 takes it for some other level.
     if not all(j in known and names.isin(known[j]).all() for j, names in given.items()):
         raise Unreadable("The rows have category levels that the model does not record.")
@@ -75,12 +77,17 @@ def read(model: Any, data: Any) -> Reading:
         absent=np.nan,
         missing=np.nan if missing is None else missing,
     )
-    return Reading(trees, np.broadcast_to(base, n_margins).copy(), features, link, _importance(model, width))
+    # Covers are sums of hessians, and only the squared error's hessian is one for each row.
+    objective = learner["objective"]
+    counts_rows = objective["name"] == "reg:squarederror" and whole_covers(trees)
+    counts_rows = counts_rows and float(objective["reg_loss_param"]["scale_pos_weight"]) == 1
+    base = np.broadcast_to(base, n_margins).copy()
+    return Reading(trees, base, features, link, _importance(model, width), covers_count_rows=counts_rows)
 
 
 def _training_levels(model: Any) -> dict[int, list[Any]]:
     booster = booster_of(model)
-    if "c" not in (booster.feature_types or ()):
+    if "c" not in (booster.feature_types or ()) or not hasattr(booster, "get_categories"):
         return {}
     container = booster.get_categories(export_to_arrow=True)
     columns = [] if container.empty() else container.to_arrow()

@@ -1,0 +1,103 @@
+"""What reportgen asks of a model library. The defaults suit plain functions and scikit-learn's conventions."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from reportgen.models.objective import Objective
+from reportgen.models.readers.parts import Reading
+from reportgen.models.schema import Expected
+from reportgen.models.tree_model import Unreadable
+
+
+class Adapter:
+    """Teaches reportgen one library. `estimator` is the fitted object, out of any pipeline or wrapper."""
+
+    package: ClassVar[str] = ""  # the name under which the library is imported
+    library: ClassVar[str] = ""  # its name in a report
+    tolerances: ClassVar[tuple[float, ...]] = (1e-9,)  # how closely its trees must match, the strictest first
+
+    def handles(self, estimator: Any) -> bool:
+        """By default, whether the object's class or one that it extends comes from `package`."""
+        return any(kind.__module__.partition(".")[0] == self.package for kind in type(estimator).__mro__)
+
+    def package_of(self, estimator: Any) -> str:
+        """The package that the report names, with its version."""
+        return self.package or type(estimator).__module__.partition(".")[0]
+
+    def is_fitted(self, estimator: Any) -> bool:
+        return True
+
+    # What it takes
+
+    def input_columns(self, estimator: Any) -> tuple[list[str] | None, int | None]:
+        """The names and the number of its columns, each None if it does not say."""
+        names = getattr(estimator, "feature_names_in_", None)
+        return (None, getattr(estimator, "n_features_in_", None)) if names is None else (list(names), len(names))
+
+    def stored_name(self, name: str) -> str:
+        """A column's name as the library would have stored it."""
+        return name
+
+    def expected(self, estimator: Any) -> dict[int, Expected] | None:
+        """What each column that is not a plain number must hold, by position. None if nothing is known."""
+        return None
+
+    def for_many_calls(self, estimator: Any, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows in the column types that the estimator takes quickest."""
+        return rows
+
+    # What it gives
+
+    def classes(self, estimator: Any) -> Sequence[Any]:
+        """A classifier's labels, in the order of its probabilities. Empty for any other model."""
+        labels = getattr(estimator, "classes_", None)
+        return () if labels is None else labels
+
+    def is_multilabel(self, estimator: Any) -> bool:
+        return False
+
+    def objective(self, estimator: Any) -> Objective:
+        return Objective(estimand="survival" if hasattr(estimator, "predict_survival_function") else "unknown")
+
+    def predict(self, estimator: Any, data: Any) -> Any:
+        """A probability for each class or for the second of two, or else predictions in the target's units."""
+        return getattr(estimator, "predict_proba", getattr(estimator, "predict", estimator))(data)
+
+    def gives_probabilities(self, estimator: Any) -> bool:
+        """Whether a classifier has more to give than its decisions."""
+        return hasattr(estimator, "predict_proba") or not self.predicts_labels(estimator)
+
+    def predicts_labels(self, estimator: Any) -> bool:
+        """Whether a classifier's own `predict` gives the class that it decides on."""
+        return hasattr(estimator, "predict")
+
+    def decision_threshold(self, estimator: Any) -> float | None:
+        """The value of `predict` from which a binary classifier decides for its second class, if it has its own."""
+        return None
+
+    # What it is
+
+    def parameters(self, estimator: Any) -> dict[str, tuple[Any, Any]]:
+        """Each setting's value and its default, by name."""
+        if not hasattr(estimator, "get_params"):
+            return {}
+        defaults = {
+            name: parameter.default
+            for kind in reversed(type(estimator).__mro__[:-1])
+            for name, parameter in inspect.signature(kind.__init__).parameters.items()  # type: ignore[misc]
+        }
+        return {name: (value, defaults.get(name)) for name, value in estimator.get_params(deep=False).items()}
+
+    def state(self, estimator: Any) -> str | None:
+        """Text for the fingerprint that settles every prediction, and is the same in any process and file format.
+
+        With None, the fingerprint takes in the model's predictions.
+        """
+        return None
+
+    def read_trees(self, estimator: Any, data: Any) -> Reading:
+        """The estimator as a sum of trees. `data` is a few rows of its input. Raises `Unreadable` with the reason."""
+        raise Unreadable("The model is not a sum of trees that can be read.")

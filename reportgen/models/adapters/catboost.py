@@ -1,0 +1,80 @@
+"""CatBoost's classifier, regressor and ranker, and the plain `CatBoost` that files and sums of models give."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from reportgen.models.adapters.base import Adapter
+from reportgen.models.frames import library_of
+from reportgen.models.objective import Estimand, Objective, at_quantile
+from reportgen.models.readers import catboost_trees
+from reportgen.models.readers.catboost_trees import loss_of
+from reportgen.models.readers.parts import Reading
+from reportgen.models.schema import Expected
+
+_RANKING = ("YetiRank", "PairLogit", "Query", "Stochastic", "LambdaMart", "GroupQuantile")
+_ESTIMANDS: dict[str, Estimand] = {
+    "Cox": "survival",
+    "SurvivalAft": "survival",
+    "MultiQuantile": "quantile",
+    "PythonUserDefinedPerObject": "unknown",
+    "": "unknown",
+}
+_TAILS = ("Quantile", "Expectile", "LogLinQuantile")
+
+
+class CatBoost(Adapter):
+    package = "catboost"
+    library = "CatBoost"
+
+    def is_fitted(self, estimator: Any) -> bool:
+        return estimator.is_fitted()
+
+    def input_columns(self, estimator: Any) -> tuple[list[str] | None, int | None]:
+        names = estimator.feature_names_
+        return None if names == [str(position) for position in range(len(names))] else names, len(names)
+
+    def expected(self, estimator: Any) -> dict[int, Expected]:
+        texts = [*estimator.get_cat_feature_indices(), *estimator.get_text_feature_indices()]
+        return dict.fromkeys(texts, Expected("text", takes_missing=False))
+
+    def for_many_calls(self, estimator: Any, rows: pd.DataFrame) -> pd.DataFrame:
+        """It hashes every cell of text, but a category only once."""
+        levelled = rows.iloc[:0, estimator.get_cat_feature_indices()].select_dtypes(exclude="category")
+        texts = [name for name in levelled if pd.api.types.infer_dtype(rows[name], skipna=False) == "string"]
+        return rows.astype(dict.fromkeys(texts, "category"))
+
+    def is_multilabel(self, estimator: Any) -> bool:
+        return loss_of(estimator) in ("MultiLogloss", "MultiCrossEntropy")
+
+    def objective(self, estimator: Any) -> Objective:
+        loss = catboost_trees.loss_settings(estimator)
+        name = loss.get("type", "")
+        if name in _TAILS:
+            return at_quantile(name, float(loss.get("params", {}).get("alpha", 0.5)))
+        return Objective(name or None, "ranking" if name.startswith(_RANKING) else _ESTIMANDS.get(name, "mean"))
+
+    def predict(self, estimator: Any, data: Any) -> Any:
+        """Left to itself, a plain `CatBoost` gives raw scores, and so does a regressor that was read from a file."""
+        if len(estimator.classes_) and not hasattr(estimator, "predict_proba"):
+            return estimator.predict(data, prediction_type="Probability")
+        if library_of(estimator) == self.package and loss_of(estimator) in catboost_trees.LOG_LOSSES:
+            return estimator.predict(data, prediction_type="Exponent")
+        return super().predict(estimator, data)
+
+    def predicts_labels(self, estimator: Any) -> bool:
+        return hasattr(estimator, "predict_proba")
+
+    def decision_threshold(self, estimator: Any) -> float | None:
+        return float(estimator.get_probability_threshold()) if hasattr(estimator, "get_probability_threshold") else None
+
+    def state(self, estimator: Any) -> str | None:
+        if catboost_trees.derives_features(estimator):  # such a model has no export
+            return None
+        state = [catboost_trees.exported(estimator) | {"model_info": None}, loss_of(estimator)]
+        state.append(estimator.get_metadata().get("binclass_probability_threshold"))
+        return json.dumps(state, sort_keys=True, default=str)
+
+    def read_trees(self, estimator: Any, data: Any) -> Reading:
+        return catboost_trees.read(estimator, data)

@@ -1,0 +1,81 @@
+"""LightGBM's scikit-learn wrappers and its bare `Booster`."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from reportgen.models.adapters.base import Adapter
+from reportgen.models.objective import Estimand, Objective, at_quantile
+from reportgen.models.readers import lightgbm_trees
+from reportgen.models.readers.lightgbm_trees import booster_of
+from reportgen.models.readers.parts import Reading
+from reportgen.models.schema import Expected
+
+_ESTIMANDS: dict[str, Estimand] = {
+    "binary": "probability",
+    "cross_entropy": "probability",
+    "lambdarank": "ranking",
+    "rank_xendcg": "ranking",
+    "custom": "unknown",
+}
+_DEFAULT_QUANTILE = 0.9
+
+
+class LightGBM(Adapter):
+    package = "lightgbm"
+    library = "LightGBM"
+
+    def is_fitted(self, estimator: Any) -> bool:
+        return _is_bare(estimator) or estimator.__sklearn_is_fitted__()
+
+    def input_columns(self, estimator: Any) -> tuple[list[str] | None, int | None]:
+        names = booster_of(estimator).feature_name()
+        return None if names == [f"Column_{position}" for position in range(len(names))] else names, len(names)
+
+    def stored_name(self, name: str) -> str:
+        return name.replace(" ", "_")
+
+    def expected(self, estimator: Any) -> dict[int, Expected]:
+        return lightgbm_trees.expected(estimator)
+
+    def classes(self, estimator: Any) -> Sequence[Any]:
+        if hasattr(estimator, "classes_") or not _is_bare(estimator):
+            return super().classes(estimator)
+        name = _objective_name(estimator)
+        if name.startswith("multiclass"):
+            return range(estimator.num_model_per_iteration())
+        return range(2 if name == "binary" else 0)
+
+    def objective(self, estimator: Any) -> Objective:
+        name = _objective_name(estimator)
+        if name == "quantile":
+            return at_quantile(name, float(booster_of(estimator).params.get("alpha", _DEFAULT_QUANTILE)))
+        if name == "custom" and hasattr(estimator, "predict_proba"):
+            return Objective(name, "log-odds")
+        return Objective(name, _ESTIMANDS.get(name, "mean"))
+
+    def predicts_labels(self, estimator: Any) -> bool:
+        # With a custom objective, predict gives raw scores too.
+        return hasattr(estimator, "predict_proba") and _objective_name(estimator) != "custom"
+
+    def state(self, estimator: Any) -> str:
+        booster = booster_of(estimator)
+        header, trees = lightgbm_trees.parse(booster.model_to_string())
+        state: list[Any] = [header.get("objective"), "average_output" in header, header["feature_names"], trees]
+        state.append(booster.pandas_categorical or None)
+        # The wrapper hands these on to each call of predict.
+        settings = {} if _is_bare(estimator) else estimator.get_params()
+        if settings.get("pred_early_stop"):
+            state.append({name: value for name, value in settings.items() if name.startswith("pred_early_stop")})
+        return json.dumps(state, sort_keys=True, default=str)
+
+    def read_trees(self, estimator: Any, data: Any) -> Reading:
+        return lightgbm_trees.read(estimator, data)
+
+
+def _is_bare(estimator: Any) -> bool:
+    return not hasattr(estimator, "get_params")
+
+
+def _objective_name(estimator: Any) -> str:
+    return booster_of(estimator).dump_model(num_iteration=1).get("objective", "custom").split()[0]

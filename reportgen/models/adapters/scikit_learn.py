@@ -1,0 +1,69 @@
+"""scikit-learn's estimators, and those of other packages that extend them."""
+
+from typing import Any
+
+from sklearn import ensemble
+from sklearn.base import BaseEstimator, ClusterMixin, OutlierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import QuantileRegressor
+from sklearn.tree import BaseDecisionTree
+from sklearn.utils.validation import check_is_fitted
+
+from reportgen.models.adapters.base import Adapter
+from reportgen.models.frames import library_of
+from reportgen.models.objective import Objective, at_quantile
+from reportgen.models.readers import hist_trees, sklearn_trees
+from reportgen.models.readers.parts import Reading
+from reportgen.models.schema import Expected, with_levels
+
+
+class ScikitLearn(Adapter):
+    package = "sklearn"
+    library = "scikit-learn"
+
+    def package_of(self, estimator: Any) -> str:
+        return library_of(estimator)
+
+    def is_fitted(self, estimator: Any) -> bool:
+        # A user's own estimator need not keep the conventions; its predict will tell.
+        if isinstance(estimator, BaseEstimator) and library_of(estimator) == self.package:
+            try:
+                check_is_fitted(estimator)
+            except NotFittedError:
+                return False
+        return True
+
+    def expected(self, estimator: Any) -> dict[int, Expected] | None:
+        if library_of(estimator) != self.package:
+            return None
+        return {position: with_levels(levels) for position, levels in sklearn_trees.native_levels(estimator).items()}
+
+    def objective(self, estimator: Any) -> Objective:
+        if isinstance(estimator, OutlierMixin | ClusterMixin):
+            return Objective(estimand="labels")
+        if isinstance(estimator, QuantileRegressor):
+            return at_quantile("quantile", estimator.quantile)
+        if library_of(estimator) != self.package:
+            return super().objective(estimator)
+        name = getattr(estimator, "loss", None) or getattr(estimator, "criterion", None)
+        if name == "quantile":
+            return at_quantile(name, getattr(estimator, "quantile", None) or estimator.alpha)
+        return Objective(name if isinstance(name, str) else None, "mean")
+
+    def read_trees(self, estimator: Any, data: Any) -> Reading:
+        match estimator:
+            case (
+                BaseDecisionTree()
+                | ensemble.RandomForestClassifier()
+                | ensemble.RandomForestRegressor()
+                | ensemble.ExtraTreesClassifier()
+                | ensemble.ExtraTreesRegressor()
+            ):
+                return sklearn_trees.read_forest(estimator)
+            case ensemble.BaggingClassifier() | ensemble.BaggingRegressor():
+                return sklearn_trees.read_bagging(estimator)
+            case ensemble.GradientBoostingClassifier() | ensemble.GradientBoostingRegressor():
+                return sklearn_trees.read_boosting(estimator)
+            case ensemble.HistGradientBoostingClassifier() | ensemble.HistGradientBoostingRegressor():
+                return hist_trees.read(estimator)
+        return super().read_trees(estimator, data)

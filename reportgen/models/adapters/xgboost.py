@@ -1,0 +1,106 @@
+"""XGBoost's scikit-learn wrappers and its bare `Booster`."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from reportgen.models.adapters.base import Adapter
+from reportgen.models.objective import Estimand, Objective, at_quantile
+from reportgen.models.readers import xgboost_trees
+from reportgen.models.readers.parts import Reading
+from reportgen.models.readers.xgboost_trees import booster_of
+from reportgen.models.schema import Expected
+
+_ESTIMANDS: dict[str, Estimand] = {
+    "binary:logistic": "probability",
+    "reg:logistic": "probability",
+    "binary:logitraw": "log-odds",
+    "rank:ndcg": "ranking",
+    "rank:map": "ranking",
+    "rank:pairwise": "ranking",
+    "survival:cox": "survival",
+    "survival:aft": "survival",
+}
+_TAILS = {"reg:quantileerror": "quantile", "reg:expectileerror": "expectile"}
+
+
+class XGBoost(Adapter):
+    package = "xgboost"
+    library = "XGBoost"
+    tolerances = (1e-5, 1e-4)  # it adds its trees up in float32
+
+    def is_fitted(self, estimator: Any) -> bool:
+        return bool(estimator.num_boosted_rounds()) if _is_bare(estimator) else estimator.__sklearn_is_fitted__()
+
+    def input_columns(self, estimator: Any) -> tuple[list[str] | None, int | None]:
+        booster = booster_of(estimator)
+        return booster.feature_names, booster.num_features()
+
+    def expected(self, estimator: Any) -> dict[int, Expected]:
+        return xgboost_trees.expected(estimator)
+
+    def classes(self, estimator: Any) -> Sequence[Any]:
+        if not _is_bare(estimator):
+            return super().classes(estimator)
+        learner = _settings(estimator)
+        sizes = learner["learner_model_param"]
+        binary = learner["objective"]["name"].startswith("binary:") and sizes["num_target"] == "1"
+        return range(2 if binary else int(sizes["num_class"]))
+
+    def is_multilabel(self, estimator: Any) -> bool:
+        return int(_settings(estimator)["learner_model_param"]["num_target"]) > 1
+
+    def objective(self, estimator: Any) -> Objective:
+        settings = _settings(estimator)["objective"]
+        name = settings["name"]
+        if tail := _TAILS.get(name):
+            levels = np.ravel(json.loads(settings[f"{tail}_loss_param"][f"{tail}_alpha"]))
+            return at_quantile(name, float(levels[0])) if len(levels) == 1 else Objective(name, "quantile")
+        # A custom objective leaves the default's name in the booster.
+        if callable(getattr(estimator, "objective", None)):
+            return Objective("custom", _ESTIMANDS.get(name, "unknown"))
+        return Objective(name, _ESTIMANDS.get(name, "mean"))
+
+    def predict(self, estimator: Any, data: Any) -> Any:
+        if not _is_bare(estimator):
+            return super().predict(estimator, data)
+        import xgboost
+
+        matrix = xgboost.DMatrix(data, enable_categorical=True)
+        if _settings(estimator)["objective"]["name"] == "multi:softmax":
+            return softmax(estimator.predict(matrix, output_margin=True, validate_features=False), axis=1)
+        return estimator.predict(matrix, validate_features=False)
+
+    def predicts_labels(self, estimator: Any) -> bool:
+        # The wrapper takes two columns of probabilities for two targets, and gives a mark for each.
+        two_columns = getattr(estimator, "n_classes_", None) == 2 and estimator.objective == "multi:softprob"
+        return hasattr(estimator, "predict_proba") and not two_columns
+
+    def decision_threshold(self, estimator: Any) -> float | None:
+        # The wrapper cuts even raw log-odds here.
+        return 0.5 if self.predicts_labels(estimator) else None
+
+    def state(self, estimator: Any) -> str:
+        learner = xgboost_trees.learner_of(estimator)
+        forest, weights = xgboost_trees.forest_of(learner)
+        if "trees" in forest:
+            count = xgboost_trees.trees_in_use(estimator, forest)
+            forest = {name: forest[name][:count] for name in ("trees", "tree_info")} | {"cats": forest.get("cats")}
+        missing = getattr(estimator, "missing", None)
+        state = [forest, weights, learner["objective"]["name"], learner["learner_model_param"]["base_score"]]
+        state += [learner["feature_names"], np.nan if missing is None else float(missing)]
+        return json.dumps(state, sort_keys=True, default=str)
+
+    def read_trees(self, estimator: Any, data: Any) -> Reading:
+        return xgboost_trees.read(estimator, data)
+
+
+def _is_bare(estimator: Any) -> bool:
+    return not hasattr(estimator, "get_booster")
+
+
+def _settings(estimator: Any) -> dict[str, Any]:
+    return json.loads(booster_of(estimator).save_config())["learner"]

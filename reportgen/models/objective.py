@@ -1,0 +1,38 @@
+"""What a model was trained to predict, which settles how its predictions may be set against the targets."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Estimand = Literal[
+    "mean",  # or a median or other centre: any single guess at the target, and a classifier's probabilities
+    "quantile",  # a quantile or expectile other than the middle one
+    "probability",  # one probability for each row, from a model that does not list its classes
+    "log-odds",  # of a class, or a score before softmax for each of several
+    "ranking",
+    "survival",
+    "labels",  # clusters, or marks on outliers
+    "unknown",  # as with a plain function or a custom objective
+]
+
+
+@dataclass(frozen=True)
+class Objective:
+    name: str | None = None  # as the library spells it
+    estimand: Estimand = "unknown"
+    quantile: float | None = None
+
+
+def at_quantile(name: str, quantile: float) -> Objective:
+    return Objective(name, "mean" if quantile == 0.5 else "quantile", quantile)
+
+
+def why_unjudged(objective: Objective) -> str | None:
+    """Why the model's predictions cannot be scored as guesses at the target, if they cannot."""
+    named = f" ({objective.name})" if objective.name else ""
+    gives = {
+        "ranking": f"The model is a ranker{named}: its scores only put rows in order",
+        "survival": f"The model is a survival model{named}: it gives a risk or a time that allows for unfinished cases",
+        "labels": "The model marks clusters or outliers",
+        "quantile": f"The model aims above or below most outcomes on purpose{named}",
+    }.get(objective.estimand)
+    return gives and f"{gives}, so its errors cannot be measured as if it predicted the target."
