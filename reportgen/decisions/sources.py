@@ -15,7 +15,7 @@ from reportgen.files.tables import ReadOptions, stream_table
 from reportgen.host.rows import require
 from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.models import Schema, as_frame
-from reportgen.models.frames import library_of
+from reportgen.models.frames import is_one_column, library_of
 
 FIRST_ROWS = 1000  # on which the trees are checked
 # Small enough that the work on a piece adds little to the memory that the libraries take anyway.
@@ -51,7 +51,7 @@ class Source:
             self._frame = self._frame.set_axis(X.index)
         self.n_rows = len(self._frame)
         self._begin(self._frame.head(FIRST_ROWS), known, id_column)
-        if library_of(X) == "polars":
+        if library_of(X) == "polars" and not is_one_column(X):
             if not known.levels_from:
                 self.first = X.head(FIRST_ROWS).select(list(self.first.columns))
         elif id_column is None and not isinstance(X, pd.DataFrame):

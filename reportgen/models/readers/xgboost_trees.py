@@ -19,6 +19,13 @@ from reportgen.models.tree_model import Link, Unreadable
 _LOG_OBJECTIVES = ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft")
 
 
+class _OwnCodes(Levels):
+    """A model from before 3.1 records no levels, and takes a category's codes as they come."""
+
+    def codes(self, values: Any) -> Floats:
+        return np.where(values.codes < 0, np.nan, values.codes)
+
+
 def booster_of(model: Any) -> Any:
     return model.get_booster() if hasattr(model, "get_booster") else model
 
@@ -62,12 +69,10 @@ def read(model: Any, data: Any) -> Reading:
     width, known = int(sizes["num_feature"]), _training_levels(model)
     categorical = {j for j, kind in enumerate(learner["feature_types"]) if kind == "c"}
     given = category_columns(data)
-    # A model from before 3.1 records no levels, and takes a category's codes as they come.
-    known = known or {j: names.tolist() for j, names in given.items()}
     # 3.4 refuses a level that it was not fitted on, and 3.2 takes it for some other level.
-    if not all(j in known and names.isin(known[j]).all() for j, names in given.items()):
+    if known and not all(j in known and names.isin(known[j]).all() for j, names in given.items()):
         raise Unreadable("The rows have category levels that the model does not record.")
-    levels = {j: Levels(pd.Index(known[j]), refuses_unseen=True) for j in given}
+    levels = {j: Levels(pd.Index(known[j]), refuses_unseen=True) if known else _OwnCodes(given[j]) for j in given}
     missing = getattr(model, "missing", None)
     features = Features(
         np.arange(width),
