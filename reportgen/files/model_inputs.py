@@ -87,6 +87,7 @@ def model_inputs(
     *,
     target: str | None = None,
     roles: Collection[Hashable] = (),
+    dropped: Collection[str] = (),
 ) -> ModelInputs:
     """`data` and `train` are paths or rows. `roles` are columns with another use, which may yet be inputs too."""
     expected, order_from = schema(fitted), None
@@ -95,7 +96,9 @@ def model_inputs(
     if not expected.columns:
         order: Sequence[Hashable] = stated.columns
         if not order and expected.width and train is not None:
-            order = _training_order(expected, data, train, options, target, roles)
+            order = _training_order(
+                expected, data, train, options, [*dropped] if target is None else [target, *dropped], roles
+            )
         if order:
             expected = replace(expected, columns=dict.fromkeys(order, Expected()), width=len(order))
             order_from = STATED if stated.columns else TRAINING
@@ -147,13 +150,12 @@ def _check_stated_columns(stated: Sequence[str], expected: Schema) -> None:
 
 
 def _training_order(
-    expected: Schema, data: Any, train: Any, options: ReadOptions, target: str | None, roles: Collection[Hashable]
+    expected: Schema, data: Any, train: Any, options: ReadOptions, not_inputs: list[str], roles: Collection[Hashable]
 ) -> list[Hashable]:
     """The training rows' columns, less those that cannot be inputs, until as many are left as the model takes."""
-    classless = Schema(width=expected.width)
-    names = column_names(train, classless, options, target) if _is_path(train) else list(_frame(train).columns)
-    names = [name for name in names if name != target]
-    given = column_names(data, Schema(), options, target) if _is_path(data) else list(_frame(data).columns)
+    by_position = Schema(width=expected.width)
+    names = column_names(train, by_position, options, not_inputs) if _is_path(train) else list(_frame(train).columns)
+    given = column_names(data, Schema(), options, not_inputs) if _is_path(data) else list(_frame(data).columns)
     if [*range(len(names))] == names or [*range(len(given))] == given:
         return []  # an array has no names to go by
     in_data = {loose(name): name for name in given}
@@ -164,7 +166,7 @@ def _training_order(
         names,
         [name for name in names if loose(name) not in in_roles],
         # Without --target, the training rows' outcome shows only by its absence from the rows to be scored.
-        *([] if target else [[name for name in shared if loose(name) not in in_roles], shared]),
+        *([] if not_inputs else [[name for name in shared if loose(name) not in in_roles], shared]),
     ):
         if len(order) == expected.width:
             return order
@@ -210,7 +212,8 @@ def _levels(names: list[Hashable], data: Any, train: Any, options: ReadOptions) 
     levels = {}
     for name in names:
         column = rows[name] if rows[name].dtype == "category" else as_frame(rows[[name]])[name].astype("category")
-        levels[name] = tuple(column.cat.categories.tolist())
+        # Gaps make floats of whole numbers, and XGBoost takes no floats as levels.
+        levels[name] = tuple(column.cat.categories.to_series().convert_dtypes().tolist())
         if "None" in levels[name] and _is_path(train) and Path(train).suffix.lower() not in (".parquet", ".pq"):
             raise InputError(f"In column {name!r}, 'None' may have been a level or a gap. {_state_levels(name)}")
     return levels

@@ -93,7 +93,8 @@ def open_study(study: Study, config: Config) -> Context:
             study.train,
             study.reading,
             target=study.target,
-            roles=[*named, *study.drop],
+            roles=named,
+            dropped=study.drop,
         )
         fitted, expected, config = known.fitted, known.schema, known.configured(config)
         _check_task(study.task, expected)

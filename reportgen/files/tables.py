@@ -83,10 +83,11 @@ def stream_table(
     return Stream(table, table.survey(table.blocks(surveyed)), chunk_rows)
 
 
-def column_names(path: str | Path, schema: Schema, options: ReadOptions, target: str | None) -> list[Hashable]:
-    """In the file's order. No cell is read."""
-    table = _Table(path, Request(schema, None, (), (), (), (), hints=(target,) if target else ()), options)
-    return [name for name in table.columns if not table.is_nameless(name) and loose(name) != loose(target or "")]
+def column_names(path: str | Path, schema: Schema, options: ReadOptions, without: Sequence[str]) -> list[Hashable]:
+    """In the file's order, `without` those given, which need not be there. No cell is read."""
+    table = _Table(path, Request(schema, None, (), (), (), (), hints=(*without,)), options)
+    left_out = set(map(loose, without))
+    return [name for name in table.columns if not table.is_nameless(name) and loose(name) not in left_out]
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,6 +204,8 @@ class _Table:
                 f"Column {name!r} has {quoted(strange, 3)}, which the model {verdict}. {source.encoding_doubt}"
             )
         if name in request.wanted or not request.schema.columns:
+            if lost := [text for text in strange if "\ufffd" in text]:
+                raise InputError(f"Column {name!r} has {quoted(lost, 3)}. {source.encoding_doubt}")
             warnings.warn(f"Check the letters in column {name!r}. {source.encoding_doubt}", stacklevel=2)
 
     def _refuse_unplaced_columns(self) -> None:

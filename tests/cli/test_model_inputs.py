@@ -90,6 +90,14 @@ def test_a_stored_category_gives_its_own_order(old_files):
     np.testing.assert_allclose(found.prediction, old_files.y, atol=1)
 
 
+def test_numbered_levels_with_gaps(old_files):
+    numbers = dict(zip(EFFECTS, [2, 5, 10, 40], strict=True))
+    for name, rows in {"train.csv": regions([*EFFECTS, None]), "rows.csv": regions(["west", None, "north"])}.items():
+        rows.assign(region=rows.region.map(numbers)).to_csv(name, index=False)
+    found = reportgen.reasons(load_model(OLD_MODEL).fitted, "rows.csv", adverse="high", X_train="train.csv")
+    assert found.prediction[[0, 2]].tolist() == pytest.approx([30, 10], abs=1)
+
+
 @pytest.mark.parametrize("container", ["pandas", "dask", "polars"])
 def test_new_levels_in_some_pieces_move_no_code(container):
     rows = pd.concat([regions(["north", "aaa"]), regions(["west", "bbb"])], ignore_index=True)
@@ -155,6 +163,16 @@ def test_the_training_file_gives_the_order(reportgen_command, nameless):
     rows[["c", "a", "b"]].to_csv("rows.csv", index=False)
     assert reportgen_command(f"{COMMANDS['reasons']} {flags}")[0] == 0
     np.testing.assert_allclose(pd.read_csv("reasons.csv").prediction, rows.y)
+
+
+def test_an_input_may_also_have_a_role_beside_a_dropped_column(reportgen_command, nameless):
+    rows, model = nameless
+    rows.assign(note="x").to_csv("train.csv", index=False)
+    assert (
+        reportgen_command(" ".join([COMMANDS["run"], *model_flags(model), "--train train.csv --drop note --time b"]))[0]
+        == 0
+    )
+    assert saved("run.json")["provenance"]["metrics"]["rmse"] < 1e-6
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, lambda rows: dd.from_pandas(rows, npartitions=2)])

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("own_folder")
 CITIES = {
     "cp1250": ["Łódź", "Kraków", "Gdynia"],  # Windows-1252 reads the last two rightly
     "cp1251": ["Москва", "Казань", "Омск"],
+    "shift_jis": ["東京、港", "大阪", "札幌"],  # with a byte that Windows-1252 lacks
     "gbk": ["北京", "上海", "深圳"],
     "mac_roman": ["Zürich", "Köln", "Bern"],
 }

@@ -34,6 +34,8 @@ class Delimited(Source):
         self._top = check_header(headers[self._separator], options.header_row, path)
         self.header = self._top.cells
         self.decimal = "." if self._separator == "," else None
+        if "\ufffd" in "".join(self.header) and self.encoding_doubt:
+            raise _unknown_encoding(path)
         check_width(len(self.header), path)
         _refuse_rows_in_one_cell(self._top, path)
 
@@ -60,8 +62,10 @@ class Delimited(Source):
 
     def _rows(self, separator: str, skip_spaces: bool = True) -> Iterator[list[str]]:
         number = 0
+        # A byte that Windows-1252 lacks is refused later, when its column can be named.
+        errors = "replace" if self.encoding_doubt and not self._options.encoding else "strict"
         try:
-            with io.TextIOWrapper(_unpacked(self.path), self._encoding, newline="") as file:
+            with io.TextIOWrapper(_unpacked(self.path), self._encoding, errors, newline="") as file:
                 lines = (line.removeprefix("\ufeff") for line in file)
                 for row in csv.reader(lines, delimiter=separator, skipinitialspace=skip_spaces):
                     number += 1
