@@ -23,7 +23,10 @@ _ROUNDING = 2e-3  # relative: a spreadsheet adds exact numbers, and exports roun
 _SINGLE_PRECISION = 1e-7
 _LEAST_SHARE_SUMMED = 0.25  # of a row's numbers; the rest may be keys, averages or ratios
 _FEWEST_TERMS = 3  # in any column that counts 1, 2, 3, the third row is the sum of two
+_LEAST_GROWTH = 0.1  # of a typical term times the root of their number
+_ROWS_AT_ONCE = 10_000
 _HEAD_ROWS = 50  # in which groups that are too small to be sure of are followed up
+_MOST_MATCHES = 50  # that are weighed in one block
 _MOST_RUNS = 12
 _ROWS_ON_TOP = 2  # a grand total, then a subtotal
 _LABELLED_ROWS = 5_000
@@ -54,15 +57,27 @@ class _Run:
         # For each column: the sum so far, the sum of the sizes, and how many terms are not zero.
         self._sums, self._sizes, self._terms = np.zeros((3, width))
 
-    def matches(self, block: _Block) -> Iterator["_Match"]:
+    def follow(self, block: _Block) -> list["_Match"]:
+        sizes = np.abs(block.values)
+        # Even where signs cancel, a sum grows with the root of its terms, and soon leaves ordinary rows behind.
+        reach = _LEAST_GROWTH * self._sizes / np.sqrt(np.maximum(self._terms, 1))
+        matches = list(self._matches(block)) if self.top or (sizes.max(axis=0) > reach).any() else []
+        self._sums += block.values.sum(axis=0)
+        self._sizes += sizes.sum(axis=0)
+        self._terms += (sizes > 0).sum(axis=0)
+        return matches
+
+    def _matches(self, block: _Block) -> Iterator["_Match"]:
         values, on_top = block.values, self.top is not None
         sums = np.cumsum(values, axis=0) + self._sums
         totals = values if self.top is None else np.broadcast_to(self.top.values[0], values.shape)
         added = sums if on_top else sums - values
-        agrees = np.abs(added - totals) < _ROUNDING * np.abs(totals)
+        gaps = np.abs(added - totals)
+        agrees = gaps < _ROUNDING * np.abs(totals)
         likely = np.flatnonzero(agrees.any(axis=1))
         shares = agrees[likely].sum(axis=1) / np.count_nonzero(totals[likely], axis=1)
-        best_first = np.argsort(-shares, kind="stable")[:_HEAD_ROWS]
+        closest = (gaps[likely] / np.abs(totals[likely])).min(axis=1, where=agrees[likely], initial=1)
+        best_first = np.lexsort((closest, -shares))[:_MOST_MATCHES]
         for at in likely[best_first[shares[best_first] >= _LEAST_SHARE_SUMMED]]:
             columns, end = np.flatnonzero(agrees[at]), at + on_top
             if self._after and np.array_equal(self._after.total.values[0, columns], totals[at, columns]):
@@ -76,17 +91,15 @@ class _Run:
             total = self.top or block.since(block.start + at)
             oddness = _oddness(block.rows.iloc[max(end - _HEAD_ROWS, 0) : end], total.rows.iloc[0])
             yield _Match(total, int(terms.max()), evidence, oddness, self._after.weight if self._after else 0.0)
-        self._sums = sums[-1]
-        self._sizes += np.abs(values).sum(axis=0)
-        self._terms += np.count_nonzero(values, axis=0)
 
     @property
     def is_over(self) -> bool:
-        """Whether the sums have long passed the row on top."""
+        """Whether the sums have long passed the row on top, or their terms have outgrown it."""
         if self.top is None:
             return False
         top = np.abs(self.top.values[0])
-        return bool((np.abs(self._sums) < 2 * top).sum() < max(_LEAST_SHARE_SUMMED * np.count_nonzero(top), 1))
+        within_reach = (np.abs(self._sums) < 2 * top) & (_LEAST_GROWTH * self._sizes <= top * np.sqrt(self._terms))
+        return bool(within_reach.sum() < max(_LEAST_SHARE_SUMMED * np.count_nonzero(top), 1))
 
 
 @dataclass(frozen=True)
@@ -124,15 +137,15 @@ class TotalsCheck:
             rows = rows.iloc[:-1]
         if self._seen < _LABELLED_ROWS:
             self._check_labels(rows.head(_LABELLED_ROWS - self._seen), row_numbers)
-        numeric = rows.loc[:, [dtype.kind in "if" for dtype in rows.dtypes]]
-        step = block_rows(rows.shape[1])
-        for start in range(0, len(rows), step):
+        numeric = [column.to_numpy() for _, column in rows.items() if column.dtype.kind in "if"]
+        step = min(block_rows(rows.shape[1]), _ROWS_AT_ONCE)
+        for start in range(0, len(rows) if numeric else 0, step):
             part = slice(start, start + step)
-            values = numeric.iloc[part].to_numpy(float, copy=True)
+            values = np.array([column[part] for column in numeric], float).T
             values[~np.isfinite(values)] = 0
-            with np.errstate(over="ignore", invalid="ignore"):
-                self._check_sums(_Block(self._seen, rows.iloc[part], values, row_numbers[part]))
-            self._seen += len(values)
+            with np.errstate(all="ignore"):
+                self._check_sums(_Block(self._seen + start, rows.iloc[part], values, row_numbers[part]))
+        self._seen += len(rows)
 
     def _check_sums(self, block: _Block) -> None:
         end, width = block.start + len(block.rows), block.values.shape[1]
@@ -143,7 +156,7 @@ class TotalsCheck:
         for run in self._runs:  # which may grow meanwhile
             if run.start >= end or run.is_over:
                 continue
-            for match in run.matches(block.since(run.start)):
+            for match in run.follow(block.since(run.start)):
                 if match.is_sure:
                     side = "above" if run.top is None else "below"
                     raise self._refusal(match.total.row_numbers[0], f"holds the sums of the rows {side} it")

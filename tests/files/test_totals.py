@@ -62,6 +62,16 @@ def test_a_rounded_total_in_a_later_file(rng, tmp_path):
     assert len(read_table("2.csv", options=ReadOptions(skip_footer=1))) == 500
 
 
+@pytest.mark.parametrize("on_top", [False, True])
+@pytest.mark.parametrize("mean", [0, 5])
+def test_a_total_of_many_blocks(rng, mean, on_top):
+    rows = pd.DataFrame(rng.normal(mean, size=(35_000, 2)).round(3), columns=["a", "b"])
+    parts = [rows, rows.agg(["sum"])]
+    pd.concat(parts[::-1] if on_top else parts).to_csv("a.csv", index=False)
+    with pytest.raises(InputError, match="Row 2 " if on_top else "Row 35,002"):
+        list(stream_table("a.csv", chunk_rows=8_000))
+
+
 def test_a_total_of_events_alone(rng):
     rows = pd.DataFrame({"age": rng.integers(20, 80, 200), "y": rng.integers(0, 2, 200)})
     pd.concat([rows, rows[["y"]].agg(["sum"])]).to_csv("a.csv", index=False)
