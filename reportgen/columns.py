@@ -172,6 +172,9 @@ class Column:
             return MISSING
         if self.private or self.identifier:  # even a plain row number points at one row of the user's table
             return WITHHELD
+        is_code = self.kind != self._stored.kind
+        if is_code and not self._grouped and value not in self._stand_ins:
+            return WITHHELD
         if self.kind == "category" and isinstance(value, datetime.date):
             return f"{value:%b %Y}" if value in self._common else RARE
         if self.kind != "category" and self._is_telling(number := self._number(value)):

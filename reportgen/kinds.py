@@ -17,6 +17,7 @@ from reportgen.arrays import Floats
 Kind = Literal["number", "date", "category"]
 
 SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3}
+FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, as days since 1970
 _EPOCH = pd.Timestamp(0).as_unit("us")
 _ISO_DATE = re.compile(r"(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)(Z|[+-]\d\d:?\d\d)?")
 _NESTED = (list, dict, set, np.ndarray, bytearray)
@@ -116,7 +117,7 @@ class Dates(Storage):
         return ((moments.dt.as_unit("us") - _EPOCH) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
 
     def moments(self, numbers: Floats) -> pd.Series:
-        return self.plain(_EPOCH + _spans((numbers * SECONDS_IN["days"]).round()))
+        return self.plain(_EPOCH + _spans((numbers.clip(FIRST_DAY, LAST_DAY) * SECONDS_IN["days"]).round()))
 
     def native(self, numbers: Floats) -> pd.Series:
         return self.moments(numbers) if self.box is None else _objects(self.moments(numbers), self.box)

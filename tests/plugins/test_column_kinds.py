@@ -269,3 +269,25 @@ def test_a_new_code_between_known_ones_is_an_unseen_level(rng):
     report = fit_and_explain(forest_regressor(), X, X.branch / 5 + X.b, "extrapolation")
     assert "unseen-category" in codes(report)
     assert section(report, "extrapolation")["tables"]["outside"][0]["new_values"] == "30"
+
+
+def test_the_last_day_of_the_calendar_may_stand_for_never(rng):
+    numbers = pd.Series(rng.integers(0, 300, 400))
+    numbers.iloc[200::3] -= 300
+    X = normal_table(rng, 400, "b").assign(ends=dates(numbers).dt.date.where(numbers < 250, datetime.date.max))
+    model = forest_that_reads("ends", lambda ends: ends.map(datetime.date.toordinal))
+    report = fit_and_explain(model, X, numbers / 50 + X.b, "dependence", "extrapolation", "data", strict=True)
+    assert "out-of-range" in codes(report)
+    assert effect(report, "ends")["highest_at"] == "9999-12-31"
+
+
+def test_no_section_says_that_a_rankers_outcomes_were_not_given(rng):
+    X = normal_table(rng, 300, "ab").mask(rng.random((300, 2)) < 0.1)
+    y = (X.a > 0).astype(int) + (X.b > 0)
+    model = lightgbm.LGBMRanker(**LIGHTGBM).fit(X, y, group=[10] * 30)
+    record = reportgen.explain(model, X, y, X_train=X, y_train=y, strict=True).to_dict()
+    said = " ".join(text for found in record["sections"] for text in (found["summary"], *found["gaps"]))
+    assert "that the predictions can be set against" in said
+    assert "not given" not in said
+    assert "true outcomes" not in said
+    assert "No known outcomes" not in reportgen.case(model, X, 0, y=y).to_html()

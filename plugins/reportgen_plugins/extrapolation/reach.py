@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen import Column, Context, shared
 from reportgen.arrays import Floats, Ints
-from reportgen.kinds import TimesOfDay, type_code
+from reportgen.kinds import FIRST_DAY, LAST_DAY, TimesOfDay, type_code
 from reportgen_plugins.extrapolation.novelty import share_of
 from reportgen_plugins.extrapolation.trend import binned_means
 
@@ -86,6 +86,8 @@ def _curve(ctx: Context, column: Column) -> Curve | None:
     start, stop = max(low - margin, low / 2) if low >= 0 else low - margin, high + margin
     if isinstance(column.storage, TimesOfDay):
         stop = min(stop, max(high, _LAST_MINUTE))
+    elif column.kind == "date":
+        start, stop = max(start, FIRST_DAY), min(stop, LAST_DAY)
     bulk = _bulk(then if len(then) else now)
     if low == known[0] and bulk[0] - low > _FAR * np.ptp(bulk) > 0:  # a code, such as the year 1000
         start, stop = bulk[0], high + 0.12 * (high - bulk[0])
