@@ -1,5 +1,6 @@
 """Ordered columns in any wrapping, and columns that are neither numbers nor levels, through whole reports."""
 
+import dataclasses
 import datetime
 from decimal import Decimal
 
@@ -16,6 +17,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import reportgen
 from reportgen import Column
+from reportgen.host.scoring import score
 from tests.support import (
     LIGHTGBM,
     codes,
@@ -167,7 +169,8 @@ def test_infinity_has_its_own_point_and_does_not_hide_the_end_of_the_range(rng, 
     X.loc[600::3, "ratio"] += 4 * np.sign(infinity)
     y = (6 + 3 * X.b) * np.isinf(X.ratio) + X.b / 2 + rng.normal(size=1200) / 2
     report = fit_and_explain(lightgbm.LGBMRegressor(min_child_samples=3, **LIGHTGBM), X, y, ..., strict=True)
-    assert effect(report, "ratio")["highest_at"] == label or span(report, "ratio") > 4
+    assert effect(report, "ratio")["highest_at"] == label
+    assert span(report, "ratio") > 4
     assert label in [point["value"] for point in section(report, "dependence")["figures"]["curve-2"]["data"]]
     assert section(report, "extrapolation")["tables"]["outside"][0]["rows"] > 150
 
@@ -281,10 +284,14 @@ def test_the_last_day_of_the_calendar_may_stand_for_never(rng):
     assert effect(report, "ends")["highest_at"] == "9999-12-31"
 
 
-def test_no_section_says_that_a_rankers_outcomes_were_not_given(rng):
+def test_no_section_says_that_outcomes_were_not_given_when_they_only_cannot_be_judged(rng, monkeypatch):
+    def unjudged(*arguments, **options):
+        return dataclasses.replace(score(*arguments, **options), unjudged="The model only ranks rows.")
+
+    monkeypatch.setattr("reportgen.host.context.score", unjudged)
     X = normal_table(rng, 300, "ab").mask(rng.random((300, 2)) < 0.1)
     y = (X.a > 0).astype(int) + (X.b > 0)
-    model = lightgbm.LGBMRanker(**LIGHTGBM).fit(X, y, group=[10] * 30)
+    model = forest_regressor().fit(X, y)
     record = reportgen.explain(model, X, y, X_train=X, y_train=y, strict=True).to_dict()
     said = " ".join(text for found in record["sections"] for text in (found["summary"], *found["gaps"]))
     assert "that the predictions can be set against" in said
