@@ -1,4 +1,4 @@
-"""One interface over the tree route and the predict route, in the user's own columns and labels."""
+"""One interface over the routes, in the user's own columns and labels."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
@@ -9,18 +9,17 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.outcome import OUTCOMES, Outcome
 from reportgen.errors import InputError, Unexplainable, suggest
-from reportgen.explainer import self_check
-from reportgen.explainer.edges import split_range
 from reportgen.explainer.permutation import rise_in_loss
-from reportgen.explainer.predict_route import PredictRoute
 from reportgen.explainer.results import Contributions, Interaction
-from reportgen.explainer.route import Route, Scale
+from reportgen.explainer.route_choice import choose_route
+from reportgen.explainer.routes.route import Capabilities, Scale
+from reportgen.explainer.routes.steadiness import Unsteadiness
 from reportgen.explainer.targets import as_series, as_truth, as_weights, check_same_order, find_output
-from reportgen.explainer.tree_route import TreeRoute
 from reportgen.limits import MAX_CLASSES, MAX_COLUMNS
-from reportgen.metrics import Metric, choose, metrics_for
-from reportgen.models import Model, Unreadable, read_trees
+from reportgen.metrics import Metric, choose
+from reportgen.models import Model
 from reportgen.models.frames import own_gaps
 
 _Z_95 = 1.959964
@@ -32,9 +31,8 @@ class Explainer:
     `X` gives the columns, and the rows on which the trees are checked against the model's own predict.
     """
 
-    route: Literal["trees", "predict"]
-    reason: str  # why this route was taken
-    tolerance: float | None = None  # how closely the trees matched the model's own predict
+    reason: str  # why its route was taken
+    tolerance: float | None  # how closely the trees matched the model's own predict
 
     def __init__(self, model: Any, X: Any, output: Any = None, n_jobs: int | None = None) -> None:
         _refuse_above(MAX_COLUMNS, getattr(X, "shape", (0,))[1:], "columns")
@@ -48,54 +46,61 @@ class Explainer:
             self.output_index = find_output(output, self.model.outputs, self.task)
         rows = self.model.rows(X)
         self._gaps = own_gaps(rows)
-        self._trees = self._read(rows, joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs))
-        self._route: Route = self._trees or PredictRoute(self.model, rows)
-        self.unsteadiness = self._route.unsteadiness if isinstance(self._route, PredictRoute) else None
-        self._covers_of: str | None = None  # the rows from which the trees' covers were counted afresh
-        self.route = "trees" if self._trees else "predict"
+        n_jobs = joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs)
+        self._route, self.reason, self.tolerance = choose_route(self.model, rows, n_jobs)
         if output is None:
             self.output_index = self._default_output(rows)
         self.output = self.model.outputs[self.output_index]
+        self.outcome: Outcome = OUTCOMES[self.task](
+            index=self.output_index,
+            classes=self.classes,
+            positive=self.model.positive,
+            threshold=self.model.threshold,
+            has_probabilities=self.model.has_probabilities(rows),
+        )
+
+    @property
+    def route(self) -> str:
+        return self._route.name
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self._route.capabilities
 
     @property
     def bagged(self) -> bool:
         """Whether each tree is a prediction of its own, so that `tree_spread` means something."""
-        return self._trees is not None and self._trees.trees.bagged
+        return self._route.bagged
 
     @property
     def n_trees(self) -> int | None:
-        return self._trees.n_trees if self._trees else None
+        return self._route.n_trees
 
     @property
     def raw_scale(self) -> str | None:
         """The name of the raw scale, such as "log-odds", or None if it is the output's own."""
-        if isinstance(self._route, PredictRoute):
-            return "log-odds" if self._route.uses_log_odds else None
-        return self._trees.trees.link.scale if self._trees and self._trees.trees.link.function else None
+        return self._route.raw_scale
 
     @property
     def used_columns(self) -> list[Hashable] | None:
         """The columns that some split reads. None on the predict route."""
-        return [self.columns[position] for position in self._trees.used_columns] if self._trees else None
+        positions = self._route.used_columns
+        return None if positions is None else [self.columns[position] for position in positions]
+
+    @property
+    def unsteadiness(self) -> Unsteadiness | None:
+        return self._route.unsteadiness
 
     @property
     def metrics(self) -> dict[str, Metric]:
         """The metrics that suit this model, the default first."""
-        return metrics_for(self.task, self.model.positive, self.model.threshold)
+        return dict(self.outcome.metrics)
 
     def starting_from(self, rows: pd.DataFrame, weights: Floats, described: str, *, are_training_rows: bool) -> Self:
         """One whose contributions start from these rows, unless the trees' own covers count the training rows."""
-        if self._trees is None:
-            return self
-        # Weights in training need leave no trace in the trees, but the training rows show them.
-        if self._trees.trees.covers_count_rows and (
-            not are_training_rows or self._trees.starts_from_mean_of(rows, weights)
-        ):
-            return self
-        recounted = copy(self)
-        recounted._route = recounted._trees = self._trees.recounted(rows, weights)
-        recounted._covers_of = described
-        return recounted
+        explainer = copy(self)
+        explainer._route = self._route.starting_from(rows, weights, described, are_training_rows=are_training_rows)
+        return explainer
 
     def predict(self, X: Any, scale: Scale = "output") -> Floats:
         """The prediction, or the probability of the explained class."""
@@ -103,7 +108,7 @@ class Explainer:
 
     def predict_all(self, X: Any) -> Floats:
         """What metrics take: a column of probabilities for each class, or the 1-D prediction of a regression."""
-        return self._for_metrics(self._route.predict(self.model.rows(X), "output"))
+        return self.outcome.for_metrics(self._route.predict(self.model.rows(X), "output"))
 
     def decide(self, X: Any) -> Ints:
         """The position in `classes` of the class that the model decides on, by its own rule."""
@@ -120,8 +125,8 @@ class Explainer:
         rows, scale = self.model.rows(X), _checked(scale)
         references = None if reference is None else self.model.rows(reference)
         self._require_steady()
-        if method == "path" and self._trees:
-            shares = self._trees.path(rows, self.output_index, scale)
+        if method == "path" and self.capabilities.paths:
+            shares = self._route.path(rows, self.output_index, scale)
         else:
             method, shares = "shapley", self._route.shapley(rows, self.output_index, scale, references)
         self._require_answers(shares.values, rows)
@@ -130,9 +135,8 @@ class Explainer:
             None if cells is None else pd.DataFrame(cells, index, self._labels, copy=False)
             for cells in (shares.values, shares.error)
         )
-        linked = self._trees is not None and scale == "output" and self.raw_scale is not None
-        start = self._start_in_words(references, linked)
-        return Contributions(shares.base, values, method, start, error is None and not linked, error)
+        start = self._start_in_words(references, shares.linked)
+        return Contributions(shares.base, values, method, start, error is None and not shares.linked, error)
 
     def ice(self, X: Any, feature: Hashable, grid: Iterable[Any], scale: Scale = "output") -> Floats:
         """Rows by grid: each row's prediction when `feature` takes each value and all else stays."""
@@ -168,18 +172,19 @@ class Explainer:
         weights = None if weights is None else as_weights(weights, len(rows))
         groups = {name: [name] for name in self.columns} if groups is None else groups
         members = {name: [self._position(feature) for feature in group] for name, group in groups.items()}
-        used = set(self._trees.used_columns if self._trees else range(len(self.columns)))
-        members = {name: group for name, group in members.items() if not used.isdisjoint(group)}
+        if self._route.used_columns is not None:
+            used = set(self._route.used_columns)
+            members = {name: group for name, group in members.items() if not used.isdisjoint(group)}
 
         rng = np.random.default_rng(seed)
         donors = np.array([rng.permutation(len(rows)) for _ in range(repeats)])
         # Shuffling no columns gives the plain predictions, which both routes have at hand.
         shuffles = self._route.shuffled(rows, [[], *members.values()], donors)
-        unshuffled = loss(truth, self._for_metrics(next(shuffles)[0]), weights)
+        unshuffled = loss(truth, self.outcome.for_metrics(next(shuffles)[0]), weights)
         rises = {}
         for name, predicted in zip(members, shuffles, strict=True):
             self._require_answers(predicted, rows)
-            losses = [loss(truth, self._for_metrics(one), weights) for one in predicted]
+            losses = [loss(truth, self.outcome.for_metrics(one), weights) for one in predicted]
             rises[name] = rise_in_loss(unshuffled, losses, donors)
         rise, error = np.array([rises.get(name, (0.0, 0.0)) for name in groups]).reshape(-1, 2).T
         table = {"importance": rise, "low": rise - _Z_95 * error, "high": rise + _Z_95 * error, "error": error}
@@ -230,35 +235,22 @@ class Explainer:
 
     def tree_spread(self, X: Any) -> Floats:
         """The standard deviation of the prediction across the trees of a bagged forest."""
-        if self._trees is None or not self.bagged:
+        if not self.bagged:
             raise InputError("Only a bagged forest has a spread across trees, and this model is not one.")
-        return self._trees.tree_spread(self.model.rows(X), self.output_index)
+        return self._route.tree_spread(self.model.rows(X), self.output_index)
 
     def builtin_importance(self) -> pd.Series | None:
         """The library's own measure, summed for each of the user's columns, if it has one."""
-        values = self._trees.trees.builtin_importance if self._trees else None
+        values = self._route.builtin_importance()
         return None if values is None else pd.Series(values, self._labels)
 
     def bounds(self) -> tuple[float, float] | None:
         """A floor and a ceiling that the trees cannot pass, whatever the input. None on the predict route."""
-        return self._trees.bounds(self.output_index) if self._trees else None
+        return self._route.bounds(self.output_index)
 
     def split_range(self, X: Any, feature: Hashable) -> tuple[float, float] | None:
         """The lowest and highest split on a numeric column, in its own units. Beyond them the model is flat."""
-        return split_range(self._trees, self.model.rows(X), self._position(feature)) if self._trees else None
-
-    def _read(self, rows: pd.DataFrame, n_jobs: int) -> TreeRoute | None:
-        try:
-            trees = read_trees(self.model, rows)
-            route = TreeRoute(trees, n_columns=len(self.columns), binary=self.task == "binary", n_jobs=n_jobs)
-            self.tolerance = self_check.check(self.model, route, rows)
-        except InputError:
-            raise
-        except (Unreadable, ValueError) as error:
-            self.reason = str(error)
-            return None
-        self.reason = "The model's trees were read, and they reproduce its own predictions."
-        return route
+        return self._route.split_range(self.model.rows(X), self._position(feature))
 
     def _require_steady(self) -> None:
         if self.unsteadiness and self.unsteadiness.spoils_explanations:
@@ -279,9 +271,6 @@ class Explainer:
             return self.model.positive or 0
         return int(np.bincount(self._route.predict(rows, "output").argmax(axis=1)).argmax())
 
-    def _for_metrics(self, outputs: Floats) -> Floats:
-        return outputs[:, self.output_index] if self.task == "regression" else outputs
-
     def _position(self, feature: Hashable) -> int:
         if feature not in self._labels:
             raise InputError(f"The model has no column {feature!r}. {suggest(feature, self.columns)}")
@@ -290,12 +279,7 @@ class Explainer:
     def _start_in_words(self, references: pd.DataFrame | None, linked: bool) -> str:
         if references is not None and len(references) == 1:
             return "the prediction for the reference row"
-        if references is not None:
-            over = f"the {len(references):,} reference rows"
-        elif isinstance(self._route, PredictRoute):
-            over = f"{len(self._route.background)} rows spread evenly through the data"
-        else:
-            over = self._covers_of or "the training rows, as the trees weigh them"
+        over = self._route.start if references is None else f"the {len(references):,} reference rows"
         if linked:
             return f"the prediction that goes with the average {self.raw_scale} over {over}"
         return f"the average prediction over {over}"

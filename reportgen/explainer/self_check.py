@@ -13,7 +13,7 @@ from pandas.api.types import is_numeric_dtype
 
 from reportgen.arrays import Bools, Floats
 from reportgen.errors import InputError
-from reportgen.explainer.tree_route import TreeRoute
+from reportgen.explainer.routes.trees import TreeRoute
 from reportgen.kernels.ensemble import LEAF
 from reportgen.models import Model, TreeModel, Unreadable
 from reportgen.models.adapters import adapter_for

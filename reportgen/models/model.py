@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import joblib
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.outcome import Task
 from reportgen.errors import InputError, quoted
 from reportgen.models.adapters import Adapter, adapter_for
 from reportgen.models.calling import decision_rule, known_classes, objective_of, predicts_labels, several_targets
@@ -30,8 +31,6 @@ from reportgen.models.names import (
 from reportgen.models.objective import Objective, why_unjudged
 from reportgen.models.quiet import quietly
 from reportgen.models.scores import ScoreMeaning
-
-Task = Literal["regression", "binary", "multiclass"]
 
 _TRIAL_ROWS = 32
 _ROUNDING = 1e-5
@@ -77,7 +76,7 @@ class Model:
         self._classes = () if meaning else known_classes(self.layers)
         self.lists_classes = bool(self._classes)
         self._predicts_labels = self.lists_classes and predicts_labels(self.layers)
-        self.gives_probabilities = not self._predicts_labels or self._adapter.gives_probabilities(fitted)
+        self._gives_scores = not self._predicts_labels or self._adapter.gives_probabilities(fitted)
         self.gives_log_odds = self.lists_classes and self.objective.estimand == "log-odds"
         trial = self._numbers(rows.iloc[:_TRIAL_ROWS])
         if not self.lists_classes:
@@ -121,6 +120,15 @@ class Model:
         totals = numbers.sum(axis=1, keepdims=True)
         return np.divide(numbers, totals, out=numbers, where=(np.abs(totals - 1) > _ROUNDING) & (totals > 0))
 
+    def has_probabilities(self, rows: pd.DataFrame) -> bool:
+        """False for a classifier that only names a class, whose ones and zeros are no claim of certainty."""
+        if self.task == "regression" or not self._gives_scores:
+            return False
+        parts = (rows.iloc[:_TRIAL_ROWS], rows)
+        return hasattr(self.fitted, "predict_proba") or any(
+            not np.isin(self.predict(part), (0, 1)).all() for part in parts
+        )
+
     def decide(self, rows: pd.DataFrame) -> Ints:
         """The position in `outputs` of the class that the model decides on, by its own rule."""
         if self._predicts_labels:
@@ -140,7 +148,7 @@ class Model:
         return positions
 
     def _numbers(self, rows: pd.DataFrame) -> Floats:
-        if not self.gives_probabilities:
+        if not self._gives_scores:
             return np.eye(len(self._classes))[self._decisions(rows)]
         result = self._call(partial(self._adapter.predict, self.fitted), rows)
         try:

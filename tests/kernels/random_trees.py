@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from reportgen.explainer.tree_route import TreeRoute
+from reportgen.explainer.routes.trees import TreeRoute
 from reportgen.kernels.ensemble import LEAF, Ensemble, Tree
 from reportgen.models.tree_model import Link, TreeModel
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import quad_vec
 from scipy.special import expit, softmax
 
-from reportgen.explainer.link_shares import mean_gradient
+from reportgen.explainer.routes.link_shares import mean_gradient
 from reportgen.models.tree_model import Link
 from tests.kernels import oracles
 from tests.kernels.random_trees import IDENTITY, random_model, random_rows, route_of

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from reportgen.explainer.tree_route import TreeRoute
+from reportgen.explainer.routes.trees import TreeRoute
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models.tree_model import Link
 from tests.kernels import oracles
@@ -67,14 +67,14 @@ def test_facts_come_from_the_reachable_nodes():
         model_of([SOUND, with_entry("threshold", 0, -3), with_entry("threshold", 2, np.inf)], range(3), [10])
     )
     assert (route.n_trees, route._forest.n_nodes, route._forest.depth, route.used_columns) == (3, 15, 2, [0, 2])
-    assert [route.thresholds(feature).tolist() for feature in range(3)] == [[-3, 0.5], [], [-1.5]]
+    assert [route.thresholds[feature].tolist() for feature in range(3)] == [[-3, 0.5], [], [-1.5]]
     assert route.bounds(0) == (4, 28)
     assert route.path(pd.DataFrame(np.zeros((1, 3))), 0, "raw").base == 10 + 3 * 1.5
 
 
 def test_a_model_without_trees_is_its_base():
     route = route_of(model_of([], range(2), [3.0]))
-    assert (route.bounds(0), route.used_columns, route.thresholds(1).tolist()) == ((3, 3), [], [])
+    assert (route.bounds(0), route.used_columns, route.thresholds[1].tolist()) == ((3, 3), [], [])
 
 
 @pytest.mark.parametrize("missing_left", [False, True])
@@ -101,7 +101,7 @@ def test_the_split_test_is_exact_at_the_extremes(missing_left):
         model = model_of([tree], range(3))
         route = route_of(model)
         assert_array_equal(route.predict(rows, "raw"), oracles.margins(model, rows))
-        assert route.thresholds(0).tolist() == ([edge] if np.isfinite(edge) else [])
+        assert route.thresholds[0].tolist() == ([edge] if np.isfinite(edge) else [])
 
 
 def test_boosted_trees_are_not_predictions():

@@ -16,8 +16,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from reportgen import kernels
-from reportgen.explainer import tree_route
-from reportgen.explainer.encoding import EncodedRows
+from reportgen.explainer.routes import trees as tree_route
+from reportgen.explainer.routes.encoding import EncodedRows
 from reportgen.kernels import dependence, forest, pairs, permutation, predict, reference_count, reference_walk, shapley
 from reportgen.kernels.tasks import in_order, stages
 from tests.kernels.random_trees import random_model, random_rows, route_of

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from reportgen.explainer.routes.trees import TreeRoute
 from reportgen.explainer.self_check import check
-from reportgen.explainer.tree_route import TreeRoute
 from reportgen.kernels.ensemble import LEAF
 
 

@@ -1,17 +1,18 @@
 """The route through the kernels: encodes the user's rows, walks the trees, and carries the result through the link."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.explainer.encoding import EncodedRows, encoded_grid
-from reportgen.explainer.link_shares import mean_gradient, through
-from reportgen.explainer.route import Scale, Shares
+from reportgen.estimation.estimate import mean
+from reportgen.explainer.routes.encoding import EncodedRows, encoded_grid
+from reportgen.explainer.routes.link_shares import mean_gradient, through
+from reportgen.explainer.routes.route import Capabilities, Route, RowBudget, Scale, Shares
+from reportgen.explainer.routes.split_range import split_range
 from reportgen.kernels import facts
 from reportgen.kernels.covers import leaf_covers, with_covers
 from reportgen.kernels.dependence import dependence, ice
@@ -22,7 +23,6 @@ from reportgen.kernels.predict import leaf_values, margins, path_contributions
 from reportgen.kernels.reference import against_references
 from reportgen.kernels.shapley import by_covers
 from reportgen.kernels.tasks import spans
-from reportgen.metrics import mean
 from reportgen.models.tree_model import TreeModel
 
 _CELLS_AT_ONCE = 1 << 23
@@ -31,8 +31,11 @@ _ROWS_COMPARED = 2000
 _CLEARLY = 4  # standard errors
 
 
-class TreeRoute:
-    """Implements `Route`. Raises ValueError if the trees are not sound."""
+class TreeRoute(Route):
+    """Raises ValueError if the trees are not sound."""
+
+    name = "trees"
+    n_trees: int
 
     def __init__(self, trees: TreeModel, *, n_columns: int, binary: bool, n_jobs: int) -> None:
         self.trees = trees
@@ -42,6 +45,17 @@ class TreeRoute:
         self._n_margins = len(self._forest.base)
         self._encode = EncodedRows(trees)
         self.n_trees = len(self._forest.trees)
+        self.bagged = trees.bagged
+        self.raw_scale = trees.link.scale if trees.link.function else None
+        self.start = "the training rows, as the trees weigh them"
+        self.capabilities = Capabilities(
+            row_budget=RowBudget(permutation=5000, contributions=500, interactions=400),
+            exact=True,
+            paths=True,
+            own_start=True,
+            spread=trees.bagged and self.n_trees > 1,
+            bounded=True,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Packing again is quick, and halves what is sent.
@@ -50,31 +64,25 @@ class TreeRoute:
             "binary": self._binary,
             "n_jobs": self._forest.n_jobs,
         }
-        return partial(TreeRoute, **settings), (self.trees,), self._covers
+        recounted = None if self._covers is None else (self._covers, self.start)
+        return partial(TreeRoute, **settings), (self.trees,), recounted
 
-    def __setstate__(self, covers: Floats) -> None:
-        self._covers, self._forest = covers, with_covers(self._forest, covers)
-        vars(self).pop("_start", None)
+    def __setstate__(self, recounted: tuple[Floats, str]) -> None:
+        self._covers, self.start = recounted
+        self._forest = with_covers(self._forest, self._covers)
+        vars(self).pop("_start_margins", None)
 
-    def recounted(self, rows: pd.DataFrame, weights: Floats) -> "TreeRoute":
-        """The same trees with the covers of these rows, so that contributions start from their mean margins."""
+    def starting_from(self, rows: pd.DataFrame, weights: Floats, described: str, *, are_training_rows: bool) -> Self:
+        # Weights in training need leave no trace in the trees, but the training rows show them.
+        if self.trees.covers_count_rows and (not are_training_rows or self._starts_from_mean_of(rows, weights)):
+            return self
         covers = np.zeros(len(self._forest.nodes.split))
         for chunk in spans(len(rows), min(_CELLS_AT_ONCE // (len(self._forest.source) + 1), _ROWS_COUNTED_AT_ONCE)):
             covers += leaf_covers(self._forest, self._encode.afresh(rows.iloc[chunk]), weights[chunk])
-        route = object.__new__(TreeRoute)
+        route = object.__new__(type(self))  # as a copy would pack the trees again
         vars(route).update(vars(self))
-        route.__setstate__(covers)
+        route.__setstate__((covers, described))
         return route
-
-    def starts_from_mean_of(self, rows: pd.DataFrame, weights: Floats) -> bool:
-        """Whether the trees' own starting margins are these rows' mean margins, but for sampling noise."""
-        step = math.ceil(len(rows) / _ROWS_COMPARED)
-        raw = self._by_chunks(rows.iloc[::step], partial(margins, self._forest), (self._n_margins,))
-        means = [mean(column, weights[::step]) for column in raw.T]
-        return all(
-            abs(one.value - start) <= _CLEARLY * one.error + 1e-9 * abs(start)
-            for one, start in zip(means, self._start, strict=True)
-        )
 
     def predict(self, rows: pd.DataFrame, scale: Scale) -> Floats:
         def of_chunk(encoded: Floats) -> Floats:
@@ -84,14 +92,13 @@ class TreeRoute:
 
     def shapley(self, rows: pd.DataFrame, output: int, scale: Scale, reference: pd.DataFrame | None) -> Shares:
         if reference is None:
-            return self._shares(rows, output, scale, self._start, by_covers)
+            return self._shares(rows, output, scale, self._start_margins, by_covers)
         references = self._encode(reference)
         start = margins(self._forest, references).mean(axis=0)
         return self._shares(rows, output, scale, start, partial(against_references, references=references))
 
     def path(self, rows: pd.DataFrame, output: int, scale: Scale) -> Shares:
-        """The tree interpreter: each split on a row's path credits its column with the change in the mean."""
-        return self._shares(rows, output, scale, self._start, path_contributions)
+        return self._shares(rows, output, scale, self._start_margins, path_contributions)
 
     def ice(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int, scale: Scale) -> Floats:
         if not len(rows) or not len(grid):
@@ -123,11 +130,9 @@ class TreeRoute:
         return {(int(columns[first]), int(columns[second])): float(scores[first, second]) for first, second in pairs}
 
     def tree_spread(self, rows: pd.DataFrame, output: int) -> Floats:
-        """For each row, the standard deviation across a bagged model's trees, each taken as a prediction of its own."""
         return self._by_chunks(rows, lambda encoded: self._each_tree(encoded, output).std(axis=1), (), self.n_trees)
 
     def bounds(self, output: int) -> tuple[float, float]:
-        """A floor and a ceiling that the output cannot pass. No row need reach them, and they may be infinite."""
         lowest, highest = facts.margin_bounds(self._forest)
         own = np.arange(self._n_margins) == self._margin(output)
         # A link may turn between the ends, as the square that undoes a square root does at zero.
@@ -142,17 +147,28 @@ class TreeRoute:
         """The columns that some split reads."""
         return facts.used_columns(self._forest).tolist()
 
-    def thresholds(self, feature: int) -> Floats:
-        """The distinct finite thresholds of an encoded feature, in order."""
-        return self._thresholds[feature].copy()
+    def builtin_importance(self) -> Floats | None:
+        return self.trees.builtin_importance
+
+    def split_range(self, rows: pd.DataFrame, column: int) -> tuple[float, float] | None:
+        return split_range(self.trees, self.thresholds, rows, column)
 
     @cached_property
-    def _thresholds(self) -> list[Floats]:
+    def thresholds(self) -> list[Floats]:
+        """The distinct finite thresholds of each encoded feature, in order."""
         return facts.thresholds(self._forest)
 
     @cached_property
-    def _start(self) -> Floats:
+    def _start_margins(self) -> Floats:
         return self._forest.start
+
+    def _starts_from_mean_of(self, rows: pd.DataFrame, weights: Floats) -> bool:
+        """Whether the trees' own starting margins are these rows' mean margins, but for sampling noise."""
+        sample = np.random.default_rng(0).permutation(len(rows))[:_ROWS_COMPARED]
+        raw = self._by_chunks(rows.iloc[sample], partial(margins, self._forest), (self._n_margins,))
+        means = [mean(column, weights[sample]) for column in raw.T]
+        noise = _CLEARLY * np.array([one.error for one in means])
+        return np.allclose([one.value for one in means], self._start_margins, rtol=1e-9, atol=noise)
 
     def _by_chunks(
         self, rows: pd.DataFrame, compute: Callable[[Floats], Floats], shape: tuple[int, ...], working_cells: int = 0
@@ -192,7 +208,7 @@ class TreeRoute:
         own = computed[self._margin(output)]
         if not self._is_linked(scale):
             return self._outputs(own[..., None], scale)[..., output if self._binary else 0]
-        raw = np.tile(self._start, (*own.shape, 1))
+        raw = np.tile(self._start_margins, (*own.shape, 1))
         for margin, values in computed.items():
             raw[..., margin] = values
         return self._outputs(raw, scale)[..., output]
@@ -221,7 +237,8 @@ class TreeRoute:
         values = self._by_chunks(rows, of_chunk, (self._forest.n_columns,))
         mirrored = self._binary and output == 0
         # Subtracting from zero, unlike negating, leaves no zero with a minus sign.
-        return Shares(float(self._outputs(start[None], scale)[0, output]), 0.0 - values if mirrored else values)
+        values = 0.0 - values if mirrored else values
+        return Shares(float(self._outputs(start[None], scale)[0, output]), values, linked=self._is_linked(scale))
 
 
 def _disjoint_runs(groups: Sequence[Sequence[int]], most: int) -> Iterator[list[Sequence[int]]]:

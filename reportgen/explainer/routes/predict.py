@@ -1,5 +1,6 @@
 """The route for any model: builds altered rows in large batches and calls the model's own predict."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations
@@ -8,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.explainer.route import Scale, Shares
-from reportgen.explainer.steadiness import measure_unsteadiness
+from reportgen.explainer.routes.route import Capabilities, Route, RowBudget, Scale, Shares
+from reportgen.explainer.routes.steadiness import measure_unsteadiness
 from reportgen.kernels.tasks import spans
 from reportgen.models import Model
 from reportgen.models.frames import all_sparse, coded, from_arrays
@@ -21,8 +22,10 @@ _FEWEST_ORDERS = 32
 _SCREENED_COLUMNS = 12
 
 
-class PredictRoute:
-    """Implements `Route`. Its raw scale is log-odds for a classifier that is never certain, else the output."""
+class PredictRoute(Route):
+    """Its raw scale is log-odds for a classifier that is never certain, and otherwise the output's own."""
+
+    name = "predict"
 
     def __init__(self, model: Model, rows: pd.DataFrame) -> None:
         self._model = model
@@ -32,58 +35,66 @@ class PredictRoute:
         self.unsteadiness = measure_unsteadiness(model, sample, predicted)
         if (answered := np.isfinite(predicted).all(axis=1)).any():
             sample, predicted = sample[answered], predicted[answered]
-        self.uses_log_odds = model.task != "regression" and bool((predicted > 0).all())
+        self.raw_scale = "log-odds" if model.task != "regression" and (predicted > 0).all() else None
         # Evenly spaced in order of prediction, so that their average is close to that of all rows.
         count = min(_BACKGROUND_ROWS, len(sample))
         spaced = ((np.arange(count) + 0.5) * len(sample) / count).astype(np.intp)
-        self.background = sample.iloc[np.argsort(predicted[:, -1].round(9), kind="stable")[spaced]]
+        self._background = sample.iloc[np.argsort(predicted[:, -1].round(9), kind="stable")[spaced]]
+        self.start = f"{count} rows spread evenly through the data"
+        self.capabilities = Capabilities(row_budget=_row_budget(len(model.columns)))
 
     def predict(self, rows: pd.DataFrame, scale: Scale) -> Floats:
         predicted = np.vstack([self._model.predict(rows.iloc[span]) for span in spans(len(rows), self._batch)])
-        if scale == "output" or not self.uses_log_odds:
+        if scale == "output" or self.raw_scale is None:
             return predicted
         logs = np.log(np.maximum(predicted, 1e-15))
         return logs - logs[:, ::-1] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
 
     def shapley(self, rows: pd.DataFrame, output: int, scale: Scale, reference: pd.DataFrame | None) -> Shares:
-        """Walks from each reference row to the row, a column at a time, in random orders and their reverses.
+        """Permutation sampling: walks from each reference row to the row, a column at a time.
 
         Every walk adds up, so the average does. All rows share the orders, so a row's values do not depend on others.
         """
-        reference = self.background if reference is None else reference
-        width, references = rows.shape[1], len(reference)
-        draws = max(2, -(-_FEWEST_ORDERS // references))
-        forward = np.random.default_rng(0).permuted(np.tile(np.arange(width), (references, draws, 1)), axis=-1)
-        turns = np.stack([forward, width - 1 - forward], axis=2).reshape(-1, width)  # the step at which a column moves
-        walks, starts = len(turns), np.repeat(np.arange(references), 2 * draws)
-        at_start = self.predict(reference, scale)[:, output]
+        reference = self._background if reference is None else reference
+        pairs = max(2, math.ceil(_FEWEST_ORDERS / len(reference)))
+        orders = _antithetic_orders(len(reference), pairs, rows.shape[1])
+        at_reference = self.predict(reference, scale)[:, output]
+        values, errors = [], []
+        for block in spans(len(rows), _CELLS_AT_ONCE // orders.size):
+            gains = self._marginal_gains(rows.iloc[block], reference, at_reference, orders, output, scale)
+            by_pair = gains.reshape(-1, len(reference), pairs, 2, rows.shape[1]).mean(axis=3)
+            values.append(by_pair.mean(axis=(1, 2)))
+            errors.append(np.sqrt(by_pair.var(axis=2, ddof=1).mean(axis=1) / (len(reference) * pairs)))
+        return Shares(float(at_reference.mean()), np.concatenate(values), np.concatenate(errors))
 
-        def of_rows(block: pd.DataFrame) -> Floats:
-            pool = self._model.for_many_calls(pd.concat([block, reference]))
-            codes, at_end = _codes(pool, range(width)), self.predict(block, scale)[:, output]
-            # A step moves the prediction only if it changes a value, and the last to do so arrives at the row itself.
-            moves = codes[: len(block), None] != codes[len(block) + starts]
-            moves = np.take_along_axis(moves, turns.argsort(axis=1)[None], axis=2)
-            made = moves.cumsum(axis=2)
-            arrived = made == made[:, :, -1:]
-            row, walk, step = np.nonzero(moves & ~arrived)
+    def _marginal_gains(
+        self, rows: pd.DataFrame, reference: pd.DataFrame, at_reference: Floats, orders: Ints, output: int, scale: Scale
+    ) -> Floats:
+        """Rows by walks by columns: how far the prediction moves as the column takes the row's value."""
+        n_walks, width = orders.shape
+        origins = np.repeat(np.arange(len(reference)), n_walks // len(reference))  # each walk's reference row
+        pool = self._model.for_many_calls(pd.concat([rows, reference]))
+        codes = _codes(pool, range(width))
 
-            def pick(at: Ints) -> Callable[[int], Ints]:
-                own, theirs, turn, now = row[at], len(block) + starts[walk[at]], walk[at], step[at]
-                return lambda column: np.where(turns[turn, column] <= now, own, theirs)
+        # These are rows by walks by steps. Only a step that changes a value needs a prediction, and the last to do so
+        # arrives at the row itself.
+        differs = codes[: len(rows), None] != codes[len(rows) + origins]
+        changes = np.take_along_axis(differs, orders.argsort(axis=1)[None], axis=2)
+        changes_made = changes.cumsum(axis=2)
+        has_arrived = changes_made == changes_made[:, :, -1:]
+        row, walk, step = np.nonzero(changes & ~has_arrived)
 
-            after = np.empty((len(block), walks, width + 1))  # by the number of moves made
-            after[:, :, 0] = at_start[starts]
-            after[row, walk, made[row, walk, step]] = self._mixed(pool, row.shape, pick, scale, output)
-            along = np.where(arrived & (made > 0), at_end[:, None, None], np.take_along_axis(after, made, axis=2))
-            gains = np.take_along_axis(np.diff(along, prepend=after[:, :, :1]), turns[None], axis=2)
-            gains = gains.reshape(len(block), references, draws, 2, width).mean(axis=3)
-            variance = gains.var(axis=2, ddof=1).mean(axis=1) / (references * draws)
-            return np.stack([gains.mean(axis=(1, 2)), np.sqrt(variance)])
+        def pick(at: Ints) -> Callable[[int], Ints]:
+            own, origin = row[at], len(rows) + origins[walk[at]]
+            walks, steps = walk[at], step[at]
+            return lambda column: np.where(orders[walks, column] <= steps, own, origin)
 
-        blocks = spans(len(rows), _CELLS_AT_ONCE // (walks * width))
-        values, error = np.concatenate([of_rows(rows.iloc[block]) for block in blocks], axis=1)
-        return Shares(float(at_start.mean()), values, error)
+        by_changes = np.empty((len(rows), n_walks, width + 1))  # the prediction after so many changes
+        by_changes[:, :, 0] = at_reference[origins]
+        by_changes[row, walk, changes_made[row, walk, step]] = self._mixed(pool, row.shape, pick, scale, output)
+        at_row = self.predict(rows, scale)[:, output, None, None]
+        by_step = np.where(has_arrived & (changes_made > 0), at_row, np.take_along_axis(by_changes, changes_made, 2))
+        return np.take_along_axis(np.diff(by_step, prepend=by_changes[:, :, :1]), orders[None], axis=2)
 
     def ice(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int, scale: Scale) -> Floats:
         curves, rows = np.empty(len(rows) * len(grid)), self._model.for_many_calls(rows)
@@ -154,6 +165,21 @@ class PredictRoute:
             mixed = from_arrays((_values(array).take(source(at)) for at, array in enumerate(arrays)), pool.columns)
             parts.append(self.predict(mixed, scale)[:, output].copy())
         return np.concatenate(parts).reshape(*shape, *parts[0].shape[1:]) if parts else np.empty(shape)
+
+
+def _row_budget(width: int) -> RowBudget:
+    """Shuffles and walks each make a row for every column, and a row's cost grows with its width too."""
+    return RowBudget(
+        permutation=int(np.clip(10**8 // width**2, 100, 5000)),
+        contributions=int(np.clip(400_000 // width**2, 10, 100)),
+        interactions=int(np.clip(10_000 / width, 30, 120)),
+    )
+
+
+def _antithetic_orders(references: int, pairs: int, width: int) -> Ints:
+    """Walks by columns: the step at which each column changes. Each random order is followed by its reverse."""
+    forward = np.random.default_rng(0).permuted(np.tile(np.arange(width), (references, pairs, 1)), axis=-1)
+    return np.stack([forward, width - 1 - forward], axis=2).reshape(-1, width)
 
 
 def _codes(rows: pd.DataFrame, columns: Sequence[int]) -> Ints:

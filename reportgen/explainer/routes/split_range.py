@@ -1,22 +1,26 @@
 """Where a column's outermost splits lie, in the user's own units."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.explainer.encoding import encoded_grid
-from reportgen.explainer.tree_route import TreeRoute
+from reportgen.explainer.routes.encoding import encoded_grid
+from reportgen.models.tree_model import TreeModel
 
 _POINTS = 65
 _ROUNDS = 5
 
 
-def split_range(route: TreeRoute, rows: pd.DataFrame, column: int) -> tuple[float, float] | None:
+def split_range(
+    trees: TreeModel, thresholds: Sequence[Floats], rows: pd.DataFrame, column: int
+) -> tuple[float, float] | None:
     """The values of a numeric column below and above which no split tells two values apart.
 
-    Thresholds are on the encoded scale, so they are found by sending ever finer grids through the encoder.
+    Each feature's `thresholds` are on the encoded scale, so ever finer grids are sent through the encoder.
     """
-    features = [int(feature) for feature in np.flatnonzero(route.trees.source == column)]
+    features = [int(feature) for feature in np.flatnonzero(trees.source == column)]
     values = rows.iloc[:, column].to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values)]
     if not features or not len(values):
@@ -24,8 +28,8 @@ def split_range(route: TreeRoute, rows: pd.DataFrame, column: int) -> tuple[floa
 
     def crossings(grid: Floats) -> np.ndarray:
         with np.errstate(all="ignore"):
-            encoded = encoded_grid(route.trees, rows, column, pd.Series(grid))
-        bins = np.array([np.searchsorted(route.thresholds(feature), encoded[:, feature]) for feature in features])
+            encoded = encoded_grid(trees, rows, column, pd.Series(grid))
+        bins = np.array([np.searchsorted(thresholds[feature], encoded[:, feature]) for feature in features])
         known = ~np.isnan(encoded[:, features]).any(axis=1)
         return np.flatnonzero(np.diff(bins).any(axis=0) & known[1:] & known[:-1])
 

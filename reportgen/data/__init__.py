@@ -1,0 +1,1 @@
+"""The rows under review and what they hold, apart from any model."""

@@ -1,0 +1,186 @@
+"""The formula of each metric, with each row's influence on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.estimation.estimate import Estimate, effective_rows, mean, undefined
+
+
+@dataclass(frozen=True)
+class DecisionRule:
+    """How probabilities become decisions, and which class precision and recall are of."""
+
+    explained: int = 1
+    positive: int | None = None  # a binary model's positive class
+    threshold: float | None = None  # its cut-off on that class's probability
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """What a metric measures."""
+
+    truth: Floats | Ints  # numbers, or the positions of the classes
+    predicted: Floats  # a number for each row, or rows by classes
+    weights: Floats  # adding up to 1
+    rule: DecisionRule
+    own_decisions: Ints | None = None
+
+    @cached_property
+    def decided(self) -> Ints:
+        if self.own_decisions is not None:
+            return self.own_decisions
+        return decided(self.predicted, self.rule.positive, self.rule.threshold)
+
+    @property
+    def is_right(self) -> Floats:
+        return (self.decided == self.truth).astype(float)
+
+    @property
+    def is_actual(self) -> Bools:
+        return self.truth == self.rule.explained
+
+    @property
+    def is_selected(self) -> Bools:
+        return self.decided == self.rule.explained
+
+
+def squared_errors(truth: Floats | Ints, predicted: Floats) -> Floats:
+    """Each row's part in the mean squared error, or in the Brier score: 0 to 1 for two classes, 0 to 2 for more."""
+    if predicted.ndim == 1:
+        return np.square(predicted - truth)
+    if predicted.shape[1] == 2:
+        return np.square(predicted[:, 1] - truth)
+    return np.einsum("rk,rk->r", predicted, predicted) - 2 * _of_true_class(truth, predicted) + 1
+
+
+def decided(probabilities: Floats, positive: int | None, threshold: float | None) -> Ints:
+    """The position of each row's likeliest class, or of the class that a binary model's threshold gives it."""
+    if positive is None or threshold is None or threshold == 0.5:
+        return probabilities.argmax(axis=1)
+    return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+
+
+def mse(given: Predictions) -> Estimate:
+    """For classes, this is the Brier score."""
+    return mean(squared_errors(given.truth, given.predicted), given.weights)
+
+
+def rmse(given: Predictions) -> Estimate:
+    squared = mse(given)
+    root = squared.value**0.5
+    return Estimate(root, squared.influence / (2 * root or 1))
+
+
+def mae(given: Predictions) -> Estimate:
+    return mean(np.abs(given.predicted - given.truth), given.weights)
+
+
+def r2(given: Predictions) -> Estimate:
+    truth = np.asarray(given.truth, float)
+    if np.ptp(truth) == 0:
+        return undefined(len(truth))
+    residual = mse(given)
+    total = mean(np.square(truth - mean(truth, given.weights).value), given.weights)
+    ratio = residual.value / total.value
+    return Estimate(1 - ratio, (ratio * total.influence - residual.influence) / total.value)
+
+
+def log_loss(given: Predictions) -> Estimate:
+    stated = _of_true_class(given.truth, given.predicted)
+    return mean(-np.log(np.maximum(stated, np.finfo(float).eps)), given.weights)
+
+
+def auc(given: Predictions) -> Estimate:
+    """With several classes, the plain average over the classes present of each against the rest."""
+    present = np.unique(given.truth[given.weights > 0]).astype(np.intp)
+    if len(present) < 2:
+        return undefined(len(given.truth))
+    scored = present if given.predicted.shape[1] > 2 else [1]
+    each = [_binary_auc(given.truth == k, given.predicted[:, k], given.weights) for k in scored]
+    return Estimate(float(np.mean([one.value for one in each])), np.mean([one.influence for one in each], axis=0))
+
+
+def accuracy(given: Predictions) -> Estimate:
+    return mean(given.is_right, given.weights)
+
+
+def error_rate(given: Predictions) -> Estimate:
+    return mean(1 - given.is_right, given.weights)
+
+
+def balanced_accuracy(given: Predictions) -> Estimate:
+    """The plain average of the recalls of the classes present."""
+    truth, right = np.asarray(given.truth, np.intp), given.is_right
+    mass = np.bincount(truth, given.weights)
+    divisor = np.where(mass > 0, mass, 1)
+    recalls = np.bincount(truth, given.weights * right) / divisor
+    shares = given.weights / divisor[truth] / np.count_nonzero(mass)
+    return Estimate(float((shares * right).sum()), shares * (right - recalls[truth]))
+
+
+def precision(given: Predictions) -> Estimate:
+    return _right_among(given, given.is_selected)
+
+
+def recall(given: Predictions) -> Estimate:
+    return _right_among(given, given.is_actual)
+
+
+def f1(given: Predictions) -> Estimate:
+    """2 TP / (selected + actual), in which a true positive counts twice."""
+    return _right_among(given, given.is_selected.astype(int) + given.is_actual)
+
+
+# A share of exactly 0 or 1 has no standard error, so its interval comes from the number of rows behind it.
+
+
+def all_rows(given: Predictions) -> float:
+    return effective_rows(given.weights)
+
+
+def rows_by_class(given: Predictions) -> float:
+    """The number of classes times the harmonic mean of their sizes."""
+    counts = np.unique(given.truth, return_counts=True)[1]
+    return float(len(counts) ** 2 / (1 / counts).sum())
+
+
+def pairs_by_class(given: Predictions) -> float:
+    return rows_by_class(given) / 2
+
+
+def selected_rows(given: Predictions) -> float:
+    return effective_rows(given.weights[given.is_selected])
+
+
+def actual_rows(given: Predictions) -> float:
+    return effective_rows(given.weights[given.is_actual])
+
+
+def selected_or_actual_rows(given: Predictions) -> float:
+    return effective_rows(given.weights[given.is_selected | given.is_actual])
+
+
+def _right_among(given: Predictions, counted: Bools | Ints) -> Estimate:
+    weights = counted * given.weights
+    return mean(given.is_right, weights) if weights.any() else undefined(len(weights))
+
+
+def _of_true_class(truth: Floats | Ints, predicted: Floats) -> Floats:
+    return predicted[np.arange(len(truth)), np.asarray(truth, np.intp)]
+
+
+def _binary_auc(is_event: Bools, scores: Floats, shares: Floats) -> Estimate:
+    """DeLong's form: each row is placed among the rows of the other kind."""
+    # Rounding keeps ties tied, in whichever order the trees were added up.
+    _, ranks = np.unique(scores.round(12), return_inverse=True)
+
+    def placed_among(weights: Floats) -> Floats:
+        mass = np.bincount(ranks, weights / weights.sum())
+        return (mass.cumsum() - mass / 2)[ranks]
+
+    events, others = shares * is_event, shares * ~is_event
+    of_events, of_others = mean(placed_among(others), events), mean(1 - placed_among(events), others)
+    return Estimate(of_events.value, of_events.influence + of_others.influence)

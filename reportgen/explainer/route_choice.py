@@ -1,0 +1,31 @@
+"""Takes the quickest route that reproduces the model's own predictions."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from reportgen.errors import InputError
+from reportgen.explainer import self_check
+from reportgen.explainer.routes.predict import PredictRoute
+from reportgen.explainer.routes.route import Route
+from reportgen.explainer.routes.trees import TreeRoute
+from reportgen.models import Model, Unreadable, read_trees
+
+
+class RouteChoice(NamedTuple):
+    route: Route
+    reason: str
+    tolerance: float | None = None  # how closely it matched the model's own predict
+
+
+def choose_route(model: Model, rows: pd.DataFrame, n_jobs: int) -> RouteChoice:
+    try:
+        trees = read_trees(model, rows)
+        route = TreeRoute(trees, n_columns=len(model.columns), binary=model.task == "binary", n_jobs=n_jobs)
+        tolerance = self_check.check(model, route, rows)
+        return RouteChoice(route, "The model's trees were read, and they reproduce its own predictions.", tolerance)
+    except InputError:
+        raise
+    except (Unreadable, ValueError) as error:
+        reason = str(error)
+    return RouteChoice(PredictRoute(model, rows), reason)
