@@ -8,12 +8,11 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.models import schema
-from reportgen.models.calling import is_bare_booster
-from reportgen.models.layers import booster_library
+from reportgen.models.adapters import adapter_for
 
 
 def lost_its_labels(fitted: Any) -> bool:
-    return booster_library(fitted) == "lightgbm" and is_bare_booster(fitted) and bool(schema(fitted).classes)
+    return adapter_for(fitted).has_lost_its_labels(fitted)
 
 
 def name_classes(fitted: Any, names: Sequence[str]) -> None:

@@ -1,6 +1,5 @@
 """What a model does not record about its inputs, taken from the configuration or from its training rows."""
 
-import copy
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -11,14 +10,14 @@ import pandas as pd
 
 from reportgen import words
 from reportgen.errors import InputError, quoted, suggest
-from reportgen.files.model_checks import fewest_levels
 from reportgen.files.names import loose
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.tables import column_names, stream_table
 from reportgen.host.config import Config, ModelSettings
 from reportgen.models import Expected, Schema, as_frame, schema
+from reportgen.models.adapters import adapter_for
 from reportgen.models.frames import library_of
-from reportgen.models.layers import booster_library, unwrap
+from reportgen.models.layers import unwrap
 from reportgen.models.names import is_numbered, missing_columns
 
 STATED, TRAINING = "configuration", "training rows"
@@ -109,37 +108,25 @@ def model_inputs(
         name: _with_stated_levels(name, levels, expected) for name, levels in stated.categories.items()
     }
     levels_from: dict[Hashable, str] = {name: STATED for name in columns if columns[name] != expected.columns[name]}
-    # LightGBM may not say which of its lists of levels is whose, but it recodes the rows by them itself.
-    if booster_library(unwrap(fitted).estimator) != "lightgbm":
+    adapter = adapter_for(fitted)
+    if not unwrap(fitted).adapter.recodes_levels:
         uncoded = [name for name, column in columns.items() if column.kind == "category" and not column.levels]
         for name, levels in _levels(uncoded, data, train, options).items():
             columns[name] = Expected("category", levels)
             levels_from[name] = "rows given" if train is None else TRAINING
-    for name, fewest in (fewest_levels(fitted) if levels_from else {}).items():
+    for name, fewest in (adapter.fewest_levels(fitted) if levels_from else {}).items():
         if name in levels_from and len(columns[name].levels) < fewest:
             raise InputError(
                 f"The model was fitted on at least {fewest:,} levels of {name!r}, and has been given "
                 f"{len(columns[name].levels):,} by the {levels_from[name]}. {_state_levels(name)}"
             )
     return ModelInputs(
-        _with_missing(fitted, stated.missing),
+        fitted if stated.missing is None else adapter.with_missing(fitted, stated.missing),
         replace(expected, columns=columns),
         order_from,
         levels_from,
         stated.missing,
     )
-
-
-def _with_missing(fitted: Any, missing: float | None) -> Any:
-    if missing is None:
-        return fitted
-    if booster_library(fitted) != "xgboost":
-        raise InputError("--model-missing, or missing under [model], is for an XGBoost model. Leave it out.")
-    if not hasattr(fitted, "get_booster"):
-        raise InputError(f"A bare Booster takes only NaN as missing. Give --missing {missing:g} instead.")
-    fitted = copy.copy(fitted)
-    fitted.missing = missing
-    return fitted
 
 
 def _check_stated_columns(stated: Sequence[str], expected: Schema) -> None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from reportgen.document.blocks import Section
     from reportgen.host.context import Context
+    from reportgen.models.adapters import Adapter
 
 PROJECT = "reportgen"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -59,3 +60,7 @@ class Hooks:
     @hookspec
     def template_loader(self) -> "BaseLoader | None":
         """A Jinja loader for the plugin's own `sections/<name>.html`."""
+
+    @hookspec
+    def adapters(self) -> "list[Adapter] | None":
+        """An adapter for each model library that the plugin knows."""

@@ -8,12 +8,8 @@ from sklearn.ensemble import BaggingRegressor
 from sklearn.model_selection import FixedThresholdClassifier
 
 from reportgen.errors import InputError
-from reportgen.models.layers import THRESHOLD_WRAPPERS, Layers, booster_library, members, unwrap
+from reportgen.models.layers import THRESHOLD_WRAPPERS, Layers, members, unwrap
 from reportgen.models.objective import Objective
-
-
-def is_bare_booster(fitted: Any) -> bool:
-    return booster_library(fitted) is not None and not hasattr(fitted, "score")
 
 
 def known_classes(layers: Layers) -> tuple[Any, ...]:

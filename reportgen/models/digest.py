@@ -14,13 +14,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.model_selection._search import BaseSearchCV
-from sklearn.tree._tree import Tree
 
 from reportgen.errors import InputError
 from reportgen.models.adapters import Adapter, adapter_for
 from reportgen.models.description import RUN_SETTINGS
 from reportgen.models.frames import library_of
+from reportgen.models.layers import BaseSearchCV
 from reportgen.models.model import Model
 from reportgen.models.probing import take_each
 
@@ -108,7 +107,7 @@ class _Digest:
                 return [thing[name] for name in thing.dtype.names] if thing.dtype.names else thing.ravel().tolist()
             case pd.Series() | pd.DataFrame():
                 return [*thing.axes, thing.to_numpy()]
-            case Tree():
+            case _ if library_of(thing) == "sklearn" and hasattr(thing, "children_left"):
                 state = thing.__getstate__()
                 return [state["nodes"], state["values"]]
             case BaseSearchCV():

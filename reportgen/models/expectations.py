@@ -30,7 +30,10 @@ def schema(fitted: Any) -> Schema:
         return Schema(declared, len(declared), classes)
     if names is None:
         return Schema({}, width, classes)
-    expected = _before(layers.steps, _of_estimator(layers.estimator), len(names))
+    try:
+        expected = _before(layers.steps, _of_estimator(layers.estimator), len(names))
+    except (AttributeError, KeyError):  # levels are read from private records, which any release may change
+        expected = [UNKNOWN] * len(names)
     unread = dropped_names(first)
     columns: dict[Hashable, Expected] = {
         name: kind for name, kind in zip(names, expected, strict=True) if name not in unread

@@ -9,13 +9,13 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
-from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
 from reportgen.errors import InputError
 from reportgen.models.adapters import Adapter, adapter_for
 
+BaseSearchCV: Any = GridSearchCV.__base__  # which has no public name
 THRESHOLD_WRAPPERS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
 _COMMITTEES = (
     ensemble.VotingClassifier,
@@ -26,7 +26,6 @@ _COMMITTEES = (
     multiclass.OneVsOneClassifier,
     multioutput.MultiOutputRegressor,
 )
-BOOSTER_LIBRARIES = ("xgboost", "lightgbm", "catboost")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +78,6 @@ def every_part(layers: Layers) -> Iterator[Any]:
     yield from layers.outline
     for member in members(layers.estimator):
         yield from every_part(unwrap(member))
-
-
-def booster_library(estimator: Any) -> str | None:
-    """Which of the optional libraries the estimator, or a class that it extends, comes from."""
-    packages = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
-    return next((package for package in packages if package in BOOSTER_LIBRARIES), None)
 
 
 def _inside(model: Any) -> Any:

@@ -32,7 +32,10 @@ def dropped_names(part: Any) -> set[str]:
     """Columns that the part saw in training but never reads, and so does not ask for."""
     if not isinstance(part, ColumnTransformer) or not hasattr(part, "feature_names_in_"):
         return set()
-    read = [part._transformer_to_input_indices[name] for name, step, _ in part.transformers_ if step != "drop"]
+    try:
+        read = [part._transformer_to_input_indices[name] for name, step, _ in part.transformers_ if step != "drop"]
+    except (AttributeError, KeyError):  # a private record; without it, every column is asked for
+        return set()
     return set(part.feature_names_in_) - {part.feature_names_in_[j] for positions in read for j in positions}
 
 

@@ -14,13 +14,13 @@ from reportgen.arrays import Ints
 from reportgen.kernels.ensemble import LEAF, Ensemble
 from reportgen.models import links
 from reportgen.models.adapters import adapter_for
+from reportgen.models.adapters.parts import Reading
 from reportgen.models.branches import by_branches
 from reportgen.models.features import Encoder, Levels
 from reportgen.models.layers import Layers
 from reportgen.models.model import Model
 from reportgen.models.probing import MIXED, UNTRACED
 from reportgen.models.quiet import quietly
-from reportgen.models.readers.parts import Reading
 from reportgen.models.sources import known_sources, trace
 from reportgen.models.tree_model import TreeModel, Unreadable
 

@@ -16,6 +16,7 @@ from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context
 from reportgen.host.discovery import Choice, Entry, select
 from reportgen.host.running import Outcome, TemplateFault, run
+from reportgen.models.adapters import using
 from reportgen.progress import showing_progress
 from reportgen.workflows.record import headings, report_record
 from reportgen.workflows.report import Report
@@ -51,7 +52,7 @@ def explain(
     settings = load_config(config)
     load_maps(settings)  # a faulty one is refused before the work starts
     entries = select(plugins, settings)
-    with showing_progress():
+    with showing_progress(), using(*(entry.plugin for entry in entries if entry.plugin)):
         ctx = Context(
             model,
             X,

@@ -10,7 +10,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import reportgen
 from reportgen.models import Model, Unreadable, read_trees
-from reportgen.models.readers import sklearn_trees
+from reportgen.models.adapters.scikit_learn import trees as sklearn_trees
 from tests.models.walk import checked_route, walk
 from tests.zoo import CASES
 from tests.zoo.common import FOREST, sample_data

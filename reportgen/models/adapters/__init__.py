@@ -1,19 +1,87 @@
 """One adapter for each model library. No other code asks which library a model comes from."""
 
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from importlib.metadata import entry_points
 from typing import Any
+
+import pluggy
 
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import CatBoost
 from reportgen.models.adapters.lightgbm import LightGBM
 from reportgen.models.adapters.scikit_learn import ScikitLearn
 from reportgen.models.adapters.xgboost import XGBoost
+from reportgen.models.frames import library_of
 
-__all__ = ["Adapter", "adapter_for"]
+__all__ = ["Adapter", "adapter_for", "all_adapters", "using"]
 
+log = logging.getLogger("reportgen")
+
+PROJECT = "reportgen"
 # The boosting libraries' wrappers extend scikit-learn's classes, so they are asked first.
-BUILT_IN = (XGBoost(), LightGBM(), CatBoost(), ScikitLearn())
+_BUILT_IN = (XGBoost(), LightGBM(), CatBoost(), ScikitLearn())
 _PLAIN = Adapter()
+# No plugin is imported for the sake of these packages' own objects.
+_SPOKEN_FOR = {
+    *(adapter.package for adapter in _BUILT_IN),
+    "builtins",
+    "functools",
+    "numpy",
+    "scipy",
+    "pandas",
+    PROJECT,
+}
+_given: ContextVar[tuple[Adapter, ...]] = ContextVar("adapters", default=())
 
 
 def adapter_for(estimator: Any) -> Adapter:
-    return next((adapter for adapter in BUILT_IN if adapter.handles(estimator)), _PLAIN)
+    others = () if library_of(estimator) in _SPOKEN_FOR else _from_plugins()
+    return next((adapter for adapter in (*others, *_BUILT_IN) if adapter.handles(estimator)), _PLAIN)
+
+
+def all_adapters() -> Iterator[Adapter]:
+    """Plugins are imported only if the caller goes on past the built-in ones."""
+    yield from _BUILT_IN
+    yield from _from_plugins()
+
+
+@contextmanager
+def using(*plugins: Any) -> Iterator[None]:
+    """Within the block, these plugins' adapters come before the installed ones."""
+    token = _given.set((*(adapter for plugin in plugins for adapter in _adapters_of(plugin)), *_given.get()))
+    try:
+        yield
+    finally:
+        _given.reset(token)
+
+
+def _from_plugins() -> tuple[Adapter, ...]:
+    return (*_given.get(), *_installed(tuple(sys.path)))
+
+
+@cache
+def _installed(search_path: tuple[str, ...]) -> list[Adapter]:
+    found = []
+    for point in sorted(entry_points(group=PROJECT), key=lambda point: point.name):
+        if point.dist is None or point.dist.name != PROJECT:
+            try:
+                kind = point.load()
+                found += _adapters_of(kind()) if hasattr(kind, "adapters") else []
+            except (Exception, SystemExit) as error:  # one broken plugin must not stop the others
+                log.warning("The plugin %s could not be asked for adapters: %r", point.name, error)
+    return found
+
+
+def _adapters_of(plugin: Any) -> list[Adapter]:
+    manager = pluggy.PluginManager(PROJECT)
+    manager.register(plugin)
+    results = manager.hook.adapters() if hasattr(manager.hook, "adapters") else []
+    found = [adapter for listed in results for adapter in listed]
+    if wrong := [adapter for adapter in found if not isinstance(adapter, Adapter)]:
+        raise TypeError(f"The adapters hook must return instances of Adapter, not {wrong[0]!r}.")
+    return found

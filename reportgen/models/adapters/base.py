@@ -2,12 +2,15 @@
 
 import inspect
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
 
+from reportgen.errors import InputError
+from reportgen.models.adapters.loading import LoadedModel
+from reportgen.models.adapters.parts import Reading
 from reportgen.models.objective import Objective
-from reportgen.models.readers.parts import Reading
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Unreadable
 
@@ -17,6 +20,10 @@ class Adapter:
 
     package: ClassVar[str] = ""  # the name under which the library is imported
     library: ClassVar[str] = ""  # its name in a report
+    file_format: ClassVar[str] = ""  # that which `load` reads, as a message names it
+    recodes_levels: ClassVar[bool] = (
+        False  # it maps a category's levels to its own codes, even if it does not list them
+    )
     tolerances: ClassVar[tuple[float, ...]] = (1e-9,)  # how closely its trees must match, the strictest first
 
     def handles(self, estimator: Any) -> bool:
@@ -44,6 +51,10 @@ class Adapter:
     def expected(self, estimator: Any) -> dict[int, Expected] | None:
         """What each column that is not a plain number must hold, by position. None if nothing is known."""
         return None
+
+    def fewest_levels(self, estimator: Any) -> dict[str, int]:
+        """For each category whose levels it does not record, the number that its codes imply."""
+        return {}
 
     def for_many_calls(self, estimator: Any, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows in the column types that the estimator takes quickest."""
@@ -101,3 +112,24 @@ class Adapter:
     def read_trees(self, estimator: Any, data: Any) -> Reading:
         """The estimator as a sum of trees. `data` is a few rows of its input. Raises `Unreadable` with the reason."""
         raise Unreadable("The model is not a sum of trees that can be read.")
+
+    # Its files
+
+    def recognises(self, start: bytes) -> bool:
+        """Whether a file that starts with these bytes is one for `load`."""
+        return False
+
+    def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
+        """The file may have come from anyone, so it must run no code but that of the types that the user allows."""
+        raise NotImplementedError
+
+    def check(self, part: Any, width: int) -> None:
+        """Raises ValueError if an object from a file, which will be given `width` columns, is unsafe to call."""
+
+    def has_lost_its_labels(self, estimator: Any) -> bool:
+        """Whether it is a classifier from a file that keeps no labels, and will take them as `classes_`."""
+        return False
+
+    def with_missing(self, estimator: Any, missing: float) -> Any:
+        """A copy that takes this number for a gap, where its file does not keep that setting."""
+        raise InputError("--model-missing, or missing under [model], is for an XGBoost model. Leave it out.")

@@ -7,9 +7,9 @@ from sklearn.base import is_classifier
 
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
+from reportgen.models.adapters.parts import Reading
+from reportgen.models.adapters.scikit_learn.trees import native_levels
 from reportgen.models.features import Features, Levels
-from reportgen.models.readers.parts import Reading
-from reportgen.models.readers.sklearn_trees import native_levels
 
 
 def read(model: Any) -> Reading:

@@ -11,8 +11,8 @@ from scipy.special import logit
 from reportgen.arrays import Floats
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
+from reportgen.models.adapters.parts import Reading, bitsets, category_columns, shares, whole_covers
 from reportgen.models.features import Features, Levels
-from reportgen.models.readers.parts import Reading, bitsets, category_columns, shares, whole_covers
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Link, Unreadable
 
@@ -51,6 +51,18 @@ def expected(model: Any) -> dict[int, Expected]:
     kinds = booster_of(model).feature_types or ()
     levels = _training_levels(model)
     return {j: Expected("category", tuple(levels.get(j, ()))) for j, kind in enumerate(kinds) if kind == "c"}
+
+
+def fewest_levels(model: Any) -> dict[str, int]:
+    """For each category column, the number of levels that the codes in its trees imply."""
+    learner = learner_of(model)
+    fewest: dict[str, int] = {}
+    for tree in forest_of(learner)[0].get("trees", ()) if learner["feature_names"] else ():
+        splits = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
+        for node, start, size in splits:
+            name = learner["feature_names"][tree["split_indices"][node]]
+            fewest[name] = max(fewest.get(name, 0), max(tree["categories"][start : start + size], default=-1) + 1)
+    return fewest
 
 
 def read(model: Any, data: Any) -> Reading:

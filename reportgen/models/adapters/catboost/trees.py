@@ -13,8 +13,8 @@ import pandas as pd
 from reportgen.arrays import Floats
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
+from reportgen.models.adapters.parts import Reading, shares, whole_covers
 from reportgen.models.features import Features, Levels
-from reportgen.models.readers.parts import Reading, shares, whole_covers
 from reportgen.models.tree_model import Link, Unreadable
 
 LOG_LOSSES = ("Poisson", "Tweedie", "LogLinQuantile")

@@ -1,16 +1,19 @@
 """CatBoost's classifier, regressor and ranker, and the plain `CatBoost` that files and sums of models give."""
 
 import json
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from reportgen.models.adapters.base import Adapter
+from reportgen.models.adapters.catboost import files, trees
+from reportgen.models.adapters.catboost.trees import loss_of
+from reportgen.models.adapters.loading import LoadedModel
+from reportgen.models.adapters.parts import Reading
 from reportgen.models.frames import library_of
 from reportgen.models.objective import Estimand, Objective, at_quantile
-from reportgen.models.readers import catboost_trees
-from reportgen.models.readers.catboost_trees import loss_of
-from reportgen.models.readers.parts import Reading
 from reportgen.models.schema import Expected
 
 _RANKING = ("YetiRank", "PairLogit", "Query", "Stochastic", "LambdaMart", "GroupQuantile")
@@ -27,6 +30,7 @@ _TAILS = ("Quantile", "Expectile", "LogLinQuantile")
 class CatBoost(Adapter):
     package = "catboost"
     library = "CatBoost"
+    file_format = "CatBoost (.cbm)"
 
     def is_fitted(self, estimator: Any) -> bool:
         return estimator.is_fitted()
@@ -49,7 +53,7 @@ class CatBoost(Adapter):
         return loss_of(estimator) in ("MultiLogloss", "MultiCrossEntropy")
 
     def objective(self, estimator: Any) -> Objective:
-        loss = catboost_trees.loss_settings(estimator)
+        loss = trees.loss_settings(estimator)
         name = loss.get("type", "")
         if name in _TAILS:
             return at_quantile(name, float(loss.get("params", {}).get("alpha", 0.5)))
@@ -59,7 +63,7 @@ class CatBoost(Adapter):
         """Left to itself, a plain `CatBoost` gives raw scores, and so does a regressor that was read from a file."""
         if len(estimator.classes_) and not hasattr(estimator, "predict_proba"):
             return estimator.predict(data, prediction_type="Probability")
-        if library_of(estimator) == self.package and loss_of(estimator) in catboost_trees.LOG_LOSSES:
+        if library_of(estimator) == self.package and loss_of(estimator) in trees.LOG_LOSSES:
             return estimator.predict(data, prediction_type="Exponent")
         return super().predict(estimator, data)
 
@@ -70,11 +74,17 @@ class CatBoost(Adapter):
         return float(estimator.get_probability_threshold()) if hasattr(estimator, "get_probability_threshold") else None
 
     def state(self, estimator: Any) -> str | None:
-        if catboost_trees.derives_features(estimator):  # such a model has no export
+        if trees.derives_features(estimator):  # such a model has no export
             return None
-        state = [catboost_trees.exported(estimator) | {"model_info": None}, loss_of(estimator)]
+        state = [trees.exported(estimator) | {"model_info": None}, loss_of(estimator)]
         state.append(estimator.get_metadata().get("binclass_probability_threshold"))
         return json.dumps(state, sort_keys=True, default=str)
 
+    def recognises(self, start: bytes) -> bool:
+        return start.startswith(b"CBM1")
+
+    def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
+        return files.load(path)
+
     def read_trees(self, estimator: Any, data: Any) -> Reading:
-        return catboost_trees.read(estimator, data)
+        return trees.read(estimator, data)

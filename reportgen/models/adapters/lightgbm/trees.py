@@ -8,8 +8,8 @@ import pandas as pd
 
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
+from reportgen.models.adapters.parts import Reading, category_columns, shares
 from reportgen.models.features import Features, Levels
-from reportgen.models.readers.parts import Reading, category_columns, shares
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Link, Unreadable
 

@@ -2,16 +2,20 @@
 
 import json
 from collections.abc import Sequence
+from copy import copy
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
+from reportgen.errors import InputError
 from reportgen.models.adapters.base import Adapter
+from reportgen.models.adapters.loading import LoadedModel
+from reportgen.models.adapters.parts import Reading
+from reportgen.models.adapters.xgboost import files, trees
+from reportgen.models.adapters.xgboost.trees import booster_of
 from reportgen.models.objective import Estimand, Objective, at_quantile
-from reportgen.models.readers import xgboost_trees
-from reportgen.models.readers.parts import Reading
-from reportgen.models.readers.xgboost_trees import booster_of
 from reportgen.models.schema import Expected
 
 _ESTIMANDS: dict[str, Estimand] = {
@@ -30,6 +34,7 @@ _TAILS = {"reg:quantileerror": "quantile", "reg:expectileerror": "expectile"}
 class XGBoost(Adapter):
     package = "xgboost"
     library = "XGBoost"
+    file_format = "XGBoost (.json or .ubj)"
     tolerances = (1e-5, 1e-4)  # it adds its trees up in float32
 
     def is_fitted(self, estimator: Any) -> bool:
@@ -40,7 +45,7 @@ class XGBoost(Adapter):
         return booster.feature_names, booster.num_features()
 
     def expected(self, estimator: Any) -> dict[int, Expected]:
-        return xgboost_trees.expected(estimator)
+        return trees.expected(estimator)
 
     def classes(self, estimator: Any) -> Sequence[Any]:
         if not _is_bare(estimator):
@@ -84,18 +89,38 @@ class XGBoost(Adapter):
         return 0.5 if self.predicts_labels(estimator) else None
 
     def state(self, estimator: Any) -> str:
-        learner = xgboost_trees.learner_of(estimator)
-        forest, weights = xgboost_trees.forest_of(learner)
+        learner = trees.learner_of(estimator)
+        forest, weights = trees.forest_of(learner)
         if "trees" in forest:
-            count = xgboost_trees.trees_in_use(estimator, forest)
+            count = trees.trees_in_use(estimator, forest)
             forest = {name: forest[name][:count] for name in ("trees", "tree_info")} | {"cats": forest.get("cats")}
         missing = getattr(estimator, "missing", None)
         state = [forest, weights, learner["objective"]["name"], learner["learner_model_param"]["base_score"]]
         state += [learner["feature_names"], np.nan if missing is None else float(missing)]
         return json.dumps(state, sort_keys=True, default=str)
 
+    def recognises(self, start: bytes) -> bool:
+        return start.lstrip().startswith(b"{")
+
+    def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
+        return files.load(path)
+
+    def check(self, part: Any, width: int) -> None:
+        if type(part).__name__ == "Booster":
+            files.check(trees.learner_of(part))
+
+    def fewest_levels(self, estimator: Any) -> dict[str, int]:
+        return trees.fewest_levels(estimator)
+
+    def with_missing(self, estimator: Any, missing: float) -> Any:
+        if _is_bare(estimator):
+            raise InputError(f"A bare Booster takes only NaN as missing. Give --missing {missing:g} instead.")
+        estimator = copy(estimator)
+        estimator.missing = missing
+        return estimator
+
     def read_trees(self, estimator: Any, data: Any) -> Reading:
-        return xgboost_trees.read(estimator, data)
+        return trees.read(estimator, data)
 
 
 def _is_bare(estimator: Any) -> bool:

@@ -16,8 +16,8 @@ from sklearn.tree import BaseDecisionTree
 from reportgen.arrays import Floats
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models import links
+from reportgen.models.adapters.parts import Reading, pack, set_numbers, shares, whole_covers
 from reportgen.models.features import Features, Levels
-from reportgen.models.readers.parts import Reading, pack, set_numbers, shares, whole_covers
 from reportgen.models.tree_model import Unreadable
 
 _HASHED_SPLIT = 2

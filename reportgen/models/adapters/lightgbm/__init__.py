@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from reportgen.models.adapters.base import Adapter
+from reportgen.models.adapters.lightgbm import files, trees
+from reportgen.models.adapters.lightgbm.trees import booster_of
+from reportgen.models.adapters.loading import LoadedModel
+from reportgen.models.adapters.parts import Reading
 from reportgen.models.objective import Estimand, Objective, at_quantile
-from reportgen.models.readers import lightgbm_trees
-from reportgen.models.readers.lightgbm_trees import booster_of
-from reportgen.models.readers.parts import Reading
 from reportgen.models.schema import Expected
 
 _ESTIMANDS: dict[str, Estimand] = {
@@ -24,6 +26,8 @@ _DEFAULT_QUANTILE = 0.9
 class LightGBM(Adapter):
     package = "lightgbm"
     library = "LightGBM"
+    file_format = "LightGBM (.txt)"
+    recodes_levels = True
 
     def is_fitted(self, estimator: Any) -> bool:
         return _is_bare(estimator) or estimator.__sklearn_is_fitted__()
@@ -36,7 +40,7 @@ class LightGBM(Adapter):
         return name.replace(" ", "_")
 
     def expected(self, estimator: Any) -> dict[int, Expected]:
-        return lightgbm_trees.expected(estimator)
+        return trees.expected(estimator)
 
     def classes(self, estimator: Any) -> Sequence[Any]:
         if hasattr(estimator, "classes_") or not _is_bare(estimator):
@@ -60,8 +64,8 @@ class LightGBM(Adapter):
 
     def state(self, estimator: Any) -> str:
         booster = booster_of(estimator)
-        header, trees = lightgbm_trees.parse(booster.model_to_string())
-        state: list[Any] = [header.get("objective"), "average_output" in header, header["feature_names"], trees]
+        header, stored = trees.parse(booster.model_to_string())
+        state: list[Any] = [header.get("objective"), "average_output" in header, header["feature_names"], stored]
         state.append(booster.pandas_categorical or None)
         # The wrapper hands these on to each call of predict.
         settings = {} if _is_bare(estimator) else estimator.get_params()
@@ -69,8 +73,21 @@ class LightGBM(Adapter):
             state.append({name: value for name, value in settings.items() if name.startswith("pred_early_stop")})
         return json.dumps(state, sort_keys=True, default=str)
 
+    def recognises(self, start: bytes) -> bool:
+        return start.startswith((b"tree\n", b"tree\r"))
+
+    def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
+        return files.load(path)
+
+    def check(self, part: Any, width: int) -> None:
+        if type(part).__name__ == "Booster":
+            files.check(part.model_to_string())
+
+    def has_lost_its_labels(self, estimator: Any) -> bool:
+        return _is_bare(estimator) and len(self.classes(estimator)) > 0
+
     def read_trees(self, estimator: Any, data: Any) -> Reading:
-        return lightgbm_trees.read(estimator, data)
+        return trees.read(estimator, data)
 
 
 def _is_bare(estimator: Any) -> bool:

@@ -1,5 +1,7 @@
 """scikit-learn's estimators, and those of other packages that extend them."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from sklearn import ensemble
@@ -10,16 +12,18 @@ from sklearn.tree import BaseDecisionTree
 from sklearn.utils.validation import check_is_fitted
 
 from reportgen.models.adapters.base import Adapter
+from reportgen.models.adapters.loading import LoadedModel
+from reportgen.models.adapters.parts import Reading
+from reportgen.models.adapters.scikit_learn import files, hist_trees, trees
 from reportgen.models.frames import library_of
 from reportgen.models.objective import Objective, at_quantile
-from reportgen.models.readers import hist_trees, sklearn_trees
-from reportgen.models.readers.parts import Reading
 from reportgen.models.schema import Expected, with_levels
 
 
 class ScikitLearn(Adapter):
     package = "sklearn"
     library = "scikit-learn"
+    file_format = "skops (.skops)"
 
     def package_of(self, estimator: Any) -> str:
         return library_of(estimator)
@@ -36,7 +40,7 @@ class ScikitLearn(Adapter):
     def expected(self, estimator: Any) -> dict[int, Expected] | None:
         if library_of(estimator) != self.package:
             return None
-        return {position: with_levels(levels) for position, levels in sklearn_trees.native_levels(estimator).items()}
+        return {position: with_levels(levels) for position, levels in trees.native_levels(estimator).items()}
 
     def objective(self, estimator: Any) -> Objective:
         if isinstance(estimator, OutlierMixin | ClusterMixin):
@@ -50,6 +54,15 @@ class ScikitLearn(Adapter):
             return at_quantile(name, getattr(estimator, "quantile", None) or estimator.alpha)
         return Objective(name if isinstance(name, str) else None, "mean")
 
+    def recognises(self, start: bytes) -> bool:
+        return start.startswith(b"PK")
+
+    def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
+        return files.load(path, allow_types)
+
+    def check(self, part: Any, width: int) -> None:
+        files.check(part, width)
+
     def read_trees(self, estimator: Any, data: Any) -> Reading:
         match estimator:
             case (
@@ -59,11 +72,11 @@ class ScikitLearn(Adapter):
                 | ensemble.ExtraTreesClassifier()
                 | ensemble.ExtraTreesRegressor()
             ):
-                return sklearn_trees.read_forest(estimator)
+                return trees.read_forest(estimator)
             case ensemble.BaggingClassifier() | ensemble.BaggingRegressor():
-                return sklearn_trees.read_bagging(estimator)
+                return trees.read_bagging(estimator)
             case ensemble.GradientBoostingClassifier() | ensemble.GradientBoostingRegressor():
-                return sklearn_trees.read_boosting(estimator)
+                return trees.read_boosting(estimator)
             case ensemble.HistGradientBoostingClassifier() | ensemble.HistGradientBoostingRegressor():
                 return hist_trees.read(estimator)
         return super().read_trees(estimator, data)

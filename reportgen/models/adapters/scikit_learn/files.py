@@ -1,0 +1,52 @@
+"""Loads skops files, and checks scikit-learn's trees."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reportgen.errors import InputError, quoted
+from reportgen.kernels.ensemble import LEAF
+from reportgen.models.adapters.loading import LoadedModel, check_links, require, within
+
+_TREE = "sklearn.tree._tree.Tree"
+_HIST_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
+
+
+def load(path: Path, allowed: Sequence[str]) -> LoadedModel:
+    import skops.io
+
+    # Every imputer holds a dtype, which skops rebuilds from an empty array without running any code.
+    trusted = [_TREE, _HIST_TREE, "numpy.dtype", *allowed]
+    if unknown := [name for name in skops.io.get_untrusted_types(file=path) if name not in trusted]:
+        flags = " ".join(f"--allow-type {name}" for name in unknown)
+        raise InputError(
+            f"{path} holds types that are not trusted by default, as loading them could run code: "
+            f"{quoted(unknown, most=len(unknown))}. If you trust each of them, add {flags}"
+        )
+    return LoadedModel(skops.io.load(path, trusted=trusted))
+
+
+def check(part: Any, width: int) -> None:
+    """By the names that `load` trusts, so that no tree is trusted but not checked."""
+    names = {f"{kind.__module__}.{kind.__name__}" for kind in type(part).__mro__}
+    if _TREE in names:
+        _check_tree(part, width)
+    elif _HIST_TREE in names:
+        _check_hist(part, width)
+
+
+def _check_tree(tree: Any, width: int) -> None:
+    require(0 < tree.node_count <= tree.capacity, "a tree has fewer nodes than it declares")
+    splits = tree.children_left != LEAF
+    children = np.stack([tree.children_left[splits], tree.children_right[splits]])
+    check_links(children, tree.node_count, tree.feature[splits], width)
+
+
+def _check_hist(predictor: Any, width: int) -> None:
+    splits = predictor.nodes[predictor.nodes["is_leaf"] == 0]
+    children = np.stack([splits["left"], splits["right"]]).astype(int)
+    check_links(children, len(predictor.nodes), splits["feature_idx"], width)
+    sets, used = predictor.raw_left_cat_bitsets, splits["bitset_idx"][splits["is_categorical"] != 0]
+    require(sets.shape[1] == 8 and within(used, len(sets)), "a tree points to categories that it does not have")
