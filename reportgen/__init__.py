@@ -4,10 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reportgen.columns import Column as Column
-    from reportgen.decisions.case import Case as Case
-    from reportgen.decisions.case import case as case
-    from reportgen.decisions.reasons import reasons as reasons
+    from reportgen.data.column import Column as Column
+    from reportgen.data.outcome import Outcome as Outcome
     from reportgen.document.blocks import Block as Block
     from reportgen.document.blocks import Figure as Figure
     from reportgen.document.blocks import Heading as Heading
@@ -18,30 +16,34 @@ if TYPE_CHECKING:
     from reportgen.document.findings import Finding as Finding
     from reportgen.document.findings import Level as Level
     from reportgen.errors import InputError as InputError
+    from reportgen.errors import Skip as Skip
     from reportgen.explainer import Contributions as Contributions
     from reportgen.explainer import Explainer as Explainer
     from reportgen.explainer import Interaction as Interaction
     from reportgen.host.context import Context as Context
     from reportgen.host.plugin import Plugin as Plugin
-    from reportgen.host.plugin import Skip as Skip
     from reportgen.host.plugin import hookimpl as hookimpl
-    from reportgen.verification import Verification as Verification
-    from reportgen.verification import verify as verify
+    from reportgen.workflows.case.run import Case as Case
+    from reportgen.workflows.case.run import case as case
     from reportgen.workflows.explain import explain as explain
+    from reportgen.workflows.reasons.run import reasons as reasons
     from reportgen.workflows.report import Report as Report
+    from reportgen.workflows.verify import Verification as Verification
+    from reportgen.workflows.verify import verify as verify
 
 # Imported on first use, so that `reportgen --help` does not wait for pandas and numba.
 _NAMES = {
     "columns": ["Column"],
-    "decisions.case": ["Case", "case"],
-    "decisions.reasons": ["reasons"],
+    "workflows.case.run": ["Case", "case"],
+    "workflows.reasons.run": ["reasons"],
     "document.blocks": ["Block", "Figure", "Heading", "KeyFigure", "Section", "Table", "Text"],
     "document.findings": ["Finding", "Level"],
-    "errors": ["InputError"],
+    "data.outcome": ["Outcome"],
+    "errors": ["InputError", "Skip"],
     "explainer": ["Contributions", "Explainer", "Interaction"],
     "host.context": ["Context"],
-    "host.plugin": ["Plugin", "Skip", "hookimpl"],
-    "verification": ["Verification", "verify"],
+    "host.plugin": ["Plugin", "hookimpl"],
+    "workflows.verify": ["Verification", "verify"],
     "workflows.explain": ["explain"],
     "workflows.report": ["Report"],
 }

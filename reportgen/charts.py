@@ -14,8 +14,30 @@ from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
 
 from reportgen import words
-from reportgen.columns import Column
+from reportgen.data.column import Column
 from reportgen.host.context import Context
+
+__all__ = [
+    "CONTRAST",
+    "DASHES",
+    "FOURTH",
+    "GREY",
+    "INK",
+    "MAIN",
+    "PALE",
+    "THIRD",
+    "PlainFormatter",
+    "Side",
+    "bars",
+    "column_axis",
+    "height_for",
+    "label_rows",
+    "legend",
+    "outcome_axis",
+    "percent_axis",
+    "tint",
+    "whiskers",
+]
 
 MAIN, CONTRAST, THIRD, FOURTH = "C0", "C1", "C2", "C3"
 INK, GREY, PALE = "#1d2733", "#6b7683", "#c9d0d8"

@@ -9,6 +9,8 @@ import numpy as np
 from reportgen import words
 from reportgen.arrays import Floats
 
+__all__ = ["LONG_NUMBER", "Digits", "in_full", "look_like_years"]
+
 LONG_NUMBER = 10_000  # a whole number from here on could be a postcode or a card number
 _LONG_NUMBER_PLACE = 2
 _MOST_VALUES = 2000

@@ -3,9 +3,18 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+__all__ = ["InputError", "Skip", "quoted", "suggest"]
+
 
 class InputError(ValueError):
     """Something given to reportgen cannot be used. The message names the cause and the cure."""
+
+
+class RefusedRequest(InputError):
+    """An `Explainer` has accepted the model and its rows, but refuses what it is then asked.
+
+    In a report that is the asking plugin's failure, and not the user's to mend.
+    """
 
 
 class Skip(Exception):

@@ -14,6 +14,22 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 
+__all__ = [
+    "FIRST_DAY",
+    "LAST_DAY",
+    "SECONDS_IN",
+    "BoxedNumbers",
+    "Dates",
+    "Durations",
+    "Kind",
+    "Nested",
+    "Numbers",
+    "Storage",
+    "TimesOfDay",
+    "storage_of",
+    "type_code",
+]
+
 Kind = Literal["number", "date", "category"]
 
 SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3}

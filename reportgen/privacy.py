@@ -10,6 +10,22 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 
+__all__ = [
+    "FEWEST_ROWS",
+    "LONG_CODE",
+    "MOST_NAMED_LEVELS",
+    "SHARE_TO_NAME",
+    "SHARE_TO_SHOW_IN_FULL",
+    "STAND_IN",
+    "WITHHELD",
+    "holds_recurring_codes",
+    "is_free_text",
+    "is_identifier",
+    "is_private",
+    "may_identify",
+    "stand_ins",
+]
+
 FEWEST_ROWS = 5  # levels and groups with fewer rows are pooled
 WITHHELD = "(withheld)"
 MOST_NAMED_LEVELS = 60  # among more, a level needs a share of the rows to be named

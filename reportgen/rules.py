@@ -7,9 +7,11 @@ import numpy as np
 
 from reportgen import words
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.columns import Column
+from reportgen.data.column import Column
 from reportgen.host.context import Context
 from reportgen.privacy import FEWEST_ROWS
+
+__all__ = ["Rule", "best_rule", "conditions"]
 
 _MOST_LEVELS = 12
 _CUTS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from reportgen import metrics, stats
+from reportgen import stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
@@ -57,7 +57,7 @@ def decisions(ctx: Context) -> Ints:
 @memoised
 def squared_errors(ctx: Context) -> Floats:
     """Each row's part in the mean squared error or the Brier score."""
-    return metrics.squared_errors(ctx.truth, predictions_all(ctx))
+    return ctx.predicts.row_losses(ctx.truth, predictions_all(ctx))
 
 
 @memoised
@@ -69,8 +69,7 @@ def are_ordered(ctx: Context) -> Bools:
 
 def importance_rows(ctx: Context) -> Ints:
     """The positions of the rows on which `importance` is measured."""
-    width = len(ctx.features)
-    return ctx.sample("importance", 5000 if ctx.explainer.route == "trees" else max(min(5000, 10**8 // width**2), 100))
+    return ctx.sample("importance", ctx.explainer.capabilities.row_budget.permutation)
 
 
 def importance(ctx: Context, metric: str | None = None, repeats: int = 5, groups: Groups | None = None) -> pd.DataFrame:
@@ -107,8 +106,7 @@ def explained(ctx: Context) -> Explained:
 
 @memoised
 def _explained(ctx: Context) -> tuple[Ints, Contributions]:
-    most = 500 if ctx.explainer.route == "trees" else int(np.clip(400_000 // len(ctx.features) ** 2, 10, 100))
-    rows = ctx.sample("contributions", most)
+    rows = ctx.sample("contributions", ctx.explainer.capabilities.row_budget.contributions)
     return rows, ctx.explainer.contributions(ctx.X.iloc[rows])
 
 

@@ -1,22 +1,41 @@
 """Small statistics that several sections use. Arrays in, numbers out."""
 
 import numpy as np
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike
 
 from reportgen.arrays import Floats, Ints
-from reportgen.metrics import effective_rows, mean
+from reportgen.estimation.estimate import effective_rows, mean, slope
+from reportgen.estimation.intervals import rate_interval, share_interval, t_quantile
 
-__all__ = ["beyond_range", "binned", "cramers_v", "explained_share", "mean_with_bounds", "t_quantile", "variance"]
+__all__ = [
+    "beyond_range",
+    "bin_edges",
+    "binned",
+    "cramers_v",
+    "explained_share",
+    "mean_with_bounds",
+    "quantile",
+    "rate_interval",
+    "share_interval",
+    "slope",
+    "t_quantile",
+    "variance",
+]
+
+
+def quantile(values: Floats | Ints, levels: ArrayLike, weights: Floats) -> Floats:
+    """Weighted quantiles of the values, or of each of their columns: the least value with that share at or below it."""
+    if values.ndim > 1:
+        return np.stack([quantile(column, levels, weights) for column in values.T], axis=-1)
+    order = np.argsort(values, kind="stable")
+    mass = np.cumsum(weights[order])
+    places = np.searchsorted(mass / mass[-1], levels).clip(max=len(values) - 1)
+    return np.asarray(values[order[places]], float)
 
 
 def variance(values: Floats | Ints, weights: Floats | None = None) -> Floats:
     """The weighted variance of the values, or of each of their columns."""
     return np.average(np.square(values - np.average(values, axis=0, weights=weights)), axis=0, weights=weights)
-
-
-def t_quantile(rows: float, chance: float) -> float:
-    """How many standard errors the mean of so many rows lies too high with this `chance`."""
-    return float(stdtrit(max(rows - 1, 1), 1 - chance))
 
 
 def mean_with_bounds(values: Floats, weights: Floats, chance: float = 0.025) -> tuple[float, float, float]:
@@ -27,13 +46,18 @@ def mean_with_bounds(values: Floats, weights: Floats, chance: float = 0.025) -> 
     return found.value, found.value - reach, found.value + reach
 
 
+def bin_edges(values: Floats, many: int) -> Floats:
+    """The upper ends of bins of about equal size, but for the last. With few distinct values, each is an edge."""
+    finite = values[np.isfinite(values)]
+    distinct = np.unique(finite)
+    return (
+        np.unique(np.quantile(finite, np.arange(1, many) / many, method="lower")) if len(distinct) > many else distinct
+    )
+
+
 def binned(values: Floats, many: int) -> Ints:
     """Each value's bin, among bins of about equal size. Ties stay together, and missing values have the last bin."""
-    finite = values[np.isfinite(values)]
-    edges = np.unique(finite)
-    if len(edges) > many:
-        edges = np.unique(np.quantile(finite, np.arange(1, many) / many, method="lower"))
-    return np.where(np.isnan(values), many + 1, np.searchsorted(edges, values))
+    return np.where(np.isnan(values), many + 1, np.searchsorted(bin_edges(values, many), values))
 
 
 def beyond_range(values: Floats, seen: Floats) -> Ints:

@@ -8,6 +8,20 @@ from itertools import chain, groupby
 from os.path import commonprefix
 from typing import SupportsInt
 
+__all__ = [
+    "ABSENT",
+    "agree",
+    "aligned",
+    "capital",
+    "class_name",
+    "count",
+    "listed",
+    "number",
+    "percent",
+    "shortened",
+    "visible",
+]
+
 ABSENT = "–"
 # These include the marks that would turn the rest of a sentence around.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

@@ -34,11 +34,11 @@ def case(
     reading: ReadOptions,
 ) -> None:
     """Write one page about one row, in words that can be read out."""
-    from reportgen.decisions.case import case as explain_case
-    from reportgen.decisions.case_files import read_case_files
     from reportgen.files.model_files import load_model
     from reportgen.files.output import check_output
     from reportgen.host.config import load_config
+    from reportgen.workflows.case.files import read_case_files
+    from reportgen.workflows.case.run import case as explain_case
     from reportgen.workflows.report import SUFFIXES
 
     settings = load_config(config, options.model_settings(model_missing))

@@ -41,10 +41,10 @@ def reasons(
     reading: ReadOptions,
 ) -> None:
     """Write, for every row, the prediction and the factors that pushed it toward the adverse outcome."""
-    from reportgen.decisions.reason_files import check_destination
-    from reportgen.decisions.reasons import reasons as write
     from reportgen.files.model_files import load_model
     from reportgen.host.config import load_config
+    from reportgen.workflows.reasons.files import check_destination
+    from reportgen.workflows.reasons.run import reasons as write
 
     check_destination(output, [data, model, reference_rows, train, config])
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())

@@ -44,13 +44,13 @@ def run(
     """Write a report on a model. With no --model, fit a baseline forest and report on that."""
     from reportgen.document.findings import LEVELS
     from reportgen.files.output import check_output
-    from reportgen.files.study import Study, open_study
     from reportgen.host.clauses import load_maps
     from reportgen.host.config import load_config
     from reportgen.host.discovery import select
-    from reportgen.progress import showing_progress
     from reportgen.workflows.explain import build
+    from reportgen.workflows.progress import showing_progress
     from reportgen.workflows.report import SUFFIXES
+    from reportgen.workflows.study import Study, open_study
     from reportgen.writers.pdf import load_weasyprint
 
     switched_off = [f"plugins.{name}.enabled=false" for name in without or ()]

@@ -30,11 +30,11 @@ def verify(
     """Check that a report was made from this model and data. For a baseline's report, leave out --model."""
     from reportgen.files.class_names import lost_its_labels
     from reportgen.files.model_files import load_model
-    from reportgen.files.recorded import read_rows, recorded_inputs, refit_baseline
     from reportgen.host.config import load_config
     from reportgen.models import schema
-    from reportgen.progress import showing_progress
-    from reportgen.verification import compare, recreate
+    from reportgen.workflows.progress import showing_progress
+    from reportgen.workflows.verify import compare, recreate
+    from reportgen.workflows.verify_files import read_rows, recorded_inputs, refit_baseline
     from reportgen.writers.saved import read_record
 
     record = read_record(report)

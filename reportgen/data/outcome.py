@@ -6,9 +6,12 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 
 from reportgen import words
 from reportgen.arrays import Floats, Ints
+from reportgen.data.targets import as_amounts, as_class_positions
+from reportgen.digits import Digits, in_full
 from reportgen.metrics import Metric, decided, metrics_for, squared_errors
 
 Task = Literal["regression", "binary", "multiclass"]
@@ -28,6 +31,7 @@ class Outcome(ABC):
     index: int = 0  # the position of the explained class or target
     target: str = "the target"  # its label
     unit: str = ""
+    digits: Digits = Digits()  # noqa: RUF009 (frozen)
     classes: tuple[Any, ...] = ()
     positive: int | None = None  # the position of a binary model's positive class
     threshold: float | None = None  # the model's cut-off on that class's probability
@@ -59,6 +63,10 @@ class Outcome(ABC):
     @abstractmethod
     def constant(self, truth: Floats | Ints, weights: Floats) -> Floats:
         """The one prediction with the least loss on these rows."""
+
+    @abstractmethod
+    def truth(self, y: pd.Series, name: str = "y") -> Floats | Ints:
+        """The targets as metrics take them: numbers, or positions in `classes`."""
 
     @abstractmethod
     def observed(self, truth: Floats | Ints) -> Floats:
@@ -99,13 +107,21 @@ class Outcome(ABC):
     def show(self, prediction: float) -> str:
         """The same for a sentence: "18,800 USD", or "34.5%"."""
 
+    def show_case(self, outcome: float) -> str:
+        """`show` for what is, or may be, one row's own outcome."""
+        return self.show(outcome)
+
+    def show_error(self, error: float) -> str:
+        """The size of an error, with the target's unit if it has one. Errors are compared by ratio, so get 3 digits."""
+        return f"{words.number(error)} {self.unit}".strip()
+
     @abstractmethod
     def show_change(self, change: float, *, signed: bool = True) -> str:
         """A difference between predictions: "+1,200 USD", or "−3.2 points"."""
 
     def show_metric(self, metric: Metric, value: float) -> str:
         """With the target's unit, where the metric has it."""
-        return self.show_change(value, signed=False) if metric.scale == "amount" else metric.format(value)
+        return self.show_error(value) if metric.scale == "amount" else metric.format(value)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,6 +139,9 @@ class Amount(Outcome):
     def constant(self, truth: Floats | Ints, weights: Floats) -> Floats:
         return np.asarray(np.average(truth, weights=weights))
 
+    def truth(self, y: pd.Series, name: str = "y") -> Floats:
+        return as_amounts(y, name)
+
     def observed(self, truth: Floats | Ints) -> Floats:
         return truth.astype(float)
 
@@ -138,13 +157,16 @@ class Amount(Outcome):
         return self.unit
 
     def format(self, prediction: float) -> str:
-        return words.number(prediction)
+        return self.digits.text(prediction)
 
     def show(self, prediction: float) -> str:
         return f"{self.format(prediction)} {self.unit}".strip()
 
+    def show_case(self, outcome: float) -> str:
+        return f"{in_full(self.digits.coarse(outcome))} {self.unit}".strip()
+
     def show_change(self, change: float, *, signed: bool = True) -> str:
-        return f"{words.number(change, signed=signed)} {self.unit}".strip()
+        return f"{self.digits.change_text(change, signed=signed)} {self.unit}".strip()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,6 +181,9 @@ class _Class(Outcome):
 
     def constant(self, truth: Floats | Ints, weights: Floats) -> Floats:
         return np.bincount(np.asarray(truth, np.intp), weights, len(self.classes)) / weights.sum()
+
+    def truth(self, y: pd.Series, name: str = "y") -> Ints:
+        return as_class_positions(y, self.classes, name)
 
     def observed(self, truth: Floats | Ints) -> Floats:
         return (truth == self.index).astype(float)

@@ -1,28 +1,46 @@
 """One interface over the routes, in the user's own columns and labels."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
-from typing import Any, Literal, Self
+from functools import wraps
+from typing import Any, Literal, ParamSpec, Self, TypeVar
 
 import joblib
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.frames import own_gaps
+from reportgen.data.limits import MAX_CLASSES, MAX_COLUMNS
 from reportgen.data.outcome import OUTCOMES, Outcome
-from reportgen.errors import InputError, Unexplainable, suggest
+from reportgen.data.targets import as_series, as_weights, check_same_order, find_output
+from reportgen.errors import InputError, RefusedRequest, Unexplainable, suggest
 from reportgen.explainer.permutation import rise_in_loss
 from reportgen.explainer.results import Contributions, Interaction
 from reportgen.explainer.route_choice import choose_route
 from reportgen.explainer.routes.route import Capabilities, Scale
 from reportgen.explainer.routes.steadiness import Unsteadiness
-from reportgen.explainer.targets import as_series, as_truth, as_weights, check_same_order, find_output
-from reportgen.limits import MAX_CLASSES, MAX_COLUMNS
+from reportgen.kinds import Storage, storage_of
 from reportgen.metrics import Metric, choose
 from reportgen.models import Model
-from reportgen.models.frames import own_gaps
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 _Z_95 = 1.959964
+
+
+def _request(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    @wraps(method)
+    def marked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return method(*args, **kwargs)
+        except (Unexplainable, RefusedRequest):
+            raise
+        except InputError as error:
+            raise RefusedRequest(*error.args) from error
+
+    return marked
 
 
 class Explainer:
@@ -102,18 +120,22 @@ class Explainer:
         explainer._route = self._route.starting_from(rows, weights, described, are_training_rows=are_training_rows)
         return explainer
 
+    @_request
     def predict(self, X: Any, scale: Scale = "output") -> Floats:
         """The prediction, or the probability of the explained class."""
         return self._route.predict(self.model.rows(X), _checked(scale))[:, self.output_index]
 
+    @_request
     def predict_all(self, X: Any) -> Floats:
         """What metrics take: a column of probabilities for each class, or the 1-D prediction of a regression."""
         return self.outcome.for_metrics(self._route.predict(self.model.rows(X), "output"))
 
+    @_request
     def decide(self, X: Any) -> Ints:
         """The position in `classes` of the class that the model decides on, by its own rule."""
         return self.model.decide(self.model.rows(X))
 
+    @_request
     def contributions(
         self, X: Any, method: Literal["shapley", "path"] = "shapley", reference: Any = None, scale: Scale = "output"
     ) -> Contributions:
@@ -138,6 +160,7 @@ class Explainer:
         start = self._start_in_words(references, shares.linked)
         return Contributions(shares.base, values, method, start, error is None and not shares.linked, error)
 
+    @_request
     def ice(self, X: Any, feature: Hashable, grid: Iterable[Any], scale: Scale = "output") -> Floats:
         """Rows by grid: each row's prediction when `feature` takes each value and all else stays."""
         rows, column = self.model.rows(X), self._position(feature)
@@ -147,6 +170,7 @@ class Explainer:
         self._require_answers(curves, rows)
         return curves
 
+    @_request
     def permutation_importance(
         self,
         X: Any,
@@ -168,7 +192,7 @@ class Explainer:
         check_same_order(X, y)
         check_same_order(X, weights, y_name="weights")
         self._require_steady()
-        truth = as_truth(as_series(y, self.model, self.output_index, len(rows)), self.model)
+        truth = self.outcome.truth(as_series(y, len(rows), self.model.n_targets, self.output_index))
         weights = None if weights is None else as_weights(weights, len(rows))
         groups = {name: [name] for name in self.columns} if groups is None else groups
         members = {name: [self._position(feature) for feature in group] for name, group in groups.items()}
@@ -194,6 +218,7 @@ class Explainer:
         """For each row, the mean raw prediction of all rows if they had its values in `features`."""
         return self.dependences(X, [features])[tuple(features)]
 
+    @_request
     def dependences(self, X: Any, groups: Iterable[Sequence[Hashable]]) -> dict[tuple[Hashable, ...], Floats]:
         """`dependence` for several groups of columns, which share their work."""
         distinct = list(dict.fromkeys(map(tuple, groups)))
@@ -209,6 +234,7 @@ class Explainer:
         """Friedman's H for two columns, or for one against all the others."""
         return self.interactions(X, [(first, second)])[0]
 
+    @_request
     def interactions(
         self, X: Any, pairs: Iterable[tuple[Hashable, Hashable | None]], weights: Any = None
     ) -> list[Interaction]:
@@ -224,6 +250,7 @@ class Explainer:
             for one, other, both in sides
         ]
 
+    @_request
     def candidate_pairs(self, X: Any) -> list[tuple[Hashable, Hashable]]:
         """Pairs of columns that may act together, the likeliest first. Confirm them with `interactions`."""
         self._require_steady()
@@ -233,6 +260,7 @@ class Explainer:
         ranked = sorted((pair for pair in scores if scores[pair] > 0), key=lambda pair: -scores[pair])
         return [(self.columns[first], self.columns[second]) for first, second in ranked]
 
+    @_request
     def tree_spread(self, X: Any) -> Floats:
         """The standard deviation of the prediction across the trees of a bagged forest."""
         if not self.bagged:
@@ -240,17 +268,22 @@ class Explainer:
         return self._route.tree_spread(self.model.rows(X), self.output_index)
 
     def builtin_importance(self) -> pd.Series | None:
-        """The library's own measure, summed for each of the user's columns, if it has one."""
-        values = self._route.builtin_importance()
-        return None if values is None else pd.Series(values, self._labels)
+        """The library's own measure, summed for each of the user's columns, if it has one. Its name says what it is."""
+        found = self._route.builtin_importance()
+        return None if found is None else pd.Series(found.shares, self._labels, name=found.measure)
 
     def bounds(self) -> tuple[float, float] | None:
         """A floor and a ceiling that the trees cannot pass, whatever the input. None on the predict route."""
         return self._route.bounds(self.output_index)
 
-    def split_range(self, X: Any, feature: Hashable) -> tuple[float, float] | None:
-        """The lowest and highest split on a numeric column, in its own units. Beyond them the model is flat."""
-        return self._route.split_range(self.model.rows(X), self._position(feature))
+    @_request
+    def split_range(self, X: Any, feature: Hashable, storage: Storage | None = None) -> tuple[float, float] | None:
+        """The lowest and highest split on a numeric column, in its own units. Beyond them the model is flat.
+
+        A `Column`'s `storage` gives them on the scale of its `numbers`.
+        """
+        rows, column = self.model.rows(X), self._position(feature)
+        return self._route.split_range(rows, column, storage or storage_of(rows.iloc[:, column]))
 
     def _require_steady(self) -> None:
         if self.unsteadiness and self.unsteadiness.spoils_explanations:

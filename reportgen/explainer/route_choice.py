@@ -1,5 +1,6 @@
 """Takes the quickest route that reproduces the model's own predictions."""
 
+import logging
 from typing import NamedTuple
 
 import pandas as pd
@@ -10,6 +11,8 @@ from reportgen.explainer.routes.predict import PredictRoute
 from reportgen.explainer.routes.route import Route
 from reportgen.explainer.routes.trees import TreeRoute
 from reportgen.models import Model, Unreadable, read_trees
+
+log = logging.getLogger("reportgen")
 
 
 class RouteChoice(NamedTuple):
@@ -26,6 +29,9 @@ def choose_route(model: Model, rows: pd.DataFrame, n_jobs: int) -> RouteChoice:
         return RouteChoice(route, "The model's trees were read, and they reproduce its own predictions.", tolerance)
     except InputError:
         raise
-    except (Unreadable, ValueError) as error:
+    except Unreadable as error:
         reason = str(error)
+    except ValueError as error:  # its text may quote a cell
+        log.warning("The model's trees could not be used: %r", error)
+        reason = "The trees, as read, could not be used."
     return RouteChoice(PredictRoute(model, rows), reason)

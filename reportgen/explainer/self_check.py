@@ -12,12 +12,12 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from reportgen.arrays import Bools, Floats
+from reportgen.data.frames import dense
 from reportgen.errors import InputError
 from reportgen.explainer.routes.trees import TreeRoute
 from reportgen.kernels.ensemble import LEAF
 from reportgen.models import Model, TreeModel, Unreadable
 from reportgen.models.adapters import adapter_for
-from reportgen.models.frames import dense
 from reportgen.models.layers import members
 from reportgen.models.probing import digit_groups, take_each
 

@@ -1,6 +1,6 @@
 """What a model does not record about its inputs, taken from the configuration or from its training rows."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from reportgen import words
+from reportgen.data.frames import library_of
 from reportgen.errors import InputError, quoted, suggest
 from reportgen.files.names import loose
 from reportgen.files.read_options import ReadOptions
@@ -16,7 +17,6 @@ from reportgen.files.tables import column_names, stream_table
 from reportgen.host.config import Config, ModelSettings
 from reportgen.models import Expected, Schema, as_frame, schema
 from reportgen.models.adapters import adapter_for
-from reportgen.models.frames import library_of
 from reportgen.models.layers import unwrap
 from reportgen.models.names import is_numbered, missing_columns
 
@@ -37,7 +37,7 @@ class ModelInputs:
     def by_position(self) -> bool:
         return bool(self.schema.width) and not self.schema.columns
 
-    def arranged(self, rows: pd.DataFrame, keep: Sequence[Hashable] = ()) -> pd.DataFrame:
+    def arranged(self, rows: pd.DataFrame, keep: Iterable[Hashable] = ()) -> pd.DataFrame:
         """With the supplied levels' codes. In a supplied order, only the model's columns and then those to `keep`."""
         if self.order_from and not is_numbered(rows):
             if absent := [name for name in self.schema.columns if name not in rows]:
@@ -127,6 +127,17 @@ def model_inputs(
         levels_from,
         stated.missing,
     )
+
+
+def as_stated(fitted: Any, stated: ModelSettings, X: Any, X_train: Any) -> tuple[Any, Any, Any]:
+    """A model and its frames from Python, with what the configuration's [model] table says of them."""
+    if stated == ModelSettings():
+        return fitted, X, X_train
+    known = model_inputs(fitted, stated, X, X_train, ReadOptions())
+    X, X_train = (
+        known.arranged(rows, rows.columns) if isinstance(rows, pd.DataFrame) else rows for rows in (X, X_train)
+    )
+    return known.fitted, X, X_train
 
 
 def _check_stated_columns(stated: Sequence[str], expected: Schema) -> None:

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.data.limits import MAX_FILE_BYTES
 from reportgen.errors import InputError, quoted
 from reportgen.files.cells.levels import Levels
 from reportgen.files.cells.reader import Convert
@@ -27,7 +28,6 @@ from reportgen.files.formats.source import ROW, TEXT, Source, regrouped, reporti
 from reportgen.files.names import Request, loose, match_columns
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.totals import TotalsCheck
-from reportgen.limits import MAX_FILE_BYTES
 from reportgen.models.schema import Schema
 
 __all__ = ["ReadOptions", "column_names", "read_table", "stream_table"]

@@ -11,21 +11,23 @@ import pandas as pd
 
 from reportgen import words
 from reportgen.arrays import Floats, Ints
-from reportgen.columns import Column
-from reportgen.digits import Digits, in_full
-from reportgen.errors import InputError, suggest
+from reportgen.data.column import Column
+from reportgen.data.dataset import Dataset, Roles, Rows, read_only
+from reportgen.data.frames import as_frame
+from reportgen.data.outcome import Outcome
+from reportgen.data.targets import as_series, check_same_order, find_output
+from reportgen.errors import InputError, Skip, suggest
 from reportgen.host.config import ColumnSettings, Config, ConfigSource, load_config
-from reportgen.host.plugin import Skip
-from reportgen.host.rows import Rows, as_times, read_only, require
-from reportgen.host.scoring import score
-from reportgen.kinds import storage_of
-from reportgen.models import as_frame
+from reportgen.host.scoring import ScoredModel
+from reportgen.models import Model
+from reportgen.models.interpretation import column_names, interpret, with_training_levels
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _SAMPLE_CELLS = 10_000_000
 _NO_Y = "It needs the true outcomes (y), which were not given."
+_NO_TRAIN = "It needs the training rows, which were not given."
 _NO_Y_TRAIN = "It needs the training outcomes, which were not given."
 
 
@@ -43,7 +45,7 @@ class Origin:
 
 
 class Context:
-    """The model, the rows and the settings of one report. Asking for something absent skips the section.
+    """A plugin's view of one model on one `Dataset`. Asking for something absent skips the section.
 
     Rows are addressed by position. The index of `X` holds the row numbers that a reader sees, not the user's labels.
     """
@@ -71,72 +73,69 @@ class Context:
         self.config: Config = load_config(config)
         self.seed, self.origin = int(seed), origin or Origin()
         self.groups = (groups,) if isinstance(groups, str) else tuple(dict.fromkeys(groups))
-        self.weights_name, self._time_name = weights, time
-        roles = [("time", time), ("weights", weights), ("privacy.case_label", self.config.privacy.case_label)]
-        given = as_frame(X)
-        for role, name in [*roles, *(("groups", group) for group in self.groups)]:
-            if name is not None:
-                require(given, name, role)
+        self.weights_name = weights
+        roles = Roles(time=time, groups=self.groups, weights=weights, case_label=self.config.privacy.case_label)
+        roles.require_in(as_frame(X))
+        check_same_order(X, y)
+        check_same_order(X_train, y_train, "X_train", "y_train")
+        if not isinstance(model, Model):
+            order = self.config.model.columns or column_names(X_train)
+            model = interpret(model, X, y, output=output, training_columns=order)
 
-        self.scored = score(
-            model,
-            X,
-            y,
-            X_train=X_train,
-            y_train=y_train,
-            output=output,
-            weights=weights,
-            row_numbers=self.origin.row_numbers,
-        )
+        X = with_training_levels(model, X, X_train)
+        rows = _rows(model, X, y, output, weights=weights, numbers=self.origin.row_numbers)
+        train = None if X_train is None else _rows(model, X_train, y_train, output, weights=weights, y_name="y_train")
+        named = self.origin.target or (None if rows.y is None else rows.y.name)
+        self.target_name = named if isinstance(named, str) else None
+        self.dataset = Dataset(rows, train, roles, self.config.columns, self.target_name)
+        self._check_column_settings()
+        self.time = self.dataset.time
+
+        self.scored = ScoredModel(model, self.dataset, output)
+        self.model = model.fitted
         self.explainer = self.scored.explainer
         self.features = self.explainer.columns
         self.task = self.explainer.task
-        self._rows, self._train = self.scored.rows, self.scored.train
-        self.has_train = X_train is not None
-        self.has_y = y is not None and not self.scored.unjudged
-        self.has_y_train = y_train is not None and not self.scored.unjudged
-        self.n_rows, self.set_aside = len(self._rows.X), self._rows.set_aside
+        self.has_y = self.scored.truth is not None
+        self.has_train = train is not None
+        self.has_y_train = self.scored.truth_train is not None
+        self.n_rows = len(rows.frame)
+        self.set_aside = rows.set_aside
         self._memo: dict[Hashable, Any] = {}
-        self._columns: dict[Hashable, Column] = {}
-
-        named = self.origin.target or (self._rows.y.name if self._rows.y is not None else None)
-        self.target_name = named if isinstance(named, str) else None
-        self._check_column_settings()
-        self.time = None if time is None else self._make_column(time, _as_times)
 
     @property
     def X(self) -> pd.DataFrame:
         """The model's columns of the rows under review."""
-        return self._rows.X.copy(deep=False)
+        return self.scored.X.copy(deep=False)
 
     @property
     def frame(self) -> pd.DataFrame:
         """Those rows with all their columns, also the ones that the model does not take."""
-        return self._rows.frame.copy(deep=False)
+        return self.dataset.rows.frame.copy(deep=False)
 
     @property
     def y(self) -> pd.Series:
         """The targets as given."""
-        return self._if_judged(self._rows.y, _NO_Y).copy(deep=False)
+        return self._if_judged(self.dataset.rows.y, _NO_Y).copy(deep=False)
 
     @property
     def truth(self) -> Floats | Ints:
         """The targets as metrics take them: numbers, or positions in `explainer.classes`."""
-        return self._if_judged(self._rows.truth, _NO_Y)
+        return self._if_judged(self.scored.truth, _NO_Y)
 
     @property
     def observed(self) -> Floats:
         """The targets on the scale of `explainer.predict`: numbers, or 1 for the explained class and 0 otherwise."""
-        return self._as_observed(self.truth)
+        return self.predicts.observed(self.truth)
 
     @property
     def weights(self) -> Floats:
         """Each row's weight: all ones unless weights were given, and never zero."""
-        return self._rows.weights
+        return self.dataset.rows.weights
 
     @property
     def X_train(self) -> pd.DataFrame:
-        return self._training.X.copy(deep=False)
+        return _present(self.scored.X_train, _NO_TRAIN).copy(deep=False)
 
     @property
     def y_train(self) -> pd.Series:
@@ -144,15 +143,19 @@ class Context:
 
     @property
     def truth_train(self) -> Floats | Ints:
-        return self._if_judged(self._training.truth, _NO_Y_TRAIN)
+        return self._if_judged(self.scored.truth_train, _NO_Y_TRAIN if self.has_train else _NO_TRAIN)
 
     @property
     def observed_train(self) -> Floats:
-        return self._as_observed(self.truth_train)
+        return self.predicts.observed(self.truth_train)
 
     @property
     def weights_train(self) -> Floats:
         return self._training.weights
+
+    def for_model(self, rows: pd.DataFrame) -> Any:
+        """Rows of `X` in the container and the column types that `model` itself takes."""
+        return self.scored.model.feed(self.scored.model.rows(rows))
 
     @property
     def row_level(self) -> bool:
@@ -160,10 +163,7 @@ class Context:
         return self.config.privacy.row_level
 
     def column(self, name: Hashable) -> Column:
-        if name not in self._columns:
-            require(self._rows.frame, name, "An option")
-            self._columns[name] = self._make_column(name, lambda values: values)
-        return self._columns[name]
+        return self.dataset.column(name)
 
     def settings(self, name: Hashable) -> ColumnSettings:
         """What the owner says of a column."""
@@ -171,7 +171,7 @@ class Context:
 
     def label(self, name: Hashable | list[Hashable]) -> str:
         name = tuple(name) if isinstance(name, list) else name  # as a report's record holds a tuple
-        return self.column(name).label if name in self._rows.frame.columns else words.visible(str(name))
+        return self.column(name).label if name in self.dataset.rows.frame.columns else words.visible(str(name))
 
     def labels(self, names: Iterable[Hashable], most: int = 5) -> str:
         """The columns' labels as a list in words."""
@@ -180,15 +180,18 @@ class Context:
     def case_name(self, position: int) -> str:
         """What a reader is told a row is called: its number, or its value in the owner's `case_label` column."""
         if (name := self.config.privacy.case_label) is not None:
-            return words.visible(str(self._rows.frame[name].iloc[position]))
-        return f"row {self._rows.X.index[position]}"
+            return words.visible(str(self.dataset.rows.frame[name].iloc[position]))
+        return f"row {self.scored.X.index[position]}"
+
+    @property
+    def predicts(self) -> Outcome:
+        """What the model predicts: its metrics, loss, unit and cut-off, and the words for it."""
+        return self.scored.outcome
 
     @property
     def target(self) -> str:
         """The target's label."""
-        several = self.task == "regression" and len(self.explainer.model.outputs) > 1
-        unnamed = f"target {self.explainer.output}" if several else "the target"
-        return words.visible(self.settings(self.target_name).label or self.target_name or unnamed)
+        return self.predicts.target
 
     @cached_property
     def class_names(self) -> tuple[str, ...]:
@@ -203,52 +206,24 @@ class Context:
     @property
     def outcome(self) -> str:
         """What is explained, to use in a sentence: "price", or "the probability that status is bad"."""
-        if self.task == "regression":
-            return self.target
-        return f"the probability that {self.target} is {self.explained_class}"
+        return self.predicts.phrase
 
     @property
     def unit(self) -> str:
         """The unit of a regression's target, if the owner gave one."""
-        return self.settings(self.target_name).unit if self.task == "regression" else ""
+        return self.predicts.unit
 
     @property
     def outcomes_needed(self) -> str:
         """What is lacking when `has_y` is false, to follow "needs" or "without"."""
-        return "outcomes that the predictions can be set against" if self.scored.unjudged else "the true outcomes (y)"
-
-    @cached_property
-    def digits(self) -> Digits:
-        """How finely a regression's outcome is written."""
-        if self.has_y:
-            return Digits.of(self.observed)
-        return Digits.of(self.explainer.predict(self.X.iloc[self.sample("digits", 500)]))
+        unjudged = self.scored.model.unjudged
+        return "outcomes that the predictions can be set against" if unjudged else "the true outcomes (y)"
 
     def show(self, prediction: float) -> str:
-        """A prediction or a mean outcome: "18,800 USD", or "34.5%"."""
-        if self.task != "regression":
-            return words.percent(prediction, 1)
-        return f"{self.digits.text(prediction)} {self.unit}".strip()
-
-    def show_case(self, outcome: float) -> str:
-        """`show` for what is, or may be, one row's own outcome."""
-        if self.task != "regression":
-            return self.show(outcome)
-        return f"{in_full(self.digits.coarse(outcome))} {self.unit}".strip()
+        return self.predicts.show(prediction)
 
     def show_change(self, change: float, *, signed: bool = True) -> str:
-        """A difference between predictions: "+1,200 USD", or "−3.2 points"."""
-        if self.task != "regression":
-            return f"{words.aligned([10], signed=signed)(100 * change)} points"
-        return f"{self.digits.change_text(change, signed=signed)} {self.unit}".strip()
-
-    def show_error(self, error: float) -> str:
-        """The size of an error, with the target's unit if it has one. Errors are compared by ratio, so get 3 digits."""
-        return f"{words.number(error)} {self.unit}".strip()
-
-    def columns_with_stand_ins(self) -> list[Hashable]:
-        """Those for which a stand-in such as "level 1" has been given so far."""
-        return [name for name, column in self._columns.items() if column.gave_stand_in]
+        return self.predicts.show_change(change, signed=signed)
 
     def rng(self, label: str) -> np.random.Generator:
         """Random numbers that depend on the seed and the label alone."""
@@ -256,7 +231,7 @@ class Context:
 
     def sample(self, label: str, most: int, *, train: bool = False) -> Ints:
         """Positions of at most `most` rows, in order; fewer if the table is very wide."""
-        available = len((self._training if train else self._rows).X)
+        available = len(self._training.frame) if train else self.n_rows
         most = min(most, max(_SAMPLE_CELLS // len(self.features), 200))
         if available <= most:
             return np.arange(available)
@@ -264,26 +239,15 @@ class Context:
 
     @property
     def _training(self) -> Rows:
-        return _present(self._train, "It needs the training rows, which were not given.")
+        return _present(self.dataset.train, _NO_TRAIN)
 
     def _if_judged(self, targets: Result | None, reason: str) -> Result:
-        if self.scored.unjudged:
-            raise Skip(self.scored.unjudged)
+        if self.scored.model.unjudged:
+            raise Skip(self.scored.model.unjudged)
         return _present(targets, reason)
 
-    def _as_observed(self, truth: Floats | Ints) -> Floats:
-        return (truth if self.task == "regression" else truth == self.explainer.output_index).astype(float)
-
-    def _make_column(self, name: Hashable, convert: Callable[[pd.Series], pd.Series]) -> Column:
-        settings = self.settings(name)
-        train = convert(self._train.frame[name]) if self._train and name in self._train.frame.columns else None
-        identifier = False if name == self._time_name and settings.identifier is None else settings.identifier
-        values = convert(self._rows.frame[name])
-        label, grouped = settings.label, name in self.groups
-        return Column(name, values, train, label=label, unit=settings.unit, identifier=identifier, grouped=grouped)
-
     def _check_column_settings(self) -> None:
-        known = {str(name) for name in self._rows.frame.columns} | {self.target_name or ""}
+        known = {str(name) for name in self.dataset.rows.frame.columns} | {self.target_name or ""}
         for name, settings in self.config.columns.items():
             # With no named target, one entry may well be the target's; a column known too late may rightly be gone.
             if name not in known and not settings.known_too_late and self.target_name:
@@ -310,11 +274,14 @@ def memoised(
     return once
 
 
-def _as_times(values: pd.Series) -> pd.Series:
-    storage = storage_of(values)
-    if storage.kind == "category":
-        return as_times(values)
-    return storage.plain(values) if storage.kind == "date" else values
+def _rows(model: Model, X: Any, y: Any, output: Any, y_name: str = "y", **settings: Any) -> Rows:
+    frame = model.with_own_names(X)
+    if model.unjudged and not (np.ndim(y) == 1 and np.asarray(y).dtype.kind in "iufb"):
+        y = None  # a survival model's targets may be pairs or records
+    if y is not None:
+        position = 0 if output is None or model.n_targets == 1 else find_output(output, model.outputs, model.task)
+        y = as_series(y, len(frame), model.n_targets, position, y_name)
+    return Rows.of(frame, y, y_name=y_name, **settings)
 
 
 def _present(value: Result | None, reason: str) -> Result:

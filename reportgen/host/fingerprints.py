@@ -40,7 +40,7 @@ def fingerprints(ctx: Context) -> dict[str, Any]:
 def hashed_columns(ctx: Context, *, train: bool = False) -> list[tuple[Hashable, pd.Series]]:
     """The model's columns in its order, then the others that the report draws on, each with its name."""
     columns = list((ctx.X_train if train else ctx.X).items())
-    rows = ctx.scored.train if train else ctx.scored.rows
+    rows = ctx.dataset.train if train else ctx.dataset.rows
     if rows is not None and rows.y is not None:
         columns.append((ctx.target_name or "the target", rows.y))
     if ctx.weights_name is not None:

@@ -7,8 +7,9 @@ from typing import Any, get_type_hints
 from pydantic import ConfigDict, Field, create_model
 
 from reportgen import words
+from reportgen.errors import Skip
 from reportgen.host.config import Settings, validated
-from reportgen.host.plugin import Plugin, Skip, option_fields
+from reportgen.host.plugin import Plugin, option_fields
 
 
 def values_of(plugin: Plugin) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 import pluggy
 
 from reportgen.errors import InputError, suggest
-from reportgen.errors import Skip as Skip
 
 if TYPE_CHECKING:
     from jinja2 import BaseLoader

@@ -14,8 +14,11 @@ import pandas as pd
 
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import fingerprints
-from reportgen.host.running import Outcome
+from reportgen.host.running import PluginRun
+from reportgen.host.unfamiliar import Unfamiliar
+from reportgen.models import schema
 from reportgen.models.adapters import adapter_for
+from reportgen.models.interpretation import by_position_note
 from reportgen.models.layers import every_part
 
 _LIBRARIES = ("reportgen", "numpy", "pandas", "scipy", "scikit-learn", "numba", "matplotlib", "weasyprint")
@@ -29,7 +32,7 @@ def report_date() -> datetime.date:
     return datetime.date.today()
 
 
-def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def provenance(ctx: Context, plugin_runs: Sequence[PluginRun]) -> dict[str, Any]:
     explainer, description = ctx.explainer, ctx.explainer.model.description
     found = fingerprints(ctx)
     unhashed = ["The model's fingerprint could not be taken, so verify cannot tell it from another."]
@@ -49,8 +52,8 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "rows": ctx.n_rows,
         "rows_set_aside": ctx.set_aside,
         "training_rows": len(ctx.X_train) if ctx.has_train else None,
-        "has_y": ctx.scored.rows.y is not None,
-        "has_y_train": ctx.scored.train is not None and ctx.scored.train.y is not None,
+        "has_y": ctx.dataset.rows.y is not None,
+        "has_y_train": ctx.dataset.train is not None and ctx.dataset.train.y is not None,
         "columns": ctx.features,
         "sparse": explainer.model.feed.container == "sparse",
         "dropped": ctx.origin.dropped,
@@ -60,18 +63,18 @@ def provenance(ctx: Context, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "after_training": _after_training(ctx),
         "groups": ctx.groups,
         "weights": ctx.weights_name,
-        "notes": [*ctx.origin.notes, *ctx.scored.notes, *([] if found["model"] else unhashed)],
+        "notes": [*ctx.origin.notes, *_notes(ctx), *([] if found["model"] else unhashed)],
         "versions": versions(ctx),
         "privacy": ctx.config.privacy,
         "fingerprints": found,
         "plugins": [
             {
-                "name": o.entry.name,
-                "origin": o.entry.origin,
-                "version": o.entry.version,
-                "options": _without_folders(o.entry.options),
+                "name": one.entry.name,
+                "origin": one.entry.origin,
+                "version": one.entry.version,
+                "options": _without_folders(one.entry.options),
             }
-            for o in outcomes
+            for one in plugin_runs
         ],
     }
 
@@ -84,6 +87,14 @@ def versions(ctx: Context) -> dict[str, str]:
         if package != "sklearn" and (number := getattr(sys.modules.get(package), "__version__", None)):
             found[package] = str(number)
     return found
+
+
+def _notes(ctx: Context) -> list[str]:
+    model = ctx.scored.model
+    notes = [] if ctx.config.model.columns else by_position_note(model)
+    if ctx.origin.reading is None:  # rows from files have been counted, against the levels that were supplied too
+        notes += Unfamiliar.count(ctx.X, schema(model.fitted)).sentences()
+    return [*notes, *ctx.scored.notes()]
 
 
 def _after_training(ctx: Context) -> bool:

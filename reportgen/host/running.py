@@ -4,7 +4,6 @@ import logging
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from traceback import walk_tb
 from typing import Literal
 
 import jinja2
@@ -12,10 +11,10 @@ import pluggy
 
 from reportgen.document.blocks import Section, Text
 from reportgen.document.findings import LEVELS, Finding
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError, RefusedRequest, Skip, suggest
 from reportgen.host.context import Context
 from reportgen.host.discovery import Entry
-from reportgen.host.plugin import PROJECT, Hooks, Skip
+from reportgen.host.plugin import PROJECT, Hooks
 from reportgen.privacy import SHARE_TO_NAME
 
 log = logging.getLogger("reportgen")
@@ -24,7 +23,7 @@ _HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
 
 
 @dataclass(eq=False)
-class Outcome:
+class PluginRun:
     """What became of one plugin. A skipped or failed one has a section that holds only the reason."""
 
     entry: Entry
@@ -42,7 +41,8 @@ class Outcome:
         except TemplateFault:
             raise
         except (Exception, SystemExit) as error:
-            if strict or (step != "load" and _is_users_to_mend(error)):
+            is_users_to_mend = isinstance(error, InputError) and not isinstance(error, RefusedRequest)
+            if strict or (step != "load" and is_users_to_mend):
                 raise
             log.warning("The %s section failed to %s: %r. Use strict to see where.", self.entry.name, step, error)
             self.status, self.section = "failed", Section(f"It failed to {step} ({_mailable(error)}).")
@@ -52,7 +52,7 @@ class Outcome:
 class TemplateFault(Exception):
     """A plugin's template or loader failed, perhaps while it served another plugin's section or the page."""
 
-    def __init__(self, owner: Outcome, error: BaseException) -> None:
+    def __init__(self, owner: PluginRun, error: BaseException) -> None:
         super().__init__(owner.entry.name)
         self.owner, self.error = owner, error
 
@@ -63,37 +63,37 @@ class TemplateFault(Exception):
             raise self.error from self.error.__cause__
 
 
-def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[Outcome]:
-    """The outcome of each plugin. One that had nothing to say has no section."""
+def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[PluginRun]:
+    """What became of each plugin. One that had nothing to say has no section."""
     manager = pluggy.PluginManager(PROJECT)
     manager.add_hookspecs(Hooks)
-    outcomes = [Outcome(entry) for entry in entries]
-    for outcome in outcomes:
-        with outcome.guarded(ctx, "load", strict):
-            if outcome.entry.error:
-                raise outcome.entry.error
-            _register(manager, outcome.entry)
-            loader = next(iter(_hook_of(manager, outcome.entry, "template_loader")()), None)
+    plugin_runs = [PluginRun(entry) for entry in entries]
+    for plugin_run in plugin_runs:
+        with plugin_run.guarded(ctx, "load", strict):
+            if plugin_run.entry.error:
+                raise plugin_run.entry.error
+            _register(manager, plugin_run.entry)
+            loader = next(iter(_hook_of(manager, plugin_run.entry, "template_loader")()), None)
             if not isinstance(loader, jinja2.BaseLoader | None):
                 raise TypeError(f"its template_loader returned a {type(loader).__name__}, not a Jinja loader")
-            outcome.loader = loader
+            plugin_run.loader = loader
     explained: list[Hashable] = []
-    for number, outcome in enumerate(outcomes, 1):
-        if outcome.status == "ok":
-            log.info("%s (%d of %d)", outcome.entry.title, number, len(outcomes))
-            with outcome.guarded(ctx, "compute", strict):
-                outcome.section = next(iter(_hook_of(manager, outcome.entry, "section")(ctx=ctx)), None)
-                if not isinstance(outcome.section, Section | None):
-                    raise TypeError(f"it returned a {type(outcome.section).__name__}, not a Section")
-            if outcome.section and outcome.status == "ok":
-                _explain_stand_ins(ctx, outcome, explained)
-                explained = ctx.columns_with_stand_ins()
-    return outcomes
+    for number, plugin_run in enumerate(plugin_runs, 1):
+        if plugin_run.status == "ok":
+            log.info("%s (%d of %d)", plugin_run.entry.title, number, len(plugin_runs))
+            with plugin_run.guarded(ctx, "compute", strict):
+                plugin_run.section = next(iter(_hook_of(manager, plugin_run.entry, "section")(ctx=ctx)), None)
+                if not isinstance(plugin_run.section, Section | None):
+                    raise TypeError(f"it returned a {type(plugin_run.section).__name__}, not a Section")
+            if plugin_run.section and plugin_run.status == "ok":
+                _explain_stand_ins(ctx, plugin_run, explained)
+                explained = ctx.dataset.columns_with_stand_ins()
+    return plugin_runs
 
 
-def ranked_findings(outcomes: Sequence[Outcome]) -> list[tuple[str, Finding]]:
+def ranked_findings(plugin_runs: Sequence[PluginRun]) -> list[tuple[str, Finding]]:
     """Each finding with its section's name, the most severe first, less those that another accounts for."""
-    found = [(o.entry.name, finding) for o in outcomes if o.section for finding in o.section.findings]
+    found = [(one.entry.name, finding) for one in plugin_runs if one.section for finding in one.section.findings]
     found.sort(key=lambda pair: LEVELS.index(pair[1].level))
 
     void = {code for _, finding in found for code in finding.voids}
@@ -120,29 +120,23 @@ def _register(manager: pluggy.PluginManager, entry: Entry) -> None:
         raise TypeError("it has no method marked with @hookimpl")
 
 
-def _is_users_to_mend(error: BaseException) -> bool:
-    """The Explainer has accepted the user's model and rows by now, so what it refuses is the plugin's own request."""
-    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__)]
-    return isinstance(error, InputError) and not any(name.startswith("reportgen.explainer") for name in modules)
-
-
 def _hook_of(manager: pluggy.PluginManager, entry: Entry, hook: str) -> pluggy.HookCaller:
     return manager.subset_hook_caller(hook, manager.get_plugins() - {entry.plugin})
 
 
 def _mailable(error: BaseException) -> str:
     """An exception's text may quote a path or a cell, so it goes only to the log."""
-    kind = type(error).__name__
+    kind = "InputError" if isinstance(error, InputError) else type(error).__name__
     return f"{kind} for {error.name}" if isinstance(error, ModuleNotFoundError) and error.name else kind
 
 
-def _explain_stand_ins(ctx: Context, outcome: Outcome, explained: Sequence[Hashable]) -> None:
+def _explain_stand_ins(ctx: Context, plugin_run: PluginRun, explained: Sequence[Hashable]) -> None:
     """In the first section that needs a stand-in for one of a column's levels."""
-    names = [name for name in ctx.columns_with_stand_ins() if name not in explained]
-    if names and outcome.section:
+    names = [name for name in ctx.dataset.columns_with_stand_ins() if name not in explained]
+    if names and plugin_run.section:
         note = (
             f"In this report, each level of {ctx.labels(names)} that has under {SHARE_TO_NAME:.0%} of the rows goes by "
             "a stand-in, such as “level 1”, since it could be one person's. To show the levels, name the column in "
             "groups, or set identifier = false for it in the configuration."
         )
-        outcome.section = replace(outcome.section, blocks=[*outcome.section.blocks, Text(note, small=True)])
+        plugin_run.section = replace(plugin_run.section, blocks=[*plugin_run.section.blocks, Text(note, small=True)])

@@ -17,9 +17,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.frames import Coded, coded
 from reportgen.errors import InputError
 from reportgen.models.features import Encoder
-from reportgen.models.frames import Coded, coded
 from reportgen.models.layers import flatten
 from reportgen.models.probing import take_each
 

@@ -15,10 +15,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from reportgen.data.frames import library_of
 from reportgen.errors import InputError
 from reportgen.models.adapters import Adapter, adapter_for
 from reportgen.models.description import RUN_SETTINGS
-from reportgen.models.frames import library_of
 from reportgen.models.layers import BaseSearchCV
 from reportgen.models.model import Model
 from reportgen.models.probing import take_each

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.frames import Feed, library_of
 from reportgen.errors import InputError, quoted
-from reportgen.models.frames import Feed, library_of
 from reportgen.models.quiet import quietly
 
 _IN_NO_SET = float(2**24)  # a category code beyond every node's set

@@ -11,13 +11,13 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.frames import Feed, as_frame, is_one_column
 from reportgen.data.outcome import Task
 from reportgen.errors import InputError, quoted
 from reportgen.models.adapters import Adapter, adapter_for
 from reportgen.models.calling import decision_rule, known_classes, objective_of, predicts_labels, several_targets
 from reportgen.models.description import describe
 from reportgen.models.features import refusal
-from reportgen.models.frames import Feed, as_frame, is_one_column
 from reportgen.models.layers import unwrap
 from reportgen.models.names import (
     check_width,
@@ -89,6 +89,15 @@ class Model:
         if self.task == "binary":
             self.positive, cut = decision_rule(self.layers, self._classes, default=0.0 if self.gives_log_odds else 0.5)
             self.threshold = float(expit(cut)) if self.gives_log_odds and cut is not None else cut
+
+    @property
+    def n_targets(self) -> int:
+        return len(self.outputs) if self.task == "regression" else 1
+
+    def with_own_names(self, X: Any) -> pd.DataFrame:
+        """All the columns of X. If it does not name the model's, as an array does not, they get the model's names."""
+        inputs, frame = self.rows(X), as_frame(X)
+        return frame if set(self.columns) <= set(frame.columns) else inputs
 
     def rows(self, X: Any) -> pd.DataFrame:
         """The model's columns of X, in its order, with a RangeIndex. Arrays are matched by position."""

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from reportgen.arrays import Bools, Ints
-from reportgen.models.frames import Feed, as_frame, from_arrays, is_one_array
+from reportgen.data.frames import Feed, as_frame, from_arrays, is_one_array
 
 MIXED = -1  # computed from several columns
 UNTRACED = -2  # never moved, so nothing is known

@@ -22,7 +22,7 @@ from reportgen.models.model import Model
 from reportgen.models.probing import MIXED, UNTRACED
 from reportgen.models.quiet import quietly
 from reportgen.models.sources import known_sources, trace
-from reportgen.models.tree_model import TreeModel, Unreadable
+from reportgen.models.tree_model import BuiltinImportance, TreeModel, Unreadable
 
 _TRACED_ROWS = 128
 
@@ -54,7 +54,8 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
     importance = None
     if reading.importance is not None:
         traced = column_of_input >= 0
-        importance = np.bincount(column_of_input[traced], reading.importance[traced], len(model.columns))
+        by_column = np.bincount(column_of_input[traced], reading.importance[traced], len(model.columns))
+        importance = BuiltinImportance(by_column, reading.importance_measure)
     encoder = by_branches(Encoder(model.feed, layers.steps, reading.features, len(column_of_input)), source, rows)
     return TreeModel(
         Ensemble(tuple(reading.trees), np.asarray(reading.base, np.float64), len(source)),
@@ -88,6 +89,7 @@ def _side_by_side(readings: list[Reading]) -> Reading:
         first.link,
         np.mean(importances, axis=0) if importances else None,
         covers_count_rows=all(reading.covers_count_rows for reading in readings),
+        importance_measure=first.importance_measure,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -25,6 +26,11 @@ class Link:
     before_softmax: Callable[[Floats], Floats] | None = None  # what `function` first does to each margin
 
 
+class BuiltinImportance(NamedTuple):
+    shares: Floats  # for each of the user's columns
+    measure: str
+
+
 @dataclass(frozen=True, eq=False)
 class TreeModel:
     """`link(ensemble(encode(rows)))` is the model's prediction.
@@ -37,6 +43,6 @@ class TreeModel:
     source: Ints  # for each feature, the position of the one user's column that it is computed from
     link: Link
     bagged: bool  # each tree, times the number of trees, is a prediction of its own
-    builtin_importance: Floats | None = None  # the library's own measure, summed for each user's column
+    builtin_importance: BuiltinImportance | None = None  # the library's own measure
     encode_for: Callable[[int], Encode] | None = None  # a quicker `encode`, right for one column's features alone
     covers_count_rows: bool = True  # if not, the trees' own starting point is no average of the training rows

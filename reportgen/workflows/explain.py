@@ -11,13 +11,14 @@ from reportgen.document.document import Document, Style
 from reportgen.document.layout import lay_out
 from reportgen.document.parts import DrawnSection
 from reportgen.errors import InputError
+from reportgen.files.model_inputs import as_stated
 from reportgen.host.clauses import load_maps
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context
 from reportgen.host.discovery import Choice, Entry, select
-from reportgen.host.running import Outcome, TemplateFault, run
+from reportgen.host.running import PluginRun, TemplateFault, run
 from reportgen.models.adapters import using
-from reportgen.progress import showing_progress
+from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.record import headings, report_record
 from reportgen.workflows.report import Report
 from reportgen.workflows.sections import draw_section
@@ -53,6 +54,7 @@ def explain(
     load_maps(settings)  # a faulty one is refused before the work starts
     entries = select(plugins, settings)
     with showing_progress(), using(*(entry.plugin for entry in entries if entry.plugin)):
+        model, X, X_train = as_stated(model, settings.model, X, X_train)
         ctx = Context(
             model,
             X,
@@ -72,17 +74,17 @@ def explain(
 def build(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Report:
     """Computes, draws and tries the templates. None of it is put off, as a section that cannot be shown has failed."""
     _require_predictions(ctx)
-    outcomes = run(entries, ctx, strict)
+    plugin_runs = run(entries, ctx, strict)
     log.info("Drawing the charts")
-    drawn: dict[Outcome, DrawnSection] = {}
-    for outcome in outcomes:
-        if outcome.status == "ok" and outcome.section:
-            with outcome.guarded(ctx, "draw", strict):
-                drawn[outcome] = draw_section(outcome, ctx)
+    drawn: dict[PluginRun, DrawnSection] = {}
+    for plugin_run in plugin_runs:
+        if plugin_run.status == "ok" and plugin_run.section:
+            with plugin_run.guarded(ctx, "draw", strict):
+                drawn[plugin_run] = draw_section(plugin_run, ctx)
     style = load_style(ctx.config)
     while True:
         try:
-            return Report(_assemble(ctx, outcomes, drawn, style, strict))
+            return Report(_assemble(ctx, plugin_runs, drawn, style, strict))
         except TemplateFault as fault:
             fault.charge_to_owner(ctx, strict)
 
@@ -96,20 +98,20 @@ def _require_predictions(ctx: Context) -> None:
 
 
 def _assemble(
-    ctx: Context, outcomes: Sequence[Outcome], drawn: Mapping[Outcome, DrawnSection], style: Style, strict: bool
+    ctx: Context, plugin_runs: Sequence[PluginRun], drawn: Mapping[PluginRun, DrawnSection], style: Style, strict: bool
 ) -> Document:
     """Raises `TemplateFault` when a plugin's templates are to blame for a failure."""
     folder = ctx.config.report.templates
-    listed = [outcome for outcome in outcomes if outcome.section is not None]
+    listed = [plugin_run for plugin_run in plugin_runs if plugin_run.section is not None]
     sections = []
-    for outcome in listed:
-        if outcome.status == "ok" and outcome.section:
-            with outcome.guarded(ctx, "draw", strict):
-                section = restyled(drawn[outcome], outcome.section, style, Layers(folder, outcomes))
-        if outcome.status != "ok":
-            section = draw_section(outcome, ctx)
+    for plugin_run in listed:
+        if plugin_run.status == "ok" and plugin_run.section:
+            with plugin_run.guarded(ctx, "draw", strict):
+                section = restyled(drawn[plugin_run], plugin_run.section, style, Layers(folder, plugin_runs))
+        if plugin_run.status != "ok":
+            section = draw_section(plugin_run, ctx)
         sections.append(section)
     record = report_record(ctx, listed, [section.record for section in sections])
     pages = lay_out(record, sections, headings(ctx), style.label)
     document = Document(record.title, "Model review", record, pages, style)
-    return with_templates(document, Layers(folder, outcomes))
+    return with_templates(document, Layers(folder, plugin_runs))

@@ -1,6 +1,6 @@
 """Fills in the record of a review."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from reportgen import metrics, shared, words
@@ -12,15 +12,15 @@ from reportgen.host.clauses import load_maps
 from reportgen.host.config import OWNER_HEADINGS, Config
 from reportgen.host.context import Context
 from reportgen.host.provenance import provenance
-from reportgen.host.running import Outcome, ranked_findings
+from reportgen.host.running import PluginRun, ranked_findings
 
 
-def report_record(ctx: Context, outcomes: Sequence[Outcome], sections: Sequence[SectionRecord]) -> Record:
-    made = Provenance.model_validate(plain(provenance(ctx, outcomes) | {"metrics": headline_metrics(ctx)}))
+def report_record(ctx: Context, plugin_runs: Sequence[PluginRun], sections: Sequence[SectionRecord]) -> Record:
+    made = Provenance.model_validate(plain(provenance(ctx, plugin_runs) | {"metrics": headline_metrics(ctx)}))
     record = Record(
         title=ctx.config.report.title or f"Review of a model of {(ctx.target_name and ctx.target) or 'one target'}",
         introduction=_introduction(ctx, made.notes),
-        findings=[_finding(finding, name, ctx.config.responses) for name, finding in ranked_findings(outcomes)],
+        findings=[_finding(finding, name, ctx.config.responses) for name, finding in ranked_findings(plugin_runs)],
         sections=list(sections),
         **owners_record(ctx.config),
         provenance=made,
@@ -41,11 +41,17 @@ def owners_record(config: Config) -> dict[str, Any]:
     )
 
 
-def headline_metrics(ctx: Context) -> dict[str, float]:
-    """On all the rows, whichever sections ran."""
+def headline_metrics(
+    ctx: Context, names: Iterable[str] | None = None, *, own_decisions: bool = True
+) -> dict[str, float]:
+    """On all the rows, whichever sections ran. By default the outcome's usual ones, and any that has a threshold."""
     scores = {"mean_prediction": metrics.mean(shared.predictions(ctx), ctx.weights).value}
-    for name, metric in ctx.explainer.metrics.items() if ctx.has_y else ():
-        scores[name] = metric(ctx.truth, shared.predictions_all(ctx), ctx.weights).value
+    if ctx.has_y:
+        known = ctx.predicts.metrics
+        decided = shared.decisions(ctx) if ctx.predicts.is_class and own_decisions else None
+        for name in (*ctx.predicts.recorded_metrics, *ctx.config.thresholds) if names is None else names:
+            if name in known:
+                scores[name] = known[name](ctx.truth, shared.predictions_all(ctx), ctx.weights, decided).value
     # Where terms cancel, what is left has digits that depend on the order of a sum.
     return {name: round(score, 12) if name == "r2" else score for name, score in scores.items()}
 
@@ -88,10 +94,8 @@ def _introduction(ctx: Context, notes: Sequence[str]) -> str:
     ]
     if ctx.task == "multiclass":
         sentences.append(f"Sections that follow a single class follow “{ctx.explained_class}”.")
-    elif len(explainer.model.outputs) > 1 and ctx.task == "regression":
-        sentences.append(
-            f"Of its {len(explainer.model.outputs)} targets, this is the one at position {explainer.output}."
-        )
+    elif explainer.model.n_targets > 1:
+        sentences.append(f"Of its {explainer.model.n_targets} targets, this is the one at position {explainer.output}.")
     if not ctx.origin.baseline:
         trained = f", beside {words.count(len(ctx.X_train), 'training row')}" if ctx.has_train else ""
         sentences.append(f"It is reviewed on {words.count(ctx.n_rows, 'row')}{trained}.")

@@ -16,20 +16,20 @@ from reportgen.document.record import (
     TextBlock,
 )
 from reportgen.host.context import Context
-from reportgen.host.running import Outcome
+from reportgen.host.running import PluginRun
 from reportgen.writers.figures import palette, to_svg
 
 
-def draw_section(outcome: Outcome, ctx: Context) -> DrawnSection:
-    section = outcome.section or Section("")
+def draw_section(plugin_run: PluginRun, ctx: Context) -> DrawnSection:
+    section = plugin_run.section or Section("")
     blocks = [_draw_block(block, ctx) for block in section.blocks]
     front = [_draw_block(block, ctx) for block in section.front]
     given = (*section.blocks, *section.front)
     record = SectionRecord(
-        name=outcome.entry.name,
-        title=_text(outcome.entry.title),
-        question=_text(outcome.entry.kind and outcome.entry.kind.question),
-        status=outcome.status,
+        name=plugin_run.entry.name,
+        title=_text(plugin_run.entry.title),
+        question=_text(plugin_run.entry.kind and plugin_run.entry.kind.question),
+        status=plugin_run.status,
         summary=_text(section.summary),
         gaps=list(section.gaps),
         methods=_text(section.methods),

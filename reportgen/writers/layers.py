@@ -12,7 +12,7 @@ import jinja2
 from jinja2.runtime import Context, Macro
 
 from reportgen.errors import InputError
-from reportgen.host.running import Outcome, TemplateFault
+from reportgen.host.running import PluginRun, TemplateFault
 
 Render = Callable[[Context], Iterator[str]]
 
@@ -22,7 +22,7 @@ class _Override:
     name: str
     source: str
     file: str
-    plugin: Outcome | None  # None for the user's own
+    plugin: PluginRun | None  # None for the user's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +42,9 @@ class _StandIn:
 class Layers(jinja2.BaseLoader):
     """Looks in the user's folder, then in plugins. Each template that it gives owns up to an error raised within it."""
 
-    def __init__(self, folder: Path | None, outcomes: Sequence[Outcome] = ()) -> None:
+    def __init__(self, folder: Path | None, plugin_runs: Sequence[PluginRun] = ()) -> None:
         self._folder = folder
-        self._loaders = [(outcome, outcome.loader) for outcome in outcomes if outcome.loader]
+        self._loaders = [(plugin_run, plugin_run.loader) for plugin_run in plugin_runs if plugin_run.loader]
         self._found: dict[str, _Override | None] = {}
         self._fault: tuple[BaseException, _Override] | None = None
 
@@ -143,7 +143,7 @@ class Layers(jinja2.BaseLoader):
         return _Override(name, source, file, None)
 
     def _from_plugins(self, name: str) -> _Override | None:
-        for outcome, loader in self._loaders:
+        for plugin_run, loader in self._loaders:
             try:
                 source, _, _ = loader.get_source(jinja2.Environment(), name)
                 if not isinstance(source, str):
@@ -151,8 +151,8 @@ class Layers(jinja2.BaseLoader):
             except jinja2.TemplateNotFound:
                 continue
             except (Exception, SystemExit) as error:
-                raise TemplateFault(outcome, error) from error
-            return _Override(name, source, f"{name} of the plugin {outcome.entry.name}", outcome)
+                raise TemplateFault(plugin_run, error) from error
+            return _Override(name, source, f"{name} of the plugin {plugin_run.entry.name}", plugin_run)
         return None
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.decisions import sources
+from reportgen.workflows.reasons import sources
 from tests.files.houses import houses
 from tests.support import model_flags, visible_text
 

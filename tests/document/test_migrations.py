@@ -7,7 +7,7 @@ import pytest
 import reportgen
 from reportgen.writers.saved import read_record
 from tests.document.released import FOLDER, study
-from tests.record.samples import FORMATS
+from tests.samples import FORMATS
 
 SAVED = json.loads((FOLDER / "report.json").read_bytes())
 

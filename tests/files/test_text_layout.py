@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
+from reportgen.data.limits import MAX_COLUMNS
 from reportgen.errors import InputError
 from reportgen.files import tables
 from reportgen.files.tables import ReadOptions, read_table
-from reportgen.limits import MAX_COLUMNS
 from reportgen.models.schema import Expected
 
 CLEAN = 'city,price,sold\nZürich,1234.5,yes\n"Rome, IT",3.25,no\nOslo,-0.5,yes\n'

@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from reportgen import Context, Plugin, charts, shared, words
+from reportgen import Context, Plugin, adapters, charts, shared, words
 from reportgen.document import blocks, findings
 from reportgen.host.plugin import PROJECT, Hooks
 from tests.host.guide import DOCS, examples
@@ -38,7 +38,8 @@ def test_the_plugin_guide_names_the_whole_interface(study):
         *vars(Hooks),
         *vars(Plugin),
         *(kind.__name__ for kind in kinds),
-        *dir(ctx),
+        *set(dir(ctx)) - {"dataset", "scored"},  # which are the host's own
+        *dir(ctx.predicts),
         *dir(ctx.column("size")),
         *(field.name for kind in kinds for field in dataclasses.fields(kind)),
         *(
@@ -50,3 +51,10 @@ def test_the_plugin_guide_names_the_whole_interface(study):
     }
     code = " ".join(re.findall("`+([^`]*)`+", (DOCS / "plugins.md").read_text(encoding="utf-8")))
     assert {name for name in public if not name.startswith("_")} - set(re.findall(r"\w+", code)) == set()
+
+
+def test_the_adapter_guide_runs_and_names_the_whole_interface():
+    exec(*examples("adapters.md", "python"), {"__name__": "__main__"})
+    code = " ".join(re.findall("`+([^`]*)`+", (DOCS / "adapters.md").read_text(encoding="utf-8")))
+    public = {name for name in (*vars(adapters.Adapter), *adapters.__all__) if not name.startswith("_")}
+    assert public - set(re.findall(r"\w+", code)) == set()

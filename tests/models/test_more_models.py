@@ -209,7 +209,7 @@ def test_features_are_only_those_split_on():
     model = Model(DecisionTreeClassifier().fit(X, X["c"] > 0), X)
     trees = read_trees(model, model.rows(X))
     assert trees.source.tolist() == [2]
-    assert trees.builtin_importance.tolist() == [0, 0, 1, 0]
+    assert trees.builtin_importance.shares.tolist() == [0, 0, 1, 0]
     np.testing.assert_array_equal(trees.encode(X), X[["c"]].astype("float32"))
 
 

@@ -1,6 +1,5 @@
 """Ordered columns in any wrapping, and columns that are neither numbers nor levels, through whole reports."""
 
-import dataclasses
 import datetime
 from decimal import Decimal
 
@@ -17,7 +16,6 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import reportgen
 from reportgen import Column
-from reportgen.host.scoring import score
 from tests.support import (
     LIGHTGBM,
     codes,
@@ -284,14 +282,10 @@ def test_the_last_day_of_the_calendar_may_stand_for_never(rng):
     assert effect(report, "ends")["highest_at"] == "9999-12-31"
 
 
-def test_no_section_says_that_outcomes_were_not_given_when_they_only_cannot_be_judged(rng, monkeypatch):
-    def unjudged(*arguments, **options):
-        return dataclasses.replace(score(*arguments, **options), unjudged="The model only ranks rows.")
-
-    monkeypatch.setattr("reportgen.host.context.score", unjudged)
+def test_no_section_says_that_outcomes_were_not_given_when_they_only_cannot_be_judged(rng):
     X = normal_table(rng, 300, "ab").mask(rng.random((300, 2)) < 0.1)
     y = (X.a > 0).astype(int) + (X.b > 0)
-    model = forest_regressor().fit(X, y)
+    model = lightgbm.LGBMRanker(**LIGHTGBM).fit(X, y, group=[10] * 30)
     record = reportgen.explain(model, X, y, X_train=X, y_train=y, strict=True).to_dict()
     said = " ".join(text for found in record["sections"] for text in (found["summary"], *found["gaps"]))
     assert "that the predictions can be set against" in said

@@ -8,7 +8,7 @@ from matplotlib import font_manager
 
 from reportgen import Figure, Section, Text
 from tests.host.plugins import plugin
-from tests.record.samples import charts
+from tests.samples import charts
 from tests.support import fit_and_explain, forest_regressor, normal_table
 
 LOW, HIGH, ARABIC = "לוד", "חיפה", "دار"

@@ -10,7 +10,7 @@ import pytest
 import reportgen
 from reportgen import Figure, Section, Table
 from tests.host.plugins import plugin
-from tests.record.samples import charts, forest, program
+from tests.samples import charts, forest, program
 from tests.support import fit_and_explain, forest_regressor, normal_table
 
 MARGIN = 40  # points at the side of a page, which no word should reach

@@ -146,7 +146,7 @@ def case_table(ctx: Context, found: Assessment, cautious: pd.Series | None, most
             table["set"] = [words.listed(names[kept], 3, "or") or "none" for kept in found.sets[places]]
     if ctx.has_y:
         truth = ctx.truth[rows.index]
-        table["outcome"] = [*map(ctx.digits.coarse, truth)] if ctx.task == "regression" else names[truth]
+        table["outcome"] = [*map(ctx.predicts.digits.coarse, truth)] if ctx.task == "regression" else names[truth]
     level = words.percent(found.level)
     renamed = {"low": f"{level} low", "high": f"{level} high", "set": f"{level} set", "likeliest": "Likeliest class"}
     headers = {name: renamed.get(name, name.capitalize()) for name in table}
@@ -166,6 +166,8 @@ def _formats(ctx: Context) -> dict[str, Callable[[Any], str]]:
     shares: dict[str, Callable[[Any], str]]
     shares = dict.fromkeys(["nominal", "covered", "open", "probability", "doubt"], words.percent)
     if ctx.task == "regression":
-        shares |= dict.fromkeys(["prediction", "low", "high", "cautious"], ctx.digits.text) | {"outcome": in_full}
+        shares |= dict.fromkeys(["prediction", "low", "high", "cautious"], ctx.predicts.digits.text) | {
+            "outcome": in_full
+        }
         return shares | {"size": lambda width: words.number(width) if np.isfinite(width) else "unbounded"}
     return shares | {"size": "{:.2f}".format, "spread": partial(ctx.show_change, signed=False)}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen import Column, Context, shared
 from reportgen.arrays import Floats, Ints
-from reportgen.kinds import FIRST_DAY, LAST_DAY, TimesOfDay, type_code
+from reportgen.kinds import FIRST_DAY, LAST_DAY, TimesOfDay
 from reportgen_plugins.extrapolation.novelty import share_of
 from reportgen_plugins.extrapolation.trend import binned_means
 
@@ -61,9 +61,7 @@ def outermost_splits(ctx: Context) -> pd.DataFrame:
 
 @shared.memoised
 def _splits(ctx: Context, column: Column) -> tuple[float, float] | None:
-    if type_code(column.values.dtype) not in "iuf":  # splits are sought among plain numbers
-        return None
-    return ctx.explainer.split_range(ctx.X.iloc[ctx.sample("reach", 500)], column.name)
+    return ctx.explainer.split_range(ctx.X.iloc[ctx.sample("reach", 500)], column.name, column.storage)
 
 
 def _curve(ctx: Context, column: Column) -> Curve | None:

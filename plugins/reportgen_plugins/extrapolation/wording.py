@@ -89,8 +89,8 @@ def about_bounds(ctx: Context) -> str:
     lowest, highest = (-np.inf, np.inf) if ctx.task == "regression" else (0.01, 0.99)
     if ctx.task == "regression" and ctx.has_y and ctx.truth.min() >= 0:
         lowest = -1e-9  # a floor below zero says nothing of amounts that never go there
-    limits = [f"below {ctx.show_case(floor)}"] if floor > lowest else []
-    limits += [f"above {ctx.show_case(ceiling)}"] if ceiling < highest else []
+    limits = [f"below {ctx.predicts.show_case(floor)}"] if floor > lowest else []
+    limits += [f"above {ctx.predicts.show_case(ceiling)}"] if ceiling < highest else []
     if not limits:
         return ""
     text = f"Whatever the input, the trees cannot put {ctx.outcome} {' or '.join(limits)}."
@@ -195,8 +195,8 @@ def _cost(ctx: Context, rows: Bools) -> str:
     outside, inside = novelty.error_in(ctx, rows), novelty.error_in(ctx, ~rows)
     if np.isnan(outside):
         return ""
-    text = f"The {'RMSE' if ctx.task == 'regression' else 'Brier score'} there is {ctx.show_error(outside)}"
-    return text if np.isnan(inside) else f"{text}, against {ctx.show_error(inside)} elsewhere"
+    text = f"The {'RMSE' if ctx.task == 'regression' else 'Brier score'} there is {ctx.predicts.show_error(outside)}"
+    return text if np.isnan(inside) else f"{text}, against {ctx.predicts.show_error(inside)} elsewhere"
 
 
 def _told_apart(ctx: Context, drift: Drift) -> str:

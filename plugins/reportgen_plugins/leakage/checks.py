@@ -115,7 +115,7 @@ def _contrast(ctx: Context, column: Telling) -> str:
     if column.value is None:
         return f"{start} averages {ctx.show(column.when_filled)}, against {ctx.show(column.when_empty)} elsewhere"
     regression = ctx.task == "regression"
-    value = ctx.show_case(column.value) if regression else ctx.class_names[int(column.value)]
+    value = ctx.predicts.show_case(column.value) if regression else ctx.class_names[int(column.value)]
     return (
         f"{start} is {value} in {words.percent(column.when_filled)} of rows, "
         f"against {words.percent(column.when_empty)} elsewhere"

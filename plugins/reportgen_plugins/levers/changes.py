@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
 
 from reportgen import Column, Context, InputError, words
 from reportgen.arrays import Bools, Floats
-from reportgen.kinds import SECONDS_IN, Dates, Durations, TimesOfDay, type_code
+from reportgen.columns import type_code
+from reportgen.kinds import SECONDS_IN, Dates, Durations, TimesOfDay
 
 Value = bool | int | FiniteFloat | str | datetime.datetime | datetime.date | datetime.time | datetime.timedelta
 

@@ -58,7 +58,7 @@ def regression_figures(ctx: Context, model: Answers) -> list[Figure]:
         return []
     bias = np.average(model.truth - model.predicted, weights=model.weights)
     bands = compute.fit_by_prediction(model)
-    ends = {end: bands[end].map(ctx.digits.coarse) for end in ("low", "high")}  # each is one row's outcome
+    ends = {end: bands[end].map(ctx.predicts.digits.coarse) for end in ("low", "high")}  # each is one row's outcome
     return [
         Figure(
             "fit",

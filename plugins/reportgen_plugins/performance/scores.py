@@ -131,7 +131,7 @@ def formatter(name: str) -> Callable[[float], str]:
 
 def show(ctx: Context, name: str, value: float) -> str:
     """With the target's unit, where the metric has it."""
-    return ctx.show_error(value) if name in ("rmse", "mae") else formatter(name)(value)
+    return ctx.predicts.show_error(value) if name in ("rmse", "mae") else formatter(name)(value)
 
 
 def show_interval(name: str, found: Score) -> str:

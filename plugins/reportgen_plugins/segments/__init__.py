@@ -104,7 +104,7 @@ def _evidence(ctx: Context, one: Slice) -> str:
         return (
             f"{ctx.outcome} averages {words.percent(one.predicted)}, but the actual rate is {words.percent(one.actual)}"
         )
-    own, rest = map(ctx.show_error, (one.error.value, one.elsewhere))
+    own, rest = map(ctx.predicts.show_error, (one.error.value, one.elsewhere))
     return f"its {exhibits.error_name(ctx)} is {own}, against {rest} elsewhere"
 
 
@@ -142,7 +142,13 @@ def _precedence(gap: Gap) -> tuple[bool, int, bool, bool]:
 
 
 def _gap_in_words(ctx: Context, gap: Gap) -> str:
-    show = words.percent if ctx.task != "regression" else ctx.show_change if gap.measure == "bias" else ctx.show_error
+    show = (
+        words.percent
+        if ctx.task != "regression"
+        else ctx.show_change
+        if gap.measure == "bias"
+        else ctx.predicts.show_error
+    )
     group = f"{exhibits.group_name(ctx, gap.group)} ({words.count(len(gap.group.rows), 'row')})"
     measure = exhibits.measure_names(ctx)[gap.measure]
     return f"the {measure} is {show(gap.value)} for {group}, against {show(gap.elsewhere)} for the other rows"

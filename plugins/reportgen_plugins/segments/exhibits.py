@@ -56,7 +56,7 @@ def slice_table(ctx: Context, found: Search) -> Table:
     headers = {"rule": "Slice", "share": "Share", "rows": "Rows", "error": "Error", "elsewhere": "Elsewhere"}
     headers["expected"] = "Expected"
     actual = "Actual" if ctx.task == "regression" else f"Actually {words.shortened([ctx.explained_class], 12)[0]}"
-    outcome = ctx.digits.text if ctx.task == "regression" else words.percent
+    outcome = ctx.predicts.digits.text if ctx.task == "regression" else words.percent
     return Table(
         "slices",
         table,
@@ -138,7 +138,7 @@ def _allowance(ctx: Context) -> str:
 def _with_interval(ctx: Context, bracketed: bool, cell: tuple[float, float, float]) -> str:
     if ctx.task == "regression":
         value, low, high = map(words.aligned(cell), cell)
-        return f"{value} ({low} to {high})" if bracketed else ctx.digits.text(cell[0])
+        return f"{value} ({low} to {high})" if bracketed else ctx.predicts.digits.text(cell[0])
     if pd.isna(cell[0]) or not bracketed:
         return words.percent(cell[0])
     low, high = (words.percent(end).removesuffix("%") for end in cell[1:])

@@ -80,7 +80,7 @@ def _reasons(case: Case) -> pd.DataFrame:
 
 def _outcome(ctx: Context, position: int) -> str:
     if ctx.task == "regression":
-        return ctx.show_case(ctx.observed[position])
+        return ctx.predicts.show_case(ctx.observed[position])
     return ctx.class_names[int(ctx.truth[position])]
 
 

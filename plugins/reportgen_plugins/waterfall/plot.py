@@ -40,7 +40,7 @@ def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, metho
 def _figures_beside(ax: Axes, steps: pd.DataFrame, ctx: Context, ends: np.ndarray, method: str) -> None:
     is_amount = ctx.task == "regression"
     figures = [*steps["contribution"], *ends]
-    digits = ctx.digits.significant(max(figures, key=abs), 3) if is_amount else 3
+    digits = ctx.predicts.digits.significant(max(figures, key=abs), 3) if is_amount else 3
     signed = words.aligned(figures if is_amount else [10], digits, signed=True)
     total = words.aligned(figures, digits) if is_amount else ctx.show
     for place, name in enumerate(steps.columns[2:], 1):

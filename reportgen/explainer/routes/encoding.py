@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
+from reportgen.data.frames import all_sparse
 from reportgen.kernels.compiling import plain
-from reportgen.models.frames import all_sparse
 from reportgen.models.tree_model import TreeModel
 
 _FRAMES_KEPT = 4

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.frames import all_sparse, coded, from_arrays
 from reportgen.explainer.routes.route import Capabilities, Route, RowBudget, Scale, Shares
 from reportgen.explainer.routes.steadiness import measure_unsteadiness
 from reportgen.kernels.tasks import spans
 from reportgen.models import Model
-from reportgen.models.frames import all_sparse, coded, from_arrays
 
 _CELLS_AT_ONCE = 1 << 22
 _MOST_ROWS_AT_ONCE = 1 << 17

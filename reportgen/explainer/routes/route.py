@@ -9,6 +9,8 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.explainer.routes.steadiness import Unsteadiness
+from reportgen.kinds import Storage
+from reportgen.models.tree_model import BuiltinImportance
 
 Scale = Literal["output", "raw"]
 
@@ -90,7 +92,7 @@ class Route(ABC):
         """The columns that the model reads, if that is known."""
         return None
 
-    def builtin_importance(self) -> Floats | None:
+    def builtin_importance(self) -> BuiltinImportance | None:
         """The library's own measure for each column."""
         return None
 
@@ -102,7 +104,7 @@ class Route(ABC):
         """A floor and a ceiling that the output cannot pass. No row need reach them, and they may be infinite."""
         return None
 
-    def split_range(self, rows: pd.DataFrame, column: int) -> tuple[float, float] | None:
+    def split_range(self, rows: pd.DataFrame, column: int, storage: Storage) -> tuple[float, float] | None:
         """The values of a numeric column beyond which the prediction is flat."""
         return None
 

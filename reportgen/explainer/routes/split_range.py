@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
+from reportgen.data.frames import dense
 from reportgen.explainer.routes.encoding import encoded_grid
+from reportgen.kinds import Storage
 from reportgen.models.tree_model import TreeModel
 
 _POINTS = 65
@@ -14,21 +16,21 @@ _ROUNDS = 5
 
 
 def split_range(
-    trees: TreeModel, thresholds: Sequence[Floats], rows: pd.DataFrame, column: int
+    trees: TreeModel, thresholds: Sequence[Floats], rows: pd.DataFrame, column: int, storage: Storage
 ) -> tuple[float, float] | None:
     """The values of a numeric column below and above which no split tells two values apart.
 
     Each feature's `thresholds` are on the encoded scale, so ever finer grids are sent through the encoder.
     """
     features = [int(feature) for feature in np.flatnonzero(trees.source == column)]
-    values = rows.iloc[:, column].to_numpy(float, na_value=np.nan)
+    values = storage.numbers(dense(rows.iloc[:, column]))
     values = values[np.isfinite(values)]
     if not features or not len(values):
         return None
 
     def crossings(grid: Floats) -> np.ndarray:
         with np.errstate(all="ignore"):
-            encoded = encoded_grid(trees, rows, column, pd.Series(grid))
+            encoded = encoded_grid(trees, rows, column, storage.native(grid))
         bins = np.array([np.searchsorted(thresholds[feature], encoded[:, feature]) for feature in features])
         known = ~np.isnan(encoded[:, features]).any(axis=1)
         return np.flatnonzero(np.diff(bins).any(axis=0) & known[1:] & known[:-1])
@@ -37,7 +39,7 @@ def split_range(
     wide = np.unique([*values.min() - reach, *np.linspace(values.min(), values.max(), _POINTS), *values.max() + reach])
     try:
         crossed = crossings(wide)
-    except ValueError:  # the encoder takes only the values that it knows
+    except (ValueError, OverflowError):  # the encoder takes only the values that it knows, or the type cannot hold them
         return None
     # A step that wraps around, such as a sine, never goes flat.
     if not len(crossed) or crossed[0] == 0 or crossed[-1] == len(wide) - 2:

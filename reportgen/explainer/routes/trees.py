@@ -23,7 +23,8 @@ from reportgen.kernels.predict import leaf_values, margins, path_contributions
 from reportgen.kernels.reference import against_references
 from reportgen.kernels.shapley import by_covers
 from reportgen.kernels.tasks import spans
-from reportgen.models.tree_model import TreeModel
+from reportgen.kinds import Storage
+from reportgen.models.tree_model import BuiltinImportance, TreeModel
 
 _CELLS_AT_ONCE = 1 << 23
 _ROWS_COUNTED_AT_ONCE = 8192
@@ -147,11 +148,11 @@ class TreeRoute(Route):
         """The columns that some split reads."""
         return facts.used_columns(self._forest).tolist()
 
-    def builtin_importance(self) -> Floats | None:
+    def builtin_importance(self) -> BuiltinImportance | None:
         return self.trees.builtin_importance
 
-    def split_range(self, rows: pd.DataFrame, column: int) -> tuple[float, float] | None:
-        return split_range(self.trees, self.thresholds, rows, column)
+    def split_range(self, rows: pd.DataFrame, column: int, storage: Storage) -> tuple[float, float] | None:
+        return split_range(self.trees, self.thresholds, rows, column, storage)
 
     @cached_property
     def thresholds(self) -> list[Floats]:

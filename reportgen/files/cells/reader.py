@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.data.limits import MAX_LEVELS
 from reportgen.errors import InputError
 from reportgen.files.cells.survey import Cells
 from reportgen.files.cells.text import ABSENT_FROM_TEXT, as_text, blanked, tidy_text
-from reportgen.limits import MAX_LEVELS
 
 Convert = Callable[[pa.Array], pd.Series]
 

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError
 
+from reportgen.data.limits import MAX_COLUMNS
 from reportgen.errors import InputError
-from reportgen.limits import MAX_COLUMNS
 
 # A block is an Arrow table. Its columns are named by their position in the file, and ROW numbers its rows for messages.
 ROW = "row"

@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
+from reportgen.data.limits import MAX_WORKBOOK_BYTES
 from reportgen.errors import InputError, quoted, suggest
 from reportgen.files.formats.body import blocks_of, data_rows
 from reportgen.files.formats.header import Header, check_header, find_header, rows_to_search
 from reportgen.files.formats.source import Source, check_width
 from reportgen.files.names import Request, loose
 from reportgen.files.read_options import ReadOptions
-from reportgen.limits import MAX_WORKBOOK_BYTES
 
 
 class Workbook(Source):

@@ -11,12 +11,12 @@ from typing import Any
 
 import pluggy
 
+from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import CatBoost
 from reportgen.models.adapters.lightgbm import LightGBM
 from reportgen.models.adapters.scikit_learn import ScikitLearn
 from reportgen.models.adapters.xgboost import XGBoost
-from reportgen.models.frames import library_of
 
 __all__ = ["Adapter", "adapter_for", "all_adapters", "using"]
 

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.data.frames import library_of
 from reportgen.kernels.ensemble import Tree
 from reportgen.models.features import Features
-from reportgen.models.frames import library_of
 from reportgen.models.tree_model import Link
 
 
@@ -24,6 +24,7 @@ class Reading:
     importance: Floats | None  # for each of the estimator's input columns
     bagged: bool = False
     covers_count_rows: bool = True  # not if they are sums of hessians, or weigh the classes unequally
+    importance_measure: str = "gain"  # or "split", if it counts them, or the library's own word
 
 
 def pack(members: Bools) -> NDArray[np.uint32]:

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import files, trees
 from reportgen.models.adapters.catboost.trees import loss_of
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
-from reportgen.models.frames import library_of
 from reportgen.models.objective import Estimand, Objective, at_quantile
 from reportgen.models.schema import Expected
 

@@ -103,7 +103,15 @@ def read(model: Any, data: Any) -> Reading:
     class_weights = _training_settings(model).get("data_processing_options", {}).get("class_weights") or ()
     base, link = np.zeros(n_margins) + (bias or 0), _link(model, n_margins)
     counts_rows = len(set(class_weights)) < 2 and whole_covers(trees)
-    return Reading(trees, base, splits.features(), link, importance, covers_count_rows=counts_rows)
+    return Reading(
+        trees,
+        base,
+        splits.features(),
+        link,
+        importance,
+        covers_count_rows=counts_rows,
+        importance_measure="prediction change",
+    )
 
 
 def derives_features(model: Any) -> bool:

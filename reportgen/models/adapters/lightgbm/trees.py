@@ -98,10 +98,11 @@ def read(model: Any, data: Any) -> Reading:
         zero_width=float(np.float32(1e-35)),
         integer_arrays_as_float32=True,
     )
-    importance = shares(booster.feature_importance(getattr(model, "importance_type", "split")))
+    measure = getattr(model, "importance_type", "split")
+    importance = shares(booster.feature_importance(measure))
     bagged = averaged and n_margins == 1
     counts_rows = not _DRAWS_ROWS_UNEVENLY.search(text.rpartition("end of trees")[2])
-    return Reading(trees, np.zeros(n_margins), features, link, importance, bagged, counts_rows)
+    return Reading(trees, np.zeros(n_margins), features, link, importance, bagged, counts_rows, measure)
 
 
 def _link(objective: list[str]) -> tuple[Link, float]:

@@ -11,11 +11,11 @@ from sklearn.linear_model import QuantileRegressor
 from sklearn.tree import BaseDecisionTree
 from sklearn.utils.validation import check_is_fitted
 
+from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
 from reportgen.models.adapters.scikit_learn import files, hist_trees, trees
-from reportgen.models.frames import library_of
 from reportgen.models.objective import Objective, at_quantile
 from reportgen.models.schema import Expected, with_levels
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from reportgen.errors import InputError
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
@@ -74,7 +73,7 @@ class XGBoost(Adapter):
             return super().predict(estimator, data)
         import xgboost
 
-        matrix = xgboost.DMatrix(data, enable_categorical=True)
+        matrix = xgboost.DMatrix(data, missing=getattr(estimator, "missing", np.nan), enable_categorical=True)
         if _settings(estimator)["objective"]["name"] == "multi:softmax":
             return softmax(estimator.predict(matrix, output_margin=True, validate_features=False), axis=1)
         return estimator.predict(matrix, validate_features=False)
@@ -113,8 +112,6 @@ class XGBoost(Adapter):
         return trees.fewest_levels(estimator)
 
     def with_missing(self, estimator: Any, missing: float) -> Any:
-        if _is_bare(estimator):
-            raise InputError(f"A bare Booster takes only NaN as missing. Give --missing {missing:g} instead.")
         estimator = copy(estimator)
         estimator.missing = missing
         return estimator

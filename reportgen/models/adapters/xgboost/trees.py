@@ -99,7 +99,9 @@ def read(model: Any, data: Any) -> Reading:
     counts_rows = objective["name"] == "reg:squarederror" and whole_covers(trees)
     counts_rows = counts_rows and float(objective["reg_loss_param"]["scale_pos_weight"]) == 1
     base = np.broadcast_to(base, n_margins).copy()
-    return Reading(trees, base, features, link, _importance(model, width), covers_count_rows=counts_rows)
+    measure = getattr(model, "importance_type", None) or "gain"
+    importance = _importance(model, width, measure)
+    return Reading(trees, base, features, link, importance, covers_count_rows=counts_rows, importance_measure=measure)
 
 
 def _training_levels(model: Any) -> dict[int, list[Any]]:
@@ -154,10 +156,10 @@ def _tree(stored: dict[str, Any], margin: int, weight: float) -> Tree:
     )
 
 
-def _importance(model: Any, width: int) -> Floats | None:
+def _importance(model: Any, width: int, measure: str) -> Floats | None:
     booster = booster_of(model)
     try:
-        scores = booster.get_score(importance_type=getattr(model, "importance_type", None) or "gain")
+        scores = booster.get_score(importance_type=measure)
     except ValueError:  # not every release measures gain for vector leaves
         return None
     return shares([scores.get(name, 0.0) for name in booster.feature_names or [f"f{j}" for j in range(width)]])

@@ -1,0 +1,1 @@
+"""The forest that is fitted when no model is given."""

@@ -1,0 +1,165 @@
+"""`case`: one page about one row, which holds no other row's data."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.data.targets import as_series, check_same_order
+from reportgen.document.case import CaseRecord
+from reportgen.document.document import Document
+from reportgen.document.plain import plain
+from reportgen.errors import InputError
+from reportgen.files.model_inputs import as_stated
+from reportgen.host.config import ConfigSource, load_config
+from reportgen.host.context import Context, Origin
+from reportgen.host.provenance import report_date
+from reportgen.models import Model, as_frame
+from reportgen.models.interpretation import column_names, interpret
+from reportgen.workflows.adverse import adverse_output, adverse_sign, check_reason_columns, cut_off
+from reportgen.workflows.case.certainty import LEVEL, certainty
+from reportgen.workflows.case.experience import experience
+from reportgen.workflows.case.factors import Breakdown, from_average, from_other
+from reportgen.workflows.case.page import case_page
+from reportgen.workflows.case.wording import Facts, Script
+from reportgen.workflows.report import Report
+from reportgen.workflows.styling import load_style, with_templates
+from reportgen.writers.layers import Layers
+
+
+class Case(Report):
+    """A finished page. Its findings are the values that lie outside the model's experience."""
+
+    def __repr__(self) -> str:
+        return f"<Case: {self.to_dict()['case']}>"
+
+
+def case(
+    model: Any,
+    X: Any,
+    row: int,
+    *,
+    against: int | None = None,
+    y: Any = None,
+    X_train: Any = None,
+    outcome: str | None = None,
+    output: Any = None,
+    adverse: Any = None,
+    threshold: float | None = None,
+    top: int = 5,
+    config: ConfigSource = None,
+    seed: int = 0,
+) -> Case:
+    """Explains the row of `X` at position `row`, and with `against` its difference from the row at that position.
+
+    `y` holds the known outcomes of the other rows, which give an interval. `X_train` tells whether the case is outside
+    the model's experience. `outcome` names what is predicted, if `y` does not. With `adverse` (a class, "high" or
+    "low"), factors that count against the case carry the owner's reason texts.
+    """
+    frame, settings = as_frame(X), load_config(config)
+    check_same_order(X, y)
+    model, X, X_train = as_stated(model, settings.model, X, X_train)
+    named_class = output if adverse is None else adverse
+    fitted = interpret(
+        model,
+        X,
+        y,
+        output=named_class,
+        training_columns=settings.model.columns or column_names(X_train),
+        adverse=adverse,
+    )
+    named = [row] if against is None else [row, against]
+    for position in named:
+        if not pd.api.types.is_integer(position) or not 0 <= position < len(frame):
+            raise InputError(f"There is no row {position!r}. Rows count from 0, so give one up to {len(frame) - 1}.")
+    if not pd.api.types.is_integer(top) or top < 1:
+        raise InputError(f"top must be a whole number, 1 or more, not {top!r}.")
+    check_reason_columns(settings, frame.columns)
+    decided = None if fitted.task == "regression" else fitted.outputs[fitted.decide(fitted.rows(X).iloc[[row]])[0]]
+    if adverse is not None:
+        output = adverse_output(fitted, adverse, output)
+    elif output is None and fitted.task == "multiclass":
+        output = decided
+
+    # The report's configuration may describe columns that a file of new cases lacks.
+    target = outcome or (y.name if isinstance(getattr(y, "name", None), str) else None)
+    present = {*map(str, frame.columns), target}
+    described = {name: column for name, column in settings.columns.items() if name in present}
+    shared: dict[str, Any] = {
+        "output": output,
+        "config": settings.model_copy(update={"columns": described}),
+        "seed": seed,
+        "origin": Origin(target=target),
+    }
+    ctx = Context(fitted, X, X_train=X_train, **shared)
+    is_other = ~np.isin(np.arange(len(frame)), named)
+
+    if y is None:
+        sure = certainty(ctx, row, None)
+    elif (known := as_series(y, len(frame), fitted.n_targets, ctx.explainer.output_index).where(is_other)).isna().all():
+        sure = replace(certainty(ctx, row, None), rows=0)
+    else:
+        sure = certainty(ctx, row, Context(fitted, X, _like_targets(known, fitted), **shared))
+    predicted = ctx.explainer.predict(ctx.X.iloc[named])
+    if not np.isfinite(predicted).all():
+        position = named[int(np.isfinite(predicted).argmin())]
+        raise InputError(f"The model gives no finite prediction for row {position}. Check that row's values.")
+    factors = from_average(ctx, row, is_other)
+    facts = Facts(
+        row=row,
+        against=against,
+        prediction=float(predicted[0]),
+        threshold=cut_off(ctx.explainer, threshold),
+        decision=decided if threshold is None else None,
+        adverse_sign=0 if adverse is None else adverse_sign(ctx.explainer, adverse),
+        factors=factors,
+        contrast=None if against is None else from_other(ctx, row, against),
+        certainty=sure,
+        experience=experience(ctx, row, ctx.features if factors is None else factors.effects.index.tolist()),
+    )
+    script = Script(ctx, facts, top)
+    owner = settings.owner
+    document = Document(
+        title=f"The model's answer for {script.name}",
+        kicker=" · ".join(filter(None, [settings.report.title or "One case", owner.model_id, owner.version])),
+        record=CaseRecord.model_validate(_record(ctx, facts, script)),
+        pages=case_page(script, owner),
+        style=load_style(ctx.config),
+    )
+    return Case(with_templates(document, Layers(settings.report.templates)))
+
+
+def _like_targets(known: pd.Series, model: Model) -> Any:
+    """A model of several targets takes a column for each, of which only the explained one is read."""
+    return np.tile(known.to_numpy()[:, None], model.n_targets) if model.n_targets > 1 else known.to_numpy()
+
+
+def _record(ctx: Context, facts: Facts, script: Script) -> dict[str, Any]:
+    def listed(breakdown: Breakdown | None) -> dict[str, Any] | None:
+        if breakdown is None:
+            return None
+        effects = [{"feature": name, "effect": effect} for name, effect in breakdown.effects.items()]
+        return {"start": breakdown.start, "start_is": breakdown.start_is, "effects": effects}
+
+    def finding(name: Hashable, fault: str) -> dict[str, Any]:
+        return {"code": "outside-experience", "level": "warning", "features": [name], "message": f"{fault}."}
+
+    return plain(
+        {
+            "case": script.name,
+            "against": script.other,
+            "summary": script.answer(),
+            "output": ctx.explainer.output,
+            "prediction": facts.prediction,
+            "threshold": facts.threshold,
+            "decision": facts.decision,
+            "certainty": {"level": LEVEL, **vars(facts.certainty)},
+            "factors": listed(facts.factors),
+            "contrast": listed(facts.contrast),
+            "experience_judged_by": facts.experience.basis,
+            "findings": [finding(name, fault) for name, fault in script.unusual().items()],
+            "provenance": {"date": report_date(), "seed": ctx.seed, "model": ctx.explainer.model.description.name},
+        }
+    )

@@ -1,0 +1,1 @@
+"""The adverse factors of every row of a table."""

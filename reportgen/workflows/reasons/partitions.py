@@ -1,0 +1,82 @@
+"""A Dask DataFrame as a source of rows. Its partitions are worked on wherever Dask runs them."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import accumulate
+from typing import Any
+
+import dask
+import dask.dataframe as dd
+import pandas as pd
+from dask.base import compute
+from dask.dataframe.utils import clear_known_categories
+from dask.delayed import delayed
+
+from reportgen.errors import InputError
+from reportgen.files.model_inputs import ModelInputs
+from reportgen.host.unfamiliar import Unfamiliar
+from reportgen.workflows.reasons.files import RECORD_KEY
+from reportgen.workflows.reasons.reasoner import Piece, Reasoner
+from reportgen.workflows.reasons.reference import Candidates, Sampler
+from reportgen.workflows.reasons.sources import FIRST_ROWS, Cutter, Source, input_names
+
+_PARTITIONS_AT_ONCE = 8
+
+
+class Partitions(Source):
+    def __init__(self, X: Any, known: ModelInputs, id_column: Hashable | None) -> None:
+        if not isinstance(X, dd.DataFrame):
+            raise InputError(f"X is a Dask {type(X).__name__}. Pass a Dask DataFrame.")
+        parts = [delayed(_with_usual_text)(part) for part in X.to_delayed()]
+        inputs = input_names(list(X.columns), known.schema, id_column)
+        expected = delayed(known.schema, traverse=False)
+        counts = compute(*(delayed(Unfamiliar.count)(part[inputs], expected) for part in parts))
+        self.unfamiliar = sum(counts, Unfamiliar())
+        lengths = [count.rows for count in counts]
+        self.n_rows = sum(lengths)
+        if not self.n_rows:
+            raise InputError("X has no rows. Pass the rows that the model is to score.")
+        starts = accumulate(lengths, initial=0)
+        filled = [(part, start) for part, start, length in zip(parts, starts, lengths, strict=False) if length]
+        self._head = filled[0][0].head(FIRST_ROWS).compute()
+        self._begin(self._head, known, id_column)
+        cutter = _sent_once(self._cutter)
+        self._parts = [cutter(part, start) for part, start in filled]
+        self._divisions = X.divisions if X.known_divisions and len(filled) == len(parts) else None
+
+    def candidates(self, sampler: Sampler) -> Iterable[Candidates]:
+        shared = _sent_once(sampler)
+        return compute(*(delayed(_candidates)(shared, part) for part in self._parts))
+
+    def lazily(self, reasoner: Reasoner, record: dict[str, Any]) -> Any:
+        """The reasons as a Dask DataFrame."""
+        like = reasoner(self._cutter(self._head.head(1), 0)).head(0)
+        shared = _sent_once(reasoner)
+        results = [delayed(_reasons)(shared, part, record) for part in self._parts]
+        with dask.config.set({"dataframe.convert-string": False}):
+            return dd.from_delayed(results, clear_known_categories(like), self._divisions, verify_meta=False)
+
+    def results(self, reasoner: Reasoner) -> Iterator[pd.DataFrame]:
+        """The reasons in order, a few partitions at a time."""
+        shared = _sent_once(reasoner).persist()
+        for first in range(0, len(self._parts), _PARTITIONS_AT_ONCE):
+            yield from compute(*map(shared, self._parts[first : first + _PARTITIONS_AT_ONCE]))
+
+
+def _sent_once(work: Cutter | Sampler | Reasoner) -> Any:
+    """As a task of its own, so that it is not copied into each of those that use it."""
+    return delayed(work, traverse=False)
+
+
+def _with_usual_text(part: pd.DataFrame) -> pd.DataFrame:
+    """Dask marks missing text with pd.NA, which scikit-learn's encoders and imputers do not take for missing."""
+    return part.astype({name: "str" for name, dtype in part.dtypes.items() if isinstance(dtype, pd.StringDtype)})
+
+
+def _candidates(sampler: Sampler, piece: Piece) -> Candidates:
+    return sampler.candidates(piece.rows, piece.start)
+
+
+def _reasons(reasoner: Reasoner, piece: Piece, record: dict[str, Any]) -> pd.DataFrame:
+    result = reasoner(piece)
+    result.attrs[RECORD_KEY] = record
+    return result

@@ -1,0 +1,135 @@
+"""From files and column names to the context of a report, fitting a baseline if there is no model."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from reportgen import words
+from reportgen.errors import InputError
+from reportgen.files.model_files import load_model
+from reportgen.files.model_inputs import model_inputs
+from reportgen.files.read_options import ReadOptions
+from reportgen.files.tables import read_table
+from reportgen.host.config import Config
+from reportgen.host.context import Context, Origin
+from reportgen.host.unfamiliar import Unfamiliar
+from reportgen.models import Schema
+from reportgen.workflows.baseline.forest import fit_baseline
+
+log = logging.getLogger("reportgen")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """What `reportgen run` was asked to look at."""
+
+    data: Path
+    target: str
+    model: Path | None = None
+    train: Path | None = None
+    time: str | None = None
+    groups: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    weights: str | None = None
+    output: str | None = None
+    class_names: tuple[str, ...] = ()
+    task: str | None = None
+    seed: int = 0
+    trust_pickle: bool = False
+    allow_types: tuple[str, ...] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+
+def open_study(study: Study, config: Config) -> Context:
+    label = [config.privacy.case_label] if config.privacy.case_label else []
+    named = [name for name in (study.time, study.weights, *study.groups, *label) if name is not None]
+    if study.target in (*named, *study.drop):
+        raise InputError(f"{study.target!r} is the target, so it cannot also be dropped or serve another role.")
+
+    def read(path: Path, expected: Schema, named: list[str], ignore: tuple[str, ...] = ()) -> pd.DataFrame:
+        log.info("Reading %s", path.name)
+        return read_table(path, schema=expected, named=named, target=study.target, ignore=ignore, options=study.reading)
+
+    def inputs(table: pd.DataFrame) -> pd.DataFrame:
+        return table.drop(columns=[study.target, *(name for name in study.drop if name in table and name not in named)])
+
+    flags = {flag: value for flag, value in vars(study.reading).items() if value not in (None, ())}
+    fitted: Any
+    if study.model is None:
+        if study.train is not None:
+            raise InputError("--train gives the rows that a model was trained on. Give that --model too, or neither.")
+        if study.class_names:
+            raise InputError("--class-name names the classes of a model's file. Give that --model too, or neither.")
+        table = read(study.data, Schema(), named, study.drop)
+        log.info("Fitting a baseline forest")
+        baseline = fit_baseline(
+            table,
+            study.target,
+            time=study.time,
+            exclude=study.drop,
+            weights=study.weights,
+            task=study.task,
+            seed=study.seed,
+        )
+        fitted, rows, training = baseline.model, table.iloc[baseline.held_out], table.iloc[baseline.train]
+        unlabelled = len(table) - len(rows) - len(training)
+        notes = [
+            baseline.note,
+            *([f"It set aside {words.count(unlabelled, 'row')} with no target."] if unlabelled else []),
+        ]
+        X, X_train = inputs(rows), inputs(training)
+        origin = Origin(notes, row_numbers=baseline.held_out, target=study.target, baseline=True, dropped=study.drop)
+    else:
+        loaded = load_model(
+            study.model, trust_pickle=study.trust_pickle, allow_types=study.allow_types, class_names=study.class_names
+        )
+        known = model_inputs(
+            loaded.fitted,
+            config.model,
+            study.data,
+            study.train,
+            study.reading,
+            target=study.target,
+            roles=named,
+            dropped=study.drop,
+        )
+        fitted, expected, config = known.fitted, known.schema, known.configured(config)
+        _check_task(study.task, expected)
+        rows = read(study.data, expected, named, study.drop)
+        training = None if study.train is None else read(study.train, expected, [study.time] if study.time else [])
+        X = known.arranged(inputs(rows), keep=named)
+        X_train = None if training is None else known.arranged(inputs(training), keep=named)
+        notes = [*known.notes(), *_unfamiliar(X, expected, "row"), *_unfamiliar(X_train, expected, "training row")]
+        origin = Origin(notes, version_mismatch=loaded.version_mismatch, target=study.target)
+        flags |= known.recorded()
+
+    return Context(
+        fitted,
+        X,
+        rows[study.target],
+        X_train=X_train,
+        y_train=None if training is None else training[study.target],
+        output=study.output,
+        time=study.time,
+        groups=study.groups,
+        weights=study.weights,
+        config=config,
+        seed=study.seed,
+        origin=replace(origin, reading=flags),
+    )
+
+
+def _unfamiliar(rows: pd.DataFrame | None, expected: Schema, noun: str) -> list[str]:
+    if rows is None:
+        return []
+    return Unfamiliar.count(rows[list(expected.columns or rows.columns)], expected).sentences(noun)
+
+
+def _check_task(task: str | None, expected: Schema) -> None:
+    if task == "regression" and expected.classes:
+        raise InputError(
+            "--task says regression, but the model is a classifier. Leave --task out: it is for baselines."
+        )

@@ -1,0 +1,118 @@
+"""Reads the files that a saved report is to be checked against, in the way that its provenance says."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from scipy import sparse
+
+from reportgen.errors import InputError, quoted
+from reportgen.files.cells.text import ABSENT
+from reportgen.files.model_inputs import MISSING_KEY, ORDER_KEY, ModelInputs, model_inputs
+from reportgen.files.read_options import ReadOptions
+from reportgen.files.tables import read_table
+from reportgen.host.config import Config, ModelSettings
+from reportgen.host.context import Context
+from reportgen.host.fingerprints import column_hash
+from reportgen.models import Schema, schema
+from reportgen.workflows.study import Study, open_study
+
+Provenance = Mapping[str, Any]
+
+
+def refit_baseline(made: Provenance, data: Path, target: str | None, reading: ReadOptions) -> Context:
+    study = Study(
+        data=data,
+        target=target or made["target"],
+        time=made["time"],
+        groups=tuple(made["groups"]),
+        drop=tuple(made["dropped"]),
+        weights=made["weights"],
+        output=made["output"],
+        task="regression" if made["task"] == "regression" else "classification",
+        seed=made["seed"],
+        reading=_as_recorded(made, reading),
+    )
+    return open_study(study, Config())
+
+
+def recorded_inputs(
+    made: Provenance, fitted: Any, stated: ModelSettings, data: Path, train: Path | None, reading: ReadOptions
+) -> ModelInputs:
+    """The record gives the columns' order and `missing`. It holds no levels, so those must be supplied again."""
+    recorded = made["reading"] or {}
+    if ORDER_KEY in recorded and not stated.columns:
+        stated = stated.model_copy(update={"columns": tuple(made["columns"])})
+    if stated.missing is None and MISSING_KEY in recorded:
+        stated = stated.model_copy(update={"missing": float(recorded[MISSING_KEY])})
+    # A nameless model's report lists its columns, so the training rows are asked only for levels.
+    return model_inputs(fitted, stated, data, train if schema(fitted).columns else None, _as_recorded(made, reading))
+
+
+def read_rows(
+    made: Provenance, path: Path, known: ModelInputs, target: str | None, reading: ReadOptions, *, train: bool = False
+) -> tuple[Any, pd.Series | None]:
+    """X and y. A report made in Python may have had no y, or no names for y and for the model's columns."""
+    roles = [name for name in (made["time"], made["weights"], *made["groups"]) if name is not None]
+    named = made["training_roles"] if train else roles
+    has_y = made["has_y_train" if train else "has_y"]
+    options = _as_recorded(made, reading)
+    expected = known.schema
+    if made["reading"] is None:
+        expected = _with_levels_as_written(expected, path, options)
+
+    def read(target: str | None) -> pd.DataFrame:
+        return read_table(path, schema=expected, named=named, target=target, options=options)
+
+    target = target or made["target"]
+    if has_y and target is None:
+        target = _find_target(made, read(None), [*(expected.columns or made["columns"]), *roles], train)
+    table = read(target if has_y else None)
+    if known.order_from:
+        inputs = known.arranged(table, keep=named)
+    elif not expected.columns and {*map(str, made["columns"])} <= {*table.columns}:
+        inputs = table[[*map(str, made["columns"])]]
+    else:
+        # The file may have a time or weights that the report's training rows came without.
+        unseen = [name for name in roles if name not in named and name not in made["columns"]]
+        inputs = table.drop(columns=[target, *unseen], errors="ignore")
+    # To XGBoost, a zero that a sparse matrix leaves out is a missing value.
+    return sparse.csr_matrix(inputs.to_numpy(float)) if made["sparse"] else inputs, table[target] if has_y else None
+
+
+def _with_levels_as_written(expected: Schema, path: Path, options: ReadOptions) -> Schema:
+    """The reader would mend a level's case and spacing. Rows that were given in Python reached the model unmended."""
+    texts = {
+        str(name): column
+        for name, column in expected.columns.items()
+        if column.kind == "text" and any(isinstance(level, str) for level in column.levels)
+    }
+    if not texts:
+        return expected
+    others = replace(expected, columns={name: one for name, one in expected.columns.items() if name not in texts})
+    written = read_table(path, schema=others, verbatim=list(texts), options=options)
+    for name, column in texts.items():
+        met = [level for level in written[name].dropna().unique() if str(level).strip() not in ABSENT]
+        known = {str(level) for level in column.levels}
+        texts[name] = replace(column, levels=(*column.levels, *(str(new) for new in met if str(new) not in known)))
+    return replace(expected, columns={name: texts.get(str(name), one) for name, one in expected.columns.items()})
+
+
+def _find_target(made: Provenance, table: pd.DataFrame, taken: list[Any], train: bool) -> str:
+    """The spare column that has the target's recorded hash, or else the only spare column."""
+    spare = table.columns.difference([*map(str, taken)], sort=False).tolist()
+    marks = (made["fingerprints"]["train" if train else "data"] or {}).get("columns", [])[len(made["columns"]) :]
+    if marks:
+        spare = [name for name in spare if column_hash(table[name].dropna()).startswith(marks[0])][:1] or spare
+    if len(spare) != 1:
+        choices = f" It could be {quoted(spare)}." if spare else ""
+        raise InputError(f"The report's y had no name. Say which column holds it, with --target.{choices}")
+    return spare[0]
+
+
+def _as_recorded(made: Provenance, reading: ReadOptions) -> ReadOptions:
+    """The flags with which the report's files were read, unless any are given now."""
+    recorded = {flag: value for flag, value in (made["reading"] or {}).items() if flag in vars(reading)}
+    return replace(reading, **recorded) if reading == ReadOptions() else reading

@@ -1,3 +1,0 @@
-from tests.record.conftest import browser, visit
-
-__all__ = ["browser", "visit"]
