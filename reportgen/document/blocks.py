@@ -18,6 +18,9 @@ class Table:
     """Every row goes into the JSON, and the first `most` onto the page. The index goes nowhere.
 
     Columns named `feature`, `first` or `second` hold column names, and are shown by their labels.
+
+    `formats` write a column's cells from their values, and `row_formats` from their whole rows, given as dicts:
+    `row_formats={"low": lambda row: f"{row['low']:.2f} to {row['high']:.2f}"}`. Neither is asked about a gap.
     """
 
     name: str
@@ -26,11 +29,14 @@ class Table:
     _: KW_ONLY
     headers: Mapping[str, str] | None = None  # the columns to show, and their headings; by default all of them
     formats: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
+    row_formats: Mapping[str, Callable[[Mapping[str, Any]], str]] = field(default_factory=dict)
     most: int = 12
     note: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", pd.DataFrame(self.data).reset_index(drop=True))
+        if unknown := [key for key in self.row_formats if key not in self.data.columns and len(self.data)]:
+            raise ValueError(f"The table {self.name} has a row format for {unknown[0]}, which is not a column of it.")
 
 
 @dataclass(frozen=True, eq=False)

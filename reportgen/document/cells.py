@@ -20,8 +20,7 @@ def to_grid(table: Table, label: Callable[[Hashable], str]) -> Grid:
     shown = table.data.head(table.most)
     headers = table.headers or {key: default_heading(key) for key in shown}
     headers = {key: heading for key, heading in headers.items() if key in shown.columns}
-    formats = {key: table.formats.get(key) or (label if key in _HOLD_COLUMN_NAMES else _by_type) for key in headers}
-    cells = [[_cell(value, show) for value in shown[key]] for key, show in formats.items()]
+    cells = [_written(table, shown, key, label) for key in headers]
     block = TableBlock(
         name=str(table.name),
         caption=str(table.caption or ""),
@@ -41,8 +40,19 @@ def default_heading(key: Hashable) -> str:
     return words.capital("column" if key == "feature" else str(key).replace("_", " "))
 
 
-def _cell(value: Any, show: Callable[[Any], str]) -> str:
-    return words.ABSENT if pd.api.types.is_scalar(value) and pd.isna(value) else str(show(value))
+def _written(table: Table, shown: pd.DataFrame, key: str, label: Callable[[Hashable], str]) -> list[str]:
+    """The cells of one column."""
+    show: Callable[[Any], str]
+    if key in table.row_formats:
+        show = table.row_formats[key]
+        arguments = shown.to_dict("records")
+    else:
+        show = table.formats.get(key) or (label if key in _HOLD_COLUMN_NAMES else _by_type)
+        arguments = list(shown[key])
+    return [
+        words.ABSENT if is_gap else str(show(argument))
+        for argument, is_gap in zip(arguments, shown[key].isna(), strict=True)
+    ]
 
 
 def _by_type(value: Any) -> str:
