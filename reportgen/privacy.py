@@ -51,6 +51,9 @@ _SERIAL_NAME = re.compile(
 )
 _TIME_NAME = re.compile(r"time|stamp|epoch|(?<!candi)(?<!man)date")
 _MEASURE_AS_TEXT = r"\s*(-?\d*\.\d+|(\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4})([ T][\d:.+Z-]+)?)\s*"
+_DATE_OR_LONG_NUMBER = re.compile(
+    r"\d{5}|\d+[-./ ]\d+[-./ ]\d\d+|\d[-. ]+[^\W\d]{3,}[-. ]+\d{4}|[^\W\d]{3} \d\d?, \d{4}"
+)
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
 
 
@@ -112,9 +115,10 @@ def holds_recurring_codes(name: Hashable, values: pd.Series) -> bool:
 
 def stand_ins(counts: pd.Series) -> dict[Any, str]:
     """A name for each level that could be one person's. Ties go by a hash, so no order of rows or letters shows."""
-    if len(counts) <= MOST_NAMED_LEVELS:
-        return {}
-    small = counts[(counts >= FEWEST_ROWS) & (counts < SHARE_TO_NAME * counts.sum())]
+    shares = counts[counts >= FEWEST_ROWS] / counts.sum()
+    is_small = (shares < SHARE_TO_NAME) & (len(counts) > MOST_NAMED_LEVELS)
+    is_telling = np.array([bool(_DATE_OR_LONG_NUMBER.search(str(level))) for level in shares.index], bool)
+    small = shares[is_small | (is_telling & (shares < SHARE_TO_SHOW_IN_FULL))]
     ranked = sorted(small.items(), key=lambda item: (-item[1], hashlib.sha256(ascii(item[0]).encode()).digest()))
     return {level: f"level {number}" for number, (level, _) in enumerate(ranked, 1)}
 

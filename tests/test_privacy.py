@@ -87,7 +87,7 @@ def test_long_numbers_that_recur_are_levels_with_stand_ins(dtype):
     column = Column("Karte", cards)
     assert column.kind == "category"
     assert column.show_case(0).startswith("level ")
-    assert Column("Karte", pd.concat([cards[:12]] * 4 + [cards])).show_case(0) == "(withheld)"
+    assert Column("Karte", pd.concat([cards[:12]] * 6 + [cards])).show_case(0) == "(withheld)"
     assert may_identify("Karte", cards.to_numpy(float))
     assert Column("Karte", cards, grouped=True).show(cards[0]) == str(int(cards[0]))
 

@@ -7,7 +7,6 @@ from typer import Argument, Exit, Option
 
 from reportgen.cli import options
 from reportgen.cli.terminal import say
-from reportgen.errors import InputError
 from reportgen.files.read_options import ReadOptions
 
 
@@ -28,33 +27,23 @@ def verify(
     reading: ReadOptions,
 ) -> None:
     """Check that a report was made from this model and data. For a baseline's report, leave out --model."""
-    from reportgen.files.class_names import lost_its_labels
-    from reportgen.files.model_files import load_model
     from reportgen.host.config import load_config
-    from reportgen.models import schema
     from reportgen.workflows.progress import showing_progress
-    from reportgen.workflows.verify import compare, recreate
-    from reportgen.workflows.verify_files import read_rows, recorded_inputs, refit_baseline
-    from reportgen.writers.saved import read_record
+    from reportgen.workflows.verify_files import verify_files
 
-    record = read_record(report)
-    configuration = load_config(config, options.model_settings(model_missing))
-    made = record["provenance"]
     with showing_progress():
-        if made["baseline"]:
-            if model or train:
-                raise InputError("The report is on a baseline fitted to --data. Leave out --model and --train.")
-            ctx = refit_baseline(made, data, target, reading)
-        elif model is None:
-            raise InputError("The report is on a model that it was given. Give that model's file with --model.")
-        else:
-            fitted = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or ()).fitted
-            if lost_its_labels(fitted) and len(made["classes"]) == len(schema(fitted).classes):
-                fitted.classes_ = made["classes"]
-            known = recorded_inputs(made, fitted, configuration.model, data, train, reading)
-            training = read_rows(made, train, known, target, reading, train=True) if train else (None, None)
-            ctx = recreate(record, known.fitted, *read_rows(made, data, known, target, reading), *training)
-        verification = compare(record, ctx, None if config is None else configuration)
+        verification = verify_files(
+            report,
+            data=data,
+            model=model,
+            train=train,
+            target=target,
+            config=load_config(config, options.model_settings(model_missing)),
+            check_config=config is not None,
+            trust_pickle=trust_pickle,
+            allow_types=allow_type or (),
+            reading=reading,
+        )
 
     for check in verification.checks:
         say(check.message, tag=check.status)

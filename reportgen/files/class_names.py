@@ -7,19 +7,15 @@ from typing import Any
 import pandas as pd
 
 from reportgen.errors import InputError
-from reportgen.models import schema
 from reportgen.models.adapters import adapter_for
-
-
-def lost_its_labels(fitted: Any) -> bool:
-    return adapter_for(fitted).has_lost_its_labels(fitted)
 
 
 def name_classes(fitted: Any, names: Sequence[str]) -> None:
     """`names` are the labels of classes 0, 1, 2 and so on, as typed."""
-    if not lost_its_labels(fitted):
+    count = adapter_for(fitted).lost_labels(fitted)
+    if not count:
         raise InputError("--class-name is for a LightGBM classifier's text file, which keeps no labels. Leave it out.")
-    labels, count = _typed(names), len(schema(fitted).classes)
+    labels = _typed(names)
     if not len(labels) == len(set(labels)) == count:
         raise InputError(f"The model has {count} classes. Give --class-name once for each, in the model's order.")
     fitted.classes_ = labels

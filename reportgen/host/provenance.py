@@ -92,7 +92,8 @@ def versions(ctx: Context) -> dict[str, str]:
 def _notes(ctx: Context) -> list[str]:
     model = ctx.scored.model
     notes = [] if ctx.config.model.columns else by_position_note(model)
-    if ctx.origin.reading is None:  # rows from files have been counted, against the levels that were supplied too
+    # Rows from files have been counted already, and with training rows the sections weigh each new level.
+    if ctx.origin.reading is None and not ctx.has_train:
         notes += Unfamiliar.count(ctx.X, schema(model.fitted)).sentences()
     return [*notes, *ctx.scored.notes()]
 

@@ -15,7 +15,6 @@ from reportgen.errors import InputError, RefusedRequest, Skip, suggest
 from reportgen.host.context import Context
 from reportgen.host.discovery import Entry
 from reportgen.host.plugin import PROJECT, Hooks
-from reportgen.privacy import SHARE_TO_NAME
 
 log = logging.getLogger("reportgen")
 
@@ -135,8 +134,8 @@ def _explain_stand_ins(ctx: Context, plugin_run: PluginRun, explained: Sequence[
     names = [name for name in ctx.dataset.columns_with_stand_ins() if name not in explained]
     if names and plugin_run.section:
         note = (
-            f"In this report, each level of {ctx.labels(names)} that has under {SHARE_TO_NAME:.0%} of the rows goes by "
-            "a stand-in, such as “level 1”, since it could be one person's. To show the levels, name the column in "
+            f"In this report, small levels of {ctx.labels(names)} go by "
+            "a stand-in, such as “level 1”, since each could be one person's. To show the levels, name the column in "
             "groups, or set identifier = false for it in the configuration."
         )
         plugin_run.section = replace(plugin_run.section, blocks=[*plugin_run.section.blocks, Text(note, small=True)])

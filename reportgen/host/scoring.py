@@ -28,7 +28,10 @@ class ScoredModel:
         self.model, self.dataset = model, dataset
         self.X = self._inputs(dataset.rows)
         self.X_train = None if dataset.train is None else self._inputs(dataset.train)
-        self.explainer = self._starting_from_real_rows(Explainer(model, self.X, output))
+        # A class may have been named for a score that then proved to be no probability.
+        self.explainer = self._starting_from_real_rows(
+            Explainer(model, self.X, None if model.meaning and model.unjudged else output)
+        )
         self.truth = self._truth(dataset.rows, "y")
         self.truth_train = None if dataset.train is None else self._truth(dataset.train, "y_train")
 
@@ -41,15 +44,20 @@ class ScoredModel:
         outcome = replace(outcome, target=words.visible((described and described.label) or name or unnamed))
         if outcome.is_class:
             return outcome
+        unit = described.unit if described else ""
+        if self.model.score_name:
+            outcome, unit = replace(outcome, target=self.model.score_name), ""
         if self.truth is None:
             amounts = self.explainer.predict(self.X.iloc[_spread_through(len(self.X), _ROWS_FOR_DIGITS)])
         else:
             amounts = outcome.observed(self.truth)
-        return replace(outcome, unit=described.unit if described else "", digits=Digits.of(amounts))
+        return replace(outcome, unit=unit, digits=Digits.of(amounts))
 
     def notes(self) -> list[str]:
         """What page one must say of how the model was read."""
         notes = meaning_note(self.model)
+        if self.model.unjudged:
+            notes.append(self.model.unjudged)
         if self.explainer.unsteadiness:
             notes.append(str(self.explainer.unsteadiness))
         if self.model.description.parameters is None:

@@ -28,7 +28,7 @@ from reportgen.models.names import (
     missing_columns,
     takes_one_column_of_text,
 )
-from reportgen.models.objective import Objective, why_unjudged
+from reportgen.models.objective import Objective, name_of_score, why_unjudged
 from reportgen.models.quiet import quietly
 from reportgen.models.scores import ScoreMeaning
 
@@ -89,6 +89,13 @@ class Model:
         if self.task == "binary":
             self.positive, cut = decision_rule(self.layers, self._classes, default=0.0 if self.gives_log_odds else 0.5)
             self.threshold = float(expit(cut)) if self.gives_log_odds and cut is not None else cut
+
+    @property
+    def score_name(self) -> str | None:
+        """What to call a prediction that is not in the target's units."""
+        if not self.unjudged:
+            return None
+        return "score" if self.meaning else name_of_score(self.objective)
 
     @property
     def n_targets(self) -> int:

@@ -9,7 +9,8 @@ Estimand = Literal[
     "probability",  # one probability for each row, from a model that does not list its classes
     "log-odds",  # of a class, or a score before softmax for each of several
     "ranking",
-    "survival",
+    "hazard",  # a survival model's relative risk, or any score that rises with it
+    "survival",  # a time to the event, or its logarithm
     "labels",  # clusters, or marks on outliers
     "unknown",  # as with a plain function or a custom objective
 ]
@@ -31,8 +32,15 @@ def why_unjudged(objective: Objective) -> str | None:
     named = f" ({objective.name})" if objective.name else ""
     gives = {
         "ranking": f"The model is a ranker{named}: its scores only put rows in order",
-        "survival": f"The model is a survival model{named}: it gives a risk or a time that allows for unfinished cases",
+        "hazard": f"The model is a survival model{named}: a higher risk score means an earlier event",
+        "survival": f"The model is a survival model{named}: its times allow for cases that have not ended",
         "labels": "The model marks clusters or outliers",
         "quantile": f"The model aims above or below most outcomes on purpose{named}",
     }.get(objective.estimand)
     return gives and f"{gives}, so its errors cannot be measured as if it predicted the target."
+
+
+def name_of_score(objective: Objective) -> str | None:
+    """What to call the prediction, if it is not in the target's units."""
+    names = {"ranking": "ranking score", "hazard": "risk score", "survival": "survival score", "labels": "mark"}
+    return names.get(objective.estimand)

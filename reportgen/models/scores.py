@@ -12,6 +12,7 @@ from reportgen.arrays import Bools, Floats
 from reportgen.errors import InputError, quoted
 
 _FAR_WORSE_THAN_A_CONSTANT = 2  # times its squared error
+_SHIFTS = np.arange(-7.0, 7.5, 0.5)  # as from weighing one class up to a thousand times
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def meaning_of(scores: Floats, targets: pd.Series, labels: tuple[Any, ...], name
     if log_odds or not ((scores >= 0) & (scores <= 1)).all():
         # Nothing but the fit can tell log-odds from a linear model of the target, or from points on a scorecard.
         as_regression = _error_as_regression(scores, is_second, labels)
-        log_odds = log_odds or np.mean(np.square(expit(scores) - is_scored)) < min(as_regression, is_second.var())
+        log_odds = log_odds or _error_as_log_odds(scores, is_scored) < min(as_regression, is_second.var())
         if not log_odds:
             sound = as_regression <= _FAR_WORSE_THAN_A_CONSTANT * is_second.var() or not is_second.var()
             return REGRESSION if sound else ScoreMeaning(unjudged=_own_scale(scores))
@@ -60,6 +61,12 @@ def meaning_of(scores: Floats, targets: pd.Series, labels: tuple[Any, ...], name
             f"It is higher for {labels[0]!r}: if it is that class's score, name the class with output= or --class."
         )
     return ScoreMeaning(labels[::-1] if may_score_first else labels, bool(log_odds))
+
+
+def _error_as_log_odds(scores: Floats, is_scored: Bools) -> float:
+    """The Brier score. Class weights in training shift all log-odds alike, so the best such shift is allowed."""
+    shifts = _SHIFTS if scores.min() < 0 else [0.0]  # a rating from 0 to 10 is not shifted log-odds
+    return min(float(np.mean(np.square(expit(scores + shift) - is_scored))) for shift in shifts)
 
 
 def _error_as_regression(scores: Floats, is_second: Bools, labels: tuple[Any, ...]) -> float:

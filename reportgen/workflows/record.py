@@ -86,7 +86,7 @@ def _introduction(ctx: Context, notes: Sequence[str]) -> str:
     """What the model predicts, which output is explained, and on which rows."""
     explainer, description = ctx.explainer, ctx.explainer.model.description
     trees = f", {words.count(explainer.n_trees, 'tree')}" if explainer.n_trees else ""
-    predicts = ctx.outcome
+    predicts = f"a {ctx.outcome}" if ctx.scored.model.score_name else ctx.outcome
     if ctx.task == "multiclass":
         predicts = f"{ctx.target}, as one of {len(explainer.classes)} classes"
     sentences = [

@@ -1,6 +1,6 @@
 """Reads the files that a saved report is to be checked against, in the way that its provenance says."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from scipy import sparse
 
 from reportgen.errors import InputError, quoted
 from reportgen.files.cells.text import ABSENT
+from reportgen.files.model_files import load_model
 from reportgen.files.model_inputs import MISSING_KEY, ORDER_KEY, ModelInputs, model_inputs
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.tables import read_table
@@ -17,12 +18,46 @@ from reportgen.host.config import Config, ModelSettings
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import column_hash
 from reportgen.models import Schema, schema
+from reportgen.models.adapters import adapter_for
 from reportgen.workflows.study import Study, open_study
+from reportgen.workflows.verify import Verification, compare, recreate
+from reportgen.writers.saved import read_record
 
 Provenance = Mapping[str, Any]
 
 
-def refit_baseline(made: Provenance, data: Path, target: str | None, reading: ReadOptions) -> Context:
+def verify_files(
+    report: Path,
+    *,
+    data: Path,
+    model: Path | None,
+    train: Path | None,
+    target: str | None,
+    config: Config,
+    check_config: bool,
+    trust_pickle: bool,
+    allow_types: Sequence[str],
+    reading: ReadOptions,
+) -> Verification:
+    record = read_record(report)
+    made = record["provenance"]
+    if made["baseline"]:
+        if model or train:
+            raise InputError("The report is on a baseline fitted to --data. Leave out --model and --train.")
+        ctx = _refit_baseline(made, data, target, reading)
+    elif model is None:
+        raise InputError("The report is on a model that it was given. Give that model's file with --model.")
+    else:
+        fitted = load_model(model, trust_pickle=trust_pickle, allow_types=allow_types).fitted
+        if made["classes"] and adapter_for(fitted).lost_labels(fitted) == len(made["classes"]):
+            fitted.classes_ = made["classes"]
+        known = _recorded_inputs(made, fitted, config.model, data, train, reading)
+        training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
+        ctx = recreate(record, known.fitted, *_read_rows(made, data, known, target, reading), *training)
+    return compare(record, ctx, config if check_config else None)
+
+
+def _refit_baseline(made: Provenance, data: Path, target: str | None, reading: ReadOptions) -> Context:
     study = Study(
         data=data,
         target=target or made["target"],
@@ -38,7 +73,7 @@ def refit_baseline(made: Provenance, data: Path, target: str | None, reading: Re
     return open_study(study, Config())
 
 
-def recorded_inputs(
+def _recorded_inputs(
     made: Provenance, fitted: Any, stated: ModelSettings, data: Path, train: Path | None, reading: ReadOptions
 ) -> ModelInputs:
     """The record gives the columns' order and `missing`. It holds no levels, so those must be supplied again."""
@@ -51,7 +86,7 @@ def recorded_inputs(
     return model_inputs(fitted, stated, data, train if schema(fitted).columns else None, _as_recorded(made, reading))
 
 
-def read_rows(
+def _read_rows(
     made: Provenance, path: Path, known: ModelInputs, target: str | None, reading: ReadOptions, *, train: bool = False
 ) -> tuple[Any, pd.Series | None]:
     """X and y. A report made in Python may have had no y, or no names for y and for the model's columns."""

@@ -54,8 +54,10 @@ def test_letters_that_no_prediction_rests_on_get_a_warning(read):
         read("name,x\nŁódź,1\n".encode("cp1250"), {"x": Expected("number")}, verbatim=["name"])
 
 
-def test_a_stated_encoding_does_not_spoil_a_utf8_file_beside_it(refusal):
-    assert "is valid UTF-8" in refusal("city\nЛуга\n", {"city": Expected("text", ("Луга",))}, encoding="cp1251")
+def test_a_stated_encoding_does_not_spoil_a_utf8_file_beside_it(read, refusal):
+    known = {"city": Expected("text", ("Луга",))}
+    assert read("city\nЛуга\n", known, encoding="cp1251").city.tolist() == ["Луга"]
+    assert "is valid UTF-8" in refusal("city\nОмск\n", known, encoding="cp1251")
 
 
 def test_a_misread_column_name_points_to_the_flag(refusal):

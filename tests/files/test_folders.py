@@ -74,3 +74,9 @@ def test_partition_values_are_read_as_written_cells():
     rows = pd.DataFrame({"x": [1, None, 3], "code": ["007", "012", None], "year": [2023, 2024, 2024]})
     rows.to_parquet("parts", partition_cols=["year", "code"])
     pd.testing.assert_frame_equal(read_table("parts"), rows, check_like=True)
+
+
+def test_partition_names_may_have_spaces_and_accents():
+    rows = pd.DataFrame({"x": [1, 2], "Contract type": ["a b", "c"], "Länge": [3, 4]})
+    rows.to_parquet("parts", partition_cols=["Contract type", "Länge"])
+    pd.testing.assert_frame_equal(read_table("parts"), rows, check_like=True)

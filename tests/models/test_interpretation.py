@@ -1,8 +1,11 @@
 """What the rows settle that a model alone leaves open."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from sklearn.linear_model import LinearRegression
 
 import reportgen
@@ -64,3 +67,31 @@ def test_nothing_is_said_of_positions_where_there_are_no_names_to_mistake(line):
     nameless = LinearRegression().fit(X.to_numpy(), y)
     for fitted, rows in [(model, X), (nameless, X.to_numpy()), (lambda given: given.a, X)]:
         assert provenance(reportgen.explain(fitted, rows, y, plugins=["performance"]))["notes"] == []
+
+
+def test_the_configuration_can_state_the_order_in_python_too(line):
+    _, X, y = line
+    model, config = LinearRegression().fit(X.to_numpy(), y), {"model": {"columns": ["a", "b"]}}
+    swapped = X[["b", "a"]].assign(region="north")
+    report = reportgen.explain(model, swapped, y, groups=["region"], config=config, plugins=["performance"])
+    assert metric(report, "r2") == pytest.approx(model.score(X.to_numpy(), y))
+    assert provenance(report)["notes"] == []
+    page = reportgen.case(model, swapped, 0, config=config).to_dict()
+    assert page["prediction"] == pytest.approx(model.predict(X.to_numpy())[0])
+
+
+def test_a_model_that_knows_only_codes_gets_those_of_the_training_rows():
+    # It was fitted to a + 0, 10, 20 or 30 for east, north, south or west.
+    model = xgboost.Booster(model_file=Path(__file__).parents[1] / "cli/xgboost_2_1_categories.json")
+    X_train = pd.DataFrame({"a": 0.0, "region": pd.Categorical(["east", "north", "south", "west"])})
+    X = pd.DataFrame({"a": 0.0, "region": pd.Categorical(["north", "south", "west"])})
+    made = provenance(reportgen.explain(model, X, X_train=X_train, plugins=["data"]))
+    assert (made["route"], made["metrics"]["mean_prediction"]) == ("trees", pytest.approx(20, abs=1))
+
+
+def test_a_bare_booster_can_be_told_what_stands_for_missing(rng):
+    X = normal_table(rng, 400, "ab").mask(rng.random((400, 2)) < 0.2, -999)
+    model = xgboost.XGBRegressor(missing=-999, n_estimators=10).fit(X, X.a.replace(-999, 5) + X.b.replace(-999, 0))
+    config = {"model": {"missing": -999}}
+    page = reportgen.case(model.get_booster(), X, int(X.a.argmin()), config=config).to_dict()
+    assert page["prediction"] == pytest.approx(model.predict(X)[X.a.argmin()], abs=1e-5)

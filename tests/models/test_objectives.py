@@ -1,5 +1,7 @@
 """Models whose score is not a guess at the mean of the target."""
 
+import re
+
 import catboost
 import lightgbm
 import numpy as np
@@ -8,7 +10,7 @@ import pytest
 import xgboost
 from scipy.special import expit
 from sklearn.ensemble import BaggingRegressor, HistGradientBoostingRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 
@@ -18,6 +20,7 @@ from tests.support import (
     CATBOOST,
     LIGHTGBM,
     XGBOOST,
+    cli,
     codes,
     events,
     failures,
@@ -29,6 +32,7 @@ from tests.support import (
     refusal_accepted,
     run_on_file,
     section,
+    visible_text,
 )
 
 pytestmark = pytest.mark.usefixtures("own_folder")
@@ -248,7 +252,11 @@ def test_scores_that_are_no_guess_at_the_target_are_explained_but_not_judged(rng
     assert list(provenance(report)["metrics"]) == ["mean_prediction"]
     assert reportgen.verify(report, model, X, y)
     assert not reportgen.verify(report, model, X, y.sample(frac=1, random_state=0).to_numpy())
-    assert reportgen.case(model, X, 0, y=y).to_dict()["certainty"]["interval"] is None
+    page = reportgen.case(model, X, 0, y=y.rename("months"))
+    assert page.to_dict()["certainty"]["interval"] is None
+    assert reason in visible_text(page.to_html())
+    assert "score" in page.to_dict()["summary"] and "months" not in page.to_dict()["summary"]
+    assert re.search(r"to predict a (ranking |risk |)score\.", report.to_dict()["introduction"])
 
 
 @pytest.mark.parametrize(
@@ -280,3 +288,33 @@ def test_a_softmax_of_two_classes_takes_the_tree_route(rng, model):
     explainer = reportgen.Explainer(model.fit(X, y), X)
     assert (explainer.route, explainer.raw_scale) == ("trees", "log-odds")
     np.testing.assert_allclose(explainer.predict(X), model.predict_proba(X)[:, 1], atol=1e-6)
+
+
+def test_log_odds_that_class_weights_have_shifted_are_still_log_odds(rng):
+    X = normal_table(rng, 4000)
+    y = events(rng, 2 * X.a - 5)
+    model = LogisticRegression(class_weight="balanced").fit(X, y)
+    report = reportgen.explain(model.decision_function, X, y, plugins=["performance"])
+    assert metric(report, "log_loss") == pytest.approx(log_loss(y, model.predict_proba(X)))
+
+
+def test_a_rankers_own_file_loads(rng):
+    X = normal_table(rng, 400)
+    y = grades(rng, X)
+    model = UNJUDGED["xgboost ranker"][2](X, y)
+    model.save_model("model.json")
+    X.assign(y=y).to_parquet("rows.parquet")
+    made = run_on_file("rows.parquet", "--model", "model.json")
+    assert made["metrics"] == {"mean_prediction": pytest.approx(model.predict(X).mean(), abs=1e-6)}
+
+
+def test_a_cross_entropy_file_takes_its_labels_back(rng):
+    X, y = binary_table(rng)
+    booster = lightgbm.LGBMClassifier(objective="cross_entropy", **LIGHTGBM).fit(X, y).booster_
+    booster.save_model("model.txt")
+    X.assign(y=y.map({0: "No", 1: "Yes"})).to_csv("rows.csv", index=False)
+    labels = ["--class-name", "No", "--class-name", "Yes"]
+    assert cli("reasons", "rows.csv", "--model", "model.txt", *labels, "--adverse", "No", "-o", "r.csv").returncode == 0
+    np.testing.assert_allclose(pd.read_csv("r.csv").prediction, 1 - booster.predict(X))
+    assert run_on_file("rows.csv", "--model", "model.txt")["classes"] == ["No", "Yes"]
+    assert cli("verify", "report.json", "--data", "rows.csv", "--model", "model.txt").returncode == 0

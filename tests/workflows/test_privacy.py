@@ -214,3 +214,25 @@ def test_a_default_report_holds_no_persons_name_date_or_number(seed, trained, tm
         if "at" in point
     }
     assert exported & set((days - pd.Timestamp(0)).days) == set()
+
+
+@pytest.mark.parametrize("form", ["%d.%m.%Y", "%d %B %Y", "%b %d, %Y", "category", "postcode"])
+def test_a_few_peoples_dates_and_postcodes_stay_out_whatever_their_type(rng, form):
+    born = pd.Series(pd.Timestamp("1950-01-01") + pd.to_timedelta(rng.choice(15_000, 50, replace=False), unit="D"))
+    other_forms = {"category": born.astype("category"), "postcode": pd.Series(rng.integers(10**4, 10**5, 50)).map(str)}
+    own = other_forms[form] if form in other_forms else born.dt.strftime(form)
+    X = pd.DataFrame({"angabe": own.repeat(12).reset_index(drop=True), "b": rng.normal(size=600)})
+    effects = dict(zip(own, rng.normal(size=50), strict=True))
+
+    def model(rows):
+        return rows.angabe.map(effects).astype(float) * 3 + rows.b
+
+    plugins = ["importance", "dependence", "waterfall", "data"]
+    report = reportgen.explain(model, X, model(X) + rng.normal(size=600), plugins=plugins, strict=True)
+    text = json.dumps(report.to_dict(), ensure_ascii=False)
+    assert [
+        value
+        for value in own.map(str)
+        if re.search(rf"(?<![\d.]){re.escape(value[:18].removesuffix(' 00:00:0'))}(?!\d)", text)
+    ] == []
+    assert "level 1" in text

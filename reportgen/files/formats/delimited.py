@@ -169,7 +169,7 @@ def _encoding(path: Path, stated: str | None) -> tuple[str, str | None]:
         return stated or "cp1252", None if stated else f"{path.name} is not UTF-8, and was read as Windows-1252. {cure}"
     if stated is None or codecs.lookup(stated).name.startswith(("utf", "iso2022")):
         return stated or "utf_8", None
-    return stated, f"{path.name} is valid UTF-8, but was read as {stated}. Save all the files in one encoding."
+    return "utf_8", f"{path.name} is valid UTF-8, so it was not read as {stated}. Save all the files as UTF-8."
 
 
 def _unknown_encoding(path: Path) -> InputError:

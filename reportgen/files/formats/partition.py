@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -11,7 +12,7 @@ from reportgen.files.formats.source import TEXT, Source
 
 def partition_keys(relative: Path) -> dict[str, str | None]:
     """The values stay text, so that they are read like any written cell and 007 keeps its zeros."""
-    names = [folder.partition("=")[0] for folder in relative.parent.parts]
+    names = [unquote(folder.partition("=")[0]) for folder in relative.parent.parts]
     if not names:
         return {}
     from pyarrow import dataset

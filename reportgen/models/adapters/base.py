@@ -71,7 +71,7 @@ class Adapter:
         return False
 
     def objective(self, estimator: Any) -> Objective:
-        return Objective(estimand="survival" if hasattr(estimator, "predict_survival_function") else "unknown")
+        return Objective(estimand="hazard" if hasattr(estimator, "predict_survival_function") else "unknown")
 
     def predict(self, estimator: Any, data: Any) -> Any:
         """A probability for each class or for the second of two, or else predictions in the target's units."""
@@ -126,9 +126,9 @@ class Adapter:
     def check(self, part: Any, width: int) -> None:
         """Raises ValueError if an object from a file, which will be given `width` columns, is unsafe to call."""
 
-    def has_lost_its_labels(self, estimator: Any) -> bool:
-        """Whether it is a classifier from a file that keeps no labels, and will take them as `classes_`."""
-        return False
+    def lost_labels(self, estimator: Any) -> int:
+        """How many class labels its file did not keep. It takes them back as `classes_`."""
+        return 0
 
     def with_missing(self, estimator: Any, missing: float) -> Any:
         """A copy that takes this number for a gap, where its file does not keep that setting."""

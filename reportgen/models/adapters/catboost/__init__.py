@@ -18,7 +18,7 @@ from reportgen.models.schema import Expected
 
 _RANKING = ("YetiRank", "PairLogit", "Query", "Stochastic", "LambdaMart", "GroupQuantile")
 _ESTIMANDS: dict[str, Estimand] = {
-    "Cox": "survival",
+    "Cox": "hazard",
     "SurvivalAft": "survival",
     "MultiQuantile": "quantile",
     "PythonUserDefinedPerObject": "unknown",

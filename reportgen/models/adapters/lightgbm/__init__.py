@@ -83,8 +83,10 @@ class LightGBM(Adapter):
         if type(part).__name__ == "Booster":
             files.check(part.model_to_string())
 
-    def has_lost_its_labels(self, estimator: Any) -> bool:
-        return _is_bare(estimator) and len(self.classes(estimator)) > 0
+    def lost_labels(self, estimator: Any) -> int:
+        if not _is_bare(estimator):
+            return 0
+        return 2 if self.objective(estimator).estimand == "probability" else len(self.classes(estimator))
 
     def read_trees(self, estimator: Any, data: Any) -> Reading:
         return trees.read(estimator, data)

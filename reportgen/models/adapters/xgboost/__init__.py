@@ -24,7 +24,7 @@ _ESTIMANDS: dict[str, Estimand] = {
     "rank:ndcg": "ranking",
     "rank:map": "ranking",
     "rank:pairwise": "ranking",
-    "survival:cox": "survival",
+    "survival:cox": "hazard",
     "survival:aft": "survival",
 }
 _TAILS = {"reg:quantileerror": "quantile", "reg:expectileerror": "expectile"}
