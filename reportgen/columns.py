@@ -1,6 +1,18 @@
-"""One of the user's columns as a report speaks of it, and the labels that stand in for its values."""
+"""One of the user's columns as a report speaks of it: the labels for its values, and which values are unusual."""
 
 from reportgen.data.column import MISSING, OTHER, RARE, Column
+from reportgen.data.placeholders import ordinary_range, placeholders
+from reportgen.data.training_range import TrainingRange, Unseen
 from reportgen.kinds import type_code
 
-__all__ = ["MISSING", "OTHER", "RARE", "Column", "type_code"]
+__all__ = [
+    "MISSING",
+    "OTHER",
+    "RARE",
+    "Column",
+    "TrainingRange",
+    "Unseen",
+    "ordinary_range",
+    "placeholders",
+    "type_code",
+]

@@ -8,15 +8,19 @@ import pandas as pd
 
 from reportgen import stats
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.data.cycles import Cycle, DateReading, read_date
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
 from reportgen.kinds import type_code
 
 __all__ = [
+    "Cycle",
+    "DateReading",
     "Explained",
     "are_ordered",
     "associations",
     "columns_that_matter",
+    "date_reading",
     "decisions",
     "explained",
     "importance",
@@ -24,6 +28,7 @@ __all__ = [
     "influence",
     "leading",
     "memoised",
+    "prediction_spread",
     "predictions",
     "predictions_all",
     "squared_errors",
@@ -34,6 +39,7 @@ Groups = tuple[tuple[Hashable, ...], ...]
 
 _MATTERS = 0.03  # of all columns' influence
 _MOST_COMPARED = 60
+_ROWS_FOR_CYCLES = 60
 
 
 @memoised
@@ -46,6 +52,13 @@ def predictions(ctx: Context) -> Floats:
     """For every row, the prediction or the probability of the explained class."""
     predicted = predictions_all(ctx)
     return predicted if predicted.ndim == 1 else predicted[:, ctx.explainer.output_index]
+
+
+@memoised
+def prediction_spread(ctx: Context) -> float:
+    """The standard deviation of `predictions`, against which an effect counts as large or small. It is never 0."""
+    predicted = predictions(ctx)
+    return max(float(stats.variance(predicted, ctx.weights)) ** 0.5, 1e-9 * np.abs(predicted).max(), 1e-300)
 
 
 @memoised
@@ -138,6 +151,25 @@ def leading(ctx: Context, most: int) -> list[Hashable]:
     sizes = influence(ctx)
     order = importance(ctx).index if ctx.has_y else sizes.index
     return order[sizes[order].to_numpy() > 1e-9 * sizes.max()].tolist()[:most]
+
+
+@memoised
+def date_reading(ctx: Context, name: Hashable) -> DateReading:
+    """The cycles (hour, weekday, day, month) for which the model reads a column. Only a date has any.
+
+    If its `main` is not None, `main.show(column, value)` says what matters of a value, as in "a Monday".
+    """
+    column = ctx.column(name)
+    if column.kind != "date":
+        return DateReading()
+    rows = ctx.sample("cycles", _ROWS_FOR_CYCLES)
+
+    def predict(dates: Floats) -> Floats:
+        altered = ctx.X.iloc[np.tile(rows, len(dates))].reset_index(drop=True)
+        altered[name] = column.from_numbers(dates.ravel())
+        return ctx.explainer.predict(altered).reshape(dates.shape)
+
+    return read_date(column, rows, ctx.weights[rows], predict, prediction_spread(ctx))
 
 
 @memoised

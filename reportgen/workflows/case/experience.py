@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.column import Column
+from reportgen.data.training_range import TrainingRange
 from reportgen.host.context import Context
 from reportgen.models import Expected, schema
-from reportgen.stats import beyond_range
 
 _MOST_SPLIT_COLUMNS = 40
 _SPANS_PAST = 1
@@ -39,18 +39,18 @@ def experience(ctx: Context, row: int, by_influence: Sequence[Hashable]) -> Expe
 
 
 def _against_training(column: Column, row: int) -> str:
-    value, train = column.values.iloc[[row]], pd.Series(column.train)
-    if value.isna().all():
-        return "" if train.isna().any() else "is missing, as it never was in training"
-    if train.isna().all():
+    training_range = TrainingRange(column)
+    unseen = training_range.unseen(column.values.iloc[[row]])
+    if unseen.new_missing[0]:
+        return "is missing, as it never was in training"
+    if unseen.new_level[0] and training_range.always_missing:
         return "is filled in, as it never was in training"
-    if column.kind == "category":
-        is_new = not (column.always_new or train.astype(object).isin([value.iloc[0]]).any())
-        return "has a value that never came up in training" if is_new else ""
-    if not (side := beyond_range(column.numbers(value), column.numbers(train))[0]):
+    if unseen.new_level[0]:
+        return "has a value that never came up in training"
+    if not unseen.outside[0]:
         return ""
     below, above = ("earlier", "later") if column.kind == "date" else ("lower", "higher")
-    return f"is {above if side > 0 else below} than in any training case"
+    return f"is {above if unseen.above[0] else below} than in any training case"
 
 
 def _against_levels(column: Column, row: int, expected: Expected) -> str:
