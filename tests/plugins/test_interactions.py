@@ -15,6 +15,7 @@ from xgboost import XGBClassifier, XGBRegressor
 import reportgen
 from reportgen import Context, Explainer, Figure
 from reportgen_plugins.interactions import Interactions
+from reportgen_plugins.interactions.compute.pairs import clustered_t
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -25,8 +26,8 @@ def inputs(rows=400, kind="normal", columns="abcd", seed=0):
     return pd.DataFrame(draws[kind], columns=list(columns))
 
 
-def planted(X):
-    return X["a"] + X["b"] + X["c"] * X["d"]
+def planted(X, weight=1):
+    return X["a"] + X["b"] + weight * X["c"] * X["d"]
 
 
 def review(model, X, y=None, plugin=None, **settings):
@@ -98,13 +99,16 @@ def test_h_and_the_additive_share_equal_their_definitions(kind):
     ],
     ids=lambda model: type(model).__name__,
 )
-def test_the_product_is_first_and_the_sum_raises_nothing(model, kind):
+def test_a_product_is_found_and_a_sum_is_not(model, kind):
     train, X = inputs(1500, kind), inputs(400, kind, seed=1)
-    section, pairs = review(model.fit(train, planted(train)), X, planted(X))
+    weight = 2 if kind == "centred" else 1  # or the product is so small that a forest hardly learns it
+    section, pairs = review(model.fit(train, planted(train, weight)), X, planted(X, weight))
     assert {pairs["first"][0], pairs["second"][0]} == {"c", "d"}
-    # A forest learns little of a product that is centred and small.
-    assert named(section) == [{"c", "d"}] or (not section.findings and pairs["share"][0] < 0.01)
+    assert named(section) == [{"c", "d"}]
     assert pairs["strength"].is_monotonic_decreasing
+
+    section, _ = review(model.fit(train, train.sum(axis=1)), X, X.sum(axis=1))
+    assert named(section) == []
 
 
 def test_a_forests_steps_are_not_taken_for_an_interaction():
@@ -144,6 +148,30 @@ def test_a_modest_pair_needs_the_outcomes_to_bear_it_out():
     assert named(review(model, X, model(X) + noise)[0]) == [{"c", "d"}]
     assert named(review(model, X, X["a"] + X["b"] + noise)[0]) == []
     assert named(review(model, X)[0]) == []
+
+
+@pytest.mark.parametrize(("weight", "limit"), [(1, 0.05), (0.25, 0.01)], ids=["strong", "confirmed"])
+def test_a_finding_gives_the_net_share_and_the_limit_that_it_passed(weight, limit):
+    X = inputs(100)
+    y = planted(X, weight)
+    (finding,) = review(lambda X: planted(X, weight), X, y)[0].findings
+    product = weight * (X["c"] - X["c"].mean()) * (X["d"] - X["d"].mean())
+    assert (finding.value, finding.limit) == (pytest.approx(product.var() / y.var()), limit)
+
+
+def test_the_slopes_error_is_the_jackknifes_over_clusters(rng):
+    clusters = rng.integers(30, size=80)
+    x = rng.standard_t(3, 30)[clusters]
+    x -= x.mean()
+    y = x + np.abs(x) * rng.normal(size=30)[clusters]
+    y -= y.mean()
+
+    def slope(rows):
+        return x[rows] @ y[rows] / (x[rows] @ x[rows])
+
+    whole = slope(slice(None))
+    error = np.linalg.norm([slope(clusters != left_out) - whole for left_out in set(clusters)])
+    assert clustered_t(x, y, clusters) == pytest.approx(whole / error)
 
 
 def test_weights_count_as_repeated_rows():

@@ -1,0 +1,1 @@
+"""The numbers: `pairs` measures joint effects, and `surface` tabulates one pair on a grid."""

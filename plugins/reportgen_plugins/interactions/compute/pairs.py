@@ -1,0 +1,166 @@
+"""Friedman's H for the likeliest pairs, and how much of the model is a plain sum of separate effects."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen import Context, Interaction, shared, stats
+from reportgen.arrays import Floats, Ints
+from reportgen_plugins.interactions.compute.surface import Surface, share_beyond_log_odds, surface_of
+
+_POOL_PER_ROW = 25
+_MOST_SUMMED = 30
+
+# Shares of the prediction's variance.
+MATERIAL_SHARE = 0.01
+_BEYOND_DOUBT = 0.25  # "both at once" also adds up in log-odds, if they are infinite, and is worth knowing of
+_ROUNDING = 1e-8  # single precision leaves about this much
+
+# Trees build a plain sum of two columns from steps, and the steps look like an interaction. Its size stays below about
+# these shares of the weaker and the stronger column's own effect.
+_STEPS_OF_AN_ENSEMBLE = (0.27, 0.07)
+_STEPS_OF_ONE_TREE = (0.45, 0.15)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    first: Hashable
+    second: Hashable
+    measured: Interaction
+    net_fraction: float  # of its variance, after an allowance for what a plain sum shows in this kind of model
+
+    @property
+    def net_share(self) -> float:
+        return self.net_fraction * self.measured.share
+
+    @property
+    def net_strength(self) -> float:
+        return float(self.measured.strength * np.sqrt(self.net_fraction))
+
+
+@dataclass(frozen=True)
+class AdditiveShare:
+    share: float  # of the prediction's variance
+    columns: int | None  # how many leading columns were summed, if not all that the model uses
+
+
+def sampled_rows(ctx: Context, most: int | None) -> Ints:
+    """In random order, and drawn in proportion to their weights, so that every average over them is weighted."""
+    most = most or ctx.explainer.capabilities.row_budget.interactions
+    pool = ctx.rng("interactions order").permutation(ctx.sample("interactions", _POOL_PER_ROW * most))
+    count = min(most, len(pool))
+    cumulative_weight = ctx.weights[pool].cumsum()
+    return pool[np.searchsorted(cumulative_weight, (np.arange(count) + 0.5) / count * cumulative_weight[-1])]
+
+
+class PartialDependences:
+    """Centred partial dependence (PD) at a sample of rows, always on the raw scale. Each is computed once."""
+
+    def __init__(self, ctx: Context, positions: Ints) -> None:
+        self._ctx = ctx
+        self._positions = positions
+        self._rows = ctx.X.iloc[positions]
+        self._dependences: dict[tuple[Hashable, ...], Floats] = {}
+        self._surfaces: dict[tuple[Hashable, Hashable], Surface | None] = {}
+        self.n_rows = len(positions)
+        self.distinct_rows = len(np.unique(positions))
+
+    @property
+    def prediction_varies(self) -> bool:
+        return bool(self._raw.std() > 1e-12 * np.abs(self._raw).max())
+
+    def additive_share(self) -> AdditiveShare:
+        """1 − var(f − Σ PDⱼ) / var(f)."""
+        used = self._ctx.explainer.used_columns or list(self._ctx.features)
+        sums_all = len(used) <= _MOST_SUMMED
+        summed = used if sums_all else shared.leading(self._ctx, _MOST_SUMMED)
+        self._compute((name,) for name in summed)
+        remainder = self._raw - sum(self._dependence(name) for name in summed)
+        share = max(1 - float(remainder.var() / self._raw.var()), 0)
+        return AdditiveShare(share, None if sums_all else len(summed))
+
+    def pairs(self, most: int) -> list[Pair]:
+        """The strongest first. Pairs that prove to be exactly additive are left out."""
+        candidates = self._ctx.explainer.candidate_pairs(self._rows)[:most]
+        self._compute(group for first, second in candidates for group in ((first,), (second,), (first, second)))
+        pairs = []
+        for first, second in candidates:
+            joint = self._dependence(first, second)
+            measured = Interaction.between(self._dependence(first), self._dependence(second), joint, self._raw)
+            if measured.share > _ROUNDING:
+                pairs.append(Pair(first, second, measured, self._net_fraction(first, second, measured)))
+        return sorted(pairs, key=lambda pair: (-pair.net_strength, -pair.measured.strength))
+
+    def surface(self, first: Hashable, second: Hashable) -> Surface | None:
+        if (first, second) not in self._surfaces:
+            self._surfaces[first, second] = surface_of(self._ctx, self._rows, first, second)
+        return self._surfaces[first, second]
+
+    def split_half_share(self, pair: Pair) -> float:
+        """The pair's share in whichever half of the rows gives less. A few odd rows cannot raise it."""
+        middle = self.n_rows // 2
+        halves = self._rows.iloc[:middle], self._rows.iloc[middle:]
+        return min(self._ctx.explainer.interaction(half, pair.first, pair.second).share for half in halves)
+
+    def residual_t(self, pair: Pair) -> float:
+        """The t statistic for the slope, on this interaction, of the residuals of the model without it."""
+        first, second = self._dependence(pair.first), self._dependence(pair.second)
+        interaction = self._dependence(pair.first, pair.second) - first - second
+        predicted_without = self._predictions_without(interaction)
+        residuals = self._ctx.observed[self._positions] - predicted_without
+        # Residuals that only follow the separate effects, or a probability's bend near 0 and 1, are no evidence.
+        powers = (1, 2, 3) if self._ctx.predicts.is_class else (1,)
+        trends = [(sums - sums.mean()) ** power for sums in (predicted_without, first + second) for power in powers]
+        controls = np.column_stack([np.ones(self.n_rows), first, *trends])
+        both = np.column_stack([interaction, residuals])
+        interaction, residuals = (both - controls @ np.linalg.lstsq(controls, both, rcond=None)[0]).T
+        return clustered_t(interaction, residuals, clusters=self._positions)
+
+    @cached_property
+    def _raw(self) -> Floats:
+        return self._ctx.explainer.predict(self._rows, "raw")
+
+    def _predictions_without(self, interaction: Floats) -> Floats:
+        predicted = shared.predictions(self._ctx)[self._positions]
+        if not self._ctx.explainer.raw_scale:
+            return predicted - interaction
+        link = np.sort(self._raw), np.sort(predicted)  # as the rows trace it
+        drop: Floats = np.interp(self._raw, *link) - np.interp(self._raw - interaction, *link)
+        return predicted - drop
+
+    def _net_fraction(self, first: Hashable, second: Hashable, measured: Interaction) -> float:
+        """The part of the interaction's variance that neither trees' steps nor a probability's bounds account for."""
+        fraction = 1.0
+        if n_trees := self._ctx.explainer.n_trees:
+            main_effects = sorted(float(self._dependence(name).std()) for name in (first, second))
+            allowance = np.multiply(_STEPS_OF_AN_ENSEMBLE if n_trees > 1 else _STEPS_OF_ONE_TREE, main_effects).max()
+            fraction = max(1 - float(allowance / measured.strength) ** 2, 0)
+        is_in_doubt = fraction * measured.share >= MATERIAL_SHARE and measured.share < _BEYOND_DOUBT
+        is_probability = self._ctx.predicts.is_class and not self._ctx.explainer.raw_scale  # as in a forest
+        if is_probability and is_in_doubt and (surface := self.surface(first, second)):
+            fraction *= share_beyond_log_odds(surface)
+        return fraction
+
+    def _compute(self, groups: Iterable[tuple[Hashable, ...]]) -> None:
+        if new := [group for group in groups if group not in self._dependences]:
+            computed = self._ctx.explainer.dependences(self._rows, new)
+            self._dependences |= {group: values - values.mean() for group, values in computed.items()}
+
+    def _dependence(self, *names: Hashable) -> Floats:
+        return self._dependences[names]
+
+
+def clustered_t(x: Floats, y: Floats, clusters: Ints) -> float:
+    """The slope of y on a centred x, over its error. Each cluster, such as a row that was drawn twice, counts once.
+
+    A product has long tails, so each cluster's influence is divided by 1 − its leverage (HC3).
+    """
+    slope = stats.slope(x, y)
+    if not slope.value:
+        return 0.0
+    codes = np.unique(clusters, return_inverse=True)[1]
+    leverage = np.bincount(codes, x**2) / (x @ x)
+    error = float(np.linalg.norm(np.bincount(codes, slope.influence) / np.maximum(1 - leverage, 1e-9)))
+    return slope.value / error if error else slope.value * np.inf

@@ -1,0 +1,129 @@
+"""How each pair is read, which pairs become findings, and the section's summary."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from reportgen import Context, Figure, Finding, words
+from reportgen_plugins.interactions.compute.pairs import MATERIAL_SHARE, AdditiveShare, Pair, PartialDependences
+
+FEWEST_ROWS_TO_MEASURE = 10
+_FEWEST_ROWS_TO_JUDGE = 30
+_LEAST_NET_FRACTION = 0.5  # below this, the allowance accounts for most of a pair
+_CONFIRMING_T = 3.5
+_MOSTLY_A_SUM = 0.75
+_MOST_FINDINGS = 2
+
+PairReading = Literal["strong", "confirmed", "modest", "uncertain", "slight", "within allowance"]
+Readings = Mapping[Pair, PairReading]  # the strongest pair first
+
+_CAVEATS = {
+    "uncertain": ", but few rows stand behind that",
+    "within allowance": ", which a plain sum could also show in this kind of model",
+}
+
+
+def obstacle(ctx: Context, dependences: PartialDependences) -> str | None:
+    """The summary, if no pair can be measured."""
+    if len(ctx.features) < 2:
+        return "The model takes one column, so there is no pair to act together."
+    if dependences.n_rows < FEWEST_ROWS_TO_MEASURE:
+        return f"With only {words.count(dependences.n_rows, 'row')}, no pair can be measured."
+    if not dependences.prediction_varies:
+        return "The prediction is the same for every row tried, so no pair can be measured."
+    return None
+
+
+def reading_of(ctx: Context, dependences: PartialDependences, pair: Pair, strong: float) -> PairReading:
+    is_material = pair.net_share >= MATERIAL_SHARE
+    is_large = pair.net_share >= strong
+    is_within_allowance = pair.net_fraction < _LEAST_NET_FRACTION
+    if (is_material or is_large) and dependences.distinct_rows < _FEWEST_ROWS_TO_JUDGE:
+        return "uncertain"
+    if is_large and dependences.split_half_share(pair) >= strong / 2:
+        return "strong"
+    if is_material and not is_within_allowance and ctx.has_y and dependences.residual_t(pair) > _CONFIRMING_T:
+        return "confirmed"
+    if is_large:
+        return "uncertain"
+    if pair.measured.share < MATERIAL_SHARE:
+        return "slight"
+    return "within allowance" if is_within_allowance else "modest"
+
+
+def worth_drawing(readings: Readings) -> list[Pair]:
+    """Established pairs, then possible ones. With neither, the nearest."""
+    possible = [pair for pair, reading in readings.items() if reading in ("modest", "uncertain")]
+    return [*_established(readings), *possible] or list(readings)[:1]
+
+
+def strong_interactions(
+    ctx: Context, readings: Readings, figures: Mapping[Pair, Figure], strong: float
+) -> list[Finding]:
+    return [
+        Finding(
+            "strong-interaction",
+            "note",
+            f"{pair_label(ctx, pair)} each change the other's effect{ctx.predicts.for_class('on')}. Together they "
+            f"move the prediction by about {show_size(ctx, pair)} beyond their separate effects, which is "
+            f"{_show_share(pair)} of its variance. Read them as a pair, and check that it makes sense.",
+            [pair.first, pair.second],
+            evidence=figures[pair].name if pair in figures else "pairs",
+            value=pair.net_share,
+            limit=strong if readings[pair] == "strong" else MATERIAL_SHARE,
+        )
+        for pair in _established(readings)[:_MOST_FINDINGS]
+    ]
+
+
+def summary(ctx: Context, readings: Readings, additive: AdditiveShare) -> str:
+    established = _established(readings)
+    on_pairs = _on_established(ctx, established) if established else _on_the_nearest(ctx, readings)
+    return f"{on_pairs} {_on_additivity(ctx, additive)}"
+
+
+def pair_label(ctx: Context, pair: Pair) -> str:
+    return ctx.labels([pair.first, pair.second])
+
+
+def show_size(ctx: Context, pair: Pair) -> str:
+    if scale := ctx.explainer.raw_scale:
+        return f"{words.number(pair.measured.strength)} ({scale})"
+    return ctx.predicts.show_change(pair.measured.strength, signed=False)
+
+
+def _show_share(pair: Pair) -> str:
+    return words.percent(pair.measured.share)
+
+
+def _established(readings: Readings) -> list[Pair]:
+    return [pair for pair, reading in readings.items() if reading in ("strong", "confirmed")]
+
+
+def _on_established(ctx: Context, pairs: list[Pair]) -> str:
+    sentence = f"{pair_label(ctx, pairs[0])} act together ({_show_share(pairs[0])} of the prediction's variance)"
+    if len(pairs) > 1:
+        sentence += f", as do {pair_label(ctx, pairs[1])} ({_show_share(pairs[1])})"
+    if len(pairs) > 2:
+        sentence += f" and {words.count(len(pairs) - 2, 'other pair')}"
+    return f"{sentence}."
+
+
+def _on_the_nearest(ctx: Context, readings: Readings) -> str:
+    if not readings:
+        return "No pair of columns was found to act together."
+    pair, reading = next(iter(readings.items()))
+    return (
+        f"No pair is shown to act together strongly: the nearest is {pair_label(ctx, pair)}, "
+        f"at {_show_share(pair)} of the prediction's variance{_CAVEATS.get(reading, '')}."
+    )
+
+
+def _on_additivity(ctx: Context, additive: AdditiveShare) -> str:
+    whose = f"the {additive.columns} leading columns'" if additive.columns else "the columns'"
+    scale = f", judged on its raw scale ({ctx.explainer.raw_scale})" if ctx.explainer.raw_scale else ""
+    for_class = ctx.predicts.for_class()
+    model = f"the model's score{for_class}" if for_class else "the model"
+    text = f"Adding up {whose} separate effects explains {words.percent(round(additive.share, 6))} of {model}{scale}."
+    if additive.share < _MOSTLY_A_SUM and not additive.columns:
+        text += " The rest comes from columns that act together, in pairs or in larger groups."
+    return text
