@@ -113,6 +113,8 @@ def test_values_beyond_the_training_rows_are_flagged():
     report, summary, tables = run([{"name": "dear", "column": "price", "add": 5}], given={"X_train": X}, goal="lower")
     assert tables["effects"].loc["dear", "beyond"] == pytest.approx((X["price"] + 5 > X["price"].max()).mean())
     assert [(f["code"], f["features"]) for f in report.findings] == [("lever-beyond-data", ["price"])]
+    assert report.findings[0]["value"] == pytest.approx((X["price"] + 5 > X["price"].max()).mean())
+    assert report.findings[0]["limit"] == 0.1
     assert "beyond the data" in summary
     assert not run([{"column": "price", "add": 0.3}, GOLD], given={"X_train": X})[0].findings
     assert run([{"column": "plan", "to": "platinum"}])[0].findings

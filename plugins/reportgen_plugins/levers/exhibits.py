@@ -1,4 +1,4 @@
-"""The tables and figures of the levers section."""
+"""The tables, figures and methods text of the levers section."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,26 +7,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen import Block, Context, Figure, Table, charts, shared, words
+from reportgen import Block, Context, Figure, Table, Text, charts, shared, words
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.levers import plot
-from reportgen_plugins.levers.appraisal import Appraisal
-from reportgen_plugins.levers.simulation import Action, Responders
+from reportgen_plugins.levers.compute.appraisal import Appraisal
+from reportgen_plugins.levers.compute.simulation import Action, Responders
+from reportgen_plugins.levers.findings import reference_rows
 
 _MOST_SHOWN = 8
+_LEADING_DRIVERS = 3
+_FEWEST_FOR_A_CURVE = 4 * FEWEST_ROWS
+
+CAUTION = Text(
+    "These figures are the model's associations, not proven causes: test a change, as in a controlled trial, before "
+    "relying on it. The intervals allow only for which rows were sampled, and leave out the model's own error."
+)
 
 
-def effects(ctx: Context, found: Appraisal) -> list[Block]:
-    table = pd.DataFrame(_effect_row(found, action) for action in found.actions)
-    return [_effects_chart(ctx, found, table), _effects_table(ctx, found, table)]
+def effects(ctx: Context, appraisal: Appraisal) -> list[Block]:
+    table = pd.DataFrame(_effect_row(appraisal, action) for action in appraisal.actions)
+    return [_effects_chart(ctx, appraisal, table), _effects_table(ctx, appraisal, table)]
 
 
-def drivers(ctx: Context, found: Appraisal) -> Table:
-    sizes, matter = shared.influence(ctx), shared.columns_that_matter(ctx)
-    levers = {name for action in found.actions for name in action.levers}
-    shares = sizes / (sizes.sum() or 1)
-    rows = [(name, share, name in matter) for name, share in shares.items() if name in levers]
-    fixed = [name for name in matter[:3] if name not in levers]
+def drivers(ctx: Context, appraisal: Appraisal) -> Table:
+    mean_contributions = shared.influence(ctx)
+    driver_names = shared.columns_that_matter(ctx)
+    levers = {name for action in appraisal.actions for name in action.levers}
+    shares = mean_contributions / (mean_contributions.sum() or 1)
+    rows = [(name, share, name in driver_names) for name, share in shares.items() if name in levers]
+    fixed = [name for name in driver_names[:_LEADING_DRIVERS] if name not in levers]
     note = "A driver has a material share of the movement in the model's predictions."
     if fixed:
         verb = words.agree(fixed, "is no lever", "are not levers")
@@ -42,24 +51,29 @@ def drivers(ctx: Context, found: Appraisal) -> Table:
     )
 
 
-def responders(ctx: Context, found: Appraisal) -> Iterator[Block]:
-    helpful = [action for action in found.actions if (action.gain > 0).any()]
+def responders(ctx: Context, appraisal: Appraisal) -> Iterator[Block]:
+    helpful = [action for action in appraisal.actions if (action.gain > 0).any()]
     if not helpful:
         return
     nobody = Responders("No group clearly gains more", np.nan, np.nan, np.nan)
     data = pd.DataFrame(
-        {"action": action.name, **vars(found.simulation.responders(action) or nobody)}
-        | {"overlap": found.simulation.overlap(action)}
+        {"action": action.name, **vars(appraisal.simulation.responders(action) or nobody)}
+        | {"overlap": appraisal.simulation.overlap(action)}
         for action in helpful
     )
-    effect = _effect_format(ctx, data[["inside", "outside"]])
-    headers = {"action": "Action", "rule": "Who responds most", "share": "Share of changed rows"}
-    headers |= {"inside": _with_unit(ctx, found, "Their effect", money=False), "outside": "The rest's"}
+    effect = _signed_format(data[["inside", "outside"]], ctx.predicts.change_factor)
     yield Table(
         "responders",
         data,
         "Who responds most, in the direction of the goal",
-        headers=headers | {"overlap": "Also top scorers"},
+        headers={
+            "action": "Action",
+            "rule": "Who responds most",
+            "share": "Share of changed rows",
+            "inside": _with_unit("Their effect", ctx.predicts.change_unit),
+            "outside": "The rest's",
+            "overlap": "Also top scorers",
+        },
         formats={"share": words.percent, "inside": effect, "outside": effect, "overlap": words.percent},
         most=_MOST_SHOWN,
         note="Each rule was found on half of the changed rows and measured on the other half. “Also top scorers” "
@@ -67,33 +81,46 @@ def responders(ctx: Context, found: Appraisal) -> Iterator[Block]:
     )
 
 
-def targeting(ctx: Context, found: Appraisal) -> Iterator[Block]:
-    best, average = found.actions[0], found.simulation.average
-    if not found.targeted(best):
+def targeting(ctx: Context, appraisal: Appraisal) -> Iterator[Block]:
+    best = appraisal.actions[0]
+    average = appraisal.simulation.average
+    if not appraisal.targeted_net(best):
         return
     data = pd.DataFrame(
-        [(one.name, average(one.net), average(one.net > 0), found.targeted(one)) for one in found.actions],
+        [
+            (action.name, average(action.net), average(action.net > 0), appraisal.targeted_net(action))
+            for action in appraisal.actions
+        ],
         columns=["action", "everyone", "acted_on", "targeted"],
     )
-    measure, does = ("Net value", "pays") if found.priced else ("Gain", "helps")
     amounts = data[["everyone", "targeted"]]
-    show = words.aligned(amounts.to_numpy().ravel(), signed=True) if found.priced else _effect_format(ctx, amounts)
-    label = _with_unit(ctx, found, f"{measure} per row", money=found.priced)
+    if appraisal.goal.is_priced:
+        measure, verb = "Net value", "pays"
+        unit, factor = appraisal.goal.currency, 1
+    else:
+        measure, verb = "Gain", "helps"
+        unit, factor = ctx.predicts.change_unit, ctx.predicts.change_factor
+    show = _signed_format(amounts, factor)
+    label = _with_unit(f"{measure} per row", unit)
     yield Table(
         "targeting",
         data,
-        f"Acting on everyone, or only where it {does}: {label[0].lower()}{label[1:]}",
-        headers={"action": "Action", "everyone": "Everyone"}
-        | {"acted_on": f"Rows where it {does}", "targeted": "Only there"},
+        f"Acting on everyone, or only where it {verb}: {label[0].lower()}{label[1:]}",
+        headers={
+            "action": "Action",
+            "everyone": "Everyone",
+            "acted_on": f"Rows where it {verb}",
+            "targeted": "Only there",
+        },
         formats={"everyone": show, "acted_on": words.percent, "targeted": show},
         most=_MOST_SHOWN,
         note="The gain from targeting is optimistic, because the same predictions choose the rows and score them.",
     )
-    if best.changed.sum() >= 4 * FEWEST_ROWS:
+    if best.changed.sum() >= _FEWEST_FOR_A_CURVE:
         yield Figure(
             "targeting-curve",
-            found.simulation.curves(best),
-            partial(plot.targeting, label=words.shortened([label], 30)[0], scale=1 if found.priced else _scale(ctx)),
+            appraisal.simulation.curves(best),
+            partial(plot.targeting, label=words.shortened([label], 30)[0], factor=factor),
             f"Line chart of the {measure.lower()} of “{best.name}” as it is made in more rows, in two orders.",
             caption=f"“{best.name}”, made in more and more rows",
             note="The gap between the lines is lost by choosing rows for their prediction, not their response.",
@@ -101,41 +128,57 @@ def targeting(ctx: Context, found: Appraisal) -> Iterator[Block]:
         )
 
 
-def _effect_row(found: Appraisal, action: Action) -> dict[str, Any]:
-    simulation = found.simulation
+def methods(ctx: Context, appraisal: Appraisal) -> str:
+    worth = appraisal.goal.worth
+    valued = ""
+    if worth is not None:
+        unit = "one outcome" if ctx.predicts.is_class else f"a unit of {ctx.predicts.target}"
+        amount = f"{worth:,.10g} {appraisal.goal.currency}".strip()
+        valued = f" Net value takes {unit} as worth {amount}, less the cost of each row changed."
+    return (
+        f"Each action is made in {words.count(len(appraisal.simulation.rows), 'row')}, with all other columns left as "
+        "they are, and the predictions are compared row by row; the intervals are Student's, over rows."
+        f"{valued} Columns that would move with a lever in real life do not move here. A row is beyond the data if "
+        f"it gets a value outside the range or the levels of the {reference_rows(ctx)}, or a pair of common values "
+        "that never occur together there."
+    )
+
+
+def _effect_row(appraisal: Appraisal, action: Action) -> dict[str, Any]:
+    simulation = appraisal.simulation
     effect, net = simulation.mean(action.effect), simulation.mean(action.net)
     row = {"action": action.name, "changed": simulation.average(action.changed), "effect": effect.value}
     row |= {"low": effect.low, "high": effect.high, "cost": simulation.average(action.cost)}
-    if found.priced:
+    if appraisal.goal.is_priced:
         row |= {"net": net.value, "net_low": net.low, "net_high": net.high}
-    return row | {"beyond": found.beyond(action)}
+    return row | {"beyond": appraisal.share_beyond_data(action)}
 
 
-def _effects_chart(ctx: Context, found: Appraisal, effects: pd.DataFrame) -> Figure:
+def _effects_chart(ctx: Context, appraisal: Appraisal, effects: pd.DataFrame) -> Figure:
     shown = effects.head(_MOST_SHOWN)[["action", "effect", "low", "high"]]
     return Figure(
         "effect-sizes",
         shown,
-        partial(plot.effects, ctx=ctx, sign=found.objective.sign),
-        f"Bar chart of the average change in {ctx.outcome} under {words.count(len(shown), 'action')}.",
+        partial(plot.effects, ctx=ctx, sign=appraisal.goal.sign),
+        f"Bar chart of the average change in {ctx.predicts.phrase} under {words.count(len(shown), 'action')}.",
         caption="The effect of each action, against doing nothing",
-        note=f"Averaged over {words.count(len(found.simulation.rows), 'row')}, changed or not, with 95% intervals. "
-        f"The goal lies to the {'right' if found.objective.sign > 0 else 'left'}.",
+        note=f"Averaged over {words.count(len(appraisal.simulation.rows), 'row')}, changed or not, with 95% intervals. "
+        f"The goal lies to the {'right' if appraisal.goal.sign > 0 else 'left'}.",
         height=charts.height_for(len(shown)),
     )
 
 
-def _effects_table(ctx: Context, found: Appraisal, effects: pd.DataFrame) -> Table:
-    effect = _effect_format(ctx, effects[["effect"]])
-    headers = {"action": "Action", "changed": "Rows changed", "effect": _with_unit(ctx, found, "Effect", money=False)}
+def _effects_table(ctx: Context, appraisal: Appraisal, effects: pd.DataFrame) -> Table:
+    effect = _signed_format(effects[["effect"]], ctx.predicts.change_factor)
+    headers = {"action": "Action", "changed": "Rows changed", "effect": _with_unit("Effect", ctx.predicts.change_unit)}
     headers["margin"] = "95% margin"
     formats = {"changed": words.percent, "beyond": words.percent, "effect": effect, "margin": _margin(effect)}
     data = effects.assign(margin=effects["high"] - effects["effect"])
-    if found.priced:
+    if appraisal.goal.is_priced:
         money = effects[["cost", "net"]].to_numpy().ravel()
         headers |= {
-            "cost": _with_unit(ctx, found, "Cost"),
-            "net": _with_unit(ctx, found, "Net value"),
+            "cost": _with_unit("Cost", appraisal.goal.currency),
+            "net": _with_unit("Net value", appraisal.goal.currency),
             "net_margin": "95% margin",
         }
         net = words.aligned(money, signed=True)
@@ -143,24 +186,19 @@ def _effects_table(ctx: Context, found: Appraisal, effects: pd.DataFrame) -> Tab
         data["net_margin"] = effects["net_high"] - effects["net"]
     note = (
         "Figures are per row, over all rows. “Beyond data” is the share of the changed rows that get a value, "
-        f"or a pair of values, not found in the {found.seen}."
+        f"or a pair of values, not found in the {reference_rows(ctx)}."
     )
     headers["beyond"] = "Beyond data"
     return Table("effects", data, headers=headers, formats=formats, most=_MOST_SHOWN, note=note)
 
 
-def _with_unit(ctx: Context, found: Appraisal, heading: str, *, money: bool = True) -> str:
-    unit = found.objective.currency if money else ctx.unit if ctx.task == "regression" else "points"
+def _with_unit(heading: str, unit: str) -> str:
     return f"{heading} ({unit})" if unit else heading
 
 
-def _effect_format(ctx: Context, effects: pd.DataFrame) -> Callable[[float], str]:
-    show = words.aligned(_scale(ctx) * effects.to_numpy().ravel(), signed=True)
-    return lambda effect: show(_scale(ctx) * effect)
-
-
-def _scale(ctx: Context) -> float:
-    return 1 if ctx.task == "regression" else 100
+def _signed_format(amounts: pd.DataFrame, factor: int) -> Callable[[float], str]:
+    aligned = words.aligned(factor * amounts.to_numpy().ravel(), signed=True)
+    return lambda amount: aligned(factor * amount)
 
 
 def _margin(show: Callable[[float], str]) -> Callable[[float], str]:

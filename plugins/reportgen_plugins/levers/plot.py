@@ -16,9 +16,9 @@ def effects(ax: Axes, data: pd.DataFrame, *, ctx: Context, sign: int) -> None:
     charts.outcome_axis(ax, "x", ctx, change=True)
 
 
-def targeting(ax: Axes, data: pd.DataFrame, *, label: str, scale: float) -> None:
-    ax.plot(data["acted_on"], scale * data["by_response"], color=charts.MAIN, label="Where it pays best, first")
-    ax.plot(data["acted_on"], scale * data["by_score"], "--", color=charts.CONTRAST, label="Highest prediction first")
+def targeting(ax: Axes, data: pd.DataFrame, *, label: str, factor: float) -> None:
+    ax.plot(data["acted_on"], factor * data["by_response"], color=charts.MAIN, label="Where it pays best, first")
+    ax.plot(data["acted_on"], factor * data["by_score"], "--", color=charts.CONTRAST, label="Highest prediction first")
     ax.axhline(0, color=charts.GREY, linewidth=0.8)
     ax.set(xlabel="Share of all rows acted on", ylabel=label, xlim=(0, None))
     charts.percent_axis(ax, "x")

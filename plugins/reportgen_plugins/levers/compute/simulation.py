@@ -9,12 +9,26 @@ import pandas as pd
 from reportgen import Context, InputError, rules, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.levers.changes import Change
-from reportgen_plugins.levers.support import Beyond, Support
+from reportgen_plugins.levers.compute.changes import Change
+from reportgen_plugins.levers.compute.support import Beyond, Support
 
 _RULE_COLUMNS = 12
-_STEPS = 20
+_CURVE_STEPS = 20
+_FEWEST_TO_CHECK_A_RULE = 4 * FEWEST_ROWS
+_SMALLEST_RULE_PART = 10  # a rule holds for at least one in so many rows
+_CLEARLY_MORE = 0.1  # the least gap between responders and the rest, as a share of the mean absolute gain
 _TOP = 0.2  # the share of the changed rows that count as the top responders, or the highest scores
+
+
+@dataclass(frozen=True)
+class Goal:
+    sign: int  # 1 to raise the prediction, -1 to lower it
+    worth: float | None  # of one unit of the prediction
+    currency: str
+
+    @property
+    def is_priced(self) -> bool:
+        return self.worth is not None
 
 
 @dataclass(frozen=True)
@@ -49,11 +63,13 @@ class Responders:
 
 
 class Simulation:
-    """`sign` is 1 if the goal is a higher prediction, and `worth` is the value of one unit of it."""
+    """`rows` are the positions of the sample, and `scores` its predictions if nothing is done."""
 
-    def __init__(self, ctx: Context, rows: Ints, sign: int, worth: float | None) -> None:
-        self._ctx, self._sign, self._worth = ctx, sign, worth
-        self.rows, self.weights = rows, ctx.weights[rows]
+    def __init__(self, ctx: Context, rows: Ints, goal: Goal) -> None:
+        self._ctx = ctx
+        self.goal = goal
+        self.rows = rows
+        self.weights = ctx.weights[rows]
         self._X = ctx.X.iloc[rows]
         self.scores = ctx.explainer.predict(self._X)
         if not np.isfinite(self.scores).all():
@@ -63,21 +79,25 @@ class Simulation:
 
     def run(self, name: str, changes: Sequence[Change]) -> Action:
         """The changes are made in their order, and each costs only in the rows that it changes."""
-        after, changed, cost = self._X.copy(deep=False), np.zeros(len(self.rows), bool), np.zeros(len(self.rows))
-        columns = [change.target(self._ctx) for change in changes]
+        after = self._X.copy(deep=False)  # its columns are replaced whole, never written into
+        changed = np.zeros(len(self.rows), bool)
+        cost = np.zeros(len(self.rows))
+        columns = [change.column_in(self._ctx) for change in changes]
         for column in columns:
             after[column.name] = column.values.iloc[self.rows]
         for change, column in zip(changes, columns, strict=True):
-            after[column.name], marks = change.apply(column, after[column.name])
-            changed |= marks
-            cost += change.cost * marks
+            after[column.name], is_changed = change.apply(column, after[column.name])
+            changed |= is_changed
+            cost += change.cost * is_changed
         effect = np.zeros(len(self.rows))
         if changed.any():
             effect[changed] = self._predict(name, after[changed]) - self.scores[changed]
         effect[np.abs(effect) <= 1e-12 * np.abs(self.scores)] = 0
-        gain, levers = self._sign * effect + 0.0, tuple(dict.fromkeys(column.name for column in columns))
-        net = gain if self._worth is None else self._worth * gain - cost
-        return Action(name, levers, changed, effect, gain, net, cost, self._support.beyond(self._X, after, levers))
+        gain = self.goal.sign * effect + 0.0  # the sum turns a negative zero into zero
+        levers = tuple(dict.fromkeys(column.name for column in columns))
+        net = gain if self.goal.worth is None else self.goal.worth * gain - cost
+        beyond = self._support.beyond(self._X, after, levers)
+        return Action(name, levers, changed=changed, effect=effect, gain=gain, net=net, cost=cost, beyond=beyond)
 
     def average(self, values: Floats | Bools) -> float:
         return float(np.average(values, weights=self.weights))
@@ -89,10 +109,10 @@ class Simulation:
         """The rule is sought on half of the changed rows. The other half must confirm it, and gives the figures."""
         changed = self._ctx.rng("lever-halves").permutation(np.flatnonzero(action.changed))
         search, check = changed[::2], changed[1::2]
-        if len(check) < 4 * FEWEST_ROWS:
+        if len(check) < _FEWEST_TO_CHECK_A_RULE:
             return None
         gain, weights = action.gain, self.weights
-        fewest = max(len(search) // 10, 2 * FEWEST_ROWS)
+        fewest = max(len(search) // _SMALLEST_RULE_PART, 2 * FEWEST_ROWS)
         rule = rules.best_rule(self._conditions, self.rows[search], gain[search], weights[search], fewest=fewest)
         if rule is None:
             return None
@@ -101,10 +121,12 @@ class Simulation:
         if min(map(len, sides)) < FEWEST_ROWS:
             return None
         inside, outside = (Mean(*stats.mean_with_bounds(gain[side], weights[side])) for side in sides)
-        if inside.low <= max(outside.high, 0) or inside.value - outside.value <= 0.1 * np.abs(gain[check]).mean():
+        is_significant = inside.low > max(outside.high, 0)
+        is_material = inside.value - outside.value > _CLEARLY_MORE * np.abs(gain[check]).mean()
+        if not (is_significant and is_material):
             return None
         share = float(np.average(holds[changed], weights=weights[changed]))
-        return Responders(rule.text, share, self._sign * inside.value, self._sign * outside.value)
+        return Responders(rule.text, share, self.goal.sign * inside.value, self.goal.sign * outside.value)
 
     def overlap(self, action: Action) -> float:
         """Of the fifth of the changed rows that gain most, the share that is also in the fifth that scores highest."""
@@ -117,16 +139,17 @@ class Simulation:
         """The net value per row as more of the changed rows are acted on, in order of net value or of score."""
         net, scores = action.net[action.changed], self.scores[action.changed]
         weights = self.weights[action.changed] / self.weights.sum()
-        shares = np.linspace(0, weights.sum(), min(_STEPS, len(net) // FEWEST_ROWS) + 1)
+        shares = np.linspace(0, weights.sum(), min(_CURVE_STEPS, len(net) // FEWEST_ROWS) + 1)
 
-        def along(keys: Floats) -> Floats:
+        def cumulative_net(keys: Floats) -> Floats:
             ranks = np.unique(-keys, return_inverse=True)[1]  # tied rows are taken together
-            reached, earned = (
-                np.append(0, np.bincount(ranks, amounts).cumsum()) for amounts in (weights, weights * net)
-            )
+            reached = np.append(0, np.bincount(ranks, weights).cumsum())
+            earned = np.append(0, np.bincount(ranks, weights * net).cumsum())
             return np.interp(shares, reached, earned)
 
-        return pd.DataFrame({"acted_on": shares, "by_response": along(net), "by_score": along(scores)})
+        return pd.DataFrame(
+            {"acted_on": shares, "by_response": cumulative_net(net), "by_score": cumulative_net(scores)}
+        )
 
     def _predict(self, name: str, rows: pd.DataFrame) -> Floats:
         try:

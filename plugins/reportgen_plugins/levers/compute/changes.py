@@ -40,7 +40,7 @@ class Change(BaseModel):
             raise ValueError("at_least is above at_most")
         return self
 
-    def target(self, ctx: Context) -> Column:
+    def column_in(self, ctx: Context) -> Column:
         inputs = {str(name): name for name in ctx.features}
         if str(self.column) not in inputs:
             raise InputError(
@@ -53,7 +53,7 @@ class Change(BaseModel):
         return column
 
     def title(self, ctx: Context) -> str:
-        column = self.target(ctx)
+        column = self.column_in(ctx)
         if self.name:
             return words.visible(self.name)
         if self.to is not None:
@@ -75,24 +75,24 @@ class Change(BaseModel):
             return self._relevelled(column, values, is_open)
         before = column.numbers(values)
         after = self._moved(column, before) if self.to is None else np.full(len(before), _as_value(self.to, column))
-        marks = is_open & ~np.isnan(after) & (after != before)
+        is_changed = is_open & ~np.isnan(after) & (after != before)
         if type_code(values.dtype) in "iuf":
-            return pd.Series(np.where(marks, after, before), values.index), marks
+            return pd.Series(np.where(is_changed, after, before), values.index), is_changed
         changed = values.copy()
         try:
-            changed.iloc[np.flatnonzero(marks)] = column.from_numbers(after[marks]).array
+            changed.iloc[np.flatnonzero(is_changed)] = column.from_numbers(after[is_changed]).array
         except ValueError as error:
             raise InputError(f"The lever {column.name!r} leaves what its type can hold. Limit the change.") from error
-        return changed, marks
+        return changed, is_changed
 
     def _relevelled(self, column: Column, values: pd.Series, is_open: Bools) -> tuple[pd.Series, Bools]:
         if self.to is None:
             raise InputError(f"The lever {column.name!r} does not hold numbers. Give to instead.")
         wanted = _as_value(self.to, column)
-        marks = is_open & (~values.isin([wanted])).to_numpy(bool, na_value=False)
+        is_changed = is_open & (~values.isin([wanted])).to_numpy(bool, na_value=False)
         if isinstance(values.dtype, pd.CategoricalDtype) and wanted not in values.cat.categories:
             values = values.cat.add_categories([wanted])
-        return values.mask(marks, wanted), marks
+        return values.mask(is_changed, wanted), is_changed
 
     def _moved(self, column: Column, before: Floats) -> Floats:
         if column.kind == "date" and (self.add is None or (self.at_least, self.at_most) != (None, None)):
@@ -128,7 +128,8 @@ def _as_value(value: Value, column: Column, *, must_occur: bool = False) -> Any:
     """A value from the configuration, as one of the column's levels or of `Column.numbers`."""
     if column.kind == "category":
         return _as_level(value, column, must_occur)
-    storage, given = column.storage, None
+    storage = column.storage
+    given = None
     if isinstance(value, int | float):
         if column.kind == "number":
             return _scale(column) * value
@@ -148,11 +149,11 @@ def _as_value(value: Value, column: Column, *, must_occur: bool = False) -> Any:
 def _as_level(value: Value, column: Column, must_occur: bool) -> Any:
     levels = [*column.counts.index, *(() if column.train is None else column.train.dropna().unique())]
     for same in (lambda level: level == value, lambda level: str(level).casefold() == str(value).casefold()):
-        if found := [level for level in levels if same(level)]:
-            return found[0]
-    is_open = column.values.dtype.kind == "b" if isinstance(value, bool) else column.values.dtype.kind != "b"
-    fits = is_open and all(isinstance(level, str) == isinstance(value, str) for level in levels)
-    if must_occur or not fits:
+        if matches := [level for level in levels if same(level)]:
+            return matches[0]
+    agrees_on_bool = isinstance(value, bool) == (column.values.dtype.kind == "b")
+    agrees_on_text = all(isinstance(level, str) == isinstance(value, str) for level in levels)
+    if must_occur or not (agrees_on_bool and agrees_on_text):
         known = words.listed(dict.fromkeys(map(column.show, levels[:20])), 10)
         raise InputError(f"The lever {column.name!r} has no level {value!r}. It has {known}.")
     return value
