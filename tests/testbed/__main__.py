@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from reportgen.words import percent
 from tests.testbed.faults import FAULTS
-from tests.testbed.running import LEAST_FOUND, MOST_ALARMED, SOUND, by_code, rates, run_trials
+from tests.testbed.running import SOUND, by_code, missed_targets, rates, run_trials
 
 parser = argparse.ArgumentParser(prog="python -m tests.testbed", description=__doc__)
 parser.add_argument("--seeds", type=int, nargs="+", default=[0])
@@ -29,4 +29,4 @@ with threadpool_limits(1):
 found, alarmed = rates(records)
 print(f"\n{by_code(records)}\n\nClear faults found: {percent(found, 1)}. Sound models warned: {percent(alarmed, 1)}.")
 print(f"{len(records)} trials in {time.process_time():.0f} CPU seconds.")
-sys.exit(int(found < LEAST_FOUND or alarmed > MOST_ALARMED))
+sys.exit("\n".join(missed_targets(records)) or 0)

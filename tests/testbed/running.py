@@ -12,6 +12,7 @@ from tests.testbed.models import KINDS
 from tests.testbed.trial import Trial
 
 LEAST_FOUND, MOST_ALARMED = 0.95, 0.05
+LEAST_FOUND_OF_EACH = 0.75  # one code has under 5% of the trials, so the overall rate would not miss it
 SOUND = "sound"
 
 
@@ -60,6 +61,21 @@ def rates(records):
     """The share of clear faults found, and the share of sound models with any warning."""
     table = pd.DataFrame(records)
     return table["found"][table["clear"]].mean(), table["alarms"][table["code"] == SOUND].map(bool).mean()
+
+
+def missed_targets(records):
+    """A line for each target that these trials miss: overall, and the floor of each code that was planted."""
+    found, alarmed = rates(records)
+    missed = []
+    if found < LEAST_FOUND:
+        missed.append(f"Only {found:.1%} of clear faults were found.")
+    if alarmed > MOST_ALARMED:
+        missed.append(f"{alarmed:.1%} of sound models were warned.")
+    table = pd.DataFrame(records)
+    for code, trials in table[table["clear"]].groupby("code")["found"]:
+        if trials.mean() < LEAST_FOUND_OF_EACH:
+            missed.append(f"{code} was found in only {trials.sum()} of {len(trials)} clear faults.")
+    return missed
 
 
 def by_code(records):
