@@ -8,6 +8,14 @@ from typing import Literal, TypeAlias, get_args
 Level: TypeAlias = Literal["critical", "warning", "note"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
+# What a finding can rest on, and another make untrustworthy, without either knowing the other's code.
+Measurement: TypeAlias = Literal[
+    "column-strength",  # how much the finding's own columns tell of the target
+    "column-effects",  # what any column adds, or how it acts, given the others
+    "held-out-error",
+]
+MEASUREMENTS: tuple[Measurement, ...] = get_args(Measurement)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -21,6 +29,8 @@ class Finding:
     evidence: str | None = None  # the name of the table or figure that shows it
     explains: Sequence[str] = ()  # codes of findings that this one replaces, if they name none but its columns
     voids: Sequence[str] = ()  # codes of findings that cannot be trusted beside this one, whatever their columns
+    rests_on: Sequence[Measurement] = ()
+    undermines: Sequence[Measurement] = ()  # findings that rest on these are dropped, unless they are graver
     value: float | None = None  # what was measured
     limit: float | None = None  # the limit that it passed, on the same scale
 
@@ -30,6 +40,9 @@ class Finding:
         if isinstance(self.features, str):
             raise TypeError("A finding's features are a list of column names, not one string.")
         object.__setattr__(self, "features", tuple(self.features))
+        for name in ("rests_on", "undermines"):
+            if not set(given := getattr(self, name)) <= set(MEASUREMENTS):
+                raise ValueError(f"A finding's {name} is a list from {', '.join(MEASUREMENTS)}, not {given!r}.")
         for name in ("value", "limit"):
             if not isinstance(number := getattr(self, name), Real | None):
                 raise TypeError(f"A finding's {name} is a number, not a {type(number).__name__}.")

@@ -92,17 +92,30 @@ def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[PluginRun]
 
 def ranked_findings(plugin_runs: Sequence[PluginRun]) -> list[tuple[str, Finding]]:
     """Each finding with its section's name, the most severe first, less those that another accounts for."""
-    found = [(one.entry.name, finding) for one in plugin_runs if one.section for finding in one.section.findings]
-    found.sort(key=lambda pair: LEVELS.index(pair[1].level))
+    ranked = [(one.entry.name, finding) for one in plugin_runs if one.section for finding in one.section.findings]
+    ranked.sort(key=lambda pair: LEVELS.index(pair[1].level))
+    findings = [finding for _, finding in ranked]
+    return [(name, finding) for name, finding in ranked if not _is_accounted_for(finding, findings)]
 
-    void = {code for _, finding in found for code in finding.voids}
 
-    def is_explained(finding: Finding) -> bool:
-        causes = [other for _, other in found if finding.code in other.explains and other.code != finding.code]
-        about = finding.features[:1] if finding.level == "note" else finding.features
-        return bool(causes) and set(about) <= {name for cause in causes for name in cause.features}
+def _is_accounted_for(finding: Finding, findings: Sequence[Finding]) -> bool:
+    """Whether the others void it outright, or explain it for all of its columns (a note: for its first)."""
+    causes = []
+    for other in findings:
+        undermined = _undermined(finding, other)
+        if finding.code in other.voids or undermined - {"column-strength"}:
+            return True
+        if undermined or (finding.code in other.explains and other.code != finding.code):
+            causes.append(other)
+    columns = finding.features[:1] if finding.level == "note" else finding.features
+    return bool(causes) and set(columns) <= {name for cause in causes for name in cause.features}
 
-    return [(name, finding) for name, finding in found if not (finding.code in void or is_explained(finding))]
+
+def _undermined(finding: Finding, other: Finding) -> set[str]:
+    """What `finding` rests on and `other` undermines. Of two that undermine the same thing, neither hides the other."""
+    if LEVELS.index(other.level) > LEVELS.index(finding.level):
+        return set()
+    return {name for name in finding.rests_on if name in other.undermines and name not in finding.undermines}
 
 
 def _register(manager: pluggy.PluginManager, entry: Entry) -> None:
