@@ -44,7 +44,7 @@ class Column:
         grouped: bool = False,
     ) -> None:
         self.name = name
-        self.label = words.visible(label or _label_of(name))
+        self.label = words.visible(label or label_of(name))
         self._values, self._train, self._declared = values, train, identifier
         self._grouped = grouped
         self._stored = storage_of(values, train, unit)
@@ -344,8 +344,9 @@ class Column:
         return look_like_years(numbers[np.isfinite(numbers)])
 
 
-def _label_of(name: Hashable) -> str:
-    if isinstance(name, tuple):
+def label_of(name: Hashable | list[Hashable]) -> str:
+    """What a column with no label is called. A record holds a name of several parts as a list."""
+    if isinstance(name, tuple | list):
         return " / ".join(str(part) for part in name if part != "")
     return name if isinstance(name, str) and name else f"column {name!r}"
 

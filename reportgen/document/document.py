@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from reportgen import words
+from reportgen.data.column import label_of
 from reportgen.document.case import CasePage, CaseRecord
 from reportgen.document.parts import ReportPages
 from reportgen.document.record import Record
@@ -29,11 +30,10 @@ class Style:
     css: str
     templates: Mapping[str, str] = field(default_factory=dict)  # the user's and the plugins', as source
 
-    def label(self, name: Hashable) -> str:
+    def label(self, name: Hashable | list[Hashable]) -> str:
         """What the pages call a column."""
-        described = self.config.columns.get(str(name))
-        own_name = name if isinstance(name, str) and name else f"column {name!r}"
-        return words.visible((described and described.label) or own_name)
+        described = self.config.columns.get(str(tuple(name) if isinstance(name, list) else name))
+        return words.visible((described and described.label) or label_of(name))
 
 
 @dataclass(frozen=True, eq=False)

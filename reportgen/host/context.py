@@ -169,8 +169,7 @@ class Context:
         """What the owner says of a column."""
         return self.config.columns.get(str(name)) or ColumnSettings()
 
-    def label(self, name: Hashable | list[Hashable]) -> str:
-        name = tuple(name) if isinstance(name, list) else name  # as a report's record holds a tuple
+    def label(self, name: Hashable) -> str:
         return self.column(name).label if name in self.dataset.rows.frame.columns else words.visible(str(name))
 
     def labels(self, names: Iterable[Hashable], most: int = 5) -> str:
