@@ -222,3 +222,42 @@ def test_probabilities_that_are_off_everywhere_make_no_slice_weak(scale, shift):
     X["a"] /= 3
     found = section(lambda X: chances(X.assign(a=scale * X["a"] + shift)), X, outcomes(chances(X), rng))
     assert found.findings == ()
+
+
+def test_a_weak_slice_carries_its_error_and_the_error_from_which_it_is_weak():
+    X, rng = rows()
+    y = 50 + rng.choice([-1, 1], 2000) * np.where(X["region"] == "north", 4, 1)
+    [finding] = section(lambda X: np.full(len(X), 50.0), X, y.astype(float)).findings
+    assert (finding.value, finding.limit) == pytest.approx((4, 2 * 1))
+
+
+def test_a_biased_slice_carries_the_gap_in_its_rate():
+    X, rng = rows(4000)
+    y = np.where(X["region"] == "north", rng.random(4000) < 0.9, outcomes(unsure_in_the_north(X), rng))
+    [finding] = section(unsure_in_the_north, X, y).findings
+    assert (finding.value, finding.limit) == (pytest.approx(0.9 - 0.5, abs=0.04), 0.15)
+
+
+def test_a_gap_in_error_carries_the_difference_and_the_least_that_is_wide():
+    X, rng = rows()
+    y = line(X) + rng.choice([-1, 1], 2000) * np.where(X["sex"] == "f", 4, 1)
+    [finding] = [finding for finding in section(line, X, y, groups=["sex"]).findings if finding.code == "group-gap"]
+    assert (finding.value, finding.limit) == pytest.approx((4 - 1, 1.5 - 1))
+
+
+@pytest.mark.parametrize(("shift", "limit"), [(0.5, 0.1), (-2, 0.05)])
+def test_a_gap_in_a_rate_carries_its_limit_which_is_halved_where_one_rate_is_twice_the_other(shift, limit):
+    X, _ = rows()
+    X["a"] += shift * (X["sex"] == "f")
+    [finding] = section(chances, X, None, groups=["sex"]).findings
+    rates = (X["a"] > 0).groupby(X["sex"]).mean()
+    assert (finding.value, finding.limit) == pytest.approx((abs(rates["f"] - rates["m"]), limit))
+
+
+def test_the_table_of_groups_holds_numbers_and_the_page_their_intervals():
+    X, _ = rows(300)
+    report = reportgen.explain(chances, X, groups=["sex"], plugins=["segments"], strict=True)
+    women = next(row for row in report.to_dict()["sections"][0]["tables"]["group_results"] if row["group"] == "sex = f")
+    rate, low, high = (100 * women[f"selection_rate{end}"] for end in ("", "_low", "_high"))
+    assert rate == pytest.approx(100 * (X["a"][X["sex"] == "f"] > 0).mean())
+    assert f"{rate:.0f}% ({low:.0f}–{high:.0f})" in report.to_html()

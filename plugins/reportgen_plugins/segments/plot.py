@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from reportgen import charts
 
 
-def compare(axis_label: str, is_rate: bool, ax: Axes, table: pd.DataFrame) -> None:
+def compare(ax: Axes, table: pd.DataFrame, *, axis_label: str, is_rate: bool) -> None:
     """`flagged` rows are in the contrasting colour, and their labels are marked too."""
     charts.bars(ax, table["value"], colour=[charts.CONTRAST if flag else charts.PALE for flag in table["flagged"]])
     charts.whiskers(ax, table["low"], table["high"])
