@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
 from tests.zoo import CASES
@@ -58,3 +60,54 @@ def test_with_many_classes_the_typical_case_is_one_of_the_explained_class():
     typical = int(section["tables"]["cases"][0]["row"].split()[1])
     assert model.predict(X[[900 + typical]]) == [3]
     assert "The probability of “3” is" in section["figures"][f"row_{typical}"]["alt"]
+
+
+def review(model, X, y=None, **options):
+    config = {"plugins": {"waterfall": options}}
+    return reportgen.explain(model, X, y, plugins=["waterfall"], config=config, strict=True).to_dict()
+
+
+def test_an_amounts_outcome_is_exported_as_a_rounded_number(rng):
+    X = pd.DataFrame({"a": rng.uniform(0, 200, 100)})
+    y = X["a"] + 0.123456
+    (case,) = review(lambda rows: rows["a"], X, y, rows=[7])["sections"][0]["tables"]["cases"]
+    assert case["outcome"] == round(y[7])
+
+
+@pytest.mark.parametrize("method", ["shapley", "path"])
+def test_a_disagreement_gives_the_smaller_of_the_two_ratios(method):
+    X = pd.DataFrame([(a, b) for a in (0, 1) for b in (0, 1)] * 10, columns=["a", "b"])
+    tree = DecisionTreeRegressor(random_state=0).fit(X, np.tile([4, 16, 20, 8], 10))
+    # From the mean of 12, a then b gives -2 and -6, as the path does, and b then a gives -8 and 0. Shapley: -5 and -3.
+    (finding,) = review(tree, X, rows=[0], method=method)["findings"]
+    assert (finding["features"], finding["value"], finding["limit"]) == (["a", "b"], pytest.approx(5 / 3), 1.5)
+
+
+def timestamps(rng, n_rows, days, zone=None):
+    seconds = pd.to_timedelta(rng.integers(0, days * 86400, n_rows), unit="s")
+    return pd.DataFrame({"when": pd.Timestamp("2023-01-02", tz=zone) + seconds, "b": rng.normal(size=n_rows)})
+
+
+def years_on(when):
+    return when.dt.year - 2023 + when.dt.day_of_year / 365
+
+
+@pytest.mark.parametrize(
+    ("effect", "n_rows", "label"),
+    [
+        (lambda when: 9 * (when.dt.hour >= 18), 400, "%H:00 to %H:59"),
+        (lambda when: 9 * (when.dt.day_of_week >= 5), 400, "a %A"),
+        (lambda when: 9 * years_on(when), 400, "%b %Y"),
+        (lambda when: 9 * (when.dt.hour >= 18) + 5 * (when.dt.day_of_week >= 5), 3000, "%H:00 to %H:59, a %A"),
+        (lambda when: 20 * years_on(when) + 5 * (when.dt.day_of_week >= 5), 3000, "%b %Y, a %A"),
+        # Too few rows share both parts, and a day with its month would give the date away.
+        (lambda when: 9 * (when.dt.hour >= 18) + 5 * (when.dt.day_of_week >= 5), 240, "%H:00 to %H:59"),
+        (lambda when: 20 * years_on(when) + 9 * (when.dt.day >= 15), 8000, "%b %Y"),
+    ],
+)
+def test_a_timestamp_is_given_by_the_parts_that_the_model_reads(effect, n_rows, label):
+    X = timestamps(np.random.default_rng(0), n_rows, 500, "Europe/Berlin")
+    section = review(lambda rows: effect(rows["when"]) + rows["b"], X, rows=[3])["sections"][0]
+    expected = X["when"][3].strftime(label)
+    assert {step["feature"]: step["value"] for step in section["tables"]["row_3"]}["when"] == expected
+    assert f"when = {expected} " in section["figures"]["row_3"]["alt"]

@@ -7,38 +7,47 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, Contributions, InputError, shared
+from reportgen import Column, Context, Contributions, InputError, shared, words
+from reportgen.arrays import Ints
+from reportgen.privacy import FEWEST_ROWS
 
-_CLEARLY_LARGER = 1.5
+Method = Literal["shapley", "path"]
+
+# Quantiles of the prediction. The very extremes are often oddities.
+_LOW, _TYPICAL, _HIGH = 0.05, 0.5, 0.95
+_HIGHEST = 0.999
+_NEGLIGIBLE = 1e-12  # of the largest contribution
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class ExplainedCase:
     kind: str
     position: int
+    name: str  # of its figure and table
     prediction: float
-    steps: pd.DataFrame  # feature, value, contribution, and `other` method's figure or `error`; the rest folded last
-    disagreement: tuple[Hashable, Hashable] | None  # each method's main reason, if they clearly differ
+    by_column: pd.DataFrame  # columns by figures: `contribution`, then `error` or the other method's, under its name
+    steps: pd.DataFrame  # `feature`, `value` and those figures, largest first, with the rest folded into a last row
+    method: Method
+
+    @property
+    def reasons(self) -> pd.DataFrame:
+        """The steps that are single columns."""
+        return self.steps[self.steps["feature"].notna()]
 
 
 def default_cases(ctx: Context) -> dict[int, str]:
-    """High and low are the 95th and 5th percentiles: the very extremes are often oddities."""
+    """The kind of case at each chosen position. No two quantiles show the same prediction."""
     predicted = shared.predictions(ctx)
-    order = np.argsort(predicted.round(10), kind="stable")
-    chosen = {int(np.abs(predicted - ctx.observed).round(10).argmax()): "worst miss"} if ctx.has_y else {}
-    order = order[~np.isin(order, list(chosen))] if ctx.n_rows > 1 else order
-    # Among many classes, or for a rare one, most rows are plainly not of the class, and so not typical of it.
-    rate = float(np.average(predicted, weights=ctx.weights))
-    high = 0.95 if ctx.task == "regression" else max(0.95, 0.999 - rate / 2)
-    shares = {"typical": (order, 0.5), "high": (order, high), "low": (order, 0.05)}
-    if ctx.task == "multiclass" and len(given := order[shared.decisions(ctx)[order] == ctx.explainer.output_index]):
-        shares |= {"typical": (given, 0.5), "high": (given, 0.95)}
+    worst = {int(np.abs(predicted - ctx.observed).round(10).argmax()): "worst miss"} if ctx.has_y else {}
+    ascending = np.argsort(predicted.round(10), kind="stable")
+    if ctx.n_rows > 1:
+        ascending = ascending[~np.isin(ascending, list(worst))]
     cases: dict[int, str] = {}
-    for kind, (rows, share) in shares.items():
-        position = int(rows[np.searchsorted(np.cumsum(ctx.weights[rows]) / ctx.weights[rows].sum(), share)])
+    for kind, (rows, level) in _quantiles_to_show(ctx, ascending).items():
+        position = int(rows[np.searchsorted(np.cumsum(ctx.weights[rows]) / ctx.weights[rows].sum(), level)])
         if all(predicted[position] != predicted[other] for other in cases):
             cases[position] = kind
-    return cases | chosen
+    return cases | worst
 
 
 def named_cases(ctx: Context, rows: Sequence[int]) -> dict[int, str]:
@@ -52,42 +61,92 @@ def named_cases(ctx: Context, rows: Sequence[int]) -> dict[int, str]:
 
 
 def break_down(
-    ctx: Context, cases: dict[int, str], method: Literal["shapley", "path"], bars: int
-) -> tuple[Contributions, list[Case]]:
-    rows = ctx.X.iloc[list(cases)]
-    drawn = ctx.explainer.contributions(rows, method)
-    beside = {} if drawn.error is None else {"error": drawn.error}
-    if ctx.explainer.route == "trees":
-        other: Literal["shapley", "path"] = "path" if method == "shapley" else "shapley"
-        beside = {other: ctx.explainer.contributions(rows, other).values}
-    made = []
-    for index, (position, kind) in enumerate(cases.items()):
-        figures = pd.DataFrame(
-            {name: frame.iloc[index] for name, frame in {"contribution": drawn.values, **beside}.items()}
+    ctx: Context, kinds: dict[int, str], method: Method, bars: int
+) -> tuple[Contributions, list[ExplainedCase]]:
+    rows = ctx.X.iloc[list(kinds)]
+    contributions = ctx.explainer.contributions(rows, method)
+    figures = {"contribution": contributions.values}
+    if ctx.explainer.capabilities.paths:
+        other: Method = "path" if method == "shapley" else "shapley"
+        figures[other] = ctx.explainer.contributions(rows, other).values
+    elif contributions.error is not None:
+        figures["error"] = contributions.error
+    cases = []
+    for index, (position, kind) in enumerate(kinds.items()):
+        by_column = pd.DataFrame({name: frame.iloc[index] for name, frame in figures.items()})
+        cases.append(
+            ExplainedCase(
+                kind=kind,
+                position=position,
+                name=f"row_{rows.index[index]}",
+                prediction=contributions.base + by_column["contribution"].sum(),
+                by_column=by_column,
+                steps=_steps(ctx, position, by_column, bars),
+                method=method,
+            )
         )
-        disagreement = None if "error" in figures else _disagreement(figures.abs())
-        prediction = drawn.base + figures["contribution"].sum()
-        made.append(Case(kind, position, prediction, _folded(ctx, position, figures, bars), disagreement))
-    return drawn, made
+    return contributions, cases
 
 
-def _folded(ctx: Context, position: int, figures: pd.DataFrame, bars: int) -> pd.DataFrame:
-    sizes = figures["contribution"].abs().sort_values(ascending=False, kind="stable")
-    moving = sizes.index[sizes > 1e-12 * sizes.iloc[0]]
-    names = moving[: bars + 1] if len(moving) == bars + 1 == len(sizes) else moving[:bars]
-    steps = [{"feature": name, "value": ctx.column(name).show_case(position), **figures.loc[name]} for name in names]
-    if len(rest := figures.drop(index=names)) and rest.to_numpy().any():
+def _quantiles_to_show(ctx: Context, ascending: Ints) -> dict[str, tuple[Ints, float]]:
+    """For each kind of case, the rows to choose from and the quantile among them.
+
+    Among many classes, or for a rare one, most rows are plainly not of the class, and so not typical of it.
+    """
+    quantiles = {"typical": (ascending, _TYPICAL), "high": (ascending, _HIGH), "low": (ascending, _LOW)}
+    if not ctx.predicts.is_class:
+        return quantiles
+    if len(ctx.predicts.classes) > 2:
+        of_the_class = ascending[shared.decisions(ctx)[ascending] == ctx.predicts.index]
+        if len(of_the_class):
+            return quantiles | {"typical": (of_the_class, _TYPICAL), "high": (of_the_class, _HIGH)}
+    rate = float(np.average(shared.predictions(ctx), weights=ctx.weights))
+    return quantiles | {"high": (ascending, max(_HIGH, _HIGHEST - rate / 2))}
+
+
+def _steps(ctx: Context, position: int, by_column: pd.DataFrame, bars: int) -> pd.DataFrame:
+    sizes = by_column["contribution"].abs().sort_values(ascending=False, kind="stable")
+    moving = sizes.index[sizes > _NEGLIGIBLE * sizes.iloc[0]]
+    is_one_over = len(moving) == len(sizes) == bars + 1  # folding a single column would save no room
+    names = moving if is_one_over else moving[:bars]
+    steps = [{"feature": name, "value": _value_label(ctx, name, position), **by_column.loc[name]} for name in names]
+    rest = by_column.drop(index=names)
+    if rest.to_numpy().any():
         folded = rest.sum().drop("error", errors="ignore")
-        steps.append({"feature": None, "value": f"{len(rest):,} other column{'s' * (len(rest) > 1)}", **folded})
-    table = pd.DataFrame(steps, columns=["feature", "value", *figures.columns])
+        steps.append({"feature": None, "value": words.count(len(rest), "other column"), **folded})
+    table = pd.DataFrame(steps, columns=["feature", "value", *by_column.columns])
     return table.assign(feature=pd.Series([step["feature"] for step in steps], dtype=object))
 
 
-def _disagreement(sizes: pd.DataFrame) -> tuple[Hashable, Hashable] | None:
-    drawn, other = sizes.iloc[:, 0], sizes.iloc[:, 1]
-    first, second = drawn.idxmax(), other.idxmax()
-    clear = (
-        drawn.loc[first] > _CLEARLY_LARGER * drawn.loc[second]
-        and other.loc[second] > _CLEARLY_LARGER * other.loc[first]
-    )
-    return (first, second) if clear else None
+def _value_label(ctx: Context, name: Hashable, position: int) -> str:
+    column = ctx.column(name)
+    if column.kind == "date" and not column.private and pd.notna(column.values.iloc[position]):
+        return _date_label(column, shared.date_reading(ctx, name), position)
+    return column.show_case(position)
+
+
+def _date_label(column: Column, reading: shared.DateReading, position: int) -> str:
+    """The parts of a date that the model reads, the weightiest first: "17:00 to 17:59, a Monday".
+
+    A further part is given only if five rows share all that are, and the day never stands beside the month.
+    """
+    if not reading.cycles:
+        return column.show_case(position)
+    value = column.values.iloc[position]
+    parts = [(cycle.name, cycle.show(column, value), cycle.places(column)) for cycle in reading.cycles]
+    if reading.follows_calendar:
+        dates = column.plain().dt
+        months = (12 * dates.year + dates.month).to_numpy(float, na_value=np.nan)
+        parts.insert(len(parts) if reading.main else 0, ("calendar", column.show_case(position), months))
+    labels: list[str] = []
+    is_alike = np.ones(len(column.values), bool)
+    has_day_or_month = False
+    for name, label, places in parts:
+        is_day_or_month = name in ("day", "month", "calendar")
+        still_alike = is_alike & (places == places[position])
+        if labels and (still_alike.sum() < FEWEST_ROWS or (is_day_or_month and has_day_or_month)):
+            continue
+        labels.append(label)
+        is_alike = still_alike
+        has_day_or_month |= is_day_or_month
+    return ", ".join(labels)

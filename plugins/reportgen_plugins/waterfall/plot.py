@@ -1,5 +1,7 @@
 """One case's chart, with its figures set beside it as a table."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,49 +9,74 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from reportgen import Context, charts, words
+from reportgen.arrays import Floats
 
 _HEADINGS = {"shapley": "Shapley", "path": "Path", "error": "± error"}
 _COLUMN_POINTS = 50
 _LABEL_ROOM = 62  # characters
+_NAME_ROOM = 24
+
+Format = Callable[[float], str]
+
+
+def height_for(n_steps: int) -> float:
+    """In inches, with a row each for the start and the prediction."""
+    return 0.6 + 0.165 * (n_steps + 2)
 
 
 def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, method: str) -> None:
-    moves = steps["contribution"].to_numpy(float)
-    levels = base + np.cumsum([0, *moves])
-    colours = [charts.MAIN if move > 0 else charts.CONTRAST for move in moves]
-    last = len(steps) + 1
-    charts.bars(ax, [0, *moves], [base, *levels[:-1]], [charts.MAIN, *colours])
-    ax.vlines(levels, np.arange(last), np.arange(last) + 1, color=charts.GREY, linewidth=0.6)
-    ax.plot(levels[[0, -1]], [0, last], "D", color=charts.INK, clip_on=False)
+    contributions = steps["contribution"].to_numpy(float)
+    totals = base + np.cumsum([0, *contributions])
+    ends = totals[[0, -1]]
+    colours = [charts.MAIN if contribution > 0 else charts.CONTRAST for contribution in contributions]
+    last_row = len(steps) + 1
+    charts.bars(ax, [0, *contributions], [base, *totals[:-1]], [charts.MAIN, *colours])
+    ax.vlines(totals, np.arange(last_row), np.arange(last_row) + 1, color=charts.GREY, linewidth=0.6)
+    ax.plot(ends, [0, last_row], "D", color=charts.INK, clip_on=False)
     ax.use_sticky_edges = False
 
-    names = words.shortened(("" if name is None else ctx.label(name) for name in steps["feature"]), 24)
-    labels = [
-        f"{name} = {ctx.column(feature).shortened([value], _LABEL_ROOM - len(name) - 3)[0]}" if name else value
-        for name, feature, value in zip(names, steps["feature"], steps["value"], strict=True)
-    ]
-    charts.label_rows(ax, ["Starting value", *labels, "Prediction"], _LABEL_ROOM)
+    charts.label_rows(ax, ["Starting value", *_step_labels(ctx, steps), "Prediction"], _LABEL_ROOM)
     charts.outcome_axis(ax, "x", ctx)
-    if ctx.task != "regression":
-        low, high = ax.get_xlim()
-        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-        ax.set_xticks([tick for tick in ticks if max(low, 0) <= round(tick, 12) <= min(high, 1)])
-    _figures_beside(ax, steps, ctx, levels[[0, -1]], method)
+    if ctx.predicts.is_class:
+        _keep_ticks_within(ax, *ctx.predicts.bounds)
+
+    show_step, show_total = _formats(ctx, contributions, ends)
+    start, end = map(show_total, ends)
+    _write_column(ax, 1, _HEADINGS[method], [start, *map(show_step, contributions), end], charts.INK)
+    for place, name in enumerate(steps.columns.drop(["feature", "value", "contribution"]), 2):
+        cells = [show_step(value).lstrip("+") if name == "error" else show_step(value) for value in steps[name]]
+        _write_column(ax, place, _HEADINGS[name], ["", *cells, ""], charts.GREY)
 
 
-def _figures_beside(ax: Axes, steps: pd.DataFrame, ctx: Context, ends: np.ndarray, method: str) -> None:
-    is_amount = ctx.task == "regression"
-    figures = [*steps["contribution"], *ends]
-    digits = ctx.predicts.digits.significant(max(figures, key=abs), 3) if is_amount else 3
-    signed = words.aligned(figures if is_amount else [10], digits, signed=True)
-    total = words.aligned(figures, digits) if is_amount else ctx.show
-    for place, name in enumerate(steps.columns[2:], 1):
-        cells = [signed(value * (1 if is_amount else 100)) for value in steps[name]]
-        cells = [cell.lstrip("+") for cell in cells] if name == "error" else cells
-        start, end = map(total, ends) if place == 1 else ("", "")
-        at = offset_copy(ax.get_yaxis_transform(), ax.get_figure(root=True), _COLUMN_POINTS * place, units="points")
-        colour = charts.INK if place == 1 else charts.GREY
-        for row, cell in enumerate([_HEADINGS[method if place == 1 else name], start, *cells, end], -1):
-            ax.text(
-                1, row, cell, transform=at, ha="right", va="center_baseline", color=charts.GREY if row < 0 else colour
-            )
+def _step_labels(ctx: Context, steps: pd.DataFrame) -> list[str]:
+    names = words.shortened(("" if name is None else ctx.label(name) for name in steps["feature"]), _NAME_ROOM)
+    labels = []
+    for name, feature, value in zip(names, steps["feature"], steps["value"], strict=True):
+        if feature is None:
+            labels.append(value)
+        else:
+            opening = f"{name} = "
+            labels.append(opening + ctx.column(feature).shortened([value], _LABEL_ROOM - len(opening))[0])
+    return labels
+
+
+def _keep_ticks_within(ax: Axes, least: float, most: float) -> None:
+    left, right = ax.get_xlim()
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(left, right)
+    ax.set_xticks([tick for tick in ticks if max(left, least) <= round(tick, 12) <= min(right, most)])
+
+
+def _formats(ctx: Context, contributions: Floats, ends: Floats) -> tuple[Format, Format]:
+    """For a step and for a total, with the same decimals so that they can be added up."""
+    if ctx.predicts.is_class:
+        points = words.aligned([10], signed=True)  # one decimal, as a probability has
+        return lambda step: points(ctx.predicts.change_factor * step), ctx.predicts.show
+    figures = [*contributions, *ends]
+    digits = ctx.predicts.digits.significant(max(figures, key=abs), 3)
+    return words.aligned(figures, digits, signed=True), words.aligned(figures, digits)
+
+
+def _write_column(ax: Axes, place: int, heading: str, cells: list[str], colour: str) -> None:
+    at = offset_copy(ax.get_yaxis_transform(), ax.get_figure(root=True), _COLUMN_POINTS * place, units="points")
+    for row, cell in enumerate([heading, *cells], -1):
+        ax.text(1, row, cell, transform=at, ha="right", va="center_baseline", color=charts.GREY if row < 0 else colour)

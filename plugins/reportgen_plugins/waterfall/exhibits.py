@@ -1,0 +1,131 @@
+"""The table of cases, each case's chart and sentence, and the methods text."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from reportgen import Block, Context, Contributions, Figure, Table, shared
+from reportgen_plugins.waterfall import plot
+from reportgen_plugins.waterfall.compute import ExplainedCase
+
+_TITLES = {
+    "typical": "A typical prediction",
+    "high": "A high prediction",
+    "low": "A low prediction",
+    "worst miss": "The worst miss",
+    "chosen": "A chosen case",
+}
+_HEADERS = {
+    "case": "Case",
+    "row": "Row",
+    "prediction": "Prediction",
+    "outcome": "Outcome",
+    "main_reason": "Largest push",
+    "push": "By",
+}
+_SPOKEN_REASONS = 2
+_UNSEEN_OVERSHOOT = 0.005  # of a probability's bounds
+
+
+def overview(ctx: Context, contributions: Contributions, cases: Sequence[ExplainedCase]) -> Table:
+    formats: dict[str, Callable[[Any], str]] = {"prediction": ctx.predicts.show, "push": ctx.predicts.show_change}
+    size = "its size"
+    if ctx.predicts.is_class:
+        size += " in percentage points"
+    else:
+        formats["outcome"] = ctx.predicts.show_case
+    note = f"Read each chart from the top. Beside each bar is {size}, rounded"
+    if ctx.explainer.capabilities.paths:
+        note += ", and the figure from a second method, as a check"
+    elif contributions.error is not None:
+        note += ", and its sampling error"
+    note += ". Rows count from 0." if ctx.config.privacy.case_label is None else "."
+    data = pd.DataFrame([_overview_row(ctx, case, contributions.base) for case in cases])
+    return Table("cases", data, headers=_HEADERS, formats=formats, most=len(cases), note=note)
+
+
+def waterfall(ctx: Context, contributions: Contributions, case: ExplainedCase) -> list[Block]:
+    """The chart, and its steps as a table for the record alone."""
+    sentences = [_on_prediction(ctx, case), _on_reasons(ctx, case)]
+    totals = contributions.base + case.steps["contribution"].cumsum()
+    if ctx.predicts.is_class and not totals.between(-_UNSEEN_OVERSHOOT, 1 + _UNSEEN_OVERSHOOT).all():
+        sentences.append("The running total leaves 0 to 100% on the way: only its start and end are probabilities.")
+    text = " ".join(sentences)
+    figure = Figure(
+        case.name,
+        case.steps,
+        partial(plot.waterfall, ctx=ctx, base=contributions.base, method=case.method),
+        text,
+        caption=f"{_TITLES[case.kind]}{ctx.predicts.for_class()}: {ctx.case_name(case.position)}",
+        note=text,
+        height=plot.height_for(len(case.steps)),
+    )
+    return [figure, Table(case.name, case.steps, most=0)]
+
+
+def methods(ctx: Context, contributions: Contributions) -> str:
+    sentences = [
+        "A Shapley value is a column's effect on the prediction, averaged over the orders in which the columns could "
+        "become known."
+    ]
+    subject = "They"
+    if ctx.explainer.capabilities.paths:
+        subject = "Both"
+        sentences.append(
+            "A path contribution follows the row down each tree, and credits the column of each split on the way."
+        )
+    if contributions.error is not None:
+        sentences.append("Here the orders are sampled: the values add up, and each has a standard error.")
+    elif contributions.exact:
+        sentences.append(f"{subject} are computed exactly.")
+    else:
+        scale = ctx.explainer.raw_scale
+        sentences.append(f"{subject} are exact in {scale}, and are rescaled to add up to the prediction.")
+    sentences.append("They compare a case with the starting value, and do not say what a change would do.")
+    return " ".join(sentences)
+
+
+def _overview_row(ctx: Context, case: ExplainedCase, base: float) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "case": case.kind,
+        "row": ctx.case_name(case.position),
+        "start": base,
+        "prediction": case.prediction,
+    }
+    if ctx.has_y:
+        row["outcome"] = _outcome(ctx, case.position)
+    if case.reasons.empty:
+        return row | {"main_reason": None, "push": None}
+    main = case.reasons.iloc[0]
+    return row | {"main_reason": f"{ctx.label(main['feature'])} = {main['value']}", "push": main["contribution"]}
+
+
+def _outcome(ctx: Context, position: int) -> str | float:
+    """A class by its name, or an amount as finely as one row's may be exported."""
+    if ctx.predicts.is_class:
+        return ctx.class_names[int(ctx.truth[position])]
+    return ctx.predicts.digits.coarse(ctx.observed[position])
+
+
+def _on_prediction(ctx: Context, case: ExplainedCase) -> str:
+    predicts = ctx.predicts
+    subject = f"probability of “{ctx.explained_class}”" if predicts.is_class else "prediction"
+    text = f"The {subject} is {predicts.show(case.prediction)}"
+    if len(predicts.classes) > 2:
+        text += f", the model decides on “{ctx.class_names[shared.decisions(ctx)[case.position]]}”"
+    if ctx.has_y:
+        outcome = _outcome(ctx, case.position)
+        shown = f"“{outcome}”" if isinstance(outcome, str) else predicts.show_case(outcome)
+        text += f", and the outcome was {shown}"
+    return f"{text}."
+
+
+def _on_reasons(ctx: Context, case: ExplainedCase) -> str:
+    clauses = [
+        f"{ctx.label(step.feature)} = {step.value} {'adds' if step.contribution > 0 else 'takes off'} "
+        f"{ctx.predicts.show_change(abs(step.contribution), signed=False)}"
+        for step in case.reasons.head(_SPOKEN_REASONS).itertuples()
+    ]
+    return f"{', and '.join(clauses)}." if clauses else "No column moves it."
