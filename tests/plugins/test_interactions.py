@@ -212,3 +212,27 @@ def test_the_table_exists_when_nothing_can_be_measured(model, X, words):
 def test_twenty_rows_raise_no_finding():
     section, pairs = review(planted, inputs(20))
     assert (pairs["reading"][0], named(section)) == ("uncertain", [])
+
+
+def with_timestamps(n_rows=600):
+    hours = np.random.default_rng(3).integers(0, 24 * 300, n_rows)
+    when = pd.Series(pd.Timestamp("2023-01-02", tz="Europe/Berlin") + pd.to_timedelta(hours, unit="h"))
+    return inputs(n_rows, "unit", "ab").assign(when=when.mask(np.arange(n_rows) < 20), on=np.arange(n_rows) % 2)
+
+
+def test_a_timestamp_is_charted_by_the_hour_that_the_model_reads():
+    section, _ = review(lambda X: 5 * (X["when"].dt.hour >= 18) * X["on"], with_timestamps())
+    chart = section.blocks[0]
+    assert "along when (hour of the day)" in chart.alt
+    assert chart.data["value"].unique().tolist() == [*map(str, range(24)), "missing"]
+    is_evening = pd.to_numeric(chart.data["value"], errors="coerce") >= 18
+    np.testing.assert_allclose(chart.data["prediction"], 5 * is_evening * chart.data["line"].astype(int))
+
+
+def test_of_two_cycles_the_chart_takes_the_one_that_interacts():
+    def model(X):
+        return 5 * (X["when"].dt.hour >= 18) + 6 * (X["when"].dt.day_of_week >= 5) * X["a"]
+
+    chart = review(model, with_timestamps())[0].blocks[0]
+    assert "when (weekday)" in chart.alt
+    assert {"Saturday", "Sunday"} & {*chart.data["line"], *chart.data["value"]}

@@ -92,8 +92,8 @@ def _figure(ctx: Context, name: str, pair: Pair, surface: Surface, *, wide: bool
         name,
         cells.to_frame(index=False).assign(prediction=surface.means.ravel()),
         partial(plot.draw, ctx, surface, wide=wide),
-        f"The average prediction along {surface.along.column.label}, with a line for each of "
-        f"{len(surface.lines.values)} values of {surface.lines.column.label}. "
+        f"The average prediction along {surface.along.name}, with a line for each of "
+        f"{len(surface.lines.values)} values of {surface.lines.name}. "
         f"Their joint effect departs from a plain sum by about {show_size(ctx, pair)}.",
         caption=pair_label(ctx, pair),
         across=1 if wide else 2,

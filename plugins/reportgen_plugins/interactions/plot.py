@@ -48,7 +48,7 @@ def _label_points(ax: Axes, along: GridAxis, room: int) -> None:
     # Counted from the end, so that "missing" keeps its label.
     ticks = sorted(places[::-step]) if along.breaks else places[::step]
     ax.set_xticks(ticks, [labels[tick] for tick in ticks])
-    ax.set_xlabel(words.shortened([along.column.title], _HALF_WIDTH)[0])
+    ax.set_xlabel(words.shortened([along.title], _HALF_WIDTH)[0])
 
 
 def _legend(ax: Axes, lines: GridAxis, room: int) -> None:
@@ -57,7 +57,7 @@ def _legend(ax: Axes, lines: GridAxis, room: int) -> None:
     ax.legend(
         list(ax.lines),
         names,
-        title=words.shortened([lines.column.title], _LONGEST_LEGEND_TITLE)[0],
+        title=words.shortened([lines.title], _LONGEST_LEGEND_TITLE)[0],
         loc="lower right",
         bbox_to_anchor=(1, 1),
         ncols=len(names) if fits_one_row else 2,

@@ -95,7 +95,7 @@ class PartialDependences:
 
     def surface(self, first: Hashable, second: Hashable) -> Surface | None:
         if (first, second) not in self._surfaces:
-            self._surfaces[first, second] = surface_of(self._ctx, self._rows, first, second)
+            self._surfaces[first, second] = surface_of(self._ctx, self._positions, first, second)
         return self._surfaces[first, second]
 
     def split_half_share(self, pair: Pair) -> float:

@@ -1,15 +1,17 @@
 """The average prediction at combinations of two columns' values."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context
-from reportgen.arrays import Floats
-from reportgen.columns import OTHER
+from reportgen import Column, Context, shared
+from reportgen.arrays import Floats, Ints
+from reportgen.columns import MISSING, OTHER
+from reportgen.privacy import FEWEST_ROWS
 
 _ROWS = 100
 _MOST_LINES = 4
@@ -17,6 +19,7 @@ _MOST_LEVELS = 8
 _MOST_RANGES = 12
 _MOST_VALUES = 24  # a column with no more has a point for each
 _ROWS_PER_POINT = 8
+_CALENDAR_HANDICAP = 2  # dates along the calendar wander through each cycle, and so show its interactions too
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +41,73 @@ class GridAxis:
     def labels(self) -> list[str]:
         return self.column.show_apart(self.values)
 
+    @property
+    def name(self) -> str:
+        return self.column.label
+
+    @property
+    def title(self) -> str:
+        return self.column.title
+
+    def taking(self, points: list[int] | Ints) -> "GridAxis":
+        return replace(self, values=[self.values[point] for point in points], shares=self.shares[points])
+
+    def set_in(self, rows: pd.DataFrame, positions: Ints) -> pd.DataFrame:
+        """The rows once for each value, with the column set to it. `positions` are theirs among all rows."""
+        repeated = rows.iloc[np.tile(np.arange(len(rows)), len(self.values))].reset_index(drop=True)
+        repeated[self.column.name] = self._cells(positions).reset_index(drop=True)
+        return repeated
+
+    def raw_predictions(self, ctx: Context, rows: pd.DataFrame, positions: Ints) -> Floats:
+        """Rows by values."""
+        return ctx.explainer.ice(rows, self.column.name, pd.Series(self.values, dtype=object), "raw")
+
+    def _cells(self, positions: Ints) -> pd.Series:
+        return pd.Series(self.values, dtype=self.column.values.dtype).repeat(len(positions))
+
+
+@dataclass(frozen=True, eq=False)
+class CycleAxis(GridAxis):
+    """Its values are places on a cycle of a date, such as hours. Each row keeps the rest of its own date."""
+
+    cycle: shared.Cycle
+
+    @property
+    def breaks(self) -> list[int]:
+        return np.flatnonzero(np.isnan(self.values)).tolist()
+
+    @property
+    def labels(self) -> list[str]:
+        names = dict(enumerate(self.cycle.labels))
+        return [MISSING if np.isnan(place) else names.get(int(place), f"{place:.0f}") for place in self.values]
+
+    @property
+    def name(self) -> str:
+        return f"{self.column.label} ({self.cycle.words})"
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    def raw_predictions(self, ctx: Context, rows: pd.DataFrame, positions: Ints) -> Floats:
+        return ctx.explainer.predict(self.set_in(rows, positions), "raw").reshape(len(self.values), -1).T
+
+    def _cells(self, positions: Ints) -> pd.Series:
+        return self.column.from_numbers(self.cycle.moved(self.column, positions, np.array(self.values)).ravel())
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     along: GridAxis
     lines: GridAxis
     means: Floats  # lines by values along, on the raw scale
+
+    @property
+    def interaction_variance(self) -> float:
+        """What is left of the means once each column's own effect is taken out."""
+        remainder = self.means - np.average(self.means, axis=0, weights=self.lines.shares)
+        remainder -= np.average(remainder, axis=1, weights=self.along.shares, keepdims=True)
+        return float(self.lines.shares @ np.square(remainder) @ self.along.shares)
 
     def contrasting(self) -> "Surface":
         """With only a few lines: the commonest, then each time the one least parallel to those kept."""
@@ -56,33 +120,37 @@ class Surface:
             nearest[kept] = -1
             kept.append(int(nearest.argmax()))
         kept.sort()
-        lines = GridAxis(self.lines.column, [self.lines.values[line] for line in kept], self.lines.shares[kept])
-        return Surface(self.along, lines, self.means[kept])._in_order()
+        return Surface(self.along, self.lines.taking(kept), self.means[kept])._in_order()
 
     def _in_order(self) -> "Surface":
         """Levels that have no order of their own go from the highest prediction down, so that lines do not zigzag."""
         if self.along.column.kind != "category":
             return self
         order = np.lexsort([-self.means.mean(axis=0).round(9), pd.isna(np.array(self.along.values, object))])
-        along = GridAxis(self.along.column, [self.along.values[at] for at in order], self.along.shares[order])
-        return Surface(along, self.lines, self.means[:, order])
+        return Surface(self.along.taking(order), self.lines, self.means[:, order])
 
 
-def surface_of(ctx: Context, rows: pd.DataFrame, first: Hashable, second: Hashable) -> Surface | None:
-    """None if a column is private, or has too few rows at each value."""
+def surface_of(ctx: Context, positions: Ints, first: Hashable, second: Hashable) -> Surface | None:
+    """None if a column is private, or has too few rows at each value.
+
+    Of the ways in which the model reads a date, it takes the one that shows most of the interaction.
+    """
     columns = [ctx.column(first), ctx.column(second)]
     if any(column.private for column in columns):
         return None
+    positions = positions[:_ROWS]
     few, many = sorted(columns, key=_unfitness_for_lines)
-    along = _grid_axis(ctx, many, most_ranges=_MOST_RANGES)
-    lines = _grid_axis(ctx, few, most_ranges=_MOST_LEVELS)
-    if min(len(along.values), len(lines.values)) < 2:
-        return None
-    base = rows.iloc[:_ROWS]
-    altered = base.iloc[np.tile(np.arange(len(base)), len(lines.values))].reset_index(drop=True)
-    altered[few.name] = pd.Series(lines.values, dtype=few.values.dtype).repeat(len(base)).reset_index(drop=True)
-    curves = ctx.explainer.ice(altered, many.name, pd.Series(along.values, dtype=object), "raw")
-    return Surface(along, lines, curves.reshape(len(lines.values), len(base), -1).mean(axis=1))
+    surfaces = [
+        _tabulated(ctx, positions, along, lines)
+        for along, lines in product(_axes(ctx, many, _MOST_RANGES), _axes(ctx, few, _MOST_LEVELS))
+        if min(len(along.values), len(lines.values)) >= 2
+    ]
+
+    def evidence(surface: Surface) -> float:
+        n_cycles = sum(isinstance(axis, CycleAxis) for axis in (surface.along, surface.lines))
+        return float(surface.interaction_variance * _CALENDAR_HANDICAP**n_cycles)
+
+    return max(surfaces, key=evidence, default=None)
 
 
 def share_beyond_log_odds(surface: Surface) -> float:
@@ -99,14 +167,34 @@ def share_beyond_log_odds(surface: Surface) -> float:
     angles = angle(surface.means.round(9).clip(0, 1))
     n_lines = len(surface.lines.values)
     root_weights = np.sqrt(np.outer(surface.lines.shares, surface.along.shares))
-    interaction = surface.means - np.average(surface.means, axis=0, weights=surface.lines.shares)
-    interaction -= np.average(interaction, axis=1, weights=surface.along.shares, keepdims=True)
 
     def misfit(effects: Floats) -> Floats:
         return (root_weights * (angle(expit(effects[:n_lines, None] + effects[n_lines:])) - angles)).ravel()
 
     unexplained = 2 * least_squares(misfit, np.zeros(sum(angles.shape)), max_nfev=30).cost
-    return round(float(min(unexplained / max(np.square(root_weights * interaction).sum(), 1e-18), 1)), 3)
+    return round(float(min(unexplained / max(surface.interaction_variance, 1e-18), 1)), 3)
+
+
+def _tabulated(ctx: Context, positions: Ints, along: GridAxis, lines: GridAxis) -> Surface:
+    n_lines = len(lines.values)
+    curves = along.raw_predictions(ctx, lines.set_in(ctx.X.iloc[positions], positions), np.tile(positions, n_lines))
+    return Surface(along, lines, curves.reshape(n_lines, len(positions), -1).mean(axis=1))
+
+
+def _axes(ctx: Context, column: Column, most_ranges: int) -> list[GridAxis]:
+    """One for each way in which the model reads the column. Only a date can have several."""
+    reading = shared.date_reading(ctx, column.name)
+    axes: list[GridAxis] = [_cycle_axis(ctx, column, cycle) for cycle in reading.cycles]
+    if reading.follows_calendar:
+        axes.append(_grid_axis(ctx, column, most_ranges))
+    return axes
+
+
+def _cycle_axis(ctx: Context, column: Column, cycle: shared.Cycle) -> CycleAxis:
+    places, codes, counts = np.unique(cycle.places(column), return_inverse=True, return_counts=True)
+    is_common = counts >= FEWEST_ROWS
+    weights = np.bincount(codes, ctx.weights)[is_common]
+    return CycleAxis(column, places[is_common].tolist(), weights / weights.sum(), cycle)
 
 
 def _unfitness_for_lines(column: Column) -> tuple[bool, bool, int]:
