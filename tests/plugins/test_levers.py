@@ -170,3 +170,9 @@ def test_every_model_of_the_zoo_agrees_with_its_own_curve(name):
     _, _, tables = run([{"column": column, "to": 0.5}], case.model, case.X_valid, {"X_train": case.X_train}, worth=1)
     expected = explainer.ice(case.X_valid, column, [0.5])[:, 0] - explainer.predict(case.X_valid)
     assert tables["effects"]["effect"].iloc[0] == pytest.approx(expected.mean(), abs=1e-7)
+
+
+def test_a_pair_is_judged_on_the_finite_values():
+    rows = X.assign(size=X["size"].mask(X.index < 10, np.inf), plan=np.where(X["size"] > 50, "basic", X["plan"]))
+    report = run([GOLD], lambda rows: sales(rows.assign(size=rows["size"].clip(upper=100))), rows)[0]
+    assert report.findings[0]["features"] == ["plan", "size"]
