@@ -1,4 +1,4 @@
-"""Keeps arrows, signs and comparisons the right way round beside right-to-left names.
+"""Keeps sentences, arrows, signs and comparisons the right way round beside right-to-left names.
 
 Unicode's bidirectional algorithm draws the punctuation and numbers that follow such a name into its run, so "A → B"
 shows B first and "A: −3" loses its sign. An invisible left-to-right mark after the name ends the run there.
@@ -16,7 +16,9 @@ _END_OF_NAME = re.compile(
     rf"(?P<gap>(?:&#?\w+;|(?![{_SCRIPTS}])[\W\d_])*)(?=(?P<more>[{_SCRIPTS}])?)"
 )
 _OPERATOR = r"[<>=±×÷\u2190-\u22ff\u27f0-\u27ff]|&[lg]t;|\+\d|\s-\d"
-_BETWEEN_NAMES = re.compile(rf"{_OPERATOR}|[,;:]\s|%|\(\d|\d–")
+# What a report puts between two names. Numbers and brackets alone lie within one, as in "two years (24 months)".
+_BETWEEN_NAMES = re.compile(rf"{_OPERATOR}|[,;:.?!]\s|[“”·]")
+_INITIAL = re.compile(rf"(?<![\w.\"'])[{_SCRIPTS}]\. [{_SCRIPTS}]")  # its full stop ends no sentence
 _AFTER_NAMES = re.compile(rf"{_OPERATOR}|\d")
 _ENTITY = re.compile(r"&(?![lg]t;)#?\w+;")
 _ALT_TEXT = re.compile(r'(?<= alt=")[^"]*')
@@ -27,6 +29,8 @@ def marked(text: str) -> str:
     """For a left-to-right line. The text may hold HTML entities."""
 
     def end_run(found: re.Match[str]) -> str:
+        if _INITIAL.match(text, found.start()):
+            return found[0]
         separator = _BETWEEN_NAMES if found["more"] else _AFTER_NAMES
         ends_here = separator.search(_ENTITY.sub("", found["gap"]))
         return f"{found['name']}{MARK}{found['gap']}" if ends_here else found[0]

@@ -23,7 +23,13 @@ LINES = {
     f"{LOW} (40%), {HIGH} (30%)": f"{LOW[::-1]}(40%),{HIGH[::-1]}(30%)",
     f"{LOW} {HIGH} = 2": f"{HIGH[::-1]}{LOW[::-1]}=2",
     f"{LOW} 5 → {LOW} 7": f"5{LOW[::-1]}→7{LOW[::-1]}",
+    f"was “{LOW}”. {HIGH} = 2": f"was“{LOW[::-1]}”.{HIGH[::-1]}=2",
+    f"from {LOW}. {HIGH} is": f"from{LOW[::-1]}.{HIGH[::-1]}is",
+    f"is {LOW}? {HIGH} is": f"is{LOW[::-1]}?{HIGH[::-1]}is",
+    f"in “{LOW}” {HIGH} is": f"in“{LOW[::-1]}”{HIGH[::-1]}is",
 }
+# Single names, which read from right to left as a whole.
+NAMES = [f"{LOW} (24 {HIGH})", f"{LOW} (24) {HIGH}", f"{LOW} 10% {HIGH}", f"{LOW} 10–20 {HIGH}", f"ד. {HIGH}"]
 LEFT_TO_RIGHT = """element => {
     const node = element.firstChild, range = document.createRange();
     const left = at => (range.setStart(node, at), range.setEnd(node, at + 1), range.getBoundingClientRect().left);
@@ -56,6 +62,17 @@ def test_on_the_page_and_in_a_plugin_s_template(rng, visit, tmp_path):
     page, _ = visit(report.save(tmp_path / "lines.html"))
     shown = [line.evaluate(LEFT_TO_RIGHT) for line in page.locator("#section-1 .text").all()]
     assert shown == [*lines.values(), LINES[f"{LOW} → {HIGH}"]]
+
+
+def test_a_name_with_numbers_or_an_initial_keeps_its_words_in_order(rng, visit, tmp_path):
+    report = report_of(rng, [Text(f"{ARABIC} = {name} adds 3") for name in NAMES])
+    page, _ = visit(report.save(tmp_path / "names.html"))
+    shown = [line.evaluate(LEFT_TO_RIGHT) for line in page.locator("#section-1 .text").all()]
+
+    def letters(text):
+        return "".join(filter(str.isalpha, text))
+
+    assert list(map(letters, shown)) == [f"{ARABIC[::-1]}{letters(name)[::-1]}adds" for name in NAMES]
 
 
 def test_the_owner_s_right_to_left_prose_stays_as_written(rng):
