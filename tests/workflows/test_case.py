@@ -167,3 +167,20 @@ def test_the_command_writes_one_page(tmp_path):
     (page,) = pypdf.PdfReader(tmp_path / "case.pdf").pages
     for expected in ("00007", "It sets the price.", "118 other cases", f"{PRICE.predict(X)[7]:,.0f}"):
         assert expected in " ".join(page.extract_text().split())
+
+
+@pytest.mark.parametrize("is_free_text", [False, True])
+@pytest.mark.parametrize("form", ["{stem} {kind}", "{stem} {kind} {stem}"])
+def test_long_values_keep_the_words_that_tell_them_apart(form, is_free_text):
+    stem = "The household subscribes to the standard residential package delivered by way of"
+    plans = [form.format(stem=stem, kind=kind) for kind in ("fibre", "copper")] * 30
+    rows = pd.DataFrame({"plan": [f"{plan} {row}" for row, plan in enumerate(plans)] if is_free_text else plans})
+
+    def model(rows):
+        return rows["plan"].str.contains("fibre") * 10.0
+
+    compared = text(reportgen.case(model, rows, 0, against=1))
+    assert re.search(r"comes from plan, [^,]*fibre[^,]* instead of [^,]*copper", compared)
+    assert stem not in compared
+    if not is_free_text:
+        assert re.search(r"raises it most is plan \([^)]*fibre", text(reportgen.case(model, rows, 0)))

@@ -19,6 +19,7 @@ from reportgen.workflows.case.factors import Breakdown, Rounded, differing, roun
 _SPOKEN_FACTORS = 3
 _MOST_UNUSUAL = 4
 _LONGEST_VALUE = 60
+_MOST_LEVELS_TOLD_APART = 100
 _OFTEN = f"{LEVEL * 10:.0f} times in 10"
 
 
@@ -81,7 +82,7 @@ class Script:
             sentences.append(f"The model's own answer is {_quoted(facts.decision)}.")
         spoken = list(self._factors.effects.items())[:_SPOKEN_FACTORS] if self._factors else []
         for verb, sign in (("raise", 1), ("lower", -1))[:: 1 if spoken and spoken[0][1] > 0 else -1]:
-            if named := [f"{self._ctx.label(n)} ({self._value(n, facts.row)})" for n, e in spoken if e * sign > 0]:
+            if named := [f"{self._ctx.label(n)} ({self._value(n)})" for n, e in spoken if e * sign > 0]:
                 sentences.append(f"What {verb}s it most is {words.listed(named)}.")
         return " ".join(sentences)
 
@@ -108,7 +109,7 @@ class Script:
     def factors(self) -> Ledger | None:
         if self._factors is None:
             return None
-        values = {name: (self._value(name, self._facts.row),) for name in self._factors.effects}
+        values = {name: (self._value(name),) for name in self._factors.effects}
         return self._ledger(self._factors, values, "A typical case", "All other inputs together", reasons=True)
 
     def contrast(self) -> Ledger | None:
@@ -192,17 +193,26 @@ class Script:
     def _reason(self, name: Hashable, effect: float) -> str:
         return (self._ctx.settings(name).reason or "") if effect * self._facts.adverse_sign > 0 else ""
 
-    def _value(self, name: Hashable, row: int, *, in_full: bool = False) -> str:
-        column = self._ctx.column(name)
-        value = column.values.iloc[row]
-        text = words.shortened([str(value) if in_full else column.spell(value)], _LONGEST_VALUE)[0]
-        return text if column.values.iloc[[row]].isna().all() else f"{text} {column.unit}".strip()
+    def _value(self, name: Hashable) -> str:
+        return self._values(name, [self._facts.row])[0]
 
     def _pair(self, name: Hashable) -> tuple[str, ...]:
-        """The other case's value and this one's, with more digits if they would read the same."""
-        rows = (self._facts.against or 0, self._facts.row)
-        in_full = self._value(name, rows[0]) == self._value(name, rows[1])
-        return tuple(self._value(name, row, in_full=in_full) for row in rows)
+        """The other case's value and this one's."""
+        return self._values(name, [self._facts.against or 0, self._facts.row])
+
+    def _values(self, name: Hashable, rows: list[int]) -> tuple[str, ...]:
+        """With more digits if they would read alike, and cut so that none reads as the other or as another level."""
+        column = self._ctx.column(name)
+        values = [column.values.iloc[row] for row in rows]
+        texts = list(map(column.spell, values))
+        if len(set(texts)) < len(texts):
+            texts = list(map(str, values))
+        has_levels = column.kind == "category" and not column.always_new
+        levels = column.plain().value_counts().index[:_MOST_LEVELS_TOLD_APART] if has_levels else ()
+        cuts = words.shortened([*texts, *map(column.spell, levels)], _LONGEST_VALUE)
+        return tuple(
+            cut if pd.isna(value) else f"{cut} {column.unit}".strip() for value, cut in zip(values, cuts, strict=False)
+        )
 
     def _side(self) -> str:
         excess = self._facts.prediction - (self._facts.threshold or 0)
