@@ -30,7 +30,12 @@ def test_a_line_moves_by_its_slope_times_the_mean_error():
 
 def test_a_jagged_model_gets_a_warning_that_names_the_column():
     record = review(DecisionTreeRegressor(random_state=0), np.sin(100 * X["rough"]))
-    assert [(found["code"], found["features"]) for found in record["findings"]] == [("unstable-predictions", ["rough"])]
+    (finding,) = record["findings"]
+    assert (finding["code"], finding["features"]) == ("unstable-predictions", ["rough"])
+    # An error e moves sin(100x) by 2|sin(50e)cos(100x + 50e)|, and the sine's own standard deviation is 1/sqrt(2).
+    errors = np.random.default_rng(1).normal(0, 0.02 * 0.5, 10_000)
+    expected = 2 * np.abs(np.sin(50 * errors)).mean() * 2 / np.pi * np.sqrt(2)
+    assert (finding["value"], finding["limit"]) == (pytest.approx(expected, rel=0.1), 0.1)
 
 
 def test_codes_are_not_nudged():

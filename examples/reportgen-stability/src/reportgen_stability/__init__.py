@@ -35,17 +35,20 @@ class Stability(Plugin):
 
     @hookimpl
     def section(self, ctx: Context) -> Section:
-        names, trial = measured_columns(ctx), Trial(ctx, self.rows)
+        names = measured_columns(ctx)
+        trial = Trial(ctx, self.rows)
         if not names or not trial.spread:
             raise Skip("No column of measurements moves the prediction, so there is nothing to nudge.")
         responses = {times: trial.respond(names, times * self.noise) for times in _MULTIPLES}
         curve = pd.DataFrame([{"noise": times * self.noise, "move": r.move.value} for times, r in responses.items()])
-        alone = pd.DataFrame({"feature": names, "move": [trial.respond([n], self.noise).move.value for n in names]})
-        alone = alone.sort_values("move", ascending=False, kind="stable")
-        move, flipped, worst = responses[1].move, responses[1].flipped, alone["feature"].iloc[0]
+        moves = [trial.respond([name], self.noise).move.value for name in names]
+        by_column = pd.DataFrame({"feature": names, "move": moves}).sort_values("move", ascending=False, kind="stable")
+        worst = by_column["feature"].iloc[0]
+        move = responses[1].move
+        flipped = responses[1].flipped
 
         def size(change: float) -> str:
-            return ctx.show_change(change, signed=False)
+            return ctx.predicts.show_change(change, signed=False)
 
         answer = (
             f"Input errors of {words.percent(self.noise)} move the prediction by {size(move.value)} on average, "
@@ -55,7 +58,17 @@ class Stability(Plugin):
         findings = []
         if move.interval()[0] > self.limit * trial.spread:
             advice = f"It is most sensitive to {ctx.label(worst)}: check how exactly that is measured."
-            findings.append(Finding("unstable-predictions", "warning", f"{answer} {advice}", [worst], evidence="curve"))
+            findings.append(
+                Finding(
+                    "unstable-predictions",
+                    "warning",
+                    f"{answer} {advice}",
+                    [worst],
+                    evidence="curve",
+                    value=move.value / trial.spread,
+                    limit=self.limit,
+                )
+            )
 
         def draw(ax: Axes, data: pd.DataFrame) -> None:
             ax.plot(data["noise"], data["move"], marker="o", label="Mean move")
@@ -68,5 +81,5 @@ class Stability(Plugin):
         note = f"The limit applies at errors of {words.percent(self.noise)}. From {words.count(trial.rows, 'row')}."
         chart = Figure("curve", curve, draw, f"The mean move against the size of the errors. {answer}", note=note)
         headers = {"feature": "Column", "move": "Mean move"}
-        table = Table("columns", alone, "One column at a time", headers=headers, formats={"move": size}, most=6)
+        table = Table("columns", by_column, "One column at a time", headers=headers, formats={"move": size}, most=6)
         return Section(answer + decisions, [chart, table], findings, methods=_METHODS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen import Column, Context, metrics, shared
+from reportgen import Column, Context, metrics, shared, stats
 from reportgen.arrays import Floats
 
 _MOST_COLUMNS = 12
@@ -27,13 +27,14 @@ class Trial:
     """One sample of rows. Each column has its own fixed errors, so that runs differ only in what is asked."""
 
     def __init__(self, ctx: Context, most: int) -> None:
-        self._ctx, self._positions = ctx, ctx.sample("stability", most)
-        self._X, self._weights = ctx.X.iloc[self._positions], ctx.weights[self._positions]
+        self._ctx = ctx
+        self._positions = ctx.sample("stability", most)
+        self._X = ctx.X.iloc[self._positions]
+        self._weights = ctx.weights[self._positions]
         self._before = shared.predictions(ctx)[self._positions]
-        self._decided = None if ctx.task == "regression" else ctx.explainer.decide(self._X)
+        self._decided = ctx.explainer.decide(self._X) if ctx.predicts.is_class else None
         self.rows = len(self._positions)
-        centred = self._before - metrics.mean(self._before, self._weights).value
-        self.spread = float(np.sqrt(metrics.mean(centred**2, self._weights).value))
+        self.spread = float(np.sqrt(stats.variance(self._before, self._weights)))
 
     def respond(self, names: Sequence[Hashable], noise: float) -> Response:
         X = self._X.copy()
@@ -45,7 +46,8 @@ class Trial:
         return Response(move, float(np.average(self._ctx.explainer.decide(X) != self._decided, weights=self._weights)))
 
     def _nudged(self, column: Column, noise: float) -> Floats:
-        finite, values = _finite(column), column.numbers()[self._positions]
+        finite = _finite(column)
+        values = column.numbers()[self._positions]
         errors = self._ctx.rng(f"stability of {column.name}").normal(0, noise * _quartile_range(finite), self.rows)
         nudged = np.clip(values + errors, finite.min(), finite.max())
         return np.where(np.isfinite(values), nudged if (finite % 1).any() else nudged.round(), values)
