@@ -120,9 +120,9 @@ class Surface:
             nearest[kept] = -1
             kept.append(int(nearest.argmax()))
         kept.sort()
-        return Surface(self.along, self.lines.taking(kept), self.means[kept])._in_order()
+        return Surface(self.along, self.lines.taking(kept), self.means[kept]).without_zigzags()
 
-    def _in_order(self) -> "Surface":
+    def without_zigzags(self) -> "Surface":
         """Levels that have no order of their own go from the highest prediction down, so that lines do not zigzag."""
         if self.along.column.kind != "category":
             return self
