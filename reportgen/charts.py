@@ -1,5 +1,6 @@
 """Help for a figure's `draw`, so that all charts look alike and follow the owner's colours."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -44,6 +45,8 @@ INK, GREY, PALE = "#1d2733", "#6b7683", "#c9d0d8"
 DASHES = ("-", "--", "-.", ":")  # so that colour is never the only signal
 
 Side = Literal["x", "y"]
+
+_MOST_DATE_TICKS = 4
 
 
 class PlainFormatter(ScalarFormatter):
@@ -118,13 +121,15 @@ def percent_axis(ax: Axes, side: Side) -> None:
 def outcome_axis(ax: Axes, side: Side, ctx: Context, *, change: bool = False, label: str | None = None) -> None:
     """An axis of predictions, or with `change` of differences between them."""
     axis = getattr(ax, f"{side}axis")
-    if ctx.task == "regression":
-        name, unit = words.shortened([ctx.target], 24)[0], words.shortened([ctx.unit], 20)[0]
-    else:
+    predicts = ctx.predicts
+    if predicts.is_class:
         name = f"probability of “{words.shortened([ctx.explained_class], 18)[0]}”"
-        unit = "points" if change else ""
-        axis.set_major_formatter(PlainFormatter(100, "" if change else "%"))
-    text = label or (f"Change in {name}" if change else name if ctx.task == "regression" else words.capital(name))
+        title = words.capital(name)
+        axis.set_major_formatter(PlainFormatter(predicts.change_factor, "" if change else "%"))
+    else:
+        name = title = words.shortened([ctx.target], 24)[0]
+    text = label or (f"Change in {name}" if change else title)
+    unit = words.shortened([predicts.change_unit if change else ctx.unit], 20)[0]
     axis.set_label_text(f"{text} ({unit})" if unit else text)
 
 
@@ -140,7 +145,8 @@ def column_axis(ax: Axes, side: Side, column: Column) -> None:
             ConciseDateFormatter(locator, formats=formats, zero_formats=formats, show_offset=False)
         )
         ticks = locator()
-        axis.set_major_locator(FixedLocator(list(ticks[:: -(-len(ticks) // 4) or 1])))
+        step = math.ceil(len(ticks) / _MOST_DATE_TICKS) or 1
+        axis.set_major_locator(FixedLocator(list(ticks[::step])))
     elif not (column.counts.index.to_numpy(float).round() != column.counts.index.to_numpy(float)).any():
         axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         axis.set_major_formatter(FuncFormatter(lambda value, _: column.spell(value)))

@@ -27,6 +27,7 @@ _MOST_ROWS = 20_000
 _FEWEST_FOR_DIFFICULTY = 100
 _MOST_FITTED = 2000
 _MOST_COLUMNS = 10
+_NEGLIGIBLE_SPREAD = 1e-6  # of the mean prediction
 _DECIMALS = 12  # so that ties stay tied, in whichever order the trees were added up
 
 
@@ -89,7 +90,7 @@ def calibrate(ctx: Context, rows: Ints, like: Calibration | None = None) -> Cali
     rows = ctx.rng("calibration").permutation(np.asarray(rows, np.intp))[:_MOST_ROWS]
     explainer, truth, weights = ctx.explainer, ctx.truth[rows], ctx.weights[rows]
     predicted = shared.predictions_all(ctx)[rows]
-    if ctx.task != "regression":
+    if ctx.predicts.is_class:
         scores = (1 - predicted[np.arange(len(rows)), truth.astype(np.intp)]).round(_DECIMALS)
         return Calibration(explainer, "probability", rows, scores, weights)
 
@@ -97,7 +98,8 @@ def calibrate(ctx: Context, rows: Ints, like: Calibration | None = None) -> Cali
     if like is not None:
         return replace(like, rows=rows, scores=errors / like.scale(X, predicted), weights=weights)
     never_negative = len(rows) >= _FEWEST_FOR_DIFFICULTY and bool(truth.min() >= 0)
-    if explainer.bagged and len(rows) and (spread := explainer.tree_spread(X)).mean() > 1e-6 * np.abs(predicted).mean():
+    has_spread = explainer.capabilities.spread and len(rows)
+    if has_spread and (spread := explainer.tree_spread(X)).mean() > _NEGLIGIBLE_SPREAD * np.abs(predicted).mean():
         floor = _floor(spread)
 
         def floored(rows: pd.DataFrame, _: Floats) -> Floats:

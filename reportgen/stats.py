@@ -46,18 +46,28 @@ def mean_with_bounds(values: Floats, weights: Floats, chance: float = 0.025) -> 
     return found.value, found.value - reach, found.value + reach
 
 
-def bin_edges(values: Floats, many: int) -> Floats:
-    """The upper ends of bins of about equal size, but for the last. With few distinct values, each is an edge."""
+def bin_edges(values: Floats, many: int, fewest: int = 0) -> Floats:
+    """The upper ends of bins of about equal size, but for the last. With few distinct values, each is an edge.
+
+    A bin of under `fewest` values joins the one above it, or if it is the last, the one below.
+    """
     finite = values[np.isfinite(values)]
-    distinct = np.unique(finite)
-    return (
-        np.unique(np.quantile(finite, np.arange(1, many) / many, method="lower")) if len(distinct) > many else distinct
-    )
+    edges = np.unique(finite)
+    if len(edges) > many:
+        edges = np.unique(np.quantile(finite, np.arange(1, many) / many, method="lower"))
+    if not fewest:
+        return edges
+    kept, already_binned = [], 0
+    for edge, at_or_below in zip(edges, np.searchsorted(np.sort(finite), edges, "right"), strict=True):
+        if min(at_or_below - already_binned, len(finite) - at_or_below) >= fewest:
+            kept.append(edge)
+            already_binned = at_or_below
+    return np.array(kept, float)
 
 
-def binned(values: Floats, many: int) -> Ints:
-    """Each value's bin, among bins of about equal size. Ties stay together, and missing values have the last bin."""
-    return np.where(np.isnan(values), many + 1, np.searchsorted(bin_edges(values, many), values))
+def binned(values: Floats, many: int, fewest: int = 0) -> Ints:
+    """Each value's bin, among those of `bin_edges`. Ties stay together, and missing values have the last bin."""
+    return np.where(np.isnan(values), many + 1, np.searchsorted(bin_edges(values, many, fewest), values))
 
 
 def beyond_range(values: Floats, seen: Floats) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, softmax
+from sklearn import config_context
 from sklearn import metrics as oracle
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
@@ -16,7 +17,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import reportgen
 from reportgen import Context, Figure, InputError, KeyFigure, Table
-from reportgen_plugins.performance import Performance, scores
+from reportgen.metrics import metrics_for
+from reportgen_plugins.performance import Performance
 
 pytestmark = pytest.mark.filterwarnings("error")
 COLUMNS = ["a", "b", "c"]
@@ -102,20 +104,20 @@ def test_without_training_rows_the_challenger_never_sees_the_rows_it_is_scored_o
     assert "overfitting" in found.gaps[0]
 
 
+SHARES = [name for name, metric in metrics_for("binary").items() if metric.scale in ("rate", "index")]
+
+
 @pytest.mark.parametrize(
-    ("task", "name"), [("regression", "rmse"), ("regression", "r2")] + [("binary", n) for n in scores.SHARES]
+    ("task", "name"), [("regression", "rmse"), ("regression", "r2")] + [("binary", name) for name in SHARES]
 )
 def test_intervals_cover_on_small_samples(task, name):
     X, y = rows(20_000, 1, task)
     ctx = Context(signal if task == "regression" else classifier(signal), X, y, weights="w")
-    decided = None if task == "regression" else ctx.explainer.decide(X)
-    everyone = scores.Answers(ctx.truth, ctx.weights, ctx.explainer.predict_all(X), decided)
-    true, samples = (
-        scores.estimate(ctx, name, everyone).value,
-        np.random.default_rng(0).integers(20_000, size=(600, 80)),
-    )
-    found = [scores.score(ctx, name, everyone.take(sample)) for sample in samples]
-    assert 0.91 <= np.mean([one.low <= true <= one.high for one in found]) <= 0.985
+    metric, everyone = ctx.predicts.metrics[name], (ctx.truth, ctx.explainer.predict_all(X), ctx.weights)
+    true = metric(*everyone).value
+    samples = np.random.default_rng(0).integers(20_000, size=(600, 80))
+    scores = [metric.score(*(part[sample] for part in everyone)) for sample in samples]
+    assert 0.91 <= np.mean([score.low <= true <= score.high for score in scores]) <= 0.985
 
 
 def test_a_perfect_score_on_few_rows_is_not_shown_as_certain():
@@ -263,3 +265,63 @@ def test_one_of_several_classes_being_overstated_is_miscalibration():
     found = section(lambda X: 0.8 * softmax(X.to_numpy(), axis=1) + [0, 0, 0.2, 0], X, y)
     assert codes(found) == ["miscalibrated"]
     assert "the target is 2" in found.findings[0].message
+
+
+def test_findings_carry_what_was_measured_and_its_limit():
+    def only(found):
+        (finding,) = found.findings
+        return finding.value, finding.limit
+
+    X, y = rows(1500)
+    unrelated = section(lambda X: X["c"].to_numpy(), X, y)
+    assert only(unrelated) == pytest.approx(tuple(table(unrelated, "metrics").loc["rmse", ["value", "constant"]]))
+    missed = section(signal, X, y, config={"thresholds": {"mse": 3, "mae": 0.5, "r2": 0.99}})
+    assert only(missed) == pytest.approx((oracle.mean_absolute_error(y, signal(X)), 0.5))
+    model, train = fitted(DecisionTreeRegressor, "regression")
+    loose = section(model, X, y, **train)
+    rmse = table(loose, "metrics").loc["rmse"]
+    assert only(loose) == pytest.approx((1 - (rmse["challenger"] / rmse["value"]) ** 2, 0.25))
+    X, y = rows(1500, task="binary")
+    skewed = section(classifier(lambda X: signal(X) + 4), X, y)
+    assert only(skewed) == pytest.approx((expit(signal(X) + 4).mean() - y.mean(), 0.05))
+
+
+def test_the_tables_on_the_page_hold_numbers_and_print_each_by_its_metric():
+    X, y = rows(400, task="binary")
+    config = {"thresholds": {"recall": 0.5}}
+    report = reportgen.explain(classifier(signal), X, y, plugins=["performance"], config=config, strict=True)
+    tables, page = report.to_dict()["sections"][0]["tables"], report.to_html()
+    recall = next(row for row in tables["results"] if row["metric"] == "recall")
+    assert tables["verdicts"][0]["value"] == recall["value"] == pytest.approx(oracle.recall_score(y, signal(X) > 0))
+    assert f"{recall['low']:.1%} to {recall['high']:.1%}" in page
+    assert "at least 50.0%" in page
+    counts = oracle.confusion_matrix(y, signal(X) > 0)
+    assert [[row["decided 0"], row["decided 1"]] for row in tables["matrix"]] == counts.tolist()
+    assert f"{counts[1, 1]} ({recall['value']:.0%})" in page
+
+
+def test_a_cross_fitted_constant_ranks_nothing():
+    found = section(classifier(signal), *rows(103, task="binary"))
+    assert table(found, "metrics").loc["auc", "constant"] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("with_training_rows", [False, True])
+def test_the_challenger_reads_levels_and_gaps_and_is_not_steered_by_stray_values(with_training_rows):
+    rng = np.random.default_rng(0)
+    X, y = rows(2000)
+    X["shop"] = rng.choice(np.array(["north", "south", None]), len(X))
+    X.loc[::4, "c"] = np.nan
+    y += 3 * X["shop"].isna() - 3 * (X["shop"] == "north") + 3 * X["c"].isna()
+    X.loc[[1, 1001], "a"] = 1e12
+    X.loc[1500, "shop"] = "unseen"
+    train = {"X_train": X[:1000], "y_train": y[:1000]} if with_training_rows else {}
+    with config_context(transform_output="pandas"):
+        found = section(lambda X: X["b"].to_numpy(), X[1000:], y[1000:], **train)
+    assert table(found, "metrics").loc["rmse", "challenger"] == pytest.approx(1, abs=0.12)
+
+
+def test_the_challenger_copes_with_text_alone_and_with_classes_rarer_than_the_folds():
+    X = pd.DataFrame({"word": ["p"] * 30 + ["q"] * 30 + ["r"] * 2})
+    y = X["word"].map({"p": 0, "q": 1, "r": 2})
+    found = section(lambda X: np.tile([0.5, 0.4, 0.1], (len(X), 1)), X, y)
+    assert table(found, "metrics").loc["accuracy", "challenger"] >= 60 / 62

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from reportgen import Context, charts
-from reportgen_plugins.performance import scores
+from reportgen import Context, charts, words
+from reportgen.metrics import Metric
 
 
 def fit(ctx: Context, ax: Axes, bands: pd.DataFrame) -> None:
@@ -28,10 +28,10 @@ def residuals(ctx: Context, ax: Axes, bars: pd.DataFrame) -> None:
     ax.set_ylabel("Share of rows")
 
 
-def roc(decision: tuple[float, float], ax: Axes, curve: pd.DataFrame) -> None:
+def roc(operating_point: tuple[float, float], ax: Axes, curve: pd.DataFrame) -> None:
     _diagonal(ax, [0, 1])
     ax.plot(curve["false_positive_rate"], curve["true_positive_rate"], color=charts.MAIN)
-    ax.plot(*decision, "D", color=charts.CONTRAST, markersize=5, markeredgecolor="white", markeredgewidth=0.6)
+    ax.plot(*operating_point, "D", color=charts.CONTRAST, markersize=5, markeredgecolor="white", markeredgewidth=0.6)
     _shares(ax, "False positive rate", "True positive rate")
 
 
@@ -50,13 +50,13 @@ def classes(ax: Axes, table: pd.DataFrame) -> None:
     ax.set(xlim=(0, 1), xlabel="Recall")
 
 
-def periods(name: str, overall: float, ax: Axes, table: pd.DataFrame) -> None:
+def periods(metric: Metric, overall: float, ax: Axes, table: pd.DataFrame) -> None:
     places = np.arange(len(table))
     ax.axhline(overall, color=charts.GREY, linewidth=0.9, linestyle="--")
     _dots(ax, places, table["value"], table)
     ax.set_xticks(places, [textwrap.fill(period, 90 // len(table)) for period in table["period"]])
-    ax.set(xlim=(-0.5, len(table) - 0.5), ylabel=textwrap.fill(scores.heading(name), 18))
-    if name in scores.RATES:
+    ax.set(xlim=(-0.5, len(table) - 0.5), ylabel=textwrap.fill(words.capital(metric.full_label), 18))
+    if metric.scale == "rate":
         charts.percent_axis(ax, "y")
 
 

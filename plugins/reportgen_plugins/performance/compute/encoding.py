@@ -1,0 +1,75 @@
+"""Turns any columns into terms that a linear model can take."""
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Context
+from reportgen.arrays import Floats, Ints
+from reportgen.columns import type_code
+from reportgen.privacy import FEWEST_ROWS
+
+_MOST_TEXT_COLUMNS = 100
+_MOST_LEVELS = 20
+_BULK = (0.01, 0.5, 0.99)  # its low end, middle and high end
+
+
+def design_matrix(ctx: Context, X: pd.DataFrame, n_known: int) -> Floats:
+    """Rows by terms, all finite and of like size. Only the first `n_known` rows set scales, and no target is used."""
+    from sklearn import config_context
+
+    is_number = np.array([type_code(dtype) in "iufb" for dtype in X.dtypes])
+    numbers = [X.loc[:, is_number].to_numpy(float, na_value=np.nan)]
+    level_codes = []
+    for position in np.flatnonzero(~is_number)[:_MOST_TEXT_COLUMNS]:
+        column = ctx.column(ctx.features[position])
+        values = X.iloc[:, position]
+        if column.kind == "category":
+            level_codes.append(pd.factorize(column.plain(values))[0])
+        else:
+            numbers.append(column.numbers(values))
+    with config_context(transform_output="default"):  # whatever the user has set
+        terms = _numeric_terms(np.column_stack(numbers), n_known)
+        if level_codes:
+            terms.append(_one_hot(np.column_stack(level_codes), n_known))
+    matrix = np.hstack(terms)
+    varies = np.ptp(matrix[:n_known], axis=0) > 0
+    return np.ascontiguousarray(matrix[:, varies])  # folds take whole rows
+
+
+def _numeric_terms(numbers: Floats, n_known: int) -> list[np.ndarray]:
+    """The numbers standardised, with the median in their gaps, and a flag for each column that often has a gap."""
+    from sklearn.impute import SimpleImputer
+    from sklearn.preprocessing import StandardScaler
+
+    if not numbers.shape[1]:
+        return []
+    is_gap = ~np.isfinite(numbers)
+    centred = _winsorised(np.where(is_gap, np.nan, numbers), n_known)
+    # The median is zero by now, and the imputer's own way to it is slow on thousands of columns.
+    imputer = SimpleImputer(strategy="constant", fill_value=0, keep_empty_features=True, copy=False)
+    filled = imputer.fit_transform(centred)
+    scaled = StandardScaler(copy=False).fit(filled[:n_known]).transform(filled)
+    return [scaled, is_gap[:, is_gap[:n_known].sum(axis=0) >= FEWEST_ROWS]]
+
+
+def _winsorised(numbers: Floats, n_known: int) -> Floats:
+    """Distances from the median, in widths of the bulk. Values far beyond it are drawn in, so none steers the line."""
+    known = np.sort(numbers[:n_known], axis=0)  # gaps come last; np.nanquantile would loop over the columns
+    last_filled = np.maximum(np.count_nonzero(~np.isnan(known), axis=0) - 1, 0)
+    places = np.round(np.outer(_BULK, last_filled)).astype(np.intp)
+    low, median, high = np.nan_to_num(np.take_along_axis(known, places, axis=0))
+    width = np.where(high > low, high - low, np.maximum(np.abs(median), 1))
+    return (np.clip(numbers, low - width / 2, high + width / 2) - median) / width
+
+
+def _one_hot(level_codes: Ints, n_known: int) -> Floats:
+    """A term for each common level, and one for all the others."""
+    from sklearn.preprocessing import OneHotEncoder
+
+    encoder = OneHotEncoder(
+        min_frequency=FEWEST_ROWS,
+        max_categories=_MOST_LEVELS + 1,
+        handle_unknown="infrequent_if_exist",
+        sparse_output=False,
+    )
+    return encoder.fit(level_codes[:n_known]).transform(level_codes)

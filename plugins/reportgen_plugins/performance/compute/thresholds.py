@@ -1,0 +1,35 @@
+"""The model's scores against the owner's thresholds."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Context, InputError
+from reportgen.metrics import Score
+from reportgen_plugins.performance.compute.evaluation import require_metric
+
+_ROUNDING = 1e-12  # of the threshold
+
+
+def require_usable(ctx: Context) -> None:
+    for name, threshold in ctx.config.thresholds.items():
+        least, most = require_metric(ctx, name, "In the configuration's thresholds").bounds
+        if not least <= threshold <= most:
+            cure = "Write a share, such as 0.8 for 80%." if threshold > most else f"Give {least:g} or more."
+            raise InputError(f"The threshold for {name} is {threshold:g}, a value that the metric cannot take. {cure}")
+
+
+def judge(ctx: Context, scores: Mapping[str, Score]) -> pd.DataFrame:
+    """The measured value decides. `close` says that the threshold lies inside its interval."""
+    records = []
+    for name, threshold in ctx.config.thresholds.items():
+        score = scores[name]
+        margin = score.value - threshold if ctx.predicts.metrics[name].higher_is_better else threshold - score.value
+        result = "pass" if margin >= -_ROUNDING * abs(threshold) else "fail"
+        if np.isnan(score.value):
+            result = "not measurable"
+        close = bool(score.low < threshold < score.high)
+        records.append({"metric": name, "threshold": threshold, **asdict(score), "result": result, "close": close})
+    return pd.DataFrame(records, columns=["metric", "threshold", "value", "low", "high", "result", "close"])

@@ -1,0 +1,138 @@
+"""The section's charts, with their captions and reading notes."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Context, Figure, Table, words
+from reportgen_plugins.performance import plot
+from reportgen_plugins.performance.compute import curves
+from reportgen_plugins.performance.compute.answers import Answers
+from reportgen_plugins.performance.compute.calibration import Reliability
+from reportgen_plugins.performance.compute.evaluation import FEWEST_TO_CHART, Evaluation
+from reportgen_plugins.performance.exhibits import wording
+
+_HEIGHT = 2.1
+_MOST_CLASSES_DRAWN = 8
+_WITHIN_CHANCE = 0.05  # a p-value
+
+
+def fit_and_residuals(ctx: Context, model: Answers) -> list[Figure]:
+    if ctx.n_rows < FEWEST_TO_CHART:
+        return []
+    bias = np.average(model.truth - model.predicted, weights=model.weights)
+    bands = curves.fit_by_band(model)
+    ends = {end: bands[end].map(ctx.predicts.digits.coarse) for end in ("low", "high")}  # each is one row's outcome
+    return [
+        Figure(
+            "fit",
+            bands.assign(**ends),
+            lambda ax, _: plot.fit(ctx, ax, bands),
+            f"Actual against predicted {ctx.target}, in bands of the prediction.",
+            caption="Actual against predicted",
+            note="Each dot is a band of rows, and should lie on the dashes. Bars hold the middle 80% of outcomes.",
+            height=_HEIGHT,
+            across=2,
+        ),
+        Figure(
+            "residuals",
+            curves.residual_histogram(model),
+            partial(plot.residuals, ctx),
+            f"Histogram of actual less predicted {ctx.target}.",
+            caption="Size and direction of the errors",
+            note=f"Right of the dashes the model predicts too little. The mean is {ctx.show_change(bias)}. "
+            "The end bars include all rows beyond them.",
+            height=_HEIGHT,
+            across=2,
+        ),
+    ]
+
+
+def discrimination(ctx: Context, results: Evaluation, by_class: pd.DataFrame) -> list[Figure]:
+    """The ROC curve of two classes, or the weakest recalls of more."""
+    return _roc(ctx, results) if len(ctx.predicts.classes) == 2 else _recall(by_class)
+
+
+def calibration(ctx: Context, reliability: Reliability | None) -> list[Figure]:
+    if reliability is None:
+        return []
+    which = "its likeliest class" if reliability.label is None else f"“{reliability.label}”"
+    gap = ctx.show_change(reliability.error, signed=False)
+    noise = ", which sampling alone could give" if reliability.p_value > _WITHIN_CHANCE else ""
+    return [
+        Figure(
+            "calibration",
+            reliability.bands,
+            plot.calibration,
+            f"Actual rate against stated probability. They differ by {gap} on average.",
+            caption="Whether its probabilities hold (calibration)",
+            note=f"Bands of rows by the probability of {which}, with 95% intervals. They lie {gap} from the dashes "
+            f"on average{noise}.",
+            height=_HEIGHT,
+            across=2,
+        )
+    ]
+
+
+def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Figure | Table]:
+    if ctx.time is None or table.empty or table["value"].count() < 2:
+        return []
+    metric = results.headline
+    worst = table.loc[table["value"].idxmin() if metric.higher_is_better else table["value"].idxmax()]
+    left_out = ctx.n_rows - table["rows"].sum()
+    note = (
+        f"With 95% intervals; the dashes are all rows together. The weakest period is {worst['period']}, at "
+        f"{ctx.predicts.show_metric(metric, worst['value'])} on {words.count(worst['rows'], 'row')}."
+    )
+    if left_out:
+        note += f" Left out, as undated or in tiny periods: {words.count(left_out, 'row')}."
+    draw = partial(plot.periods, metric, results.scores[metric.name].value)
+    alt = f"The model's {metric.full_label} in each period."
+    caption = f"Results by period of {ctx.time.label}"
+    return [
+        Figure("by_period", table, draw, alt, caption=caption, note=note, height=1.5),
+        Table("periods", table, most=0),
+    ]
+
+
+def _roc(ctx: Context, results: Evaluation) -> list[Figure]:
+    if not results.outcome_varies or not ctx.predicts.has_probabilities or ctx.n_rows < FEWEST_TO_CHART:
+        return []
+    fpr, tpr = curves.operating_point(ctx, results.model)
+    auc = ctx.predicts.metrics["auc"].format(results.scores["auc"].value)
+    return [
+        Figure(
+            "roc",
+            curves.roc_curve(ctx),
+            partial(plot.roc, (fpr, tpr)),
+            f"ROC curve, with an area of {auc} under it.",
+            caption="How well it ranks (ROC curve)",
+            note=f"The dashes are chance. At the diamond, its own decisions find {words.percent(tpr)} of the rows "
+            f"that are {wording.explained_class(ctx)} and wrongly pick {words.percent(fpr)} of the others.",
+            height=_HEIGHT,
+            across=2,
+        )
+    ]
+
+
+def _recall(table: pd.DataFrame) -> list[Figure]:
+    if table.empty:
+        return []
+    caption = "How often it finds each class"
+    note = "The share of each class's rows that it decides rightly, with 95% intervals."
+    if len(table) > _MOST_CLASSES_DRAWN:
+        caption = f"The {_MOST_CLASSES_DRAWN} classes that it finds least often"
+        note += f" The other classes reach {words.percent(table['recall'].iloc[_MOST_CLASSES_DRAWN])} or more."
+    return [
+        Figure(
+            "recall",
+            table.head(_MOST_CLASSES_DRAWN),
+            plot.classes,
+            f"Recall by class. The lowest is {words.percent(table['recall'].iloc[0])}, for {table['class'].iloc[0]}.",
+            caption=caption,
+            note=note,
+            height=_HEIGHT,
+            across=2,
+        )
+    ]

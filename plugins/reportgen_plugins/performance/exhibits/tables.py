@@ -1,0 +1,174 @@
+"""The section's tables, with their captions and notes."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from reportgen import Context, Table, words
+from reportgen.metrics import Metric
+from reportgen_plugins.performance.compute import rivals
+from reportgen_plugins.performance.compute.evaluation import Evaluation, metric_table
+from reportgen_plugins.performance.exhibits import wording
+
+METHODS = (
+    "Metrics are measured on the held-out rows, with their weights, and decisions are the model's own. "
+    "Intervals come from each row's influence on the metric; they treat rows as independent, and are too narrow where "
+    "rows are related or a few errors dwarf the rest. The model and its rivals are compared row by row on squared "
+    "error, which for classes is the Brier score. The challenger is an untuned linear model of the same columns, so "
+    "beating it is a low bar. The score on training rows comes from at most 5,000 of them."
+)
+_WIDEST_MATRIX = 5
+_MOST_CONFUSION_CELLS = 1000
+_WEAKEST_CLASSES = 5
+_NEARLY_A_TRAINING_FOLD = 0.75  # of the rows
+
+Row = Mapping[str, Any]
+
+
+def metrics(ctx: Context, results: Evaluation) -> list[Table]:
+    known = ctx.predicts.metrics
+    data = metric_table(results)
+
+    def by_own_metric(key: str, row: Row) -> str:
+        return known[row["metric"]].format(row[key])
+
+    def interval(row: Row) -> str:
+        return wording.interval(known[row["metric"]], row["low"], row["high"])
+
+    values = data.columns.drop(["metric", "low", "high"])
+    meanings = [known[name].meaning for name in results.scores if known[name].meaning]
+    shown = Table(
+        "results",
+        data,
+        f"Results on {words.count(ctx.n_rows, 'held-out row')}",
+        headers={
+            "metric": "Metric",
+            "value": "Model",
+            "low": "95% interval",
+            "constant": "Constant",
+            "challenger": "Linear challenger",
+            "training": "Model on training rows",
+        },
+        formats={"metric": lambda name: _row_heading(ctx, known[name])},
+        row_formats={"low": interval, **{key: partial(by_own_metric, key) for key in values}},
+        most=len(data),
+        note=" ".join([*meanings, _how_rivals_were_fitted(ctx, results)]).strip(),
+    )
+    return [Table("metrics", data, most=0), shown]
+
+
+def thresholds(ctx: Context, verdicts: pd.DataFrame) -> list[Table]:
+    if verdicts.empty:
+        return []
+    known = ctx.predicts.metrics
+
+    def required(row: Row) -> str:
+        metric = known[row["metric"]]
+        _, threshold = wording.told_apart(metric, row["value"], row["threshold"])
+        return f"at least {threshold}" if metric.higher_is_better else f"at most {threshold}"
+
+    def measured(row: Row) -> str:
+        value, _ = wording.told_apart(known[row["metric"]], row["value"], row["threshold"])
+        return value
+
+    def result(row: Row) -> str:
+        doubt = ", within sampling error of the threshold" if row["close"] else ""
+        return words.capital(row["result"]) + doubt
+
+    shown = Table(
+        "verdicts",
+        verdicts,
+        "The owner's thresholds",
+        headers={"metric": "Metric", "threshold": "Required", "value": "Measured", "result": "Result"},
+        formats={"metric": lambda name: wording.heading(known[name])},
+        row_formats={"threshold": required, "value": measured, "result": result},
+        most=len(verdicts),
+    )
+    return [Table("thresholds", verdicts, most=0), shown]
+
+
+def decisions(ctx: Context, confusion: pd.DataFrame, by_class: pd.DataFrame) -> list[Table]:
+    """The confusion matrix, or where that would be too wide, what the weakest classes are taken for."""
+    is_wide = len(ctx.class_names) > _WIDEST_MATRIX
+    headers = {"class": "Class", "rows": "Rows", "recall": "Recall", "precision": "Precision"}
+    tables = [
+        Table("confusion", confusion.nlargest(_MOST_CONFUSION_CELLS, "rows").sort_index(), most=0),
+        Table(
+            "classes",
+            by_class,
+            "The weakest classes",
+            headers=headers | {"taken_for": "Most often taken for"},
+            formats=dict.fromkeys(["recall", "precision"], partial(words.percent, decimals=1)),
+            most=_WEAKEST_CLASSES if is_wide else 0,
+        ),
+    ]
+    return tables if is_wide else [*tables, _matrix(ctx, confusion)]
+
+
+def _matrix(ctx: Context, confusion: pd.DataFrame) -> Table:
+    def count_with_share(label: str, row: Row) -> str:
+        count = row[f"decided {label}"]
+        return f"{count:,} ({words.percent(row[f'share {label}'])})" if count else "0"
+
+    labels = ctx.class_names
+    data = pd.DataFrame({"actual": confusion["actual"].unique()})
+    headers = {"actual": "Actual class"}
+    for label, short in zip(labels, words.shortened(labels, 22), strict=True):
+        cells = confusion[confusion["decided"] == label].set_index("actual")[["rows", "share"]]
+        cells = cells.reindex(data["actual"], fill_value=0)
+        data[f"decided {label}"] = cells["rows"].to_numpy()
+        data[f"share {label}"] = cells["share"].to_numpy()
+        headers[f"decided {label}"] = f"Decided {short}"
+    share = "share" if ctx.weights_name is None else "weighted share"
+    return Table(
+        "matrix",
+        data,
+        "Its decisions",
+        headers=headers,
+        row_formats={f"decided {label}": partial(count_with_share, label) for label in labels},
+        note=f"Rows, and their {share} of the actual class. {_decision_rule(ctx)}",
+    )
+
+
+def _row_heading(ctx: Context, metric: Metric) -> str:
+    heading = wording.heading(metric)
+    if metric.of_explained_class:
+        heading += f" for {wording.explained_class(ctx)}"
+    if metric.higher_is_better:
+        return heading
+    unit = f"{ctx.unit}; " if ctx.unit and metric.scale == "amount" else ""
+    return f"{heading} ({unit}lower is better)"
+
+
+def _decision_rule(ctx: Context) -> str:
+    predicts = ctx.predicts
+    if predicts.positive is None or predicts.threshold is None or not predicts.has_probabilities:
+        return "The decisions are the model's own."
+    label = ctx.class_names[predicts.positive]
+    return f"The model's threshold for deciding “{label}” is a probability of {words.percent(predicts.threshold, 1)}."
+
+
+def _how_rivals_were_fitted(ctx: Context, results: Evaluation) -> str:
+    if results.constant is None:
+        return ""
+    if ctx.predicts.is_class:
+        constant, regression = "each class's share of the rows", "logistic"
+    else:
+        constant, regression = "the mean outcome", "ridge"
+    if ctx.has_y_train:
+        fitted = "fitted on the training rows"
+        available: float = len(ctx.truth_train)
+    else:
+        fitted = f"cross-fitted on the held-out rows, in {min(rivals.FOLDS, ctx.n_rows)} folds"
+        available = _NEARLY_A_TRAINING_FOLD * ctx.n_rows
+    challenger = results.challenger
+    if challenger is None:
+        return f"The constant is {constant}. It was {fitted}."
+    text = f"The constant is {constant}, and the challenger a {regression} regression. Both were {fitted}"
+    if challenger.fitted_rows < available:
+        text += f", the challenger on {challenger.fitted_rows:,} of them"
+    if len(challenger.rows) < ctx.n_rows:
+        text += f". The challenger is scored on {words.count(len(challenger.rows), 'row')}"
+    return f"{text}."
