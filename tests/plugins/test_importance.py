@@ -1,9 +1,11 @@
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
+from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -81,3 +83,57 @@ def test_a_chain_of_alike_columns_is_one_group():
     assert X.corr("spearman").loc["a", "d"] < 0.9 < np.diag(X.corr("spearman"), 1).min()
     (finding,) = reportgen.explain(lambda rows: rows.sum(axis=1), X, plugins=["importance"], strict=True).findings
     assert (finding["code"], sorted(finding["features"])) == ("redundant-features", list("abcd"))
+
+
+def plain_rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(600, 3)), columns=["a", "b", "noise"])
+    return X, 8 * X.a + X.b + rng.normal(0, 0.5, len(X))
+
+
+def only_section(model, X, y, **options):
+    config = {"plugins": {"importance": options}}
+    record = reportgen.explain(model, X, y, plugins=["importance"], config=config, strict=True).to_dict()
+    return record["sections"][0], {row["code"]: (row["value"], row["limit"]) for row in record["findings"]}
+
+
+def test_findings_carry_what_was_measured_and_its_limit():
+    X, y = plain_rows()
+    X["twin"] = X.noise + 0.2 * X.b
+    section, figures = only_section(lambda rows: 8 * rows.a + rows.b, X, y)
+    first, second, *_ = (row["importance"] for row in section["tables"]["permutation"])
+    assert figures == {
+        "dominant-feature": pytest.approx((first, 5 * second)),
+        "redundant-features": pytest.approx((X.corr("spearman").loc["noise", "twin"], 0.9)),
+        "unused-features": pytest.approx((0, 0.02)),
+    }
+
+
+@pytest.mark.parametrize("measure", ["split", "gain"])
+def test_the_note_says_that_splits_are_counted_only_if_they_are(measure):
+    X, y = plain_rows()
+    model = lightgbm.LGBMRegressor(n_estimators=5, importance_type=measure, verbose=-1, n_jobs=1).fit(X, y)
+    notes = " ".join(block.get("note", "") for block in only_section(model, X, y)[0]["blocks"])
+    assert ("counts splits" in notes) == (measure == "split")
+
+
+def test_a_metric_that_the_rows_do_not_give_yields_to_the_loss_and_says_so():
+    X, y = plain_rows()
+
+    def never_selects(rows):
+        probability = np.where(rows.a > 1, 0.4, 0.01)
+        return np.column_stack([1 - probability, probability])
+
+    section, _ = only_section(never_selects, X, (y > 10).astype(int), metric="precision")
+    assert "no precision" in section["gaps"][0]
+    assert "Shuffling a raises the Brier score" in section["summary"]
+
+
+def test_a_refit_is_scored_like_the_model_in_the_performance_section():
+    X, y = plain_rows()
+    model = LinearRegression().fit(X[:300], y[:300])
+    settings = {"X_train": X[:300], "y_train": y[:300], "config": {"plugins": {"importance": {"refit": True}}}}
+    report = reportgen.explain(model, X[300:], y[300:], plugins=["performance", "importance"], strict=True, **settings)
+    performance, importance = (section["tables"] for section in report.to_dict()["sections"])
+    rmse, clone = performance["metrics"][0], importance["refit"][0]
+    assert [clone["score"], clone["low"], clone["high"]] == pytest.approx([rmse["value"], rmse["low"], rmse["high"]])

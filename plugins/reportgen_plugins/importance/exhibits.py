@@ -1,0 +1,193 @@
+"""The tables and figures of the importance section."""
+
+from collections.abc import Callable
+from dataclasses import astuple
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Block, Context, Figure, Heading, Table, Text, charts, shared, words
+from reportgen.metrics import Metric, Score
+from reportgen_plugins.importance import compute, plot
+from reportgen_plugins.importance.compute import Group, Ranking, Spare
+
+METHODS = (
+    "A column's importance is how much the held-out score worsens when its values are shuffled among the rows. The 95% "
+    "intervals cover both the choice of rows and the shuffles, but not a refit of the model. Shuffling makes up "
+    "combinations that may never occur, and columns that say the same thing cover for each other, so those are also "
+    "shuffled together. Likeness is Spearman's correlation, or for text the correlation ratio or Cramér's V, among the "
+    "60 leading columns. A library's built-in measure is taken on training rows and favours columns with many values."
+)
+_MAIN_DRIVERS = 5
+_USUAL_LEAVES, _MOST_LEAVES = 12, 20  # of the dendrogram
+_MOST_PAIRS = 30
+_COUNTS_SPLITS = ("split", "weight")  # as LightGBM and XGBoost call it
+
+
+def ranking_blocks(ctx: Context, ranking: Ranking, shown: int) -> list[Block]:
+    note = "Lines are 95% intervals." if ctx.has_y else ""
+    if ranking.n_leaders < min(shown, len(ranking.table)):
+        note += " Pale bars are the flat tail of the ranking."
+    caption = "How much the model relies on each column"
+    blocks: list[Block] = [
+        _ranking_figure(ctx, ranking, "permutation", shown, caption=caption, note=note),
+        _ranking_table(ctx, ranking, shown),
+    ]
+    if ctx.has_y and (unvarying := shared.unvarying(ctx)):
+        text = f"The model uses {ctx.labels(unvarying)}, but shuffling cannot measure what has one value in these rows."
+        blocks.append(Text(text, small=True))
+    return blocks
+
+
+def drivers_figure(ctx: Context, ranking: Ranking) -> Figure:
+    caption = "Main drivers, with 95% intervals" if ctx.has_y else "Main drivers"
+    return _ranking_figure(ctx, ranking, "drivers", _MAIN_DRIVERS, caption=caption)
+
+
+def contribution_figure(ctx: Context, shown: int) -> Figure:
+    summary = compute.contribution_summary(ctx, shown)
+    rows = words.count(len(shared.explained(ctx).rows), "row")
+    note = f"Each dot is one of {rows}." if ctx.row_level else f"Bars hold the middle half of {rows}, and lines 90%."
+    note += " Right of the line, the column raised that row's prediction; left, it lowered it."
+    if summary["lowest_level"].notna().any():
+        note += " For text, the levels that lower and raise it most are named."
+    return Figure(
+        "contributions",
+        summary,
+        partial(plot.contributions, ctx),
+        f"The spread of contributions across rows for {ctx.labels(summary['feature'], 3)}.",
+        caption="Which way each column pushes",
+        note=note,
+        height=charts.height_for(len(summary), 0.8),
+    )
+
+
+def redundancy_blocks(ctx: Context, ranking: Ranking, groups: list[Group], limit: float) -> list[Block]:
+    if not compute.can_associate(ctx):
+        return []
+    associations = shared.associations(ctx)
+    grouped = [name for group in groups for name in group]
+    n_leaves = min(max(_USUAL_LEAVES, len(grouped)), _MOST_LEAVES)
+    names = list(dict.fromkeys([*grouped, *associations.index]))[:n_leaves]
+    figure = _dendrogram(ctx, associations.loc[names, names], limit)
+    return [figure, _group_table(ctx, ranking, groups)] if groups else [figure]
+
+
+def spare_blocks(ctx: Context, spare: Spare, caveat: str) -> list[Block]:
+    loss = ctx.predicts.loss.label
+    effect = f"raises the {loss} by {words.percent(spare.rise)}" if spare.rise > 0 else f"does not raise the {loss}"
+    together = words.agree(spare.columns, "", " together")
+    return [
+        Heading("Columns that could go"),
+        Text(f"Shuffling {ctx.labels(spare.columns, 20)}{together} {effect}.{caveat}"),
+        Table("spare", pd.DataFrame({"feature": spare.columns}), most=0),
+    ]
+
+
+def refit_table(metric: Metric, scores: tuple[Score, Score]) -> Table:
+    data = pd.DataFrame(map(astuple, scores), columns=["score", "low", "high"])
+    data.insert(0, "clone", ["all columns", "these held constant"])
+    headers = {"clone": "A clone refitted with", "score": f"Held-out {metric.label}", "low": "95% from", "high": "to"}
+    return Table("refit", data, headers=headers, formats=dict.fromkeys(["score", "low", "high"], metric.format))
+
+
+def _ranking_figure(ctx: Context, ranking: Ranking, name: str, most: int, *, caption: str, note: str = "") -> Figure:
+    top = ranking.table.head(most)
+    if ctx.has_y:
+        unit = f" ({ctx.unit})" if ctx.unit and ranking.metric.scale == "amount" else ""
+        axis_label = f"{_worsening(ranking.metric)} when the column is shuffled{unit}"
+        measures = ["importance", "low", "high"]
+        draw = partial(plot.importance_bars, ctx, axis_label=axis_label, n_leaders=ranking.n_leaders)
+    else:
+        measures = ["contribution"]
+        draw = partial(plot.contribution_bars, ctx)
+    alt = f"Bars that rank the columns by {measures[0]}, led by {ctx.labels(top['feature'].head(3))}."
+    height = charts.height_for(len(top), 0.45)
+    return Figure(name, top[["feature", *measures]], draw, alt, height=height, caption=caption, note=note)
+
+
+def _ranking_table(ctx: Context, ranking: Ranking, shown: int) -> Table:
+    table = ranking.table
+    formats: dict[str, Callable[[Any], str]] = {}
+    if ctx.has_y:
+        formats = dict.fromkeys(["importance", "low", "high"], _aligned(table["importance"]))
+    if ctx.predicts.is_class:
+        formats["contribution"] = partial(ctx.show_change, signed=False)
+    else:
+        amount = _aligned(table["contribution"])
+        formats["contribution"] = lambda value: f"{amount(value)} {ctx.unit}".strip()
+    return Table(
+        "permutation" if ctx.has_y else "contributions",
+        table,
+        "The ranking, by each measure",
+        headers={
+            "feature": "Column",
+            "importance": _worsening(ranking.metric),
+            "low": "95% from",
+            "high": "to",
+            "contribution": "Average contribution",
+            "contribution_rank": "Rank by contribution",
+            "builtin_rank": "Rank by built-in measure",
+        },
+        formats=formats,
+        most=shown,
+        note=_about_measures(ctx, ranking),
+    )
+
+
+def _about_measures(ctx: Context, ranking: Ranking) -> str:
+    sentences = []
+    if ctx.has_y:
+        shuffled = words.count(len(shared.importance_rows(ctx)), "row")
+        sentences.append(f"Each column was shuffled {words.count(ranking.repeats, 'time')} among {shuffled}.")
+    sampled = words.count(len(shared.explained(ctx).rows), "row")
+    sentences.append(f"A contribution is how far a column moves one prediction, here in {sampled}.")
+    if ctx.predicts.for_class():
+        shuffles = "; the shuffles cover all classes" if ctx.has_y else ""
+        sentences.append(f"It is to {ctx.outcome}{shuffles}.")
+    if ranking.builtin_measure in _COUNTS_SPLITS:
+        sentences.append("The built-in measure counts splits, however little they gain.")
+    return " ".join(sentences)
+
+
+def _dendrogram(ctx: Context, associations: pd.DataFrame, limit: float) -> Figure:
+    names = associations.index
+    first, second = np.triu_indices(len(names), 1)
+    pairs = pd.DataFrame({"first": names[first], "second": names[second]})
+    pairs["alike"] = associations.to_numpy()[first, second]
+    pairs = pairs.sort_values("alike", ascending=False, kind="stable").head(_MOST_PAIRS)
+    closest = ctx.labels([pairs["first"].iloc[0], pairs["second"].iloc[0]])
+    return Figure(
+        "redundancy",
+        pairs,
+        lambda ax, _: plot.dendrogram(ax, compute.single_linkage(associations), [*map(ctx.label, names)], limit),
+        f"A dendrogram of the leading columns. The most alike are {closest}.",
+        caption="Which columns say the same thing",
+        note=f"Branches join at the likeness of their two closest columns. Left of {limit:g}, they count as redundant.",
+        height=0.45 + 0.15 * max(len(names), 3),
+    )
+
+
+def _group_table(ctx: Context, ranking: Ranking, groups: list[Group]) -> Table:
+    table = compute.group_table(ctx, ranking, groups)
+    headers = {
+        "columns": "Redundant columns",
+        "alike": "How alike",
+        "largest_alone": "Largest importance alone",
+        "together": "Shuffled together",
+    }
+    formats: dict[str, Callable[[Any], str]] = {"columns": ctx.labels, "alike": "{:.2f}".format}
+    if ctx.has_y:
+        formats |= dict.fromkeys(["largest_alone", "together"], _aligned(table["together"]))
+    return Table("groups", table, headers=headers, formats=formats, most=5)
+
+
+def _worsening(metric: Metric) -> str:
+    return f"Fall in {metric.label}" if metric.higher_is_better else f"Rise in {metric.label}"
+
+
+def _aligned(sizes: pd.Series) -> Callable[[float], str]:
+    """With one more decimal where the first dwarfs the second, which would otherwise lose its digits."""
+    return words.aligned([max(sizes.nlargest(2).min(), sizes.max() / 10)])
