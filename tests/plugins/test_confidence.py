@@ -95,6 +95,12 @@ def test_intervals_cover_new_rows_and_widen_where_the_noise_is(model, basis, sai
     assert measured(section) == pytest.approx(0.9, abs=0.02)
     assert list(findings) == ["low-confidence-group"]
     assert "site is 3" in findings["low-confidence-group"]["message"]
+    group, finding = section["tables"]["groups"][0], findings["low-confidence-group"]
+    everyone = next(row for row in section["tables"]["coverage"] if row["nominal"] == 0.9)
+    elsewhere = (everyone["size"] * everyone["rows"] - group["size"] * group["rows"]) / (
+        everyone["rows"] - group["rows"]
+    )
+    assert (finding["value"], finding["limit"]) == pytest.approx((group["size"], 1.5 * elsewhere))
     page = html(report, tmp_path)
     assert said in page and "does predict error" in page
 
@@ -127,6 +133,9 @@ def test_errors_that_grow_with_time_break_the_promise_and_the_report_says_so(gro
     assert "400 later rows" in section["summary"]
     assert ("interval-undercovers" in findings) == ("does not hold" in section["summary"]) == bool(growth)
     assert (measured(section) < 0.7) == bool(growth)
+    if growth:
+        finding = findings["interval-undercovers"]
+        assert (finding["value"], finding["limit"]) == pytest.approx((measured(section), 0.87))
 
 
 def test_weights_count_in_the_calibration():

@@ -5,9 +5,11 @@ from typing import Annotated, Literal
 import pandas as pd
 from pydantic import Field
 
-from reportgen import Context, Figure, Plugin, Section, Skip, Table, Text, hookimpl, words
+from reportgen import Block, Context, Plugin, Section, Skip, Text, hookimpl, words
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.confidence import compute, exhibits, groups, wording
+from reportgen_plugins.confidence import findings
+from reportgen_plugins.confidence.compute import breakdowns, coverage
+from reportgen_plugins.confidence.exhibits import figures, prose, tables
 
 
 class Confidence(Plugin):
@@ -24,48 +26,37 @@ class Confidence(Plugin):
 
     @hookimpl
     def section(self, ctx: Context) -> Section:
-        found = (compute.assess if ctx.has_y else compute.assess_without_outcomes)(ctx, self.level)
-        if found is None:
+        assessment = coverage.assess(ctx, self.level) if ctx.has_y else coverage.assess_doubt_alone(ctx, self.level)
+        if assessment is None:
             raise Skip(f"This model has no spread across trees, and intervals need {ctx.outcomes_needed}.")
-        varies = found.bounded and found.basis != "constant" and found.rows["doubt"].nunique() > 1
-        bands = groups.bands(found) if varies and ctx.has_y else pd.DataFrame()
-        grouped = groups.by_group(ctx, found, self.columns) if varies else None
-        standout = grouped.standout if grouped else None
+        bands = breakdowns.by_doubt(assessment) if assessment.doubt_varies and ctx.has_y else pd.DataFrame()
+        groups = breakdowns.by_group(ctx, assessment, self.columns) if assessment.doubt_varies else None
+        standout = findings.standout_group(assessment, groups)
+        too_high_hurts = self.hurts == "too-high"
+        cautious = coverage.cautious_estimates(ctx, assessment, lower=too_high_hurts)
+        n_cases = min(self.cases, len(assessment.rows)) if assessment.doubt_varies and ctx.row_level else 0
 
-        shown: list[Figure | Table | Text] = [*_figures(ctx, found, bands, varies)]
-        if found.bounded:
-            shown.append(Text(wording.about_doubt(ctx, found, bands)))
+        blocks: list[Block] = [*figures.overview(ctx, assessment, bands)]
+        if assessment.bounded:
+            blocks.append(Text(prose.about_doubt(ctx, assessment, bands)))
         if ctx.has_y:
-            shown.append(exhibits.coverage_table(ctx, found))
-        if found.sets is not None and found.bounded:
-            shown.append(exhibits.class_table(ctx, found))
-        if grouped:
-            shown.append(exhibits.group_table(ctx, found, grouped))
-
-        cautious, lower = None, self.hurts == "too-high"
-        if ctx.task == "regression" and "spread" in found.rows:
-            cautious = compute.cautious_estimates(ctx, found, lower)
-        cases = min(self.cases, len(found.rows)) if varies and ctx.row_level else 0
-        if cases:
-            shown.append(exhibits.case_table(ctx, found, cautious, cases))
+            blocks.append(tables.coverage(ctx, assessment))
+        if assessment.sets is not None and assessment.bounded:
+            blocks.append(tables.classes(ctx, assessment))
+        if groups is not None:
+            blocks.append(tables.groups(ctx, assessment, groups))
+        if n_cases:
+            blocks.append(tables.cases(ctx, assessment, cautious, n_cases))
         if cautious is not None and len(cautious) >= FEWEST_ROWS:
-            shown.append(Text(wording.about_caution(ctx, found, cautious, lower)))
-        held = "predictions and outcomes" if ctx.has_y else "predictions"
+            blocks.append(Text(prose.about_caution(ctx, assessment, cautious, lower=too_high_hurts)))
+
+        raised = [findings.undercovers(ctx, assessment), findings.low_confidence_group(ctx, assessment, standout)]
+        of_cases = "predictions and outcomes" if ctx.has_y else "predictions"
         return Section(
-            wording.summary(ctx, found, standout),
-            shown,
-            wording.findings(ctx, found, standout),
+            findings.summary(ctx, assessment, standout),
+            blocks,
+            [finding for finding in raised if finding],
             gaps=[] if ctx.has_y else [f"Calibrated intervals and sets need {ctx.outcomes_needed}."],
-            methods=wording.METHODS,
-            row_level=f"the {held} of the {words.count(cases, 'least sure case')}" if cases else "",
+            methods=prose.METHODS,
+            row_level=f"the {of_cases} of the {words.count(n_cases, 'least sure case')}" if n_cases else "",
         )
-
-
-def _figures(ctx: Context, found: compute.Assessment, bands: pd.DataFrame, varies: bool) -> list[Figure]:
-    figures = [exhibits.band_figure(ctx, found, bands)] if len(bands) > 1 else []
-    timed = found.later and found.bounded and ctx.time is not None and not ctx.time.private
-    if timed and ctx.time is not None and len(periods := groups.by_period(ctx.time, found)) > 1:
-        figures.append(exhibits.period_figure(ctx.time, found, periods))
-    elif varies and len(found.rows) >= 4 * FEWEST_ROWS:
-        figures.append(exhibits.size_figure(ctx, found))
-    return figures

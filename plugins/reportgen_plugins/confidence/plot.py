@@ -26,12 +26,12 @@ def histogram(ax: Axes, data: pd.DataFrame, *, label: str, shares: bool) -> None
         charts.percent_axis(ax, "x")
 
 
-def set_sizes(ax: Axes, data: pd.DataFrame) -> None:
+def set_sizes(ax: Axes, data: pd.DataFrame, *, labels: list[str]) -> None:
     places = np.arange(len(data))
     ax.bar_label(
         ax.bar(places, data["share"], 0.66, color=charts.MAIN), [*map(words.percent, data["share"])], padding=2
     )
-    ax.set_xticks(places, data["classes"])
+    ax.set_xticks(places, labels)
     ax.set(xlabel="Classes in the set", ylabel="Share of rows", ylim=(0, 1.12 * data["share"].max()))
     charts.percent_axis(ax, "y")
 

@@ -1,0 +1,172 @@
+"""Each row's interval or set, from a calibration that did not see the row, and how often these hold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Context, shared
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.conformal import Basis, Calibration, calibrate
+from reportgen.metrics import effective_rows
+
+_MOST_ROWS = 20_000
+_USUAL_LEVELS = (0.8, 0.9, 0.95)
+_CAUTIOUS_SPREADS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """`rows` is indexed by position, and holds what can be known of each:
+
+    always `weight` and `doubt` (the scale of its interval, or the chance given to classes other than the likeliest);
+    for a forest `spread`; with outcomes `error`, `covered` and `size`, and either `low` and `high`, or `open`
+    (whether its set is other than a single class).
+    """
+
+    rows: pd.DataFrame
+    basis: Basis
+    level: float
+    coverage: pd.DataFrame | None = None  # by nominal level
+    sets: Bools | None = None  # rows by classes
+    split_by_time: bool = False  # whether earlier rows calibrated and later ones were measured
+    n_calibrating: float = 0  # the effective number of rows in a calibration
+    bounded: bool = True  # False if they are too few for the level
+
+    def mean(self, values: pd.Series | Floats | Bools) -> float:
+        return float(np.average(values, weights=self.rows["weight"]))
+
+    @property
+    def measured(self) -> float:
+        return self.mean(self.rows["covered"])
+
+    @property
+    def doubt_varies(self) -> bool:
+        return self.bounded and self.basis != "constant" and self.rows["doubt"].nunique() > 1
+
+    @property
+    def shortfall_p_value(self) -> float:
+        """Of so many misses. Both halves are samples, so by chance alone their number is beta-binomial."""
+        from scipy.stats import betabinom
+
+        n_measured = round(effective_rows(self.rows["weight"].to_numpy()))
+        misses = round(n_measured * (1 - self.measured))
+        ranks = self.n_calibrating + 1  # that a new row's score can take
+        return float(betabinom.sf(misses - 1, n_measured, (1 - self.level) * ranks, self.level * ranks))
+
+
+def assess(ctx: Context, level: float) -> Assessment:
+    """Calibrates on one half of the rows and measures on the other. Random halves then change places."""
+    sample = ctx.sample("confidence", _MOST_ROWS)
+    by_time = _halves_by_time(ctx, sample)
+    calibrating, measured = by_time or _random_halves(ctx, sample)
+    calibration = calibrate(ctx, calibrating)
+    folds = [(calibration, measured)]
+    if not by_time and len(calibrating):
+        folds.append((calibrate(ctx, measured, like=calibration), calibration.rows))
+
+    levels = sorted({*_USUAL_LEVELS, level})
+    answer = _sets if ctx.predicts.is_class else _intervals
+    by_fold = [answer(ctx, fitted, rows, levels) for fitted, rows in folds]
+    by_level = {nominal: pd.concat([fold[nominal] for fold in by_fold]) for nominal in levels}
+    weights = ctx.weights[by_level[level].index]
+    coverage = pd.DataFrame(
+        {
+            "nominal": nominal,
+            "measured": np.average(answers["covered"], weights=weights),
+            "size": np.average(answers["size"], weights=weights),
+            "rows": len(answers),
+        }
+        for nominal, answers in by_level.items()
+    )
+    sets = None
+    if ctx.predicts.is_class:
+        sets = np.vstack([fitted.among(shared.predictions_all(ctx)[rows], level) for fitted, rows in folds])
+    return Assessment(
+        rows=_with_spread(ctx, by_level[level].assign(weight=weights)),
+        basis=calibration.basis,
+        level=level,
+        coverage=coverage,
+        sets=sets,
+        split_by_time=by_time is not None,
+        n_calibrating=effective_rows(calibration.weights),
+        bounded=all(np.isfinite(fitted.cutoff(level)) for fitted, _ in folds),
+    )
+
+
+def assess_doubt_alone(ctx: Context, level: float) -> Assessment | None:
+    """What the model says of its doubt, without outcomes. None for a regression that has no spread."""
+    rows = ctx.sample("confidence", _MOST_ROWS)
+    table = _with_spread(ctx, pd.DataFrame({"weight": ctx.weights[rows]}, rows))
+    if ctx.predicts.is_class:
+        return Assessment(table.assign(doubt=_doubt(shared.predictions_all(ctx)[rows])), "probability", level)
+    return Assessment(table.assign(doubt=table["spread"]), "spread", level) if "spread" in table else None
+
+
+def cautious_estimates(ctx: Context, assessment: Assessment, *, lower: bool) -> pd.Series | None:
+    """Two spreads toward the side that hurts, though not below zero if the model never goes there."""
+    rows = assessment.rows
+    if ctx.predicts.is_class or "spread" not in rows:
+        return None
+    margin = _CAUTIOUS_SPREADS * rows["spread"]
+    estimates = shared.predictions(ctx)[rows.index] + (-margin if lower else margin)
+    floor, _ = ctx.explainer.bounds() or ctx.predicts.bounds
+    return estimates.clip(lower=0) if floor >= 0 else estimates
+
+
+def likeliest_class(probabilities: Floats) -> Ints:
+    """Rounding keeps ties tied, in whichever order the trees were added up."""
+    return probabilities.round(12).argmax(axis=1)
+
+
+def _intervals(ctx: Context, calibration: Calibration, rows: Ints, levels: list[float]) -> dict[float, pd.DataFrame]:
+    truth, predicted = ctx.truth[rows], shared.predictions_all(ctx)[rows]
+    scales = calibration.scale(ctx.X.iloc[rows], predicted)
+    common = pd.DataFrame({"doubt": scales, "error": np.abs(truth - predicted)}, rows)
+    by_level = {}
+    for level in levels:
+        low, high = calibration.around(predicted, scales, level)
+        # The room that is left for rounding is no width, so that a model with no errors has none.
+        width = np.where(np.isclose(low, high, rtol=1e-11, atol=0), 0, high - low)
+        by_level[level] = common.assign(low=low, high=high, covered=(low <= truth) & (truth <= high), size=width)
+    return by_level
+
+
+def _sets(ctx: Context, calibration: Calibration, rows: Ints, levels: list[float]) -> dict[float, pd.DataFrame]:
+    truth, probabilities = ctx.truth[rows].astype(np.intp), shared.predictions_all(ctx)[rows]
+    is_wrong = likeliest_class(probabilities) != truth
+    common = pd.DataFrame({"doubt": _doubt(probabilities), "error": is_wrong.astype(float)}, rows)
+    by_level = {}
+    for level in levels:
+        sets = calibration.among(probabilities, level)
+        sizes = sets.sum(axis=1, dtype=float)
+        by_level[level] = common.assign(covered=sets[np.arange(len(rows)), truth], size=sizes, open=sizes != 1)
+    return by_level
+
+
+def _doubt(probabilities: Floats) -> Floats:
+    return (1 - probabilities.max(axis=1)).round(12)
+
+
+def _with_spread(ctx: Context, table: pd.DataFrame) -> pd.DataFrame:
+    """Among many classes, the spread of the explained one says nothing of the others."""
+    if not ctx.explainer.capabilities.spread or len(ctx.predicts.classes) > 2:
+        return table
+    return table.assign(spread=ctx.explainer.tree_spread(ctx.X.iloc[table.index]))
+
+
+def _halves_by_time(ctx: Context, rows: Ints) -> tuple[Ints, Ints] | None:
+    """The earlier and the later half. None unless the rows are of several moments."""
+    if ctx.time is None:
+        return None
+    times = ctx.time.numbers()[rows]
+    moments, counts = np.unique(times[np.isfinite(times)], return_counts=True)
+    if len(moments) < 2:
+        return None
+    middle = moments[np.abs(counts.cumsum()[:-1] - counts.sum() / 2).argmin()]
+    return rows[times <= middle], rows[times > middle]
+
+
+def _random_halves(ctx: Context, rows: Ints) -> tuple[Ints, Ints]:
+    larger, smaller = np.array_split(ctx.rng("confidence halves").permutation(rows), 2)
+    return smaller, larger
