@@ -1,11 +1,17 @@
 """Metrics against scikit-learn, and their standard errors against simulation."""
 
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.stats
 from scipy.special import softmax
 from sklearn import metrics as oracle
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.svm import SVC
 
+import reportgen
 from reportgen import InputError, metrics
+from reportgen.files.starter import starter_config
 
 REGRESSION = {
     "rmse": oracle.root_mean_squared_error,
@@ -13,14 +19,36 @@ REGRESSION = {
     "mse": oracle.mean_squared_error,
     "r2": oracle.r2_score,
 }
-CLASSES = {
-    "brier": oracle.brier_score_loss,
+
+
+def of_decisions(score):
+    return lambda y, p, **kw: score(y, p.argmax(axis=1), **kw)
+
+
+def brier(y, p, **kw):
+    classes = [1] if p.shape[1] == 2 else range(p.shape[1])
+    return sum(oracle.brier_score_loss(y == k, p[:, k], **kw) for k in classes)
+
+
+DECISIONS = {
+    "accuracy": oracle.accuracy_score,
+    "error_rate": oracle.zero_one_loss,
+    "balanced_accuracy": oracle.balanced_accuracy_score,
+    "precision": oracle.precision_score,
+    "recall": oracle.recall_score,
+    "f1": oracle.f1_score,
+}
+ORACLES = {
+    **REGRESSION,
+    "brier": brier,
     "log_loss": oracle.log_loss,
     "auc": lambda y, p, **kw: oracle.roc_auc_score(y, p[:, 1] if p.shape[1] == 2 else p, multi_class="ovr", **kw),
-    "accuracy": lambda y, p, **kw: oracle.accuracy_score(y, p.argmax(axis=1), **kw),
+    **{name: of_decisions(score) for name, score in DECISIONS.items()},
 }
-ORACLES = {"regression": REGRESSION, "binary": CLASSES, "multiclass": CLASSES}
-each_metric = pytest.mark.parametrize(("task", "name"), [(task, name) for task in ORACLES for name in ORACLES[task]])
+TASKS = ("regression", "binary", "multiclass")
+each_metric = pytest.mark.parametrize(
+    ("task", "name"), [(task, name) for task in TASKS for name in metrics.metrics_for(task)]
+)
 with_and_without_weights = pytest.mark.parametrize("weighted", [False, True])
 
 
@@ -41,7 +69,7 @@ def draw(task, rows, rng, weighted=False):
 def test_values_equal_scikit_learns(task, name, weighted):
     truth, predicted, weights = draw(task, 500, np.random.default_rng(0), weighted)
     found = metrics.metrics_for(task)[name](truth, predicted, weights)
-    assert found.value == pytest.approx(ORACLES[task][name](truth, predicted, sample_weight=weights), rel=1e-9)
+    assert found.value == pytest.approx(ORACLES[name](truth, predicted, sample_weight=weights), rel=1e-9)
 
 
 @each_metric
@@ -103,3 +131,92 @@ def test_a_loss_is_lower_for_the_better_model():
 def test_a_misspelt_metric_gets_a_suggestion():
     with pytest.raises(InputError, match="Did you mean 'rmse'"):
         metrics.choose("rsme", metrics.metrics_for("regression"))
+
+
+@each_metric
+def test_a_score_holds_the_value_in_an_interval_within_the_metrics_range(task, name):
+    metric = metrics.metrics_for(task)[name]
+    few, many = (draw(task, rows, np.random.default_rng(7), weighted=True) for rows in (25, 20_000))
+    score = metric.score(*few)
+    assert metric.bounds[0] <= score.low < score.value < score.high <= metric.bounds[1]
+    assert score.value == pytest.approx(metric(*few).value)
+    score = metric.score(*many)
+    assert (score.low, score.high) == pytest.approx(metric(*many).interval(), abs=0.05 * (score.high - score.low))
+
+
+def test_the_interval_of_an_unweighted_rate_is_jeffreys():
+    truth, predicted, _ = draw("binary", 40, np.random.default_rng(8))
+    right = (predicted.argmax(axis=1) == truth).sum()
+    score = metrics.metrics_for("binary")["accuracy"].score(truth, predicted)
+    assert (score.low, score.high) == pytest.approx(scipy.stats.beta(right + 0.5, 40 - right + 0.5).interval(0.95))
+
+
+def fitted(task, model=None):
+    """A model of which `strong` is the main driver, with weighted rows that it has not seen."""
+    rng = np.random.default_rng(9)
+    X = pd.DataFrame(rng.normal(size=(500, 3)), columns=["strong", "weak", "noise"])
+    y = 2 * X["strong"] + 0.7 * X["weak"] + rng.normal(size=500)
+    if task != "regression":
+        y = pd.Series(np.digitize(y, [0.5] if task == "binary" else [-1, 1]))
+    if model is None:
+        model = LinearRegression() if task == "regression" else LogisticRegression()
+    return model.fit(X[:300], y[:300]), X[300:].assign(w=rng.uniform(0.2, 3, 200)), y[300:]
+
+
+def assert_works_everywhere(task, name, score):
+    model, X, y = fitted(task)
+    predict = model.predict if task == "regression" else model.predict_proba
+    expected = score(y.to_numpy(), predict(X.drop(columns="w")), sample_weight=X["w"])
+    higher_is_better = metrics.metrics_for(task)[name].higher_is_better
+    threshold = expected * (1.001 if higher_is_better else 0.999)
+    sections = ["performance", "importance"]
+    config = {"thresholds": {name: threshold}, "plugins": {section: {"metric": name} for section in sections}}
+    report = reportgen.explain(model, X, y, weights="w", plugins=sections, config=config, strict=True)
+    record = report.to_dict()
+    performance, importance = record["sections"]
+
+    label = metrics.metrics_for(task)[name].full_label
+    assert f"the model's {label} is" in performance["summary"]
+    measured = {row["metric"]: row["value"] for row in performance["tables"]["metrics"]}
+    assert (measured[name], record["provenance"]["metrics"][name]) == pytest.approx((expected, expected))
+    (missed,) = (finding for finding in record["findings"] if finding["code"] == "threshold-missed")
+    assert (missed["value"], missed["limit"]) == pytest.approx((expected, threshold))
+
+    first = importance["tables"]["permutation"][0]
+    assert first["feature"] == "strong" and first["low"] > 0
+    assert ("lowers" if higher_is_better else "raises") in importance["summary"]
+
+    assert reportgen.verify(report, model, X, y)
+    differences = reportgen.verify(report, model, X, y.to_numpy()[::-1]).differences
+    assert f"{name} is " in next(check.message for check in differences if check.subject == "metrics")
+
+
+@each_metric
+def test_it_works_as_the_headline_in_importance_in_thresholds_and_in_verify(task, name):
+    assert_works_everywhere(task, name, ORACLES[name])
+
+
+def test_a_metric_added_to_the_registry_needs_no_other_edit(monkeypatch):
+    def quartic(given):
+        return metrics.mean((given.predicted - given.truth) ** 4, given.weights)
+
+    added = metrics.Metric("quartic", "mean quartic error", quartic, ("regression",))
+    monkeypatch.setattr(metrics, "_REGISTRY", (*metrics._REGISTRY, added))
+    assert_works_everywhere(
+        "regression", "quartic", lambda y, p, sample_weight: np.average((y - p) ** 4, weights=sample_weight)
+    )
+    assert "quartic" in starter_config()
+
+
+@pytest.mark.filterwarnings("ignore:.*probability.*:FutureWarning")
+def test_a_report_holds_one_accuracy_where_decisions_are_not_the_likeliest_class():
+    model, X, y = fitted("binary", SVC(probability=True, class_weight={1: 6}, random_state=0))
+    rows = X.drop(columns="w")
+    own = oracle.accuracy_score(y, model.predict(rows))
+    assert abs(own - oracle.accuracy_score(y, model.predict_proba(rows).argmax(axis=1))) > 0.02
+    config = {"thresholds": {"accuracy": 0.5}}
+    record = reportgen.explain(model, rows, y, plugins=["performance"], config=config, strict=True).to_dict()
+    tables = record["sections"][0]["tables"]
+    in_table = next(row["value"] for row in tables["metrics"] if row["metric"] == "accuracy")
+    stated = [in_table, tables["thresholds"][0]["value"], record["provenance"]["metrics"]["accuracy"]]
+    assert stated == pytest.approx([own] * 3)

@@ -53,6 +53,7 @@ def challenger(ctx: Context) -> Challenger | None:
         return None
     scored = ctx.sample("challenger scored", _MOST_SCORED)
     X, truth, weights = ctx.X.iloc[scored], ctx.truth[scored], ctx.weights[scored]
+    splits: list[tuple[Ints, Ints]]
     if ctx.has_y_train:
         sampled = ctx.sample("challenger fitted", _MOST_FITTED, train=True)
         X = pd.concat([ctx.X_train.iloc[sampled], X], ignore_index=True)
