@@ -72,6 +72,20 @@ def test_a_telling_gap_is_a_warning_only_if_the_model_misses_it(reads, level, ta
     assert (finding.code, finding.level, finding.features) == ("missing-matters", level, ("b",))
 
 
+@pytest.mark.parametrize("reads", [("a",), ("a", "b")])
+def test_a_gap_is_measured_in_standard_deviations_of_the_target(reads):
+    y = A + NOISE + 1.5 * MISSING
+    (finding,) = section(GAPPY, y, reads=reads).findings
+    assert finding.value == pytest.approx(1.5 / y.std(), abs=0.15)
+    assert finding.limit == 0.25
+
+
+def test_a_placeholder_is_measured_by_its_share_and_the_range_is_given_in_numbers():
+    made = section(pd.DataFrame({"a": np.where(MISSING, 999, np.arange(ROWS) % 10)}), A)
+    assert (made.findings[0].value, made.findings[0].limit) == (MISSING.mean(), 0.02)
+    assert made.blocks[0].data.loc[0, ["lowest", "highest"]].tolist() == [0, 999]
+
+
 def test_the_means_are_weighted():
     y, weights = A + 2 * MISSING, np.exp(NOISE / 2)
     (row,) = section(GAPPY, y, roles={"w": weights}, weights="w").blocks[1].data.itertuples()

@@ -1,0 +1,149 @@
+"""The summary, findings and gaps of the data section."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from reportgen import Context, Finding, shared, words
+from reportgen.privacy import SHARE_TO_NAME
+from reportgen_plugins.data.compute.missing import FEWEST_ON_A_SIDE, LEAST_GAP, MissingPattern
+from reportgen_plugins.data.compute.sheet import ColumnProfile, shown_placeholders
+from reportgen_plugins.data.exhibits import compared_measure
+
+_MOST_PATTERNS = 3
+_ALIKE = 0.8  # the correlation from which two patterns are one story
+_PLURALS = {"category": "categories", "yes or no": "yes or no", "time of day": "times of day"}
+
+
+def summary(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[MissingPattern]) -> str:
+    return f"{_inventory(ctx, profiles)} {_missingness(ctx, profiles, patterns)}"
+
+
+def raised(ctx: Context, patterns: Sequence[MissingPattern]) -> list[Finding]:
+    telling = _distinct([pattern for pattern in patterns if pattern.matters])
+    findings = [
+        *(_missed_gap(ctx, pattern) for pattern in telling if pattern.missed),
+        _followed_gaps(ctx, [pattern for pattern in telling if not pattern.missed]),
+        _placeholder_value(ctx),
+        _version_mismatch(ctx),
+    ]
+    return [finding for finding in findings if finding]
+
+
+def gaps(ctx: Context, incomplete: Sequence[Hashable]) -> list[str]:
+    if ctx.has_y or not incomplete:
+        return []
+    return [f"Missing values were not compared with the target: that needs {ctx.outcomes_needed}."]
+
+
+def _inventory(ctx: Context, profiles: Sequence[ColumnProfile]) -> str:
+    counts = Counter(profile.type for profile in profiles).most_common()
+    types = [words.count(count, name, _PLURALS.get(name)) for name, count in counts]
+    text = f"The model takes {words.count(len(profiles), 'column')} ({words.listed(types)})"
+    constant = [profile.feature for profile in profiles if profile.constant]
+    if constant and ctx.n_rows >= FEWEST_ON_A_SIDE:
+        text += f"; {ctx.labels(constant, 2)} never {words.agree(constant, 'varies', 'vary')} in these rows"
+    return f"{text}."
+
+
+def _missingness(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[MissingPattern]) -> str:
+    incomplete = [profile for profile in profiles if profile.missing_share]
+    if not incomplete:
+        return "No cell is empty."
+    worst = max(incomplete, key=lambda profile: profile.missing_share)
+    several = f"{len(incomplete):,} columns, most often in " if len(incomplete) > 1 else ""
+    text = f"Values are missing in {several}{ctx.label(worst.feature)} ({words.percent(worst.missing_share)} of rows)"
+    if telling := [feature for pattern in patterns if pattern.matters for feature in pattern.features]:
+        return f"{text}; {ctx.target} differs clearly with the gaps in {ctx.labels(telling, 3)}."
+    if patterns:
+        return f"{text}; {ctx.target} shows no large, clear difference there."
+    return f"{text}; too few rows fall on one side to tell whether that matters." if ctx.has_y else f"{text}."
+
+
+def _distinct(patterns: Sequence[MissingPattern]) -> list[MissingPattern]:
+    """The first few, less those that are missing in much the same rows as an earlier one, or in all the others."""
+    kept: list[MissingPattern] = []
+    for pattern in patterns:
+        correlations = (abs(np.corrcoef(pattern.rows, other.rows)[0, 1]) for other in kept)
+        if len(kept) < _MOST_PATTERNS and all(correlation < _ALIKE for correlation in correlations):
+            kept.append(pattern)
+    return kept
+
+
+def _missed_gap(ctx: Context, pattern: MissingPattern) -> Finding:
+    return Finding(
+        "missing-matters",
+        "warning",
+        f"{_observed_gap(ctx, pattern)} The model misses this, predicting {_predicted_means(ctx, pattern)}. "
+        "Let it see that the value is missing, and refit.",
+        pattern.features,
+        evidence="missing",
+        value=abs(pattern.residual.gap) / pattern.target_spread,
+        limit=LEAST_GAP,
+    )
+
+
+def _followed_gaps(ctx: Context, patterns: Sequence[MissingPattern]) -> Finding | None:
+    """One note will do for those that the model follows."""
+    if not patterns:
+        return None
+    first = patterns[0]
+    others = [name for pattern in patterns[1:] for name in pattern.features]
+    also = f" Gaps in {ctx.labels(others, 2)} are telling too." if others else ""
+    return Finding(
+        "missing-matters",
+        "note",
+        f"{_observed_gap(ctx, first)} The model predicts {_predicted_means(ctx, first)}.{also} "
+        "Check that this will hold in use.",
+        [*first.features, *others],
+        evidence="missing",
+        value=abs(first.observed.gap) / first.target_spread,
+        limit=LEAST_GAP,
+    )
+
+
+def _observed_gap(ctx: Context, pattern: MissingPattern) -> str:
+    return (
+        f"Where {ctx.labels(pattern.features, 2)} {words.agree(pattern.features, 'is', 'are')} missing "
+        f"({pattern.rows.sum():,} rows), {compared_measure(ctx, pattern)} is {ctx.show(pattern.observed.missing)}, "
+        f"against {ctx.show(pattern.observed.filled)} elsewhere."
+    )
+
+
+def _predicted_means(ctx: Context, pattern: MissingPattern) -> str:
+    return f"{ctx.show(pattern.predicted.missing)} and {ctx.show(pattern.predicted.filled)}"
+
+
+def _placeholder_value(ctx: Context) -> Finding | None:
+    """One note, led by the column that counts for most among those with such a value."""
+    codes: dict[Hashable, tuple[float, float]] = {}
+    for column in map(ctx.column, shared.columns_that_matter(ctx)):
+        if column.kind == "number" and not (column.identifier or column.private):
+            for code, share_of_finite in shown_placeholders(column.numbers()).items():
+                if code != 0:  # zero apart from all the rest is an ordinary amount
+                    codes.setdefault(column.name, (code, share_of_finite))
+    if not codes:
+        return None
+    first, *others = codes
+    column = ctx.column(first)
+    code, share_of_finite = codes[first]
+    also = f" See also {ctx.labels(others, 3)}." if others else ""
+    return Finding(
+        "placeholder-value",
+        "note",
+        f"{column.label} is {column.spell(code)} in {words.percent(np.mean(column.numbers() == code))} of rows, far "
+        f"from its other values, and the model takes that as a number.{also} If it is a code, such as for “unknown”, "
+        "check that it will be written the same way in use.",
+        list(codes),
+        evidence="inputs",
+        value=share_of_finite,
+        limit=SHARE_TO_NAME,
+    )
+
+
+def _version_mismatch(ctx: Context) -> Finding | None:
+    if not (mismatch := ctx.origin.version_mismatch):
+        return None
+    cure = "Make the report again with the version that saved it, or compare the predictions of the two."
+    return Finding("version-mismatch", "warning", f"{mismatch} {cure}")
