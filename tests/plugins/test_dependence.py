@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 import reportgen
 from reportgen import Context, Figure, InputError, Table
 from reportgen_plugins.dependence import Dependence
-from reportgen_plugins.dependence.curves import curve_of
+from reportgen_plugins.dependence.compute.curves import curve_of
 from tests.zoo import CASES
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -140,6 +140,16 @@ def test_clusters_are_found_and_named():
     assert "b" not in codes(section)["mixed-effects"]
 
 
+def test_groups_are_measured_by_the_spread_between_their_curves():
+    def model(X):
+        return X["a"] * (1 - 2 * X["flag"]) + X["b"]
+
+    X = inputs()
+    (finding,) = review(model, X, plugin=Dependence(features=("a",))).findings
+    assert finding.value == pytest.approx(2 * X["flag"].std() * X["a"].std() / model(X).std(), rel=0.1)
+    assert finding.limit == 0.15
+
+
 @pytest.mark.parametrize(
     "model",
     [RandomForestRegressor(30, random_state=0), RandomForestClassifier(30, random_state=0), LogisticRegression()],
@@ -174,6 +184,9 @@ def test_simpsons_paradox_is_reported():
     assert (finding.code, finding.features) == ("raw-trend-misleads", ("a",))
     assert "runs opposite" in finding.message
     assert "moves with b" in finding.message
+    # The raw slope is 2 and the curve's is -1.
+    assert finding.value == pytest.approx(3 * X["a"].std() / model(X).std(), rel=0.15)
+    assert finding.limit == 0.2
 
 
 def test_a_reversed_column_is_found_and_charted_though_it_does_not_lead():
@@ -184,6 +197,8 @@ def test_a_reversed_column_is_found_and_charted_though_it_does_not_lead():
     row = table(section, "directions").iloc[0]
     start, end = (float(text.replace("−", "-")) for text in row["between"].split(" to "))
     assert (row["change"], row["share"]) == pytest.approx((-0.5 * (end - start), 1))
+    assert 0.6 * -row["change"] < section.findings[0].value <= -row["change"]
+    assert section.findings[0].limit == pytest.approx(0.1 * np.std(3 * inputs()["a"] - 0.5 * inputs()["b"]))
     assert section.findings[0].evidence in {block.name for block in section.blocks if isinstance(block, Figure)}
 
 

@@ -1,43 +1,70 @@
-"""The section's charts and tables."""
+"""The charts, tables and methods text of the dependence section."""
 
 from functools import partial
 
 import pandas as pd
 
-from reportgen import Context, Figure, Table, Text, words
+from reportgen import Block, Context, Figure, Table, Text, words
 from reportgen_plugins.dependence import plot
-from reportgen_plugins.dependence.curves import Curve
-from reportgen_plugins.dependence.cycles import CYCLES
-from reportgen_plugins.dependence.effect import Effect
-from reportgen_plugins.dependence.grid import WEEK
-from reportgen_plugins.dependence.trends import Direction
+from reportgen_plugins.dependence.compute.clusters import Cluster
+from reportgen_plugins.dependence.compute.curves import IceCurves
+from reportgen_plugins.dependence.compute.effect import ColumnEffect
+from reportgen_plugins.dependence.compute.grid import WEEK
+from reportgen_plugins.dependence.compute.study import DependenceStudy
+from reportgen_plugins.dependence.compute.trends import DirectionCheck
 
+METHODS = (
+    "One column at a time is set to each value of a grid while a sample of rows keep their other values; this gives "
+    "each row a curve (ICE), and their mean is the partial dependence. The grid spans the 1st to the 99th percentile, "
+    "less far outliers, and missing values, infinities and far-off codes are points of their own. "
+    "A date that the model reads for its hour, weekday, day or month is charted by that. Curves are grouped by Ward's "
+    "method, and groups are kept only if they differ in shape by an amount that matters. Where a column is strongly "
+    "correlated with another, the grid makes rows that could not occur, so accumulated local effects (ALE) are drawn "
+    "too. The curves describe the model, not cause and effect in the world."
+)
 _HEIGHT = 2.05
+_NOTABLE_SHARE_OFF_GRID = 0.03
 
 
-def extremes(ctx: Context, curve: Curve) -> str:
+def blocks(ctx: Context, study: DependenceStudy) -> list[Block]:
+    shown: list[Block] = []
+    if effects := study.effects:
+        figures = [_figure(ctx, effect) for effect in effects]
+        shown += [*figures[:2], _key(ctx, effects), *figures[2:]]
+        shown += [_effects_table(ctx, effects), _clusters_table(effects)]
+    if study.directions:
+        shown.append(_directions_table(ctx, study.directions))
+    if study.uncharted:
+        reason = "values are withheld, or too few of them differ or repeat"
+        shown.append(Text(f"Not charted ({reason}): {ctx.labels(study.uncharted)}.", small=True))
+    return shown
+
+
+def row_level_content(ctx: Context, study: DependenceStudy) -> str:
+    has_lines = ctx.row_level and any(effect.curve.has_axis for effect in study.effects)
+    return "unlabelled curves of single rows" if has_lines else ""
+
+
+def extremes(ctx: Context, curve: IceCurves) -> str:
     ends = (curve.mean.argmin(), curve.mean.argmax())
     low, high = (f"{ctx.show(curve.mean[at])} (at {curve.labels[at]})" for at in ends)
     return f"from {low} to {high}"
 
 
-def figure(ctx: Context, effect: Effect) -> Figure:
-    curve, on_axis = effect.curve, effect.curve.has_axis
+def _figure(ctx: Context, effect: ColumnEffect) -> Figure:
+    curve = effect.curve
+    on_axis = curve.has_axis
     notes = []
     if effect.clusters:
-        groups = (
-            f"{one.letter} ({words.percent(one.share)} of rows){f': {one.rule.text}' if one.rule else ''}"
-            for one in effect.clusters
-        )
-        notes.append(f"{'; '.join(groups)}.")
+        notes.append(f"{'; '.join(map(_described, effect.clusters))}.")
     if on_axis and curve.column.kind == "date" and not (curve.grid.numbers[: curve.grid.ordered] % WEEK).any():
         weekday = curve.column.plain(pd.Series(curve.grid.values[:1])).iloc[0].day_name()
         notes.append(f"Every date tried is a {weekday}.")
     if curve.cycle:
-        notes.append(f"The model reads the date for its {CYCLES[curve.cycle].words}, so only that is changed.")
+        notes.append(f"The model reads the date for its {curve.cycle.words}, so only that is changed.")
     if effect.companion is not None:
         notes.append(f"The column moves with {ctx.label(effect.companion)}, so ALE is the safer guide.")
-    if (beyond := 1 - float(curve.shares.sum())) >= 0.03:
+    if (beyond := 1 - float(curve.shares.sum())) >= _NOTABLE_SHARE_OFF_GRID:
         notes.append(f"{words.percent(beyond)} of rows have {'values beyond the axis' if on_axis else 'other values'}.")
     return Figure(
         effect.figure,
@@ -51,7 +78,12 @@ def figure(ctx: Context, effect: Effect) -> Figure:
     )
 
 
-def key(ctx: Context, effects: list[Effect]) -> Text:
+def _described(cluster: Cluster) -> str:
+    size = f"{cluster.letter} ({words.percent(cluster.share)} of rows)"
+    return f"{size}: {cluster.rule.text}" if cluster.rule else size
+
+
+def _key(ctx: Context, effects: list[ColumnEffect]) -> Text:
     """How to read the charts, naming only what they hold."""
     on_axis = [effect.curve.has_axis for effect in effects]
     has_ale = any(effect.companion is not None for effect in effects)
@@ -68,11 +100,11 @@ def key(ctx: Context, effects: list[Effect]) -> Text:
     return Text(" ".join(sentence for sentence, applies in sentences.items() if applies), small=True)
 
 
-def effects_table(ctx: Context, effects: list[Effect]) -> Table:
+def _effects_table(ctx: Context, effects: list[ColumnEffect]) -> Table:
     rows = [
         {
             "feature": effect.curve.column.name,
-            "shape": f"by {CYCLES[effect.curve.cycle].words}" if effect.curve.cycle else effect.shape,
+            "shape": f"by {effect.curve.cycle.words}" if effect.curve.cycle else effect.shape,
             "lowest": effect.curve.mean.min(),
             "lowest_at": effect.curve.labels[effect.curve.mean.argmin()],
             "highest": effect.curve.mean.max(),
@@ -94,18 +126,18 @@ def effects_table(ctx: Context, effects: list[Effect]) -> Table:
     return Table("effects", pd.DataFrame(rows), caption, headers=headers, formats=formats, most=len(rows))
 
 
-def clusters_table(effects: list[Effect]) -> Table:
+def _clusters_table(effects: list[ColumnEffect]) -> Table:
     rows = [
         (
             effect.curve.column.name,
-            one.letter,
-            one.share,
-            one.rule.text if one.rule else "none fits",
-            one.precision,
-            one.recall,
+            cluster.letter,
+            cluster.share,
+            cluster.rule.text if cluster.rule else "none fits",
+            cluster.precision,
+            cluster.recall,
         )
         for effect in effects
-        for one in effect.clusters
+        for cluster in effect.clusters
     ]
     headers = {
         "feature": "Column",
@@ -126,18 +158,18 @@ def clusters_table(effects: list[Effect]) -> Table:
     )
 
 
-def directions_table(ctx: Context, directions: list[Direction]) -> Table:
+def _directions_table(ctx: Context, directions: list[DirectionCheck]) -> Table:
     rows = []
-    for one in sorted(directions, key=lambda one: (one.verdict != "against", one.verdict == "as expected")):
-        span = f"{one.curve.labels[one.start]} to {one.curve.labels[one.end]}"
-        wrong_way = (one.change, span, one.share) if one.change else (None, None, None)
-        rows.append((one.curve.column.name, one.expected, one.verdict, *wrong_way))
+    for check in sorted(directions, key=lambda check: (check.verdict != "against", check.verdict == "as expected")):
+        span = f"{check.curve.labels[check.start]} to {check.curve.labels[check.end]}"
+        wrong_way = (check.change, span, check.share) if check.change else (None, None, None)
+        rows.append((check.curve.column.name, check.expected, check.verdict, *wrong_way))
     verdicts = {"feature": "Column", "expected": "Expected", "verdict": "Result"}
     headers = verdicts | {"change": "Largest move against", "between": "From, to", "share": "Rows that move so"}
     return Table(
         "directions",
         pd.DataFrame(rows, columns=list(headers)),
         "The curves against the owner's expected directions",
-        headers=headers if any(one.change for one in directions) else verdicts,
+        headers=headers if any(check.change for check in directions) else verdicts,
         formats={"change": ctx.show_change, "share": words.percent},
     )

@@ -1,12 +1,20 @@
-"""What the curves give a reviewer cause to ask about. Each kind is one finding, led by its largest case."""
+"""The summary, gaps and findings of the dependence section. Each kind is one finding, led by its largest case."""
 
 from collections.abc import Hashable
 
-from reportgen import Context, Finding, words
-from reportgen_plugins.dependence.curves import companion
-from reportgen_plugins.dependence.effect import Effect
-from reportgen_plugins.dependence.trends import Direction
+import numpy as np
 
+from reportgen import Context, Finding, words
+from reportgen_plugins.dependence.compute.clusters import least_spread
+from reportgen_plugins.dependence.compute.curves import companion, local_effects
+from reportgen_plugins.dependence.compute.effect import ColumnEffect
+from reportgen_plugins.dependence.compute.study import DependenceStudy, against_expectation
+from reportgen_plugins.dependence.compute.trends import FLAT, LEAST_RAW_GAP, DirectionCheck
+from reportgen_plugins.dependence.exhibits import extremes
+
+_WORTH_SAYING = 0.08  # of the widest curve's range
+_ALE_DISAGREES = 2  # the ratio of its range to the mean curve's, either way round
+_MAY_CONFOUND = 0.3  # association
 _STORIES = {
     "opposite": "runs opposite to the model's curve",
     "overstates": "varies far more than the model's curve",
@@ -15,54 +23,148 @@ _STORIES = {
 }
 
 
-def unexpected_direction(ctx: Context, directions: list[Direction], effects: list[Effect]) -> Finding | None:
-    against = sorted((one for one in directions if one.verdict == "against"), key=lambda one: -abs(one.change))
-    if not against:
+def summary(ctx: Context, study: DependenceStudy) -> str:
+    if study.effects:
+        widest = max(study.effects, key=lambda effect: effect.curve.span)
+        sentences = [_on_widest(ctx, widest, len(study.effects)), _on_shapes(ctx, study.effects, widest)]
+    elif study.uncharted:
+        sentences = ["No curve can be drawn: the columns' values are withheld, or these rows hold too few of them."]
+    else:
+        sentences = ["No column moves the prediction for these rows, so there is no curve to draw."]
+    return " ".join(filter(None, [*sentences, _on_directions(ctx, study.directions)]))
+
+
+def raised(ctx: Context, study: DependenceStudy) -> list[Finding]:
+    findings = [
+        _unexpected_direction(ctx, study),
+        _mixed_effects(ctx, study.effects),
+        _raw_trend_misleads(ctx, study.effects),
+    ]
+    return [finding for finding in findings if finding]
+
+
+def gaps(ctx: Context, study: DependenceStudy) -> list[str]:
+    sentences = []
+    if study.effects and not ctx.has_y:
+        sentences.append(f"Without {ctx.outcomes_needed}, the curves could not be compared with raw averages.")
+    if study.unchecked:
+        sentences.append(
+            f"The expected direction of {ctx.labels(study.unchecked)} could not be checked: "
+            "that needs values with an order, and enough rows that differ."
+        )
+    return sentences
+
+
+def _on_widest(ctx: Context, widest: ColumnEffect, n_charts: int) -> str:
+    if widest.shape == FLAT:
+        return "None of the charted columns moves the average prediction much on its own."
+    label = widest.curve.column.label
+    opening = f"Of the columns charted, {label} has the widest" if n_charts > 1 else f"All else equal, {label} has an"
+    text = f"{opening} effect on {ctx.outcome}: on average {extremes(ctx, widest.curve)}."
+    if (ale_span := _disagreeing_ale_span(widest)) is None:
+        return text
+    return (
+        f"{text} But it moves with {ctx.label(widest.companion)}, and allowing for that the span is "
+        f"{ctx.show_change(ale_span, signed=False)}."
+    )
+
+
+def _on_shapes(ctx: Context, effects: list[ColumnEffect], widest: ColumnEffect) -> str:
+    plain = [
+        effect
+        for effect in effects
+        if effect is not widest
+        and effect.curve.span >= _WORTH_SAYING * widest.curve.span
+        and not (effect.curve.cycle or effect.clusters)
+        and _disagreeing_ale_span(effect) is None
+    ]
+    clauses = []
+    for shape in ("rises", "mostly rises", "falls", "mostly falls"):
+        if names := [effect.curve.column.name for effect in plain if effect.shape == shape]:
+            clauses.append(f"{shape} with {ctx.labels(names, 3)}")
+    parts = [f"prediction {'; it '.join(clauses)}"] if clauses else []
+    if mixed := dict.fromkeys(effect.curve.column.name for effect in effects if effect.clusters):
+        parts.append(f"effect of {ctx.labels(mixed, 3)} differs between groups of rows")
+    return f"The {'; the '.join(parts)}." if parts else ""
+
+
+def _disagreeing_ale_span(effect: ColumnEffect) -> float | None:
+    """The mean curve of a correlated column rests on rows that cannot occur, so ALE may tell another story."""
+    if effect.companion is None:
         return None
-    worst, names = against[0], [one.curve.column.name for one in against]
-    expected, found = ("rise", "falls") if worst.expected == "up" else ("fall", "rises")
-    message = (
-        f"The owner expects {ctx.outcome} to {expected} with {ctx.label(names[0])}, but the prediction {found} by "
+    ordered = slice(effect.curve.grid.ordered)
+    ale_span = float(np.ptp(local_effects(effect.curve)[ordered]))
+    mean_span = np.ptp(effect.curve.mean[ordered])
+    return None if mean_span / _ALE_DISAGREES <= ale_span <= _ALE_DISAGREES * mean_span else ale_span
+
+
+def _on_directions(ctx: Context, directions: list[DirectionCheck]) -> str:
+    if against := [check.curve.column.name for check in directions if check.verdict == "against"]:
+        return f"{ctx.labels(against, 3)} {words.agree(against, 'runs', 'run')} against the owner's expectation."
+    return "No curve runs clearly against the owner's expectation." if directions else ""
+
+
+def _unexpected_direction(ctx: Context, study: DependenceStudy) -> Finding | None:
+    if not (against := against_expectation(study.directions)):
+        return None
+    worst = against[0]
+    names = [check.curve.column.name for check in against]
+    expected, actual = ("rise", "falls") if worst.expected == "up" else ("fall", "rises")
+    return Finding(
+        "unexpected-direction",
+        "warning",
+        f"The owner expects {ctx.outcome} to {expected} with {ctx.label(names[0])}, but the prediction {actual} by "
         f"{ctx.show_change(abs(worst.change), signed=False)} from {worst.curve.labels[worst.start]} to "
-        f"{worst.curve.labels[worst.end]}, all else equal.{_likewise(ctx, names)} "
-        "Check the column's coding, then explain the reversal or constrain the model."
+        f"{worst.curve.labels[worst.end]}, all else equal.{_see_also(ctx, names)} "
+        "Check the column's coding, then explain the reversal or constrain the model.",
+        names,
+        evidence=next((effect.figure for effect in study.effects if effect.curve is worst.curve), "directions"),
+        value=worst.wrong_move,
+        limit=worst.limit,
     )
-    chart = next((effect.figure for effect in effects if effect.curve is worst.curve), "directions")
-    return Finding("unexpected-direction", "warning", message, names, evidence=chart)
 
 
-def mixed_effects(ctx: Context, effects: list[Effect]) -> Finding | None:
-    mixed = [effect for effect in effects if effect.clusters]
-    if not mixed:
+def _mixed_effects(ctx: Context, effects: list[ColumnEffect]) -> Finding | None:
+    if not (mixed := [effect for effect in effects if effect.clusters]):
         return None
-    first, names = mixed[0], list(dict.fromkeys(effect.curve.column.name for effect in mixed))
-    cluster = min(first.clusters, key=lambda one: (one.rule is None, one.share))
+    first = mixed[0]
+    names = list(dict.fromkeys(effect.curve.column.name for effect in mixed))
+    cluster = min(first.clusters, key=lambda cluster: (cluster.rule is None, cluster.share))
     who = f", mostly those with {cluster.rule.text}," if cluster.rule else ""
-    on = f" in its effect on “{ctx.explained_class}”" if ctx.task == "multiclass" else ""
-    message = (
-        f"{ctx.label(names[0])} does not act alike on all rows{on}: its curve for {words.percent(cluster.share)} of "
-        f"them{who} differs in shape from the rest.{_likewise(ctx, names)} "
-        "Read each group's curve, as the mean blends them."
+    return Finding(
+        "mixed-effects",
+        "note",
+        f"{ctx.label(names[0])} does not act alike on all rows{ctx.predicts.for_class('in its effect on')}: its curve "
+        f"for {words.percent(cluster.share)} of them{who} differs in shape from the rest.{_see_also(ctx, names)} "
+        "Read each group's curve, as the mean blends them.",
+        names,
+        evidence=first.figure,
+        value=first.cluster_spread,
+        limit=least_spread(first.clusters),
     )
-    return Finding("mixed-effects", "note", message, names, evidence=first.figure)
 
 
-def raw_trend_misleads(ctx: Context, effects: list[Effect]) -> Finding | None:
-    parted = [(effect, effect.raw.story) for effect in effects if effect.raw and effect.raw.story]
-    if not parted:
+def _raw_trend_misleads(ctx: Context, effects: list[ColumnEffect]) -> Finding | None:
+    if not (misleading := [effect for effect in effects if effect.raw and effect.raw.story]):
         return None
-    first, story = min(parted, key=lambda pair: pair[1] != "opposite")
+    first = next((effect for effect in misleading if effect.raw and effect.raw.story == "opposite"), misleading[0])
+    assert first.raw and first.raw.story
     name = first.curve.column.name
-    names = list(dict.fromkeys([name, *(effect.curve.column.name for effect, _ in parted)]))
-    other = companion(ctx, name, least=0.3)
+    names = list(dict.fromkeys([name, *(effect.curve.column.name for effect in misleading)]))
+    other = companion(ctx, name, least=_MAY_CONFOUND)
     cause = "" if other is None else f" {ctx.label(name)} moves with {ctx.label(other)}, which may be why."
-    average = f"average of {ctx.target}" if ctx.task == "regression" else f"rate of “{ctx.explained_class}”"
-    message = (
-        f"Across {first.curve.column.label}, the raw {average} {_STORIES[story]}.{cause}{_likewise(ctx, names)} "
-        "Do not read the raw trend as the column's own effect."
+    average = f"rate of “{ctx.explained_class}”" if ctx.predicts.is_class else f"average of {ctx.target}"
+    return Finding(
+        "raw-trend-misleads",
+        "note",
+        f"Across {first.curve.column.label}, the raw {average} {_STORIES[first.raw.story]}.{cause}"
+        f"{_see_also(ctx, names)} Do not read the raw trend as the column's own effect.",
+        names,
+        evidence=first.figure,
+        value=first.raw.gap,
+        limit=LEAST_RAW_GAP,
     )
-    return Finding("raw-trend-misleads", "note", message, names, evidence=first.figure)
 
 
-def _likewise(ctx: Context, names: list[Hashable]) -> str:
+def _see_also(ctx: Context, names: list[Hashable]) -> str:
     return f" See also {ctx.labels(names[1:], 3)}." if names[1:] else ""

@@ -13,17 +13,19 @@ from reportgen import Context, charts, words
 from reportgen.arrays import Floats
 from reportgen.digits import in_full
 from reportgen.kinds import Durations
-from reportgen_plugins.dependence.effect import Effect
+from reportgen_plugins.dependence.compute.effect import ColumnEffect
 
 _LINES = 50
 _LABEL_WIDTH = 30
+_LONGEST_AXIS_NAME = 14
 _DENSITY_HEIGHT = 0.11
 _CLUSTER_COLOURS = {"A": charts.CONTRAST, "B": charts.THIRD, "C": charts.GREY}
 _RAW: dict[str, Any] = {"marker": "o", "linestyle": "", "color": charts.INK, "mfc": "white", "mew": 0.7, "ms": 3.2}
 
 
-def draw_curves(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> None:
-    curve, ordered = effect.curve, effect.curve.grid.ordered
+def draw_curves(ctx: Context, effect: ColumnEffect, ax: Axes, data: pd.DataFrame) -> None:
+    curve = effect.curve
+    ordered = curve.grid.ordered
     line = curve.grid.numbers[:ordered]
     gap = 0.17 * float(np.ptp(line))
     x = np.append(line, line[-1] + gap * np.arange(1, len(data) - ordered + 1))
@@ -37,7 +39,7 @@ def draw_curves(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
     if ctx.row_level:
         lines = curve.lines[ctx.rng("dependence lines").permutation(len(curve.lines))[:_LINES]]
         strokes = [np.column_stack([line, own[:ordered]]) for own in lines]
-        strokes += [x[at] * np.array([1, 0]) + [(-gap / 6, y), (gap / 6, y)] for at in alone for y in lines[:, at]]
+        strokes += [np.array([(x[at] - gap / 6, y), (x[at] + gap / 6, y)]) for at in alone for y in lines[:, at]]
         ax.add_collection(LineCollection(strokes, colors=charts.PALE, linewidths=0.4, alpha=0.7), autolim=False)
     else:
         ax.fill_between(line, data["low"][:ordered], data["high"][:ordered], color=charts.PALE, alpha=0.5, linewidth=0)
@@ -61,13 +63,13 @@ def draw_curves(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> N
     span = (high - low) or 1
     ax.set_ylim(low - 0.23 * span, high + 0.08 * span)
     ax.set_xlim(x[0] - gap / 4, x[-1] + gap / (2 if alone else 4))
-    fits = ctx.task == "regression" and len(ctx.target + ctx.unit) <= 14
+    fits = not ctx.predicts.is_class and len(ctx.target + ctx.unit) <= _LONGEST_AXIS_NAME
     charts.outcome_axis(ax, "y", ctx, change=True, label=None if fits else "Change")
     _value_axis(ax, effect, x, gap)
     _legend(ax, 1.6)
 
 
-def draw_levels(ctx: Context, effect: Effect, ax: Axes, data: pd.DataFrame) -> None:
+def draw_levels(ctx: Context, effect: ColumnEffect, ax: Axes, data: pd.DataFrame) -> None:
     if not effect.curve.grid.ordered:
         data = data.sort_values("mean", ascending=False, kind="stable")
     y = np.arange(len(data))
@@ -121,8 +123,9 @@ def _density(ax: Axes, x: Floats, shares: Floats, width: float, ordered: int) ->
     ax.add_collection(bars, autolim=False)
 
 
-def _value_axis(ax: Axes, effect: Effect, x: Floats, gap: float) -> None:
-    curve, ordered = effect.curve, effect.curve.grid.ordered
+def _value_axis(ax: Axes, effect: ColumnEffect, x: Floats, gap: float) -> None:
+    curve = effect.curve
+    ordered = curve.grid.ordered
     charts.column_axis(ax, "x", curve.column)
     is_duration = isinstance(curve.column.storage, Durations)
     if is_duration:  # the label has the unit, and the ticks have no room for it

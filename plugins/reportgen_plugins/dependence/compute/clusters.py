@@ -11,7 +11,7 @@ from scipy.special import logit
 
 from reportgen import Context, rules, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen_plugins.dependence.curves import Curve, steadied
+from reportgen_plugins.dependence.compute.curves import IceCurves, steadied
 
 _FEWEST_ROWS = 15
 _SMALLEST_SHARE = 0.05
@@ -37,17 +37,18 @@ class Cluster:
     recall: float = np.nan  # of the cluster, the share that meets the rule
 
 
-def clusters_of(ctx: Context, curve: Curve) -> list[Cluster]:
-    """Two or three, the largest first; or none, if the curves agree."""
+def clusters_of(ctx: Context, curve: IceCurves) -> tuple[list[Cluster], float]:
+    """Two or three, the largest first, or none if the curves agree; and their spread over that of the predictions."""
     if len(curve.rows) < 4 * _FEWEST_ROWS:
-        return []
-    ice, predicted = curve.ice, shared.predictions(ctx)[curve.rows]
+        return [], 0.0
+    ice = curve.ice
+    predicted = shared.predictions(ctx)[curve.rows]
     room = np.ones(len(ice))
     if ctx.explainer.raw_scale:  # a link bends curves that are really alike
         rows = ctx.X.iloc[curve.rows]
         ice = steadied(curve.trace(curve.rows, curve.grid, "raw"))
         predicted = ctx.explainer.predict(rows, "raw")
-    elif ctx.task != "regression":  # so do a probability's bounds, and near them it has no room to move at all
+    elif ctx.predicts.is_class:  # so do a probability's bounds, and near them it has no room to move at all
         level = np.average(ice, axis=1, weights=curve.shares)
         room = level * (1 - level)
         ice, predicted = (logit(_OFF_BOUNDS + (1 - 2 * _OFF_BOUNDS) * chance) for chance in (ice, predicted))
@@ -55,8 +56,13 @@ def clusters_of(ctx: Context, curve: Curve) -> list[Cluster]:
     shapes = curve.centred(ice) * np.sqrt(curve.shares / curve.shares.sum())
     members, between = _partition(shapes, curve.weights, room, _MATERIAL**2 * variance)
     members.sort(key=lambda inside: -curve.weights[inside].sum())
-    found = [_named(ctx, curve, letter, inside) for letter, inside in zip("ABC", members, strict=False)]
-    return found if any(cluster.rule for cluster in found) or between >= _MATERIAL_UNNAMED**2 * variance else []
+    clusters = [_named(ctx, curve, letter, inside) for letter, inside in zip("ABC", members, strict=False)]
+    spread = float(np.sqrt(between / variance)) if clusters else 0.0
+    return (clusters if spread >= least_spread(clusters) else []), spread
+
+
+def least_spread(clusters: list[Cluster]) -> float:
+    return _MATERIAL if any(cluster.rule for cluster in clusters) else _MATERIAL_UNNAMED
 
 
 def _partition(shapes: Floats, weights: Floats, room: Floats, least: float) -> tuple[list[Bools], float]:
@@ -70,18 +76,21 @@ def _partition(shapes: Floats, weights: Floats, room: Floats, least: float) -> t
     def means(values: Floats, members: list[Bools]) -> Floats:
         return np.array([np.average(values[inside], axis=0, weights=weights[inside]) for inside in members])
 
-    tree, needed = linkage(shapes, "ward"), max(least, _SEPARATED * total)
+    tree = linkage(shapes, "ward")
+    needed = max(least, _SEPARATED * total)
     best: tuple[list[Bools], float] = [], 0
     for count in (2, 3):
         members = _members(fcluster(tree, count, "maxclust"))
         for _ in range(3):
             members = _members(vq(shapes, means(shapes, members))[0])
-        centres, shares = means(shapes, members), np.array([weights[inside].sum() for inside in members])
+        centres = means(shapes, members)
+        shares = np.array([weights[inside].sum() for inside in members])
         between = (shares * np.square(centres - overall).sum(axis=1)).sum()
         large = shares.min() >= _SMALLEST_SHARE and min(map(np.count_nonzero, members)) >= _FEWEST_ROWS
         pairs = combinations(zip(centres, means(room, members), strict=True), 2)
         if large and between >= needed and all(_differ(*pair) for pair in pairs):
-            best, needed = (members, between), between + _THIRD_GAINS * total
+            best = members, between
+            needed = between + _THIRD_GAINS * total
     return best
 
 
@@ -97,7 +106,7 @@ def _differ(*pair: tuple[Floats, float]) -> bool:
     return bool(small <= _FLAT * large or (weak * strong).sum() < _ALIKE * small * large)
 
 
-def _named(ctx: Context, curve: Curve, letter: str, inside: Bools) -> Cluster:
+def _named(ctx: Context, curve: IceCurves, letter: str, inside: Bools) -> Cluster:
     """The rule is sought on half of the rows and measured on the other half."""
     weights = curve.weights
     share = float(np.average(inside, weights=weights))
@@ -106,11 +115,16 @@ def _named(ctx: Context, curve: Curve, letter: str, inside: Bools) -> Cluster:
     candidates = [rule for name in others for rule in _conditions(ctx, name)]
     search, check = np.array_split(ctx.rng("dependence rules").permutation(len(inside)), 2)
     rule = rules.best_rule(candidates, curve.rows[search], inside[search].astype(float), weights[search])
-    if rule is not None and (both := (meets := rule.holds[curve.rows[check]]) & inside[check]).any():
-        precision, recall = (float(np.average(both[of], weights=weights[check][of])) for of in (meets, inside[check]))
-        if recall >= _RULE_FITS and precision >= max(_RULE_FITS, (1 + share) / 2):
-            return Cluster(letter, share, mean, rule, precision, recall)
-    return Cluster(letter, share, mean)
+    unnamed = Cluster(letter, share, mean)
+    if rule is None:
+        return unnamed
+    meets_rule, in_cluster = rule.holds[curve.rows[check]], inside[check]
+    if not (meets_rule & in_cluster).any():
+        return unnamed
+    precision = float(np.average(in_cluster[meets_rule], weights=weights[check][meets_rule]))
+    recall = float(np.average(meets_rule[in_cluster], weights=weights[check][in_cluster]))
+    fits = recall >= _RULE_FITS and precision >= max(_RULE_FITS, (1 + share) / 2)
+    return Cluster(letter, share, mean, rule, precision, recall) if fits else unnamed
 
 
 @shared.memoised

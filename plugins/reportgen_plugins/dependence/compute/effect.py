@@ -9,16 +9,17 @@ import pandas as pd
 from reportgen import Context
 from reportgen.arrays import Floats
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.dependence.clusters import Cluster, clusters_of
-from reportgen_plugins.dependence.curves import Curve, companion, local_effects
-from reportgen_plugins.dependence.trends import RawTrend, raw_trend, shape_of
+from reportgen_plugins.dependence.compute.clusters import Cluster, clusters_of
+from reportgen_plugins.dependence.compute.curves import IceCurves, companion, local_effects
+from reportgen_plugins.dependence.compute.trends import RawTrend, raw_trend, shape_of
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
-    curve: Curve
+class ColumnEffect:
+    curve: IceCurves
     shape: str
     clusters: list[Cluster]
+    cluster_spread: float  # between their curves, over the standard deviation of the predictions
     raw: RawTrend | None
     companion: Hashable | None  # the correlated column on whose account ALE is drawn
     figure: str  # the name of its chart
@@ -42,21 +43,26 @@ class Effect:
         return pd.DataFrame(table | {cluster.letter: cluster.mean for cluster in self.clusters})
 
 
-def effect_of(ctx: Context, curve: Curve, charted: int) -> Effect:
+def effect_of(ctx: Context, curve: IceCurves, n_charts: int) -> ColumnEffect:
     name = curve.column.name
-    return Effect(
+    clusters, cluster_spread = clusters_of(ctx, curve)
+    figure = f"curve-{ctx.features.index(name) + 1}"
+    return ColumnEffect(
         curve,
-        shape_of(ctx, curve),
-        clusters_of(ctx, curve),
-        raw_trend(ctx, curve, charted) if ctx.has_y else None,
-        companion(ctx, name) if curve.has_axis and not curve.cycle else None,
-        f"curve-{ctx.features.index(name) + 1}-{curve.cycle}".removesuffix("-"),
+        shape=shape_of(ctx, curve),
+        clusters=clusters,
+        cluster_spread=cluster_spread,
+        raw=raw_trend(ctx, curve, n_charts) if ctx.has_y else None,
+        companion=companion(ctx, name) if curve.has_axis and not curve.cycle else None,
+        figure=f"{figure}-{curve.cycle.name}" if curve.cycle else figure,
     )
 
 
-def _shown_shares(curve: Curve) -> Floats:
+def _shown_shares(curve: IceCurves) -> Floats:
     """Where a point has under five rows, its band's share is spread evenly over the band."""
-    counts, band = np.bincount(curve.grid.point_of + 1, minlength=len(curve.shares) + 1)[1:], curve.band_of
+    counts = curve.grid.counts
+    band = curve.band_of
     is_thin = np.bincount(band, (counts > 0) & (counts < FEWEST_ROWS))[band] > 0
     evened = np.bincount(band, curve.shares)[band] / np.bincount(band)[band]
-    return np.where(is_thin, np.where(np.bincount(band, counts)[band] < FEWEST_ROWS, np.nan, evened), curve.shares)
+    evened[np.bincount(band, counts)[band] < FEWEST_ROWS] = np.nan
+    return np.where(is_thin, evened, curve.shares)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen import Column
 from reportgen.arrays import Floats, Ints
+from reportgen.columns import placeholders
 from reportgen.privacy import FEWEST_ROWS
 
 WEEK = 7
@@ -15,11 +16,16 @@ _MOST_POINTS = 32
 _MOST_VALUES = 48
 _MOST_LEVELS = 10
 _FENCE = 4  # interquartile ranges
-_CODE_GAP = 3  # times the range of the other values
+_DOMINANT_SHARE = 1 / 3
+_MOST_BANDS = 12
+_FEW_VALUES = 24  # a column with no more has bands small enough for most values to have their own
+_MOST_BANDS_OF_FEW_VALUES = 40
+_AMPLE_BAND = 20  # rows
+_SHORTEST_END_STEP = 0.55  # of a step
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class ValueGrid:
     """The first `ordered` points rise in order. The rest stand alone: levels, codes, infinities and "missing"."""
 
     values: list[Any]  # as the model takes them
@@ -28,46 +34,59 @@ class Grid:
     exact: bool  # each row has one of these values; otherwise it counts towards the nearest
     point_of: Ints  # for each row, or -1 if the grid does not reach it
 
+    @property
+    def counts(self) -> Ints:
+        """The rows at each point."""
+        return np.bincount(self.point_of + 1, minlength=len(self.values) + 1)[1:]
 
-def grid_for(column: Column, numbers: Floats) -> Grid:
+
+def grid_for(column: Column, numbers: Floats) -> ValueGrid:
     """`numbers` are those of the rows that the grid is to cover."""
     point_of = np.full(len(numbers), -1)
     if column.kind == "category":
         points, ordered = _levels(column)
-        values, exact, alone = list(column.counts.index[points.astype(np.intp)]), True, 0
+        values = list(column.counts.index[points.astype(np.intp)])
+        exact = True
+        first_lone = 0
     else:
         finite = numbers[np.isfinite(numbers)]
-        codes = _codes(finite)
+        codes = placeholders(finite)
         line, exact, low, high = _line(finite[~np.isin(finite, codes)], is_date=column.kind == "date")
         if len(line) and not column.takes_new_values:
             known = np.unique(finite)  # the model may take each text as a level, and know no others
             line = np.unique(known[np.searchsorted(known, line).clip(max=len(known) - 1)])
         infinities = [end for end in (-np.inf, np.inf) if np.count_nonzero(numbers == end) >= FEWEST_ROWS]
-        points, ordered, alone = np.concatenate([line, codes, infinities]), len(line), len(line)
+        points = np.concatenate([line, codes, infinities])
+        ordered = first_lone = len(line)
         values = column.from_numbers(points).tolist()
         reached = (numbers >= low) & (numbers <= high)
         # Just past halfway, so that rounding does not decide where a halfway value goes.
         point_of[reached] = np.searchsorted(line[:-1] + 0.5001 * np.diff(line), numbers[reached])
-    for point in range(alone, len(points)):
+    for point in range(first_lone, len(points)):
         point_of[numbers == points[point]] = point
     if np.isnan(numbers).sum() >= FEWEST_ROWS:
         point_of[np.isnan(numbers)] = len(points)
-        points, values = np.append(points, np.nan), [*values, np.nan]
-    return Grid(values, points, ordered, exact, point_of)
+        points = np.append(points, np.nan)
+        values.append(np.nan)
+    return ValueGrid(values, points, ordered, exact, point_of)
 
 
-def bands(grid: Grid) -> Ints:
+def bands(grid: ValueGrid) -> Ints:
     """Each point's band. Neighbours are pooled until they hold enough rows to average; other points stay alone."""
-    counts = np.bincount(grid.point_of + 1, minlength=grid.ordered + 1)[1 : grid.ordered + 1]
-    spread = counts.sum() - counts.max(initial=0)  # one very common value must not swallow the rest
-    enough = max(FEWEST_ROWS, min(20, spread // 3), spread // (40 if grid.exact and grid.ordered <= 24 else 12))
-    band_of, band, held = [], 0, 0
-    for count, later in zip(counts, counts.sum() - counts.cumsum(), strict=True):
+    counts = grid.counts[: grid.ordered]
+    n_spread = counts.sum() - counts.max(initial=0)  # one very common value must not swallow the rest
+    most_bands = _MOST_BANDS_OF_FEW_VALUES if grid.exact and grid.ordered <= _FEW_VALUES else _MOST_BANDS
+    enough = max(FEWEST_ROWS, min(_AMPLE_BAND, n_spread // 3), n_spread // most_bands)
+    band_of = []
+    band = n_held = 0
+    for count, n_later in zip(counts, counts.sum() - counts.cumsum(), strict=True):
         band_of.append(band)
-        held += count
-        if min(held, later) >= enough:
-            band, held = band + 1, 0
-    return np.append(band_of, band + bool(band_of) + np.arange(len(grid.values) - grid.ordered)).astype(np.intp)
+        n_held += count
+        if min(n_held, n_later) >= enough:
+            band += 1
+            n_held = 0
+    first_lone_band = band + 1 if band_of else 0
+    return np.append(band_of, first_lone_band + np.arange(len(grid.values) - grid.ordered)).astype(np.intp)
 
 
 def _levels(column: Column) -> tuple[Floats, int]:
@@ -79,23 +98,10 @@ def _levels(column: Column) -> tuple[Floats, int]:
     return np.arange(min(len(levels), _MOST_LEVELS), dtype=float), 0
 
 
-def _codes(finite: Floats) -> Floats:
-    """The lowest and the highest repeated value, if it lies far from all the rest, as 999 for "never" does."""
-    values, counts = np.unique(finite, return_counts=True)
-    repeated = values[counts >= max(FEWEST_ROWS, 0.005 * len(finite))]
-    ends = np.unique(repeated[[0, -1]]) if len(repeated) else repeated
-    others = finite[~np.isin(finite, ends)]
-    if len(others) < FEWEST_ROWS:
-        return np.empty(0)
-    low, high = _reach(others)
-    gap = _CODE_GAP * (high - low)
-    return ends[(gap > 0) & ((ends < low - gap) | (ends > high + gap))]
-
-
-def _reach(finite: Floats) -> tuple[float, float]:
+def _covered_range(finite: Floats) -> tuple[float, float]:
     """From the 1st to the 99th percentile, within a fence. A value that a third of rows share is set aside first."""
     values, counts = np.unique(finite, return_counts=True)
-    common = values[counts > len(finite) / 3]
+    common = values[counts > _DOMINANT_SHARE * len(finite)]
     rest = finite[~np.isin(finite, common)]
     if len(rest) < FEWEST_ROWS:
         rest = finite
@@ -109,10 +115,11 @@ def _line(finite: Floats, *, is_date: bool) -> tuple[Floats, bool, float, float]
     """The points, whether they are the values themselves, and the lowest and highest value that they stand for."""
     if len(finite) < FEWEST_ROWS:
         return np.empty(0), True, np.inf, -np.inf
-    low, high = _reach(finite)
+    low, high = _covered_range(finite)
     inside = finite[(finite >= low) & (finite <= high)]
     values = np.unique(inside)
-    low, high, whole = values[0], values[-1], not (values % 1).any()
+    low, high = values[0], values[-1]
+    whole = not (values % 1).any()
     if len(values) <= max(2, min(_MOST_VALUES, len(inside) // 2)) or (whole and high - low < _MOST_POINTS):
         return values, True, low, high
     least = (high - low) / _MOST_POINTS
@@ -122,9 +129,10 @@ def _line(finite: Floats, *, is_date: bool) -> tuple[Floats, bool, float, float]
     decimals = -int(np.floor(np.log10(least)))
     steps = np.array([1, 2, 5, 10]) / 10.0**decimals
     step = steps[np.searchsorted(steps[:-1], least)]
-    line, ends = _multiples(step, low, high), _multiples(max(step / 10, whole), low, high)[[0, -1]]
+    line = _multiples(step, low, high)
+    ends = _multiples(max(step / 10, 1 if whole else 0), low, high)[[0, -1]]
     # No point lies outside the data, where the model may not be defined, so an end may be a shorter step.
-    ends = ends[np.abs(ends - line[[0, -1]]) > 0.55 * step]
+    ends = ends[np.abs(ends - line[[0, -1]]) > _SHORTEST_END_STEP * step]
     return np.unique(np.append(line, ends).round(max(decimals + 1, 0))), False, low, high
 
 

@@ -1,0 +1,186 @@
+"""Which way a curve runs, and whether the raw average of the target and the owner's expectation agree with it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.special import fdtrc
+
+from reportgen import Context, shared
+from reportgen.arrays import Floats
+from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.dependence.compute.curves import IceCurves
+
+# Sizes, as shares of the predictions' standard deviation.
+_NEGLIGIBLE = 0.05
+_REVERSED = 0.1  # for a curve that runs the wrong way throughout
+_TURNED = 0.25  # for one that does so in part
+LEAST_RAW_GAP = 0.2
+
+# Moves the wrong way, as multiples of the largest move the right way.
+_THROUGHOUT = 4
+_IN_PART = 0.15
+_AGREEING = 0.5  # at most
+_CLEAR = 4  # standard errors
+
+_SLIGHT = 0.2  # of a curve's largest move
+_VISIBLE = 1 / 3  # of its range
+_SMOOTHED_FROM = 8  # bands
+
+# The raw trend against the curve.
+_CHANCE = 0.001
+_FEWEST_DEGREES_OF_FREEDOM = 30
+_OVERSTATED = 0.15  # the curve's size over the raw trend's
+_HIDDEN = 0.3  # the raw trend's size over the curve's
+_UNLIKE = 0.3  # correlation
+_OPPOSITE = -0.5
+
+FLAT = "nearly flat"
+
+Verdict = Literal["as expected", "against", "no clear direction"]
+Story = Literal["opposite", "overstates", "hides", "differs"]
+
+
+@dataclass(frozen=True, eq=False)
+class RawTrend:
+    """The target's plain average in each band, less its overall average. NaN where a band has under five rows."""
+
+    averages: Floats
+    story: Story | None = None  # how it departs from the curve, if it clearly does
+    gap: float = 0.0  # its RMS distance from the curve, less noise, over the standard deviation of the predictions
+
+
+@dataclass(frozen=True, eq=False)
+class DirectionCheck:
+    curve: IceCurves
+    expected: Literal["up", "down"]
+    verdict: Verdict
+    start: int  # the points between which it moves furthest the wrong way
+    end: int
+    share: float  # of rows whose own curve does so there
+    wrong_move: float  # the size of that move in the smoothed curve
+    limit: float  # from which such a move counts
+
+    @property
+    def change(self) -> float:
+        return float(self.curve.mean[self.end] - self.curve.mean[self.start])
+
+
+def shape_of(ctx: Context, curve: IceCurves) -> str:
+    """The mean curve in a word or three."""
+    if curve.span < _NEGLIGIBLE * shared.prediction_spread(ctx):
+        return FLAT
+    if curve.ordered_bands < 2:
+        return "by level" if curve.column.kind == "category" else "by value"
+    steps = _smoothed(curve, curve.mean)
+    points = curve.mean[: curve.grid.ordered]
+    rise, fall = _largest_fall(-steps)[0], _largest_fall(steps)[0]
+    if max(rise, fall) < _SLIGHT * curve.span:
+        return "level over most rows"
+    if min(rise, fall) < _SLIGHT * max(rise, fall):
+        # Bands pool the thin stretches, in which the chart may still show a large move the other way.
+        shape, sign = ("rises", 1) if rise > fall else ("falls", -1)
+        return f"mostly {shape}" if _largest_fall(sign * points)[0] > _VISIBLE * np.ptp(points) else shape
+    for name, sign in (("rises, then falls", 1), ("falls, then rises", -1)):
+        bands_agree = _off_one_peak(sign * steps) < _SLIGHT * max(rise, fall)
+        if bands_agree and _off_one_peak(sign * points) < _VISIBLE * np.ptp(points):
+            return name
+    return "up and down"
+
+
+def direction_of(ctx: Context, curve: IceCurves, expected: Literal["up", "down"]) -> DirectionCheck:
+    """Judged on bands, so that neither a forest's small steps nor a thin tail counts."""
+    sign = 1 if expected == "up" else -1
+    lines = sign * _smoothed(curve, curve.ice)
+    steps = np.average(lines, axis=0, weights=curve.weights)
+    wrong_move, first_band, last_band = _largest_fall(steps)
+    right_move = _largest_fall(-steps)[0]
+    spread = shared.prediction_spread(ctx)
+    if wrong_move >= _THROUGHOUT * right_move:
+        limit = _REVERSED * spread
+    else:
+        limit = max(_TURNED * spread, _IN_PART * right_move)
+    shares = curve.weights / curve.weights.sum()
+    error = np.linalg.norm(shares * (lines[:, first_band] - lines[:, last_band] - wrong_move))
+
+    verdict: Verdict = "no clear direction"
+    if wrong_move >= limit and wrong_move > _CLEAR * error:
+        verdict = "against"
+    elif wrong_move < _AGREEING * right_move and right_move > _NEGLIGIBLE * spread:
+        verdict = "as expected"
+
+    # The exact turning points lie in those two bands or, after smoothing, next to them.
+    heights = sign * curve.mean[: curve.grid.ordered]
+    bands = curve.band_of[: len(heights)]
+    slack = 1 if curve.ordered_bands >= _SMOOTHED_FROM else 0
+    near = np.flatnonzero((bands >= first_band - slack) & (bands <= last_band + slack))
+    _, start, end = _largest_fall(heights[near] if wrong_move else heights[:1])
+    start, end = int(near[start]), int(near[end])
+    share = float(np.average(sign * (curve.ice[:, end] - curve.ice[:, start]) < 0, weights=curve.weights))
+    return DirectionCheck(
+        curve, expected, verdict, start=start, end=end, share=share, wrong_move=wrong_move, limit=limit
+    )
+
+
+def raw_trend(ctx: Context, curve: IceCurves, n_tests: int) -> RawTrend:
+    """An F test of the bands' raw means against the curve. `n_tests` is the number of charts compared in this way."""
+    on_grid = curve.grid.point_of >= 0
+    band = curve.band_of[curve.grid.point_of[on_grid]]
+    weights = ctx.weights[curve.counted[on_grid]]
+    observed = ctx.observed[curve.counted[on_grid]]
+    observed = observed - np.average(observed, weights=weights)
+    totals = np.bincount(band, weights)
+    raw = np.bincount(band, weights * observed) / totals
+    modelled = curve.by_band(curve.centred(curve.mean))
+    averages = np.where(np.bincount(band) >= FEWEST_ROWS, raw, np.nan)
+    n_bands = len(raw)
+    degrees_of_freedom = len(band) - n_bands
+    if n_bands < 2 or degrees_of_freedom < _FEWEST_DEGREES_OF_FREEDOM:
+        return RawTrend(averages)
+
+    def mean_square(values: Floats) -> float:
+        return float(np.average(np.square(values), weights=totals))
+
+    # Each band's own scatter, or the pooled one if that is larger: a few rows may agree by luck.
+    squares = np.square(observed - raw[band])
+    pooled = np.average(squares, weights=weights) * len(band) / degrees_of_freedom * np.bincount(band, weights**2)
+    band_variances = np.maximum(np.bincount(band, weights**2 * squares), pooled) / totals**2 + 1e-300
+    noise = float(np.average(band_variances, weights=totals))
+
+    def is_clear(values: Floats) -> bool:
+        statistic = mean_square(values) / noise * n_bands / (n_bands - 1)
+        return bool(fdtrc(n_bands - 1, degrees_of_freedom, statistic) < _CHANCE / n_tests)
+
+    gap = max(mean_square(raw - modelled) - noise, 0) ** 0.5 / shared.prediction_spread(ctx)
+    if not is_clear(raw - modelled) or gap < LEAST_RAW_GAP:
+        return RawTrend(averages)
+    raw_size, curve_size = mean_square(raw) ** 0.5, mean_square(modelled) ** 0.5
+    covariance = np.average(raw * modelled, weights=totals)
+    story: Story | None = None
+    if curve_size < _OVERSTATED * raw_size:
+        story = "overstates"
+    elif raw_size < _HIDDEN * curve_size:
+        story = "hides"
+    elif is_clear(raw) and covariance < _UNLIKE * raw_size * curve_size:
+        story = "opposite" if covariance < _OPPOSITE * raw_size * curve_size else "differs"
+    return RawTrend(averages, story, gap)
+
+
+def _smoothed(curve: IceCurves, values: Floats) -> Floats:
+    """Curves by their ordered bands, each averaged with its neighbours if there are many."""
+    steps = curve.by_band(values)[..., : curve.ordered_bands]
+    return uniform_filter1d(steps, 3, mode="nearest") if curve.ordered_bands >= _SMOOTHED_FROM else steps
+
+
+def _off_one_peak(heights: Floats) -> float:
+    """The largest move that is against a rise to the highest point and a fall from it."""
+    top = heights.argmax()
+    return max(_largest_fall(heights[: top + 1])[0], _largest_fall(-heights[top:])[0])
+
+
+def _largest_fall(steps: Floats) -> tuple[float, int, int]:
+    """Its size, and where it starts and ends."""
+    falls = np.maximum.accumulate(steps) - steps
+    end = int(falls.argmax())
+    return float(falls[end]), int(steps[: end + 1].argmax()), end
