@@ -46,6 +46,7 @@ class Review:
         self.summary, self.tables = (data["sections"][0][key] for key in ("summary", "tables"))
         self.status = data["sections"][0]["status"]
         self.found = {finding["code"]: finding["features"] for finding in data["findings"]}
+        self.measured = {finding["code"]: (finding["value"], finding["limit"]) for finding in data["findings"]}
         self.messages = " ".join(finding["message"] for finding in data["findings"])
 
     def page(self, folder):
@@ -85,6 +86,7 @@ def test_rows_beyond_the_range_are_counted_with_their_error():
     row = review.tables["outside"][0]
     assert (row["feature"], row["rows"]) == ("a", outside.sum())
     assert row["expected"] == pytest.approx(2 / 701, rel=1e-3)
+    assert review.measured["out-of-range"] == pytest.approx((outside.mean(), 2 / 701 + 0.02), rel=1e-3)
     assert row["error_outside"] == pytest.approx(squared[outside].mean() ** 0.5, rel=1e-4)
     assert row["error_inside"] == pytest.approx(squared[~outside].mean() ** 0.5, rel=1e-4)
 
@@ -104,6 +106,7 @@ def test_a_shift_is_drift_and_names_its_column(model):
     assert review.found == {"drift": ["b"]}
     # Two normal curves 1.2 deviations apart are told apart with an AUC of Φ(1.2 / √2).
     assert review.tables["drift"][0]["auc"] == pytest.approx(0.802, abs=0.06)
+    assert review.measured["drift"] == pytest.approx((0.802, 0.6), abs=0.06)
 
 
 def test_a_new_mix_of_familiar_values_is_drift():
@@ -152,6 +155,7 @@ def test_gaps_in_a_column_that_had_none_are_new():
     X.loc[930:, "a"] = np.nan
     review = Review(forest(), X, y)
     assert review.found == {"unseen-category": ["a"]} and "a (missing)" in review.messages
+    assert review.measured["unseen-category"] == pytest.approx((70 / 300, 1 / 701 + 0.02), rel=1e-3)
 
 
 def daily(slope):
@@ -167,6 +171,7 @@ def test_a_trend_is_one_finding_that_names_the_time_proxies(slope, side):
     review = Review(forest(), *daily(slope), 200, unused=["date"], time="date")
     assert review.found == {"trend-beyond-reach": ["date", "counter", "year"]}
     assert side in review.messages and "drop counter and year" in review.messages
+    assert review.measured["trend-beyond-reach"] == pytest.approx((20, 0.25 * daily(slope)[1].std()), rel=0.1)
 
 
 def test_a_trend_does_not_hide_another_cause():

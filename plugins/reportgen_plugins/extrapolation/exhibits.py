@@ -1,24 +1,71 @@
-"""The tables and figures of the extrapolation section."""
+"""The tables, figures and methods text of the extrapolation section."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context, Figure, Table, charts, words
+from reportgen import Block, Column, Context, Figure, Table, Text, charts, words
 from reportgen.columns import RARE
 from reportgen.privacy import WITHHELD
-from reportgen_plugins.extrapolation import novelty, plot
-from reportgen_plugins.extrapolation.causes import Causes
-from reportgen_plugins.extrapolation.novelty import Novelty
-from reportgen_plugins.extrapolation.reach import Curve
-from reportgen_plugins.extrapolation.trend import Timeline
+from reportgen_plugins.extrapolation import plot
+from reportgen_plugins.extrapolation.compute.causes import Causes
+from reportgen_plugins.extrapolation.compute.novelty import Novelty
+from reportgen_plugins.extrapolation.compute.reach import ReachCurve
+from reportgen_plugins.extrapolation.compute.rows import loss_in
+from reportgen_plugins.extrapolation.compute.trend import Timeline
+from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS
 
+METHODS = (
+    f"Up to {MOST_COLUMNS} of the most influential columns, other than identifiers, are compared with the training "
+    "rows. The count of values outside the training range, or of unseen levels, is tested against what a random split "
+    "would give. A small forest is fitted to half of a sample of both sets of rows to tell them apart, and its AUC is "
+    "measured on the other half. A trend is a least-squares slope of the target on time that is also steady from "
+    "period to period; part of one long season can look the same. Ranges are checked one column at a time, so a new "
+    "mix of familiar values shows only as drift."
+)
+METHODS_WITHOUT_TRAINING = (
+    "The outermost splits and the bounds of the prediction are read from the trees. Past a column's outermost split, "
+    "no change in it moves the prediction. That split is not the end of the training range, which cannot be recovered "
+    "from the model."
+)
 _HEIGHT = 2.1
 _MOST_BARS = 6
+_MOST_NOVELTIES = 6
+_LONGEST_LEVEL = 20
 
 
-def curve_figure(ctx: Context, curve: Curve) -> Figure:
+def blocks(ctx: Context, causes: Causes, on_bounds: str, on_other_drift: str) -> list[Block]:
+    shown: list[Block] = []
+    timeline = causes.timeline
+    if timeline and len(timeline.periods) > 1 and not timeline.time.private:
+        shown.append(_time_figure(ctx, timeline))
+    shown += _reach(ctx, causes.curve, on_bounds)
+    if causes.novelties:
+        shown.append(_novelty_table(ctx, causes.novelties))
+    if causes.overall_drift:
+        shown.append(_drift_table(causes))
+    if causes.overall_drift and causes.overall_drift.clear:
+        shown.append(_drift_figure(ctx, causes))
+        if on_other_drift:
+            shown.append(Text(on_other_drift))
+    return shown
+
+
+def blocks_without_training(
+    ctx: Context, splits: pd.DataFrame, curve: ReachCurve | None, on_bounds: str
+) -> list[Block]:
+    return [*_reach(ctx, curve, on_bounds), _splits_table(ctx, splits)]
+
+
+def _reach(ctx: Context, curve: ReachCurve | None, on_bounds: str) -> list[Block]:
+    shown: list[Block] = [_curve_figure(ctx, curve)] if curve else []
+    return [*shown, Text(on_bounds)] if on_bounds else shown
+
+
+def _curve_figure(ctx: Context, curve: ReachCurve) -> Figure:
     label = curve.column.label
     note = "The line is the mean prediction when this column alone is changed."
     if len(curve.outcomes):
@@ -36,14 +83,14 @@ def curve_figure(ctx: Context, curve: Curve) -> Figure:
     )
 
 
-def time_figure(ctx: Context, timeline: Timeline) -> Figure:
+def _time_figure(ctx: Context, timeline: Timeline) -> Figure:
     time = timeline.time
-    then = time.numbers(time.train)
-    then = then[np.isfinite(then)]
+    train = time.numbers(time.train)
+    train = train[np.isfinite(train)]
     return Figure(
         "over_time",
         _coarse(timeline.periods, time).assign(period=time.show_apart(timeline.periods["at"])),
-        partial(plot.over_time, ctx=ctx, timeline=timeline, trained=(float(then.min()), float(then.max()))),
+        partial(plot.over_time, ctx=ctx, timeline=timeline, trained=(float(train.min()), float(train.max()))),
         f"Lines of the mean outcome and the mean prediction by {time.label}, during and after the training period.",
         caption="During and after the training period",
         note="Each point is the mean of a period. A gap between the lines past the shaded part is bias.",
@@ -56,41 +103,45 @@ def _coarse(points: pd.DataFrame, column: Column) -> pd.DataFrame:
     return points.assign(at=points["at"].map(column.coarse))
 
 
-def drift_figure(ctx: Context, found: Causes) -> Figure:
-    matter = {one.name for one in found.inputs if one.matters}
-    named = found.drift.telling if found.drift else []
-    singly = found.singly[found.singly.index.isin([*named, *found.singly.index][:_MOST_BARS])]
-    data = pd.DataFrame({"feature": singly.index, "auc": singly.to_numpy(), "matters": singly.index.isin(matter)})
+def _drift_figure(ctx: Context, causes: Causes) -> Figure:
+    mattering = {weighed.name for weighed in causes.inputs if weighed.matters}
+    named = causes.drift.telling if causes.drift else []
+    aucs = causes.univariate_auc
+    aucs = aucs[aucs.index.isin([*named, *aucs.index][:_MOST_BARS])]
+    data = pd.DataFrame({"feature": aucs.index, "auc": aucs.to_numpy(), "matters": aucs.index.isin(mattering)})
     return Figure(
         "telling_columns",
         data,
         partial(plot.telling_columns, ctx=ctx),
-        f"Bars of how well each column tells these rows from the training rows, led by {ctx.label(singly.index[0])}.",
+        f"Bars of how well each column tells these rows from the training rows, led by {ctx.label(aucs.index[0])}.",
         caption="The columns that give these rows away",
         note="At 0.5 a column looks the same in both sets of rows. At 1 it tells them apart every time.",
         height=charts.height_for(len(data), 0.65),
     )
 
 
-def drift_table(found: Causes) -> Table:
+def _drift_table(causes: Causes) -> Table:
     """For the JSON alone: the figure shows its first rows."""
-    inputs = {one.name: one for one in found.inputs}
-    rows = [(name, auc, inputs[name].influence, inputs[name].matters) for name, auc in found.singly.items()]
+    inputs = {weighed.name: weighed for weighed in causes.inputs}
+    rows = [
+        (name, auc, inputs[name].contribution_share, inputs[name].matters)
+        for name, auc in causes.univariate_auc.items()
+    ]
     return Table("drift", pd.DataFrame(rows, columns=["feature", "auc", "influence", "matters"]), most=0)
 
 
-def novelty_table(ctx: Context, novelties: list[Novelty]) -> Table:
-    error = "RMSE" if ctx.task == "regression" else "Brier"
+def _novelty_table(ctx: Context, novelties: list[Novelty]) -> Table:
+    loss = ctx.predicts.loss.label.removesuffix(" score")
     rows = [
         {
-            "feature": new.input.name,
+            "feature": new.weighed.name,
             "new_values": new_values(new),
             "rows": int(new.rows.sum()),
             "share": new.share,
             "expected": new.expected,
-            "influence": new.input.influence,
-            "error_outside": novelty.error_in(ctx, new.rows),
-            "error_inside": novelty.error_in(ctx, ~new.rows),
+            "influence": new.weighed.contribution_share,
+            "error_outside": loss_in(ctx, new.rows),
+            "error_inside": loss_in(ctx, ~new.rows),
         }
         for new in novelties
     ]
@@ -100,54 +151,62 @@ def novelty_table(ctx: Context, novelties: list[Novelty]) -> Table:
     note = "By chance is the share that a random split would give."
     note += " Influence is the column's share of the movement in the predictions."
     if table["error_outside"].notna().any():
-        headers |= {"error_outside": f"{error} there", "error_inside": f"{error} elsewhere"}
+        headers |= {"error_outside": f"{loss} there", "error_inside": f"{loss} elsewhere"}
         note += " An error needs five rows."
     formats = dict.fromkeys(["share", "expected", "influence"], words.percent)
-    return Table("outside", table, "Values never seen in training", headers=headers, formats=formats, most=6, note=note)
+    return Table(
+        "outside",
+        table,
+        "Values never seen in training",
+        headers=headers,
+        formats=formats,
+        most=_MOST_NOVELTIES,
+        note=note,
+    )
 
 
-def splits_table(ctx: Context, splits: pd.DataFrame) -> Table:
-    spelt = {
-        f"{end}_shown": [*map(Column.show, map(ctx.column, splits["feature"]), splits[f"{end}_split"])]
-        for end in ("lowest", "highest")
-    }
-    coarse = {
-        end: [*map(Column.coarse, map(ctx.column, splits["feature"]), splits[end])]
-        for end in ("lowest_split", "highest_split")
-    }
-    headers = {"lowest_shown": "Flat below", "highest_shown": "Flat above", "beyond": "Rows in the flat parts"}
+def _splits_table(ctx: Context, splits: pd.DataFrame) -> Table:
+    def shown(end: str, row: Mapping[str, Any]) -> str:
+        return ctx.column(row["feature"]).show(row[end])
+
+    ends = {"lowest_split": "Flat below", "highest_split": "Flat above"}
+    columns = [ctx.column(name) for name in splits["feature"]]
     return Table(
         "splits",
-        splits.assign(**coarse, **spelt),
+        splits.assign(**{end: list(map(Column.coarse, columns, splits[end])) for end in ends}),
         "Where the trees go flat",
-        headers={"feature": "Column", **headers},
+        headers={"feature": "Column", **ends, "beyond": "Rows in the flat parts"},
         formats={"beyond": words.percent},
+        row_formats={end: partial(shown, end) for end in ends},
         note="The outermost splits lie inside the training range, so a row past them may still be an ordinary one.",
     )
 
 
 def new_values(new: Novelty) -> str:
     """What is new, in a few words: "above 39", "apia and lima", or "missing"."""
-    column = new.input.column
+    column = new.weighed.column
     if new.kind == "missing":
         return "missing"
     if new.kind == "level":
-        if column.kind != "category" and new.input.train.isna().all():
+        if column.kind != "category" and new.weighed.train.isna().all():
             return "filled in"
         levels = column.plain()[new.rows].astype(object).value_counts().index
         named = [level for level in levels[:2] if column.kind == "category" or column.is_shared(level)]
         names = [name for name in map(column.show, named) if name not in (RARE, WITHHELD)]
         if others := len(levels) - len(names):
-            return words.listed([*words.shortened(names, 20), words.count(others, "other" if names else "level")])
-        return words.listed(words.shortened(names, 20))
+            return words.listed(
+                [*words.shortened(names, _LONGEST_LEVEL), words.count(others, "other" if names else "level")]
+            )
+        return words.listed(words.shortened(names, _LONGEST_LEVEL))
     if column.private:
         return "outside the range"
-    then, now = column.numbers(new.input.train.dropna()), column.numbers()[new.rows]
+    train = column.numbers(new.weighed.train.dropna())
+    values = column.numbers()[new.rows]
     below, above = ("before", "after") if column.kind == "date" else ("below", "above")
-    finite = then[np.isfinite(then)]
+    finite = train[np.isfinite(train)]
     if not len(finite):
         return "finite"
-    sides = [(below, finite.min(), now.min() < finite.min()), (above, finite.max(), now.max() > finite.max())]
+    sides = [(below, finite.min(), values.min() < finite.min()), (above, finite.max(), values.max() > finite.max())]
     return " or ".join(_limit(column, side, float(end)) for side, end, passed in sides if passed)
 
 

@@ -5,13 +5,14 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from reportgen import Column, Context, charts
-from reportgen_plugins.extrapolation.reach import Curve
-from reportgen_plugins.extrapolation.trend import Timeline
+from reportgen_plugins.extrapolation.compute.reach import ReachCurve
+from reportgen_plugins.extrapolation.compute.trend import Timeline
 
 _SHADE = "#eef1f5"
+_NEAR_ENOUGH = 0.35  # of the axis, for a floor or a ceiling to be drawn
 
 
-def beyond_range(ax: Axes, data: pd.DataFrame, *, ctx: Context, curve: Curve) -> None:
+def beyond_range(ax: Axes, data: pd.DataFrame, *, ctx: Context, curve: ReachCurve) -> None:
     if curve.trained:
         ax.axvspan(*curve.trained, color=_SHADE, linewidth=0, zorder=0, label="Training range")
     ax.plot(curve.points["at"], curve.points["predicted"], color=charts.MAIN, label="Prediction")
@@ -49,9 +50,9 @@ def telling_columns(ax: Axes, data: pd.DataFrame, *, ctx: Context) -> None:
 def _finish(ax: Axes, ctx: Context, column: Column) -> None:
     """Adds the floor and the ceiling where they are near enough to draw."""
     low, high = ax.get_ylim()
-    room = 0.35 * (high - low)
+    room = _NEAR_ENOUGH * (high - low)
     for bound, name in zip(ctx.explainer.bounds() or (), ("floor", "ceiling"), strict=False):
-        if ctx.task == "regression" and low - room <= bound <= high + room:
+        if not ctx.predicts.is_class and low - room <= bound <= high + room:
             ax.axhline(bound, color=charts.INK, linestyle="-.", linewidth=0.7)
             ax.annotate(
                 name, (1, bound), (3, 0), xycoords=("axes fraction", "data"), textcoords="offset points", va="center"

@@ -9,19 +9,25 @@ import pandas as pd
 
 from reportgen import Column, Context, shared
 from reportgen.arrays import Floats, Ints
+from reportgen.columns import ordinary_range
 from reportgen.kinds import FIRST_DAY, LAST_DAY, TimesOfDay
-from reportgen_plugins.extrapolation.novelty import share_of
-from reportgen_plugins.extrapolation.trend import binned_means
+from reportgen_plugins.extrapolation.compute.rows import share_of
+from reportgen_plugins.extrapolation.compute.trend import binned_means
 
 _POINTS = 61
 _MOST_SPLIT_COLUMNS = 6
 _MOST_TRIED = 4
 _LAST_MINUTE = 24 - 1 / 60
-_FAR = 3  # times the range of the other values
+_MARGIN = 0.12  # of the range, drawn beyond each end
+_CURVE_ROWS = 100
+_SPLIT_ROWS = 500
+_OUTCOME_BINS = 10
+_FEWEST_VALUES = 10
+_LEAST_MIDDLE_HALF = 0.08  # of the range
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class ReachCurve:
     column: Column
     points: pd.DataFrame  # `at` and the mean `predicted`
     outcomes: pd.DataFrame  # `at`, the mean `outcome`, `held_out` and `rows`
@@ -30,7 +36,7 @@ class Curve:
     flat: bool  # whether the prediction stays the same beyond the training range
 
 
-def first_curve(ctx: Context, columns: Iterable[Column]) -> Curve | None:
+def first_curve(ctx: Context, columns: Iterable[Column]) -> ReachCurve | None:
     """The curve of the first of these columns that can be drawn."""
     drawable = (column for column in columns if column.takes_new_values and not column.private)
     return next(filter(None, (_curve(ctx, column) for column in islice(drawable, _MOST_TRIED))), None)
@@ -41,9 +47,9 @@ def evenly_spread(columns: Iterable[Column]) -> list[Column]:
 
     def is_awkward(column: Column) -> bool:
         values = _finite(column.numbers(column.train))  # the chart spans the training range
-        if len(np.unique(values)) < 10:
+        if len(np.unique(values)) < _FEWEST_VALUES:
             return True
-        return bool(np.ptp(np.quantile(values, [0.25, 0.75])) < 0.08 * np.ptp(values))
+        return bool(np.ptp(np.quantile(values, [0.25, 0.75])) < _LEAST_MIDDLE_HALF * np.ptp(values))
 
     return sorted((column for column in columns if column.kind == "number"), key=is_awkward)
 
@@ -51,62 +57,75 @@ def evenly_spread(columns: Iterable[Column]) -> list[Column]:
 def outermost_splits(ctx: Context) -> pd.DataFrame:
     """For the leading numeric columns, where the trees go flat, and the share of rows that lie past that."""
     columns = map(ctx.column, shared.influence(ctx).index)
-    found = []
-    for column in islice((one for one in columns if one.kind == "number" and not one.private), _MOST_SPLIT_COLUMNS):
+    numeric = (column for column in columns if column.kind == "number" and not column.private)
+    records = []
+    for column in islice(numeric, _MOST_SPLIT_COLUMNS):
         if splits := _splits(ctx, column):
             values = column.numbers()
-            found.append((column.name, *splits, share_of(ctx, (values <= splits[0]) | (values > splits[1]))))
-    return pd.DataFrame(found, columns=["feature", "lowest_split", "highest_split", "beyond"])
+            records.append((column.name, *splits, share_of(ctx, (values <= splits[0]) | (values > splits[1]))))
+    return pd.DataFrame(records, columns=["feature", "lowest_split", "highest_split", "beyond"])
 
 
 @shared.memoised
 def _splits(ctx: Context, column: Column) -> tuple[float, float] | None:
-    return ctx.explainer.split_range(ctx.X.iloc[ctx.sample("reach", 500)], column.name, column.storage)
+    return ctx.explainer.split_range(ctx.X.iloc[ctx.sample("reach", _SPLIT_ROWS)], column.name, column.storage)
 
 
-def _curve(ctx: Context, column: Column) -> Curve | None:
-    now, then = (
-        _finite(column.numbers()),
-        np.empty(0) if column.train is None else _finite(column.numbers(column.train)),
-    )
-    if not len(now):
+def _curve(ctx: Context, column: Column) -> ReachCurve | None:
+    values = _finite(column.numbers())
+    if not len(values):
         return None
+    train = np.empty(0) if column.train is None else _finite(column.numbers(column.train))
     splits = _splits(ctx, column) if column.kind == "number" else None
-    trained = (float(then.min()), float(then.max())) if len(then) else None
-    if not (known := trained or splits):
+    trained = (float(train.min()), float(train.max())) if len(train) else None
+    known = trained or splits
+    if not known or (grid := _grid(column, values, train, known)) is None:
         return None
-    ends = [*known, *np.quantile(now, [0.01, 0.99], method="nearest")]
+    rows = ctx.sample("reach", _CURVE_ROWS)
+    try:
+        ice = ctx.explainer.ice(ctx.X.iloc[rows], column.name, column.from_numbers(grid))
+    except ValueError:  # the model takes only the values that it knows
+        return None
+    predicted = np.average(ice, axis=0, weights=_stood_for(ctx, rows))
+    if not np.isfinite(predicted).all():
+        return None
+    tails = [side for side in (predicted[grid <= known[0]], predicted[grid >= known[1]]) if len(side) > 1]
+    has_flat_tails = bool(tails) and np.ptp(predicted) > 0 and all(np.ptp(tail) == 0 for tail in tails)
+    return ReachCurve(
+        column,
+        points=pd.DataFrame({"at": grid, "predicted": predicted}),
+        outcomes=_outcomes(ctx, column, grid[0], grid[-1]),
+        trained=trained,
+        splits=splits,
+        flat=splits is not None or bool(has_flat_tails),
+    )
+
+
+def _grid(column: Column, values: Floats, train: Floats, known: tuple[float, float]) -> Floats | None:
+    """Points over the `known` range and most of the values, and a margin beyond. None if there is no range."""
+    ends = [*known, *np.quantile(values, [0.01, 0.99], method="nearest")]
     low, high = min(ends), max(ends)
     if low == high:
         return None
-    # A column that is never negative may pass through a logarithm or a root.
-    margin = 0.12 * (high - low)
-    start, stop = max(low - margin, low / 2) if low >= 0 else low - margin, high + margin
+    # The axis stops short of a placeholder, such as the year 1000.
+    seen = train if len(train) else values
+    ordinary_low, ordinary_high = ordinary_range(seen)
+    cut_low = seen.min() < ordinary_low and low == known[0] < ordinary_low
+    cut_high = seen.max() > ordinary_high and high == known[1] > ordinary_high
+    low = ordinary_low if cut_low else low
+    high = ordinary_high if cut_high else high
+    margin = _MARGIN * (high - low)
+    start = low if cut_low else low - margin
+    stop = high if cut_high else high + margin
+    if low >= 0:  # a column that is never negative may pass through a logarithm or a root
+        start = max(start, low / 2)
     if isinstance(column.storage, TimesOfDay):
         stop = min(stop, max(high, _LAST_MINUTE))
     elif column.kind == "date":
         start, stop = max(start, FIRST_DAY), min(stop, LAST_DAY)
-    bulk = _bulk(then if len(then) else now)
-    if low == known[0] and bulk[0] - low > _FAR * np.ptp(bulk) > 0:  # a code, such as the year 1000
-        start, stop = bulk[0], high + 0.12 * (high - bulk[0])
-    elif high == known[1] and high - bulk[1] > _FAR * np.ptp(bulk) > 0:
-        start, stop = max(start, low - 0.12 * (bulk[1] - low)), bulk[1]
     grid = np.unique([*np.linspace(start, stop, _POINTS), *(end for end in known if start <= end <= stop)])
-    if not (now % 1).any() and not (then % 1).any():
-        grid = np.unique(grid.round())
-    rows = ctx.sample("reach", 100)
-    try:
-        curves = ctx.explainer.ice(ctx.X.iloc[rows], column.name, column.from_numbers(grid))
-    except ValueError:  # the model takes only the values that it knows
-        return None
-    predicted = np.average(curves, axis=0, weights=_stood_for(ctx, rows))
-    if not np.isfinite(predicted).all():
-        return None
-    beyond = [side for side in (predicted[grid <= known[0]], predicted[grid >= known[1]]) if len(side) > 1]
-    unmoved = bool(beyond) and np.ptp(predicted) > 0 and all(np.ptp(side) == 0 for side in beyond)
-    outcomes = _outcomes(ctx, column, grid[0], grid[-1])
-    points = pd.DataFrame({"at": grid, "predicted": predicted})
-    return Curve(column, points, outcomes, trained, splits, splits is not None or bool(unmoved))
+    are_whole = not (values % 1).any() and not (train % 1).any()
+    return np.unique(grid.round()) if are_whole else grid
 
 
 def _stood_for(ctx: Context, rows: Ints) -> Floats:
@@ -118,15 +137,6 @@ def _stood_for(ctx: Context, rows: Ints) -> Floats:
     return own * (np.bincount(nearest, ctx.weights, len(levels)) / np.bincount(level, own))[level]
 
 
-def _bulk(values: Floats) -> Floats:
-    """The range of the values, less a lowest or highest one that lies far from all the others."""
-    distinct = np.unique(values)
-    if len(distinct) < 10:
-        return distinct[[0, -1]]
-    far = _FAR * (distinct[-2] - distinct[1])
-    return distinct[[int(distinct[1] - distinct[0] > far), -1 - int(distinct[-1] - distinct[-2] > far)]]
-
-
 def _outcomes(ctx: Context, column: Column, start: float, stop: float) -> pd.DataFrame:
     sides = {}
     if ctx.has_y_train:
@@ -136,7 +146,7 @@ def _outcomes(ctx: Context, column: Column, start: float, stop: float) -> pd.Dat
     means = []
     for is_new, (at, outcome, weights) in sides.items():
         rows = pd.DataFrame({"at": at, "outcome": outcome, "weight": weights})[(at >= start) & (at <= stop)]
-        means.append(binned_means(rows, 10).assign(held_out=is_new))
+        means.append(binned_means(rows, _OUTCOME_BINS).assign(held_out=is_new))
     return pd.concat(means) if means else pd.DataFrame(columns=["at", "outcome", "held_out", "rows"], dtype=float)
 
 

@@ -1,0 +1,1 @@
+"""The numbers of the extrapolation section. `causes.investigate` puts them together."""

@@ -1,0 +1,122 @@
+"""Puts the checks together, so that each way in which these rows differ is laid to one cause."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from reportgen import Context
+from reportgen_plugins.extrapolation.compute import drift, reach, trend
+from reportgen_plugins.extrapolation.compute.drift import Drift, PooledSample
+from reportgen_plugins.extrapolation.compute.novelty import Novelty, novelties_of
+from reportgen_plugins.extrapolation.compute.reach import ReachCurve
+from reportgen_plugins.extrapolation.compute.rows import clear_bias
+from reportgen_plugins.extrapolation.compute.trend import Timeline
+from reportgen_plugins.extrapolation.compute.weighing import WeighedColumn, weigh
+
+_MOSTLY_NEW = 0.15  # with fewer rows outside its range, a column that has shifted is reported as drift
+_MOST_CANDIDATES_FOR_A_CURVE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class UnfollowedTrend:
+    timeline: Timeline
+    proxies: list[Hashable]  # the columns by which the model tells the time
+    accounts_for: set[Hashable]  # the columns that change with time, and so need no finding of their own
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Causes:
+    inputs: list[WeighedColumn]
+    novelties: list[Novelty]
+    univariate_auc: pd.Series
+    overall_drift: Drift | None  # by all columns, whether they matter or not
+    timeline: Timeline | None
+    curve: ReachCurve | None
+    # What deserves a finding:
+    trend: UnfollowedTrend | None
+    serious: list[Novelty]
+    drift: Drift | None
+
+
+def investigate(ctx: Context) -> Causes:
+    """A trend accounts for what it can, then new values do, and what is left may be drift."""
+    all_weighed = weigh(ctx)
+    inputs = [weighed for weighed in all_weighed if not weighed.identifier]
+    names = [weighed.name for weighed in inputs]
+    mattering = [weighed.name for weighed in inputs if weighed.matters]
+    sample = drift.pooled_sample(ctx, all_weighed)
+    timeline = trend.timeline_of(ctx)
+    novelties = novelties_of(ctx, inputs)
+    serious = [new for new in novelties if new.clear and _is_serious(ctx, new, timeline)]
+    curve = _curve_to_show(ctx, serious, mattering, timeline)
+
+    unfollowed = _unfollowed_trend(ctx, timeline, curve, all_weighed, sample) if timeline else None
+    accounted = set(unfollowed.accounts_for if unfollowed else ())
+    serious = [new for new in serious if new.weighed.name not in accounted]
+
+    univariate_auc = pd.Series(dtype=float)
+    overall = remaining = None
+    if sample and inputs:
+        univariate_auc = drift.univariate_drift_auc(sample, names)
+        overall = drift.domain_classifier_auc(ctx, sample, univariate_auc, names)
+        mostly_new = [new.weighed.name for new in serious if new.share >= _MOSTLY_NEW]
+        accounted |= {*mostly_new, *drift.correlated_with(sample, mostly_new)}
+        if timeline:  # that later rows have later times is no drift
+            accounted.add(timeline.time.name)
+        left = [name for name in mattering if name not in accounted]
+        if overall.clear and left:
+            remaining = overall if left == names else drift.domain_classifier_auc(ctx, sample, univariate_auc, left)
+    drifted = remaining.telling if remaining else []
+    return Causes(
+        inputs=inputs,
+        novelties=novelties,
+        univariate_auc=univariate_auc,
+        overall_drift=overall,
+        timeline=timeline,
+        curve=curve,
+        trend=unfollowed,
+        serious=[new for new in serious if new.kind != "range" or new.weighed.name not in drifted],
+        drift=remaining if remaining and remaining.clear else None,
+    )
+
+
+def _is_serious(ctx: Context, new: Novelty, timeline: Timeline | None) -> bool:
+    """Later times are to be expected, and a column that never varied contributes nothing: there the outcomes decide."""
+    just_later = timeline is not None and timeline.change == 0 and new.weighed.name == timeline.time.name
+    if new.never_varied or (just_later and new.weighed.matters):
+        return not ctx.has_y or clear_bias(ctx, new.rows) != 0
+    return new.weighed.matters
+
+
+def _curve_to_show(
+    ctx: Context, serious: list[Novelty], mattering: list[Hashable], timeline: Timeline | None
+) -> ReachCurve | None:
+    """Of a column that is out of range, if there is one. A timeline already shows the dates."""
+    out_of_range = [new.weighed.column for new in serious if new.kind == "range" and not new.never_varied]
+    out_of_range = [column for column in out_of_range if column.kind == "number" or not timeline]
+    others = reach.evenly_spread(map(ctx.column, mattering[:_MOST_CANDIDATES_FOR_A_CURVE]))
+    return reach.first_curve(ctx, [*out_of_range, *others])
+
+
+def _unfollowed_trend(
+    ctx: Context,
+    timeline: Timeline,
+    curve: ReachCurve | None,
+    columns: list[WeighedColumn],
+    sample: PooledSample | None,
+) -> UnfollowedTrend | None:
+    """The model falls behind the trend, or has nothing to follow it with but columns in which it goes flat."""
+    if not timeline.change:
+        return None
+    monotonic, tied = trend.time_proxies(timeline.time, sample) if sample else ([], [])
+    used = [weighed for weighed in columns if weighed.contribution_share]
+    proxies = [weighed for weighed in used if weighed.name in (timeline.time.name, *monotonic)]
+    lags = clear_bias(ctx, timeline.later) * timeline.change < 0
+    if ctx.explainer.capabilities.bounded:
+        goes_flat = any(proxy.matters for proxy in proxies) or not ctx.has_y
+    else:
+        goes_flat = curve is not None and curve.flat and any(curve.column is proxy.column for proxy in proxies)
+    if not (lags or goes_flat):
+        return None
+    return UnfollowedTrend(timeline, [proxy.name for proxy in proxies], {timeline.time.name, *tied})

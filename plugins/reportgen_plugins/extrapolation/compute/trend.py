@@ -1,0 +1,117 @@
+"""A trend in the target over time, and the columns that stand in for time."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Column, Context, shared, stats
+from reportgen.arrays import Bools, Floats
+from reportgen.privacy import FEWEST_ROWS
+from reportgen.stats import binned, explained_share
+from reportgen_plugins.extrapolation.compute.drift import PooledSample
+from reportgen_plugins.extrapolation.compute.rows import CLEAR, share_of
+
+_MOST_ROWS = 10_000
+_PERIODS = 24
+_LEAST_CHANGE = 0.25  # of the outcome's standard deviation, over the whole span
+_STEADY = 0.6  # the correlation of the periods' means with time
+_MOSTLY_LATER = 0.5  # of the rows under review
+_FEWEST_PERIODS = 4  # on each side
+_SMALL_SAMPLE_ALLOWANCE = 20  # over the number of rows, in standard errors
+# For finding the columns that go with time.
+_TRAINING_PERIODS = 12
+_LATER_PERIODS = 3
+_SETTLED_BY_TIME = 0.8  # of a column's variance, in all rows
+_TIED_IN_TRAINING = 0.25  # the same, in the training rows
+_MONOTONIC = 0.7  # its net move from period to period, over its gross move
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    time: Column
+    later: Bools  # the rows past the training period
+    periods: pd.DataFrame  # `at`, `held_out`, `rows`, and the means `outcome` and `predicted`
+    change: float | None  # the target's trend over the whole span: 0 if it has none, None if that cannot be told
+    least_change: float  # that counts as a trend
+
+
+def timeline_of(ctx: Context) -> Timeline | None:
+    """None unless both kinds of row have times, and most of these rows are later than all the training rows."""
+    time = ctx.time
+    if time is None or time.train is None or time.train.isna().all():
+        return None
+    train_times, times = time.numbers(time.train), time.numbers()
+    later = times > np.nanmax(train_times)
+    if share_of(ctx, later) < _MOSTLY_LATER:
+        return None
+    old, new = ctx.sample("trend", _MOST_ROWS, train=True), ctx.sample("trend", _MOST_ROWS)
+    training = _dated_rows(
+        train_times[old],
+        predicted=ctx.explainer.predict(ctx.X_train.iloc[old]),
+        outcome=ctx.observed_train[old] if ctx.has_y_train else np.nan,
+        weights=ctx.weights_train[old],
+    )
+    held_out = _dated_rows(
+        times[new],
+        predicted=shared.predictions(ctx)[new],
+        outcome=ctx.observed[new] if ctx.has_y else np.nan,
+        weights=ctx.weights[new],
+    )
+    sides = []
+    for rows, n_rows, is_held_out in ((training, len(train_times), False), (held_out, len(times), True)):
+        n_periods = max(round(_PERIODS * n_rows / (len(train_times) + len(times))), _FEWEST_PERIODS)
+        sides.append(binned_means(rows, n_periods).assign(held_out=is_held_out))
+    periods = pd.concat(sides, ignore_index=True)
+    known = pd.concat([training, held_out]).dropna(subset="outcome")
+    least_change = _LEAST_CHANGE * float(known["outcome"].std(ddof=0))
+    return Timeline(time, later, periods, _change(known, periods.dropna(subset="outcome"), least_change), least_change)
+
+
+def binned_means(rows: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Weighted means of every column in bins of `at`, each of five rows or more."""
+    bins = binned(rows["at"].to_numpy(), int(np.clip(len(rows) // FEWEST_ROWS, 1, most)))
+    sums = rows.drop(columns="weight").astype(float).mul(rows["weight"], axis=0).groupby(bins).sum(min_count=1)
+    grouped = rows["weight"].groupby(bins)
+    means = sums.div(grouped.sum(), axis=0).assign(rows=grouped.size())
+    return means[means["rows"] >= FEWEST_ROWS]
+
+
+def time_proxies(time: Column, sample: PooledSample) -> tuple[list[Hashable], list[Hashable]]:
+    """The columns that rise or fall with time, as a year does, and all that go with it, as the weather does too."""
+    is_old = ~sample.is_new
+    old, new = time.numbers(time.train)[sample.positions[is_old]], time.numbers()[sample.positions[sample.is_new]]
+    old_periods = binned(old, int(np.clip(len(old) // FEWEST_ROWS, 2, _TRAINING_PERIODS)))
+    periods = np.concatenate([old_periods, old_periods.max() + 1 + binned(new, _LATER_PERIODS)])
+    dated_periods = np.where(np.isnan(np.concatenate([old, new])), np.nan, periods)
+    monotonic, tied = [], []
+    for name, ranks in sample.ranks.items():
+        is_settled = explained_share(ranks, periods) > _SETTLED_BY_TIME
+        if is_settled or explained_share(ranks[is_old], old_periods) > _TIED_IN_TRAINING:
+            tied.append(name)
+            steps = np.diff(pd.Series(ranks).groupby(dated_periods).mean())
+            if abs(steps.sum()) > _MONOTONIC * np.abs(steps).sum():
+                monotonic.append(name)
+    return monotonic, tied
+
+
+def _dated_rows(times: Floats, *, predicted: Floats, outcome: Floats | float, weights: Floats) -> pd.DataFrame:
+    rows = pd.DataFrame({"at": times, "predicted": predicted, "outcome": outcome, "weight": weights / weights.mean()})
+    return rows[np.isfinite(times)]
+
+
+def _change(rows: pd.DataFrame, periods: pd.DataFrame, least: float) -> float | None:
+    """A least-squares slope must be clear among the rows, and steady among the periods, which seasons are not."""
+    if len(periods) < 2 or not np.ptp(periods["at"]):
+        return None
+    at, outcome, weights = (rows[name].to_numpy() for name in ("at", "outcome", "weight"))
+    if np.ptp(periods["outcome"]) <= 1e-9 * np.abs(outcome).max():
+        return 0.0
+    slope = stats.slope(at, outcome, weights)
+    sign = np.sign(slope.value)
+    # A straight line overshoots a step, so the change is kept to what the periods show.
+    size = min(abs(slope.value) * np.ptp(at), np.ptp(periods["outcome"]))
+    is_steady = sign * np.corrcoef(periods["at"], periods["outcome"])[0, 1] > _STEADY
+    is_clear = abs(slope.value) > (CLEAR + _SMALL_SAMPLE_ALLOWANCE / len(at)) * slope.error
+    return float(sign * size) if is_clear and is_steady and size > least else 0.0

@@ -1,0 +1,1 @@
+"""What the extrapolation section says: its summary, its findings, and the phrases that both use."""
