@@ -171,7 +171,11 @@ def test_a_trend_is_one_finding_that_names_the_time_proxies(slope, side):
     review = Review(forest(), *daily(slope), 200, unused=["date"], time="date")
     assert review.found == {"trend-beyond-reach": ["date", "counter", "year"]}
     assert side in review.messages and "drop counter and year" in review.messages
-    assert review.measured["trend-beyond-reach"] == pytest.approx((20, 0.25 * daily(slope)[1].std()), rel=0.1)
+    _, y = daily(slope)
+    value, limit = review.measured["trend-beyond-reach"]
+    fitted_change = abs(np.polyfit(np.arange(1000), y, 1)[0]) * 999
+    assert 0.85 * fitted_change < value < 1.001 * fitted_change  # it is kept to what the periods show
+    assert limit == pytest.approx(0.25 * y.std(ddof=0))
 
 
 def test_a_trend_does_not_hide_another_cause():
