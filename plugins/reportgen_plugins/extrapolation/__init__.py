@@ -1,10 +1,9 @@
 """Is the model being asked about things that it never saw?"""
 
 from reportgen import Context, Plugin, Section, Skip, hookimpl
-from reportgen_plugins.extrapolation import exhibits
+from reportgen_plugins.extrapolation import exhibits, findings
 from reportgen_plugins.extrapolation.compute import reach
 from reportgen_plugins.extrapolation.compute.causes import investigate
-from reportgen_plugins.extrapolation.findings import summary, triggers
 
 
 class Extrapolation(Plugin):
@@ -20,10 +19,10 @@ class Extrapolation(Plugin):
             return _without_training_rows(ctx)
         causes = investigate(ctx)
         return Section(
-            summary.answer(ctx, causes),
-            exhibits.blocks(ctx, causes, summary.on_bounds(ctx), summary.on_other_drift(ctx, causes)),
-            triggers.raised(ctx, causes),
-            gaps=summary.gaps(ctx, causes),
+            findings.summary(ctx, causes),
+            exhibits.blocks(ctx, causes, findings.on_bounds(ctx), findings.on_other_drift(ctx, causes)),
+            findings.raised(ctx, causes),
+            gaps=findings.gaps(ctx, causes),
             methods=exhibits.METHODS,
         )
 
@@ -34,8 +33,8 @@ def _without_training_rows(ctx: Context) -> Section:
     splits = reach.outermost_splits(ctx)
     curve = reach.first_curve(ctx, reach.evenly_spread(map(ctx.column, splits["feature"])))
     return Section(
-        summary.answer_without_training(ctx, splits),
-        exhibits.blocks_without_training(ctx, splits, curve, summary.on_bounds(ctx)),
-        gaps=[summary.GAP_WITHOUT_TRAINING],
+        findings.summary_without_training(ctx, splits),
+        exhibits.blocks_without_training(ctx, splits, curve, findings.on_bounds(ctx)),
+        gaps=[findings.GAP_WITHOUT_TRAINING],
         methods=exhibits.METHODS_WITHOUT_TRAINING,
     )

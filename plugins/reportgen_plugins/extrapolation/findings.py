@@ -1,0 +1,289 @@
+"""The summary, gaps and findings of the extrapolation section."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Context, Finding, stats, words
+from reportgen.arrays import Bools, Floats
+from reportgen_plugins.extrapolation.compute.causes import Causes, UnfollowedTrend
+from reportgen_plugins.extrapolation.compute.drift import Drift
+from reportgen_plugins.extrapolation.compute.novelty import Novelty, rows_with_any
+from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, share_of
+from reportgen_plugins.extrapolation.compute.trend import Timeline
+from reportgen_plugins.extrapolation.exhibits import new_values
+
+GAP_WITHOUT_TRAINING = "New values, drift and trends could not be checked without the training rows."
+_NOTABLE_PROBABILITIES = (0.01, 0.99)  # a floor or a ceiling outside these is not worth a sentence
+_NOTABLE_BY_CHANCE = 0.01  # the share of new values that a random split would give
+_CURES = {
+    "out-of-range": "Retrain on rows that cover these values, or do not use it there",
+    "unseen-category": "Check for a change of coding, then retrain with such rows",
+}
+_NOTABLE_CHANGE_IN_MISSING = 0.1
+_FEW_VALUES = 5
+
+
+def summary(ctx: Context, causes: Causes) -> str:
+    if causes.trend:
+        timeline = causes.trend.timeline
+        return f"Yes: {_trend(ctx, timeline)}. {_why_not_followed(ctx, causes, timeline)}."
+    if causes.serious:
+        unseen = _rows_with_new_values(ctx, causes.serious)
+        return f"Yes: {unseen} that the model never saw. {_consequence(ctx, causes, causes.serious)}."
+    if causes.drift:
+        shift = _shift(ctx, causes.drift.telling[0])
+        return f"The mix of rows has changed: {_told_apart(ctx, causes.drift)}. {shift}"
+    later = _on_later_rows(ctx, causes.timeline) if causes.timeline else ""
+    if minor := [new for new in causes.novelties if new.clear and not new.weighed.matters]:
+        unseen = _rows_with_new_values(ctx, minor)
+        return f"Yes, but in columns that count for little in the model: {unseen} that it never saw.{later}"
+    if any(new.clear for new in causes.novelties):
+        return f"Only in being later, which has brought no bias that is both large and clear.{later}"
+    overall = causes.overall_drift
+    if overall and overall.clear:
+        return f"Not clearly in the columns that matter to it, though {_told_apart(ctx, overall)}.{later}"
+    if not causes.inputs:
+        return f"It cannot be told: every column is an identifier or free text, whose values are always new.{later}"
+    if overall is None:
+        return f"There are too few rows to be sure: {_on_chance_novelties(ctx, causes)}.{later}"
+    classifier = f" A classifier cannot clearly tell these rows from the training rows (AUC {overall.auc:.2f})."
+    return f"Not noticeably: {_on_chance_novelties(ctx, causes)}.{later or classifier}"
+
+
+def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
+    text = "That cannot be told without the training rows."
+    if splits.empty:
+        return f"{text} No leading numeric column has a last split to show."
+    column = ctx.column(splits["feature"].iloc[0])
+    low, high = (column.show(splits[end].iloc[0]) for end in ("lowest_split", "highest_split"))
+    return f"{text} The trees show only where they go flat: in {column.label}, below {low} and above {high}."
+
+
+def on_other_drift(ctx: Context, causes: Causes) -> str:
+    """What the summary leaves unsaid of the drift in the columns that matter, and in all columns."""
+    has_other_answer = bool(causes.trend or causes.serious)
+    sentences = []
+    if causes.drift and has_other_answer:
+        sentences.append(f"The mix of rows has changed too: {_told_apart(ctx, causes.drift)}.")
+    is_told = not (has_other_answer or causes.drift or any(new.clear for new in causes.novelties))
+    if causes.overall_drift and causes.overall_drift is not causes.drift and not is_told:
+        sentences.append(
+            f"If every column counts, whether it matters or not, {_told_apart(ctx, causes.overall_drift)}."
+        )
+    return " ".join(sentences)
+
+
+def on_bounds(ctx: Context) -> str:
+    floor, ceiling = ctx.explainer.bounds() or (-np.inf, np.inf)
+    lowest, highest = _NOTABLE_PROBABILITIES if ctx.predicts.is_class else ctx.predicts.bounds
+    has_amounts = ctx.has_y and not ctx.predicts.is_class
+    if has_amounts and ctx.truth.min() >= 0:
+        lowest = -1e-9  # a floor below zero says nothing of amounts that never go there
+    limits = [f"below {ctx.predicts.show_case(floor)}"] if floor > lowest else []
+    limits += [f"above {ctx.predicts.show_case(ceiling)}"] if ceiling < highest else []
+    if not limits:
+        return ""
+    text = f"Whatever the input, the trees cannot put {ctx.outcome} {' or '.join(limits)}."
+    if not has_amounts:
+        return text
+    slack = ROUNDING * np.abs(ctx.truth)
+    outside = (ctx.truth < floor - slack) | (ctx.truth > ceiling + slack)
+    if not outside.any():
+        return f"{text} No outcome here lies beyond that."
+    return f"{text} Yet {_counted(ctx, outside)} an outcome beyond that."
+
+
+def gaps(ctx: Context, causes: Causes) -> list[str]:
+    if ctx.time is not None and ctx.time.train is None:
+        return [f"A trend could not be checked, as the training rows have no column {ctx.time.label}."]
+    if causes.timeline and not (ctx.has_y or ctx.has_y_train):
+        return [f"A trend in the target could not be checked without {ctx.outcomes_needed}."]
+    return []
+
+
+def _rows_with_new_values(ctx: Context, novelties: list[Novelty]) -> str:
+    names = words.listed(map(ctx.label, _names_of(novelties)), 3, "or")
+    return f"{_counted(ctx, rows_with_any(ctx, novelties))} a value of {names}"
+
+
+def _on_later_rows(ctx: Context, timeline: Timeline) -> str:
+    if timeline.change is None:
+        verdict = "a trend cannot be told"
+    elif timeline.change:
+        verdict = "its predictions do not clearly lag the target's trend"
+    else:
+        verdict = "the target shows no clear trend"
+    return f" {_counted(ctx, timeline.later, 'lie').capitalize()} past the training period, but {verdict}."
+
+
+def _on_chance_novelties(ctx: Context, causes: Causes) -> str:
+    n_compared = len(causes.inputs)
+    scope = "" if n_compared == len(ctx.features) else f" in the {words.count(n_compared, 'column')} compared"
+    rows = rows_with_any(ctx, causes.novelties)
+    if not rows.any():
+        return f"no row has a value new to it{scope}"
+    return (
+        f"{_counted(ctx, rows)} a value not seen in training{scope}, "
+        "and no column has many more than a random split could give"
+    )
+
+
+def raised(ctx: Context, causes: Causes) -> list[Finding]:
+    findings = []
+    if causes.trend:
+        findings.append(_trend_beyond_reach(ctx, causes, causes.trend))
+    if out_of_range := [new for new in causes.serious if new.kind == "range"]:
+        findings.append(_never_seen(ctx, causes, "out-of-range", out_of_range))
+    if unseen := [new for new in causes.serious if new.kind != "range"]:
+        findings.append(_never_seen(ctx, causes, "unseen-category", unseen))
+    if causes.drift:
+        findings.append(_drift(ctx, causes.drift))
+    return findings
+
+
+def _trend_beyond_reach(ctx: Context, causes: Causes, unfollowed: UnfollowedTrend) -> Finding:
+    timeline = unfollowed.timeline
+    drop = f" and drop {ctx.labels(unfollowed.proxies, 3)}" if unfollowed.proxies else ""
+    return Finding(
+        "trend-beyond-reach",
+        "warning",
+        f"{words.capital(_trend(ctx, timeline))}. {_why_not_followed(ctx, causes, timeline)}. "
+        f"Detrend the target{drop}, or retrain often.",
+        list(dict.fromkeys([timeline.time.name, *unfollowed.proxies])),
+        evidence="over_time",
+        value=abs(timeline.change or 0),
+        limit=timeline.least_change,
+    )
+
+
+def _never_seen(ctx: Context, causes: Causes, code: str, novelties: list[Novelty]) -> Finding:
+    first = novelties[0]
+    rows = _counted(ctx, rows_with_any(ctx, novelties)).capitalize()
+    values = words.listed((f"{new.weighed.column.label} ({new_values(new)})" for new in novelties), 2, "or")
+    by_chance = ""
+    if len(novelties) == 1 and first.expected >= _NOTABLE_BY_CHANCE:
+        by_chance = f"; a random split would give {words.percent(first.expected)}"
+    return Finding(
+        code,
+        "warning",
+        f"{rows} values never seen in training, in {values}{by_chance}. "
+        f"{_consequence(ctx, causes, novelties)}. {_CURES[code]}.",
+        _names_of(novelties),
+        evidence="outside",
+        value=first.share,
+        limit=first.limit,
+    )
+
+
+def _drift(ctx: Context, drift: Drift) -> Finding:
+    return Finding(
+        "drift",
+        "warning",
+        f"These rows have drifted: {_told_apart(ctx, drift)}. {_shift(ctx, drift.telling[0])} "
+        "Find out what changed, and retrain on rows like these.",
+        drift.telling,
+        evidence="telling_columns",
+        value=drift.auc,
+        limit=drift.limit,
+    )
+
+
+def _names_of(novelties: list[Novelty]) -> list[Hashable]:
+    return list(dict.fromkeys(new.weighed.name for new in novelties))
+
+
+def _counted(ctx: Context, rows: Bools, verb: str = "have") -> str:
+    """Such as "12 of 400 rows (3.0%) have"."""
+    if rows.sum() == 1:
+        verb = "has" if verb == "have" else f"{verb}s"
+    if rows.all():
+        return f"all {ctx.n_rows:,} rows {verb}" if ctx.n_rows > 1 else f"the one row {verb}"
+    share = words.percent(share_of(ctx, rows)) + (" by weight" if np.ptp(ctx.weights) else "")
+    return f"{rows.sum():,} of {ctx.n_rows:,} rows ({share}) {verb}"
+
+
+def _trend(ctx: Context, timeline: Timeline) -> str:
+    change = timeline.change or 0
+    return (
+        f"{_counted(ctx, timeline.later, 'lie')} past the training period, and {ctx.outcome} trends "
+        f"{'up' if change > 0 else 'down'} with {timeline.time.label} "
+        f"(by about {ctx.show_change(abs(change), signed=False)} in all)"
+    )
+
+
+def _why_not_followed(ctx: Context, causes: Causes, timeline: Timeline) -> str:
+    flat = causes.curve is not None and causes.curve.flat
+    if ctx.explainer.capabilities.bounded:
+        reason = "Trees stay flat past their last split, so cannot extend a trend"
+    else:
+        reason = "The model goes flat past the training range" if flat else "The model does not keep up"
+    if bias := _bias(ctx, timeline.later):
+        return f"{reason}, and {bias}"
+    return f"{reason}, {'though the bias so far is small or uncertain' if ctx.has_y else 'so expect a growing bias'}"
+
+
+def _bias(ctx: Context, rows: Bools) -> str:
+    if not (bias := clear_bias(ctx, rows)):
+        return ""
+    return f"predictions there average {ctx.show_change(abs(bias), signed=False)} too {'high' if bias > 0 else 'low'}"
+
+
+def _consequence(ctx: Context, causes: Causes, novelties: list[Novelty]) -> str:
+    """What the model does with the new values, and what that costs."""
+    rows = rows_with_any(ctx, novelties)
+    first = novelties[0]
+    curve = causes.curve
+    if first.never_varied:
+        cause = f"It learnt nothing about {first.weighed.column.label}, which never varied in training"
+    elif first.kind == "range" and curve and curve.flat and curve.column is first.weighed.column:
+        cause = "Trees stay flat past their last split" if curve.splits else "The model goes flat past that range"
+    else:
+        return _cost(ctx, rows) or "Nothing in training supports its answers there"
+    bias = _bias(ctx, rows)
+    return f"{cause}, and {bias}" if bias else cause
+
+
+def _cost(ctx: Context, rows: Bools) -> str:
+    outside, inside = loss_in(ctx, rows), loss_in(ctx, ~rows)
+    if np.isnan(outside):
+        return ""
+    text = f"The {ctx.predicts.loss.label} there is {ctx.predicts.show_error(outside)}"
+    return text if np.isnan(inside) else f"{text}, against {ctx.predicts.show_error(inside)} elsewhere"
+
+
+def _told_apart(ctx: Context, drift: Drift) -> str:
+    return f"a classifier tells them from the training rows (AUC {drift.auc:.2f}) by {ctx.labels(drift.telling, 3)}"
+
+
+def _shift(ctx: Context, name: Hashable) -> str:
+    """How one column has changed: the level whose share moved most, or the middle half of its values."""
+    column = ctx.column(name)
+    if column.private or column.train is None:
+        return ""
+    sides = [(column.train, ctx.weights_train), (column.values, ctx.weights)]
+    gaps = [np.average(values.isna(), weights=weights) for values, weights in sides]
+    if abs(gaps[1] - gaps[0]) > _NOTABLE_CHANGE_IN_MISSING:
+        before, after = map(words.percent, gaps)
+        return f"Now {column.label} is missing in {after} of rows, against {before} in training."
+    if column.kind == "category" or len(column.counts) <= _FEW_VALUES:
+        in_training, in_review = (_level_shares(values, weights) for values, weights in sides)
+        level = in_review.sub(in_training, fill_value=0).abs().idxmax()
+        shares = [words.percent(side.get(level, 0.0)) for side in (in_review, in_training)]
+        return f"Now {column.label} is {column.show(level)} in {shares[0]} of rows, against {shares[1]} in training."
+    spans = []
+    for values, weights in sides:
+        numbers = column.numbers(values)
+        filled = ~np.isnan(numbers)
+        if not filled.any():
+            return ""
+        ends = stats.quantile(numbers[filled], [0.25, 0.75], weights[filled])
+        spans.append(" to ".join(dict.fromkeys(map(column.show, ends))))
+    if spans[0] == spans[1]:
+        return ""
+    return f"The middle half of {column.label} is now {spans[1]}, against {spans[0]} in training."
+
+
+def _level_shares(values: pd.Series, weights: Floats) -> pd.Series:
+    return pd.Series(weights / weights.sum()).groupby(values.to_numpy(object), sort=False).sum()

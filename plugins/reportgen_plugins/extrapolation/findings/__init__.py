@@ -1,1 +1,0 @@
-"""What the extrapolation section says: its summary, its findings, and the phrases that both use."""
