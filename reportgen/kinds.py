@@ -34,6 +34,8 @@ Kind = Literal["number", "date", "category"]
 
 SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3}
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, as days since 1970
+_YEAR = re.compile(r"(?<![0-9])(?!0000)[0-9]{4}")
+_CYCLE_START, _CYCLE_YEARS, _CYCLE = 1800, 400, np.timedelta64(146_097, "D")
 _EPOCH = pd.Timestamp(0).as_unit("us")
 _ISO_DATE = re.compile(r"(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)(Z|[+-]\d\d:?\d\d)?")
 _NESTED = (list, dict, set, np.ndarray, bytearray)
@@ -122,7 +124,7 @@ class Dates(Storage):
             has_zone = getattr(values.dtype.pyarrow_dtype, "tz", None)
             values = values.astype("datetime64[us, UTC]" if has_zone else "datetime64[us]")
         elif values.dtype.kind != "M":
-            values = pd.to_datetime(values.astype(object), format="ISO8601", errors="coerce", utc=True)
+            values = read_moments(values.astype(object))
         if values.dt.tz is None:
             return values if self.zone is None else values.dt.tz_localize("UTC").dt.tz_convert(self.zone)
         return values.dt.tz_convert(self.zone)
@@ -130,7 +132,7 @@ class Dates(Storage):
     def numbers(self, values: pd.Series) -> Floats:
         moments = self.plain(values)
         moments = moments if self.zone is None else moments.dt.tz_convert(None)
-        return ((moments.dt.as_unit("us") - _EPOCH) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+        return ((moments.dt.as_unit("us") - _EPOCH) / np.timedelta64(1, "D")).to_numpy(float, na_value=np.nan)
 
     def moments(self, numbers: Floats) -> pd.Series:
         return self.plain(_EPOCH + _spans((numbers.clip(FIRST_DAY, LAST_DAY) * SECONDS_IN["days"]).round()))
@@ -187,6 +189,25 @@ def _storage_of_cells(cells: pd.Series, unit: str) -> Storage:
     if all_are(datetime.timedelta):
         return Durations(_duration_unit(cells, unit), as_objects=True)
     return TimesOfDay() if all_are(datetime.time) else Storage()
+
+
+def read_moments(cells: pd.Series, form: str = "ISO8601") -> pd.Series:
+    """Text or date objects as moments in UTC, in any year up to 9999. NaT stands for what is not in that `form`."""
+    moments = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
+    unread = np.flatnonzero(moments.isna().to_numpy() & cells.notna().to_numpy())
+    if moments.dt.unit != "ns" or not len(unread):
+        return moments
+    # pandas 2 reads only the years 1678 to 2261. The calendar repeats, so others are read as their like in that span.
+    codes, texts = pd.factorize(cells.iloc[unread].astype(str))
+    years = [int(year[0]) if (year := _YEAR.search(text)) else _CYCLE_START for text in texts]
+    cycles, places = np.divmod(np.array(years) - _CYCLE_START, _CYCLE_YEARS)
+    if not cycles.any():
+        return moments
+    moved = [_YEAR.sub(str(_CYCLE_START + place), text, count=1) for text, place in zip(texts, places, strict=True)]
+    alike = pd.to_datetime(moved, format=form, errors="coerce", utc=True).tz_localize(None).as_unit("us")
+    read = moments.dt.tz_localize(None).to_numpy("datetime64[us]")
+    read[unread] = (alike.to_numpy() + cycles * _CYCLE)[codes]
+    return pd.Series(read, cells.index, name=cells.name).dt.tz_localize("UTC")
 
 
 def _iso_dates(texts: pd.Series) -> Dates | None:

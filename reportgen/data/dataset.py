@@ -10,9 +10,10 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.column import Column
+from reportgen.data.frames import text_of
 from reportgen.data.targets import as_weights
 from reportgen.errors import InputError, quoted, suggest
-from reportgen.kinds import storage_of
+from reportgen.kinds import read_moments, storage_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +128,7 @@ def as_times(values: pd.Series) -> pd.Series:
     storage = storage_of(values)
     if storage.kind != "category":
         return storage.plain(values) if storage.kind == "date" else values
-    times = pd.to_datetime(values.astype("str"), format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
+    times = read_moments(text_of(values)).dt.tz_localize(None)
     if (unread := times.isna() & values.notna()).any():
         raise InputError(
             f"The time column {values.name!r} must hold dates or numbers, not {quoted(values[unread].unique(), 3)}. "

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,22 @@ from reportgen.arrays import Ints
 from reportgen.errors import InputError, quoted
 
 Container = Literal["pandas", "polars", "array", "sparse", "series"]
+Table = TypeVar("Table", pd.DataFrame, pd.Series)
+
+_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+
+
+def own_copy(table: Table) -> Table:
+    """A copy that can be written to without changing the original. From pandas 3, it costs nothing until then."""
+    return table.copy(deep=not _COPIES_ON_WRITE)
+
+
+def text_of(values: pd.Series) -> pd.Series:
+    """As text, in pandas' usual type for it. A gap is NaN, which `astype(str)` would spell out in pandas 2."""
+    text = values.astype(str)
+    if text.dtype != object:
+        return text
+    return pd.Series(np.where(values.isna(), np.nan, text.to_numpy()), values.index, object, values.name)
 
 
 def library_of(thing: Any) -> str:
@@ -63,13 +79,13 @@ def _sparse_frame(matrix: Any) -> pd.DataFrame:
     # DataFrame.sparse.from_spmatrix would read absent entries as NaN.
     by_column = sparse.csc_matrix(matrix, copy=True)
     by_column.sum_duplicates()
-    zero = matrix.dtype.type(0).item()
-    columns = {
-        position: pd.arrays.SparseArray.from_indices(
-            by_column.data[start:stop], by_column.indices[start:stop], matrix.shape[0], zero, dtype=matrix.dtype
-        )
-        for position, (start, stop) in enumerate(pairwise(by_column.indptr))
-    }
+    # One matrix stands for each column in turn, as slicing would cost more than all the rest.
+    column, columns = sparse.csc_matrix((matrix.shape[0], 1), dtype=matrix.dtype), {}
+    column.has_sorted_indices = True
+    for position, (start, stop) in enumerate(pairwise(by_column.indptr)):
+        column.data, column.indices = by_column.data[start:stop], by_column.indices[start:stop]
+        column.indptr[1] = stop - start
+        columns[position] = pd.arrays.SparseArray.from_spmatrix(column)
     return pd.DataFrame(columns, copy=False)
 
 
@@ -108,7 +124,7 @@ def coded(values: pd.Series) -> Coded:
 
 
 def dense(values: pd.Series) -> pd.Series:
-    return values.sparse.to_dense() if isinstance(values.dtype, pd.SparseDtype) else values.copy(deep=False)
+    return values.sparse.to_dense() if isinstance(values.dtype, pd.SparseDtype) else own_copy(values)
 
 
 def is_one_array(rows: pd.DataFrame) -> bool:

@@ -13,7 +13,7 @@ from reportgen import words
 from reportgen.arrays import Floats, Ints
 from reportgen.data.column import Column
 from reportgen.data.dataset import Dataset, Roles, Rows, read_only
-from reportgen.data.frames import as_frame
+from reportgen.data.frames import as_frame, own_copy
 from reportgen.data.outcome import Outcome
 from reportgen.data.targets import as_series, check_same_order, find_output
 from reportgen.errors import InputError, Skip, suggest
@@ -106,17 +106,17 @@ class Context:
     @property
     def X(self) -> pd.DataFrame:
         """The model's columns of the rows under review."""
-        return self.scored.X.copy(deep=False)
+        return own_copy(self.scored.X)
 
     @property
     def frame(self) -> pd.DataFrame:
         """Those rows with all their columns, also the ones that the model does not take."""
-        return self.dataset.rows.frame.copy(deep=False)
+        return own_copy(self.dataset.rows.frame)
 
     @property
     def y(self) -> pd.Series:
         """The targets as given."""
-        return self._if_judged(self.dataset.rows.y, _NO_Y).copy(deep=False)
+        return own_copy(self._if_judged(self.dataset.rows.y, _NO_Y))
 
     @property
     def truth(self) -> Floats | Ints:
@@ -135,11 +135,11 @@ class Context:
 
     @property
     def X_train(self) -> pd.DataFrame:
-        return _present(self.scored.X_train, _NO_TRAIN).copy(deep=False)
+        return own_copy(_present(self.scored.X_train, _NO_TRAIN))
 
     @property
     def y_train(self) -> pd.Series:
-        return self._if_judged(self._training.y, _NO_Y_TRAIN).copy(deep=False)
+        return own_copy(self._if_judged(self._training.y, _NO_Y_TRAIN))
 
     @property
     def truth_train(self) -> Floats | Ints:
@@ -267,7 +267,7 @@ def memoised(
             ctx._memo[key] = function(ctx, *args, **kwargs)
         result = ctx._memo[key]
         if isinstance(result, pd.DataFrame | pd.Series):
-            return result.copy(deep=False)
+            return own_copy(result)
         return read_only(result) if isinstance(result, np.ndarray) else result
 
     return once

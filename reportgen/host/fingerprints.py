@@ -13,14 +13,17 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.frames import text_of
 from reportgen.host.context import Context, memoised
+from reportgen.kinds import read_moments
 from reportgen.models.digest import Fingerprint, take_fingerprint
 
 # Each column's own hash lets `verify` name it. But the hash of a short column could be undone by trying every value.
 _FEWEST_ROWS_MARKED = 100
 _MOST_COLUMNS_MARKED = 1000
 _MARK_DIGITS = 6
-_LAST_BIT = np.uint64(1 << 29)  # of single precision, in a double
+_LAST_BIT = 1 << 29  # of single precision, in a double
+_HALF_BIT, _KEPT_BITS = np.uint64(_LAST_BIT // 2), ~np.uint64(_LAST_BIT - 1)
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 
 
@@ -76,7 +79,7 @@ def _of_levels(values: pd.Series) -> str:
     try:
         codes, levels = pd.factorize(values)
     except TypeError:  # lists and the like
-        codes, levels = pd.factorize(values.astype(str))
+        codes, levels = pd.factorize(text_of(values))
     texts = pd.Series(levels).astype(object).astype(str).str.strip()
     texts = texts.mask(texts == "")
     if (numbers := _as_numbers(texts)) is not None:
@@ -96,7 +99,9 @@ def _as_numbers(texts: pd.Series) -> Floats | None:
 
 
 def _seconds(moments: pd.Series) -> Floats:
-    utc = pd.to_datetime(moments, format="ISO8601", utc=True).dt.tz_localize(None).to_numpy("datetime64[s]")
+    read = read_moments(moments)
+    pd.to_datetime(moments[read.isna()], format="ISO8601")  # raises ValueError for text that is no date and no gap
+    utc = read.dt.tz_localize(None).to_numpy("datetime64[s]")
     return np.where(np.isnat(utc), np.nan, utc.astype(np.int64))
 
 
@@ -108,7 +113,7 @@ def _of_numbers(numbers: Floats, positions: Ints | None = None, rows: int | None
     rows, missing = rows or len(numbers), np.isnan(numbers)
     bits = np.where(missing, np.nan, numbers + 0.0).view(np.uint64)  # one spelling each of missing and zero
     if not ((numbers == np.rint(numbers)) | missing).all():
-        bits[:] = (bits + _LAST_BIT // 2) & ~(_LAST_BIT - 1)
+        bits[:] = (bits + _HALF_BIT) & _KEPT_BITS
     # Zeros are left out, so that a sparse column is never made dense.
     filled = np.flatnonzero(bits)
     places = (filled if positions is None else positions[filled]) if len(filled) < rows else filled[:0]

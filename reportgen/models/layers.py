@@ -8,7 +8,6 @@ from sklearn import ensemble, multiclass, multioutput
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.feature_selection import RFE
-from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
@@ -59,7 +58,7 @@ def unwrap(fitted: Any) -> Layers:
 
 def flatten(step: Any) -> Iterator[Any]:
     """The transformers within a pipeline step. Samplers, which act only in training, have no `transform`."""
-    if isinstance(step, FrozenEstimator):
+    if _is_frozen(step):
         yield from flatten(step.estimator)
     elif isinstance(step, Pipeline):
         for _, part in step.steps:
@@ -84,7 +83,7 @@ def _inside(model: Any) -> Any:
     # By type, not by attribute: a forest's own `estimator` is a template, and FrozenEstimator forwards everything.
     try:
         match model:
-            case FrozenEstimator():
+            case _ if _is_frozen(model):
                 return model.estimator
             case Pipeline():
                 return model.steps[-1][1]
@@ -103,6 +102,13 @@ def _inside(model: Any) -> Any:
     except AttributeError:
         raise _unfitted(model) from None
     return None
+
+
+def _is_frozen(model: Any) -> bool:
+    """By name, as scikit-learn 1.5 has no such class to import."""
+    return any(
+        kind.__name__ == "FrozenEstimator" and kind.__module__.startswith("sklearn.") for kind in type(model).__mro__
+    )
 
 
 def _unfitted(model: Any) -> InputError:

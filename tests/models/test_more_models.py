@@ -18,7 +18,6 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 from sklearn.feature_selection import RFE, SelectKBest, f_regression
-from sklearn.frozen import FrozenEstimator
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.multioutput import MultiOutputRegressor
@@ -35,6 +34,7 @@ from tests.zoo.common import (
     HIST,
     as_counts,
     encode_city,
+    frozen,
     sample_data,
     small_catboost,
     small_lightgbm,
@@ -199,7 +199,7 @@ def test_bare_boosters(library, task):
 )
 def test_steps_that_mix_columns_are_seen_even_in_one_row_of_zeros(step):
     X, y = sample_data()
-    model = Model(FrozenEstimator(prepared(step).fit(X, y)), X)
+    model = Model(frozen(prepared(step).fit(X, y)), X)
     with pytest.raises(Unreadable, match="mixes"):
         read_trees(model, model.rows(X[:1] * 0))
 

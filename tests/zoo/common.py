@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
@@ -136,3 +137,7 @@ def small_catboost(kind: str = "CatBoostRegressor", **params):
 
     small = {"iterations": 10, "depth": 4, "learning_rate": 0.3, "thread_count": 1, "random_seed": 0}
     return getattr(catboost, kind)(**{**small, "verbose": False, "allow_writing_files": False, **params})
+
+
+def frozen(fitted):
+    return pytest.importorskip("sklearn.frozen", reason="scikit-learn 1.5 cannot freeze").FrozenEstimator(fitted)

@@ -8,13 +8,12 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from tests.zoo.common import FOREST, N, as_counts, case, date_parts, fit_case, sample_data
+from tests.zoo.common import FOREST, N, as_counts, case, date_parts, fit_case, frozen, sample_data
 
 
 @case
@@ -72,8 +71,8 @@ def wrap_fixed_threshold_frozen():
     """Two wrappers, and the positive label is classes_[0]."""
     X, y = sample_data("binary")
     y = y.map({0: "stay", 1: "churn"})
-    frozen = FrozenEstimator(fit_case(RandomForestClassifier(**FOREST), X, y).model)
-    return fit_case(FixedThresholdClassifier(frozen, threshold=0.2, pos_label="churn"), X, y, "binary")
+    forest = frozen(fit_case(RandomForestClassifier(**FOREST), X, y).model)
+    return fit_case(FixedThresholdClassifier(forest, threshold=0.2, pos_label="churn"), X, y, "binary")
 
 
 @case

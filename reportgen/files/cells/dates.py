@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from reportgen.files.cells.numbers import cast_or_none
 from reportgen.files.cells.text import as_text
+from reportgen.kinds import read_moments
 
 ORDERS = ("dmy", "mdy")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -74,7 +75,7 @@ def _days(written: pd.Series, order: str, order_is_stated: bool) -> NDArray[np.d
     for form in (*_PLAIN_FORMATS, *_ORDERED_FORMATS[order]):
         unread = np.isnat(days)
         if unread.any():
-            read = pd.to_datetime(words[unread], format=form, errors="coerce")
+            read = read_moments(words[unread], form).dt.tz_localize(None)
             days[unread] = read.mask(read.dt.year.between(*_UNCLEAR_YEARS)) if "%y" in form else read
     return days
 

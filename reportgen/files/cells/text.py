@@ -8,6 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.data.frames import text_of
+
 PADDING = " \t\r\n\0\u00a0\u202f\u3000"
 # "None" is an everyday level, so it is missing only among numbers and dates, or when the model has no such level.
 ABSENT_FROM_TEXT = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
@@ -42,4 +44,6 @@ def tidy_text(cells: pa.Array, absent: Collection[str]) -> pd.Series:
 
 
 def as_text(cells: pa.Array) -> pd.Series:
-    return pd.Series(pd.array(cells, dtype="str"), copy=False)
+    """In pandas' usual type for text, with NaN for a gap, as `read_csv` gives it."""
+    text = cells.to_pandas()
+    return text_of(text) if cells.null_count else text

@@ -23,6 +23,8 @@ from reportgen.files.read_options import ReadOptions
 SEPARATORS = (",", ";", "\t", "|")
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 BLOCK_BYTES = 1 << 20
+# An older pyarrow stops at a short row, and the csv module reads on from there.
+_PADDING = {"pad_short_rows": True} if hasattr(arrow_csv.ParseOptions, "pad_short_rows") else {}
 
 
 class Delimited(Source):
@@ -115,7 +117,7 @@ class Delimited(Source):
                 use_threads=False,
             ),
             arrow_csv.ParseOptions(
-                delimiter=self._separator, newlines_in_values=True, ignore_empty_lines=False, pad_short_rows=True
+                delimiter=self._separator, newlines_in_values=True, ignore_empty_lines=False, **_PADDING
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
         ) as reader:

@@ -11,6 +11,7 @@ from dask.base import compute
 from dask.dataframe.utils import clear_known_categories
 from dask.delayed import delayed
 
+from reportgen.data.frames import text_of
 from reportgen.errors import InputError
 from reportgen.files.model_inputs import ModelInputs
 from reportgen.host.unfamiliar import Unfamiliar
@@ -69,7 +70,11 @@ def _sent_once(work: Cutter | Sampler | Reasoner) -> Any:
 
 def _with_usual_text(part: pd.DataFrame) -> pd.DataFrame:
     """Dask marks missing text with pd.NA, which scikit-learn's encoders and imputers do not take for missing."""
-    return part.astype({name: "str" for name, dtype in part.dtypes.items() if isinstance(dtype, pd.StringDtype)})
+    part = part.copy(deep=False)
+    for position, dtype in enumerate(part.dtypes):
+        if isinstance(dtype, pd.StringDtype):
+            part.isetitem(position, text_of(part.iloc[:, position]))
+    return part
 
 
 def _candidates(sampler: Sampler, piece: Piece) -> Candidates:

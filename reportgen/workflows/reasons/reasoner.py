@@ -10,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Floats, Ints
+from reportgen.data.frames import text_of
 from reportgen.errors import InputError
 from reportgen.explainer import Explainer
+from reportgen.files.cells.text import as_text
 
 _TEXT = pa.large_string()
 _NONE = -1
@@ -54,10 +56,10 @@ class Reasoner:
         for rank, columns in enumerate(chosen.T):
             places = pa.array(columns, mask=columns == _NONE)
             amounts = np.where(columns == _NONE, np.nan, values[np.arange(len(rows)), columns])
-            table[f"reason_{rank + 1}"] = pd.array(names.take(places), "str")
-            table[f"value_{rank + 1}"] = pd.array(cells.slice(rank * len(rows), len(rows)), "str")
+            table[f"reason_{rank + 1}"] = as_text(names.take(places))
+            table[f"value_{rank + 1}"] = as_text(cells.slice(rank * len(rows), len(rows)))
             table[f"effect_{rank + 1}"] = amounts
-            table[f"text_{rank + 1}"] = pd.array(texts.take(places), "str")
+            table[f"text_{rank + 1}"] = as_text(texts.take(places))
         if self.every_contribution:
             table["base"] = np.full(len(rows), shares.base)
             table |= {f"contribution_{name}": values[:, place] for place, name in enumerate(self.explainer.columns)}
@@ -88,18 +90,18 @@ def _cells(rows: pd.DataFrame, chosen: Ints) -> pa.Array:
     order = np.argsort(columns, kind="stable")
     present, starts = np.unique(columns[order], return_index=True)
     parts = [
-        pa.nulls(len(places), _TEXT) if column == _NONE else _as_text(rows.iloc[:, column].take(places % len(rows)))
+        pa.nulls(len(places), _TEXT) if column == _NONE else _spelt(rows.iloc[:, column].take(places % len(rows)))
         for column, places in zip(present, np.split(order, starts[1:]), strict=True)
     ]
     return pa.chunked_array(parts, _TEXT).combine_chunks().take(np.argsort(order))
 
 
-def _as_text(values: pd.Series) -> pa.Array:
+def _spelt(values: pd.Series) -> pa.Array:
     """With every digit. Each cell is spelt on its own, whatever the others hold."""
     if isinstance(values.dtype, pd.SparseDtype | pd.CategoricalDtype):
         values = pd.Series(np.asarray(values))
     if values.dtype.kind not in "iufM":
-        values = values.astype("str")
+        values = text_of(values)
     text = pa.chunked_array([pa.array(values)]).combine_chunks().cast(_TEXT)
     if values.dtype.kind == "M":
         return pc.replace_substring_regex(text, r" 00:00:00(?:\.0+)?$|\.0+(Z|[+-]\d+)?$", r"\1")
