@@ -9,6 +9,7 @@ import pandas as pd
 from reportgen import stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.data.cycles import Cycle, DateReading, read_date
+from reportgen.data.frames import own_copy
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
 from reportgen.kinds import type_code
@@ -114,7 +115,7 @@ class Explained:
 def explained(ctx: Context) -> Explained:
     """Shapley values for a sample of rows."""
     rows, shares = _explained(ctx)
-    return Explained(rows.copy(), replace(shares, values=shares.values.copy(deep=False)))
+    return Explained(rows.copy(), replace(shares, values=own_copy(shares.values)))
 
 
 @memoised

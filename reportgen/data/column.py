@@ -11,7 +11,7 @@ import pandas as pd
 
 from reportgen import privacy, words
 from reportgen.arrays import Floats, Ints
-from reportgen.data.frames import dense
+from reportgen.data.frames import dense, own_copy
 from reportgen.data.limits import MAX_LEVELS
 from reportgen.digits import LONG_NUMBER, Digits, in_full, look_like_years
 from reportgen.errors import InputError
@@ -119,7 +119,7 @@ class Column:
     @property
     def counts(self) -> pd.Series:
         """How many of the rows under review have each value, the commonest first. Missing is left out."""
-        return self._counts.copy(deep=False)
+        return own_copy(self._counts)
 
     @cached_property
     def digits(self) -> Digits:

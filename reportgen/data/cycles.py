@@ -89,8 +89,9 @@ def _local(column: Column, values: pd.Series | None) -> pd.Series:
 
 
 def _days_to_month(dates: pd.Series, month: float) -> pd.Series:
-    parts = pd.DataFrame({"year": dates.dt.year, "month": month + 1, "day": dates.dt.day.clip(upper=28)})
-    return (pd.to_datetime(parts, errors="coerce") - dates.dt.normalize()).dt.days
+    days = dates.to_numpy("datetime64[D]")
+    starts = (days.astype("datetime64[Y]") + np.timedelta64(int(month), "M")).astype("datetime64[D]")
+    return (starts - days) / np.timedelta64(1, "D") + dates.dt.day.clip(upper=28) - 1
 
 
 CYCLES = (

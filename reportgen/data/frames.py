@@ -109,7 +109,7 @@ class Coded(NamedTuple):
 
 def coded(values: pd.Series) -> Coded:
     """Rows with equal values share a code. A model may tell None from NaN, so a gap's level is its type."""
-    array = values.to_numpy() if values.dtype == object else dense(values).array
+    array = values.to_numpy() if values.dtype == object else dense(values).values
     try:
         codes, levels = pd.factorize(array)
     except TypeError:  # lists and the like

@@ -89,7 +89,7 @@ class _Run:
             filled = np.count_nonzero(totals[at])
             evidence -= math.log10(math.comb(filled, len(columns)))  # any of the columns might have agreed
             total = self.top or block.since(block.start + at)
-            oddness = _oddness(block.rows.iloc[max(end - _HEAD_ROWS, 0) : end], total.rows.iloc[0])
+            oddness = _oddness(block.rows.iloc[max(end - _HEAD_ROWS, 0) : end], total.rows.astype(object).iloc[0])
             yield _Match(total, int(terms.max()), evidence, oddness, self._after.weight if self._after else 0.0)
 
     @property

@@ -69,7 +69,7 @@ def flatten(step: Any) -> Iterator[Any]:
 
 def members(estimator: Any) -> list[Any]:
     """The fitted models to which a vote, a stack or the like hands all its columns."""
-    return list(estimator.estimators_) if isinstance(estimator, _COMMITTEES) else []
+    return list(getattr(estimator, "estimators_", ())) if isinstance(estimator, _COMMITTEES) else []
 
 
 def every_part(layers: Layers) -> Iterator[Any]:

@@ -9,14 +9,22 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
 from reportgen.errors import InputError, quoted, suggest
 from reportgen.models.adapters import adapter_for
-from reportgen.models.layers import Layers
+from reportgen.models.layers import Layers, members, unwrap
 
 
 def fitted_columns(part: Any) -> tuple[list[str] | None, int | None]:
     """The names and the number of a transformer's or an estimator's input columns, each None if it does not say."""
     if takes_one_column_of_text(part):
         return None, 1
-    return adapter_for(part).input_columns(part)
+    names, width = adapter_for(part).input_columns(part)
+    # A vote or the like copies its first member's names, also those that LightGBM 4.5 makes up for an array.
+    for member in members(part)[:1]:
+        if (
+            names == list(getattr(member, "feature_names_in_", ()))
+            and fitted_columns(entrance(unwrap(member)))[0] is None
+        ):
+            return None, width
+    return names, width
 
 
 def takes_one_column_of_text(part: Any) -> bool:

@@ -124,12 +124,18 @@ def test_verbatim(read):
     ],
 )
 def test_dates(read, form, columns):
-    dates = pd.to_datetime(["2024-01-31 00:05", "1999-08-01 12:30", None, "2023-12-02 23:59"])
+    dates = pd.to_datetime(["2024-01-31 00:05", "1999-08-01 12:30", None, "2023-12-02 23:59"]).as_unit("us")
     assert_values(read(column(*dates.strftime(form).fillna("")), columns), dates if "%M" in form else dates.normalize())
 
 
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%d %b %Y"])
+def test_dates_beyond_the_range_of_nanoseconds(read, form):
+    dates = pd.DatetimeIndex(np.array(["9999-12-31", "2024-01-31", "1600-02-29", "NaT"], "datetime64[us]"))
+    assert_values(read(column(*dates.strftime(form).fillna("")), DATE), dates)
+
+
 def test_eight_digits_are_a_date_only_if_the_model_says_so(read):
-    assert_values(read(column(20240131), DATE), pd.to_datetime(["2024-01-31"]))
+    assert_values(read(column(20240131), DATE), pd.to_datetime(["2024-01-31"]).as_unit("us"))
     assert_values(read(column(20240131)), [20240131])
 
 

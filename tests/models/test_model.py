@@ -20,8 +20,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
+from reportgen.data.frames import library_of
 from reportgen.errors import InputError
 from reportgen.models import Expected, Model, as_frame, fingerprint, schema
+from tests import stack
 from tests.zoo import CASES
 from tests.zoo.common import CITY_EFFECT, FOREST, sample_data, small_catboost, small_lightgbm, small_xgboost
 
@@ -83,7 +85,7 @@ def test_columns_are_matched_by_name(estimator):
     named = X.rename(columns={"a": "two words"})
     expected = estimator.fit(named, y).predict(named)
     muddled = named.iloc[:, ::-1].assign(extra="text").set_axis(X.index[::-1])
-    for given in (muddled, pl.from_pandas(muddled)):
+    for given in [muddled, pl.from_pandas(muddled)] if stack.has(library_of(estimator), "polars") else [muddled]:
         model = Model(estimator, given)
         assert model.columns == tuple(named.columns)
         for later in (given, named.to_numpy()):

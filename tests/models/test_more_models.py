@@ -27,6 +27,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from reportgen import Explainer
 from reportgen.errors import InputError
 from reportgen.models import Model, Unreadable, read_trees, schema
+from tests import stack
 from tests.models.walk import checked_route, walk
 from tests.zoo.common import (
     CITY_EFFECT,
@@ -161,6 +162,8 @@ def assert_read(fitted, X, expected):
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_estimators(name):
     kind, estimator = ESTIMATORS[name]
+    if "polars" in kind and "city" in kind:
+        stack.require("xgboost" if "xgboost" in name else "sklearn", "polars")
     estimator.fit(*data(kind))
     expected = getattr(estimator, "predict_proba", estimator.predict)(data(kind)[0])
     if name == "lightgbm one against all":
@@ -223,6 +226,7 @@ def test_none_is_a_level_to_scikit_learn_and_nan_is_missing(gap):
 
 
 def test_xgboost_is_never_guessed_at_on_a_level_that_it_has_not_seen():
+    stack.require("xgboost", "recorded levels")
     X, y = sample_data(city=True)
     model = Model(small_xgboost(enable_categorical=True).fit(X, y), X)
     renamed = X.assign(city=X["city"].cat.rename_categories({"oslo": "apia"}))

@@ -10,6 +10,7 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 
+from tests import stack
 from tests.zoo.common import FOREST, N_TRAIN, N, case, epoch_data, fit_case, native_categories, relevel, sample_data
 
 
@@ -30,7 +31,8 @@ def rf_float32_cast():
 def rf_missing_monotone():
     """Each node has its own side for NaN; constraints clip node values."""
     X, y = sample_data(nan=True)
-    return fit_case(RandomForestRegressor(**FOREST, monotonic_cst=[1, 0, 1, -1]), X, y)
+    constraints = [1, 0, 1, -1] if stack.has("sklearn", "gaps with monotone constraints") else None
+    return fit_case(RandomForestRegressor(**FOREST, monotonic_cst=constraints), X, y)
 
 
 @case

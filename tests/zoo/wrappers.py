@@ -21,7 +21,7 @@ def pipe_onehot_impute():
     """Columns are dropped (all NaN), added (indicators, one-hot) and reordered on the way in."""
     X, y = sample_data("binary", nan=True, city=True)
     X.insert(0, "empty", np.nan)
-    X["city"] = X["city"].astype("str")
+    X["city"] = X["city"].astype(object).infer_objects()
     X["row_id"] = np.arange(N)
     numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
     prepare = ColumnTransformer(

@@ -98,10 +98,9 @@ class DatedLevels(Levels):
 
         def convert(cells: pa.Array) -> pd.Series:
             codes, dates = pd.factorize(to_dates(cells), use_na_sentinel=False)
-            known = as_text(
-                pa.array([self._by_moment.get(date) for date in dates.to_numpy("datetime64[us]")], cells.type)
-            )
-            return known.take(codes).reset_index(drop=True).fillna(self.convert(cells))
+            levels = [self._by_moment.get(date) for date in dates.to_numpy("datetime64[us]")]
+            known = as_text(pa.array(levels, cells.type).take(codes))
+            return known.where(known.notna(), self.convert(cells))
 
         return convert
 

@@ -12,13 +12,14 @@ from reportgen.models.adapters.loading import LoadedModel, check_links, require,
 
 _TREE = "sklearn.tree._tree.Tree"
 _HIST_TREE = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
+# These run no code. An imputer holds a dtype, and before 1.7 a ColumnTransformer holds such a list of columns.
+_PLAIN_DATA = ("numpy.dtype", "sklearn.compose._column_transformer._RemainderColsList")
 
 
 def load(path: Path, allowed: Sequence[str]) -> LoadedModel:
     import skops.io
 
-    # Every imputer holds a dtype, which skops rebuilds from an empty array without running any code.
-    trusted = [_TREE, _HIST_TREE, "numpy.dtype", *allowed]
+    trusted = [_TREE, _HIST_TREE, *_PLAIN_DATA, *allowed]
     if unknown := [name for name in skops.io.get_untrusted_types(file=path) if name not in trusted]:
         flags = " ".join(f"--allow-type {name}" for name in unknown)
         raise InputError(

@@ -28,6 +28,7 @@ _ESTIMANDS: dict[str, Estimand] = {
     "survival:aft": "survival",
 }
 _TAILS = {"reg:quantileerror": "quantile", "reg:expectileerror": "expectile"}
+_NO_LEVELS: dict[str, list[int]] = {"enc": [], "feature_segments": [], "sorted_idx": []}  # as 3.1 and later write it
 
 
 class XGBoost(Adapter):
@@ -91,10 +92,10 @@ class XGBoost(Adapter):
         learner = trees.learner_of(estimator)
         forest, weights = trees.forest_of(learner)
         if "trees" in forest:
-            count = trees.trees_in_use(estimator, forest)
-            forest = {name: forest[name][:count] for name in ("trees", "tree_info")} | {"cats": forest.get("cats")}
+            count, levels = trees.trees_in_use(estimator, forest), forest.get("cats", _NO_LEVELS)
+            forest = {name: forest[name][:count] for name in ("trees", "tree_info")} | {"cats": levels}
         missing = getattr(estimator, "missing", None)
-        state = [forest, weights, learner["objective"]["name"], learner["learner_model_param"]["base_score"]]
+        state = [forest, weights, learner["objective"]["name"], _base_scores(learner["learner_model_param"])]
         state += [learner["feature_names"], np.nan if missing is None else float(missing)]
         return json.dumps(state, sort_keys=True, default=str)
 
@@ -122,6 +123,12 @@ class XGBoost(Adapter):
 
 def _is_bare(estimator: Any) -> bool:
     return not hasattr(estimator, "get_booster")
+
+
+def _base_scores(sizes: dict[str, str]) -> str:
+    """As 3.1 and later write them, one for each output, so that a file has one fingerprint under any version."""
+    score, n_margins = sizes["base_score"], max(int(sizes["num_class"]), int(sizes["num_target"]))
+    return score if score.startswith("[") else f"[{','.join([score] * n_margins)}]"
 
 
 def _settings(estimator: Any) -> dict[str, Any]:

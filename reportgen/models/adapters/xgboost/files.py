@@ -64,5 +64,9 @@ def check(learner: dict[str, Any]) -> None:
         ends = np.add(tree["categories_segments"], tree["categories_sizes"])
         require(within(ends, len(tree["categories"]) + 1), "a tree points to categories that it does not have")
         if leaf_size > 1:
-            whole = leaf_size == n_margins and within(right[~splits], len(tree["leaf_weights"]) // leaf_size)
+            # Before 3.2, a leaf's values are found by its own number among the nodes.
+            places, values = (
+                (right[~splits], "leaf_weights") if "leaf_weights" in tree else (n_nodes - 1, "base_weights")
+            )
+            whole = leaf_size == n_margins and within(places, len(tree[values]) // leaf_size)
             require(whole, "a tree points to a leaf that it does not have")

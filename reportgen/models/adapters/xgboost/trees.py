@@ -70,6 +70,8 @@ def read(model: Any, data: Any) -> Reading:
     if learner["gradient_booster"]["name"] == "gblinear":
         raise Unreadable("The model is linear, not a sum of trees.")
     forest, weights = forest_of(learner)
+    if not all("sum_hessian" in tree for tree in forest["trees"]):
+        raise Unreadable("This XGBoost does not store how many rows reach a leaf that has several outputs.")
     trees = [
         _tree(forest["trees"][i], forest["tree_info"][i], weights[i] if weights else 1.0)
         for i in range(trees_in_use(model, forest))
