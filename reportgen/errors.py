@@ -1,9 +1,15 @@
 """The error that users see, and help in wording it."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
 
 __all__ = ["InputError", "Skip", "quoted", "suggest"]
+
+_ADDRESS = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")  # one letter would be a drive
+_MLFLOW_SCHEMES = ("runs", "models", "mlflow-artifacts")
 
 
 class InputError(ValueError):
@@ -38,3 +44,23 @@ def suggest(wrong: object, choices: Iterable[object]) -> str:
     if near := get_close_matches(str(wrong).casefold(), by_text, n=1):
         return f"Did you mean {quoted([by_text[near[0]]])}?"
     return f"Choose from {quoted(by_text.values(), most=15)}." if by_text else "There are none to choose from."
+
+
+def local_path(given: str | PathLike[str]) -> Path:
+    """Refuses an address such as s3://bucket/key, which `Path` would take for the name of a folder."""
+    path = Path(given)
+    if not (address := _ADDRESS.match(path.as_posix())) or Path(path.parts[0]).exists():
+        return path.expanduser()
+    scheme, rest = address[1], path.as_posix()[address.end() :]
+    if scheme == "file":
+        raise InputError(f"file:///{rest} is an address, not a local path. Give the path alone: /{rest}")
+    if scheme in _MLFLOW_SCHEMES:
+        raise InputError(
+            f"{scheme}:/{rest} is not a local path. Download it first, with: mlflow artifacts download "
+            f"--artifact-uri {scheme}:/{rest} --dst-path FOLDER"
+        )
+    raise InputError(
+        f"{scheme}://{rest} is not a local path, and reportgen reads and writes only local files. Work on a local "
+        f'copy. Or read rows with Dask, in Python: rows = dask.dataframe.read_parquet("{scheme}://…"), then '
+        "reportgen.reasons(model, rows, adverse=…), or reportgen.explain on rows.compute()."
+    )

@@ -34,7 +34,7 @@ def case(
     reading: ReadOptions,
 ) -> None:
     """Write one page about one row, in words that can be read out."""
-    from reportgen.files.model_files import load_model
+    from reportgen.files.model_files import blaming_version, load_model
     from reportgen.files.output import check_output
     from reportgen.host.config import load_config
     from reportgen.workflows.case.files import read_case_files
@@ -47,22 +47,23 @@ def case(
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
     if loaded.version_mismatch:
         complain(f"warning: {loaded.version_mismatch}")
-    files = read_case_files(loaded.fitted, data, train, target, settings, reading)
-    page = explain_case(
-        files.inputs.fitted,
-        files.X,
-        row,
-        against=against,
-        y=files.y,
-        X_train=files.X_train,
-        outcome=outcome,
-        output=label,
-        adverse=adverse,
-        threshold=threshold,
-        top=top,
-        config=files.inputs.configured(settings),
-        seed=seed,
-    )
+    with blaming_version(loaded):
+        files = read_case_files(loaded.fitted, data, train, target, settings, reading)
+        page = explain_case(
+            files.inputs.fitted,
+            files.X,
+            row,
+            against=against,
+            y=files.y,
+            X_train=files.X_train,
+            outcome=outcome,
+            output=label,
+            adverse=adverse,
+            threshold=threshold,
+            top=top,
+            config=files.inputs.configured(settings),
+            seed=seed,
+        )
     written = [page.save(output) for output in outputs]
     say(page.to_dict()["summary"])
     for finding in page.findings:

@@ -12,11 +12,15 @@ from typer import Argument, Option
 from reportgen.files.read_options import ReadOptions
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, Parquet or Excel file, or a folder of them.")]
-_MODEL = Option("--model", metavar="FILE", help="The fitted model: skops, XGBoost, LightGBM, CatBoost or a pickle.")
+_MODEL = Option(
+    "--model", metavar="PATH", help="The model: skops, XGBoost, LightGBM, CatBoost, a pickle or an MLflow folder."
+)
 ModelFile = Annotated[Path, _MODEL]
 OptionalModelFile = Annotated[Path | None, _MODEL]
 Train = Annotated[Path | None, Option("--train", metavar="FILE", help="The rows that the model was trained on.")]
-TrustPickle = Annotated[bool, Option("--trust-pickle", help="Load a pickle or joblib file, which can run any code.")]
+TrustPickle = Annotated[
+    bool, Option("--trust-pickle", help="Load a pickle or an MLflow model's own code: either can run anything.")
+]
 AllowTypes = Annotated[list[str] | None, Option("--allow-type", metavar="TYPE", help="Trust a type in a skops file.")]
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML configuration.")]
 Class = Annotated[str | None, Option("--class", metavar="LABEL", help="The class to explain.")]

@@ -41,7 +41,7 @@ def reasons(
     reading: ReadOptions,
 ) -> None:
     """Write, for every row, the prediction and the factors that pushed it toward the adverse outcome."""
-    from reportgen.files.model_files import load_model
+    from reportgen.files.model_files import blaming_version, load_model
     from reportgen.host.config import load_config
     from reportgen.workflows.reasons.files import check_destination
     from reportgen.workflows.reasons.run import reasons as write
@@ -50,26 +50,27 @@ def reasons(
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
     if loaded.version_mismatch:
         complain(f"warning: {loaded.version_mismatch}")
-    record = write(
-        loaded.fitted,
-        data,
-        adverse=adverse,
-        id=id_column,
-        top=top,
-        reference=reference,
-        reference_rows=reference_rows,
-        reference_size=reference_size,
-        threshold=threshold,
-        contributions=contributions,
-        output=label,
-        X_train=train,
-        config=load_config(config, options.model_settings(model_missing)),
-        seed=seed,
-        to=output,
-        scheduler=scheduler,
-        reading=reading,
-        progress=True,
-    )
+    with blaming_version(loaded):
+        record = write(
+            loaded.fitted,
+            data,
+            adverse=adverse,
+            id=id_column,
+            top=top,
+            reference=reference,
+            reference_rows=reference_rows,
+            reference_size=reference_size,
+            threshold=threshold,
+            contributions=contributions,
+            output=label,
+            X_train=train,
+            config=load_config(config, options.model_settings(model_missing)),
+            seed=seed,
+            to=output,
+            scheduler=scheduler,
+            reading=reading,
+            progress=True,
+        )
     say(f"Compared {words.count(record['rows'], 'row')} with {record['reference']['description']}.")
     if record["without_text"]:
         say(f"No reason text is configured for {words.listed(record['without_text'])}: the name or label stands in.")

@@ -8,10 +8,12 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.models.adapters import adapter_for
+from reportgen.models.layers import unpack
 
 
 def name_classes(fitted: Any, names: Sequence[str]) -> None:
     """`names` are the labels of classes 0, 1, 2 and so on, as typed."""
+    fitted = unpack(fitted)[0]
     count = adapter_for(fitted).lost_labels(fitted)
     if not count:
         raise InputError("--class-name is for a LightGBM classifier's text file, which keeps no labels. Leave it out.")

@@ -17,7 +17,7 @@ from reportgen.files.tables import column_names, stream_table
 from reportgen.host.config import Config, ModelSettings
 from reportgen.models import Expected, Schema, as_frame, schema
 from reportgen.models.adapters import adapter_for
-from reportgen.models.layers import unwrap
+from reportgen.models.layers import unpack, unwrap, with_signature
 from reportgen.models.names import is_numbered, missing_columns
 
 STATED, TRAINING = "configuration", "training rows"
@@ -108,20 +108,21 @@ def model_inputs(
         name: _with_stated_levels(name, levels, expected) for name, levels in stated.categories.items()
     }
     levels_from: dict[Hashable, str] = {name: STATED for name in columns if columns[name] != expected.columns[name]}
-    adapter = adapter_for(fitted)
+    bare, signature = unpack(fitted)
+    adapter = adapter_for(bare)
     if not unwrap(fitted).adapter.recodes_levels:
         uncoded = [name for name, column in columns.items() if column.kind == "category" and not column.levels]
         for name, levels in _levels(uncoded, data, train, options).items():
             columns[name] = Expected("category", levels)
             levels_from[name] = "rows given" if train is None else TRAINING
-    for name, fewest in (adapter.fewest_levels(fitted) if levels_from else {}).items():
+    for name, fewest in (adapter.fewest_levels(bare) if levels_from else {}).items():
         if name in levels_from and len(columns[name].levels) < fewest:
             raise InputError(
                 f"The model was fitted on at least {fewest:,} levels of {name!r}, and has been given "
                 f"{len(columns[name].levels):,} by the {levels_from[name]}. {_state_levels(name)}"
             )
     return ModelInputs(
-        fitted if stated.missing is None else adapter.with_missing(fitted, stated.missing),
+        fitted if stated.missing is None else with_signature(adapter.with_missing(bare, stated.missing), signature),
         replace(expected, columns=columns),
         order_from,
         levels_from,

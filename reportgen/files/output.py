@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, local_path
 
 PathLike = str | os.PathLike[str]
 
@@ -20,7 +20,7 @@ _drafts: dict[Path, int] = {}  # with the process that writes each, as a forked 
 
 def check_output(path: PathLike, suffixes: Iterable[str], inputs: Iterable[PathLike | None] = ()) -> Path:
     """Refuse a path that cannot, or must not, be written. `suffixes` are in lower case, with their dots."""
-    path = Path(path).expanduser()
+    path = local_path(path)
     suffixes = list(suffixes)
     with _reporting_failure(path):
         if path.is_dir():
@@ -34,7 +34,7 @@ def check_output(path: PathLike, suffixes: Iterable[str], inputs: Iterable[PathL
             raise InputError(f"Cannot write {path}: it or its folder is read-only. Choose another place.")
         for source in inputs:
             if source is not None:
-                _refuse_overlap(path, Path(source).expanduser())
+                _refuse_overlap(path, local_path(source))
     return path
 
 

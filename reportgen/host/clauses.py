@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from reportgen.document.clauses import GIVEN
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError, local_path, suggest
 from reportgen.host.config import OWNER_HEADINGS, Config, Settings, read_toml, validated
 
 _SHIPPED = Path(__file__).with_name("clause_maps")
@@ -50,6 +50,6 @@ def load_maps(config: Config) -> list[ClauseMap]:
             raise InputError(
                 f"report.clauses names {name!r}, which is no clause map or .toml file. {suggest(name, shipped)}"
             )
-        path = shipped.get(name, Path(name))
+        path = shipped.get(name) or local_path(name)
         maps.append(validated(ClauseMap, read_toml(path, "clause map"), f"the clause map {path}"))
     return maps

@@ -22,7 +22,7 @@ from pydantic import (
     field_validator,
 )
 
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError, local_path, suggest
 
 _LOGOS = ("image/png", "image/jpeg", "image/svg+xml")
 
@@ -176,7 +176,7 @@ def load_config(source: ConfigSource, overrides: Iterable[str] = ()) -> Config:
         return source
     if not isinstance(source, Mapping | str | PathLike | None):
         raise InputError(f"config takes the path of a TOML file or a mapping, not {type(source).__name__}.")
-    path = None if source is None or isinstance(source, Mapping) else Path(source).expanduser()
+    path = None if source is None or isinstance(source, Mapping) else local_path(source)
     settings = dict(source) if isinstance(source, Mapping) else {}
     if path:
         settings = _anchored(read_toml(path, "configuration"), path.parent)
@@ -258,16 +258,16 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     if isinstance(report := settings.get("report"), dict):
         for key in ("logo", "css", "templates"):
             if isinstance(report.get(key), str):
-                report[key] = folder / Path(report[key]).expanduser()
+                report[key] = folder / local_path(report[key])
         if "clauses" in report:
             clauses = ReportSettings(clauses=report["clauses"]).clauses
-            report["clauses"] = [str(folder / name) if name.endswith(".toml") else name for name in clauses]
+            report["clauses"] = [str(folder / local_path(name)) if name.endswith(".toml") else name for name in clauses]
     return settings
 
 
 def _with_files_checked(config: Config) -> Config:
     """The style's files are read last of all, so a fault in one is looked for now."""
-    paths = {key: path.expanduser() for key, path in config.report if isinstance(path, Path)}
+    paths = {key: local_path(path) for key, path in config.report if isinstance(path, Path)}
     for key, path in paths.items():
         if fault := _fault_in(key, path):
             raise InputError(f"In the configuration, report.{key} names {path}, which {fault}.")

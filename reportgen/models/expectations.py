@@ -29,7 +29,7 @@ def schema(fitted: Any) -> Schema:
         declared = first.expected_columns()
         return Schema(declared, len(declared), classes)
     if names is None:
-        return Schema({}, width, classes)
+        return Schema(dict.fromkeys(layers.signature, UNKNOWN), width, classes)
     try:
         expected = _before(layers.steps, _of_estimator(layers.estimator), len(names))
     except (AttributeError, KeyError):  # levels are read from private records, which any release may change

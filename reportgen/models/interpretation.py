@@ -32,7 +32,9 @@ def interpret(
     names, width = fitted_columns(entrance(unwrap(fitted)))
     if names is None and len(training_columns) == width and set(training_columns) <= set(column_names(X)):
         X = X[list(training_columns)]
-    model = Model(fitted, X, meaning)
+    model = Model(fitted, X, meaning, y)
+    if model.hidden_classes and model.hidden_classes.could_be_amounts and adverse in ("high", "low"):
+        return Model(fitted, X, REGRESSION)
     one_score = not model.lists_classes and (len(model.outputs) == 1 or model.objective.estimand == "probability")
     if meaning or not one_score or model.objective.estimand not in ("probability", "log-odds", "unknown"):
         return model
@@ -55,7 +57,7 @@ def _as_adverse_shows(model: Model, X: Any) -> Model:
     scores = model.predict(model.rows(X))[:, -1]
     log_odds = model.objective.estimand == "log-odds"
     is_classifier = log_odds or not ((scores < 0) | (scores > 1)).any()
-    return Model(model.fitted, X, ScoreMeaning((0, 1), log_odds)) if is_classifier else model
+    return Model(model.packed, X, ScoreMeaning((0, 1), log_odds)) if is_classifier else model
 
 
 def column_names(X: Any) -> list[Hashable]:
@@ -80,13 +82,21 @@ def with_training_levels(model: Model, X: Any, X_train: Any) -> Any:
 def by_position_note(model: Model) -> list[str]:
     """Said where the rows have names, and so could have been mistaken for one another."""
     names, width = fitted_columns(entrance(model.layers))
-    if names is not None or (width or 0) < 2 or model.columns == tuple(range(len(model.columns))):
+    if (
+        names is not None
+        or model.layers.signature
+        or (width or 0) < 2
+        or model.columns == tuple(range(len(model.columns)))
+    ):
         return []
     order = words.listed(map(words.visible, map(str, model.columns)), 8)
     return [f"The model does not know its columns' names, so it was given them by position: {order}."]
 
 
 def meaning_note(model: Model) -> list[str]:
+    if model.hidden_classes:
+        classes = words.listed((f"“{words.class_name(label)}”" for label in model.outputs), 8)
+        return [f"The model does not say what it predicts. By its results, it is a classifier of {classes}."]
     if model.task != "binary" or not (model.gives_log_odds or model.meaning):
         return []
     scale = "log-odds" if model.gives_log_odds else "probability"

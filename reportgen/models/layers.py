@@ -13,6 +13,8 @@ from sklearn.pipeline import Pipeline
 
 from reportgen.errors import InputError
 from reportgen.models.adapters import Adapter, adapter_for
+from reportgen.models.adapters.mlflow import MLflow
+from reportgen.models.adapters.mlflow.signature import Signed
 
 BaseSearchCV: Any = GridSearchCV.__base__  # which has no public name
 THRESHOLD_WRAPPERS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
@@ -34,10 +36,12 @@ class Layers:
     wrappers: tuple[Any, ...]  # outermost first
     outline: tuple[Any, ...]  # wrappers and steps in the order met, then the estimator
     adapter: Adapter  # the estimator's
+    signature: tuple[str, ...] = ()  # the columns in the order in which MLflow would hand them over
 
 
 def unwrap(fitted: Any) -> Layers:
     """Of a calibrator that averages several models, this follows the first."""
+    fitted, signature = unpack(fitted)
     steps: list[Any] = []
     wrappers, outline = [], []
     while (inner := _inside(fitted)) is not None:
@@ -53,7 +57,19 @@ def unwrap(fitted: Any) -> Layers:
     adapter = adapter_for(fitted)
     if not adapter.is_fitted(fitted):
         raise _unfitted(fitted)
-    return Layers(tuple(steps), fitted, tuple(wrappers), (*outline, fitted), adapter)
+    return Layers(tuple(steps), fitted, tuple(wrappers), (*outline, fitted), adapter, signature)
+
+
+def unpack(model: Any) -> tuple[Any, tuple[str, ...]]:
+    """The model out of any MLflow wrapper that adds nothing to it, and the columns that its signature names."""
+    if isinstance(adapter := adapter_for(model), MLflow):
+        model = adapter.unpacked(model) or model
+    return (model.model, model.columns) if isinstance(model, Signed) else (model, ())
+
+
+def with_signature(fitted: Any, columns: tuple[str, ...]) -> Any:
+    """The reverse of `unpack`."""
+    return Signed(fitted, columns) if columns else fitted
 
 
 def flatten(step: Any) -> Iterator[Any]:

@@ -18,7 +18,8 @@ from reportgen.models.adapters import Adapter, adapter_for
 from reportgen.models.calling import decision_rule, known_classes, objective_of, predicts_labels, several_targets
 from reportgen.models.description import describe
 from reportgen.models.features import refusal
-from reportgen.models.layers import unwrap
+from reportgen.models.hidden_classes import HiddenClasses, find_classes
+from reportgen.models.layers import unpack, unwrap, with_signature
 from reportgen.models.names import (
     check_width,
     entrance,
@@ -42,7 +43,7 @@ class Model:
     """A fitted estimator, pipeline, booster or plain function, which is never changed.
 
     Give `X` as the user gave it: the model is handed its rows in the same kind of container. `meaning` says how to
-    read a model that lists no classes.
+    read a model that lists no classes, and `y` helps to name those that a model hides.
     """
 
     columns: tuple[Hashable, ...]  # the user's names, in the model's order
@@ -52,9 +53,9 @@ class Model:
     positive: int | None = None  # the position of a binary model's positive class
     threshold: float | None = None  # its cut-off on that class's probability
 
-    def __init__(self, fitted: Any, X: Any, meaning: ScoreMeaning | None = None) -> None:
-        self.fitted = fitted
+    def __init__(self, fitted: Any, X: Any, meaning: ScoreMeaning | None = None, y: Any = None) -> None:
         self.layers = unwrap(fitted)
+        self.fitted = fitted = unpack(fitted)[0]
         if isinstance(fitted, type) or not _can_predict(fitted):
             raise InputError(
                 f"The model is a {type(fitted).__name__}, which has no predict method to call. "
@@ -66,7 +67,7 @@ class Model:
         frame = as_frame(X)
         self.columns, self.knows_names = match_columns(self.layers, frame)
         self._labels = pd.Index(self.columns)
-        rows = self.rows(X) if frame.shape[1] != len(self.columns) or self.knows_names else frame
+        rows = frame if frame.columns.equals(self._labels) else self.rows(X)
         first = entrance(self.layers)
         series = takes_one_column_of_text(first) or (is_one_column(X) and fitted_columns(first)[1] is None)
         self.feed = Feed.like(X, rows, named=self.knows_names, series=series)
@@ -74,9 +75,13 @@ class Model:
         self.meaning = meaning
         self.unjudged = meaning.unjudged if meaning else why_unjudged(self.objective)
         self._classes = () if meaning else known_classes(self.layers)
-        self.lists_classes = bool(self._classes)
-        self._predicts_labels = self.lists_classes and predicts_labels(self.layers)
+        self._predicts_labels = bool(self._classes) and predicts_labels(self.layers)
         self._gives_scores = not self._predicts_labels or self._adapter.gives_probabilities(fitted)
+        self.hidden_classes = self._find_classes(rows, y) if self._adapter.hides_classes and not meaning else None
+        if hidden := self.hidden_classes:
+            self._classes, self._gives_scores = hidden.labels, hidden.has_probabilities
+            self._predicts_labels = not hidden.has_probabilities
+        self.lists_classes = bool(self._classes)
         self.gives_log_odds = self.lists_classes and self.objective.estimand == "log-odds"
         trial = self._numbers(rows.iloc[:_TRIAL_ROWS])
         if not self.lists_classes:
@@ -96,6 +101,11 @@ class Model:
         if not self.unjudged:
             return None
         return "score" if self.meaning else name_of_score(self.objective)
+
+    @property
+    def packed(self) -> Any:
+        """`fitted`, with any order of columns that came with it."""
+        return with_signature(self.fitted, self.layers.signature)
 
     @property
     def n_targets(self) -> int:
@@ -152,7 +162,8 @@ class Model:
         return self.predict(rows).argmax(axis=1)
 
     def _decisions(self, rows: pd.DataFrame) -> Ints:
-        labels = np.asarray(self._call(self.fitted.predict, rows))
+        predict = partial(self._adapter.predict, self.fitted) if self.hidden_classes else self.fitted.predict
+        labels = np.asarray(self._call(predict, rows))
         if labels.size != len(rows):
             raise several_targets()
         positions = pd.Index(self._classes).get_indexer(labels.ravel())
@@ -196,6 +207,10 @@ class Model:
         except Exception as error:  # it is read from the libraries' own records, which any release may change
             log.warning("The model's objective could not be read: %r", error)
             return Objective()
+
+    def _find_classes(self, rows: pd.DataFrame, y: Any) -> HiddenClasses | None:
+        results = self._call(partial(self._adapter.predict, self.fitted), rows)
+        return find_classes(results, y, self._adapter.held_estimators(self.fitted))
 
     def _unnamed_classes(self, trial: Floats) -> tuple[int, ...]:
         """Classes 0, 1, 2 and so on, for a model that does not list any but gives probabilities."""

@@ -19,10 +19,8 @@ def fitted_columns(part: Any) -> tuple[list[str] | None, int | None]:
     names, width = adapter_for(part).input_columns(part)
     # A vote or the like copies its first member's names, also those that LightGBM 4.5 makes up for an array.
     for member in members(part)[:1]:
-        if (
-            names == list(getattr(member, "feature_names_in_", ()))
-            and fitted_columns(entrance(unwrap(member)))[0] is None
-        ):
+        is_copied = names == list(getattr(member, "feature_names_in_", ()))
+        if is_copied and fitted_columns(entrance(unwrap(member)))[0] is None:
             return None, width
     return names, width
 
@@ -51,6 +49,10 @@ def match_columns(layers: Layers, frame: pd.DataFrame) -> tuple[tuple[Hashable, 
     """The user's names for the model's columns in the model's order, and whether the model knows them by name."""
     part = entrance(layers)
     names, width = fitted_columns(part)
+    if names is None and layers.signature and not is_numbered(frame):
+        if absent := [name for name in layers.signature if name not in frame]:
+            raise missing_columns(absent, frame.columns.difference(layers.signature).tolist())
+        return layers.signature, False
     if names is None:
         check_width(frame, width or frame.shape[1])
         return tuple(frame.columns.tolist()), False

@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen import words
 from reportgen.errors import InputError
-from reportgen.files.model_files import load_model
+from reportgen.files.model_files import blaming_version, load_model
 from reportgen.files.model_inputs import model_inputs
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.tables import read_table
@@ -17,6 +17,7 @@ from reportgen.host.config import Config
 from reportgen.host.context import Context, Origin
 from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.models import Schema
+from reportgen.models.adapters.loading import LoadedModel
 from reportgen.workflows.baseline.forest import fit_baseline
 
 log = logging.getLogger("reportgen")
@@ -44,6 +45,16 @@ class Study:
 
 
 def open_study(study: Study, config: Config) -> Context:
+    if study.model is None:
+        return _context(study, config, None)
+    loaded = load_model(
+        study.model, trust_pickle=study.trust_pickle, allow_types=study.allow_types, class_names=study.class_names
+    )
+    with blaming_version(loaded):
+        return _context(study, config, loaded)
+
+
+def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Context:
     label = [config.privacy.case_label] if config.privacy.case_label else []
     named = [name for name in (study.time, study.weights, *study.groups, *label) if name is not None]
     if study.target in (*named, *study.drop):
@@ -58,7 +69,7 @@ def open_study(study: Study, config: Config) -> Context:
 
     flags = {flag: value for flag, value in vars(study.reading).items() if value not in (None, ())}
     fitted: Any
-    if study.model is None:
+    if loaded is None:
         if study.train is not None:
             raise InputError("--train gives the rows that a model was trained on. Give that --model too, or neither.")
         if study.class_names:
@@ -83,9 +94,6 @@ def open_study(study: Study, config: Config) -> Context:
         X, X_train = inputs(rows), inputs(training)
         origin = Origin(notes, row_numbers=baseline.held_out, target=study.target, baseline=True, dropped=study.drop)
     else:
-        loaded = load_model(
-            study.model, trust_pickle=study.trust_pickle, allow_types=study.allow_types, class_names=study.class_names
-        )
         known = model_inputs(
             loaded.fitted,
             config.model,

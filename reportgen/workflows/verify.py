@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.document.plain import plain
@@ -49,7 +48,7 @@ def verify(
     report: Report | str | PathLike[str], model: Any, X: Any, y: Any = None, *, X_train: Any = None, y_train: Any = None
 ) -> Verification:
     """Compares a report, or its saved HTML, PDF or JSON, with a model and rows given as `explain` takes them."""
-    record = report.to_dict() if isinstance(report, Report) else read_record(Path(report).expanduser())
+    record = report.to_dict() if isinstance(report, Report) else read_record(report)
     return compare(record, recreate(record, model, X, y, X_train, y_train))
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from reportgen.errors import InputError, quoted
 from reportgen.files.cells.text import ABSENT
-from reportgen.files.model_files import load_model
+from reportgen.files.model_files import blaming_version, load_model
 from reportgen.files.model_inputs import MISSING_KEY, ORDER_KEY, ModelInputs, model_inputs
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.tables import read_table
@@ -19,6 +19,7 @@ from reportgen.host.context import Context
 from reportgen.host.fingerprints import column_hash
 from reportgen.models import Schema, schema
 from reportgen.models.adapters import adapter_for
+from reportgen.models.layers import unpack
 from reportgen.workflows.study import Study, open_study
 from reportgen.workflows.verify import Verification, compare, recreate
 from reportgen.writers.saved import read_record
@@ -48,12 +49,14 @@ def verify_files(
     elif model is None:
         raise InputError("The report is on a model that it was given. Give that model's file with --model.")
     else:
-        fitted = load_model(model, trust_pickle=trust_pickle, allow_types=allow_types).fitted
+        loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_types)
+        fitted = unpack(loaded.fitted)[0]
         if made["classes"] and adapter_for(fitted).lost_labels(fitted) == len(made["classes"]):
             fitted.classes_ = made["classes"]
-        known = _recorded_inputs(made, fitted, config.model, data, train, reading)
-        training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
-        ctx = recreate(record, known.fitted, *_read_rows(made, data, known, target, reading), *training)
+        with blaming_version(loaded):
+            known = _recorded_inputs(made, loaded.fitted, config.model, data, train, reading)
+            training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
+            ctx = recreate(record, known.fitted, *_read_rows(made, data, known, target, reading), *training)
     return compare(record, ctx, config if check_config else None)
 
 

@@ -4,18 +4,19 @@ import base64
 import io
 import json
 import re
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
 from reportgen.document.migrations import LaterFormatError, migrated
-from reportgen.errors import InputError
+from reportgen.errors import InputError, local_path
 from reportgen.writers.pdf import ATTACHMENT
 
 _LINK = re.compile(rb'<a [^<>]*href="data:application/json;base64,([^"]*)"')
 
 
-def read_record(path: Path) -> dict[str, Any]:
+def read_record(path: str | PathLike[str]) -> dict[str, Any]:
     """In today's format, whichever it was saved in."""
+    path = local_path(path)
     try:
         content = path.read_bytes()
     except OSError as error:

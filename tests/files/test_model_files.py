@@ -169,10 +169,10 @@ def test_another_scikit_learn_version_is_named(tmp_path, monkeypatch):
 def test_another_xgboost_version_is_named(tmp_path, suffix):
     path = save(CASES["xgb_sparse"]().model, tmp_path / f"model{suffix}")
     if suffix == ".json":
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"version": [3, 1, 9]}))
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"version": [2, 0, 9]}))
     else:
-        path.write_bytes(path.read_bytes()[:-7] + b"i\x03i\x01i\x09}")
-    assert "saved by XGBoost 3.1.9" in load_model(path).version_mismatch
+        path.write_bytes(path.read_bytes()[:-7] + b"i\x02i\x00i\x09}")
+    assert "saved by XGBoost 2.0.9" in load_model(path).version_mismatch
 
 
 def test_a_missing_library_or_file_is_named(tmp_path, monkeypatch):

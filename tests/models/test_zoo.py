@@ -53,9 +53,7 @@ def test_trees_read_from_one_row_give_the_models_output_on_all(name):
 def test_the_rest_say_why_not(name):
     case = built(name)
     model = Model(case.model, case.X_valid)
-    with pytest.raises(
-        Unreadable, match=r"LinearRegression|calibration curve|linear models|statistics|several outputs"
-    ):
+    with pytest.raises(Unreadable, match=r"LinearRegression|calibration curve|linear models|statistics|rows reach"):
         read_trees(model, model.rows(case.X_valid))
 
 

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, local_path
 from reportgen.files.formats.delimited import COMPRESSIONS, Delimited
 from reportgen.files.formats.parquet import Parquet
 from reportgen.files.formats.partition import Partition, partition_keys
@@ -30,7 +30,7 @@ _NO_TABLE = re.compile(
 
 def open_sources(path: str | Path, request: Request, options: ReadOptions) -> list[Source]:
     """The file itself, or a folder's files in name order, with part2 before part10."""
-    path = Path(path).expanduser()
+    path = local_path(path)
     with reporting_failure(path):
         if path.is_dir():
             files = _files_in(path)

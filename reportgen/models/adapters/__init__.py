@@ -15,6 +15,7 @@ from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import CatBoost
 from reportgen.models.adapters.lightgbm import LightGBM
+from reportgen.models.adapters.mlflow import MLflow
 from reportgen.models.adapters.scikit_learn import ScikitLearn
 from reportgen.models.adapters.xgboost import XGBoost
 
@@ -24,7 +25,7 @@ log = logging.getLogger("reportgen")
 
 PROJECT = "reportgen"
 # The boosting libraries' wrappers extend scikit-learn's classes, so they are asked first.
-_BUILT_IN = (XGBoost(), LightGBM(), CatBoost(), ScikitLearn())
+_BUILT_IN = (XGBoost(), LightGBM(), CatBoost(), ScikitLearn(), MLflow())
 _PLAIN = Adapter()
 # No plugin is imported for the sake of these packages' own objects.
 _SPOKEN_FOR = {

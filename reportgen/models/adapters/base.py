@@ -24,6 +24,7 @@ class Adapter:
     recodes_levels: ClassVar[bool] = (
         False  # it maps a category's levels to its own codes, even if it does not list them
     )
+    hides_classes: ClassVar[bool] = False  # its classifiers list no classes, so they are told by what `predict` gives
     tolerances: ClassVar[tuple[float, ...]] = (1e-9,)  # how closely its trees must match, the strictest first
 
     def handles(self, estimator: Any) -> bool:
@@ -66,6 +67,10 @@ class Adapter:
         """A classifier's labels, in the order of its probabilities. Empty for any other model."""
         labels = getattr(estimator, "classes_", None)
         return () if labels is None else labels
+
+    def held_estimators(self, estimator: Any) -> Sequence[Any]:
+        """Where it hides its classes: the fitted models inside it, which may list them."""
+        return ()
 
     def is_multilabel(self, estimator: Any) -> bool:
         return False
@@ -122,6 +127,10 @@ class Adapter:
     def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
         """The file may have come from anyone, so it must run no code but that of the types that the user allows."""
         raise NotImplementedError
+
+    def saved_by(self, content: bytes) -> str | None:
+        """The version of the library that a file records, also if it is a pickle."""
+        return None
 
     def check(self, part: Any, width: int) -> None:
         """Raises ValueError if an object from a file, which will be given `width` columns, is unsafe to call."""

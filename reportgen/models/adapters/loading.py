@@ -11,6 +11,8 @@ import numpy as np
 
 from reportgen.arrays import Ints
 
+INSTALL_THERE = "Install reportgen in the environment that saved the model, and run it there."
+
 
 @dataclass(frozen=True)
 class LoadedModel:

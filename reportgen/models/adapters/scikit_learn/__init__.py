@@ -60,6 +60,9 @@ class ScikitLearn(Adapter):
     def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
         return files.load(path, allow_types)
 
+    def saved_by(self, content: bytes) -> str | None:
+        return files.saved_by(content)
+
     def check(self, part: Any, width: int) -> None:
         files.check(part, width)
 

@@ -105,6 +105,9 @@ class XGBoost(Adapter):
     def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
         return files.load(path)
 
+    def saved_by(self, content: bytes) -> str | None:
+        return files.saved_by(content)
+
     def check(self, part: Any, width: int) -> None:
         if type(part).__name__ == "Booster":
             files.check(trees.learner_of(part))

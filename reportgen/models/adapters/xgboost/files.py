@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.errors import InputError
 from reportgen.kernels.ensemble import LEAF
 from reportgen.models.adapters.loading import (
+    INSTALL_THERE,
     LoadedModel,
     after_trial_load,
     check_links,
@@ -20,6 +21,13 @@ from reportgen.models.adapters.loading import (
 from reportgen.models.adapters.xgboost import trees
 
 _TRIAL = "xgboost.Booster(model_file=bytearray(content)).save_raw('json')"
+# What a version writes, in JSON or UBJSON, and earlier ones pass over without a word.
+_PASSED_OVER = (
+    ((3, 1), rb'base_score(":\s*"|SL.{8})\[(?!5E-1(,5E-1)*\])'),  # starting scores, other than the default
+    ((3, 1), rb'sorted_idx(":\s*\[\s*\d|\[\$.#L(?!\0{8}))'),  # categories' levels
+    ((3, 2), rb"leaf_weights"),  # leaves with several outputs
+    ((3, 3), rb"weight_drop"),  # dart's weights
+)
 
 
 def load(path: Path) -> LoadedModel:
@@ -29,20 +37,37 @@ def load(path: Path) -> LoadedModel:
         if "learner" not in document:
             raise InputError(f"{path} is JSON, but not an XGBoost model. Give the file that its save_model wrote.")
         check(document["learner"])
-        version = document["version"]
-    else:
-        # UBJSON ends with the version: three numbers, each a type marker and a byte.
-        found = re.search(rb"version\[(?:#L.{8})?[iU](.)[iU](.)[iU](.)\]?\}$", content[-64:], re.DOTALL)
-        version = list(map(ord, found.groups())) if found else None
+    mismatch = check_version(path, content)
     xgboost = after_trial_load("xgboost", _TRIAL, content)
     fitted = xgboost.Booster(model_file=bytearray(content))
     # A wrapper's file goes back into a wrapper, which stops at the best round as the original did.
     if kind := json.loads(fitted.attr("scikit_learn") or "{}").get("_estimator_type"):
         fitted = {"classifier": xgboost.XGBClassifier, "ranker": xgboost.XGBRanker}.get(kind, xgboost.XGBRegressor)()
         fitted.load_model(bytearray(content))
-    return LoadedModel(
-        fitted, version and version_mismatch("XGBoost", ".".join(map(str, version)), xgboost.__version__)
-    )
+    return LoadedModel(fitted, mismatch)
+
+
+def saved_by(content: bytes) -> str | None:
+    """Three numbers, which in UBJSON are each a type marker and a byte."""
+    if found := re.search(rb"\x07version\[(?:#L.{8})?[iU](.)[iU](.)[iU](.)", content, re.DOTALL):
+        return ".".join(str(ord(number)) for number in found.groups())
+    found = re.search(rb'"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)\s*\]', content)
+    return b".".join(found.groups()).decode() if found else None
+
+
+def check_version(path: Path, content: bytes) -> str | None:
+    """A sentence if another version saved the model. Refuses one that this version would read as another model."""
+    if (saved := saved_by(content)) is None:
+        return None
+    import xgboost
+
+    then, now = (tuple(map(int, version.split(".")[:2])) for version in (saved, xgboost.__version__))
+    if any(now < since <= then and re.search(part, content, re.DOTALL) for since, part in _PASSED_OVER):
+        raise InputError(
+            f"{path} was saved by XGBoost {saved}, and XGBoost {xgboost.__version__} would read it wrongly. "
+            f"{INSTALL_THERE}"
+        )
+    return version_mismatch("XGBoost", saved, xgboost.__version__)
 
 
 def check(learner: dict[str, Any]) -> None:
