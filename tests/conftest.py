@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,6 +7,8 @@ import pytest
 import reportgen
 from reportgen.host.clauses import shipped_maps
 from tests.samples import FORMATS, Counts, forest, houses, program
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 
 @pytest.fixture

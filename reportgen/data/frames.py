@@ -11,7 +11,7 @@ from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype, 
 from scipy import sparse
 
 from reportgen.arrays import Ints
-from reportgen.errors import InputError, quoted
+from reportgen.errors import InputError, local_path, quoted
 
 Container = Literal["pandas", "polars", "array", "sparse", "series"]
 Table = TypeVar("Table", pd.DataFrame, pd.Series)
@@ -59,6 +59,8 @@ def is_one_column(X: Any) -> bool:
 
 
 def _convert(X: Any) -> pd.DataFrame:
+    if isinstance(X, str):
+        local_path(X)  # an address gets its own advice
     if is_one_column(X):
         column = X.to_pandas() if library_of(X) == "polars" else pd.Series(X)
         return column.to_frame(column.name or 0)

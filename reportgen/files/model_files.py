@@ -104,13 +104,14 @@ def _failure(path: Path, error: Exception, saved: dict[str, str]) -> InputError:
     package = module.partition(".")[0]
     # A private module, or one inside an installed package, has only moved.
     lacking = package and not package.startswith("_") and not (module != package and find_spec(package))
-    if found := list(differences(saved)):
-        then = words.listed(f"{name} {version}" for name, version, _ in found)
-        now = words.listed(f"{name} {version}" for name, _, version in found)
-        cause = f" It also needs the {package} package." if lacking else ""
-        return InputError(f"{path} was saved by {then}, and cannot be loaded by {now}.{cause} {INSTALL_THERE}")
+    found = list(differences(saved))
+    then = words.listed(f"{name} {version}" for name, version, _ in found)
+    now = words.listed(f"{name} {version}" for name, _, version in found)
     if lacking:
-        return InputError(f"{path} needs the {package} package, which is not installed. Install it.")
+        cure = f"It was saved by {then}, and this is {now}. {INSTALL_THERE}" if found else "Install it."
+        return InputError(f"{path} needs the {package} package, which is not installed. {cure}")
+    if found:
+        return InputError(f"{path} was saved by {then}, and cannot be loaded by {now}. {INSTALL_THERE}")
     if module:
         library = "its libraries" if package.startswith("_") else package
         return InputError(f"{path} was saved by another version of {library}, and cannot be loaded. {INSTALL_THERE}")

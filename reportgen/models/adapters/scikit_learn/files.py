@@ -26,8 +26,8 @@ def load(path: Path, allowed: Sequence[str]) -> LoadedModel:
     if unknown := [name for name in skops.io.get_untrusted_types(file=path) if name not in trusted]:
         flags = " ".join(f"--allow-type {name}" for name in unknown)
         raise InputError(
-            f"{_other_version(path)}{path} holds types that are not trusted by default, as loading them could run code: "
-            f"{quoted(unknown, most=len(unknown))}. If you trust each of them, add {flags}"
+            f"{_other_version(path)}{path} holds types that are not trusted by default, as loading them could "
+            f"run code: {quoted(unknown, most=len(unknown))}. If you trust each of them, add {flags}"
         )
     return LoadedModel(skops.io.load(path, trusted=trusted))
 

@@ -26,7 +26,7 @@ _PASSED_OVER = (
     ((3, 1), rb'base_score(":\s*"|SL.{8})\[(?!5E-1(,5E-1)*\])'),  # starting scores, other than the default
     ((3, 1), rb'sorted_idx(":\s*\[\s*\d|\[\$.#L(?!\0{8}))'),  # categories' levels
     ((3, 2), rb"leaf_weights"),  # leaves with several outputs
-    ((3, 3), rb"weight_drop"),  # dart's weights
+    ((3, 4), rb"weight_drop"),  # dart's weights
 )
 
 
