@@ -11,7 +11,7 @@ from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.mlflow.signature import Signed, column_types, plain_flavour
 from reportgen.models.schema import Expected, Kind
 
-_NUMBERS = {"double": np.float64, "float": np.float32, "long": np.int64, "integer": np.int32}
+_NUMBERS: dict[str, Any] = {"double": np.float64, "float": np.float32, "long": np.int64, "integer": np.int32}
 _KINDS: dict[str, Kind] = {"string": "text", "boolean": "boolean", "datetime": "date"}
 
 
