@@ -1,6 +1,6 @@
 """The rows in which leaks are sought: held-out and training rows together, as numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,36 +11,38 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.columns import type_code
 
 _MOST_ROWS = 2000  # of each kind
-_RARE_ROWS = 100
-_FEWEST_ROWS, _FEWEST_UNUSUAL = 20, 5
+_RARE_ROWS = 100  # outside the commonest outcome
+_FEWEST_ROWS = 20
+_FEWEST_UNUSUAL = 5
+_LEAST_DISTINCT_SHARE = 0.2
 # What people put in empty cells for a model that takes no missing text, such as CatBoost.
 _FILLERS = {"", "-", "?", "na", "n/a", "<na>", "nan", "null", "none", "missing", "unknown"}
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class PooledRows:
     """Rows in random order, so that ties in a column keep nothing of the file's order."""
 
     cells: Floats  # rows by the model's columns: NaN where missing, a code for each level
     is_text: Bools
     truth: Floats | Ints
     weights: Floats  # they add up to 1
-    classes: bool
+    is_class: bool
     in_training: Bools
 
     @property
-    def can_tell(self) -> bool:
+    def is_large_enough(self) -> bool:
         return len(self.truth) >= _FEWEST_ROWS and int(self.unusual.sum()) >= _FEWEST_UNUSUAL
 
-    def training_part(self) -> "Sample":
+    def training_part(self) -> "PooledRows":
         rows = self.in_training
         weights = self.weights[rows] / (self.weights[rows].sum() or 1)
-        return Sample(self.cells[rows], self.is_text, self.truth[rows], weights, self.classes, rows[rows])
+        return replace(self, cells=self.cells[rows], truth=self.truth[rows], weights=weights, in_training=rows[rows])
 
     @cached_property
     def target(self) -> Floats:
         """A column for each class, or the one column of numbers; centred, with a total variance of 1."""
-        return self.standardised(self.truth[:, None] == np.unique(self.truth) if self.classes else self.truth[:, None])
+        return self.standardised(self.truth[:, None] == np.unique(self.truth) if self.is_class else self.truth[:, None])
 
     @cached_property
     def ranks(self) -> Floats:
@@ -60,21 +62,28 @@ def is_filler(level: object) -> bool:
     return str(level).strip(" _").casefold() in _FILLERS
 
 
-def draw_sample(ctx: Context) -> Sample:
+def draw_sample(ctx: Context) -> PooledRows:
     parts = [_draw(ctx, ctx.X, ctx.truth, ctx.weights, train=False)]
     if ctx.has_y_train:
         parts.append(_draw(ctx, ctx.X_train, ctx.truth_train, ctx.weights_train, train=True))
     frames, truths, weights = zip(*parts, strict=True)
     is_text = ~shared.are_ordered(ctx)
-    cells, truth = _as_numbers(ctx, frames, is_text), np.concatenate(truths)
+    cells = _as_numbers(ctx, frames, is_text)
+    truth = np.concatenate(truths)
 
     rows = ctx.rng("leakage order").permutation(len(truth))
     # Copied rows would let any column seem to remember the target. But where nearly all repeat, the columns are coarse.
-    fresh = _first_of_their_kind(np.column_stack([cells, truth])[rows])
-    rows = rows[fresh] if len(fresh) > len(rows) / 5 else rows
+    distinct = _first_of_their_kind(np.column_stack([cells, truth])[rows])
+    rows = rows[distinct] if len(distinct) > _LEAST_DISTINCT_SHARE * len(rows) else rows
     shares = np.concatenate(weights)[rows]
-    classes = ctx.task != "regression"
-    return Sample(cells[rows], is_text, truth[rows], shares / shares.sum(), classes, rows >= len(truths[0]))
+    return PooledRows(
+        cells=cells[rows],
+        is_text=is_text,
+        truth=truth[rows],
+        weights=shares / shares.sum(),
+        is_class=ctx.predicts.is_class,
+        in_training=rows >= len(truths[0]),
+    )
 
 
 def _draw(

@@ -1,0 +1,149 @@
+"""Searches for columns and pairs that reproduce the target, and tells a leak from an easy problem."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtri
+
+from reportgen import Context, shared, stats
+from reportgen_plugins.leakage.compute import fits
+from reportgen_plugins.leakage.compute.sample import PooledRows
+
+_MOST_SCORED = 24  # columns that are fitted with care
+_MOST_PAIRED = 4  # columns that are paired in every form
+_MOST_SUMMED = 200  # columns that are paired in a linear fit
+_FALSE_FIT_CHANCE = 0.01
+_TESTS_OF_PAIRS = 100  # about as many as are made
+# Shares of the target's variance that are left unexplained.
+_EXACT = 0.001
+_INFORMATIVE = 0.9
+_NEARLY_PARTS_CLASSES = 0.35
+# Rows outside the commonest outcome.
+_ENOUGH_TO_BE_SURE = 300
+_ENOUGH_IN_TRAINING = 100
+_CONSTANT_WITHIN_CLASS = 0.05  # of a column's variance
+_FITTED_FORMS = ("weighted sum", "curve in each level")
+
+Positions = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class LeakCandidate:
+    features: tuple[Hashable, ...]
+    unexplained: float
+    form: str
+    verdict: Literal["leak", "easy", "no leak"]
+    limit: float  # on `unexplained`
+    in_training_only: bool = False
+
+
+def leak_candidates(
+    ctx: Context, sample: PooledRows, limit: float, accounted_for: list[Hashable]
+) -> list[LeakCandidate]:
+    """The best columns and pairs, the closest first. Columns that are `accounted_for` already are left out."""
+    critical_z = float(-ndtri(_FALSE_FIT_CHANCE / (len(ctx.features) + _TESTS_OF_PAIRS)))
+    screened = np.argsort(fits.screen(sample), kind="stable").tolist()
+    position_of = {name: position for position, name in enumerate(ctx.features)}
+    leading = [position_of[name] for name in shared.influence(ctx).index[: 2 * _MOST_PAIRED]]
+
+    def is_testable(position: int) -> bool:
+        column = ctx.column(ctx.features[position])
+        return column.name not in accounted_for and not (column.identifier or column.always_new)
+
+    # A target that moves smoothly with time is no leak; but the gap between two dates may be one.
+    likeliest = dict.fromkeys(leading + screened[:_MOST_SCORED])
+    scored = [at for at in likeliest if is_testable(at) and not _is_time(ctx, at)]
+    singles = {at: fits.univariate(sample, at, critical_z) for at in scored}
+    strongest = sorted(scored, key=lambda at: singles[at].unexplained)
+    leaking = {at for at in scored if singles[at].unexplained <= limit}
+
+    def pairs_of(positions: list[int]) -> list[tuple[int, int]]:
+        return list(combinations([at for at in positions if at not in leaking and is_testable(at)][:_MOST_PAIRED], 2))
+
+    summable = dict.fromkeys(leading + screened[:_MOST_SUMMED])
+    sums = _best_sums(sample, [at for at in summable if at not in leaking and not sample.is_text[at]])
+    pairs = pairs_of(leading) + pairs_of(strongest) + [pair for pair in sums if all(map(is_testable, pair))]
+    fitted: dict[Positions, fits.TargetFit] = {(at,): fit for at, fit in singles.items()}
+    for first, second in dict.fromkeys((min(pair), max(pair)) for pair in pairs):
+        fitted[first, second] = fits.bivariate(sample, first, second, critical_z)
+
+    candidates = []
+    for positions, fit in sorted(fitted.items(), key=lambda item: item[1].unexplained):
+        candidate = LeakCandidate(tuple(ctx.features[at] for at in positions), *fit, verdict="no leak", limit=limit)
+        if fit.unexplained <= limit:
+            rival = min((singles[at].unexplained for at in scored if at not in positions), default=1.0)
+            candidate = replace(candidate, verdict="easy" if _is_easy(ctx, sample, positions, fit, rival) else "leak")
+        candidates.append(candidate)
+    if any(candidate.verdict != "no leak" for candidate in candidates):
+        return candidates
+    suspects = list(dict.fromkeys(strongest[:2] + scored[:2]))
+    return _leaks_in_training(ctx, sample.training_part(), suspects, limit / 2, critical_z) + candidates
+
+
+def _is_time(ctx: Context, position: int) -> bool:
+    column = ctx.column(ctx.features[position])
+    return column.kind == "date" or (ctx.time is not None and column.name == ctx.time.name)
+
+
+def _leaks_in_training(
+    ctx: Context, training: PooledRows, positions: list[int], limit: float, critical_z: float
+) -> list[LeakCandidate]:
+    """A column may have leaked when the model was trained, and be empty or honest in the held-out rows."""
+    if not training.is_large_enough or training.unusual.sum() < _ENOUGH_IN_TRAINING:
+        return []
+    singles = {at: fits.univariate(training, at, critical_z) for at in positions}
+    return [
+        LeakCandidate((ctx.features[at],), *fit, verdict="leak", limit=limit, in_training_only=True)
+        for at, fit in singles.items()
+        if fit.unexplained <= limit
+    ]
+
+
+def _best_sums(sample: PooledRows, positions: list[int]) -> list[tuple[int, int]]:
+    """The three pairs with the largest R² in a linear fit, from one matrix of correlations."""
+    if len(positions) < 2:
+        return []
+    cells = fits.scaled(sample.cells[:, positions])
+    cells /= np.maximum(np.sqrt(np.square(cells).sum(axis=0)), 1e-300)
+    first, second = np.triu_indices(len(positions), 1)
+    between = (cells.T @ cells)[first, second]
+    with_target = cells.T @ sample.target[:, -1] / len(cells) ** 0.5
+    a, b = with_target[first], with_target[second]
+    explained = (a * a + b * b - 2 * a * b * between) / np.maximum(1 - between**2, 1e-9)
+    return [(positions[first[at]], positions[second[at]]) for at in np.argsort(-explained.round(6), kind="stable")[:3]]
+
+
+def _is_easy(ctx: Context, sample: PooledRows, positions: Positions, fit: fits.TargetFit, rival: float) -> bool:
+    """Whether honest inputs are the likelier reason for the fit. `rival` is what the next best column leaves."""
+    if sample.is_class:
+        if (fit.form == "look-up" and fit.unexplained <= _EXACT) or (
+            len(positions) == 1 and _restates(sample, positions[0])
+        ):
+            return False
+        # Like species of iris: other measurements nearly part the classes too, and the rows are few.
+        if rival <= _NEARLY_PARTS_CLASSES and sample.unusual.sum() < _ENOUGH_TO_BE_SURE:
+            return True
+    elif fit.unexplained <= _EXACT:
+        return False
+    # A leak inherits what the honest columns know of the target. Where they know nothing, these may be its causes.
+    if rival < _INFORMATIVE:
+        return False
+    if len(positions) == 2:
+        return fit.form in _FITTED_FORMS
+    if sample.is_class or not (variance := stats.variance(ctx.truth, ctx.weights)):
+        return False
+    return bool(np.average(shared.squared_errors(ctx), weights=ctx.weights) / variance < fit.unexplained / 2)
+
+
+def _restates(sample: PooledRows, position: int) -> bool:
+    """Whether the column is the class under another name: levels, or numbers that hardly vary within a class."""
+    values = fits.scaled(sample.cells[:, position])
+    classes = sample.truth.astype(np.intp)
+    means = np.bincount(classes, values) / np.maximum(np.bincount(classes), 1)
+    few = len(np.unique(values)) <= 2 * sample.target.shape[1]
+    return bool(
+        sample.is_text[position] or few or (values - means[classes]).var() < _CONSTANT_WITHIN_CLASS * values.var()
+    )

@@ -1,0 +1,62 @@
+"""The section's tables, chart and methods."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from reportgen import Block, Context, Figure, Table, charts, words
+from reportgen_plugins.leakage import plot
+from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
+from reportgen_plugins.leakage.compute.target import LeakCandidate
+from reportgen_plugins.leakage.findings.summary import LeakageCheck
+
+_MOST_BARS = 6
+
+
+def methods(limit: float) -> str:
+    return (
+        "Each column, and the likeliest pairs, predict the target by a look-up, a line, or the rows next in the "
+        "column's order, on a sample of held-out and training rows; no row is predicted from itself. A leak leaves at "
+        f"most {words.percent(limit)} of the target's variance unexplained, and one that an easy problem would also "
+        "give is only noted. Repeated rows are matched exactly, and compared with the rate at which training rows "
+        "repeat each other. A partial leak, or one spread over three columns or more, looks like a strong input: only "
+        "someone who knows when each value is recorded can rule it out."
+    )
+
+
+def checks_table(checks: Sequence[LeakageCheck]) -> Table:
+    results = pd.DataFrame([(check.name, check.result) for check in checks], columns=["check", "result"])
+    return Table("checks", results, "What each check found")
+
+
+def closest_columns(
+    ctx: Context, candidates: Sequence[LeakCandidate], leaks: Sequence[MissingnessLeak], n_rows: int
+) -> list[Block]:
+    """The numbers go into the JSON. They are drawn only when a column or a pair reproduces the target."""
+    best_pair = next((candidate for candidate in candidates if len(candidate.features) == 2), None)
+    records = [
+        (_candidate_name(ctx, candidate), candidate.form, 1 - candidate.unexplained, candidate.verdict)
+        for candidate in candidates
+        if len(candidate.features) == 1 or candidate is best_pair
+    ]
+    records += [(f"{ctx.label(leak.feature)} (filled in)", "filled in", 1 - leak.unexplained, "leak") for leak in leaks]
+    data = pd.DataFrame(records, columns=["columns", "form", "explained", "verdict"])
+    data = data.assign(explained=data["explained"].clip(0, 1)).sort_values("explained", ascending=False, kind="stable")
+    table = Table("closest", data, most=0)
+    if not any(candidate.verdict == "leak" for candidate in candidates):
+        return [table]
+    drawn = data.head(_MOST_BARS)
+    figure = Figure(
+        "closest",
+        drawn,
+        plot.draw_closest,
+        f"Bar chart of how much of {ctx.target} the closest columns explain, led by {drawn['columns'].iloc[0]}.",
+        caption=f"How much of {ctx.target} the closest columns explain without the model",
+        note=f"A full bar is a perfect copy of the target. Measured on {words.count(n_rows, 'row')}.",
+        height=charts.height_for(len(drawn)),
+    )
+    return [figure, table]
+
+
+def _candidate_name(ctx: Context, candidate: LeakCandidate) -> str:
+    return ctx.labels(candidate.features) + (" (training rows)" if candidate.in_training_only else "")

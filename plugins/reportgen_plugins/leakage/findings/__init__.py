@@ -1,0 +1,1 @@
+"""What each check found, in words, and the summary of them all."""

@@ -1,0 +1,52 @@
+"""Held-out rows that repeat training rows."""
+
+import numpy as np
+
+from reportgen import Context, Finding, shared, words
+from reportgen.arrays import Bools
+from reportgen_plugins.leakage.compute.overlap import RowOverlap
+from reportgen_plugins.leakage.findings.summary import LeakageCheck
+
+_NAME = "Repeated rows"
+_SOUGHT = "repeated rows"
+_FEWEST_TO_SCORE = 10  # rows that repeat none
+
+
+def overlap_check(ctx: Context, overlap: RowOverlap) -> LeakageCheck:
+    if not (count := int(overlap.repeats.sum())):
+        return LeakageCheck(_NAME, "None. No held-out row repeats a training row.", sought=_SOUGHT)
+    share = words.percent(count / ctx.n_rows)
+    fact = f"{words.count(count, 'held-out row')} ({share}) {'repeats' if count == 1 else 'repeat'} a training row"
+    chance = f"chance would give about {words.percent(overlap.chance)}" if overlap.chance else "chance would give none"
+    if overlap.verdict == "chance":
+        return LeakageCheck(_NAME, f"Too few to raise. {fact}; {chance}.", sought=_SOUGHT)
+    if overlap.verdict == "shared":
+        fact = f"{fact}; {chance}."
+        cure = "Remove them from the held-out rows and measure again."
+    else:
+        fact = f"{fact}, as the data hold copies."
+        cure = "Remove the copies, or keep them on one side of the split."
+    fact = f"{fact} {_loss_without(ctx, overlap.repeats)}".strip()
+    is_harmless = overlap.verdict == "harmless copies"
+    finding = Finding(
+        "row-overlap",
+        "note" if is_harmless else "warning",
+        f"{fact} {cure}",
+        evidence="checks",
+        undermines=[] if is_harmless else ["held-out-error"],
+        value=overlap.value,
+        limit=overlap.limit,
+    )
+    remark = f"{share} of the held-out rows repeat training rows"
+    return LeakageCheck(_NAME, f"Yes. {fact}", [finding], remark=remark, sought=_SOUGHT)
+
+
+def _loss_without(ctx: Context, repeats: Bools) -> str:
+    if not ctx.has_y or np.count_nonzero(~repeats) < _FEWEST_TO_SCORE:
+        return ""
+    metric = ctx.predicts.loss
+    on_new, on_all = (
+        words.number(metric(ctx.truth, shared.predictions_all(ctx), weights).value)
+        for weights in (ctx.weights * ~repeats, ctx.weights)
+    )
+    return f"Without them the {metric.label} is {on_new}, against {on_all} with them."

@@ -1,0 +1,154 @@
+"""Columns that give the target away, by their values or by being filled in."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+from reportgen import Context, Finding, shared, words
+from reportgen_plugins.leakage.compute.inputs import identifier_use
+from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
+from reportgen_plugins.leakage.compute.sample import is_filler
+from reportgen_plugins.leakage.compute.target import LeakCandidate
+from reportgen_plugins.leakage.findings.summary import LeakageCheck
+
+_COPY = "A copy of the target"
+_GAPS = "Revealing gaps"
+_NOWHERE_NEAR = 0.95  # shares of the target's variance that are left unexplained
+_TOO_SMALL_TO_PRINT = 0.001
+_ROUNDING_ERROR = 1e-9
+
+
+def target_check(ctx: Context, candidates: Sequence[LeakCandidate], accounted_for: Sequence[Hashable]) -> LeakageCheck:
+    """`candidates` come closest first. Columns that are `accounted_for` leak by being filled in."""
+    free_text = [name for name in identifier_use(ctx).free_text if shared.influence(ctx)[name] > 0]
+    gap = f"Leaks of the target were not sought in the text of {ctx.labels(free_text, 3)}." if free_text else ""
+    if not candidates:
+        if not (gap or accounted_for):
+            gap = "Copies of the target were not sought: dates and identifiers are not tested alone."
+        return LeakageCheck(_COPY, "No column is left to test.", gap=gap)
+    if any(candidate.verdict == "leak" for candidate in candidates):
+        check = _leaks(ctx, [candidate for candidate in candidates if candidate.verdict == "leak"])
+    elif candidates[0].verdict == "easy":
+        check = _nearly_determined(ctx, candidates[0])
+    else:
+        check = _no_copy(ctx, candidates[0], accounted_for)
+    return replace(check, sought="copies of the target in other columns" if gap else "copies of the target", gap=gap)
+
+
+def _leaks(ctx: Context, leaks: Sequence[LeakCandidate]) -> LeakageCheck:
+    """One finding for all single columns, and one for the closest pair."""
+    singles = [leak for leak in leaks if len(leak.features) == 1]
+    best_pair = [leak for leak in leaks if len(leak.features) == 2][:1]
+    findings = []
+    for group in filter(None, (singles, best_pair)):
+        features = [feature for leak in group for feature in leak.features]
+        message = (
+            f"{_what_is_left(ctx, group)}. Real inputs seldom come so close. Check whether "
+            f"{words.agree(features, 'it is', 'they are')} derived from the target or recorded after it; "
+            f"{_if_so(features)}"
+        )
+        finding = Finding(
+            "target-leak",
+            "critical",
+            message,
+            features,
+            evidence="checks",
+            undermines=["column-strength", "column-effects", "held-out-error"],
+            value=max(leak.unexplained for leak in group),
+            limit=group[0].limit,
+        )
+        findings.append(finding)
+    remark = _reproduce(ctx, [feature for finding in findings for feature in finding.features])
+    return LeakageCheck(_COPY, f"Yes. {_what_is_left(ctx, singles or best_pair)}.", findings, remark=remark)
+
+
+def _nearly_determined(ctx: Context, closest: LeakCandidate) -> LeakageCheck:
+    fact = _what_is_left(ctx, [closest])
+    reason = "The classes look easy to tell apart" if ctx.predicts.is_class else "The target has little noise"
+    finding = Finding(
+        "nearly-determined",
+        "note",
+        f"{fact}. {reason}, and nothing else points to a leak. "
+        f"Confirm that {words.agree(closest.features, 'it is', 'both are')} known before the outcome.",
+        closest.features,
+        evidence="checks",
+        value=closest.unexplained,
+        limit=closest.limit,
+    )
+    result = f"Nearly, but with no other sign of a leak. {fact}."
+    return LeakageCheck(_COPY, result, [finding], remark=_reproduce(ctx, closest.features))
+
+
+def _no_copy(ctx: Context, closest: LeakCandidate, accounted_for: Sequence[Hashable]) -> LeakageCheck:
+    answer = f"None, apart from {ctx.labels(accounted_for, 3)} (below)." if accounted_for else "None."
+    if closest.unexplained >= _NOWHERE_NEAR:
+        return LeakageCheck(_COPY, f"{answer} {'Nothing else' if accounted_for else 'Nothing'} comes near.")
+    return LeakageCheck(_COPY, f"{answer} At the closest, {_what_is_left(ctx, [closest])}.")
+
+
+def _reproduce(ctx: Context, features: Sequence[Hashable]) -> str:
+    return f"{ctx.labels(features, 3)} all but {words.agree(features, 'reproduces', 'reproduce')} {ctx.target}"
+
+
+def _if_so(features: Sequence[Hashable]) -> str:
+    return f"if so, the scores here do not hold: remove {words.agree(features, 'it', 'them')} and refit."
+
+
+def _what_is_left(ctx: Context, group: Sequence[LeakCandidate]) -> str:
+    names = ctx.labels([feature for candidate in group for feature in candidate.features], 3)
+    if len(group[0].features) == 1:
+        subject = f"{names} each leave" if len(group) > 1 else f"{names} alone leaves"
+    elif group[0].form in ("sum", "difference", "product", "ratio"):
+        subject = f"{names}, through their {group[0].form}, leave"
+    else:
+        subject = f"{names} together leave"
+    unexplained = max(candidate.unexplained for candidate in group)
+    if unexplained < _TOO_SMALL_TO_PRINT:
+        amount = "none" if unexplained < _ROUNDING_ERROR else "under 0.1%"
+    else:
+        amount = f"at most {words.percent(unexplained)}" if len(group) > 1 else words.percent(unexplained)
+    where = " in the training rows" if any(candidate.in_training_only for candidate in group) else ""
+    return f"{subject} {amount} of the variance in {ctx.target} unexplained{where}"
+
+
+def missingness_check(ctx: Context, leaks: Sequence[MissingnessLeak], n_sampled: int) -> LeakageCheck:
+    if not leaks:
+        result = f"None. No column gives {ctx.target} away by being filled in or not."
+        return LeakageCheck(_GAPS, result, sought="revealing gaps")
+    features = [leak.feature for leak in leaks]
+    contrasts = [_contrast(ctx, leak, n_sampled) for leak in leaks[:3]]
+    sentences = contrasts[:1]
+    if others := features[1:]:
+        sentences.append(f"{ctx.labels(others, 3)} {words.agree(others, 'gives', 'give')} it away like this too.")
+    sentences.append(
+        f"Check whether {words.agree(features, 'it is', 'they are')} filled in after the outcome; {_if_so(features)}"
+    )
+    finding = Finding(
+        "missingness-leak",
+        "critical",
+        " ".join(sentences),
+        features,
+        evidence="checks",
+        undermines=["column-strength", "column-effects", "held-out-error"],
+        value=leaks[0].value,
+        limit=leaks[0].limit,
+    )
+    give = words.agree(features, "gives", "give")
+    remark = f"{ctx.labels(features, 3)} {give} {ctx.target} away by being filled in or not"
+    return LeakageCheck(_GAPS, " ".join(["Yes.", *contrasts]), [finding], remark=remark)
+
+
+def _contrast(ctx: Context, leak: MissingnessLeak, n_sampled: int) -> str:
+    column = ctx.column(leak.feature)
+    fillers = [f"“{level}”" for level in column.counts.index if is_filler(level)] if column.kind == "category" else []
+    filled = f"is not {words.listed(fillers, 2, 'or')}" if fillers else "is filled in"
+    rows = "training and held-out rows" if ctx.has_y_train else "held-out rows"
+    if n_sampled < ctx.n_rows + (len(ctx.truth_train) if ctx.has_y_train else 0):
+        rows = f"of a sample of {n_sampled:,} {rows}"
+    start = f"Where {column.label} {filled} ({leak.n_filled:,} {rows}), {ctx.target}"
+    if leak.outcome is None:
+        return f"{start} averages {ctx.show(leak.when_filled)}, against {ctx.show(leak.when_empty)} elsewhere."
+    outcome = ctx.class_names[int(leak.outcome)] if ctx.predicts.is_class else ctx.predicts.show_case(leak.outcome)
+    return (
+        f"{start} is {outcome} in {words.percent(leak.when_filled)} of rows, "
+        f"against {words.percent(leak.when_empty)} elsewhere."
+    )
