@@ -79,6 +79,7 @@ def _missed_gap(ctx: Context, pattern: MissingPattern) -> Finding:
         "Let it see that the value is missing, and refit.",
         pattern.features,
         evidence="missing",
+        rests_on=["column-strength"],
         value=abs(pattern.residual.gap) / pattern.target_spread,
         limit=LEAST_GAP,
     )
@@ -98,6 +99,7 @@ def _followed_gaps(ctx: Context, patterns: Sequence[MissingPattern]) -> Finding 
         "Check that this will hold in use.",
         [*first.features, *others],
         evidence="missing",
+        rests_on=["column-strength"],
         value=abs(first.observed.gap) / first.target_spread,
         limit=LEAST_GAP,
     )

@@ -161,6 +161,7 @@ def _raw_trend_misleads(ctx: Context, effects: list[ColumnEffect]) -> Finding | 
         f"{_see_also(ctx, names)} Do not read the raw trend as the column's own effect.",
         names,
         evidence=first.figure,
+        rests_on=["column-effects"],
         value=first.raw.gap,
         limit=LEAST_RAW_GAP,
     )

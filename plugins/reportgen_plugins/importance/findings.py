@@ -24,7 +24,14 @@ def dominant(ctx: Context, ranking: Ranking, groups: list[Group]) -> Finding | N
     )
     limit = _DOMINANT_RATIO * max(runner_up, 0)
     return Finding(
-        "dominant-feature", "warning", message, [ranking.first], evidence="permutation", value=largest, limit=limit
+        "dominant-feature",
+        "warning",
+        message,
+        [ranking.first],
+        evidence="permutation",
+        value=largest,
+        limit=limit,
+        rests_on=["column-strength"],
     )
 
 
@@ -56,7 +63,16 @@ def unused(ctx: Context, spare: Spare, caveat: str) -> Finding:
         f"A simpler model may do as well: refit without {them} and compare.{caveat}"
     )
     limit = compute.HARMLESS_TOGETHER
-    return Finding("unused-features", "note", message, spare.columns, evidence="spare", value=spare.rise, limit=limit)
+    return Finding(
+        "unused-features",
+        "note",
+        message,
+        spare.columns,
+        evidence="spare",
+        value=spare.rise,
+        limit=limit,
+        rests_on=["column-effects"],
+    )
 
 
 def dominance_caveat(ctx: Context, ranking: Ranking) -> str:
