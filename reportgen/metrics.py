@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, cast
+from operator import attrgetter
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from reportgen import words
 from reportgen.arrays import Floats, Ints
 from reportgen.errors import InputError, suggest
-from reportgen.estimation import measures
-from reportgen.estimation.estimate import Estimate, effective_rows, mean, weight_shares
+from reportgen.estimation import amounts, measures, ranking
+from reportgen.estimation.design import Design, Weights
+from reportgen.estimation.estimate import Estimate, effective_rows, mean, ratio, weight_shares
 from reportgen.estimation.intervals import Score, loss_interval, share_interval
-from reportgen.estimation.measures import DecisionRule, Predictions, decided, squared_errors
+from reportgen.estimation.measures import MetricSettings, Predictions, decided, squared_errors
 
 __all__ = [
+    "Design",
     "Estimate",
     "Metric",
     "Score",
@@ -23,6 +26,7 @@ __all__ = [
     "effective_rows",
     "mean",
     "metrics_for",
+    "ratio",
     "squared_errors",
 ]
 
@@ -41,40 +45,54 @@ class Metric:
     measure: Callable[[Predictions], Estimate]
     tasks: tuple[str, ...]
     # An error is 0 or more, and an amount is an error in the target's unit. A rate is a share of rows, and an index
-    # any other number from 0 to 1. A fit is 1 less a ratio of errors.
-    scale: Literal["error", "amount", "rate", "index", "fit"] = "error"
+    # any other number from 0 to 1. A fit is at most 1. A ratio is near 1, and a relative error is a percentage.
+    scale: Literal["error", "amount", "rate", "index", "fit", "ratio", "relative"] = "error"
     higher_is_better: bool = False
     needs_probabilities: bool = False
     of_explained_class: bool = False
     long_label: str = ""  # if `label` is an abbreviation
     meaning: str = ""  # a sentence, for readers who may not know it
     rows_behind: Callable[[Predictions], float] = measures.all_rows
-    rule: DecisionRule = DecisionRule()  # noqa: RUF009 (frozen)
+    # Where neither higher nor lower is better: the value to be near, given the settings.
+    ideal: Callable[[MetricSettings], float] | None = None
+    settings: MetricSettings = MetricSettings()  # noqa: RUF009 (frozen)
 
     def __call__(
-        self, truth: Floats | Ints, predicted: Floats, weights: Floats | None = None, decided: Ints | None = None
+        self, truth: Floats | Ints, predicted: Floats, weights: Weights = None, decided: Ints | None = None
     ) -> Estimate:
-        return self.measure(self._predictions(truth, predicted, weights, decided))
+        found = self.measure(self._predictions(truth, predicted, weights, decided))
+        return replace(found, entities=getattr(weights, "entities", None))
 
-    def loss(self, truth: Floats | Ints, predicted: Floats, weights: Floats | None = None) -> Estimate:
+    def loss(self, truth: Floats | Ints, predicted: Floats, weights: Weights = None) -> Estimate:
         """The metric with its sign set so that lower is better."""
         score = self(truth, predicted, weights)
-        return Estimate(-score.value, -score.influence) if self.higher_is_better else score
+        if self.ideal is not None:
+            score = replace(score, value=score.value - self.ideal(self.settings))
+        is_reversed = self.higher_is_better if self.ideal is None else score.value < 0
+        return replace(score, value=-score.value, influence=-score.influence) if is_reversed else score
+
+    def margin(self, value: float, limit: float) -> float:
+        """How far a value is on the good side of the worst that is acceptable. Below 0, it is on the bad side."""
+        if self.ideal is not None:
+            return abs(limit - self.ideal(self.settings)) - abs(value - self.ideal(self.settings))
+        return value - limit if self.higher_is_better else limit - value
 
     def score(
-        self, truth: Floats | Ints, predicted: Floats, weights: Floats | None = None, decided: Ints | None = None
+        self, truth: Floats | Ints, predicted: Floats, weights: Weights = None, decided: Ints | None = None
     ) -> Score:
         """The value, with a 95% interval that stays inside the metric's own range."""
         given = self._predictions(truth, predicted, weights, decided)
-        found = self.measure(given)
+        found = replace(self.measure(given), entities=getattr(weights, "entities", None))
         if np.isnan(found.value) or len(truth) < _FEWEST_FOR_AN_INTERVAL:
             return Score(found.value)
         rows = self.rows_behind(given)
+        if found.entities is not None:  # their number, where there is no error to give the degrees of freedom
+            rows = min(rows, found.degrees_of_freedom + 1 if found.error else len(np.unique(found.entities)))
         if self.scale in ("rate", "index"):
             return share_interval(found, rows)
         if self.scale != "fit":
             return loss_interval(found, rows)
-        unexplained = loss_interval(Estimate(1 - found.value, found.influence), rows)
+        unexplained = loss_interval(replace(found, value=1 - found.value), rows)
         return Score(found.value, 1 - unexplained.high, 1 - unexplained.low)
 
     @property
@@ -84,25 +102,36 @@ class Metric:
     @property
     def bounds(self) -> tuple[float, float]:
         """The least and the most that it can be."""
-        return -np.inf if self.scale == "fit" else 0, np.inf if self.scale in ("error", "amount") else 1
+        return -np.inf if self.scale == "fit" else 0, 1 if self.scale in ("rate", "index", "fit") else np.inf
 
     def format(self, value: float) -> str:
         """A value as text, without the target's unit."""
-        if self.scale == "rate":
+        if self.scale in ("rate", "relative"):
             return words.percent(value, 1)
         if self.scale in ("error", "amount") or abs(value) >= 10:
             return words.number(value)
+        if self.scale == "ratio":
+            return words.aligned([1])(value)
         return ">0.999" if 0.9995 <= value < 1 - 1e-12 else words.aligned([0.5])(value)
 
     def _predictions(
-        self, truth: Floats | Ints, predicted: Floats, weights: Floats | None, decided: Ints | None
+        self, truth: Floats | Ints, predicted: Floats, weights: Weights, decided: Ints | None
     ) -> Predictions:
         return Predictions(
-            cast("Floats | Ints", np.asarray(truth)), predicted, weight_shares(len(truth), weights), self.rule, decided
+            cast("Floats | Ints", np.asarray(truth)),
+            predicted,
+            weight_shares(len(truth), weights),
+            self.settings,
+            decided,
+            getattr(weights, "exposure", None),
         )
 
 
 _AMOUNTS, _TWO_CLASSES, _CLASSES = ("regression",), ("binary",), ("binary", "multiclass")
+
+
+def _one(settings: MetricSettings) -> float:
+    return 1.0
 
 
 # The first that suits a task is its default.
@@ -180,15 +209,80 @@ _REGISTRY = (
         of_explained_class=True,
         rows_behind=measures.selected_or_actual_rows,
     ),
+    Metric(
+        "gini",
+        "Gini",
+        ranking.gini,
+        (*_AMOUNTS, *_TWO_CLASSES),
+        "fit",
+        higher_is_better=True,
+        needs_probabilities=True,
+        meaning="Gini says how well the predictions put rows in order: 0 is guessing.",
+    ),
+    Metric(
+        "ks",
+        "KS",
+        ranking.ks,
+        _TWO_CLASSES,
+        "index",
+        higher_is_better=True,
+        needs_probabilities=True,
+        long_label="Kolmogorov–Smirnov statistic (KS)",
+        meaning="KS is the widest gap between the shares of the two classes that any cut-off selects.",
+        rows_behind=measures.pairs_by_class,
+    ),
+    Metric(
+        "average_precision",
+        "average precision",
+        ranking.average_precision,
+        _TWO_CLASSES,
+        "index",
+        higher_is_better=True,
+        needs_probabilities=True,
+        of_explained_class=True,
+        meaning="Guessing gives an average precision of the class's share of the rows.",
+        rows_behind=measures.actual_rows,
+    ),
+    Metric("deviance", "deviance", amounts.deviance, _AMOUNTS, long_label="mean deviance"),
+    Metric(
+        "actual_over_expected",
+        "actual over expected",
+        amounts.actual_over_expected,
+        (*_AMOUNTS, *_TWO_CLASSES),
+        "ratio",
+        needs_probabilities=True,
+        of_explained_class=True,
+        meaning="Actual over expected is above 1 where the model predicts too little in all.",
+        ideal=_one,
+    ),
+    Metric(
+        "wape",
+        "WAPE",
+        amounts.wape,
+        _AMOUNTS,
+        "relative",
+        long_label="weighted absolute percentage error (WAPE)",
+        meaning="WAPE is the sum of the errors' sizes over the sum of the outcomes.",
+    ),
+    Metric("pinball", "pinball loss", amounts.pinball, _AMOUNTS, "amount"),
+    Metric(
+        "coverage",
+        "coverage",
+        amounts.coverage,
+        _AMOUNTS,
+        "rate",
+        meaning="Coverage is the share of outcomes at or below the prediction.",
+        ideal=attrgetter("quantile"),
+    ),
 )
 
 
 def metrics_for(
-    task: str, positive: int | None = None, threshold: float | None = None, explained: int = 1
+    task: str, positive: int | None = None, threshold: float | None = None, **more: Any
 ) -> dict[str, Metric]:
-    """The metrics that suit a task, the default first. Those of decisions follow a binary model's own threshold."""
-    rule = DecisionRule(explained, positive, threshold)
-    return {metric.name: replace(metric, rule=rule) for metric in _REGISTRY if task in metric.tasks}
+    """The metrics that suit a task, the default first. Decisions follow the threshold on the positive class."""
+    settings = MetricSettings(positive=positive, threshold=threshold, **more)
+    return {metric.name: replace(metric, settings=settings) for metric in _REGISTRY if task in metric.tasks}
 
 
 def choose(name: str | None, metrics: Mapping[str, Metric]) -> Metric:

@@ -32,6 +32,8 @@ __all__ = [
     "prediction_spread",
     "predictions",
     "predictions_all",
+    "predictions_train",
+    "selected",
     "squared_errors",
     "unvarying",
 ]
@@ -45,8 +47,11 @@ _ROWS_FOR_CYCLES = 60
 
 @memoised
 def predictions_all(ctx: Context) -> Floats:
-    """For every row, what metrics take: the prediction, or a probability for each class."""
-    return ctx.explainer.predict_all(ctx.X)
+    """For every row, what metrics take: the prediction, or a probability for each class.
+
+    Where out-of-fold predictions were given beside the model, they are those.
+    """
+    return ctx.scored.predictions
 
 
 def predictions(ctx: Context) -> Floats:
@@ -64,8 +69,26 @@ def prediction_spread(ctx: Context) -> float:
 
 @memoised
 def decisions(ctx: Context) -> Ints:
-    """For every row, the position of the class that a classifier decides on, by its own rule."""
-    return ctx.explainer.decide(ctx.X)
+    """For every row, the position of the class that a classifier decides on, by the cut-off in use."""
+    if ctx.use.predictions is None and not ctx.predicts.threshold_is_stated:
+        return ctx.explainer.decide(ctx.X)
+    decided = ctx.predicts.decide(predictions_all(ctx))
+    assert decided is not None
+    return decided
+
+
+@memoised
+def selected(ctx: Context) -> Bools | None:
+    """The rows that the cut-off in use selects. None if there is no cut-off."""
+    if not ctx.predicts.selects:
+        return None
+    return ctx.predicts.selected(predictions_all(ctx), decisions(ctx) if ctx.predicts.is_class else None)
+
+
+def predictions_train(ctx: Context, rows: Ints) -> Floats:
+    """`predictions_all` for these of the training rows. With no model, they must have come with theirs."""
+    X = ctx.X_train if ctx.has_model or ctx.dataset.train is None else ctx.dataset.train.frame
+    return ctx.explainer.predict_all(X.iloc[rows])
 
 
 @memoised
@@ -96,12 +119,12 @@ def _importance(ctx: Context, metric: str | None, repeats: int, groups: Groups |
     rows = importance_rows(ctx)
     table = ctx.explainer.permutation_importance(
         ctx.X.iloc[rows],
-        ctx.y.iloc[rows],
+        ctx.y.iloc[rows] if ctx.predicts.is_class else ctx.truth[rows],
         repeats,
         int(ctx.rng("shuffles").integers(2**32)),
         metric,
         groups=None if groups is None else {group: group for group in groups},
-        weights=ctx.weights[rows],
+        weights=ctx.design[rows],
     )
     return table.sort_values("importance", ascending=False, kind="stable")
 

@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 import reportgen
 from reportgen import InputError, metrics
 from reportgen.files.starter import starter_config
+from tests import test_metrics_in_use
 
 REGRESSION = {
     "rmse": oracle.root_mean_squared_error,
@@ -46,8 +47,10 @@ ORACLES = {
     **{name: of_decisions(score) for name, score in DECISIONS.items()},
 }
 TASKS = ("regression", "binary", "multiclass")
+# test_metrics_in_use.py holds these to their oracles, on counts and amounts that they are defined for.
+ELSEWHERE = {name for _, name, _, _ in test_metrics_in_use.ORACLES}
 each_metric = pytest.mark.parametrize(
-    ("task", "name"), [(task, name) for task in TASKS for name in metrics.metrics_for(task)]
+    ("task", "name"), [(task, name) for task in TASKS for name in metrics.metrics_for(task) if name not in ELSEWHERE]
 )
 with_and_without_weights = pytest.mark.parametrize("weighted", [False, True])
 
@@ -124,7 +127,7 @@ def test_one_outcome_gives_no_auc_and_no_r2():
 
 def test_a_loss_is_lower_for_the_better_model():
     truth, predicted, _ = draw("regression", 100, np.random.default_rng(6))
-    for metric in metrics.metrics_for("regression").values():
+    for metric in map(metrics.metrics_for("regression").get, [*REGRESSION, "wape", "pinball"]):
         assert metric.loss(truth, predicted).value < metric.loss(truth, -predicted).value
 
 

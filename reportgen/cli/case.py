@@ -23,8 +23,13 @@ def case(
     train: options.Train = None,
     label: options.Class = None,
     class_name: options.ClassNames = None,
-    adverse: Annotated[str | None, options.ADVERSE] = None,
+    adverse: options.Adverse = None,
     threshold: options.Threshold = None,
+    exposure: options.Exposure = None,
+    offset: options.Offset = None,
+    target_transform: options.TargetTransform = None,
+    entity: options.Entity = None,
+    predictions: options.Predictions = None,
     top: Annotated[int, Option(min=1, metavar="N", help="The most factors to name.")] = 5,
     config: options.ConfigFile = None,
     model_missing: options.ModelMissing = None,
@@ -42,6 +47,9 @@ def case(
     from reportgen.workflows.report import SUFFIXES
 
     settings = load_config(config, options.model_settings(model_missing))
+    settings = settings.with_use(
+        exposure=exposure, offset=offset, target_transform=target_transform, entity=entity, predictions=predictions
+    )
     for output in outputs:
         check_output(output, SUFFIXES, [data, model, train, config, settings.report.templates])
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
@@ -60,6 +68,8 @@ def case(
             output=label,
             adverse=adverse,
             threshold=threshold,
+            entity=entity,
+            predictions=predictions,
             top=top,
             config=files.inputs.configured(settings),
             seed=seed,

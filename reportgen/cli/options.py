@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
 
 from typer import Argument, Option
 
@@ -34,7 +34,19 @@ ModelMissing = Annotated[
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all random choices.")]
 Threshold = Annotated[float | None, Option(metavar="X", help="The cut-off on the prediction, if not the model's own.")]
-ADVERSE = Option("--adverse", metavar="LABEL", help="The class that is bad news; 'high' or 'low' for a regression.")
+Adverse = Annotated[
+    str | None,
+    Option("--adverse", metavar="LABEL", help="The class that is bad news; 'high' or 'low' for a regression."),
+]
+Exposure = Annotated[str | None, Option(metavar="COL", help="The target is a total over this; the model gives a rate.")]
+Offset = Annotated[str | None, Option(metavar="COL", help="What the model was fitted with as its offset.")]
+Entity = Annotated[str | None, Option(metavar="COL", help="The person, store or machine that rows share.")]
+Predictions = Annotated[
+    str | None, Option(metavar="COL", help="The model's predictions: out of fold beside it, or in its place.")
+]
+TargetTransform = Annotated[
+    Literal["log", "log1p"] | None, Option(help="The model is fitted to this transform of the target.")
+]
 
 _READING = {
     "encoding": ("NAME", "The text encoding, if not UTF-8, such as cp1252 or gbk."),

@@ -22,6 +22,14 @@ def run(
     group: Annotated[list[str] | None, Option(metavar="COL", help="A column whose groups are compared.")] = None,
     drop: Annotated[list[str] | None, Option(metavar="COL", help="A column to leave out of the model.")] = None,
     weights: Annotated[str | None, Option(metavar="COL", help="The column that holds row weights.")] = None,
+    threshold: options.Threshold = None,
+    adverse: options.Adverse = None,
+    exposure: options.Exposure = None,
+    offset: options.Offset = None,
+    target_transform: options.TargetTransform = None,
+    entity: options.Entity = None,
+    benchmark: Annotated[str | None, Option(metavar="COL", help="Rival predictions, such as last year's.")] = None,
+    predictions: options.Predictions = None,
     label: options.Class = None,
     class_name: options.ClassNames = None,
     task: Annotated[str | None, Option(metavar="KIND", help="regression or classification, for a baseline.")] = None,
@@ -41,7 +49,7 @@ def run(
     strict: Annotated[bool, Option("--strict", help="Stop with a traceback when a section fails.")] = False,
     reading: ReadOptions,
 ) -> None:
-    """Write a report on a model. With no --model, fit a baseline forest and report on that."""
+    """Write a report on a model. With no --model or --predictions, fit a baseline forest and report on that."""
     from reportgen.document.findings import LEVELS
     from reportgen.files.output import check_output
     from reportgen.host.clauses import load_maps
@@ -55,6 +63,19 @@ def run(
 
     switched_off = [f"plugins.{name}.enabled=false" for name in without or ()]
     configuration = load_config(config, [*(settings or ()), *switched_off, *options.model_settings(model_missing)])
+    configuration = configuration.with_use(
+        time=time,
+        groups=group,
+        weights=weights,
+        threshold=threshold,
+        adverse=adverse,
+        exposure=exposure,
+        offset=offset,
+        target_transform=target_transform,
+        entity=entity,
+        benchmark=benchmark,
+        predictions=predictions,
+    )
     inputs = [
         data,
         model,
@@ -74,10 +95,7 @@ def run(
         target=target,
         model=model,
         train=train,
-        time=time,
-        groups=tuple(group or ()),
         drop=tuple(drop or ()),
-        weights=weights,
         output=label,
         class_names=tuple(class_name or ()),
         task=task,

@@ -4,7 +4,7 @@ import datetime
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,10 +26,18 @@ _MOST_TOLD_APART = 100
 _LAST_MINUTE = 24 * 60 - 1
 
 
+class Entities(NamedTuple):
+    """A code for each row, the same for one entity on both sides."""
+
+    rows: Ints
+    train: Ints | None
+
+
 class Column:
     """`values` are those of the rows under review, and `train` those of the training rows, or None.
 
-    `grouped` says that the owner named it among the groups, and so wants its levels by name.
+    `grouped` says that the owner named it among the groups, and so wants its levels by name. With `entities`, a value
+    is shown only if five of them have it.
     """
 
     def __init__(
@@ -42,11 +50,13 @@ class Column:
         unit: str = "",
         identifier: bool | None = None,
         grouped: bool = False,
+        entities: Entities | None = None,
     ) -> None:
         self.name = name
         self.label = words.visible(label or label_of(name))
         self._values, self._train, self._declared = values, train, identifier
         self._grouped = grouped
+        self._entities = entities
         self._stored = storage_of(values, train, unit)
         self.given_unit = unit
         self.unit = "" if isinstance(self._stored, Durations) else unit  # a duration is written with its own
@@ -237,9 +247,10 @@ class Column:
             names, codes = self._by_level(numbers, most) if self.kind == "category" else self._by_range(numbers, most)
         labels = np.array([*names, OTHER, MISSING], dtype=object)
         grouped = pd.Series(labels[np.where(np.isnan(numbers), -1, codes)], self._values.index[chosen])
-        sizes = grouped.value_counts()
+        entities = None if self._entities is None else self._entities.rows[chosen]
+        sizes = _holders(grouped, entities)
         grouped = grouped.mask(grouped.isin(sizes.index[sizes < FEWEST_ROWS]), OTHER)
-        sizes = grouped.value_counts()
+        sizes = _holders(grouped, entities)
         kept = [label for label in dict.fromkeys(labels) if sizes.get(label, 0) >= FEWEST_ROWS]
         return grouped.where(grouped.isin(kept)).astype(pd.CategoricalDtype(kept, ordered=True))
 
@@ -320,7 +331,8 @@ class Column:
 
     @cached_property
     def _repeated(self) -> dict[float, int]:
-        counts = self._counts[self._counts >= FEWEST_ROWS]
+        holders = self._counts if self._entities is None else _holders(self.plain(), self._entities.rows)
+        counts = self._counts[self._counts.index.isin(holders.index[holders >= FEWEST_ROWS])]
         return dict(zip(self.numbers(counts.index.to_series()).tolist(), counts.tolist(), strict=True))
 
     @cached_property
@@ -332,7 +344,14 @@ class Column:
 
     @cached_property
     def _common(self) -> set[Any]:
-        return set(self._all_counts.index[self._all_counts >= FEWEST_ROWS])
+        holders = self._all_counts
+        if self._entities is not None:
+            values, entities = self.plain(), self._entities.rows
+            if self._train is not None and self._entities.train is not None:
+                values = pd.concat([values, self.plain(self._train)])
+                entities = np.append(entities, self._entities.train)
+            holders = _holders(values, entities)
+        return set(holders.index[holders >= FEWEST_ROWS])
 
     @cached_property
     def _stand_ins(self) -> dict[Any, str]:
@@ -342,6 +361,13 @@ class Column:
     def _holds_years(self) -> bool:
         numbers = self.numbers()
         return look_like_years(numbers[np.isfinite(numbers)])
+
+
+def _holders(values: pd.Series, entities: Ints | None) -> pd.Series:
+    """How many rows, or how many entities, have each value."""
+    if entities is None:
+        return values.value_counts()
+    return pd.Series(entities).groupby(values.array, observed=True).nunique()
 
 
 def label_of(name: Hashable | list[Hashable]) -> str:

@@ -8,12 +8,16 @@ from typing import Any, Protocol, Self
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats, Ints
-from reportgen.data.column import Column
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.data.column import Column, Entities
 from reportgen.data.frames import text_of
 from reportgen.data.targets import as_weights
+from reportgen.data.use import Use
 from reportgen.errors import InputError, quoted, suggest
+from reportgen.estimation.design import Design
 from reportgen.kinds import read_moments, storage_of
+
+_PLAIN_USE = Use()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,50 +26,66 @@ class Rows:
 
     frame: pd.DataFrame
     y: pd.Series | None
-    weights: Floats
-    set_aside: int  # rows with no target or no weight
+    design: Design
+    set_aside: int  # rows with no target, or no weight or exposure
 
     @classmethod
     def of(
         cls,
         frame: pd.DataFrame,
         y: pd.Series | None,
+        use: Use = _PLAIN_USE,
         *,
-        weights: Hashable | None = None,
         numbers: Sequence[int] | Ints | None = None,
         y_name: str = "y",
     ) -> Self:
-        """Training rows need not carry the `weights` column. `numbers` are the rows' positions in a larger table."""
+        """Training rows need not carry the columns with roles. `numbers` are the rows' positions in a larger table."""
         index = pd.RangeIndex(len(frame)) if numbers is None else pd.Index(numbers)
         frame = frame.set_axis(index)
         y = None if y is None else y.set_axis(index)
         kept = np.ones(len(frame), bool) if y is None else y.notna().to_numpy(copy=True)
         if not kept.any():
             raise InputError(f"{y_name} is empty in every row. Give the targets, or leave {y_name} out.")
-        amounts = np.ones(len(frame))
-        if weights is not None and weights in frame:
-            amounts[kept] = as_weights(frame[weights][kept], int(kept.sum()), f"weights in {weights!r}")
-            kept &= amounts > 0
+        if y is not None and use.exposure is not None and use.exposure not in frame:
+            raise InputError(
+                f"{y_name} is a total over the exposure in {use.exposure!r}, so its rows need that column."
+            )
+        weights = _amounts(frame, use.weights, kept, "weights")
+        exposure = _amounts(frame, use.exposure, kept, "exposure")
+        weights = weights * exposure
+        kept &= weights > 0
         if not kept.all():
-            frame, amounts = frame[kept], amounts[kept]
+            frame = frame[kept]
             y = None if y is None else y[kept]
-        return cls(frame, y, read_only(amounts), int((~kept).sum()))
+        design = Design(
+            read_only(weights[kept]),
+            read_only(entity_codes(frame[use.entity])) if _has(frame, use.entity) else None,
+            read_only(exposure[kept]) if _has(frame, use.exposure) else None,
+        )
+        return cls(frame, y, design, int((~kept).sum()))
+
+    @property
+    def weights(self) -> Floats:
+        return self.design.weights
 
 
-@dataclass(frozen=True, kw_only=True)
-class Roles:
-    """Columns that serve for more than, or other than, a model's input."""
+def _has(frame: pd.DataFrame, name: Hashable | None) -> bool:
+    return name is not None and name in frame
 
-    time: Hashable | None = None
-    groups: tuple[Hashable, ...] = ()
-    weights: Hashable | None = None
-    case_label: Hashable | None = None
 
-    def require_in(self, frame: pd.DataFrame) -> None:
-        named = [("time", self.time), ("weights", self.weights), ("privacy.case_label", self.case_label)]
-        for role, name in [*named, *(("groups", group) for group in self.groups)]:
-            if name is not None:
-                require(frame, name, role)
+def _amounts(frame: pd.DataFrame, name: Hashable | None, kept: Bools, role: str) -> Floats:
+    amounts = np.ones(len(frame))
+    if _has(frame, name):
+        amounts[kept] = as_weights(frame[name][kept], int(kept.sum()), f"{role} in {name!r}")
+    return amounts
+
+
+def entity_codes(names: pd.Series) -> Ints:
+    """A row that names no entity is one of its own."""
+    codes, known = pd.factorize(names)
+    unnamed = codes < 0
+    codes[unnamed] = len(known) + np.arange(unnamed.sum())
+    return codes
 
 
 class Described(Protocol):
@@ -83,7 +103,7 @@ class Described(Protocol):
 class Dataset:
     rows: Rows
     train: Rows | None = None
-    roles: Roles = Roles()
+    use: Use = _PLAIN_USE
     described: Mapping[str, Described] = field(default_factory=dict)
     target_name: str | None = None
     _columns: dict[Hashable, Column] = field(default_factory=dict, init=False)
@@ -96,23 +116,36 @@ class Dataset:
 
     @cached_property
     def time(self) -> Column | None:
-        return None if self.roles.time is None else self._make_column(self.roles.time, as_times)
+        return None if self.use.time is None else self._make_column(self.use.time, as_times)
 
     def columns_with_stand_ins(self) -> list[Hashable]:
         """Those for which a stand-in such as "level 1" has been given so far."""
         return [name for name, column in self._columns.items() if column.gave_stand_in]
 
+    @cached_property
+    def _entities(self) -> Entities | None:
+        if self.use.entity is None:
+            return None
+        sides = [side for side in (self.rows, self.train) if side is not None and self.use.entity in side.frame]
+        codes = entity_codes(pd.concat([side.frame[self.use.entity].astype(object) for side in sides]))
+        return Entities(codes[: len(self.rows.frame)], codes[len(self.rows.frame) :] if len(sides) > 1 else None)
+
     def _make_column(self, name: Hashable, convert: Callable[[pd.Series], pd.Series]) -> Column:
         described = self.described.get(str(name))
         identifier = described.identifier if described else None
+        if identifier is None and name == self.use.time:
+            identifier = False
+        elif identifier is None and name == self.use.entity and name not in self.use.groups:
+            identifier = True
         return Column(
             name,
             convert(self.rows.frame[name]),
             convert(self.train.frame[name]) if self.train and name in self.train.frame.columns else None,
             label=described.label if described else None,
             unit=described.unit if described else "",
-            identifier=False if name == self.roles.time and identifier is None else identifier,
-            grouped=name in self.roles.groups,
+            identifier=identifier,
+            entities=None if name == self.use.entity else self._entities,
+            grouped=name in self.use.groups,
         )
 
 

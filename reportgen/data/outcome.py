@@ -8,10 +8,11 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
-from reportgen import words
-from reportgen.arrays import Floats, Ints
+from reportgen import stats, words
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.data.targets import as_amounts, as_class_positions
 from reportgen.digits import Digits, in_full
+from reportgen.estimation.amounts import pinball_losses, unit_deviances
 from reportgen.metrics import Metric, decided, metrics_for, squared_errors
 
 Task = Literal["regression", "binary", "multiclass"]
@@ -27,26 +28,42 @@ class Outcome(ABC):
     change_factor: ClassVar[int]  # takes a difference between predictions to `change_unit`
     usual_metrics: ClassVar[tuple[str, ...]]  # for a table of results, the headline first
     recorded_metrics: ClassVar[tuple[str, ...]]  # for the record, whichever sections ran
+    default_metric: ClassVar[str]
+    aims_at_mean: ClassVar[bool] = True  # so that predictions should add up to the outcomes
 
     index: int = 0  # the position of the explained class or target
     target: str = "the target"  # its label
     unit: str = ""
     digits: Digits = Digits()  # noqa: RUF009 (frozen)
     classes: tuple[Any, ...] = ()
-    positive: int | None = None  # the position of a binary model's positive class
-    threshold: float | None = None  # the model's cut-off on that class's probability
+    positive: int | None = None  # the position of the class that `threshold` is on
+    threshold: float | None = None  # the cut-off in use: the owner's, or else a binary model's own
+    threshold_is_stated: bool = False
+    adverse: Any = None  # the class that is bad news, or "high" or "low"
     has_probabilities: bool = False  # a classifier that only names a class has none
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
         """All that suit it, the default first."""
-        return metrics_for(self.task, self.positive, self.threshold, self.index)
+        suited = metrics_for(
+            self.task,
+            self.positive,
+            self.threshold,
+            explained=self.index,
+            stated=self.threshold_is_stated,
+            **self._metric_settings(),
+        )
+        return {self.default_metric: suited[self.default_metric]} | suited
+
+    def _metric_settings(self) -> dict[str, float]:
+        return {}
 
     @property
     def meaningful_metrics(self) -> dict[str, Metric]:
         """Those that say something of this model, the usual ones first."""
+        is_scored = self.has_probabilities or not self.is_class
         ordered = (self.metrics[name] for name in (*self.usual_metrics, *self.metrics))
-        return {one.name: one for one in ordered if self.has_probabilities or not one.needs_probabilities}
+        return {one.name: one for one in ordered if is_scored or not one.needs_probabilities}
 
     @property
     def loss(self) -> Metric:
@@ -82,8 +99,22 @@ class Outcome(ABC):
 
     @property
     def cut_off(self) -> float | None:
-        """The model's own cut-off, on the scale of the explained prediction."""
-        return None
+        """The cut-off in use on the scale of the explained prediction, if it is on that scale."""
+        return self.threshold
+
+    @property
+    def selects(self) -> bool:
+        """Whether there is a rule by which rows are selected."""
+        return self.threshold is not None
+
+    @abstractmethod
+    def selected(self, predicted: Floats, decided: Ints | None = None) -> Bools:
+        """The rows that the cut-off selects. Pass a classifier's own decisions where you have them."""
+
+    @property
+    @abstractmethod
+    def selection_rule(self) -> str:
+        """To follow "is selected when": "the probability that status is bad is 8% or more"."""
 
     @property
     @abstractmethod
@@ -130,8 +161,22 @@ class Amount(Outcome):
     is_class = False
     bounds = (-np.inf, np.inf)
     change_factor = 1
-    usual_metrics = ("rmse", "mae", "r2")
-    recorded_metrics = ("rmse", "mae", "mse", "r2")
+    usual_metrics: ClassVar[tuple[str, ...]] = ("rmse", "mae", "r2")
+    recorded_metrics: ClassVar[tuple[str, ...]] = ("rmse", "mae", "mse", "r2")
+    default_metric = "rmse"
+
+    per: str = ""  # the label of the exposure, if results are per unit of it
+    fitted_in_logs: bool = False  # so it gives a typical outcome, which is below the mean
+    fitted_to_median: bool = False
+
+    def selected(self, predicted: Floats, decided: Ints | None = None) -> Bools:
+        assert self.threshold is not None
+        return predicted < self.threshold if self.adverse == "low" else predicted >= self.threshold
+
+    @property
+    def selection_rule(self) -> str:
+        cut_off = f"{in_full(self.threshold or 0)} {self.unit}".strip()
+        return f"the prediction is below {cut_off}" if self.adverse == "low" else f"the prediction is {cut_off} or more"
 
     def loss_from(self, mean_row_loss: float) -> float:
         return float(np.sqrt(mean_row_loss))
@@ -170,11 +215,79 @@ class Amount(Outcome):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TweedieMean(Amount):
+    """A count or an amount whose variance grows with its mean, as a Poisson, gamma or Tweedie objective takes it."""
+
+    bounds = (0.0, np.inf)
+    usual_metrics = ("deviance", "actual_over_expected", "gini", "rmse", "mae")
+    recorded_metrics = (*Amount.recorded_metrics, "deviance", "actual_over_expected")
+    default_metric = "deviance"
+
+    power: float = 1.0
+    mean_exposure: float = 1.0
+
+    def row_losses(self, truth: Floats | Ints, predicted: Floats) -> Floats:
+        return unit_deviances(truth, predicted, self.power)
+
+    def loss_from(self, mean_row_loss: float) -> float:
+        """Row losses are per unit of exposure and the deviance is per row, so this is for rows of the mean exposure."""
+        return float(mean_row_loss * self.mean_exposure ** (2 - self.power))
+
+    def _metric_settings(self) -> dict[str, float]:
+        return {"power": self.power}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quantile(Amount):
+    usual_metrics = ("pinball", "coverage")
+    recorded_metrics = (*Amount.recorded_metrics, "pinball", "coverage")
+    default_metric = "pinball"
+    aims_at_mean = False
+
+    level: float
+
+    def row_losses(self, truth: Floats | Ints, predicted: Floats) -> Floats:
+        return pinball_losses(truth, predicted, self.level)
+
+    def loss_from(self, mean_row_loss: float) -> float:
+        return float(mean_row_loss)
+
+    def constant(self, truth: Floats | Ints, weights: Floats) -> Floats:
+        return stats.quantile(truth, self.level, weights)
+
+    @property
+    def phrase(self) -> str:
+        return f"the {in_full(round(100 * self.level, 9))}% quantile of {self.target}"
+
+    def _metric_settings(self) -> dict[str, float]:
+        return {"quantile": self.level}
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Class(Outcome):
     is_class = True
     bounds = (0.0, 1.0)
     change_factor = 100
     recorded_metrics = ("brier", "log_loss", "auc", "accuracy")
+    default_metric = "brier"
+
+    @property
+    def selected_class(self) -> int:
+        """The position of the class for which rows are selected: the adverse one, or else the explained one."""
+        return self.index if self.adverse is None else self.classes.index(self.adverse)
+
+    def selected(self, predicted: Floats, decided: Ints | None = None) -> Bools:
+        return (self.decide(predicted) if decided is None else decided) == self.selected_class
+
+    @property
+    def selection_rule(self) -> str:
+        label = words.class_name(self.classes[self.selected_class])
+        if self.threshold is None or not self.has_probabilities:
+            return f"the model decides for “{label}”"
+        share = self.threshold if self.selected_class == self.positive else 1 - self.threshold
+        cut_off = f"{in_full(float(f'{100 * share:.4g}'))}%"
+        reaches = f"{cut_off} or more" if self.threshold_is_stated else f"above the model's own {cut_off}"
+        return f"its probability of “{label}” is {reaches}"
 
     def loss_from(self, mean_row_loss: float) -> float:
         return float(mean_row_loss)
@@ -192,7 +305,7 @@ class _Class(Outcome):
         return outputs
 
     def decide(self, predicted: Floats) -> Ints:
-        return decided(predicted, self.positive, self.threshold)
+        return decided(predicted, self.positive, self.threshold, stated=self.threshold_is_stated)
 
     @property
     def phrase(self) -> str:
@@ -222,6 +335,10 @@ class OneOfTwo(_Class):
     usual_metrics = ("auc", "brier", "log_loss", "accuracy", "precision", "recall", "balanced_accuracy")
 
     @property
+    def selects(self) -> bool:
+        return True
+
+    @property
     def cut_off(self) -> float | None:
         if self.threshold is None or self.index == self.positive:
             return self.threshold
@@ -233,8 +350,9 @@ class OneOfMany(_Class):
     task = "multiclass"
     usual_metrics = ("accuracy", "balanced_accuracy", "auc", "brier", "log_loss")
 
+    @property
+    def cut_off(self) -> float | None:
+        return self.threshold if self.index == self.positive else None
+
     def for_class(self, preposition: str = "for") -> str:
         return f" {preposition} “{self._class_name}”"
-
-
-OUTCOMES: dict[Task, type[Outcome]] = {"regression": Amount, "binary": OneOfTwo, "multiclass": OneOfMany}

@@ -66,6 +66,16 @@ def _require_filled(y: pd.Series, name: str) -> None:
         raise InputError(f"{name} is empty in {y.isna().sum():,} rows. Leave those rows out.")
 
 
+def as_finite(column: pd.Series, role: str) -> Floats:
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    if unusable := np.count_nonzero(~np.isfinite(numbers)):
+        raise InputError(
+            f"The {role} in {column.name!r} must be a finite number in every row, and in {unusable:,} it is not. "
+            "Fill those in, or leave the rows out."
+        )
+    return numbers
+
+
 def as_weights(weights: Any, rows: int, name: str = "weights") -> Floats:
     numbers = pd.to_numeric(pd.Series(weights), errors="coerce").to_numpy(float, na_value=np.nan)
     if len(numbers) != rows or not (np.isfinite(numbers).all() and numbers.min() >= 0 and numbers.max() > 0):

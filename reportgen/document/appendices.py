@@ -24,6 +24,8 @@ def methods(record: Record) -> Methods:
             f"{made.route_reason} The largest difference found was under one part in "
             f"{words.number(1 / made.tolerance)} of the predictions' size."
         )
+    elif made.route == "given":
+        route = f"{made.route_reason} Nothing here says how the model uses its inputs."
     else:
         route = (
             "The model was explained through its own predict, so contributions are sampled and carry a stated error. "
@@ -37,7 +39,7 @@ def methods(record: Record) -> Methods:
 
 def provenance(record: Record, headings: Mapping[str, str], label: Label) -> FactSheet:
     made, model = record.provenance, record.provenance.model
-    steps = f"{' → '.join(model.steps)} ({model.library})"
+    steps = f"{' → '.join(model.steps)} ({model.library})" if model.steps else "Not given"
     metrics = {headings[name]: words.number(value) for name, value in made.metrics.items() if value is not None}
     facts = [
         Fact("Model", _text(": ".join(filter(None, [steps, _settings(model.parameters)])))),
@@ -100,6 +102,9 @@ def _rows(made: Provenance, label: Label) -> Iterator[str]:
         yield f"Groups: {', '.join(map(label, made.groups))}."
     if made.weights is not None:
         yield f"Weights: {label(made.weights)}."
+    for role in ("exposure", "offset", "entity", "benchmark", "predictions"):
+        if (name := getattr(made.use, role)) is not None:
+            yield f"{role.capitalize()}: {label(name)}."
     if reading := _settings(made.reading or {}):
         yield f"Read with {reading}."
 
@@ -107,11 +112,12 @@ def _rows(made: Provenance, label: Label) -> Iterator[str]:
 def _fingerprints(made: Provenance) -> Iterator[Fact]:
     found = made.fingerprints
     model = Span(found.model, code=True) if found.model else Span("None: the model could not be fingerprinted.")
-    yield Fact("Model fingerprint", [model])
+    if made.route != "given":
+        yield Fact("Model fingerprint", [model])
     yield Fact("Data fingerprint", [Span(found.data.sha256, code=True)])
     if found.train:
         yield Fact("Training fingerprint", [Span(found.train.sha256, code=True)])
-    flags = "--data FILE" if made.baseline else "--model FILE --data FILE"
+    flags = "--data FILE" if made.baseline or made.route == "given" else "--model FILE --data FILE"
     if made.training_rows and not made.baseline:
         flags += " --train FILE"
     yield Fact("To check them", [Span(f"reportgen verify REPORT {flags}", code=True)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
+from reportgen import words
 from reportgen.document import appendices
 from reportgen.document.parts import (
     Chapter,
@@ -63,8 +64,14 @@ def _front_page(record: Record, places: Mapping[str, Place]) -> FrontPage:
         unchecked=[
             *(led(f"{one.title} was skipped.", one.summary) for one in skipped),
             *(led(f"{one.title}.", " ".join(one.gaps)) for one in partial),
+            *([led("Switched off.", _switched_off(record))] if record.provenance.switched_off else []),
         ],
     )
+
+
+def _switched_off(record: Record) -> str:
+    names = record.provenance.switched_off
+    return f"The {words.listed(names, len(names))} {words.agree(names, 'section was', 'sections were')} not run."
 
 
 def _statement(record: Record, headings: Mapping[str, str]) -> FactSheet | None:

@@ -134,6 +134,19 @@ class PluginRecord(Stored):
     options: dict[str, Any]
 
 
+class UseRecord(Stored):
+    """How the model is used, as far as that was said."""
+
+    threshold: float | None = None
+    adverse: Name = None
+    exposure: Name = None
+    offset: Name = None
+    target_transform: Literal["log", "log1p"] | None = None
+    entity: Name = None
+    benchmark: Name = None
+    predictions: Name = None
+
+
 class Provenance(Stored):
     """What the report was made from."""
 
@@ -162,6 +175,8 @@ class Provenance(Stored):
     after_training: bool
     groups: list[Name]
     weights: Name
+    use: UseRecord = UseRecord()
+    switched_off: list[str] = []
     notes: list[str]
     versions: dict[str, str]
     privacy: PrivacyRecord

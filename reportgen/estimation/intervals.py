@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from reportgen.estimation.estimate import Estimate
 
@@ -39,7 +39,7 @@ def share_interval(share: Estimate, rows: float) -> Score:
     """That of a rate over as many rows as would give this standard error, or over `rows` if the error is zero."""
     if share.error > _NO_ERROR:
         value = np.clip(round(share.value, 12), 0, 1)
-        rows = value * (1 - value) / share.error**2
+        rows = value * (1 - value) / (share.error * share.reach() / ndtri(0.975)) ** 2
     return rate_interval(share.value, rows)
 
 

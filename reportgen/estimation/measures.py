@@ -10,12 +10,15 @@ from reportgen.estimation.estimate import Estimate, effective_rows, mean, undefi
 
 
 @dataclass(frozen=True)
-class DecisionRule:
-    """How probabilities become decisions, and which class precision and recall are of."""
+class MetricSettings:
+    """What a metric needs to know of the outcome."""
 
-    explained: int = 1
-    positive: int | None = None  # a binary model's positive class
-    threshold: float | None = None  # its cut-off on that class's probability
+    explained: int = 1  # the class that precision and recall are of
+    positive: int | None = None  # the class that the threshold is on
+    threshold: float | None = None
+    stated: bool = False  # the threshold is the owner's, not the model's own
+    power: float = 1.0  # of the Tweedie deviance: 1 is Poisson's, and 2 the gamma's
+    quantile: float = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +28,15 @@ class Predictions:
     truth: Floats | Ints  # numbers, or the positions of the classes
     predicted: Floats  # a number for each row, or rows by classes
     weights: Floats  # adding up to 1
-    rule: DecisionRule
+    settings: MetricSettings
     own_decisions: Ints | None = None
+    exposure: Floats | None = None  # if the numbers are per unit of it
 
     @cached_property
     def decided(self) -> Ints:
         if self.own_decisions is not None:
             return self.own_decisions
-        return decided(self.predicted, self.rule.positive, self.rule.threshold)
+        return decided(self.predicted, self.settings.positive, self.settings.threshold, stated=self.settings.stated)
 
     @property
     def is_right(self) -> Floats:
@@ -40,11 +44,11 @@ class Predictions:
 
     @property
     def is_actual(self) -> Bools:
-        return self.truth == self.rule.explained
+        return self.truth == self.settings.explained
 
     @property
     def is_selected(self) -> Bools:
-        return self.decided == self.rule.explained
+        return self.decided == self.settings.explained
 
 
 def squared_errors(truth: Floats | Ints, predicted: Floats) -> Floats:
@@ -56,11 +60,16 @@ def squared_errors(truth: Floats | Ints, predicted: Floats) -> Floats:
     return np.einsum("rk,rk->r", predicted, predicted) - 2 * _of_true_class(truth, predicted) + 1
 
 
-def decided(probabilities: Floats, positive: int | None, threshold: float | None) -> Ints:
-    """The position of each row's likeliest class, or of the class that a binary model's threshold gives it."""
-    if positive is None or threshold is None or threshold == 0.5:
+def decided(probabilities: Floats, positive: int | None, threshold: float | None, *, stated: bool = False) -> Ints:
+    """The `positive` class at or above the threshold, and otherwise the likeliest other one.
+
+    With no threshold it is each row's likeliest class, as it is at a model's own 0.5, where a tie goes to the first.
+    """
+    if positive is None or threshold is None or (threshold == 0.5 and not stated):
         return probabilities.argmax(axis=1)
-    return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+    others = np.delete(np.arange(probabilities.shape[1]), positive)
+    likeliest_other = others[0] if len(others) == 1 else others[probabilities[:, others].argmax(axis=1)]
+    return np.where(probabilities[:, positive] >= threshold, positive, likeliest_other)
 
 
 def mse(given: Predictions) -> Estimate:
@@ -172,15 +181,22 @@ def _of_true_class(truth: Floats | Ints, predicted: Floats) -> Floats:
     return predicted[np.arange(len(truth)), np.asarray(truth, np.intp)]
 
 
-def _binary_auc(is_event: Bools, scores: Floats, shares: Floats) -> Estimate:
-    """DeLong's form: each row is placed among the rows of the other kind."""
-    # Rounding keeps ties tied, in whichever order the trees were added up.
-    _, ranks = np.unique(scores.round(12), return_inverse=True)
+def _binary_auc(is_event: Bools, scores: Floats, weights: Floats) -> Estimate:
+    return concordance(weights * is_event, weights * ~is_event, scores)
+
+
+def concordance(events: Floats, others: Floats, scores: Floats) -> Estimate:
+    """How often a row drawn by the first weights scores above one drawn by the second, in DeLong's form."""
+    ranks = dense_ranks(scores)
 
     def placed_among(weights: Floats) -> Floats:
         mass = np.bincount(ranks, weights / weights.sum())
         return (mass.cumsum() - mass / 2)[ranks]
 
-    events, others = shares * is_event, shares * ~is_event
     of_events, of_others = mean(placed_among(others), events), mean(1 - placed_among(events), others)
     return Estimate(of_events.value, of_events.influence + of_others.influence)
+
+
+def dense_ranks(scores: Floats) -> Ints:
+    # Rounding keeps ties tied, in whichever order the trees were added up.
+    return np.unique(scores.round(12), return_inverse=True)[1]

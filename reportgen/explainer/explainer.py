@@ -12,7 +12,6 @@ import pandas as pd
 from reportgen.arrays import Floats, Ints
 from reportgen.data.frames import own_gaps
 from reportgen.data.limits import MAX_CLASSES, MAX_COLUMNS
-from reportgen.data.outcome import OUTCOMES, Outcome
 from reportgen.data.targets import as_series, as_weights, check_same_order, find_output
 from reportgen.errors import InputError, RefusedRequest, Unexplainable, suggest
 from reportgen.explainer.permutation import rise_in_loss
@@ -21,8 +20,9 @@ from reportgen.explainer.route_choice import choose_route
 from reportgen.explainer.routes.route import Capabilities, Scale
 from reportgen.explainer.routes.steadiness import Unsteadiness
 from reportgen.kinds import Storage, storage_of
-from reportgen.metrics import Metric, choose
+from reportgen.metrics import Design, Metric, choose
 from reportgen.models import Model
+from reportgen.models.outcomes import outcome_of
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -69,13 +69,7 @@ class Explainer:
         if output is None:
             self.output_index = self._default_output(rows)
         self.output = self.model.outputs[self.output_index]
-        self.outcome: Outcome = OUTCOMES[self.task](
-            index=self.output_index,
-            classes=self.classes,
-            positive=self.model.positive,
-            threshold=self.model.threshold,
-            has_probabilities=self.model.has_probabilities(rows),
-        )
+        self.outcome = outcome_of(self.model, self.output_index, has_probabilities=self.model.has_probabilities(rows))
 
     @property
     def route(self) -> str:
@@ -132,7 +126,9 @@ class Explainer:
 
     @_request
     def decide(self, X: Any) -> Ints:
-        """The position in `classes` of the class that the model decides on, by its own rule."""
+        """The position in `classes` of the class that the model decides on, by its own rule or the stated cut-off."""
+        if self.outcome.threshold_is_stated and (decided := self.outcome.decide(self.predict_all(X))) is not None:
+            return decided
         return self.model.decide(self.model.rows(X))
 
     @_request
@@ -193,7 +189,8 @@ class Explainer:
         check_same_order(X, weights, y_name="weights")
         self._require_steady()
         truth = self.outcome.truth(as_series(y, len(rows), self.model.n_targets, self.output_index))
-        weights = None if weights is None else as_weights(weights, len(rows))
+        if not isinstance(weights, Design | None):
+            weights = as_weights(weights, len(rows))
         groups = {name: [name] for name in self.columns} if groups is None else groups
         members = {name: [self._position(feature) for feature in group] for name, group in groups.items()}
         if self._route.used_columns is not None:

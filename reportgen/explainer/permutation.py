@@ -19,6 +19,8 @@ def rise_in_loss(unshuffled: Estimate, shuffled: Sequence[Estimate], donors: Int
     sway: Floats = np.array(
         [rise.influence + np.bincount(donor, rise.influence) for rise, donor in zip(rises, donors, strict=True)]
     )
+    if unshuffled.entities is not None:
+        sway = np.array([np.bincount(unshuffled.entities, one) for one in sway])
     own = np.square(sway).sum()
     if repeats == 1:
         return float(values[0]), float(np.sqrt(own))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.explainer import self_check
-from reportgen.explainer.routes.predict import PredictRoute
+from reportgen.explainer.routes.predict import GivenRoute, PredictRoute
 from reportgen.explainer.routes.route import Route
 from reportgen.explainer.routes.trees import TreeRoute
 from reportgen.models import Model, Unreadable, read_trees
@@ -22,6 +22,8 @@ class RouteChoice(NamedTuple):
 
 
 def choose_route(model: Model, rows: pd.DataFrame, n_jobs: int) -> RouteChoice:
+    if model.is_given:
+        return RouteChoice(GivenRoute(model, rows), "Only the model's predictions were given.")
     try:
         trees = read_trees(model, rows)
         route = TreeRoute(trees, n_columns=len(model.columns), binary=model.task == "binary", n_jobs=n_jobs)

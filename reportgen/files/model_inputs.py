@@ -32,6 +32,7 @@ class ModelInputs:
     order_from: str | None  # where the order of a nameless model's columns came from
     levels_from: dict[Hashable, str]  # the same, for each column whose levels were supplied
     missing: float | None
+    carried: tuple[Hashable, ...] = ()  # columns that go with the model's own, such as its offset
 
     @property
     def by_position(self) -> bool:

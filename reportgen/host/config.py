@@ -22,6 +22,7 @@ from pydantic import (
     field_validator,
 )
 
+from reportgen.data.use import Use, column_list
 from reportgen.errors import InputError, local_path, suggest
 
 _LOGOS = ("image/png", "image/jpeg", "image/svg+xml")
@@ -69,7 +70,7 @@ class ColumnSettings(Settings):
     label: str | None = None
     unit: str = ""
     direction: Literal["up", "down"] | None = None  # how the prediction should move as the column rises
-    known_too_late: bool = False
+    known_too_late: bool | None = None  # False is the owner's word that it is known in time
     identifier: bool | None = None
     reason: str | None = None  # what a customer is told when this column counts against them
 
@@ -160,10 +161,18 @@ class Config(Settings):
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     owner: OwnerSettings = Field(default_factory=OwnerSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
+    use: Use = Field(default_factory=Use)
     columns: dict[str, ColumnSettings] = {}
     thresholds: dict[str, FiniteFloat] = {}  # the worst acceptable value of each metric
     responses: dict[str, str] = {}  # the owner's answer to each finding, by its code
     plugins: dict[str, dict[str, Any]] = {}
+
+    def with_use(self, **facts: Any) -> Self:
+        """Facts that were given as arguments or flags override the file's."""
+        if facts.get("groups") is not None:
+            facts["groups"] = column_list(facts["groups"]) or None
+        given = {name: fact for name, fact in facts.items() if fact is not None}
+        return self.model_copy(update={"use": validated(Use, dict(self.use) | given, "the arguments")})
 
 
 ConfigSource: TypeAlias = Config | Mapping[str, Any] | str | PathLike[str] | None

@@ -12,11 +12,12 @@ import pandas as pd
 from reportgen import words
 from reportgen.arrays import Floats, Ints
 from reportgen.data.column import Column
-from reportgen.data.dataset import Dataset, Roles, Rows, read_only
+from reportgen.data.dataset import Dataset, Rows, read_only, require
 from reportgen.data.frames import as_frame, own_copy
 from reportgen.data.outcome import Outcome
-from reportgen.data.targets import as_series, check_same_order, find_output
+from reportgen.data.targets import as_finite, as_series, check_same_order, find_output
 from reportgen.errors import InputError, Skip, suggest
+from reportgen.estimation.design import Design
 from reportgen.host.config import ColumnSettings, Config, ConfigSource, load_config
 from reportgen.host.scoring import ScoredModel
 from reportgen.models import Model
@@ -38,6 +39,7 @@ class Origin:
     notes: Sequence[str] = ()  # for the first page
     version_mismatch: str | None = None
     row_numbers: Ints | None = None  # the rows' positions in the file, if they are a part of it
+    set_aside: int = 0  # rows of the file that were left out before these were chosen
     target: str | None = None
     baseline: bool = False  # reportgen fitted the model itself
     dropped: Sequence[str] = ()  # columns that the baseline was denied
@@ -70,31 +72,35 @@ class Context:
             raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
         if y_train is not None and X_train is None:
             raise InputError("y_train was given without X_train. Give both, or X_train alone.")
-        self.config: Config = load_config(config)
+        self.config: Config = load_config(config).with_use(time=time, groups=groups, weights=weights)
         self.seed, self.origin = int(seed), origin or Origin()
-        self.groups = (groups,) if isinstance(groups, str) else tuple(dict.fromkeys(groups))
-        self.weights_name = weights
-        roles = Roles(time=time, groups=self.groups, weights=weights, case_label=self.config.privacy.case_label)
-        roles.require_in(as_frame(X))
+        self.use = use = self.config.use
+        self.groups, self.weights_name = use.groups, use.weights
+        given = as_frame(X)
+        for role, name in [*use.columns(), ("privacy.case_label", self.config.privacy.case_label)]:
+            if name is not None:
+                require(given, name, role)
         check_same_order(X, y)
         check_same_order(X_train, y_train, "X_train", "y_train")
         if not isinstance(model, Model):
             order = self.config.model.columns or column_names(X_train)
-            model = interpret(model, X, y, output=output, training_columns=order)
+            model = interpret(model, X, y, use=use, output=output, training_columns=order)
 
         X = with_training_levels(model, X, X_train)
-        rows = _rows(model, X, y, output, weights=weights, numbers=self.origin.row_numbers)
-        train = None if X_train is None else _rows(model, X_train, y_train, output, weights=weights, y_name="y_train")
+        rows = _rows(model, X, y, output, use=use, numbers=self.origin.row_numbers)
+        train = None if X_train is None else _rows(model, X_train, y_train, output, use=use, y_name="y_train")
         named = self.origin.target or (None if rows.y is None else rows.y.name)
         self.target_name = named if isinstance(named, str) else None
-        self.dataset = Dataset(rows, train, roles, self.config.columns, self.target_name)
+        self.dataset = Dataset(rows, train, use, self.config.columns, self.target_name)
         self._check_column_settings()
         self.time = self.dataset.time
 
         self.scored = ScoredModel(model, self.dataset, output)
-        self.model = model.fitted
+        self.has_model = not model.is_given
+        self.model = model.fitted if self.has_model else None
+        self.out_of_fold = self.has_model and use.predictions is not None
         self.explainer = self.scored.explainer
-        self.features = self.explainer.columns
+        self.features = self.scored.features
         self.task = self.explainer.task
         self.has_y = self.scored.truth is not None
         self.has_train = train is not None
@@ -130,8 +136,28 @@ class Context:
 
     @property
     def weights(self) -> Floats:
-        """Each row's weight: all ones unless weights were given, and never zero."""
+        """Each row's weight times its exposure: all ones unless either was given, and never zero."""
         return self.dataset.rows.weights
+
+    @property
+    def design(self) -> Design:
+        """The weights with the rows' entities and exposure. Pass it in their place for any interval or test."""
+        return self.dataset.rows.design
+
+    @property
+    def design_train(self) -> Design:
+        return self._training.design
+
+    @property
+    def benchmark(self) -> Floats | None:
+        """The owner's rival predictions, on the scale of `explainer.predict`. NaN where there is none."""
+        if self.use.benchmark is None:
+            return None
+        values = self.dataset.rows.frame[self.use.benchmark]
+        filled = values.notna().to_numpy()
+        numbers = np.full(len(values), np.nan)
+        numbers[filled] = as_finite(values[filled], "benchmark")
+        return numbers
 
     @property
     def X_train(self) -> pd.DataFrame:
@@ -231,7 +257,7 @@ class Context:
     def sample(self, label: str, most: int, *, train: bool = False) -> Ints:
         """Positions of at most `most` rows, in order; fewer if the table is very wide."""
         available = len(self._training.frame) if train else self.n_rows
-        most = min(most, max(_SAMPLE_CELLS // len(self.features), 200))
+        most = min(most, max(_SAMPLE_CELLS // max(len(self.features), 1), 200))
         if available <= most:
             return np.arange(available)
         return np.sort(self.rng(label).choice(available, most, replace=False))
@@ -274,7 +300,7 @@ def memoised(
 
 
 def _rows(model: Model, X: Any, y: Any, output: Any, y_name: str = "y", **settings: Any) -> Rows:
-    frame = model.with_own_names(X)
+    frame = as_frame(X) if model.is_given else model.with_own_names(X)
     if model.unjudged and not (np.ndim(y) == 1 and np.asarray(y).dtype.kind in "iufb"):
         y = None  # a survival model's targets may be pairs or records
     if y is not None:

@@ -29,7 +29,7 @@ _ISO_DATE = r"\d{4}-\d\d-\d\d"
 
 @memoised
 def model_fingerprint(ctx: Context) -> Fingerprint:
-    return take_fingerprint(ctx.explainer.model, ctx.X)
+    return Fingerprint() if not ctx.has_model else take_fingerprint(ctx.explainer.model, ctx.X)
 
 
 def fingerprints(ctx: Context) -> dict[str, Any]:
@@ -50,6 +50,9 @@ def hashed_columns(ctx: Context, *, train: bool = False) -> list[tuple[Hashable,
         columns.append((ctx.weights_name, pd.Series(ctx.weights_train if train else ctx.weights)))
     if ctx.time and (times := ctx.time.train if train else ctx.time.values) is not None:
         columns.append((ctx.time.name, times))
+    others = (ctx.use.exposure, ctx.use.offset, ctx.use.entity, ctx.use.benchmark, ctx.use.predictions)
+    if rows is not None:
+        columns += [(name, rows.frame[name]) for name in others if name is not None and name in rows.frame]
     return columns if train else [*columns, *((name, ctx.frame[name]) for name in ctx.groups)]
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from reportgen.data.use import RECORDED
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import fingerprints
 from reportgen.host.running import PluginRun
@@ -36,7 +37,7 @@ def provenance(ctx: Context, plugin_runs: Sequence[PluginRun]) -> dict[str, Any]
     explainer, description = ctx.explainer, ctx.explainer.model.description
     found = fingerprints(ctx)
     unhashed = ["The model's fingerprint could not be taken, so verify cannot tell it from another."]
-    roles = (ctx.time and ctx.time.name, ctx.weights_name)
+    roles = [name for role, name in ctx.use.columns() if role != "groups"]
     return {
         "date": report_date(),
         "seed": ctx.seed,
@@ -50,7 +51,7 @@ def provenance(ctx: Context, plugin_runs: Sequence[PluginRun]) -> dict[str, Any]
         "route_reason": explainer.reason,
         "tolerance": explainer.tolerance,
         "rows": ctx.n_rows,
-        "rows_set_aside": ctx.set_aside,
+        "rows_set_aside": ctx.set_aside + ctx.origin.set_aside,
         "training_rows": len(ctx.X_train) if ctx.has_train else None,
         "has_y": ctx.dataset.rows.y is not None,
         "has_y_train": ctx.dataset.train is not None and ctx.dataset.train.y is not None,
@@ -59,11 +60,13 @@ def provenance(ctx: Context, plugin_runs: Sequence[PluginRun]) -> dict[str, Any]
         "dropped": ctx.origin.dropped,
         "reading": ctx.origin.reading,
         "time": ctx.time and ctx.time.name,
-        "training_roles": [name for name in roles if name is not None and ctx.column(name).train is not None],
+        "training_roles": [name for name in roles if ctx.column(name).train is not None],
         "after_training": _after_training(ctx),
         "groups": ctx.groups,
         "weights": ctx.weights_name,
-        "notes": [*ctx.origin.notes, *_notes(ctx), *([] if found["model"] else unhashed)],
+        "use": {fact: getattr(ctx.use, fact) for fact in RECORDED} | {"adverse": ctx.predicts.adverse},
+        "switched_off": [name for name, settings in ctx.config.plugins.items() if settings.get("enabled") is False],
+        "notes": [*ctx.origin.notes, *_notes(ctx), *([] if found["model"] or not ctx.has_model else unhashed)],
         "versions": versions(ctx),
         "privacy": ctx.config.privacy,
         "fingerprints": found,

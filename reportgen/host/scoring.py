@@ -1,5 +1,6 @@
 """One model set against a `Dataset`. Several models may share the same one."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,11 +11,15 @@ import pandas as pd
 from reportgen import words
 from reportgen.arrays import Floats, Ints
 from reportgen.data.dataset import Dataset, Rows, read_only
-from reportgen.data.outcome import Outcome
+from reportgen.data.outcome import Amount, Outcome, TweedieMean
+from reportgen.data.targets import as_finite
 from reportgen.digits import Digits
+from reportgen.errors import InputError
+from reportgen.estimation.amounts import has_deviance
 from reportgen.explainer import Explainer
 from reportgen.models import Model
 from reportgen.models.interpretation import meaning_note
+from reportgen.models.outcomes import adverse_side, with_cut_off
 
 _FEWEST_ROWS_TO_START_FROM = 30
 _MOST_ROWS_TO_START_FROM = 50_000
@@ -26,14 +31,36 @@ class ScoredModel:
 
     def __init__(self, model: Model, dataset: Dataset, output: Any = None) -> None:
         self.model, self.dataset = model, dataset
+        use = dataset.use
+        if use.exposure is not None and model.task != "regression":
+            raise InputError("exposure is for a model of counts or amounts, and this is a classifier. Give weights.")
+        adverse = adverse_side(model, use.adverse)
+        if model.meaning and model.unjudged:  # a class may have been named for a score that proved no probability
+            output = None
+        elif output is None and model.task != "regression":
+            output = adverse
+        self.features = self._features()
         self.X = self._inputs(dataset.rows)
         self.X_train = None if dataset.train is None else self._inputs(dataset.train)
-        # A class may have been named for a score that then proved to be no probability.
-        self.explainer = self._starting_from_real_rows(
-            Explainer(model, self.X, None if model.meaning and model.unjudged else output)
-        )
+        self.explainer = self._starting_from_real_rows(Explainer(model, self._asked(), output))
         self.truth = self._truth(dataset.rows, "y")
         self.truth_train = None if dataset.train is None else self._truth(dataset.train, "y_train")
+        self.explainer.outcome = with_cut_off(self._as_the_targets_allow(), use.threshold, adverse)
+
+    @cached_property
+    def predictions(self) -> Floats:
+        """What metrics take: the model's own, or out-of-fold predictions where they were given beside it."""
+        name, outcome = self.dataset.use.predictions, self.explainer.outcome
+        if name is None or self.model.is_given:
+            return self.explainer.predict_all(self._asked())
+        given = as_finite(self.dataset.rows.frame[name], "predictions")
+        if not outcome.is_class:
+            return given
+        if len(outcome.classes) > 2 or given.min() < 0 or given.max() > 1:
+            raise InputError(
+                f"The predictions in {name!r} must be the probability, from 0 to 1, of one of two classes."
+            )
+        return np.column_stack([given, 1 - given] if outcome.index == 0 else [1 - given, given])
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -47,8 +74,11 @@ class ScoredModel:
         unit = described.unit if described else ""
         if self.model.score_name:
             outcome, unit = replace(outcome, target=self.model.score_name), ""
+        if isinstance(outcome, Amount) and (exposure := self.dataset.use.exposure) is not None:
+            per = self.dataset.column(exposure).label
+            outcome = replace(outcome, per=per, target=f"{outcome.target} per unit of {per}")
         if self.truth is None:
-            amounts = self.explainer.predict(self.X.iloc[_spread_through(len(self.X), _ROWS_FOR_DIGITS)])
+            amounts = self.explainer.predict(self._asked().iloc[_spread_through(len(self.X), _ROWS_FOR_DIGITS)])
         else:
             amounts = outcome.observed(self.truth)
         return replace(outcome, unit=unit, digits=Digits.of(amounts))
@@ -64,11 +94,41 @@ class ScoredModel:
             notes.append("The model's settings could not be read, so they are not recorded.")
         return notes
 
+    def _features(self) -> tuple[Hashable, ...]:
+        """With no model, the columns that have no other role describe the rows."""
+        if not self.model.is_given:
+            return self.model.columns
+        use, frames = self.dataset.use, [rows.frame for rows in (self.dataset.rows, self.dataset.train) if rows]
+        taken = {*use.names()} - {*use.groups}
+        return tuple(name for name in frames[0] if name not in taken and name in frames[-1])
+
     def _inputs(self, rows: Rows) -> pd.DataFrame:
+        if self.model.is_given:
+            return rows.frame[list(self.features)]
         return self.model.rows(rows.frame).set_axis(rows.frame.index)
 
+    def _asked(self) -> pd.DataFrame:
+        """The rows under review as the model is asked about them."""
+        return self.dataset.rows.frame if self.model.is_given else self.X
+
     def _truth(self, rows: Rows, name: str) -> Floats | Ints | None:
-        return None if rows.y is None or self.model.unjudged else read_only(self.explainer.outcome.truth(rows.y, name))
+        if rows.y is None or self.model.unjudged:
+            return None
+        truth = self.explainer.outcome.truth(rows.y, name)
+        return read_only(truth if rows.design.exposure is None else truth / rows.design.exposure)
+
+    def _as_the_targets_allow(self) -> Outcome:
+        """A rate of unknown objective is judged as a count. A deviance that the targets rule out gives way to RMSE."""
+        outcome, design = self.explainer.outcome, self.dataset.rows.design
+        if design.exposure is not None and type(outcome) is Amount and self.model.objective.estimand == "unknown":
+            outcome = TweedieMean(index=outcome.index)
+        if not isinstance(outcome, TweedieMean):
+            return outcome
+        if not all(truth is None or has_deviance(truth, outcome.power) for truth in (self.truth, self.truth_train)):
+            return Amount(index=outcome.index)
+        if design.exposure is None:
+            return outcome
+        return replace(outcome, mean_exposure=float(np.average(design.exposure, weights=design.row_weights)))
 
     def _starting_from_real_rows(self, explainer: Explainer) -> Explainer:
         sides = [(self.X_train, self.dataset.train, "training rows"), (self.X, self.dataset.rows, "rows under review")]

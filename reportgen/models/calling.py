@@ -1,9 +1,11 @@
 """What a model's wrappers and its estimator together say of its classes, its objective and its decisions."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import BaggingRegressor
 from sklearn.model_selection import FixedThresholdClassifier
 
@@ -38,6 +40,8 @@ def objective_of(layers: Layers) -> Objective:
     if len(objectives) == 1 and not hasattr(estimator, "classes_") and not hasattr(estimator, "final_estimator_"):
         return objectives.pop()
     objective = layers.adapter.objective(estimator)
+    if any(isinstance(wrapper, TransformedTargetRegressor) for wrapper in layers.wrappers):
+        return replace(objective, power=None)  # a quantile outlasts the transform, but a deviance does not
     return Objective(objective.name, "mean") if is_calibrated(layers) else objective
 
 

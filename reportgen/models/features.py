@@ -174,7 +174,7 @@ def _columns_with(flags: pd.DataFrame) -> str:
     return quoted(columns) if columns else ""
 
 
-def cause_of(error: Exception) -> str:
+def cause_of(error: BaseException) -> str:
     """An error's first line, without the time and source line that the boosting libraries put before it."""
     line = re.sub(r"^(\[[\d:]+\] )?\S+\.\w+:\d+: ", "", str(error).strip().partition("\n")[0]).rstrip(".")
     return line if type(error) is ValueError else f"{type(error).__name__}: {line}"

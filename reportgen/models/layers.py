@@ -83,6 +83,11 @@ def flatten(step: Any) -> Iterator[Any]:
         yield step
 
 
+def only_passes_on(wrapper: Any) -> bool:
+    """Whether the wrapper gives its estimator's answer as it is."""
+    return not isinstance(wrapper, (CalibratedClassifierCV, TransformedTargetRegressor))
+
+
 def members(estimator: Any) -> list[Any]:
     """The fitted models to which a vote, a stack or the like hands all its columns."""
     return list(getattr(estimator, "estimators_", ())) if isinstance(estimator, _COMMITTEES) else []

@@ -49,8 +49,19 @@ class _Then:
             return np.asarray(self.method(values.reshape(-1, values.shape[-1])), np.float64).reshape(values.shape)
 
 
+INVERSES = {"log": np.exp, "log1p": np.expm1}
+
+
+def behind_logs(inner: Link, transform: str) -> Link:
+    return Link("log of the target", _Then(inner.function, INVERSES[transform]))
+
+
+def transforms_by_logs(transformer: Any) -> bool:
+    return getattr(transformer, "func", None) in (np.log, np.log1p)
+
+
 def behind_target_transform(inner: Link, transformer: Any) -> Link:
-    is_log = getattr(transformer, "func", None) in (np.log, np.log1p)
+    is_log = transforms_by_logs(transformer)
     return Link(
         "log of the target" if is_log else "transformed target", _Then(inner.function, transformer.inverse_transform)
     )

@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Callable, Hashable
+from copy import copy
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import joblib
 import numpy as np
@@ -13,13 +15,16 @@ from scipy.special import expit, softmax
 from reportgen.arrays import Floats, Ints
 from reportgen.data.frames import Feed, as_frame, is_one_column
 from reportgen.data.outcome import Task
+from reportgen.data.use import Use
 from reportgen.errors import InputError, quoted
+from reportgen.metrics import decided
 from reportgen.models.adapters import Adapter, adapter_for
 from reportgen.models.calling import decision_rule, known_classes, objective_of, predicts_labels, several_targets
 from reportgen.models.description import describe
-from reportgen.models.features import refusal
+from reportgen.models.features import cause_of, refusal
 from reportgen.models.hidden_classes import HiddenClasses, find_classes
-from reportgen.models.layers import unpack, unwrap, with_signature
+from reportgen.models.layers import only_passes_on, unpack, unwrap
+from reportgen.models.links import INVERSES, transforms_by_logs
 from reportgen.models.names import (
     check_width,
     entrance,
@@ -30,6 +35,7 @@ from reportgen.models.names import (
     takes_one_column_of_text,
 )
 from reportgen.models.objective import Objective, name_of_score, why_unjudged
+from reportgen.models.offset import Offset
 from reportgen.models.quiet import quietly
 from reportgen.models.scores import ScoreMeaning
 
@@ -52,6 +58,9 @@ class Model:
     task: Task
     positive: int | None = None  # the position of a binary model's positive class
     threshold: float | None = None  # its cut-off on that class's probability
+    offset: Offset | None = None
+    target_transform: str | None = None  # which is undone
+    is_given = False  # whether there is no model, only a column of its predictions
 
     def __init__(self, fitted: Any, X: Any, meaning: ScoreMeaning | None = None, y: Any = None) -> None:
         self.layers = unwrap(fitted)
@@ -103,22 +112,40 @@ class Model:
         return "score" if self.meaning else name_of_score(self.objective)
 
     @property
-    def packed(self) -> Any:
-        """`fitted`, with any order of columns that came with it."""
-        return with_signature(self.fitted, self.layers.signature)
-
-    @property
     def n_targets(self) -> int:
         return len(self.outputs) if self.task == "regression" else 1
 
+    @property
+    def is_fitted_in_logs(self) -> bool:
+        transformers = (getattr(wrapper, "transformer_", None) for wrapper in self.layers.wrappers)
+        return self.target_transform is not None or any(map(transforms_by_logs, transformers))
+
+    def in_use(self, use: Use, X: Any) -> Self:
+        """The same model, called with its offset and giving natural units."""
+        if use.offset is None and use.target_transform is None:
+            return self
+        if use.target_transform and self.task != "regression":
+            raise InputError("target_transform is for a model of amounts, and this is a classifier. Leave it out.")
+        model = copy(self)
+        if use.target_transform:
+            model.target_transform = use.target_transform
+            model.objective = replace(self.objective, power=None)
+        if use.offset is not None:
+            model.offset = Offset.of(use, as_frame(X))
+            if model.offset.constant is None:
+                model.columns = tuple(dict.fromkeys([*self.columns, model.offset.input_name]))
+                model._labels = pd.Index(model.columns)
+            model._check_offset(self.rows(X).iloc[:_TRIAL_ROWS])
+        return model
+
     def with_own_names(self, X: Any) -> pd.DataFrame:
         """All the columns of X. If it does not name the model's, as an array does not, they get the model's names."""
-        inputs, frame = self.rows(X), as_frame(X)
+        inputs, frame = self.rows(X), self._with_offset_input(as_frame(X))
         return frame if set(self.columns) <= set(frame.columns) else inputs
 
     def rows(self, X: Any) -> pd.DataFrame:
         """The model's columns of X, in its order, with a RangeIndex. Arrays are matched by position."""
-        frame = as_frame(X)
+        frame = self._with_offset_input(as_frame(X))
         if frame.columns.equals(self._labels):
             return frame
         positions = frame.columns.get_indexer(self._labels)
@@ -138,6 +165,9 @@ class Model:
         numbers = self._numbers(rows)
         if self.gives_log_odds:
             numbers = expit(numbers[:, -1:]) if self.task == "binary" else softmax(numbers, axis=1)
+        if self.target_transform:
+            with np.errstate(over="ignore"):
+                return INVERSES[self.target_transform](numbers)
         if self.task == "regression":
             return numbers
         if numbers.shape[1] == 1:
@@ -157,9 +187,9 @@ class Model:
 
     def decide(self, rows: pd.DataFrame) -> Ints:
         """The position in `outputs` of the class that the model decides on, by its own rule."""
-        if self._predicts_labels:
+        if self._predicts_labels and self.offset is None:
             return self._decisions(rows)
-        return self.predict(rows).argmax(axis=1)
+        return decided(self.predict(rows), self.positive, self.threshold)
 
     def _decisions(self, rows: pd.DataFrame) -> Ints:
         predict = partial(self._adapter.predict, self.fitted) if self.hidden_classes else self.fitted.predict
@@ -177,7 +207,11 @@ class Model:
     def _numbers(self, rows: pd.DataFrame) -> Floats:
         if not self._gives_scores:
             return np.eye(len(self._classes))[self._decisions(rows)]
-        result = self._call(partial(self._adapter.predict, self.fitted), rows)
+        if self.offset is None:
+            result = self._call(partial(self._adapter.predict, self.fitted), rows)
+        else:
+            amounts = rows[self.offset.input_name] if self.offset.constant is None else self.offset.constant
+            result = self._offset_by(rows, amounts)
         try:
             numbers = np.array(result, dtype=np.float64)
         except (TypeError, ValueError) as error:
@@ -190,6 +224,41 @@ class Model:
                 "It must return one number, or one row of numbers, for each row."
             )
         return numbers.reshape(len(rows), -1)
+
+    def _with_offset_input(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if self.offset is None or self.offset.input_name in frame.columns:
+            return frame
+        if self.offset.constant is not None:
+            self.offset.check(frame)
+            return frame
+        amounts = pd.Series(self.offset.amounts(frame), frame.index, name=self.offset.input_name)
+        return pd.concat([frame, amounts], axis=1)
+
+    def _offset_by(self, rows: pd.DataFrame, amounts: Any) -> Any:
+        def predict(data: Any) -> Any:
+            for step in self.layers.steps:
+                data = step.transform(data)
+            offsets = np.broadcast_to(np.asarray(amounts, float), len(rows)).copy()
+            return self.layers.adapter.predict_with_offset(self.layers.estimator, data, offsets)
+
+        return self._call(predict, rows.iloc[:, : len(self.feed.dtypes)])
+
+    def _check_offset(self, rows: pd.DataFrame) -> None:
+        assert self.offset is not None
+        cure = "Pass a function that applies the offset itself, and leave offset out."
+        if self.task == "multiclass" or self.n_targets > 1 or not all(map(only_passes_on, self.layers.wrappers)):
+            raise InputError(f"An offset is for a model of one amount or two classes, bare or in a pipeline. {cure}")
+        try:
+            lower, higher = (np.asarray(self._offset_by(rows, amount), float) for amount in (0, 1))
+        except InputError as error:
+            raise InputError(f"The model takes no offset ({cause_of(error.__cause__ or error)}). {cure}") from error
+        if np.array_equal(lower, higher):
+            raise InputError(f"The model takes no notice of an offset. {cure}")
+        if self.offset.exposure is not None and not np.allclose(higher, np.e * lower, rtol=1e-4):
+            raise InputError(
+                "An offset together with exposure needs a model with a log link, such as a Poisson or Tweedie one. "
+                "Give only one of the two."
+            )
 
     def _call(self, method: Callable[[Any], Any], rows: pd.DataFrame) -> Any:
         try:

@@ -40,13 +40,17 @@ def read_trees(model: Model, rows: pd.DataFrame) -> TreeModel:
 
 
 def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
+    if model.offset and model.offset.constant is None:
+        raise Unreadable("The offset differs from row to row, so it is an input beside the trees.")
     layers = model.layers
     sample = rows.iloc[:: -(-len(rows) // _TRACED_ROWS)] if layers.steps else rows.iloc[:1]
     data, column_of_input = trace(layers.steps, model.feed(sample.reset_index(drop=True)))
     reading = _of_estimator(layers, data)
-    reading = _for_classes(reading, model)
+    reading = _for_classes(_with_offset(reading, model), model)
     for wrapper in reversed(layers.wrappers):
         reading = _behind(wrapper, reading)
+    if model.target_transform:
+        reading = replace(reading, link=links.behind_logs(reading.link, model.target_transform))
     reading = _without_unused_features(reading)
 
     source = column_of_input[reading.features.inputs]
@@ -91,6 +95,13 @@ def _side_by_side(readings: list[Reading]) -> Reading:
         covers_count_rows=all(reading.covers_count_rows for reading in readings),
         importance_measure=first.importance_measure,
     )
+
+
+def _with_offset(reading: Reading, model: Model) -> Reading:
+    if model.offset is None or model.offset.constant is None:
+        return reading
+    intercept = 0 * reading.base if model.layers.adapter.offset_replaces_intercept else reading.base
+    return replace(reading, base=intercept + model.offset.constant)
 
 
 def _for_classes(reading: Reading, model: Model) -> Reading:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
@@ -24,6 +25,9 @@ class Link:
     function: Callable[[Floats], Floats] | None = None  # None: the margins are the outputs
     softmax: bool = False  # otherwise each output depends on its own margin alone
     before_softmax: Callable[[Floats], Floats] | None = None  # what `function` first does to each margin
+
+    def __call__(self, margins: Floats) -> Floats:
+        return margins if self.function is None else np.asarray(self.function(margins), np.float64)
 
 
 class BuiltinImportance(NamedTuple):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -39,6 +39,14 @@ def explain(
     time: Hashable | None = None,
     groups: Iterable[Hashable] = (),
     weights: Hashable | None = None,
+    threshold: float | None = None,
+    adverse: Any = None,
+    exposure: Hashable | None = None,
+    offset: Hashable | None = None,
+    target_transform: Literal["log", "log1p"] | None = None,
+    entity: Hashable | None = None,
+    benchmark: Hashable | None = None,
+    predictions: Hashable | None = None,
     plugins: Iterable[Choice] | None = None,
     config: ConfigSource = None,
     seed: int = 0,
@@ -46,11 +54,26 @@ def explain(
 ) -> Report:
     """Reviews a fitted model on held-out rows `X` and their targets `y`. Neither the model nor the data is changed.
 
-    `output` is the class, or the position of the target, to explain. `time`, `groups` and `weights` name columns of
-    `X`. `plugins` lists names or instances in order, with `...` for all the others. `config` is a TOML file or a
+    `output` is the class, or the position of the target, to explain. The arguments from `time` to `predictions` say
+    how the model is used, and all but `threshold`, `adverse` and `target_transform` name columns of `X`. With
+    `predictions`, the model may be None.
+
+    `plugins` lists names or instances in order, with `...` for all the others. `config` is a TOML file or a
     mapping. With `strict`, a plugin's exception is raised instead of costing only its section.
     """
-    settings = load_config(config)
+    settings = load_config(config).with_use(
+        time=time,
+        groups=groups,
+        weights=weights,
+        threshold=threshold,
+        adverse=adverse,
+        exposure=exposure,
+        offset=offset,
+        target_transform=target_transform,
+        entity=entity,
+        benchmark=benchmark,
+        predictions=predictions,
+    )
     load_maps(settings)  # a faulty one is refused before the work starts
     entries = select(plugins, settings)
     with showing_progress(), using(*(entry.plugin for entry in entries if entry.plugin)):
@@ -62,9 +85,6 @@ def explain(
             X_train=X_train,
             y_train=y_train,
             output=output,
-            time=time,
-            groups=groups,
-            weights=weights,
             config=settings,
             seed=seed,
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from reportgen import metrics, shared, words
+from reportgen import metrics, shared
 from reportgen.document.clauses import answered
 from reportgen.document.findings import Finding
 from reportgen.document.plain import plain
@@ -13,13 +13,14 @@ from reportgen.host.config import OWNER_HEADINGS, Config
 from reportgen.host.context import Context
 from reportgen.host.provenance import provenance
 from reportgen.host.running import PluginRun, ranked_findings
+from reportgen.workflows.introduction import introduction
 
 
 def report_record(ctx: Context, plugin_runs: Sequence[PluginRun], sections: Sequence[SectionRecord]) -> Record:
     made = Provenance.model_validate(plain(provenance(ctx, plugin_runs) | {"metrics": headline_metrics(ctx)}))
     record = Record(
         title=ctx.config.report.title or f"Review of a model of {(ctx.target_name and ctx.target) or 'one target'}",
-        introduction=_introduction(ctx, made.notes),
+        introduction=introduction(ctx, made.notes),
         findings=[_finding(finding, name, ctx.config.responses) for name, finding in ranked_findings(plugin_runs)],
         sections=list(sections),
         **owners_record(ctx.config),
@@ -51,9 +52,10 @@ def headline_metrics(
         decided = shared.decisions(ctx) if ctx.predicts.is_class and own_decisions else None
         for name in (*ctx.predicts.recorded_metrics, *ctx.config.thresholds) if names is None else names:
             if name in known:
-                scores[name] = known[name](ctx.truth, shared.predictions_all(ctx), ctx.weights, decided).value
+                scores[name] = known[name](ctx.truth, shared.predictions_all(ctx), ctx.design, decided).value
     # Where terms cancel, what is left has digits that depend on the order of a sum.
-    return {name: round(score, 12) if name == "r2" else score for name, score in scores.items()}
+    fits = [name for name, metric in ctx.predicts.metrics.items() if metric.scale == "fit"]
+    return {name: round(score, 12) if name in fits else score for name, score in scores.items()}
 
 
 def headings(ctx: Context) -> dict[str, str]:
@@ -80,31 +82,3 @@ def _response(finding: Finding, responses: Mapping[str, str]) -> str | None:
     """One that is keyed `code:column` comes before one for the code as a whole."""
     keys = [*(f"{finding.code}:{name}" for name in finding.features), finding.code]
     return next((responses[key] for key in keys if responses.get(key, "").strip()), None)
-
-
-def _introduction(ctx: Context, notes: Sequence[str]) -> str:
-    """What the model predicts, which output is explained, and on which rows."""
-    explainer, description = ctx.explainer, ctx.explainer.model.description
-    trees = f", {words.count(explainer.n_trees, 'tree')}" if explainer.n_trees else ""
-    predicts = f"a {ctx.outcome}" if ctx.scored.model.score_name else ctx.outcome
-    if ctx.task == "multiclass":
-        predicts = f"{ctx.target}, as one of {len(explainer.classes)} classes"
-    sentences = [
-        f"The model ({description.name}{trees}) uses {words.count(len(ctx.features), 'column')} to predict {predicts}."
-    ]
-    if ctx.task == "multiclass":
-        sentences.append(f"Sections that follow a single class follow “{ctx.explained_class}”.")
-    elif explainer.model.n_targets > 1:
-        sentences.append(f"Of its {explainer.model.n_targets} targets, this is the one at position {explainer.output}.")
-    if not ctx.origin.baseline:
-        trained = f", beside {words.count(len(ctx.X_train), 'training row')}" if ctx.has_train else ""
-        sentences.append(f"It is reviewed on {words.count(ctx.n_rows, 'row')}{trained}.")
-    sentences += notes
-    if ctx.weights_name is not None:
-        sentences.append(f"Metrics and averages are weighted by {ctx.label(ctx.weights_name)}.")
-    if ctx.set_aside:
-        lacking = "no target" if ctx.weights_name is None else "no target or no weight"
-        sentences.append(
-            f"{words.count(ctx.set_aside, 'row')} with {lacking} {'was' if ctx.set_aside == 1 else 'were'} set aside."
-        )
-    return " ".join(sentences)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from reportgen import words
+from reportgen.data.use import Use
 from reportgen.errors import InputError
 from reportgen.files.model_files import blaming_version, load_model
 from reportgen.files.model_inputs import model_inputs
@@ -31,10 +32,7 @@ class Study:
     target: str
     model: Path | None = None
     train: Path | None = None
-    time: str | None = None
-    groups: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
-    weights: str | None = None
     output: str | None = None
     class_names: tuple[str, ...] = ()
     task: str | None = None
@@ -56,7 +54,8 @@ def open_study(study: Study, config: Config) -> Context:
 
 def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Context:
     label = [config.privacy.case_label] if config.privacy.case_label else []
-    named = [name for name in (study.time, study.weights, *study.groups, *label) if name is not None]
+    use = config.use
+    named = list(dict.fromkeys([*map(str, use.names()), *label]))
     if study.target in (*named, *study.drop):
         raise InputError(f"{study.target!r} is the target, so it cannot also be dropped or serve another role.")
 
@@ -69,7 +68,12 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
 
     flags = {flag: value for flag, value in vars(study.reading).items() if value not in (None, ())}
     fitted: Any
-    if loaded is None:
+    if loaded is None and use.predictions is not None:
+        fitted, rows = None, read(study.data, Schema(), named, study.drop)
+        training = None if study.train is None else read(study.train, Schema(), _training_roles(use), study.drop)
+        X, X_train = inputs(rows), None if training is None else inputs(training)
+        origin = Origin(target=study.target)
+    elif loaded is None:
         if study.train is not None:
             raise InputError("--train gives the rows that a model was trained on. Give that --model too, or neither.")
         if study.class_names:
@@ -79,9 +83,8 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
         baseline = fit_baseline(
             table,
             study.target,
-            time=study.time,
+            use=use,
             exclude=study.drop,
-            weights=study.weights,
             task=study.task,
             seed=study.seed,
         )
@@ -92,7 +95,14 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
             *([f"It set aside {words.count(unlabelled, 'row')} with no target."] if unlabelled else []),
         ]
         X, X_train = inputs(rows), inputs(training)
-        origin = Origin(notes, row_numbers=baseline.held_out, target=study.target, baseline=True, dropped=study.drop)
+        origin = Origin(
+            notes,
+            row_numbers=baseline.held_out,
+            set_aside=unlabelled,
+            target=study.target,
+            baseline=True,
+            dropped=study.drop,
+        )
     else:
         known = model_inputs(
             loaded.fitted,
@@ -107,7 +117,7 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
         fitted, expected, config = known.fitted, known.schema, known.configured(config)
         _check_task(study.task, expected)
         rows = read(study.data, expected, named, study.drop)
-        training = None if study.train is None else read(study.train, expected, [study.time] if study.time else [])
+        training = None if study.train is None else read(study.train, expected, _training_roles(use))
         X = known.arranged(inputs(rows), keep=named)
         X_train = None if training is None else known.arranged(inputs(training), keep=named)
         notes = [*known.notes(), *_unfamiliar(X, expected, "row"), *_unfamiliar(X_train, expected, "training row")]
@@ -121,13 +131,15 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
         X_train=X_train,
         y_train=None if training is None else training[study.target],
         output=study.output,
-        time=study.time,
-        groups=study.groups,
-        weights=study.weights,
         config=config,
         seed=study.seed,
         origin=replace(origin, reading=flags),
     )
+
+
+def _training_roles(use: Use) -> list[str]:
+    """Those that the training rows cannot do without. Others are used if they are there."""
+    return [str(name) for name in (use.time, use.exposure, use.entity) if name is not None]
 
 
 def _unfamiliar(rows: pd.DataFrame | None, expected: Schema, noun: str) -> list[str]:

@@ -1,11 +1,15 @@
 """Checks a saved report against a model and its rows."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, Literal
 
+import pandas as pd
+
+from reportgen.data.frames import as_frame
+from reportgen.data.use import Use
 from reportgen.document.plain import plain
 from reportgen.errors import InputError, quoted
 from reportgen.host.config import Config
@@ -62,17 +66,31 @@ def recreate(record: Mapping[str, Any], model: Any, X: Any, y: Any, X_train: Any
     # Format 1 scored rankers and single probabilities as regressions, so they are scored that way again.
     meaning = REGRESSION if record["original_format"] == 1 and made["task"] == "regression" else None
     known = y if made["has_y"] else None
+    use = recorded_use(made)
+    if (made["route"] == "given") != (model is None):
+        raise InputError(
+            f"The report was made {'with' if model is None else 'without'} a model, so verify it that way."
+        )
+    if model is None:  # any other column would be taken to describe the rows
+        X = _only(X, [*made["columns"], *use.names()])
     return Context(
-        interpret(model, X, known, output=made["output"], training_columns=made["columns"], meaning=meaning),
+        interpret(model, X, known, use=use, output=made["output"], training_columns=made["columns"], meaning=meaning),
         X,
         known,
         X_train=X_train,
         y_train=y_train if made["has_y_train"] else None,
         output=made["output"],
-        time=made["time"],
-        groups=made["groups"],
-        weights=made["weights"],
+        config=Config(use=use),
     )
+
+
+def recorded_use(made: Mapping[str, Any]) -> Use:
+    return Use(**made["use"], time=made["time"], groups=made["groups"], weights=made["weights"])
+
+
+def _only(X: Any, names: Sequence[Any]) -> pd.DataFrame:
+    frame = X if isinstance(X, pd.DataFrame) else as_frame(X)
+    return frame[[name for name in dict.fromkeys(names) if name in frame]]
 
 
 def compare(record: Mapping[str, Any], ctx: Context, config: Config | None = None) -> Verification:
@@ -100,6 +118,8 @@ def _model(record: Mapping[str, Any], ctx: Context, *, same_rows: bool) -> Check
     made = record["provenance"]
     which = "The baseline, fitted again," if made["baseline"] else "The model"
     recorded, found = made["fingerprints"]["model"], model_fingerprint(ctx)
+    if made["route"] == "given":
+        return Check("model", "unchecked", "The report was made from predictions alone, which count as data.")
     if recorded is None:
         return Check("model", "unchecked", "The report holds no fingerprint of its model.")
     if recorded == (found.of_format_1 if record["original_format"] == 1 else found.sha256):
@@ -160,12 +180,20 @@ def _metrics(recorded: Mapping[str, float | None], found: Mapping[str, float]) -
 
 
 def _configuration(record: Mapping[str, Any], config: Config) -> Check:
-    changed = [
-        f"{table}.{key}" for table, now in owners_record(config).items() for key in _changed_keys(record[table], now)
-    ]
+    tables = owners_record(config)
+    if record["original_format"] == 1:  # which did not record known_too_late = false
+        tables["columns"] = {name: _without_false(said) for name, said in tables["columns"].items()}
+    changed = [f"{table}.{key}" for table, now in tables.items() for key in _changed_keys(record[table], now)]
+    stated = config.use.model_dump(exclude_defaults=True)
+    recorded = plain(recorded_use(record["provenance"]).model_dump())
+    changed += [f"use.{fact}" for fact, said in plain(stated).items() if str(said) != str(recorded[fact])]
     if changed:
         return Check("config", "differs", f"The configuration is not as recorded in {quoted(changed)}.")
     return Check("config", "same", "The owner's fields, columns, thresholds and responses are as recorded.")
+
+
+def _without_false(said: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in said.items() if (key, value) != ("known_too_late", False)}
 
 
 def _changed_keys(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:

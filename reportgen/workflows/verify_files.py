@@ -21,7 +21,7 @@ from reportgen.models import Schema, schema
 from reportgen.models.adapters import adapter_for
 from reportgen.models.layers import unpack
 from reportgen.workflows.study import Study, open_study
-from reportgen.workflows.verify import Verification, compare, recreate
+from reportgen.workflows.verify import Verification, compare, recorded_use, recreate
 from reportgen.writers.saved import read_record
 
 Provenance = Mapping[str, Any]
@@ -46,6 +46,9 @@ def verify_files(
         if model or train:
             raise InputError("The report is on a baseline fitted to --data. Leave out --model and --train.")
         ctx = _refit_baseline(made, data, target, reading)
+    elif made["route"] == "given" and model is None:
+        known = ModelInputs(None, Schema(), None, {}, None)
+        ctx = _recreate_from_files(record, known, data, train, target, reading)
     elif model is None:
         raise InputError("The report is on a model that it was given. Give that model's file with --model.")
     else:
@@ -55,25 +58,34 @@ def verify_files(
             fitted.classes_ = made["classes"]
         with blaming_version(loaded):
             known = _recorded_inputs(made, loaded.fitted, config.model, data, train, reading)
-            training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
-            ctx = recreate(record, known.fitted, *_read_rows(made, data, known, target, reading), *training)
+            ctx = _recreate_from_files(record, known, data, train, target, reading)
     return compare(record, ctx, config if check_config else None)
+
+
+def _recreate_from_files(
+    record: Mapping[str, Any],
+    known: ModelInputs,
+    data: Path,
+    train: Path | None,
+    target: str | None,
+    reading: ReadOptions,
+) -> Context:
+    made = record["provenance"]
+    training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
+    return recreate(record, known.fitted, *_read_rows(made, data, known, target, reading), *training)
 
 
 def _refit_baseline(made: Provenance, data: Path, target: str | None, reading: ReadOptions) -> Context:
     study = Study(
         data=data,
         target=target or made["target"],
-        time=made["time"],
-        groups=tuple(made["groups"]),
         drop=tuple(made["dropped"]),
-        weights=made["weights"],
         output=made["output"],
         task="regression" if made["task"] == "regression" else "classification",
         seed=made["seed"],
         reading=_as_recorded(made, reading),
     )
-    return open_study(study, Config())
+    return open_study(study, Config(use=recorded_use(made)))
 
 
 def _recorded_inputs(
@@ -93,7 +105,7 @@ def _read_rows(
     made: Provenance, path: Path, known: ModelInputs, target: str | None, reading: ReadOptions, *, train: bool = False
 ) -> tuple[Any, pd.Series | None]:
     """X and y. A report made in Python may have had no y, or no names for y and for the model's columns."""
-    roles = [name for name in (made["time"], made["weights"], *made["groups"]) if name is not None]
+    roles = [*map(str, recorded_use(made).names())]
     named = made["training_roles"] if train else roles
     has_y = made["has_y_train" if train else "has_y"]
     options = _as_recorded(made, reading)
@@ -111,7 +123,7 @@ def _read_rows(
     if known.order_from:
         inputs = known.arranged(table, keep=named)
     elif not expected.columns and {*map(str, made["columns"])} <= {*table.columns}:
-        inputs = table[[*map(str, made["columns"])]]
+        inputs = table[list(dict.fromkeys([*map(str, made["columns"]), *named]))]
     else:
         # The file may have a time or weights that the report's training rows came without.
         unseen = [name for name in roles if name not in named and name not in made["columns"]]

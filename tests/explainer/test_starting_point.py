@@ -99,3 +99,9 @@ def test_covers_that_count_rows_are_kept(rng):
     model = forest_regressor().fit(X, X.a + X.b)
     in_report = reportgen.Context(model, X + 1, X_train=X).explainer.contributions(X)
     assert in_report.values.equals(reportgen.Explainer(model, X).contributions(X).values)
+
+
+def test_a_lone_case_does_not_call_the_trees_own_start_typical(rng, rare_event_booster):
+    model, X_train, _ = rare_event_booster
+    assert "typical case" not in reportgen.case(model, X_train[:1], 0).to_html()
+    assert "typical case" in reportgen.case(model, X_train[:1], 0, X_train=X_train).to_html()

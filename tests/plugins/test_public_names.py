@@ -64,7 +64,7 @@ def undocumented(source):
 
 @pytest.mark.parametrize("plugin", PLUGINS, ids=lambda path: path.name)
 def test_it_touches_only_documented_names(plugin):
-    assert {name for path in plugin.glob("*.py") for name in undocumented(path.read_text("utf-8"))} == set()
+    assert {name for path in plugin.rglob("*.py") for name in undocumented(path.read_text("utf-8"))} == set()
 
 
 @pytest.mark.parametrize(

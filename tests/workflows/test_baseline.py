@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.base import is_classifier
 
+from reportgen.data.use import Use
 from reportgen.errors import InputError
 from reportgen.models.schema import Expected
 from reportgen.workflows.baseline.encoder import TableEncoder
@@ -31,7 +32,7 @@ def test_it_learns_from_weekdays_text_and_gaps(table):
 def test_the_latest_rows_are_held_out_and_no_day_is_split(table):
     table.loc[:9, "day"] = pd.NaT
     table.loc[10:19, "y"] = np.nan
-    baseline = fit_baseline(table, "y", time="day")
+    baseline = fit_baseline(table, "y", use=Use(time="day"))
     start = table["day"].iloc[baseline.held_out].min()
     assert table["day"].iloc[baseline.train].max() < start
     assert set(range(10)) <= set(baseline.train)
@@ -57,7 +58,7 @@ def test_the_seed_alone_decides_and_the_table_is_unchanged(table):
 
 def test_weights_count_and_are_no_input():
     table = pd.DataFrame({"x": 1, "id": range(100), "w": [1, 0] * 50, "y": [0.5, 9.5] * 50})
-    baseline = fit_baseline(table, "y", weights="w", exclude=["id"])
+    baseline = fit_baseline(table, "y", use=Use(weights="w"), exclude=["id"])
     assert list(baseline.model.feature_names_in_) == ["x"]
     assert baseline.model.predict(table[:1]) == [0.5]
     assert "left out id" in baseline.note
@@ -94,10 +95,10 @@ def test_the_task_on_twenty_rows_of_one_column(values, task, classes):
         ({"y": pd.Timestamp("2024")}, {}, "dates"),
         ({}, {"task": "binary"}, "not two"),
         ({}, {"task": "regresion"}, "Did you mean 'regression'"),
-        ({}, {"time": "colour"}, "dates or numbers"),
-        ({}, {"time": "days"}, "Did you mean 'day'"),
-        ({"day": 1}, {"time": "day"}, "never changes"),
-        ({}, {"weights": "size"}, "none empty or negative"),
+        ({}, {"use": Use(time="colour")}, "dates or numbers"),
+        ({}, {"use": Use(time="days")}, "Did you mean 'day'"),
+        ({"day": 1}, {"use": Use(time="day")}, "never changes"),
+        ({}, {"use": Use(weights="size")}, "none empty or negative"),
         ({}, {"exclude": ["day", "colour", "size"]}, "no column to predict"),
     ],
 )

@@ -16,16 +16,12 @@ _RULE = np.polynomial.legendre.leggauss(16)
 _NEGLIGIBLE_LEAD = 50.0
 
 
-def through(link: Link, margins: Floats) -> Floats:
-    return margins if link.function is None else np.asarray(link.function(margins), np.float64)
-
-
 def mean_gradient(link: Link, start: Floats, margins: Floats, output: int) -> Floats:
     """Rows by margins."""
     if link.before_softmax is not None:
         inner = Link(link.scale, link.before_softmax)
         slopes = np.column_stack([_slope(inner, start, margins, margin) for margin in range(len(start))])
-        first, last = through(inner, start), through(inner, margins)
+        first, last = inner(start), inner(margins)
         return _softmax_gradient(first, last - first, output) * slopes
     if link.softmax:
         return _softmax_gradient(start, margins - start, output)
@@ -41,7 +37,7 @@ def _slope(link: Link, start: Floats, margins: Floats, output: int) -> Floats:
     close = np.abs(far[:, output] - start[output]) < least
     near[close, output] -= least
     far[close, output] += least
-    return (through(link, far) - through(link, near))[:, output] / (far - near)[:, output]
+    return (link(far) - link(near))[:, output] / (far - near)[:, output]
 
 
 def _softmax_gradient(start: Floats, change: Floats, output: int, levels_left: int = 64) -> Floats:

@@ -167,6 +167,12 @@ class PredictRoute(Route):
         return np.concatenate(parts).reshape(*shape, *parts[0].shape[1:]) if parts else np.empty(shape)
 
 
+class GivenRoute(PredictRoute):
+    """For a column of predictions, which has no answer for a made-up row."""
+
+    name = "given"
+
+
 def _row_budget(width: int) -> RowBudget:
     """Shuffles and walks each make a row for every column, and a row's cost grows with its width too."""
     return RowBudget(

@@ -30,6 +30,7 @@ class Capabilities:
     exact: bool = False  # Shapley values are computed, not sampled
     paths: bool = False  # it gives the tree interpreter's contributions
     own_start: bool = False  # contributions can start from the model itself, with no reference rows
+    typical_start: bool = True  # they start from an average over real rows
     spread: bool = False  # it has several members, each a prediction of its own
     bounded: bool = False  # predictions have a floor and a ceiling, and are flat beyond the outermost splits
 

@@ -1,6 +1,7 @@
 """The route through the kernels: encodes the user's rows, walks the trees, and carries the result through the link."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ import pandas as pd
 from reportgen.arrays import Floats, Ints
 from reportgen.estimation.estimate import mean
 from reportgen.explainer.routes.encoding import EncodedRows, encoded_grid
-from reportgen.explainer.routes.link_shares import mean_gradient, through
+from reportgen.explainer.routes.link_shares import mean_gradient
 from reportgen.explainer.routes.route import Capabilities, Route, RowBudget, Scale, Shares
 from reportgen.explainer.routes.split_range import split_range
 from reportgen.kernels import facts
@@ -54,6 +55,7 @@ class TreeRoute(Route):
             exact=True,
             paths=True,
             own_start=True,
+            typical_start=trees.covers_count_rows,
             spread=trees.bagged and self.n_trees > 1,
             bounded=True,
         )
@@ -71,6 +73,7 @@ class TreeRoute(Route):
     def __setstate__(self, recounted: tuple[Floats, str]) -> None:
         self._covers, self.start = recounted
         self._forest = with_covers(self._forest, self._covers)
+        self.capabilities = replace(self.capabilities, typical_start=True)
         vars(self).pop("_start_margins", None)
 
     def starting_from(self, rows: pd.DataFrame, weights: Floats, described: str, *, are_training_rows: bool) -> Self:
@@ -197,7 +200,7 @@ class TreeRoute(Route):
 
     def _outputs(self, raw: Floats, scale: Scale) -> Floats:
         """From margins to outputs, both on the last axis."""
-        values = through(self.trees.link, raw) if scale == "output" else raw
+        values = self.trees.link(raw) if scale == "output" else raw
         if not self._binary:
             return values
         is_probability = scale == "output" or self.trees.link.function is None

@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
-from reportgen.models.objective import Objective
+from reportgen.models.objective import POWERS, Objective
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Unreadable
 
@@ -25,6 +26,7 @@ class Adapter:
         False  # it maps a category's levels to its own codes, even if it does not list them
     )
     hides_classes: ClassVar[bool] = False  # its classifiers list no classes, so they are told by what `predict` gives
+    offset_replaces_intercept: ClassVar[bool] = False  # if not, it is added to it
     tolerances: ClassVar[tuple[float, ...]] = (1e-9,)  # how closely its trees must match, the strictest first
 
     def handles(self, estimator: Any) -> bool:
@@ -76,11 +78,21 @@ class Adapter:
         return False
 
     def objective(self, estimator: Any) -> Objective:
-        return Objective(estimand="hazard" if hasattr(estimator, "predict_survival_function") else "unknown")
+        if hasattr(estimator, "predict_survival_function"):
+            return Objective(estimand="hazard")
+        # A generalised linear model, as statsmodels and glum keep it.
+        family = getattr(estimator, "family_instance", None) or getattr(estimator, "family", None)
+        name = type(family).__name__.lower().removesuffix("distribution")
+        power = getattr(family, "var_power", getattr(family, "power", None)) if name == "tweedie" else POWERS.get(name)
+        return Objective(name, "mean", power=power) if power and power >= 1 else Objective()
 
     def predict(self, estimator: Any, data: Any) -> Any:
         """A probability for each class or for the second of two, or else predictions in the target's units."""
         return getattr(estimator, "predict_proba", getattr(estimator, "predict", estimator))(data)
+
+    def predict_with_offset(self, estimator: Any, data: Any, offset: Floats) -> Any:
+        """`predict`, with each row's offset added on the raw scale."""
+        return getattr(estimator, "predict_proba", getattr(estimator, "predict", estimator))(data, offset=offset)
 
     def gives_probabilities(self, estimator: Any) -> bool:
         """Whether a classifier has more to give than its decisions."""

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
+from reportgen.data.dataset import entity_codes
 from reportgen.data.limits import MAX_CLASSES
 from reportgen.data.targets import as_weights
+from reportgen.data.use import Use
 from reportgen.errors import InputError, quoted, suggest
 from reportgen.words import listed
 from reportgen.workflows.baseline.encoder import TableEncoder
@@ -26,6 +28,7 @@ TREES = 100
 MOST_ROWS = 40_000
 MOST_CELLS = 400_000
 MOST_LEAF_VALUES = 250_000
+_PLAIN_USE = Use()
 
 
 @dataclass(frozen=True)
@@ -40,40 +43,44 @@ def fit_baseline(
     table: pd.DataFrame,
     target: str,
     *,
-    time: str | None = None,
+    use: Use = _PLAIN_USE,
     exclude: Sequence[str] = (),
-    weights: str | None = None,
     task: str | None = None,
     seed: int = 0,
 ) -> Baseline:
-    """Split the rows that have a target, and fit a forest on all columns but the target, weights and `exclude`."""
-    for name in (target, time, weights):
-        if name is not None and name not in table.columns:
+    """Splits the rows that have a target, and fits a forest on the columns that are not excluded or of other use."""
+    for name in (target, *use.names()):
+        if name not in table.columns:
             raise InputError(f"There is no column {name!r}. {suggest(name, table.columns)}")
-    inputs = [name for name in table.columns if name not in (target, weights, *exclude)]
+    if use.offset is not None:
+        raise InputError("An offset belongs to a model that was fitted with it. For a baseline, give --exposure alone.")
+    not_inputs = (target, use.weights, use.exposure, use.entity, use.benchmark, *exclude)
+    inputs = [name for name in table.columns if name not in not_inputs]
     if not inputs:
         raise InputError(f"There is no column to predict {target!r} from. Keep at least one besides the target.")
     labelled = np.flatnonzero(table[target].notna())
+    if use.exposure is not None:
+        labelled = labelled[_amounts_in(table, use.exposure, labelled, "exposure") > 0]
     if len(labelled) < FEWEST_ROWS:
         raise InputError(
             f"Too few rows have a value for {target!r}: {len(labelled)}. A baseline model needs {FEWEST_ROWS} or more."
         )
     y = table[target].iloc[labelled]
-    classify = _is_classification(y, task)
+    is_amount = use.exposure is not None or use.target_transform is not None
+    classify = _is_classification(y, task or ("regression" if is_amount else None))
     outcomes = _labels(y) if classify else _amounts(y)
 
-    if time is None:
-        held = _random_rows(pd.factorize(y)[0] if classify else np.zeros(len(y), dtype=np.intp), seed)
-        split = f"{held.sum():,} others, drawn at random"
-    else:
-        times = table[time].iloc[labelled]
-        held = _latest_rows(times)
-        split = f"the latest {held.sum():,}, with {time} from {_spelt(times[held].min())} on"
+    held, split = _held_out(table.iloc[labelled], y if classify else None, use, seed)
     train = labelled[~held]
-    row_weights = (
-        None if weights is None else as_weights(table[weights].iloc[train], len(train), f"weights in {weights!r}")
-    )
-    model = _fit(table[inputs].iloc[train], outcomes[~held], row_weights, classify, seed)
+    weights = None if use.weights is None else _amounts_in(table, use.weights, train, "weights")
+    fitted_to = outcomes[~held]
+    if use.exposure is not None and not classify:
+        exposure = _amounts_in(table, use.exposure, train, "exposure")
+        fitted_to = fitted_to / exposure
+        weights = exposure if weights is None else weights * exposure
+    if use.target_transform and not classify:
+        fitted_to = _logs(fitted_to, use.target_transform, target)
+    model = _fit(table[inputs].iloc[train], fitted_to, weights, classify, seed)
 
     note = (
         f"No model was given, so reportgen fitted a baseline random forest on {len(train):,} rows and held out {split}."
@@ -81,6 +88,34 @@ def fit_baseline(
     if left_out := [name for name in exclude if name != target]:
         note += f" It left out {listed(left_out, 8)}."
     return Baseline(model, train, labelled[held], note)
+
+
+def _held_out(rows: pd.DataFrame, classes: pd.Series | None, use: Use, seed: int) -> tuple[NDArray[np.bool_], str]:
+    """Which rows are held out, and that in words. Time comes first, as a forecast meets its entities again."""
+    if use.time is not None:
+        held = _latest_rows(rows[use.time])
+        return held, f"the latest {held.sum():,}, with {use.time} from {_spelt(rows[use.time][held].min())} on"
+    if use.entity is not None:
+        codes = entity_codes(rows[use.entity])
+        if not codes.any():
+            raise InputError(f"All rows have one value of {use.entity!r}, so none can be held out. Leave out --entity.")
+        held = _random_rows(np.zeros(codes.max() + 1, np.intp), seed)[codes]
+        return held, f"{held.sum():,} others, which are all the rows of a random quarter of the values of {use.entity}"
+    held = _random_rows(np.zeros(len(rows), np.intp) if classes is None else pd.factorize(classes)[0], seed)
+    return held, f"{held.sum():,} others, drawn at random"
+
+
+def _amounts_in(table: pd.DataFrame, name: str, rows: Positions, role: str) -> NDArray[Any]:
+    return as_weights(table[name].iloc[rows], len(rows), f"{role} in {name!r}")
+
+
+def _logs(amounts: NDArray[Any], transform: str, target: str) -> NDArray[Any]:
+    with np.errstate(all="ignore"):
+        logs = np.log(amounts) if transform == "log" else np.log1p(amounts)
+    if not np.isfinite(logs).all():
+        cure = "Use log1p." if amounts.min() == 0 else "Leave out --target-transform."
+        raise InputError(f"The target {target!r} goes down to {amounts.min():g}, which has no {transform}. {cure}")
+    return logs
 
 
 def _is_classification(y: pd.Series, task: str | None) -> bool:

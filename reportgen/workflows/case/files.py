@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from reportgen.data.use import OF_ONE_ROW
 from reportgen.files.model_inputs import ModelInputs, model_inputs
 from reportgen.files.tables import ReadOptions, read_table
 from reportgen.host.config import Config
@@ -29,11 +30,13 @@ def read_case_files(
     model: Any, data: Path, train: Path | None, target: str | None, config: Config, reading: ReadOptions
 ) -> CaseFiles:
     label = [config.privacy.case_label] if config.privacy.case_label else []
-    inputs = model_inputs(model, config.model, data, train, reading, target=target, roles=label)
-    rows = read_table(data, schema=inputs.schema, target=target, verbatim=label, options=reading)
+    amounts = [str(name) for name in config.use.only(*OF_ONE_ROW).names()]
+    inputs = model_inputs(model, config.model, data, train, reading, target=target, roles=[*label, *amounts])
+    optional = [name for name in (config.use.entity, config.use.predictions) if name is not None]
+    rows = read_table(data, schema=inputs.schema, named=amounts, target=target, verbatim=label, options=reading)
     outcomes = None if target is None else rows.pop(target)
     training = None
     if train is not None:
         training = read_table(train, schema=inputs.schema, options=reading)
-        training = training[input_names(list(training.columns), inputs.schema, target)]
-    return CaseFiles(inputs, inputs.arranged(rows, keep=label), outcomes, training)
+        training = training[input_names(list(training.columns), inputs.schema, target, amounts)]
+    return CaseFiles(inputs, inputs.arranged(rows, keep=[*label, *amounts, *optional]), outcomes, training)

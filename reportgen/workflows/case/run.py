@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from reportgen.data.targets import as_series, check_same_order
+from reportgen.data.use import OF_ONE_ROW
 from reportgen.document.case import CaseRecord
 from reportgen.document.document import Document
 from reportgen.document.plain import plain
@@ -18,7 +19,7 @@ from reportgen.host.context import Context, Origin
 from reportgen.host.provenance import report_date
 from reportgen.models import Model, as_frame
 from reportgen.models.interpretation import column_names, interpret
-from reportgen.workflows.adverse import adverse_output, adverse_sign, check_reason_columns, cut_off
+from reportgen.workflows.adverse import adverse_output, adverse_sign, check_reason_columns
 from reportgen.workflows.case.certainty import LEVEL, certainty
 from reportgen.workflows.case.experience import experience
 from reportgen.workflows.case.factors import Breakdown, from_average, from_other
@@ -48,6 +49,11 @@ def case(
     output: Any = None,
     adverse: Any = None,
     threshold: float | None = None,
+    exposure: Hashable | None = None,
+    offset: Hashable | None = None,
+    target_transform: Literal["log", "log1p"] | None = None,
+    entity: Hashable | None = None,
+    predictions: Hashable | None = None,
     top: int = 5,
     config: ConfigSource = None,
     seed: int = 0,
@@ -56,19 +62,39 @@ def case(
 
     `y` holds the known outcomes of the other rows, which give an interval. `X_train` tells whether the case is outside
     the model's experience. `outcome` names what is predicted, if `y` does not. With `adverse` (a class, "high" or
-    "low"), factors that count against the case carry the owner's reason texts.
+    "low"), factors that count against the case carry the owner's reason texts. `threshold`, `exposure`, `offset` and
+    `target_transform` say how the model is used, as for `explain`. The interval leaves out other rows of the same
+    `entity`, and is judged by out-of-fold `predictions` if they are given.
     """
-    frame, settings = as_frame(X), load_config(config)
+    frame = as_frame(X)
+    settings = load_config(config).with_use(
+        threshold=threshold,
+        adverse=adverse,
+        exposure=exposure,
+        offset=offset,
+        target_transform=target_transform,
+        entity=entity,
+        predictions=predictions,
+    )
+    # The report's configuration may name columns that a file of new cases lacks.
+    optional = [
+        role
+        for role, given in (("entity", entity), ("predictions", predictions))
+        if given is not None or getattr(settings.use, role) in frame
+    ]
+    use = settings.use.only(*OF_ONE_ROW, *optional)
+    if model is None:
+        raise InputError("A case is explained by the model itself, so its predictions alone will not do.")
+    adverse, threshold = use.adverse, use.threshold
     check_same_order(X, y)
     model, X, X_train = as_stated(model, settings.model, X, X_train)
-    named_class = output if adverse is None else adverse
     fitted = interpret(
         model,
         X,
         y,
-        output=named_class,
+        use=use,
+        output=output,
         training_columns=settings.model.columns or column_names(X_train),
-        adverse=adverse,
     )
     named = [row] if against is None else [row, against]
     for position in named:
@@ -89,12 +115,15 @@ def case(
     described = {name: column for name, column in settings.columns.items() if name in present}
     shared: dict[str, Any] = {
         "output": output,
-        "config": settings.model_copy(update={"columns": described}),
+        "config": settings.model_copy(update={"columns": described, "use": use}),
         "seed": seed,
         "origin": Origin(target=target),
     }
     ctx = Context(fitted, X, X_train=X_train, **shared)
-    is_other = ~np.isin(np.arange(len(frame)), named)
+    if ctx.set_aside:
+        raise InputError(f"Some rows have no exposure in {use.exposure!r}. Leave them out, and count the rows afresh.")
+    entities = np.arange(len(frame)) if ctx.design.entities is None else ctx.design.entities
+    is_other = ~np.isin(entities, entities[named])
 
     if y is None:
         sure = certainty(ctx, row, None)
@@ -111,9 +140,9 @@ def case(
         row=row,
         against=against,
         prediction=float(predicted[0]),
-        threshold=cut_off(ctx.explainer, threshold),
+        threshold=ctx.predicts.cut_off,
         decision=decided if threshold is None else None,
-        adverse_sign=0 if adverse is None else adverse_sign(ctx.explainer, adverse),
+        adverse_sign=adverse_sign(ctx.predicts),
         factors=factors,
         contrast=None if against is None else from_other(ctx, row, against),
         certainty=sure,

@@ -50,6 +50,7 @@ class Script:
         most = top if facts.contrast is None else min(top, _SPOKEN_FACTORS)
         self._factors = None if facts.factors is None else rounded(facts.factors, most, self._decimals)
         self._contrast = None if facts.contrast is None else rounded(facts.contrast, top, self._decimals)
+        self._start_name = "A typical case" if ctx.explainer.capabilities.typical_start else "The starting point"
         self.name = ctx.case_name(facts.row)
         self.other = None if facts.against is None else ctx.case_name(facts.against)
 
@@ -110,7 +111,7 @@ class Script:
         if self._factors is None:
             return None
         values = {name: (self._value(name),) for name in self._factors.effects}
-        return self._ledger(self._factors, values, "A typical case", "All other inputs together", reasons=True)
+        return self._ledger(self._factors, values, self._start_name, "All other inputs together", reasons=True)
 
     def contrast(self) -> Ledger | None:
         if self._contrast is None or not self._contrast.effects:
@@ -171,7 +172,7 @@ class Script:
             kind = "Shapley values" + (", estimated by sampling," if found[0].sampled else ",")
             sentences.append(f"The effects are {kind} rounded so that they add up.")
         if self._facts.factors:
-            sentences.append(f"“A typical case” is {self._facts.factors.start_is}.")
+            sentences.append(f"“{self._start_name}” is {self._facts.factors.start_is}.")
         if self._facts.certainty.rows:
             sentences.append("The check against other cases assumes that the model was not trained on them.")
         return " ".join(sentences)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Generator, Hashable, Iterable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from os import PathLike
@@ -14,6 +15,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from reportgen import words
 from reportgen.data.frames import library_of
+from reportgen.data.use import OF_ONE_ROW
 from reportgen.document.plain import plain
 from reportgen.errors import InputError, suggest
 from reportgen.explainer import Explainer
@@ -23,7 +25,8 @@ from reportgen.host.config import ColumnSettings, ConfigSource, load_config
 from reportgen.host.provenance import report_date
 from reportgen.models import fingerprint
 from reportgen.models.interpretation import interpret
-from reportgen.workflows.adverse import adverse_output, adverse_sign, check_reason_columns, cut_off
+from reportgen.models.outcomes import adverse_side, with_cut_off
+from reportgen.workflows.adverse import adverse_output, adverse_sign, check_reason_columns
 from reportgen.workflows.reasons.files import RECORD_KEY, check_destination, write_reasons
 from reportgen.workflows.reasons.reasoner import Reasoner
 from reportgen.workflows.reasons.reference import Reference, Sampler
@@ -36,13 +39,16 @@ def reasons(
     model: Any,
     X: Any,
     *,
-    adverse: Any,
+    adverse: Any = None,
     id: Hashable | None = None,
     top: int = 4,
     reference: Literal["all", "cutoff"] = "all",
     reference_rows: Any = None,
     reference_size: int = 100,
     threshold: float | None = None,
+    exposure: Hashable | None = None,
+    offset: Hashable | None = None,
+    target_transform: Literal["log", "log1p"] | None = None,
     contributions: bool = False,
     output: Any = None,
     X_train: Any = None,
@@ -58,18 +64,26 @@ def reasons(
     `X` is a frame, an array, a Dask DataFrame, or the path of a file or folder. Rows are compared with a sample of
     `reference_rows`, by default of `X`: of all of them, or with "cutoff" of those just on the good side of `threshold`.
     `X_train`, rows or a path, gives the order of the columns and their levels, for a model that does not record them.
+    `adverse` may come from the configuration, as may `exposure`, `offset` and `target_transform`.
 
     The result is a frame in the order of `X`, lazy if `X` is, with the record of the run in `attrs["reportgen"]`.
     With `to`, it is streamed to that CSV or Parquet file instead, and the record is returned.
     """
     _check_options(reference, top=(top, 1), reference_size=(reference_size, 1), seed=(seed, 0))
-    settings = load_config(config)
+    settings = load_config(config).with_use(
+        threshold=threshold, adverse=adverse, exposure=exposure, offset=offset, target_transform=target_transform
+    )
+    use = settings.use.only(*OF_ONE_ROW)
+    if use.adverse is None:
+        raise InputError("Say which outcome is bad news, with adverse: a class, or 'high' or 'low'.")
+    carried = () if use.offset is None else tuple(use.names())  # a rate needs no exposure
     lazy = _is_lazy(X)
     if scheduler is not None and lazy:
         raise InputError("A Dask DataFrame runs on the current Dask client. Connect one, and leave out the scheduler.")
     paths = [given for given in (X, reference_rows, X_train, config) if isinstance(given, str | PathLike)]
     destination = None if to is None else check_destination(to, paths)
-    known = model_inputs(model, settings.model, X, X_train, reading, roles=[] if id is None else [id])
+    known = model_inputs(model, settings.model, X, X_train, reading, roles=[*carried, *([] if id is None else [id])])
+    known = replace(known, carried=carried)
     model = known.fitted
 
     with ExitStack() as stack:
@@ -78,9 +92,10 @@ def reasons(
         check_reason_columns(settings, source.columns)
         # On a cluster, it is Dask that keeps the cores busy.
         n_jobs = 1 if lazy or client else None
-        fitted = interpret(model, source.first, adverse=adverse)
-        explainer = Explainer(fitted, source.first, adverse_output(fitted, adverse, output), n_jobs)
-        sign, cut = adverse_sign(explainer, adverse), cut_off(explainer, threshold)
+        fitted = interpret(model, source.first, use=use)
+        explainer = Explainer(fitted, source.first, adverse_output(fitted, use.adverse, output), n_jobs)
+        outcome = with_cut_off(explainer.outcome, use.threshold, adverse_side(fitted, use.adverse))
+        sign, cut = adverse_sign(outcome), outcome.cut_off
         if reference == "cutoff" and cut is None:
             raise InputError(
                 "This model has no cut-off of its own. To compare with the rows near one, give a threshold."
@@ -98,7 +113,8 @@ def reasons(
         described = {str(name): settings.columns.get(str(name), ColumnSettings()) for name in explainer.columns}
         texts = tuple(column.reason or column.label or name for name, column in described.items())
         reasoner = Reasoner(explainer, group.rows, sign, top, texts, contributions)
-        record = _record(sampler, group, adverse, own_rows=population is source)
+        record = _record(sampler, group, use.adverse, own_rows=population is source)
+        record["use"] = plain(use.model_dump(include=set(OF_ONE_ROW), exclude_none=True))
         used = set(map(str, explainer.used_columns or explainer.columns))
         record["without_text"] = [name for name, column in described.items() if name in used and not column.reason]
         record["rows"] = source.n_rows

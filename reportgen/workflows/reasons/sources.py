@@ -1,6 +1,6 @@
 """A table as consecutive pieces of bounded size, whether it is in memory or in files."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -33,7 +33,7 @@ class Cutter:
 
     def __call__(self, frame: pd.DataFrame, start: int) -> Piece:
         ids = None if self.id_column is None else frame[self.id_column]
-        return Piece(self.known.arranged(frame[self.inputs]), ids, start)
+        return Piece(self.known.arranged(frame[self.inputs], self.known.carried), ids, start)
 
 
 class Source:
@@ -82,7 +82,7 @@ class Source:
         if id_column is not None:
             require(head, id_column, "The ID option")
         self.columns = list(head.columns)
-        self.inputs = input_names(self.columns, known.schema, id_column)
+        self.inputs = input_names(self.columns, known.schema, id_column, known.carried)
         # The model itself is left behind, as a cutter goes with every partition.
         self._cutter = Cutter(replace(known, fitted=None), self.inputs, id_column)
         self.first = self._cutter(head, 0).rows
@@ -93,6 +93,7 @@ class FileSource(Source):
         self._stream = stream_table(
             Path(path),
             schema=known.schema,
+            named=[*map(str, known.carried)],
             verbatim=[] if id_column is None else [str(id_column)],
             options=reading,
             chunk_rows=_rows_at_once(known.schema.width or 1),
@@ -104,11 +105,17 @@ class FileSource(Source):
         return iter(self._stream)
 
 
-def input_names(columns: list[Hashable], expected: Schema, extra: Hashable | None) -> list[Hashable]:
-    """The columns to hand to the model. One that knows them only by position cannot be handed the `extra` one."""
+def input_names(
+    columns: list[Hashable], expected: Schema, extra: Hashable | None, carried: Sequence[Hashable] = ()
+) -> list[Hashable]:
+    """The columns to hand to the model, with those that are `carried` beside its own, such as its offset.
+
+    A model that knows its columns only by position cannot be handed the `extra` one.
+    """
     if expected.columns and set(expected.columns) <= set(columns):
-        return list(expected.columns)
-    spare = not expected.columns and expected.width == len(columns) - 1
+        return list(dict.fromkeys([*expected.columns, *(name for name in carried if name in columns)]))
+    others = [name for name in columns if name not in carried]
+    spare = not expected.columns and expected.width in (len(columns) - 1, len(others) - 1)
     return [name for name in columns if not (spare and name == extra)]
 
 

@@ -7,24 +7,24 @@ from typing import Any
 
 import pandas as pd
 
+from reportgen.arrays import Floats
 from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import files, trees
 from reportgen.models.adapters.catboost.trees import loss_of
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
-from reportgen.models.objective import Estimand, Objective, at_quantile
+from reportgen.models.objective import Estimand, Objective, at_expectile, at_quantile
 from reportgen.models.schema import Expected
 
 _RANKING = ("YetiRank", "PairLogit", "Query", "Stochastic", "LambdaMart", "GroupQuantile")
 _ESTIMANDS: dict[str, Estimand] = {
     "Cox": "hazard",
     "SurvivalAft": "survival",
-    "MultiQuantile": "quantile",
+    "MultiQuantile": "tail",
     "PythonUserDefinedPerObject": "unknown",
     "": "unknown",
 }
-_TAILS = ("Quantile", "Expectile", "LogLinQuantile")
 
 
 class CatBoost(Adapter):
@@ -55,9 +55,17 @@ class CatBoost(Adapter):
     def objective(self, estimator: Any) -> Objective:
         loss = trees.loss_settings(estimator)
         name = loss.get("type", "")
-        if name in _TAILS:
-            return at_quantile(name, float(loss.get("params", {}).get("alpha", 0.5)))
-        return Objective(name or None, "ranking" if name.startswith(_RANKING) else _ESTIMANDS.get(name, "mean"))
+        settings = loss.get("params", {})
+        if name in ("Quantile", "LogLinQuantile", "MAE", "MAPE"):
+            return at_quantile(name, float(settings.get("alpha", 0.5)))
+        if name == "Expectile":
+            return at_expectile(name, float(settings.get("alpha", 0.5)))
+        estimand = "ranking" if name.startswith(_RANKING) else _ESTIMANDS.get(name, "mean")
+        power = 1.0 if name == "Poisson" else float(settings["variance_power"]) if name == "Tweedie" else None
+        return Objective(name or None, estimand, power=power)
+
+    def predict_with_offset(self, estimator: Any, data: Any, offset: Floats) -> Any:
+        return trees.link_of(estimator, 1)(estimator.predict(data, prediction_type="RawFormulaVal") + offset)
 
     def predict(self, estimator: Any, data: Any) -> Any:
         """Left to itself, a plain `CatBoost` gives raw scores, and so does a regressor that was read from a file."""

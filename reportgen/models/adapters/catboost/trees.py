@@ -101,7 +101,7 @@ def read(model: Any, data: Any) -> Reading:
     n_margins = trees[0].value.shape[1]
     importance = shares(model.get_feature_importance(type="PredictionValuesChange", thread_count=1))
     class_weights = _training_settings(model).get("data_processing_options", {}).get("class_weights") or ()
-    base, link = np.zeros(n_margins) + (bias or 0), _link(model, n_margins)
+    base, link = np.zeros(n_margins) + (bias or 0), link_of(model, n_margins)
     counts_rows = len(set(class_weights)) < 2 and whole_covers(trees)
     return Reading(
         trees,
@@ -131,7 +131,7 @@ def _training_settings(model: Any) -> dict[str, Any]:
     return json.loads(model.get_metadata().get("params", "{}"))
 
 
-def _link(model: Any, n_margins: int) -> Link:
+def link_of(model: Any, n_margins: int) -> Link:
     if len(model.classes_):
         return links.LOG_ODDS if n_margins == 1 or loss_of(model) == "MultiClassOneVsAll" else links.SOFTMAX
     return links.LOG if loss_of(model) in LOG_LOSSES else links.PREDICTION

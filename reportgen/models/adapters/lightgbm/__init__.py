@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from reportgen.arrays import Floats
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.lightgbm import files, trees
 from reportgen.models.adapters.lightgbm.trees import booster_of
@@ -21,6 +22,7 @@ _ESTIMANDS: dict[str, Estimand] = {
     "custom": "unknown",
 }
 _DEFAULT_QUANTILE = 0.9
+_DEFAULT_POWER = 1.5
 
 
 class LightGBM(Adapter):
@@ -56,7 +58,16 @@ class LightGBM(Adapter):
             return at_quantile(name, float(booster_of(estimator).params.get("alpha", _DEFAULT_QUANTILE)))
         if name == "custom" and hasattr(estimator, "predict_proba"):
             return Objective(name, "log-odds")
-        return Objective(name, _ESTIMANDS.get(name, "mean"))
+        if name in ("regression_l1", "mape"):
+            return at_quantile(name, 0.5)
+        power = float(booster_of(estimator).params.get("tweedie_variance_power", _DEFAULT_POWER))
+        return Objective(
+            name, _ESTIMANDS.get(name, "mean"), power={"poisson": 1, "gamma": 2, "tweedie": power}.get(name)
+        )
+
+    def predict_with_offset(self, estimator: Any, data: Any, offset: Floats) -> Any:
+        link, slope = trees.link_of(_objective_text(estimator).split())
+        return link(slope * (booster_of(estimator).predict(data, raw_score=True) + offset))
 
     def predicts_labels(self, estimator: Any) -> bool:
         # With a custom objective, predict gives raw scores too.
@@ -97,4 +108,8 @@ def _is_bare(estimator: Any) -> bool:
 
 
 def _objective_name(estimator: Any) -> str:
-    return booster_of(estimator).dump_model(num_iteration=1).get("objective", "custom").split()[0]
+    return _objective_text(estimator).split()[0]
+
+
+def _objective_text(estimator: Any) -> str:
+    return booster_of(estimator).dump_model(num_iteration=1).get("objective", "custom")

@@ -81,7 +81,7 @@ def read(model: Any, data: Any) -> Reading:
         raise Unreadable("The model's leaves are linear models, not constants.")
     n_margins, width = int(header["num_tree_per_iteration"]), int(header["max_feature_idx"]) + 1
     averaged = "average_output" in header
-    link, scale = _link(header.get("objective", "custom").split())
+    link, scale = link_of(header.get("objective", "custom").split())
     scale /= len(stored) // n_margins if averaged else 1
     trees = [_tree(fields, i % n_margins, scale, width) for i, fields in enumerate(stored)]
 
@@ -105,7 +105,7 @@ def read(model: Any, data: Any) -> Reading:
     return Reading(trees, np.zeros(n_margins), features, link, importance, bagged, counts_rows, measure)
 
 
-def _link(objective: list[str]) -> tuple[Link, float]:
+def link_of(objective: list[str]) -> tuple[Link, float]:
     """The link, and the factor that takes the leaves to its scale."""
     name, *settings = objective
     slope = next((float(text.partition(":")[2]) for text in settings if text.startswith("sigmoid:")), 1.0)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sklearn import ensemble
+from sklearn import ensemble, linear_model
 from sklearn.base import BaseEstimator, ClusterMixin, OutlierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import QuantileRegressor
@@ -16,7 +16,7 @@ from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
 from reportgen.models.adapters.scikit_learn import files, hist_trees, trees
-from reportgen.models.objective import Objective, at_quantile
+from reportgen.models.objective import POWERS, Objective, at_quantile
 from reportgen.models.schema import Expected, with_levels
 
 
@@ -52,7 +52,13 @@ class ScikitLearn(Adapter):
         name = getattr(estimator, "loss", None) or getattr(estimator, "criterion", None)
         if name == "quantile":
             return at_quantile(name, getattr(estimator, "quantile", None) or estimator.alpha)
-        return Objective(name if isinstance(name, str) else None, "mean")
+        if name == "absolute_error":
+            return at_quantile(name, 0.5)
+        if isinstance(estimator, linear_model.TweedieRegressor):
+            return Objective("tweedie", "mean", power=estimator.power if estimator.power >= 1 else None)
+        glms = {linear_model.PoissonRegressor: "poisson", linear_model.GammaRegressor: "gamma"}
+        name = glms.get(type(estimator), name if isinstance(name, str) else None)
+        return Objective(name, "mean", power=POWERS.get(name))
 
     def recognises(self, start: bytes) -> bool:
         return start.startswith(b"PK")

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from reportgen.arrays import Floats
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
 from reportgen.models.adapters.xgboost import files, trees
 from reportgen.models.adapters.xgboost.trees import booster_of
-from reportgen.models.objective import Estimand, Objective, at_quantile
+from reportgen.models.objective import Estimand, Objective, at_expectile, at_quantile
 from reportgen.models.schema import Expected
 
 _ESTIMANDS: dict[str, Estimand] = {
@@ -27,6 +28,7 @@ _ESTIMANDS: dict[str, Estimand] = {
     "survival:cox": "hazard",
     "survival:aft": "survival",
 }
+_POWERS = {"count:poisson": 1, "reg:gamma": 2}
 _TAILS = {"reg:quantileerror": "quantile", "reg:expectileerror": "expectile"}
 _NO_LEVELS: dict[str, list[int]] = {"enc": [], "feature_segments": [], "sorted_idx": []}  # as 3.1 and later write it
 
@@ -35,6 +37,7 @@ class XGBoost(Adapter):
     package = "xgboost"
     library = "XGBoost"
     file_format = "XGBoost (.json or .ubj)"
+    offset_replaces_intercept = True
     tolerances = (1e-5, 1e-4)  # it adds its trees up in float32
 
     def is_fitted(self, estimator: Any) -> bool:
@@ -63,18 +66,29 @@ class XGBoost(Adapter):
         name = settings["name"]
         if tail := _TAILS.get(name):
             levels = np.ravel(json.loads(settings[f"{tail}_loss_param"][f"{tail}_alpha"]))
-            return at_quantile(name, float(levels[0])) if len(levels) == 1 else Objective(name, "quantile")
+            at_level = at_quantile if tail == "quantile" else at_expectile
+            return at_level(name, round(float(levels[0]), 6)) if len(levels) == 1 else Objective(name, "tail")
+        if name == "reg:absoluteerror":
+            return at_quantile(name, 0.5)
         # A custom objective leaves the default's name in the booster.
         if callable(getattr(estimator, "objective", None)):
             return Objective("custom", _ESTIMANDS.get(name, "unknown"))
-        return Objective(name, _ESTIMANDS.get(name, "mean"))
+        power = settings.get("tweedie_regression_param", {}).get("tweedie_variance_power", _POWERS.get(name))
+        return Objective(name, _ESTIMANDS.get(name, "mean"), power=power and round(float(power), 6))
 
     def predict(self, estimator: Any, data: Any) -> Any:
+        return (
+            self.predict_with_offset(estimator, data, None) if _is_bare(estimator) else super().predict(estimator, data)
+        )
+
+    def predict_with_offset(self, estimator: Any, data: Any, offset: Floats | None) -> Any:
         if not _is_bare(estimator):
-            return super().predict(estimator, data)
+            return getattr(estimator, "predict_proba", estimator.predict)(data, base_margin=offset)
         import xgboost
 
-        matrix = xgboost.DMatrix(data, missing=getattr(estimator, "missing", np.nan), enable_categorical=True)
+        matrix = xgboost.DMatrix(
+            data, base_margin=offset, missing=getattr(estimator, "missing", np.nan), enable_categorical=True
+        )
         if _settings(estimator)["objective"]["name"] == "multi:softmax":
             return softmax(estimator.predict(matrix, output_margin=True, validate_features=False), axis=1)
         return estimator.predict(matrix, validate_features=False)
