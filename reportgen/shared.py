@@ -12,12 +12,14 @@ from reportgen.data.cycles import Cycle, DateReading, read_date
 from reportgen.data.frames import own_copy
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
+from reportgen.host.overlap import RowOverlap, row_overlap
 from reportgen.kinds import type_code
 
 __all__ = [
     "Cycle",
     "DateReading",
     "Explained",
+    "RowOverlap",
     "are_ordered",
     "associations",
     "columns_that_matter",
@@ -33,6 +35,8 @@ __all__ = [
     "predictions",
     "predictions_all",
     "predictions_train",
+    "repeated_rows",
+    "row_overlap",
     "selected",
     "squared_errors",
     "unvarying",
@@ -95,6 +99,13 @@ def predictions_train(ctx: Context, rows: Ints) -> Floats:
 def squared_errors(ctx: Context) -> Floats:
     """Each row's part in the mean squared error or the Brier score."""
     return ctx.predicts.row_losses(ctx.truth, predictions_all(ctx))
+
+
+@memoised
+def repeated_rows(ctx: Context) -> Bools:
+    """The rows that repeat training rows, to be left out of a held-out score. Repeats by chance are not among them."""
+    overlap = row_overlap(ctx)
+    return overlap.repeats & overlap.spoils_the_score
 
 
 @memoised

@@ -9,11 +9,12 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
 import reportgen
+from reportgen import Context, shared
 from reportgen.host.discovery import select
 from reportgen.host.running import ranked_findings, run
 from reportgen_plugins.leakage import Leakage
@@ -176,6 +177,18 @@ def test_copied_rows_are_found(honest, rng, renumbered):
 def test_copies_made_before_the_split_are_found(honest):
     X, y = honest
     assert found(*shuffled(pd.concat([X, X[:600]]), pd.concat([y, y[:600]]))) == {("row-overlap", "warning")}
+
+
+def test_only_repeats_beyond_chance_are_marked_for_leaving_out(honest):
+    X, y = honest
+
+    def repeated(X, y, **training):
+        return shared.repeated_rows(Context(LinearRegression().fit(X, y), X[570:], y[570:], **training))
+
+    assert np.flatnonzero(repeated(X, y, X_train=X[:600], y_train=y[:600])).tolist() == list(range(30))
+    assert not repeated(X, y).any()
+    X, y = X.round(), (y > 0) * 1.0
+    assert not repeated(X, y, X_train=X[:570], y_train=y[:570]).any()
 
 
 def test_coarse_columns_repeat_by_chance(honest):

@@ -4,11 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reportgen import Block, Context, Plugin, Section, hookimpl
+from reportgen import Block, Context, Plugin, Section, hookimpl, shared
 from reportgen_plugins.leakage import exhibits
 from reportgen_plugins.leakage.compute.inputs import identifier_use
 from reportgen_plugins.leakage.compute.missingness import missingness_leaks
-from reportgen_plugins.leakage.compute.overlap import find_overlap
 from reportgen_plugins.leakage.compute.sample import draw_sample
 from reportgen_plugins.leakage.compute.target import leak_candidates
 from reportgen_plugins.leakage.findings.inputs import identifier_check, timing_check
@@ -39,8 +38,8 @@ class Leakage(Plugin):
             checks += [target_check(ctx, candidates, accounted_for), missingness_check(ctx, leaks, len(sample.truth))]
             blocks += exhibits.closest_columns(ctx, candidates, leaks, len(sample.truth))
         checks += [timing_check(ctx), identifier_check(ctx, identifier_use(ctx))]
-        if ctx.has_train:
-            checks.append(overlap_check(ctx, find_overlap(ctx)))
+        if ctx.has_train and ctx.features and not ctx.out_of_fold:
+            checks.append(overlap_check(ctx, shared.row_overlap(ctx)))
         gaps = untested(ctx, checks, target_tested=target_tested)
         return Section(
             summary(ctx, checks, gaps),

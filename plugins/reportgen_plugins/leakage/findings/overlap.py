@@ -4,7 +4,6 @@ import numpy as np
 
 from reportgen import Context, Finding, shared, words
 from reportgen.arrays import Bools
-from reportgen_plugins.leakage.compute.overlap import RowOverlap
 from reportgen_plugins.leakage.findings.summary import LeakageCheck
 
 _NAME = "Repeated rows"
@@ -12,7 +11,7 @@ _SOUGHT = "repeated rows"
 _FEWEST_TO_SCORE = 10  # rows that repeat none
 
 
-def overlap_check(ctx: Context, overlap: RowOverlap) -> LeakageCheck:
+def overlap_check(ctx: Context, overlap: shared.RowOverlap) -> LeakageCheck:
     if not (count := int(overlap.repeats.sum())):
         return LeakageCheck(_NAME, "None. No held-out row repeats a training row.", sought=_SOUGHT)
     share = words.percent(count / ctx.n_rows)
@@ -22,12 +21,14 @@ def overlap_check(ctx: Context, overlap: RowOverlap) -> LeakageCheck:
         return LeakageCheck(_NAME, f"Too few to raise. {fact}; {chance}.", sought=_SOUGHT)
     if overlap.verdict == "shared":
         fact = f"{fact}; {chance}."
-        cure = "Remove them from the held-out rows and measure again."
+        cure = "Keep the two sets of rows apart."
     else:
         fact = f"{fact}, as the data hold copies."
         cure = "Remove the copies, or keep them on one side of the split."
     fact = f"{fact} {_loss_without(ctx, overlap.repeats)}".strip()
-    is_harmless = overlap.verdict == "harmless copies"
+    is_harmless = not overlap.spoils_the_score
+    if ctx.has_y and not is_harmless and count < ctx.n_rows:
+        cure = f"The headline score leaves them out; the other figures include them. {cure}"
     finding = Finding(
         "row-overlap",
         "note" if is_harmless else "warning",

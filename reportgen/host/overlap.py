@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import bdtrc
 
-from reportgen import Context, metrics, shared
+from reportgen import metrics
 from reportgen.arrays import Bools
-from reportgen.columns import type_code
+from reportgen.host.context import Context, memoised
+from reportgen.kinds import type_code
 
 Hashes = NDArray[np.uint64]
 
@@ -36,9 +37,16 @@ class RowOverlap:
     value: float | None = None  # the share of repeats or, for flattering copies, the ratio of errors
     limit: float | None = None
 
+    @property
+    def spoils_the_score(self) -> bool:
+        return self.verdict in ("shared", "flattering copies")
 
-def find_overlap(ctx: Context) -> RowOverlap:
+
+@memoised
+def row_overlap(ctx: Context) -> RowOverlap:
     """A copy may have been given a new identifier, so a second look leaves those out."""
+    if not ctx.has_train or not ctx.features or ctx.out_of_fold:
+        return RowOverlap(np.zeros(ctx.n_rows, bool))
     overlap = _match_rows(ctx, ctx.features)
     if overlap.verdict == "chance":
         kept = [name for at, name in enumerate(ctx.features) if at >= _MOST_VARIED or not ctx.column(name).identifier]
@@ -113,6 +121,6 @@ def _clear_error_ratio(ctx: Context, repeats: Bools) -> float:
     """The squared error on new rows over that on all rows, or 1 unless it is clearly higher."""
     if not ctx.has_y:
         return 1.0
-    errors = shared.squared_errors(ctx)
+    errors = ctx.predicts.row_losses(ctx.truth, ctx.scored.predictions)
     on_new, on_all = metrics.mean(errors, ctx.weights * ~repeats), metrics.mean(errors, ctx.weights)
     return on_new.value / on_all.value if (on_new - on_all).interval(0.99)[0] > 0 else 1.0
