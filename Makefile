@@ -1,6 +1,8 @@
 # Each target sets up what it needs in $(VENV). PYTHON must be 3.11 or later.
 PYTHON ?= python3
 VENV ?= .venv
+# CONSTRAINTS=constraints-floor.txt, with Python 3.11 and a VENV of its own, installs the oldest libraries.
+CONSTRAINTS ?=
 BIN := $(VENV)/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 
@@ -27,9 +29,9 @@ bench: $(VENV)/.bench pango
 	$(BIN)/python -m benchmarks
 
 # The stamp's name is the extra that it installs.
-$(VENV)/.%: pyproject.toml
+$(VENV)/.%: pyproject.toml $(CONSTRAINTS)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS)) --editable ".[$*]"
 	touch $@
 
 # PDFs need Pango, which pip cannot install.

@@ -15,7 +15,6 @@ from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure as Canvas
 from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.ft2font import LoadFlags
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter, FixedLocator
@@ -109,4 +108,4 @@ def _width(character: str, weight: Any) -> float:
     if unicodedata.east_asian_width(character) in "WF" or not font.get_char_index(ord(character)):
         return 1.05
     font.set_size(100, POINTS_PER_INCH)
-    return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
+    return font.load_char(ord(character)).linearHoriAdvance / 65536 / 100

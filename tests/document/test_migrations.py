@@ -6,6 +6,7 @@ import pytest
 
 import reportgen
 from reportgen.writers.saved import read_record
+from tests import stack
 from tests.document.released import FOLDER, study
 from tests.samples import FORMATS
 
@@ -36,8 +37,9 @@ def test_format_1_opens_whole(suffix):
 def test_format_1_still_verifies(suffix):
     (model, X, y), training = study()
     found = reportgen.verify(FOLDER / f"report.{suffix}", model, X, y, **training)
-    assert {check.subject for check in found.checks if check.status == "same"} >= {"model", "data", "train", "metrics"}
-    assert found
+    assert {check.subject for check in found.checks if check.status == "same"} >= {"data", "train", "metrics"}
+    # A tree that an older scikit-learn fits is another object, with other attributes.
+    assert bool(found) == stack.has("sklearn", "tree like the release's")
     assert not reportgen.verify(FOLDER / f"report.{suffix}", model, X, y + 1, **training)
 
 

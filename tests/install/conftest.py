@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.samples import program
+
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -32,6 +34,10 @@ class Environment:
     def install(self, *requirements):
         self.call("pip", "install", "--no-compile", *requirements, cwd=self.folder)
 
+    def versions(self):
+        listed = json.loads(self.call("pip", "list", "--format=json", cwd=self.folder).splitlines()[0])
+        return {package["name"].lower(): package["version"] for package in listed}
+
     def report(self, work, *arguments, **options):
         """The JSON of `reportgen run`, by section."""
         usual = ["run", "rows.csv", "--target", "price", "-o", "out.json"]
@@ -39,10 +45,10 @@ class Environment:
         return {section["name"]: section for section in json.loads((work / "out.json").read_text())["sections"]}
 
 
-def installing(requirement, folder):
-    call(sys.executable, "-m", "venv", folder, cwd=folder)
+def installing(*requirements, folder, python=sys.executable):
+    call(python, "-m", "venv", folder, cwd=folder)
     environment = Environment(folder)
-    environment.install(requirement)
+    environment.install(*requirements)
     return environment
 
 
@@ -70,14 +76,33 @@ def wheel(source, tmp_path_factory):
 @pytest.fixture(scope="session")
 def from_wheel(wheel, tmp_path_factory):
     """Nothing is ever added to it."""
-    environment = installing(wheel, tmp_path_factory.mktemp("from_wheel"))
+    environment = installing(wheel, folder=tmp_path_factory.mktemp("from_wheel"))
     yield environment
     shutil.rmtree(environment.folder)
 
 
 @pytest.fixture(scope="session")
 def from_git(source, tmp_path_factory):
-    environment = installing(f"git+{source.as_uri()}", tmp_path_factory.mktemp("from_git"))
+    environment = installing(f"git+{source.as_uri()}", folder=tmp_path_factory.mktemp("from_git"))
+    yield environment
+    shutil.rmtree(environment.folder)
+
+
+@pytest.fixture(scope="session")
+def floor(tmp_path_factory):
+    """A model's own environment, on the oldest libraries, without reportgen."""
+    python = os.environ.get("FLOOR_PYTHON") or (sys.executable if sys.version_info < (3, 12) else program("python3.11"))
+    xgboost = "xgboost-cpu" if sys.platform == "linux" else "xgboost"
+    libraries = ["numpy", "pandas", "scikit-learn", "scipy", "pyarrow", xgboost, "lightgbm"]
+    pinned = ["--constraint", CHECKOUT / "constraints-floor.txt", *libraries]
+    environment = installing(*pinned, folder=tmp_path_factory.mktemp("floor"), python=python)
+    yield environment, libraries
+    shutil.rmtree(environment.folder)
+
+
+@pytest.fixture(scope="session")
+def with_mlflow(tmp_path_factory):
+    environment = installing("mlflow", folder=tmp_path_factory.mktemp("with_mlflow"))
     yield environment
     shutil.rmtree(environment.folder)
 
