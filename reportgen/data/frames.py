@@ -111,9 +111,9 @@ class Coded(NamedTuple):
 
 def coded(values: pd.Series) -> Coded:
     """Rows with equal values share a code. A model may tell None from NaN, so a gap's level is its type."""
-    array = values.to_numpy() if values.dtype == object else dense(values).values
+    array = values.to_numpy() if values.dtype == object else dense(values).array
     try:
-        codes, levels = pd.factorize(array)
+        codes, levels = pd.factorize(array) if values.dtype == object else array.factorize()
     except TypeError:  # lists and the like
         return Coded(np.arange(len(array)), list(array), np.arange(len(array)))
     gaps = np.flatnonzero(codes < 0)

@@ -72,7 +72,7 @@ class _Date:
 
     def encode(self, column: pd.Series) -> Iterator[NDArray[Any]]:
         dates = _wall_clock(column)
-        yield ((dates - self.origin) / pd.Timedelta(days=1)).to_numpy()
+        yield ((dates - self.origin) / np.timedelta64(1, "D")).to_numpy()
         for part in self.parts:
             yield getattr(dates, part).to_numpy()
 
