@@ -77,7 +77,7 @@ def label_rows(ax: Axes, labels: Iterable[str], longest: int = 34) -> None:
     """Names the rows at y = 0, 1, 2 and so on, from the top."""
     texts = words.shortened(labels, longest)
     # As plain text, which costs a tenth of what a tick does.
-    beside = offset_copy(ax.get_yaxis_transform(), ax.get_figure(root=True), -4, units="points")
+    beside = offset_copy(ax.get_yaxis_transform(), ax.figure.figure, -4, units="points")
     for row, text in enumerate(texts):
         ax.text(0, row, text, transform=beside, ha="right", va="center_baseline")
     ax.set_yticks([])

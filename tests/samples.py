@@ -85,7 +85,7 @@ def everything_in(path):
         reader = PdfReader(path)
         objects = [str(reader.get_object(number)) for number in range(1, reader.trailer["/Size"])]
         attached = [content.decode() for contents in reader.attachments.values() for content in contents]
-        metadata = reader.root_object["/Metadata"].get_data().decode()
+        metadata = reader.trailer["/Root"]["/Metadata"].get_data().decode()
         return "\n".join([*(page.extract_text() for page in reader.pages), *objects, *attached, metadata])
     text = path.read_text("utf-8")
     embedded = re.findall(r"data:(?:image/svg\+xml|application/json);base64,([^\"]+)", text)

@@ -102,7 +102,7 @@ def _statement(heading: str, hint: str) -> str:
 class OwnerSettings(Settings):
     """What only the model's owner can say. A field has its heading in the report, and a hint for `reportgen init`."""
 
-    model_config = ConfigDict(str_strip_whitespace=True, protected_namespaces=())
+    model_config = ConfigDict(str_strip_whitespace=True)
 
     model_id: str = _statement("Model identifier", "Its name or number in your inventory.")
     version: str = _statement("Version", 'In quotes, such as "2.10".')

@@ -157,6 +157,8 @@ def test_description():
     ],
 )
 def test_schema_finds_kinds_and_levels(name, city):
+    if name.startswith("xgb") and not stack.has("xgboost", "recorded levels"):
+        city = Expected("category")
     columns = schema(CASES[name]().model).columns
     assert (columns["city"], columns["a"]) == (city, Expected("number"))
 

@@ -14,7 +14,9 @@ from xgboost import XGBRegressor
 
 import reportgen
 from reportgen.cli import app
+from reportgen.data.frames import library_of
 from reportgen.workflows.reasons import sources
+from tests import stack
 from tests.workflows.loans import fitted, loans
 
 X = loans(600)[0].assign(key=lambda rows: rows.index.map("K{}".format))
@@ -63,6 +65,7 @@ def test_partitions_give_the_local_result(options):
     "kind", [LGBMRegressor(n_estimators=5, verbose=-1), XGBRegressor(n_estimators=5, enable_categorical=True)]
 )
 def test_partitions_may_each_know_only_their_own_levels(kind):
+    stack.require(library_of(kind), "recorded levels")
     rows, price = loans()
     model = kind.fit(rows.astype({"job": "category"}), price)
     rows = rows.dropna().sort_values("job", ignore_index=True)

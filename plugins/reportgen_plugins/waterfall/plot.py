@@ -77,6 +77,6 @@ def _formats(ctx: Context, contributions: Floats, ends: Floats) -> tuple[Format,
 
 
 def _write_column(ax: Axes, place: int, heading: str, cells: list[str], colour: str) -> None:
-    at = offset_copy(ax.get_yaxis_transform(), ax.get_figure(root=True), _COLUMN_POINTS * place, units="points")
+    at = offset_copy(ax.get_yaxis_transform(), ax.figure.figure, _COLUMN_POINTS * place, units="points")
     for row, cell in enumerate([heading, *cells], -1):
         ax.text(1, row, cell, transform=at, ha="right", va="center_baseline", color=charts.GREY if row < 0 else colour)
