@@ -8,6 +8,7 @@ from packaging.version import Version
 _SINCE = {
     "gaps with monotone constraints": {"sklearn": "1.10"},
     "tree like the release's": {"sklearn": "1.10"},
+    "custom grids": {"sklearn": "1.7"},
     "polars": {"sklearn": "1.6", "xgboost": "3.0", "catboost": "1.2.9"},
     "recorded levels": {"xgboost": "3.1"},
     "covers of vector leaves": {"xgboost": "3.2"},

@@ -17,8 +17,8 @@ def fitted_columns(part: Any) -> tuple[list[str] | None, int | None]:
     if takes_one_column_of_text(part):
         return None, 1
     names, width = adapter_for(part).input_columns(part)
-    # A vote or the like copies a member's names, also those that LightGBM 4.5 makes up for an array.
-    for member in members(part) if names else ():
+    # A vote or a selector copies its estimator's names, also those that LightGBM 4.5 makes up for an array.
+    for member in [*members(part), getattr(part, "estimator_", None)] if names else ():
         is_copied = names == list(getattr(member, "feature_names_in_", ()))
         if is_copied and fitted_columns(entrance(unwrap(member)))[0] is None:
             return None, width

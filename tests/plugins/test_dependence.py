@@ -14,6 +14,7 @@ import reportgen
 from reportgen import Context, Figure, InputError, Table
 from reportgen_plugins.dependence import Dependence
 from reportgen_plugins.dependence.compute.curves import curve_of
+from tests import stack
 from tests.zoo import CASES
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -55,6 +56,7 @@ def grid_of(values):
 
 
 def test_the_curves_equal_scikit_learns_with_weights():
+    stack.require("sklearn", "custom grids")
     X, weights = inputs(200).astype(float), np.random.default_rng(1).integers(1, 5, 200)
     model = RandomForestRegressor(5, random_state=0).fit(X, X["a"] * X["b"] + X["a"])
     points = chart(review(model, X.assign(w=weights), weights="w"), "a")
