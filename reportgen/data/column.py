@@ -367,7 +367,7 @@ def _holders(values: pd.Series, entities: Ints | None) -> pd.Series:
     """How many rows, or how many entities, have each value."""
     if entities is None:
         return values.value_counts()
-    return pd.Series(entities).groupby(values.array, observed=True).nunique()
+    return pd.Series(entities).groupby(values.reset_index(drop=True), observed=True).nunique()
 
 
 def label_of(name: Hashable | list[Hashable]) -> str:
