@@ -14,6 +14,7 @@ from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
 from reportgen.host.overlap import RowOverlap, row_overlap
 from reportgen.kinds import type_code
+from reportgen.metrics import Metric
 
 __all__ = [
     "Cycle",
@@ -27,6 +28,7 @@ __all__ = [
     "decisions",
     "explained",
     "importance",
+    "importance_metric",
     "importance_rows",
     "influence",
     "leading",
@@ -46,6 +48,8 @@ Groups = tuple[tuple[Hashable, ...], ...]
 
 _MATTERS = 0.03  # of all columns' influence
 _MOST_COMPARED = 60
+_RARE = 0.2  # of an equal share of the rows, so 10% for one of two classes
+_INFLATED = 1.25  # a class's stated share over its actual one, or the reverse
 _ROWS_FOR_CYCLES = 60
 
 
@@ -120,13 +124,36 @@ def importance_rows(ctx: Context) -> Ints:
     return ctx.sample("importance", ctx.explainer.capabilities.row_budget.permutation)
 
 
+@memoised
+def importance_metric(ctx: Context) -> Metric:
+    """What `importance` is measured by: the outcome's loss, or AUC if a class is rare or its probabilities are off.
+
+    The Brier score then mostly measures the level of the probabilities, and not how well they tell rows apart.
+    """
+    predicts = ctx.predicts
+    if not predicts.is_class or len(np.unique(ctx.truth[importance_rows(ctx)])) < 2:
+        return predicts.loss
+    actual = predicts.constant(ctx.truth, ctx.weights)
+    stated = np.average(predictions_all(ctx), axis=0, weights=ctx.weights)[actual > 0]
+    actual = actual[actual > 0]
+    is_rare = actual.min() < _RARE / len(actual)
+    chance = 3 * np.sqrt(actual * (1 - actual) / ctx.n_rows)
+    is_off = (np.maximum(stated, actual) > _INFLATED * np.minimum(stated, actual)) & (np.abs(stated - actual) > chance)
+    if not (is_rare or is_off.any()):
+        return predicts.loss
+    return predicts.metrics["auc" if predicts.has_probabilities else "balanced_accuracy"]
+
+
 def importance(ctx: Context, metric: str | None = None, repeats: int = 5, groups: Groups | None = None) -> pd.DataFrame:
-    """Permutation importance of each column, or of each group of columns, largest first."""
-    return _importance(ctx, metric, repeats, groups)
+    """Permutation importance of each column, or of each group of columns, largest first.
+
+    With out-of-fold predictions the rows are the model's training rows, so it measures the fit to them.
+    """
+    return _importance(ctx, importance_metric(ctx).name if metric is None else metric, repeats, groups)
 
 
 @memoised
-def _importance(ctx: Context, metric: str | None, repeats: int, groups: Groups | None) -> pd.DataFrame:
+def _importance(ctx: Context, metric: str, repeats: int, groups: Groups | None) -> pd.DataFrame:
     rows = importance_rows(ctx)
     table = ctx.explainer.permutation_importance(
         ctx.X.iloc[rows],
@@ -182,9 +209,9 @@ def unvarying(ctx: Context) -> list[Hashable]:
 
 
 def leading(ctx: Context, most: int) -> list[Hashable]:
-    """The columns that move the prediction, in the order of `importance` or, without targets, of `influence`."""
+    """The columns that move the prediction, in the order of `importance` or, without held-out targets, `influence`."""
     sizes = influence(ctx)
-    order = importance(ctx).index if ctx.has_y else sizes.index
+    order = importance(ctx).index if ctx.has_y and not ctx.out_of_fold else sizes.index
     return order[sizes[order].to_numpy() > 1e-9 * sizes.max()].tolist()[:most]
 
 

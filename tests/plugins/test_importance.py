@@ -2,15 +2,20 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
+from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import reportgen
-from tests import stack
+from reportgen_plugins.importance import exhibits
+from tests import stack, support
+from tests.support import events, halves, normal_table
 
 
 def review(target, *, options=None, year=False, with_y=True):
@@ -119,7 +124,7 @@ def test_the_note_says_that_splits_are_counted_only_if_they_are(measure):
     assert ("counts splits" in notes) == (measure == "split")
 
 
-def test_a_metric_that_the_rows_do_not_give_yields_to_the_loss_and_says_so():
+def test_a_metric_that_the_rows_do_not_give_yields_to_the_default_and_says_so():
     X, y = plain_rows()
 
     def never_selects(rows):
@@ -128,7 +133,7 @@ def test_a_metric_that_the_rows_do_not_give_yields_to_the_loss_and_says_so():
 
     section, _ = only_section(never_selects, X, (y > 10).astype(int), metric="precision")
     assert "no precision" in section["gaps"][0]
-    assert "Shuffling a raises the Brier score" in section["summary"]
+    assert "Shuffling a lowers the AUC" in section["summary"]
 
 
 def test_a_refit_is_scored_like_the_model_in_the_performance_section():
@@ -139,3 +144,49 @@ def test_a_refit_is_scored_like_the_model_in_the_performance_section():
     performance, importance = (section["tables"] for section in report.to_dict()["sections"])
     rmse, clone = performance["metrics"][0], importance["refit"][0]
     assert [clone["score"], clone["low"], clone["high"]] == pytest.approx([rmse["value"], rmse["low"], rmse["high"]])
+
+
+def main_drivers(report):
+    figure = support.section(report, "importance")["figures"].get("drivers", {"data": []})
+    return [row["feature"] for row in figure["data"]]
+
+
+def test_a_class_weighted_booster_of_a_rare_class_ranks_the_true_driver_first(rng):
+    X = normal_table(rng, 16_000, ["arrears", "bill", "last_bill", "age"])
+    growth = X.last_bill.copy()
+    X["last_bill"] = X.bill - 0.3 * growth
+    X_train, X, y_train, y = halves(X, events(rng, -4.2 + X.arrears + 0.3 * growth))
+    model = lightgbm.LGBMClassifier(n_estimators=150, num_leaves=8, class_weight="balanced", verbose=-1, n_jobs=1)
+    model.fit(X_train, y_train)
+    by_auc = permutation_importance(model, X, y, scoring="roc_auc", random_state=0).importances_mean
+    report = reportgen.explain(model, X, y, plugins=["importance"], strict=True)
+    first = support.section(report, "importance")["tables"]["permutation"][0]
+    assert first["feature"] == "arrears" and first["low"] < by_auc[0] < first["high"]
+    assert reportgen.shared.leading(reportgen.Context(model, X, y), 1) == ["arrears"]
+    assert "age" not in main_drivers(report)
+
+
+@pytest.mark.parametrize("out_of_fold", [False, True])
+@pytest.mark.parametrize("signal", [0, 1])
+def test_noise_is_no_main_driver(rng, signal, out_of_fold):
+    X = normal_table(rng, 800, "abcdefgh")
+    y = signal * (X.a + 0.8 * X.b) + rng.normal(0, 1.5, len(X))
+    model = RandomForestRegressor(20, random_state=0)
+    if out_of_fold:
+        X["given"] = cross_val_predict(model, X, y, cv=3)
+        model.fit(X.drop(columns="given"), y)
+        report = reportgen.explain(model, X, y, predictions="given", plugins=["importance"], strict=True)
+        assert "trained on these rows" in support.section(report, "importance")["gaps"][0]
+    else:
+        report = support.fit_and_explain(model, X, y, "importance", strict=True)
+    assert set(main_drivers(report)) == ({"a", "b"} if signal else set())
+
+
+def test_the_key_of_the_beeswarm_says_why_dots_are_grey(rng):
+    X = normal_table(rng, 200, "ab").assign(year=2.0)
+    X_train = X.assign(year=rng.normal(size=200))
+    model = RandomForestRegressor(5, random_state=0).fit(X_train, X_train.sum(axis=1))
+    ctx, ax = reportgen.Context(model, X), Figure().subplots()
+    figure = exhibits.contribution_figure(ctx, 3)
+    figure.draw(ax, figure.data)
+    assert ax.get_legend_handles_labels()[1] == ["low value", "high value", "the same in every row"]

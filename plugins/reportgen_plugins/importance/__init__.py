@@ -45,7 +45,7 @@ class Importance(Plugin):
             findings.summary(ctx, ranking),
             blocks,
             [finding for finding in raised if finding],
-            front=[exhibits.drivers_figure(ctx, ranking)] if ranking.moves_prediction else [],
+            front=[exhibits.drivers_figure(ctx, ranking)] if ranking.drivers else [],
             gaps=findings.gaps(ctx, ranking, wants_refit=self.refit and spare is not None),
             methods=exhibits.METHODS,
             row_level="an unlabelled dot for each sampled row's contributions" if draws_rows else "",

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
+from scipy.special import ndtri
 
 from reportgen import Context, Explainer, shared, stats
 from reportgen.arrays import Floats
-from reportgen.metrics import Metric, Score, choose
+from reportgen.metrics import Metric, Score, choose, mean
 from reportgen.privacy import FEWEST_ROWS
 
 Group = tuple[Hashable, ...]
@@ -22,18 +23,21 @@ _NEGLIGIBLE_ALONE = 0.005
 _MOST_PLAUSIBLE = 0.05  # the interval's upper end, over the loss or the largest importance
 _SWAYS_PREDICTION = 0.03  # of all columns' mean absolute contribution
 _FLAT = 0.05  # of the largest importance
+_FLAT_CONTRIBUTION = 0.15  # of the largest; importance grows with about the square of a contribution
+_DRIVER_ALPHA = 0.025  # one-sided, and shared among the columns
 _FEWEST_TO_ASSOCIATE = 20  # among fewer rows, columns are alike by chance
 _QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """`table` has a row for each column, in the order of permutation importance or, without targets, contribution."""
+    """`table` has a row for each column, in order of permutation importance if `by_shuffling`, else of contribution."""
 
     table: pd.DataFrame
     metric: Metric
     repeats: int
-    n_leaders: int  # the columns before the flat tail
+    by_shuffling: bool  # which takes held-out targets
+    drivers: list[Hashable]  # the columns that are neither slight nor noise, in order
     builtin_measure: str | None  # what the library's own importance measures
     unmeasurable: Metric | None  # the metric that was asked for, if these rows do not give it
 
@@ -42,19 +46,27 @@ class Ranking:
         return bool(self.table["contribution"].any())
 
     @property
-    def first(self) -> Hashable:
-        return self.table["feature"].iloc[0]
+    def by_importance(self) -> pd.DataFrame:
+        return self.table.sort_values("importance", ascending=False, kind="stable")
+
+    @property
+    def most_important(self) -> Hashable:
+        return self.by_importance["feature"].iloc[0]
 
 
 def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking:
-    metric = choose(metric_name, ctx.predicts.metrics)
+    mean_contribution = shared.influence(ctx)
+    usual = shared.importance_metric(ctx) if ctx.has_y else ctx.predicts.loss
+    metric = usual if metric_name is None else choose(metric_name, ctx.predicts.metrics)
     unmeasurable = None
     if ctx.has_y and permutation_importance(ctx, metric, repeats)["importance"].isna().any():
         unmeasurable = metric  # such as the precision of a model that selects no row
-        metric = ctx.predicts.loss
-    mean_contribution = shared.influence(ctx)
+        metric = usual
     builtin = ctx.explainer.builtin_importance()
     table = permutation_importance(ctx, metric, repeats) if ctx.has_y else pd.DataFrame(index=mean_contribution.index)
+    by_shuffling = ctx.has_y and not ctx.out_of_fold
+    if not by_shuffling:
+        table = table.reindex(mean_contribution.index)
     for name, sizes in (("contribution", mean_contribution), ("builtin", builtin)):
         if sizes is not None:
             ranks = sizes[sizes > 0].rank(ascending=False, method="min").astype("Int64")
@@ -63,7 +75,8 @@ def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking
         table=table.rename_axis("feature").reset_index(),
         metric=metric,
         repeats=repeats,
-        n_leaders=_count_before_flat_tail(table) if ctx.has_y else len(table),
+        by_shuffling=by_shuffling,
+        drivers=_drivers_by_shuffling(table) if by_shuffling else _drivers_by_contribution(ctx),
         builtin_measure=None if builtin is None else str(builtin.name),
         unmeasurable=unmeasurable,
     )
@@ -72,14 +85,36 @@ def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking
 def permutation_importance(
     ctx: Context, metric: Metric, repeats: int, groups: tuple[Group, ...] | None = None
 ) -> pd.DataFrame:
-    # The loss goes by None, as in other sections, so that they share the work.
-    return shared.importance(ctx, None if metric.name == ctx.predicts.loss.name else metric.name, repeats, groups)
+    return shared.importance(ctx, metric.name, repeats, groups)
 
 
-def _count_before_flat_tail(table: pd.DataFrame) -> int:
-    """In the tail, each column is small or cannot be told from zero."""
-    stands_out = (table["low"] > 0) & (table["importance"] >= _FLAT * table["importance"].iloc[0])
-    return int(np.flatnonzero(stands_out).max(initial=-1)) + 1
+def _drivers_by_shuffling(table: pd.DataFrame) -> list[Hashable]:
+    """Each other column is small or, allowing for how many the model uses, cannot be told from zero."""
+    importance = table["importance"]
+    n_tested = max(np.count_nonzero(table["error"]), 1)
+    is_clear = importance > ndtri(1 - _DRIVER_ALPHA / n_tested) * table["error"]
+    return table.index[is_clear & (importance >= _FLAT * importance.iloc[0])].tolist()
+
+
+def _drivers_by_contribution(ctx: Context) -> list[Hashable]:
+    sizes = shared.influence(ctx)
+    large = sizes.index[(sizes > 0) & (sizes >= _FLAT_CONTRIBUTION * sizes.max())].tolist()
+    if not (ctx.has_y and ctx.out_of_fold):
+        return large
+    return [name for name in large if _shows_out_of_fold(ctx, name, 1 - 2 * _DRIVER_ALPHA / len(sizes))]
+
+
+def _shows_out_of_fold(ctx: Context, name: Hashable, level: float) -> bool:
+    """What a model has only memorised of a row is missing from that row's out-of-fold prediction.
+
+    So the column's contributions must go with those predictions, and they with the outcomes.
+    """
+    sample = shared.explained(ctx)
+    predicted = shared.predictions(ctx)
+    own = sample.contributions.values[name].to_numpy()
+    pairs = ((own, predicted[sample.rows], ctx.design[sample.rows]), (ctx.observed, predicted, ctx.design))
+    covariances = (mean((a - mean(a, rows).value) * (b - mean(b, rows).value), rows) for a, b, rows in pairs)
+    return all(covariance.interval(level)[0] > 0 for covariance in covariances)
 
 
 def loss_after_losing(ctx: Context, share_of_gain: float) -> float:
@@ -153,15 +188,17 @@ def group_table(ctx: Context, ranking: Ranking, groups: list[Group]) -> pd.DataF
 class Spare:
     columns: Group
     rise: float  # in the loss when they are all shuffled together, as a share of that loss
+    change: float  # the same in the units of the metric
 
 
 def spare_columns(ctx: Context, ranking: Ranking, groups: list[Group]) -> Spare | None:
-    """Always judged by the outcome's loss: a coarse metric such as accuracy misses what a column adds."""
-    if not ctx.has_y or not ranking.n_leaders:
+    """Always judged by the default metric: a coarse one such as accuracy misses what a column adds."""
+    if not ranking.by_shuffling or not ranking.drivers:
         return None
     rows = shared.importance_rows(ctx)
-    metric = ctx.predicts.loss
-    loss = metric(ctx.truth[rows], shared.predictions_all(ctx)[rows], ctx.weights[rows]).value
+    metric = shared.importance_metric(ctx)
+    score = metric(ctx.truth[rows], shared.predictions_all(ctx)[rows], ctx.design[rows]).value
+    loss = 1 - score if metric.higher_is_better else score
     singly = permutation_importance(ctx, metric, ranking.repeats)
 
     def is_negligible(table: pd.DataFrame) -> pd.Series:
@@ -180,13 +217,15 @@ def spare_columns(ctx: Context, ranking: Ranking, groups: list[Group]) -> Spare 
     while spare:
         joint = permutation_importance(ctx, metric, ranking.repeats, (spare,)).iloc[0]
         if joint["importance"] <= HARMLESS_TOGETHER * loss and joint["low"] <= _CLEARLY_HARMFUL * loss:
-            return Spare(spare, joint["importance"] / loss if loss else 0.0)
+            return Spare(spare, joint["importance"] / loss if loss else 0.0, joint["importance"])
         spare = spare[math.ceil(len(spare) / 3) :]  # try again without the most important third
     return None
 
 
 def can_refit(ctx: Context) -> bool:
-    return ctx.has_y_train and hasattr(ctx.model, "get_params")
+    """A clone is fitted on the targets as given, which is not how a model of rates or logs was."""
+    is_plain = ctx.use.exposure is None and ctx.use.offset is None and ctx.use.target_transform is None
+    return is_plain and ctx.has_y_train and hasattr(ctx.model, "get_params")
 
 
 def refit_scores(ctx: Context, spare: Group, metric: Metric) -> tuple[Score, Score]:
@@ -207,5 +246,6 @@ def _score_of_clone(ctx: Context, held_constant: Group, metric: Metric) -> Score
         for frame in (X_train, X):
             frame[name] = values.iloc[np.full(len(frame), position)].set_axis(frame.index)
     refitted = Explainer(clone(ctx.model).fit(ctx.for_model(X_train), ctx.y_train), ctx.for_model(X))
-    decided = refitted.decide(X) if ctx.predicts.is_class else None
-    return metric.score(ctx.truth, refitted.predict_all(X), ctx.weights, decided)
+    follows_model = ctx.predicts.is_class and not ctx.predicts.threshold_is_stated
+    decided = refitted.decide(X) if follows_model else None
+    return metric.score(ctx.truth, refitted.predict_all(X), ctx.design, decided)

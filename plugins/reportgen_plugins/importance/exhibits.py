@@ -14,7 +14,8 @@ from reportgen_plugins.importance import compute, plot
 from reportgen_plugins.importance.compute import Group, Ranking, Spare
 
 METHODS = (
-    "A column's importance is how much the held-out score worsens when its values are shuffled among the rows. The 95% "
+    "A column's permutation importance is how much the score worsens when its values are shuffled among the rows. "
+    "The score is the model's loss, or AUC where a class is rare or its probabilities are too high or low. The 95% "
     "intervals cover both the choice of rows and the shuffles, but not a refit of the model. Shuffling makes up "
     "combinations that may never occur, and columns that say the same thing cover for each other, so those are also "
     "shuffled together. Likeness is Spearman's correlation, or for text the correlation ratio or Cramér's V, among the "
@@ -27,12 +28,13 @@ _COUNTS_SPLITS = ("split", "weight")  # as LightGBM and XGBoost call it
 
 
 def ranking_blocks(ctx: Context, ranking: Ranking, shown: int) -> list[Block]:
-    note = "Lines are 95% intervals." if ctx.has_y else ""
-    if ranking.n_leaders < min(shown, len(ranking.table)):
-        note += " Pale bars are the flat tail of the ranking."
+    note = "Lines are 95% intervals." if ranking.by_shuffling else ""
+    top = ranking.table.head(shown)
+    if not top["feature"].isin(ranking.drivers).all():
+        note += " Pale bars are slight, or cannot be told from noise." if ctx.has_y else " Pale bars are slight."
     caption = "How much the model relies on each column"
     blocks: list[Block] = [
-        _ranking_figure(ctx, ranking, "permutation", shown, caption=caption, note=note),
+        _ranking_figure(ctx, ranking, "permutation", top, caption=caption, note=note.strip()),
         _ranking_table(ctx, ranking, shown),
     ]
     if ctx.has_y and (unvarying := shared.unvarying(ctx)):
@@ -42,8 +44,9 @@ def ranking_blocks(ctx: Context, ranking: Ranking, shown: int) -> list[Block]:
 
 
 def drivers_figure(ctx: Context, ranking: Ranking) -> Figure:
-    caption = "Main drivers, with 95% intervals" if ctx.has_y else "Main drivers"
-    return _ranking_figure(ctx, ranking, "drivers", _MAIN_DRIVERS, caption=caption)
+    caption = "Main drivers, with 95% intervals" if ranking.by_shuffling else "Main drivers"
+    top = ranking.table[ranking.table["feature"].isin(ranking.drivers)].head(_MAIN_DRIVERS)
+    return _ranking_figure(ctx, ranking, "drivers", top, caption=caption)
 
 
 def contribution_figure(ctx: Context, shown: int) -> Figure:
@@ -76,8 +79,12 @@ def redundancy_blocks(ctx: Context, ranking: Ranking, groups: list[Group], limit
 
 
 def spare_blocks(ctx: Context, spare: Spare, caveat: str) -> list[Block]:
-    loss = ctx.predicts.loss.label
-    effect = f"raises the {loss} by {words.percent(spare.rise)}" if spare.rise > 0 else f"does not raise the {loss}"
+    metric = shared.importance_metric(ctx)
+    if metric.higher_is_better:
+        verb, size = "lower", words.number(spare.change, 2)
+    else:
+        verb, size = "raise", words.percent(spare.rise)
+    effect = f"{verb}s the {metric.label} by {size}" if spare.change > 0 else f"does not {verb} the {metric.label}"
     together = words.agree(spare.columns, "", " together")
     return [
         Heading("Columns that could go"),
@@ -93,16 +100,17 @@ def refit_table(metric: Metric, scores: tuple[Score, Score]) -> Table:
     return Table("refit", data, headers=headers, formats=dict.fromkeys(["score", "low", "high"], metric.format))
 
 
-def _ranking_figure(ctx: Context, ranking: Ranking, name: str, most: int, *, caption: str, note: str = "") -> Figure:
-    top = ranking.table.head(most)
-    if ctx.has_y:
+def _ranking_figure(
+    ctx: Context, ranking: Ranking, name: str, top: pd.DataFrame, *, caption: str, note: str = ""
+) -> Figure:
+    if ranking.by_shuffling:
         unit = f" ({ctx.unit})" if ctx.unit and ranking.metric.scale == "amount" else ""
         axis_label = f"{_worsening(ranking.metric)} when the column is shuffled{unit}"
         measures = ["importance", "low", "high"]
-        draw = partial(plot.importance_bars, ctx, axis_label=axis_label, n_leaders=ranking.n_leaders)
+        draw = partial(plot.importance_bars, ctx, axis_label=axis_label, drivers=ranking.drivers)
     else:
         measures = ["contribution"]
-        draw = partial(plot.contribution_bars, ctx)
+        draw = partial(plot.contribution_bars, ctx, drivers=ranking.drivers)
     alt = f"Bars that rank the columns by {measures[0]}, led by {ctx.labels(top['feature'].head(3))}."
     height = charts.height_for(len(top), 0.45)
     return Figure(name, top[["feature", *measures]], draw, alt, height=height, caption=caption, note=note)
@@ -124,7 +132,7 @@ def _ranking_table(ctx: Context, ranking: Ranking, shown: int) -> Table:
         "The ranking, by each measure",
         headers={
             "feature": "Column",
-            "importance": _worsening(ranking.metric),
+            "importance": _worsening(ranking.metric) + (" on training rows" if ctx.out_of_fold else ""),
             "low": "95% from",
             "high": "to",
             "contribution": "Average contribution",
@@ -141,9 +149,14 @@ def _about_measures(ctx: Context, ranking: Ranking) -> str:
     sentences = []
     if ctx.has_y:
         shuffled = words.count(len(shared.importance_rows(ctx)), "row")
-        sentences.append(f"Each column was shuffled {words.count(ranking.repeats, 'time')} among {shuffled}.")
+        times = words.count(ranking.repeats, "time")
+        sentences.append(f"Each column was shuffled {times} among {shuffled} (permutation importance).")
+        if ctx.out_of_fold:
+            sentences.append("The model was trained on them, so that also credits noise that it has memorised.")
+        if ranking.metric.name == shared.importance_metric(ctx).name != ctx.predicts.loss.name:
+            sentences.append("The Brier score would mislead, as a class is rare or its probabilities are off.")
     sampled = words.count(len(shared.explained(ctx).rows), "row")
-    sentences.append(f"A contribution is how far a column moves one prediction, here in {sampled}.")
+    sentences.append(f"A contribution (SHAP value) is how far a column moves one prediction, here in {sampled}.")
     if ctx.predicts.for_class():
         shuffles = "; the shuffles cover all classes" if ctx.has_y else ""
         sentences.append(f"It is to {ctx.outcome}{shuffles}.")
@@ -185,6 +198,8 @@ def _group_table(ctx: Context, ranking: Ranking, groups: list[Group]) -> Table:
 
 
 def _worsening(metric: Metric) -> str:
+    if metric.ideal is not None:
+        return f"Worsening of {metric.label}"
     return f"Fall in {metric.label}" if metric.higher_is_better else f"Rise in {metric.label}"
 
 

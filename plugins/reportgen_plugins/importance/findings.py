@@ -1,6 +1,6 @@
 """What the importance section tells the reviewer: its findings, summary and gaps."""
 
-from reportgen import Context, Finding, words
+from reportgen import Context, Finding, shared, words
 from reportgen_plugins.importance import compute
 from reportgen_plugins.importance.compute import Group, Ranking, Spare
 
@@ -13,13 +13,16 @@ _GROUPS_NAMED = 3
 def dominant(ctx: Context, ranking: Ranking, groups: list[Group]) -> Finding | None:
     if not _is_dominated(ctx, ranking) or _has_stand_ins(ctx, ranking, groups):
         return None
-    largest, runner_up = ranking.table["importance"].head(2)
+    table = ranking.by_importance
+    largest, runner_up = table["importance"].head(2)
     evidence = "matters far more than any other column"
-    if ranking.table["low"].iloc[1] > 0:
-        second = ctx.label(ranking.table["feature"].iloc[1])
+    if table["low"].iloc[1] > 0:
+        second = ctx.label(table["feature"].iloc[1])
         evidence = f"matters {words.number(largest / runner_up, 2)} times as much as the next column, {second}"
+    if ctx.out_of_fold:
+        evidence += ", in the model's fit to its training rows"
     message = (
-        f"{ctx.label(ranking.first)} {evidence}. Check that it is known when the prediction is made, "
+        f"{ctx.label(ranking.most_important)} {evidence}. Check that it is known when the prediction is made, "
         "and that it is not a result of the outcome."
     )
     limit = _DOMINANT_RATIO * max(runner_up, 0)
@@ -27,7 +30,7 @@ def dominant(ctx: Context, ranking: Ranking, groups: list[Group]) -> Finding | N
         "dominant-feature",
         "warning",
         message,
-        [ranking.first],
+        [ranking.most_important],
         evidence="permutation",
         value=largest,
         limit=limit,
@@ -79,34 +82,38 @@ def dominance_caveat(ctx: Context, ranking: Ranking) -> str:
     """A dominant column hides what the others could add."""
     if not _is_dominated(ctx, ranking):
         return ""
-    return f" That holds only while {ctx.label(ranking.first)} stays in the model."
+    return f" That holds only while {ctx.label(ranking.most_important)} stays in the model."
 
 
 def summary(ctx: Context, ranking: Ranking) -> str:
     table, metric = ranking.table, ranking.metric
-    first = ctx.label(ranking.first)
     if not ranking.moves_prediction:
         return "No column changes the prediction for these rows."
-    if not ctx.has_y:
-        size = ctx.show_change(table["contribution"].iloc[0], signed=False)
-        others = table["feature"][table["contribution"] > 0].iloc[1:3]
-        then = f", followed by {ctx.labels(others)}" if len(others) else ""
+    if not ranking.drivers:
+        rows = words.count(ctx.n_rows, "row")
+        if ranking.by_shuffling:
+            return f"On {rows}, no column measurably improves the {metric.label}."
+        return f"On {rows}, the out-of-fold predictions bear out no column's contribution."
+    drivers = table[table["feature"].isin(ranking.drivers)]
+    first, followers = ctx.label(ranking.drivers[0]), drivers.iloc[1:3]
+    if not ranking.by_shuffling:
+        size = ctx.show_change(drivers["contribution"].iloc[0], signed=False)
+        then = f", followed by {ctx.labels(followers['feature'])}" if len(followers) else ""
         return f"{first} moves the prediction most, by {size} on average{then}."
-    if not ranking.n_leaders:
-        return f"On {words.count(ctx.n_rows, 'row')}, no column measurably improves the {metric.label}."
 
-    followers = table.iloc[1 : min(ranking.n_leaders, 3)]
     then = ""
     if len(followers):
-        is_close = table["low"].iloc[0] <= followers["importance"].iloc[-1]
+        is_close = drivers["low"].iloc[0] <= followers["importance"].iloc[-1]
         then = f", {'closely followed' if is_close else 'followed'} by {ctx.labels(followers['feature'])}"
-    verb = "lowers" if metric.higher_is_better else "raises"
+    verb = "lowers" if metric.higher_is_better else "raises" if metric.ideal is None else "worsens"
+    among = "The model" if ranking.drivers[0] == ranking.most_important else "Of the columns that clearly help, it"
     text = (
-        f"The model relies most on {first}{then}. "
-        f"Shuffling {first} {verb} the {metric.label} by {words.number(table['importance'].iloc[0])}."
+        f"{among} relies most on {first}{then}. "
+        f"Shuffling {first} {verb} the {metric.label} by {words.number(drivers['importance'].iloc[0])}."
     )
-    if ranking.n_leaders < len(table):
-        text += f" The ranking flattens off after {ranking.n_leaders:,} of the {len(table):,} columns."
+    if n_others := len(table) - len(drivers):
+        others = f"other {n_others:,} columns are" if n_others > 1 else "one other column is"
+        text += f" The {others} slight, or cannot be told from noise on these rows."
     return text
 
 
@@ -114,27 +121,41 @@ def gaps(ctx: Context, ranking: Ranking, *, wants_refit: bool) -> list[str]:
     unchecked = []
     if not ctx.has_y:
         unchecked.append(f"Without {ctx.outcomes_needed}, columns are ranked by contribution, not by held-out error.")
+    elif ctx.out_of_fold:
+        unchecked.append(
+            "The model was trained on these rows, so columns are ranked by contribution, and none was tested for "
+            "whether it could go."
+        )
     if ranking.unmeasurable:
         unchecked.append(
             f"These rows, as they are or shuffled, give no {ranking.unmeasurable.label}, "
-            f"so columns are ranked by {ranking.metric.label}."
+            f"so shuffles are judged by {ranking.metric.label}."
         )
     if wants_refit and not compute.can_refit(ctx):
-        unchecked.append("A refit needs the training rows, their outcomes, and a model that scikit-learn can clone.")
+        unchecked.append(
+            "A refit needs the training rows, their outcomes, and a model that scikit-learn can clone, "
+            "with no exposure, offset or transformed target."
+        )
     return unchecked
 
 
 def _is_dominated(ctx: Context, ranking: Ranking) -> bool:
     if not ctx.has_y or len(ranking.table) < 2:
         return False
-    first, second = ranking.table.iloc[0], ranking.table.iloc[1]
+    first, second = ranking.by_importance.iloc[0], ranking.by_importance.iloc[1]
     is_clear = first["low"] > _DOMINANT_INTERVAL_RATIO * max(second["high"], 0)
-    return bool(is_clear and first["importance"] >= _DOMINANT_RATIO * second["importance"])
+    is_driver = first["feature"] in ranking.drivers
+    return bool(is_clear and is_driver and first["importance"] >= _DOMINANT_RATIO * second["importance"])
 
 
 def _has_stand_ins(ctx: Context, ranking: Ranking, groups: list[Group]) -> bool:
     """Boosters favour one of several twins. It is no lone pillar if much of the model's gain outlasts its shuffling."""
-    if not any(ranking.first in group for group in groups):
+    if not any(ranking.most_important in group for group in groups):
         return False
-    rise = compute.permutation_importance(ctx, ctx.predicts.loss, ranking.repeats)["importance"][ranking.first]
+    metric = shared.importance_metric(ctx)
+    rise = compute.permutation_importance(ctx, metric, ranking.repeats)["importance"][ranking.most_important]
+    if metric.higher_is_better:  # its gain is over guessing
+        guessing = 0.5 if metric.name == "auc" else 1 / len(ctx.predicts.classes)
+        gain = metric(ctx.truth, shared.predictions_all(ctx), ctx.design).value - guessing
+        return bool(rise < _PILLAR_SHARE_OF_GAIN * gain)
     return bool(compute.loss_after_losing(ctx, 0) + rise < compute.loss_after_losing(ctx, _PILLAR_SHARE_OF_GAIN))

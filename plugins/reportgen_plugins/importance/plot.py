@@ -1,5 +1,8 @@
 """Draws the importance charts."""
 
+from collections.abc import Hashable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from scipy.cluster import hierarchy
 
-from reportgen import Column, Context, charts, shared
+from reportgen import Column, Context, charts, shared, words
 from reportgen.arrays import Floats, Ints
 
 _MIDDLE, _UNRANKED = "#b5609b", "#a3acb6"  # halfway between orange and blue would be grey too
@@ -15,17 +18,15 @@ _SWARM_SLOTS = 80  # across the axis
 _SWARM_REACH = 0.36  # of a row's height, each way
 
 
-def importance_bars(ctx: Context, ax: Axes, data: pd.DataFrame, *, axis_label: str, n_leaders: int) -> None:
-    """The flat tail is pale."""
-    colours = [charts.tint(charts.MAIN) if rank < n_leaders else charts.PALE for rank in data.index]
-    charts.bars(ax, data["importance"], colour=colours)
+def importance_bars(ctx: Context, ax: Axes, data: pd.DataFrame, *, axis_label: str, drivers: list[Hashable]) -> None:
+    charts.bars(ax, data["importance"], colour=_colours(data, drivers, charts.tint(charts.MAIN)))
     charts.label_rows(ax, map(ctx.label, data["feature"]))
     charts.whiskers(ax, data["low"], data["high"])
     ax.set_xlabel(axis_label)
 
 
-def contribution_bars(ctx: Context, ax: Axes, data: pd.DataFrame) -> None:
-    charts.bars(ax, data["contribution"])
+def contribution_bars(ctx: Context, ax: Axes, data: pd.DataFrame, *, drivers: list[Hashable]) -> None:
+    charts.bars(ax, data["contribution"], colour=_colours(data, drivers, charts.MAIN))
     charts.label_rows(ax, map(ctx.label, data["feature"]))
     charts.outcome_axis(ax, "x", ctx, change=True, label="Average size of contribution")
 
@@ -62,6 +63,10 @@ def dendrogram(ax: Axes, linkage: Floats, labels: list[str], limit: float) -> No
     ax.set(xlim=(1.005, -0.01), xlabel="How alike (1: as closely tied as can be; 0: unrelated)")
 
 
+def _colours(data: pd.DataFrame, drivers: list[Hashable], colour: Any) -> list[Any]:
+    return [colour if name in drivers else charts.PALE for name in data["feature"]]
+
+
 def _beeswarm(ctx: Context, ax: Axes, columns: list[Column]) -> None:
     sample = shared.explained(ctx)
     values = sample.contributions.values[[column.name for column in columns]].to_numpy()
@@ -78,7 +83,8 @@ def _beeswarm(ctx: Context, ax: Axes, columns: list[Column]) -> None:
 
     keys = {} if is_unranked.all() else {"low value": charts.CONTRAST, "high value": charts.MAIN}
     if is_unranked.any():
-        keys["text or missing"] = _UNRANKED
+        reasons = dict.fromkeys(reason for column in columns for reason in _why_unranked(column, sample.rows))
+        keys[words.listed(reasons, last="or")] = _UNRANKED
     for label, colour in keys.items():
         ax.plot([], [], "o", color=colour, label=label)
     charts.legend(ax)
@@ -88,6 +94,16 @@ def _crowding(slots: Floats) -> Floats:
     """How many dots share each one's slot, over the most in any."""
     _, places, counts = np.unique(slots, return_inverse=True, return_counts=True)
     return counts[places] / counts.max()
+
+
+def _why_unranked(column: Column, rows: Ints) -> list[str]:
+    if column.kind == "category":
+        return ["text"]
+    if column.private:
+        return ["withheld"]
+    numbers = pd.Series(column.numbers(column.values.iloc[rows]))
+    reasons = {"missing": numbers.isna().any(), "the same in every row": numbers.nunique() == 1}
+    return [reason for reason, applies in reasons.items() if applies]
 
 
 def _scaled_ranks(column: Column, rows: Ints) -> Floats:
