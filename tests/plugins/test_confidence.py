@@ -2,18 +2,21 @@
 
 import warnings
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import GammaRegressor, LinearRegression
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
 from reportgen.conformal import calibrate
 from reportgen_plugins.confidence import Confidence
+from reportgen_plugins.confidence.compute import coverage
+from tests.support import events, normal_table, visible_text
 from tests.zoo import CASES
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -151,7 +154,8 @@ def test_sets_cover_every_class_and_match_a_plain_calculation():
     X, held, y, truth = train_test_split(X, y, train_size=200, random_state=0)
     model = RandomForestClassifier(30, min_samples_leaf=5, random_state=0).fit(X, y)
     chances = model.predict_proba(held)
-    bar = np.sort(chances[np.arange(999), truth[:999]])[99]
+    of_each = [np.sort(chances[:999][truth[:999] == digit, digit]) for digit in range(10)]
+    bar = np.array([own[(len(own) + 1) // 10 - 1] for own in of_each])
     sets = calibrate(reportgen.Context(model, held, truth), np.arange(999)).sets(held)
     np.testing.assert_array_equal(sets, chances >= bar - 1e-12)
     section = review(model, held, truth)[0]
@@ -237,14 +241,99 @@ def test_every_model_of_the_zoo(name):
     assert measured(section) > 0.75 and "interval-undercovers" not in findings
 
 
-@pytest.mark.parametrize(("share", "named"), [(0.06, True), (0.5, False)])
-def test_the_summary_names_a_class_that_the_sets_mostly_miss(share, named):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame({"a": rng.normal(size=3000)})
-    signal = X["a"] + rng.normal(size=3000)
-    y = np.where(signal > signal.quantile(1 - share), "yes", "no")
-    model = RandomForestClassifier(10, min_samples_leaf=50, random_state=0).fit(X[:1500], y[:1500])
-    section, _, _ = review(model, X[1500:], y[1500:])
-    covered = section["tables"]["classes"][0]["covered"]
-    sentence = f"only {covered:.0%} of the {(y[1500:] == 'yes').sum()} rows that are “yes”"
-    assert (sentence in section["summary"]) == ("only" in section["summary"]) == named
+def rare_risk(rows):
+    risk = 1 / (1 + np.exp(4.5 - 1.3 * rows["a"].to_numpy()))
+    return np.column_stack([1 - risk, risk])
+
+
+def test_sets_cover_a_rare_class_and_take_little_room(rng):
+    X = normal_table(rng, 12_000, "ab")
+    section, _, report = review(rare_risk, X, events(rng, 1.3 * X.a - 4.5))
+    assert [row["covered"] for row in section["tables"]["classes"]] == pytest.approx([0.9, 0.9], abs=0.03)
+    assert list(section["tables"]["coverage"][0]) == ["nominal", "measured", "size", "rows"]
+    assert not section["figures"] and "The least sure cases" not in visible_text(report.to_html())
+
+
+@pytest.mark.parametrize("n_events", [17, 18])
+def test_a_class_with_too_few_rows_is_named(rng, n_events):
+    X = normal_table(rng, 500, "ab")
+    summary = review(rare_risk, X, (np.arange(500) < n_events).astype(int))[0]["summary"]
+    assert ("“1” has too few rows" in summary) == (n_events < 18)
+
+
+def test_a_case_does_not_call_a_rare_class_likely(rng):
+    X = normal_table(rng, 4000, "ab")
+    X.loc[0, "a"] = 2.0
+    page = reportgen.case(rare_risk, X, 0, y=events(rng, 1.3 * X.a - 4.5))
+    assert page.to_dict()["certainty"]["classes"] == [1] and page.to_dict()["prediction"] < 0.15
+    assert "usual range for cases whose outcome was “1”" in visible_text(page.to_html())
+
+
+def test_a_mostly_zero_outcome_gets_no_interval_and_the_reason(rng):
+    X = normal_table(rng, 1000, "ab")
+    y = rng.poisson(0.07 * np.exp(0.3 * X.a))
+    model = LinearRegression().fit(X, y)
+    section = review(model, X, y)[0]
+    assert section["status"] == "skipped" and f"{(y == 0).mean():.0%} of the known outcomes" in section["summary"]
+    page = reportgen.case(model, X, 0, y=y)
+    assert page.to_dict()["certainty"]["interval"] is None and "are zero" in visible_text(page.to_html())
+
+
+@pytest.mark.parametrize("kind", ["logs", "gamma", "quantile"])
+def test_skewed_errors_miss_as_often_below_as_above(rng, kind):
+    X = normal_table(rng, 9000, "ab")
+    y = np.exp(3 + 0.5 * X.a + rng.normal(0, 0.7, len(X)))
+    model = {
+        "logs": LinearRegression(),
+        "gamma": GammaRegressor(alpha=0),
+        "quantile": HistGradientBoostingRegressor(loss="quantile", quantile=0.9, max_iter=40, max_depth=3),
+    }[kind].fit(X[:2000], (np.log(y) if kind == "logs" else y)[:2000])
+    use = {"target_transform": "log"} if kind == "logs" else {}
+    ctx = reportgen.Context(model, X, y, config={"use": use})
+    low, high = calibrate(ctx, np.arange(2000, 6000)).interval(X[6000:])
+    assert [(y[6000:] < low).mean(), (y[6000:] > high).mean()] == pytest.approx([0.05, 0.05], abs=0.02)
+    assert measured(review(model, X[2000:], y[2000:], **use)[0]) == pytest.approx(0.9, abs=0.02)
+
+
+def test_intervals_hold_for_small_and_large_exposures_alike(rng):
+    X = normal_table(rng, 8000, "ab").assign(years=rng.choice([0.5, 8.0], 8000))
+    y = rng.poisson(30 * np.exp(0.3 * X.a) * X.years)
+    model = lightgbm.LGBMRegressor(objective="poisson", num_leaves=6, verbose=-1, n_jobs=1)
+    model.fit(X[["a", "b"]], y / X.years, sample_weight=X.years)
+    calibration = calibrate(reportgen.Context(model, X, y, config={"use": {"exposure": "years"}}), np.arange(4000))
+    covered = (y / X.years).between(*calibration.interval(X))[4000:]
+    assert covered.groupby(X.years).mean().tolist() == pytest.approx([0.9, 0.9], abs=0.04)
+    with pytest.raises(reportgen.InputError, match="years"):
+        calibration.interval(X[["a", "b"]])
+    assert measured(review(model, X, y, exposure="years")[0]) == pytest.approx(0.9, abs=0.02)
+    short, long = (
+        np.ptp(reportgen.case(model, X.assign(a=0.0), row, y=y, exposure="years").to_dict()["certainty"]["interval"])
+        for row in (int(X.years.argmin()), int(X.years.argmax()))
+    )
+    assert short > 2 * long
+
+
+def test_an_entity_stays_on_one_side(rng):
+    X = normal_table(rng, 1200, "ab").assign(store=rng.integers(60, size=1200))
+    y = X.a + rng.normal(size=60)[X.store]
+    ctx = reportgen.Context(LinearRegression().fit(X[["a", "b"]], y), X, y, config={"use": {"entity": "store"}})
+    first, second = coverage._random_halves(ctx, np.arange(1200))
+    assert set(X.store[first]).isdisjoint(X.store[second]) and X.store[first].nunique() == 30
+    kept = calibrate(ctx, first).rows
+    assert set(X.store[kept]).isdisjoint(X.store[np.setdiff1d(first, kept)])
+
+
+@pytest.mark.parametrize("has_model", [False, True])
+def test_given_predictions_are_what_is_calibrated(rng, has_model):
+    X = normal_table(rng, 2000, "ab")
+    y = 2 * X.a + rng.normal(size=2000)
+    model = RandomForestRegressor(10, random_state=0).fit(X, y) if has_model else None
+    section = review(model, X.assign(given=2 * X.a), y, predictions="given")[0]
+    assert section["tables"]["coverage"][1]["size"] == pytest.approx(2 * 1.645, rel=0.1)
+
+
+def test_coverage_that_dips_and_recovers_is_said_to(rng):
+    X = normal_table(rng, 3200, "ab").assign(day=np.arange(3200))
+    y = X.a + rng.normal(size=3200) * np.where(X.day.between(2000, 2600), 5, np.where(X.day > 2600, 0.8, 1))
+    message = review(first_column, X, y, time="day")[1]["interval-undercovers"]["message"]
+    assert "dipped" in message and "was back at" in message

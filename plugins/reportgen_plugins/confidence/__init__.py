@@ -1,11 +1,12 @@
 """How sure is the model, and where not?"""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import pandas as pd
 from pydantic import Field
 
-from reportgen import Block, Context, Plugin, Section, Skip, Text, hookimpl, words
+from reportgen import Block, Context, Plugin, Section, Skip, Table, Text, hookimpl, words
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.confidence import findings
 from reportgen_plugins.confidence.compute import breakdowns, coverage
@@ -28,7 +29,7 @@ class Confidence(Plugin):
     def section(self, ctx: Context) -> Section:
         assessment = coverage.assess(ctx, self.level) if ctx.has_y else coverage.assess_doubt_alone(ctx, self.level)
         if assessment is None:
-            raise Skip(f"This model has no spread across trees, and intervals need {ctx.outcomes_needed}.")
+            raise Skip(f"There is no spread across trees to go by, and intervals need {ctx.outcomes_needed}.")
         bands = breakdowns.by_doubt(assessment) if assessment.doubt_varies and ctx.has_y else pd.DataFrame()
         groups = breakdowns.by_group(ctx, assessment, self.columns) if assessment.doubt_varies else None
         standout = findings.standout_group(assessment, groups)
@@ -36,21 +37,33 @@ class Confidence(Plugin):
         cautious = coverage.cautious_estimates(ctx, assessment, lower=too_high_hurts)
         n_cases = min(self.cases, len(assessment.rows)) if assessment.doubt_varies and ctx.row_level else 0
 
-        blocks: list[Block] = [*figures.overview(ctx, assessment, bands)]
+        undercovers = findings.undercovers(ctx, assessment)
+        raised = [undercovers, findings.low_confidence_group(ctx, assessment, standout)]
+
+        # For two classes, sets add little to the probability, so most tables are for the record alone.
+        is_brief = ctx.has_y and len(ctx.predicts.classes) == 2
+        blocks: list[Block] = []
+        if not is_brief:
+            blocks += figures.overview(ctx, assessment, bands)
+        elif undercovers:
+            blocks += figures.lasting(ctx, assessment)
         if assessment.bounded:
-            blocks.append(Text(prose.about_doubt(ctx, assessment, bands)))
+            blocks.append(Text(prose.about_sets(assessment) if is_brief else prose.about_doubt(ctx, assessment, bands)))
+
+        def add(table: Table, *, is_evidence: bool) -> None:
+            blocks.append(replace(table, most=0) if is_brief and not is_evidence else table)
+
         if ctx.has_y:
-            blocks.append(tables.coverage(ctx, assessment))
+            add(tables.coverage(ctx, assessment), is_evidence=undercovers is not None or not assessment.bounded)
         if assessment.sets is not None and assessment.bounded:
             blocks.append(tables.classes(ctx, assessment))
         if groups is not None:
-            blocks.append(tables.groups(ctx, assessment, groups))
+            add(tables.groups(ctx, assessment, groups, 3 if is_brief else 6), is_evidence=standout is not None)
         if n_cases:
-            blocks.append(tables.cases(ctx, assessment, cautious, n_cases))
+            add(tables.cases(ctx, assessment, cautious, n_cases), is_evidence=False)
         if cautious is not None and len(cautious) >= FEWEST_ROWS:
             blocks.append(Text(prose.about_caution(ctx, assessment, cautious, lower=too_high_hurts)))
 
-        raised = [findings.undercovers(ctx, assessment), findings.low_confidence_group(ctx, assessment, standout)]
         of_cases = "predictions and outcomes" if ctx.has_y else "predictions"
         return Section(
             findings.summary(ctx, assessment, standout),

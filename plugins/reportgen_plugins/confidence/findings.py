@@ -1,21 +1,17 @@
 """The findings of the confidence section, and its summary."""
 
-import math
-
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from reportgen import Context, Finding, words
+from reportgen import Column, Context, Finding, words
 from reportgen.columns import OTHER
-from reportgen_plugins.confidence.compute.breakdowns import by_class
+from reportgen_plugins.confidence.compute.breakdowns import by_class, by_period
 from reportgen_plugins.confidence.compute.coverage import Assessment
-from reportgen_plugins.confidence.exhibits.prose import DOUBT
+from reportgen_plugins.confidence.exhibits.prose import DOUBT, at_mean_exposure
 
 _TOLERANCE = 0.03  # coverage this near to the nominal level counts as right
 _SHORTFALL_ALPHA = 0.003
 _CLASS_FAR_SHORT = 0.15
-_CLASS_STANDARD_ERRORS = 3
 _FEWEST_IN_GROUP = 20
 _GROUP_ALPHA = 0.01  # shared among all the groups
 _WIDER_RATIO = 1.5
@@ -27,8 +23,8 @@ def undercovers(ctx: Context, assessment: Assessment) -> Finding | None:
         return None
     message = (
         f"{words.percent(assessment.level)} {_kind(ctx)}s calibrated on earlier rows held only "
-        f"{words.percent(assessment.measured)} of {words.count(len(assessment.rows), 'later outcome')}: "
-        f"errors grew as {ctx.time.label} advanced. "
+        f"{words.percent(assessment.measured)} of {words.count(len(assessment.rows), 'later outcome')}"
+        f"{_course(ctx.time, assessment)}. "
         "Do not quote them for the future. Retrain or recalibrate on recent rows, and keep checking."
     )
     return Finding(
@@ -42,6 +38,18 @@ def undercovers(ctx: Context, assessment: Assessment) -> Finding | None:
     )
 
 
+def _course(time: Column, assessment: Assessment) -> str:
+    """What the chart of coverage by period shows."""
+    covered = by_period(time, assessment)["covered"]
+    if len(covered) < 2:
+        return ""
+    least, last = words.percent(covered.min()), covered.iloc[-1]
+    if last >= assessment.level - _TOLERANCE:
+        return f": coverage dipped to {least}, and was back at {words.percent(last)} in the last period of {time.label}"
+    most = words.percent(covered.max())
+    return f": from {least} to {most} by period of {time.label}, and {words.percent(last)} in the last"
+
+
 def standout_group(assessment: Assessment, groups: pd.DataFrame | None) -> pd.Series | None:
     """The first group that is much, and clearly, less sure than the other rows, with the `limit` that it passed."""
     if groups is None:
@@ -51,7 +59,7 @@ def standout_group(assessment: Assessment, groups: pd.DataFrame | None) -> pd.Se
         limit = _WIDER_RATIO * elsewhere
     else:  # at least twice as far above a single class
         limit = elsewhere + np.maximum(_MORE_CLASSES, elsewhere - 1)
-    is_clear = groups["uncertainty"] - elsewhere > ndtri(1 - _GROUP_ALPHA / len(groups)) * groups["gap_error"]
+    is_clear = np.array([gap.interval(1 - 2 * _GROUP_ALPHA / len(groups))[0] > 0 for gap in groups["gap"]])
     can_be_named = (groups["rows"] >= _FEWEST_IN_GROUP) & (groups["group"] != OTHER)
     standouts = groups.assign(limit=limit)[(groups["uncertainty"] >= limit) & is_clear & can_be_named]
     return standouts.iloc[0] if len(standouts) else None
@@ -96,16 +104,16 @@ def summary(ctx: Context, assessment: Assessment, standout: pd.Series | None) ->
             f"{words.count(len(rows), 'row')}, which cannot be checked without {ctx.outcomes_needed}.{where}"
         )
     if not assessment.bounded:
-        return _too_few_rows(ctx, assessment.level)
+        return _too_few_rows(ctx, assessment)
     if ctx.predicts.is_class:
         size = f"name a single class for {words.percent(assessment.mean(rows['size'] == 1))} of rows"
     else:
-        size = f"are {ctx.show(assessment.mean(rows['size']))} wide on average"
+        size = f"are {ctx.show(assessment.mean(rows['size']))} wide on average{at_mean_exposure(ctx)}"
     measured_rows = words.count(len(rows), "later row" if assessment.split_by_time else "row")
     return (
         f"Its {words.percent(assessment.level)} {_kind(ctx)}s {size}, and held the outcome in "
         f"{words.percent(assessment.measured, 1)} of {measured_rows} that did not calibrate them"
-        f"{_verdict(assessment)}.{_least_covered_class(ctx, assessment)}{where}"
+        f"{_verdict(assessment)}.{_on_classes(ctx, assessment)}{where}"
     )
 
 
@@ -114,17 +122,19 @@ def _falls_short_over_time(assessment: Assessment) -> bool:
         assessment.split_by_time
         and assessment.bounded
         and assessment.measured < assessment.level - _TOLERANCE
-        and assessment.shortfall_p_value < _SHORTFALL_ALPHA
+        and assessment.shortfall_p_value() < _SHORTFALL_ALPHA
     )
 
 
-def _too_few_rows(ctx: Context, level: float) -> str:
-    needed = 2 * math.ceil(round(level / (1 - level), 9))
-    uneven = ", about equal in weight and spread over time" if ctx.n_rows >= needed else ""
+def _too_few_rows(ctx: Context, assessment: Assessment) -> str:
+    level, needed = assessment.level, 2 * assessment.rows_needed
+    of_class = " of one class" if ctx.predicts.is_class else ""
+    spread_over = "time" if ctx.design.entities is None or assessment.split_by_time else "entities"
+    uneven = f", about equal in weight and spread over {spread_over}" if ctx.n_rows >= needed else ""
     safe_answer = "a set of every class" if ctx.predicts.is_class else "an unbounded interval"
     return (
         f"It cannot be told from {words.count(ctx.n_rows, 'row')}: a {words.percent(level)} {_kind(ctx)} takes at "
-        f"least {needed} to calibrate and check{uneven}. With fewer, the only safe answer is {safe_answer}."
+        f"least {needed}{of_class} to calibrate and check{uneven}. With fewer, the only safe answer is {safe_answer}."
     )
 
 
@@ -138,15 +148,24 @@ def _verdict(assessment: Assessment) -> str:
     return ", which is short of the promise, though with this many rows that may be chance"
 
 
-def _least_covered_class(ctx: Context, assessment: Assessment) -> str:
-    """A promise kept on average can hide a class for which it is far from kept."""
-    if assessment.sets is None or (classes := by_class(ctx, assessment)).empty:
+def _on_classes(ctx: Context, assessment: Assessment) -> str:
+    """The promise is made for each class, so any for which it is empty or broken is named."""
+    if assessment.sets is None:
         return ""
-    label, n_rows, covered = classes.iloc[0][["class", "rows", "covered"]]
-    standard_error = math.sqrt(assessment.level * (1 - assessment.level) / n_rows)
-    if assessment.level - covered < max(_CLASS_FAR_SHORT, _CLASS_STANDARD_ERRORS * standard_error):
-        return ""
-    return f" They held it in only {words.percent(covered)} of the {words.count(n_rows, 'row')} that are “{label}”."
+    text = ""
+    if too_few := [f"“{ctx.class_names[position]}”" for position in assessment.always_in_set]:
+        them = words.agree(too_few, "it", "them")
+        text += (
+            f" {words.listed(too_few, 5)} {words.agree(too_few, 'has', 'have')} too few rows to calibrate "
+            f"({assessment.rows_needed} in each half), so the sets cannot rule {them} out."
+        )
+    classes = by_class(ctx, assessment)
+    for position, label, n_rows, covered in classes.head(1)[["class", "rows", "covered"]].itertuples():
+        p_value = assessment.shortfall_p_value(ctx.truth[assessment.rows.index] == position)
+        if assessment.level - covered >= _CLASS_FAR_SHORT and p_value < _SHORTFALL_ALPHA:
+            rows = words.count(n_rows, "row")
+            text += f" They held the outcome in only {words.percent(covered)} of the {rows} that are “{label}”."
+    return text
 
 
 def _kind(ctx: Context) -> str:

@@ -128,12 +128,8 @@ class Script:
             low, high = map(self._ctx.show, sure.interval)
             sentences.append(f"The true value is likely to lie between {low} and {high}.")
             sentences.append(f"Such ranges hold about {_OFTEN}, {basis}.")
-        elif sure.classes:
-            likely = words.listed(map(_quoted, sure.classes), last="or")
-            sentences.append(f"The outcome {'is likely to' if len(sure.classes) == 1 else 'could well'} be {likely}.")
-            sentences.append(f"Over all cases, such statements hold about {_OFTEN}, {basis}.")
         elif sure.classes is not None:
-            sentences.append(f"The model is less sure here than usual: no outcome is likely enough to name, {basis}.")
+            sentences += self._resemblance(sure.classes, basis)
         elif sure.rows is not None:
             sentences.append("Too few other cases have a known outcome to say how far off the model may be.")
         elif sure.unjudged:
@@ -148,6 +144,23 @@ class Script:
         elif sure.spread is not None:
             sentences.append("The model is an average of many trees, and here they all agree.")
         return " ".join(sentences)
+
+    def _resemblance(self, classes: tuple[Any, ...], basis: str) -> list[str]:
+        """A rare class can be alone in the set and still be unlikely, so nothing is said to be likely."""
+        scarce = self._facts.certainty.scarce
+        if usual := [_quoted(label) for label in classes if label not in scarce]:
+            verdict = f"is in the usual range for cases whose outcome was {words.listed(usual, last='or')}"
+        else:
+            verdict = f"is outside the usual range for every {'common ' if scarce else ''}outcome"
+        sentences = [
+            f"The model's answer {verdict}.",
+            f"Each outcome's range holds its own cases about {_OFTEN}, {basis}.",
+        ]
+        if scarce:
+            sentences.append(f"Too few of them were {words.listed(map(_quoted, scarce), last='or')} to rule that out.")
+        if usual:
+            sentences.append("A rare outcome can still be unlikely within its range.")
+        return sentences
 
     def unusual(self) -> dict[Hashable, str]:
         return {name: f"{self._ctx.label(name)} {fault}" for name, fault in self._facts.experience.unusual.items()}

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from reportgen import Column, Context, metrics, shared, stats
-from reportgen.arrays import Bools, Floats
+from reportgen import Column, Context, shared, stats
+from reportgen.arrays import Floats
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.confidence.compute.coverage import Assessment
 
@@ -27,7 +26,8 @@ def doubt_predicts_error(assessment: Assessment) -> bool:
     ranks = assessment.rows[["doubt", "error"]].rank()
     if ranks.nunique().min() < 2:
         return False
-    return bool(ranks.corr().iloc[0, 1] * np.sqrt(len(ranks) - 1) > ndtri(1 - _CORRELATION_ALPHA))
+    covariance = assessment.estimate((ranks - ranks.mean()).prod(axis=1))
+    return covariance.interval(1 - 2 * _CORRELATION_ALPHA)[0] > 0
 
 
 def by_period(time: Column, assessment: Assessment) -> pd.DataFrame:
@@ -49,13 +49,14 @@ def by_group(ctx: Context, assessment: Assessment, most_columns: int) -> pd.Data
     """Every group of every column looked at, the least sure first. None if there is nothing to compare.
 
     `uncertainty` is the mean size of its intervals or sets, or without outcomes its mean doubt. `elsewhere` is the
-    same for all other rows, and `gap_error` the standard error of the difference.
+    same for all other rows, and `gap` the estimate of the difference.
     """
     rows = assessment.rows
     uncertainty = rows.get("size", rows["doubt"]).to_numpy(float)
     if assessment.sets is not None:  # an empty set leaves the class open, as a set of two does
         uncertainty = np.where(uncertainty == 0, 2, uncertainty)
-    columns = map(ctx.column, dict.fromkeys([*ctx.groups, *shared.leading(ctx, most_columns)]))
+    leading = shared.leading(ctx, most_columns) if ctx.has_model else []
+    columns = map(ctx.column, dict.fromkeys([*ctx.groups, *leading]))
     nameable = [column for column in columns if not (column.private or column.identifier)]
     tables = [table for column in nameable if len(table := _groups_of(column, assessment, uncertainty))]
     if not tables or not np.ptp(uncertainty):
@@ -71,23 +72,20 @@ def _groups_of(column: Column, assessment: Assessment, uncertainty: Floats) -> p
     measures = [name for name in ("spread", "doubt", "size", "open", "covered") if name in rows]
     table = _means(assessment, codes, measures)
     table = table[(table.index >= 0) & (table["rows"] <= len(rows) - FEWEST_ROWS)].copy()
-    compared = [_against_rest(uncertainty, rows["weight"].to_numpy(), codes == code) for code in table.index]
-    table[["uncertainty", "elsewhere", "gap_error"]] = np.reshape(compared, (-1, 3))
+    sides = [[assessment.estimate(uncertainty, is_in) for is_in in (codes == at, codes != at)] for at in table.index]
+    table["uncertainty"] = [inside.value for inside, _ in sides]
+    table["elsewhere"] = [outside.value for _, outside in sides]
+    table["gap"] = [inside - outside for inside, outside in sides]
     table.insert(0, "group", groups.categories[table.index])
     table.insert(0, "feature", pd.Series([column.name] * len(table), table.index, object))
     return table
 
 
-def _against_rest(values: Floats, weights: Floats, is_inside: Bools) -> tuple[float, float, float]:
-    inside = metrics.mean(values, weights * is_inside)
-    outside = metrics.mean(values, weights * ~is_inside)
-    return inside.value, outside.value, (inside - outside).error
-
-
 def _means(assessment: Assessment, codes: np.ndarray, names: list[str]) -> pd.DataFrame:
-    """For each code with five rows or more, their count and the weighted mean of the named columns."""
+    """For each code with five rows or entities or more, their count and the weighted mean of the named columns."""
     distinct, places, counts = np.unique(codes, return_inverse=True, return_counts=True)
     weights = assessment.rows["weight"].to_numpy()
     totals = np.bincount(places, weights)
     means = {name: np.bincount(places, weights * assessment.rows[name].to_numpy()) / totals for name in names}
-    return pd.DataFrame({"rows": counts, **means}, distinct)[counts >= FEWEST_ROWS].copy()
+    units = np.array([assessment.design[places == place].units for place in range(len(distinct))])
+    return pd.DataFrame({"rows": counts, **means}, distinct)[units >= FEWEST_ROWS].copy()

@@ -8,7 +8,7 @@ import pandas as pd
 from reportgen import Context, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.conformal import Basis, Calibration, calibrate
-from reportgen.metrics import effective_rows
+from reportgen.metrics import Design, Estimate, effective_rows, mean
 
 _MOST_ROWS = 20_000
 _USUAL_LEVELS = (0.8, 0.9, 0.95)
@@ -21,17 +21,21 @@ class Assessment:
 
     always `weight` and `doubt` (the scale of its interval, or the chance given to classes other than the likeliest);
     for a forest `spread`; with outcomes `error`, `covered` and `size`, and either `low` and `high`, or `open`
-    (whether its set is other than a single class).
+    (whether its set is other than a single class). `doubt`, `error` and `size` are for a row of the mean exposure.
     """
 
     rows: pd.DataFrame
     basis: Basis
     level: float
+    design: Design  # of those rows, without their exposure
     coverage: pd.DataFrame | None = None  # by nominal level
     sets: Bools | None = None  # rows by classes
     split_by_time: bool = False  # whether earlier rows calibrated and later ones were measured
     n_calibrating: float = 0  # the effective number of rows in a calibration
     bounded: bool = True  # False if they are too few for the level
+    rows_needed: int = 0  # for a calibration to be bounded
+    two_tailed: bool = False
+    always_in_set: tuple[int, ...] = ()  # the classes with too few rows to calibrate
 
     def mean(self, values: pd.Series | Floats | Bools) -> float:
         return float(np.average(values, weights=self.rows["weight"]))
@@ -44,14 +48,24 @@ class Assessment:
     def doubt_varies(self) -> bool:
         return self.bounded and self.basis != "constant" and self.rows["doubt"].nunique() > 1
 
-    @property
-    def shortfall_p_value(self) -> float:
-        """Of so many misses. Both halves are samples, so by chance alone their number is beta-binomial."""
+    def estimate(self, values: pd.Series | Floats, among: Bools | None = None) -> Estimate:
+        return mean(np.asarray(values, float), self.design if among is None else self.design * among)
+
+    def shortfall_p_value(self, among: Bools | None = None) -> float:
+        """Of so many misses. Both halves are samples, so by chance alone their number is beta-binomial.
+
+        Rows of one entity that miss together count for fewer, by the design effect.
+        """
         from scipy.stats import betabinom
 
-        n_measured = round(effective_rows(self.rows["weight"].to_numpy()))
-        misses = round(n_measured * (1 - self.measured))
-        ranks = self.n_calibrating + 1  # that a new row's score can take
+        covered = self.estimate(self.rows["covered"], among)
+        unclustered = np.square(covered.influence).sum()
+        design_effect = max(covered.error**2 / unclustered, 1) if unclustered else 1
+        weights = self.design.weights
+        counted = weights if among is None else weights * among
+        n_measured = round(effective_rows(counted) / design_effect)
+        misses = round(n_measured * (1 - covered.value))
+        ranks = self.n_calibrating * counted.sum() / weights.sum() / design_effect + 1  # that a new score can take
         return float(betabinom.sf(misses - 1, n_measured, (1 - self.level) * ranks, self.level * ranks))
 
 
@@ -69,38 +83,44 @@ def assess(ctx: Context, level: float) -> Assessment:
     answer = _sets if ctx.predicts.is_class else _intervals
     by_fold = [answer(ctx, fitted, rows, levels) for fitted, rows in folds]
     by_level = {nominal: pd.concat([fold[nominal] for fold in by_fold]) for nominal in levels}
-    weights = ctx.weights[by_level[level].index]
+    design = _by_row(ctx, by_level[level].index.to_numpy())
     coverage = pd.DataFrame(
         {
             "nominal": nominal,
-            "measured": np.average(answers["covered"], weights=weights),
-            "size": np.average(answers["size"], weights=weights),
+            "measured": np.average(answers["covered"], weights=design.weights),
+            "size": np.average(answers["size"], weights=design.weights),
             "rows": len(answers),
         }
         for nominal, answers in by_level.items()
     )
-    sets = None
+    sets, always_in_set = None, []
     if ctx.predicts.is_class:
         sets = np.vstack([fitted.among(shared.predictions_all(ctx)[rows], level) for fitted, rows in folds])
+        always_in_set = np.flatnonzero(np.isinf([fitted.cutoffs(level) for fitted, _ in folds]).any(axis=0)).tolist()
     return Assessment(
-        rows=_with_spread(ctx, by_level[level].assign(weight=weights)),
+        rows=_with_spread(ctx, by_level[level].assign(weight=design.weights)),
         basis=calibration.basis,
         level=level,
+        design=design,
         coverage=coverage,
         sets=sets,
         split_by_time=by_time is not None,
         n_calibrating=effective_rows(calibration.weights),
-        bounded=all(np.isfinite(fitted.cutoff(level)) for fitted, _ in folds),
+        bounded=all(fitted.is_bounded(level) for fitted, _ in folds),
+        rows_needed=calibration.rows_needed(level),
+        two_tailed=calibration.two_tailed,
+        always_in_set=tuple(always_in_set),
     )
 
 
 def assess_doubt_alone(ctx: Context, level: float) -> Assessment | None:
     """What the model says of its doubt, without outcomes. None for a regression that has no spread."""
     rows = ctx.sample("confidence", _MOST_ROWS)
-    table = _with_spread(ctx, pd.DataFrame({"weight": ctx.weights[rows]}, rows))
+    design = _by_row(ctx, rows)
+    table = _with_spread(ctx, pd.DataFrame({"weight": design.weights}, rows))
     if ctx.predicts.is_class:
-        return Assessment(table.assign(doubt=_doubt(shared.predictions_all(ctx)[rows])), "probability", level)
-    return Assessment(table.assign(doubt=table["spread"]), "spread", level) if "spread" in table else None
+        return Assessment(table.assign(doubt=_doubt(shared.predictions_all(ctx)[rows])), "probability", level, design)
+    return Assessment(table.assign(doubt=table["spread"]), "spread", level, design) if "spread" in table else None
 
 
 def cautious_estimates(ctx: Context, assessment: Assessment, *, lower: bool) -> pd.Series | None:
@@ -119,15 +139,25 @@ def likeliest_class(probabilities: Floats) -> Ints:
     return probabilities.round(12).argmax(axis=1)
 
 
+def _by_row(ctx: Context, rows: Ints) -> Design:
+    """Coverage is a share of rows, whatever their exposure."""
+    design = ctx.design[rows]
+    return Design(design.row_weights, design.entities)
+
+
 def _intervals(ctx: Context, calibration: Calibration, rows: Ints, levels: list[float]) -> dict[float, pd.DataFrame]:
     truth, predicted = ctx.truth[rows], shared.predictions_all(ctx)[rows]
     scales = calibration.scale(ctx.X.iloc[rows], predicted)
-    common = pd.DataFrame({"doubt": scales, "error": np.abs(truth - predicted)}, rows)
+    exposure = ctx.design[rows].exposure
+    usual = 1.0 if ctx.design.exposure is None else float(ctx.design.exposure.mean())
+    errors = np.abs(truth - predicted) * np.sqrt(1 if exposure is None else exposure / usual)
+    common = pd.DataFrame({"doubt": scales / np.sqrt(usual), "error": errors}, rows)
     by_level = {}
     for level in levels:
-        low, high = calibration.around(predicted, scales, level)
+        low, high = calibration.around(predicted, scales, level, exposure)
+        ends = calibration.around(predicted, scales / np.sqrt(usual), level)
         # The room that is left for rounding is no width, so that a model with no errors has none.
-        width = np.where(np.isclose(low, high, rtol=1e-11, atol=0), 0, high - low)
+        width = np.where(np.isclose(*ends, rtol=1e-11, atol=0), 0, ends[1] - ends[0])
         by_level[level] = common.assign(low=low, high=high, covered=(low <= truth) & (truth <= high), size=width)
     return by_level
 
@@ -150,7 +180,7 @@ def _doubt(probabilities: Floats) -> Floats:
 
 def _with_spread(ctx: Context, table: pd.DataFrame) -> pd.DataFrame:
     """Among many classes, the spread of the explained one says nothing of the others."""
-    if not ctx.explainer.capabilities.spread or len(ctx.predicts.classes) > 2:
+    if not ctx.explainer.capabilities.spread or ctx.out_of_fold or len(ctx.predicts.classes) > 2:
         return table
     return table.assign(spread=ctx.explainer.tree_spread(ctx.X.iloc[table.index]))
 
@@ -168,5 +198,14 @@ def _halves_by_time(ctx: Context, rows: Ints) -> tuple[Ints, Ints] | None:
 
 
 def _random_halves(ctx: Context, rows: Ints) -> tuple[Ints, Ints]:
-    larger, smaller = np.array_split(ctx.rng("confidence halves").permutation(rows), 2)
+    """An entity stays on one side. Without entities, each class is halved."""
+    rng, entities = ctx.rng("confidence halves"), ctx.design[rows].entities
+    if entities is not None:
+        is_first = rng.permutation(len(np.unique(entities)))[np.unique(entities, return_inverse=True)[1]] % 2 == 1
+        return rows[is_first], rows[~is_first]
+    rows = rng.permutation(rows)
+    if ctx.predicts.is_class:
+        rows = rows[np.argsort(ctx.truth[rows], kind="stable")]
+        return rows[1::2], rows[::2]
+    larger, smaller = np.array_split(rows, 2)
     return smaller, larger

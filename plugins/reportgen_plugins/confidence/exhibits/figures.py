@@ -9,7 +9,7 @@ from reportgen import Column, Context, Figure, words
 from reportgen_plugins.confidence import plot
 from reportgen_plugins.confidence.compute import breakdowns
 from reportgen_plugins.confidence.compute.coverage import Assessment
-from reportgen_plugins.confidence.exhibits.prose import DOUBT, in_units
+from reportgen_plugins.confidence.exhibits.prose import DOUBT, in_units, mean_error
 
 _HEIGHT = 1.9
 _LARGEST_SET = 5
@@ -20,19 +20,25 @@ _SHARE_ON_AXIS = 0.99
 def overview(ctx: Context, assessment: Assessment, bands: pd.DataFrame) -> list[Figure]:
     """Error against doubt, and beside it coverage over time or else how the answers vary in size."""
     figures = [_error_by_doubt(ctx, assessment, bands)] if len(bands) > 1 else []
-    if ctx.time is not None and not ctx.time.private and assessment.split_by_time and assessment.bounded:
-        periods = breakdowns.by_period(ctx.time, assessment)
-        if len(periods) > 1:
-            return [*figures, _coverage_by_period(ctx.time, assessment, periods)]
+    if over_time := lasting(ctx, assessment):
+        return [*figures, *over_time]
     if assessment.doubt_varies and len(assessment.rows) >= _FEWEST_FOR_HISTOGRAM:
         figures.append(_histogram(ctx, assessment) if assessment.sets is None else _set_sizes(assessment))
     return figures
 
 
+def lasting(ctx: Context, assessment: Assessment) -> list[Figure]:
+    """Coverage over time, if it was measured."""
+    if ctx.time is None or ctx.time.private or not (assessment.split_by_time and assessment.bounded):
+        return []
+    periods = breakdowns.by_period(ctx.time, assessment)
+    return [_coverage_by_period(ctx.time, assessment, periods)] if len(periods) > 1 else []
+
+
 def _error_by_doubt(ctx: Context, assessment: Assessment, bands: pd.DataFrame) -> Figure:
     doubt = DOUBT[assessment.basis]
     is_class = ctx.predicts.is_class
-    error = "Likeliest class is wrong" if is_class else in_units(ctx, "Mean error")
+    error = "Likeliest class is wrong" if is_class else in_units(ctx, words.capital(mean_error(ctx)))
     return Figure(
         "error_by_doubt",
         bands,
@@ -70,7 +76,7 @@ def _set_sizes(assessment: Assessment) -> Figure:
         partial(plot.set_sizes, labels=labels[: len(shares)]),
         "Bars of the share of rows by the number of classes in their set.",
         caption=f"How large are the {words.percent(assessment.level)} sets?",
-        note="A set is empty if no class reaches the calibrated bar.",
+        note="A set is empty if no class reaches its calibrated bar.",
         height=_HEIGHT,
         across=2,
     )

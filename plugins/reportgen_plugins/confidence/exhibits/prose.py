@@ -13,13 +13,22 @@ DOUBT = {
     "probability": "stated chance of being wrong",
 }
 METHODS = (
-    "Intervals and sets are split conformal: half of the held-out rows calibrate them and the other half, the later "
-    "one if there is a time column, measures them. An interval is the prediction plus or minus a multiple of the row's "
-    "spread across trees, which has a floor, or of an estimate of its difficulty; a set holds each class whose "
-    "probability reaches a calibrated bar. Coverage is an average over rows like the calibrating ones, and is not "
-    "promised for one row, group or class. It does not hold if the data change, or if the model was trained on these "
-    "rows."
+    "Intervals and sets are split conformal: half of the rows calibrate them and the other half, the later one if "
+    "there is a time column, measures them. An interval reaches from the prediction by a multiple of the row's spread "
+    "across trees, which has a floor, or of an estimate of its difficulty; a set holds each class whose probability "
+    "reaches a bar calibrated on that class's own rows. Coverage is an average over rows like the calibrating ones, "
+    "and is not promised for one row or group. It does not hold if the data change, or if the predictions come from a "
+    "model that was trained on these rows."
 )
+
+
+def at_mean_exposure(ctx: Context) -> str:
+    return "" if ctx.design.exposure is None else " at the mean exposure"
+
+
+def mean_error(ctx: Context) -> str:
+    """A quantile is not meant to hit the outcome."""
+    return "mean error" if ctx.predicts.aims_at_mean else "mean gap to the outcome"
 
 
 def in_units(ctx: Context, text: str) -> str:
@@ -28,10 +37,16 @@ def in_units(ctx: Context, text: str) -> str:
 
 def about_doubt(ctx: Context, assessment: Assessment, bands: pd.DataFrame) -> str:
     """What makes one row less sure than another, and whether that goes with larger errors."""
-    sentences = [*_about_sets(assessment), _about_basis(ctx, assessment)]
+    sentences = [_about_basis(ctx, assessment)]
+    if assessment.sets is not None:
+        sentences.insert(0, about_sets(assessment))
+    if assessment.two_tailed:
+        sentences.append("The two ends are calibrated apart, so the prediction need not be an interval's centre.")
+    if ctx.has_y and ctx.design.exposure is not None and not ctx.predicts.is_class:
+        sentences.append("Less exposure widens an interval; widths and errors are given at the mean exposure.")
     if len(bands) > 1:
         surest, least_sure = bands["error"].iloc[[0, -1]]
-        what = "the likeliest class is wrong for" if ctx.predicts.is_class else "the mean error is"
+        what = "the likeliest class is wrong for" if ctx.predicts.is_class else f"the {mean_error(ctx)} is"
         show = words.percent if ctx.predicts.is_class else ctx.show
         rises = least_sure > surest and doubt_predicts_error(assessment)
         verdict = "does predict" if rises else "does not clearly predict"
@@ -68,17 +83,15 @@ def about_caution(ctx: Context, assessment: Assessment, cautious: pd.Series, *, 
     return f"{text}, and {words.percent(assessment.mean(is_safe))} of outcomes were at or {side} it."
 
 
-def _about_sets(assessment: Assessment) -> list[str]:
-    if assessment.sets is None:
-        return []
-    often = f"in {words.percent(assessment.level)} of rows"
-    sentences = [f"A prediction set is a row's short list of classes, meant to hold the true one {often}."]
-    right = 1 - assessment.mean(assessment.rows["error"])
-    if right > assessment.level and (assessment.rows["size"] == 0).any():
-        sentences.append(
-            f"The likeliest class alone is right for {words.percent(right)}, so the least sure rows get an empty set."
-        )
-    return sentences
+def about_sets(assessment: Assessment) -> str:
+    text = (
+        "A prediction set is a row's short list of classes, meant to hold the true one for "
+        f"{words.percent(assessment.level)} of the rows of each class. So a rare class can be in a set, even alone, "
+        "and still be unlikely."
+    )
+    if (assessment.rows["size"] == 0).any():
+        text += " A row whose probabilities are usual for no class gets an empty set."
+    return text
 
 
 def _about_basis(ctx: Context, assessment: Assessment) -> str:
@@ -92,12 +105,16 @@ def _about_basis(ctx: Context, assessment: Assessment) -> str:
     elif assessment.basis == "difficulty":
         instead = "Intervals are scaled instead by an estimate of difficulty: the error expected for such a row"
     else:
-        instead = "There are too few rows or errors to estimate each row's difficulty, so intervals are not scaled"
+        instead = "There are too few rows or errors to estimate each row's difficulty"
     return f"{_why_not_spread(ctx)}. {instead}."
 
 
 def _why_not_spread(ctx: Context) -> str:
     explainer = ctx.explainer
+    if not ctx.has_model:
+        return "Only predictions were given, so there is no spread across trees"
+    if explainer.capabilities.spread and ctx.out_of_fold:
+        return "The trees were trained on these rows, so their spread here is no guide"
     if explainer.capabilities.spread and ctx.predicts.is_class:
         return "A classifier's spread across trees mostly restates its probabilities"
     if explainer.capabilities.spread:

@@ -20,6 +20,8 @@ def coverage(ctx: Context, assessment: Assessment) -> Table:
         else "Each half of the rows, drawn at random, was measured with a calibration on the other. "
         "That tests the method, and not whether the future will be like these rows."
     )
+    if ctx.design.entities is not None and not assessment.split_by_time:
+        how += " Each entity's rows are in one half."
     if assessment.basis == "difficulty" and not assessment.split_by_time:
         how += " The rows that taught the estimate of difficulty are not measured."
     headers = {"nominal": "Promised", "measured": "Covered", "size": _size_heading(ctx), "rows": "Rows measured"}
@@ -27,7 +29,7 @@ def coverage(ctx: Context, assessment: Assessment) -> Table:
     return Table("coverage", assessment.coverage, "Coverage", headers=headers, formats=formats, note=how)
 
 
-def groups(ctx: Context, assessment: Assessment, by_group: pd.DataFrame) -> Table:
+def groups(ctx: Context, assessment: Assessment, by_group: pd.DataFrame, most: int) -> Table:
     rows = assessment.rows
     headers = {"feature": "Column", "group": "Group", "rows": "Rows", "spread": in_units(ctx, "Spread")}
     if ctx.has_y:
@@ -45,7 +47,7 @@ def groups(ctx: Context, assessment: Assessment, by_group: pd.DataFrame) -> Tabl
     data = by_group.filter(headers)
     if ctx.predicts.is_class:  # their spread only restates the probability
         del headers["spread"]
-    return Table("groups", data, "The least sure groups", headers=headers, formats=_formats(ctx), most=6, note=note)
+    return Table("groups", data, "The least sure groups", headers=headers, formats=_formats(ctx), most=most, note=note)
 
 
 def classes(ctx: Context, assessment: Assessment) -> Table:
@@ -56,7 +58,7 @@ def classes(ctx: Context, assessment: Assessment) -> Table:
         headers={"class": "Class", "rows": "Rows", "size": _size_heading(ctx), "covered": "Covered"},
         formats=_formats(ctx),
         most=4,
-        note="A rare or hard class can be covered far less often. Classes under five rows are left out.",
+        note="Each class is calibrated on its own rows. Those too small to show are left out.",
     )
 
 
