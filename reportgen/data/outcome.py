@@ -17,6 +17,8 @@ from reportgen.metrics import Metric, decided, metrics_for, squared_errors
 
 Task = Literal["regression", "binary", "multiclass"]
 
+_TINY = 1e-12
+
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome(ABC):
@@ -72,6 +74,10 @@ class Outcome(ABC):
 
     def row_losses(self, truth: Floats | Ints, predicted: Floats) -> Floats:
         return squared_errors(truth, predicted)
+
+    def residuals(self, observed: Floats, predicted: Floats) -> Floats:
+        """Errors on the scale on which the model was fitted: they average zero where it is right."""
+        return observed - predicted
 
     @abstractmethod
     def loss_from(self, mean_row_loss: float) -> float:
@@ -169,6 +175,14 @@ class Amount(Outcome):
     fitted_in_logs: bool = False  # so it gives a typical outcome, which is below the mean
     fitted_to_median: bool = False
 
+    def residuals(self, observed: Floats, predicted: Floats) -> Floats:
+        if self.fitted_to_median:
+            return np.sign(observed - predicted)
+        if not self.fitted_in_logs:
+            return observed - predicted
+        shift = 0 if observed.min() > 0 and predicted.min() > 0 else 1  # as log1p allows for zeros
+        return np.log(np.maximum(observed + shift, _TINY)) - np.log(np.maximum(predicted + shift, _TINY))
+
     def selected(self, predicted: Floats, decided: Ints | None = None) -> Bools:
         assert self.threshold is not None
         return predicted < self.threshold if self.adverse == "low" else predicted >= self.threshold
@@ -229,6 +243,10 @@ class TweedieMean(Amount):
     def row_losses(self, truth: Floats | Ints, predicted: Floats) -> Floats:
         return unit_deviances(truth, predicted, self.power)
 
+    def residuals(self, observed: Floats, predicted: Floats) -> Floats:
+        """The slope of the deviance along a log link."""
+        return (observed - predicted) / np.maximum(predicted, _TINY) ** (self.power - 1)
+
     def loss_from(self, mean_row_loss: float) -> float:
         """Row losses are per unit of exposure and the deviance is per row, so this is for rows of the mean exposure."""
         return float(mean_row_loss * self.mean_exposure ** (2 - self.power))
@@ -248,6 +266,9 @@ class Quantile(Amount):
 
     def row_losses(self, truth: Floats | Ints, predicted: Floats) -> Floats:
         return pinball_losses(truth, predicted, self.level)
+
+    def residuals(self, observed: Floats, predicted: Floats) -> Floats:
+        return self.level - (observed <= predicted).astype(float)
 
     def loss_from(self, mean_row_loss: float) -> float:
         return float(mean_row_loss)

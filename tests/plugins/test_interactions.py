@@ -15,7 +15,7 @@ from xgboost import XGBClassifier, XGBRegressor
 import reportgen
 from reportgen import Context, Explainer, Figure
 from reportgen_plugins.interactions import Interactions
-from reportgen_plugins.interactions.compute.pairs import clustered_t
+from reportgen_plugins.interactions.compute.pairs import PartialDependences, clustered_t
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -236,3 +236,35 @@ def test_of_two_cycles_the_chart_takes_the_one_that_interacts():
     chart = review(model, with_timestamps())[0].blocks[0]
     assert "when (weekday)" in chart.alt
     assert {"Saturday", "Sunday"} & {*chart.data["line"], *chart.data["value"]}
+
+
+def confirmation(model, X, y, **use):
+    ctx = Context(model, X, y, config={"use": use})
+    dependences = PartialDependences(ctx, np.arange(len(X)))
+    return dependences.residual_t(dependences.pairs(1)[0])
+
+
+def test_the_chance_effects_of_a_few_entities_confirm_nothing():
+    rng = np.random.default_rng(0)
+    stores = inputs(12).assign(store=np.arange(12))
+    X = stores.loc[np.repeat(stores.index, 15)].reset_index(drop=True)
+    outcomes = [X.a + X.b + rng.normal(size=12)[X.store] for _ in range(20)]
+    assert max(confirmation(planted, X, y) for y in outcomes) > 3.5
+    assert max(confirmation(planted, X, y, entity="store") for y in outcomes) < 3.5
+
+
+def test_the_outcomes_of_training_rows_confirm_nothing():
+    X = inputs()
+    y = planted(X, 0.25)
+
+    def model(rows):
+        return planted(rows, 0.25)
+
+    assert review(model, X, y)[1]["reading"][0] == "confirmed"
+    assert review(model, X.assign(given=y), y, config={"use": {"predictions": "given"}})[1]["reading"][0] == "modest"
+
+
+def test_a_model_fitted_in_logs_is_confirmed_through_long_tailed_noise():
+    X = inputs(200)
+    logs = planted(X, 0.5) + np.random.default_rng(1).normal(size=200)
+    assert confirmation(lambda rows: planted(rows, 0.5), X, np.exp(logs), target_transform="log") > 3.5

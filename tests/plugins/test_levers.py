@@ -176,3 +176,28 @@ def test_a_pair_is_judged_on_the_finite_values():
     rows = X.assign(size=X["size"].mask(X.index < 10, np.inf), plan=np.where(X["size"] > 50, "basic", X["plan"]))
     report = run([GOLD], lambda rows: sales(rows.assign(size=rows["size"].clip(upper=100))), rows)[0]
     assert report.findings[0]["features"] == ["plan", "size"]
+
+
+def test_a_rate_is_worth_as_much_as_the_exposure_that_it_runs_over():
+    rows = X.assign(years=np.where(X["young"], 0.1, 1.0))
+    found = run([CUT], rows=rows, given={"exposure": "years"}, worth=1.5)[2]["effects"].loc["cut"]
+    gain = sales(X.assign(price=X["price"] - 1)) - sales(X)
+    assert found["effect"] == pytest.approx(np.average(gain, weights=rows["years"]))
+    assert found["net"] == pytest.approx((1.5 * gain * rows["years"] - 5).mean())
+    assert run([GOLD], rows=rows, given={"exposure": "years"})[2]["effects"].loc["gold", "changed"] == pytest.approx(
+        (X["plan"] == "basic").mean()
+    )
+
+
+def test_the_share_that_the_cut_off_selects_is_given_before_and_after():
+    _, summary, tables = run([CUT], given={"threshold": 400, "adverse": "low"})
+    after = (sales(X.assign(price=X["price"] - 1)) < 400).mean()
+    assert tables["effects"].loc["cut", "selected"] == pytest.approx(after)
+    assert f"select {after:.1%} of rows, against {(sales(X) < 400).mean():.1%}" in summary
+
+
+def test_copies_of_an_entity_do_not_narrow_the_interval():
+    once = X.head(60).assign(store=np.arange(60))
+    expected = run([CUT], rows=once)[2]["effects"].loc["cut", "margin"]
+    found = run([CUT], rows=pd.concat([once] * 10, ignore_index=True), given={"entity": "store"})[2]["effects"]
+    assert found.loc["cut", "margin"] == pytest.approx(expected, rel=0.05)

@@ -6,6 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
+from tests.support import normal_table, visible_text
 from tests.zoo import CASES
 
 pytestmark = pytest.mark.filterwarnings("ignore:Skipping features")
@@ -111,3 +112,34 @@ def test_a_timestamp_is_given_by_the_parts_that_the_model_reads(effect, n_rows, 
     expected = X["when"][3].strftime(label)
     assert {step["feature"]: step["value"] for step in section["tables"]["row_3"]}["when"] == expected
     assert f"when = {expected} " in section["figures"]["row_3"]["alt"]
+
+
+def as_used(model, X, y, **use):
+    report = reportgen.explain(model, X, y, plugins=["waterfall"], strict=True, **use)
+    cases = pd.DataFrame(report.to_dict()["sections"][0]["tables"]["cases"]).set_index("case")
+    return cases.assign(row=[int(name.split()[1]) for name in cases["row"]]), visible_text(report.to_html())
+
+
+def test_the_worst_miss_is_by_deviance_and_not_the_tiniest_exposure(rng):
+    X, claims = normal_table(rng, 200, "ab").assign(years=1.0), np.zeros(200)
+    X.loc[3, "years"], claims[3], claims[7] = 0.01, 1, 6
+    cases, _ = as_used(lambda rows: 0.1 * np.exp(0.1 * rows.a), X, claims, exposure="years")
+    assert cases.loc["worst miss", "row"] == 7
+
+
+def test_out_of_fold_the_miss_is_theirs_and_the_bars_are_the_models(rng):
+    X = normal_table(rng, 200, "ab")
+    given = np.where(X.index == 9, 50, -X.a)
+    model = DecisionTreeRegressor(random_state=0).fit(X, X.a)
+    cases, text = as_used(model, X.assign(given=given), X.a, predictions="given")
+    assert cases.loc["worst miss", "row"] == 9 and "out of fold, the prediction is 50" in text
+    np.testing.assert_allclose(cases["prediction"], X.a[cases["row"]], atol=1e-6)
+    assert cases.loc["high", "prediction"] > 1 > -1 > cases.loc["low", "prediction"]
+
+
+@pytest.mark.parametrize(("adverse", "side"), [("high", "at or above"), ("low", "below")])
+def test_each_case_is_put_on_its_side_of_the_cut_off(rng, adverse, side):
+    X = normal_table(rng, 200, "ab")
+    cases, text = as_used(lambda rows: rows.a, X, X.a + X.b, threshold=1, adverse=adverse)
+    assert (cases["selected"] == ((cases["prediction"] >= 1) == (adverse == "high"))).all()
+    assert f"{side} the cut-off, so selected" in text and f"{side} the cut-off, so not" not in text

@@ -41,7 +41,8 @@ def reading_of(ctx: Context, dependences: PartialDependences, pair: Pair, strong
         return "uncertain"
     if is_large and dependences.split_half_share(pair) >= strong / 2:
         return "strong"
-    if is_material and not is_within_allowance and ctx.has_y and dependences.residual_t(pair) > _CONFIRMING_T:
+    is_held_out = ctx.has_y and not ctx.out_of_fold  # outcomes confirm whatever a model has memorised of them
+    if is_material and not is_within_allowance and is_held_out and dependences.residual_t(pair) > _CONFIRMING_T:
         return "confirmed"
     if is_large:
         return "uncertain"

@@ -101,7 +101,8 @@ def targeting(ctx: Context, appraisal: Appraisal) -> Iterator[Block]:
         measure, verb = "Gain", "helps"
         unit, factor = ctx.predicts.change_unit, ctx.predicts.change_factor
     show = _signed_format(amounts, factor)
-    label = _with_unit(f"{measure} per row", unit)
+    is_rate = ctx.design.exposure is not None and not appraisal.goal.is_priced
+    label = _with_unit(f"{measure} per {'unit of exposure' if is_rate else 'row'}", unit)
     yield Table(
         "targeting",
         data,
@@ -131,13 +132,16 @@ def targeting(ctx: Context, appraisal: Appraisal) -> Iterator[Block]:
 def methods(ctx: Context, appraisal: Appraisal) -> str:
     worth = appraisal.goal.worth
     valued = ""
+    units = "rows" if ctx.design.entities is None else "entities"
     if worth is not None:
         unit = "one outcome" if ctx.predicts.is_class else f"a unit of {ctx.predicts.target}"
+        if ctx.design.exposure is not None:
+            unit += ", over one unit of exposure,"
         amount = f"{worth:,.10g} {appraisal.goal.currency}".strip()
         valued = f" Net value takes {unit} as worth {amount}, less the cost of each row changed."
     return (
         f"Each action is made in {words.count(len(appraisal.simulation.rows), 'row')}, with all other columns left as "
-        "they are, and the predictions are compared row by row; the intervals are Student's, over rows."
+        f"they are, and the predictions are compared row by row; the intervals are Student's, over {units}."
         f"{valued} Columns that would move with a lever in real life do not move here. A row is beyond the data if "
         f"it gets a value outside the range or the levels of the {reference_rows(ctx)}, or a pair of common values "
         "that never occur together there."
@@ -146,11 +150,13 @@ def methods(ctx: Context, appraisal: Appraisal) -> str:
 
 def _effect_row(appraisal: Appraisal, action: Action) -> dict[str, Any]:
     simulation = appraisal.simulation
-    effect, net = simulation.mean(action.effect), simulation.mean(action.net)
+    effect, net = simulation.mean_rate(action.effect), simulation.mean(action.net)
     row = {"action": action.name, "changed": simulation.average(action.changed), "effect": effect.value}
     row |= {"low": effect.low, "high": effect.high, "cost": simulation.average(action.cost)}
     if appraisal.goal.is_priced:
         row |= {"net": net.value, "net_low": net.low, "net_high": net.high}
+    if action.selected is not None:
+        row["selected"] = simulation.average(action.selected)
     return row | {"beyond": appraisal.share_beyond_data(action)}
 
 
@@ -188,6 +194,12 @@ def _effects_table(ctx: Context, appraisal: Appraisal, effects: pd.DataFrame) ->
         "Figures are per row, over all rows. “Beyond data” is the share of the changed rows that get a value, "
         f"or a pair of values, not found in the {reference_rows(ctx)}."
     )
+    if ctx.design.exposure is not None:
+        note += " The effect is per unit of exposure, and any net value is over each row's whole exposure."
+    if (selected := appraisal.simulation.selected) is not None:
+        headers["selected"] = "Then selected"
+        formats["selected"] = lambda share: words.percent(share, 1)
+        note += f" If nothing is done, the cut-off selects {words.percent(appraisal.simulation.average(selected), 1)}."
     headers["beyond"] = "Beyond data"
     return Table("effects", data, headers=headers, formats=formats, most=_MOST_SHOWN, note=note)
 

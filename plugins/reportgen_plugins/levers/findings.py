@@ -18,6 +18,12 @@ def summary(ctx: Context, appraisal: Appraisal) -> str:
     if not appraisal.targeted_net(best):
         return f"By the model, no change {verb} {ctx.predicts.phrase} by enough to cover its cost in any of these rows."
     sentences = [_on_acting_everywhere(ctx, appraisal, best)]
+    if appraisal.simulation.selected is not None and best.selected is not None:
+        before, after = (
+            words.percent(appraisal.simulation.average(rows), 1)
+            for rows in (appraisal.simulation.selected, best.selected)
+        )
+        sentences.append(f"The cut-off would then select {after} of rows, against {before} if nothing is done.")
     if (best.net < 0).any():
         sentences.append(_on_targeting(ctx, appraisal, best))
     if _goes_beyond_data(appraisal, best):
@@ -73,7 +79,7 @@ def _goes_beyond_data(appraisal: Appraisal, action: Action) -> bool:
 
 
 def _on_acting_everywhere(ctx: Context, appraisal: Appraisal, action: Action) -> str:
-    effect = appraisal.simulation.average(action.effect)
+    effect = appraisal.simulation.mean_rate(action.effect).value
     text = (
         f"By the model, “{action.name}” has the most to offer: made wherever it applies, it "
         f"{'raises' if effect > 0 else 'lowers'} {ctx.predicts.phrase} by "

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context, Contributions, InputError, shared, words
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
+from reportgen.metrics import Design
 from reportgen.privacy import FEWEST_ROWS
 
 Method = Literal["shapley", "path"]
@@ -35,16 +36,52 @@ class ExplainedCase:
         return self.steps[self.steps["feature"].notna()]
 
 
+@shared.memoised
+def _own_outputs(ctx: Context) -> Floats:
+    return ctx.explainer.predict_all(ctx.X) if ctx.out_of_fold else shared.predictions_all(ctx)
+
+
+def own_predictions(ctx: Context) -> Floats:
+    """The model's own, which the bars add up to, even where errors are measured out of fold."""
+    outputs = _own_outputs(ctx)
+    return outputs if outputs.ndim == 1 else outputs[:, ctx.predicts.index]
+
+
+@shared.memoised
+def own_decisions(ctx: Context) -> Ints | None:
+    """A classifier's, by the cut-off in use."""
+    if not ctx.predicts.is_class:
+        return None
+    if not ctx.out_of_fold:
+        return shared.decisions(ctx)
+    return ctx.predicts.decide(_own_outputs(ctx)) if ctx.predicts.threshold_is_stated else ctx.explainer.decide(ctx.X)
+
+
+def is_selected(ctx: Context, position: int) -> bool:
+    return bool(ctx.predicts.selected(_own_outputs(ctx), own_decisions(ctx))[position])
+
+
+def _worst_miss(ctx: Context) -> int:
+    """The row that adds most to the loss. Among classes, only the explained one counts."""
+    predicted = shared.predictions(ctx)
+    if ctx.predicts.is_class:
+        losses = np.square(predicted - ctx.observed)
+    else:
+        losses = ctx.predicts.row_losses(ctx.truth, predicted)
+    weighted = losses * ctx.weights
+    return int(np.argmax(weighted >= weighted.max() * (1 - 1e-10)))  # the first of any that tie
+
+
 def default_cases(ctx: Context) -> dict[int, str]:
     """The kind of case at each chosen position. No two quantiles show the same prediction."""
-    predicted = shared.predictions(ctx)
-    worst = {int(np.abs(predicted - ctx.observed).round(10).argmax()): "worst miss"} if ctx.has_y else {}
+    predicted, weights = own_predictions(ctx), ctx.design.row_weights
+    worst = {_worst_miss(ctx): "worst miss"} if ctx.has_y else {}
     ascending = np.argsort(predicted.round(10), kind="stable")
     if ctx.n_rows > 1:
         ascending = ascending[~np.isin(ascending, list(worst))]
     cases: dict[int, str] = {}
     for kind, (rows, level) in _quantiles_to_show(ctx, ascending).items():
-        position = int(rows[np.searchsorted(np.cumsum(ctx.weights[rows]) / ctx.weights[rows].sum(), level)])
+        position = int(rows[np.searchsorted(np.cumsum(weights[rows]) / weights[rows].sum(), level)])
         if all(predicted[position] != predicted[other] for other in cases):
             cases[position] = kind
     return cases | worst
@@ -96,11 +133,11 @@ def _quantiles_to_show(ctx: Context, ascending: Ints) -> dict[str, tuple[Ints, f
     quantiles = {"typical": (ascending, _TYPICAL), "high": (ascending, _HIGH), "low": (ascending, _LOW)}
     if not ctx.predicts.is_class:
         return quantiles
-    if len(ctx.predicts.classes) > 2:
-        of_the_class = ascending[shared.decisions(ctx)[ascending] == ctx.predicts.index]
+    if len(ctx.predicts.classes) > 2 and (decided := own_decisions(ctx)) is not None:
+        of_the_class = ascending[decided[ascending] == ctx.predicts.index]
         if len(of_the_class):
             return quantiles | {"typical": (of_the_class, _TYPICAL), "high": (of_the_class, _HIGH)}
-    rate = float(np.average(shared.predictions(ctx), weights=ctx.weights))
+    rate = float(np.average(own_predictions(ctx), weights=ctx.weights))
     return quantiles | {"high": (ascending, max(_HIGH, _HIGHEST - rate / 2))}
 
 
@@ -121,11 +158,11 @@ def _steps(ctx: Context, position: int, by_column: pd.DataFrame, bars: int) -> p
 def _value_label(ctx: Context, name: Hashable, position: int) -> str:
     column = ctx.column(name)
     if column.kind == "date" and not column.private and pd.notna(column.values.iloc[position]):
-        return _date_label(column, shared.date_reading(ctx, name), position)
+        return _date_label(column, shared.date_reading(ctx, name), position, ctx.design)
     return column.show_case(position)
 
 
-def _date_label(column: Column, reading: shared.DateReading, position: int) -> str:
+def _date_label(column: Column, reading: shared.DateReading, position: int, design: Design) -> str:
     """The parts of a date that the model reads, the weightiest first: "17:00 to 17:59, a Monday".
 
     A further part is given only if five rows share all that are, and the day never stands beside the month.
@@ -144,7 +181,7 @@ def _date_label(column: Column, reading: shared.DateReading, position: int) -> s
     for name, label, places in parts:
         is_day_or_month = name in ("day", "month", "calendar")
         still_alike = is_alike & (places == places[position])
-        if labels and (still_alike.sum() < FEWEST_ROWS or (is_day_or_month and has_day_or_month)):
+        if labels and (design[still_alike].units < FEWEST_ROWS or (is_day_or_month and has_day_or_month)):
             continue
         labels.append(label)
         is_alike = still_alike

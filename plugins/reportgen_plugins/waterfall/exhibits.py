@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen import Block, Context, Contributions, Figure, Table, shared
+from reportgen import Block, Context, Contributions, Figure, Table, shared, words
 from reportgen_plugins.waterfall import plot
-from reportgen_plugins.waterfall.compute import ExplainedCase
+from reportgen_plugins.waterfall.compute import ExplainedCase, is_selected, own_decisions
 
 _TITLES = {
     "typical": "A typical prediction",
@@ -21,6 +21,7 @@ _HEADERS = {
     "case": "Case",
     "row": "Row",
     "prediction": "Prediction",
+    "selected": "Selected",
     "outcome": "Outcome",
     "main_reason": "Largest push",
     "push": "By",
@@ -42,6 +43,8 @@ def overview(ctx: Context, contributions: Contributions, cases: Sequence[Explain
     elif contributions.error is not None:
         note += ", and its sampling error"
     note += ". Rows count from 0." if ctx.config.privacy.case_label is None else "."
+    if ctx.out_of_fold and any(case.kind == "worst miss" for case in cases):
+        note += " Predictions are the model's own; the worst miss is that of the out-of-fold ones."
     data = pd.DataFrame([_overview_row(ctx, case, contributions.base) for case in cases])
     return Table("cases", data, headers=_HEADERS, formats=formats, most=len(cases), note=note)
 
@@ -67,14 +70,16 @@ def waterfall(ctx: Context, contributions: Contributions, case: ExplainedCase) -
 
 def methods(ctx: Context, contributions: Contributions) -> str:
     sentences = [
-        "A Shapley value is a column's effect on the prediction, averaged over the orders in which the columns could "
+        "A Shapley (SHAP) value is a column's effect on the prediction, averaged over the orders in which the columns "
+        "could "
         "become known."
     ]
     subject = "They"
     if ctx.explainer.capabilities.paths:
         subject = "Both"
         sentences.append(
-            "A path contribution follows the row down each tree, and credits the column of each split on the way."
+            "A path contribution (the tree interpreter) follows the row down each tree, and credits the column of each "
+            "split on the way."
         )
     if contributions.error is not None:
         sentences.append("Here the orders are sampled: the values add up, and each has a standard error.")
@@ -94,6 +99,8 @@ def _overview_row(ctx: Context, case: ExplainedCase, base: float) -> dict[str, A
         "start": base,
         "prediction": case.prediction,
     }
+    if ctx.predicts.threshold_is_stated:
+        row["selected"] = is_selected(ctx, case.position)
     if ctx.has_y:
         row["outcome"] = _outcome(ctx, case.position)
     if case.reasons.empty:
@@ -113,13 +120,30 @@ def _on_prediction(ctx: Context, case: ExplainedCase) -> str:
     predicts = ctx.predicts
     subject = f"probability of “{ctx.explained_class}”" if predicts.is_class else "prediction"
     text = f"The {subject} is {predicts.show(case.prediction)}"
-    if len(predicts.classes) > 2:
-        text += f", the model decides on “{ctx.class_names[shared.decisions(ctx)[case.position]]}”"
+    if predicts.threshold_is_stated:
+        text += f" ({_side_of_cut_off(ctx, case)})"
+    if len(predicts.classes) > 2 and (decided := own_decisions(ctx)) is not None:
+        decides = "the decision is" if predicts.threshold_is_stated else "the model decides on"
+        text += f", {decides} “{ctx.class_names[decided[case.position]]}”"
     if ctx.has_y:
         outcome = _outcome(ctx, case.position)
         shown = f"“{outcome}”" if isinstance(outcome, str) else predicts.show_case(outcome)
         text += f", and the outcome was {shown}"
+        if ctx.design.exposure is not None:
+            text += f", as a rate over an exposure of {words.number(ctx.design.exposure[case.position], 2)}"
+    if ctx.out_of_fold:
+        given = predicts.show(shared.predictions(ctx)[case.position])
+        text += f". The model was trained on this row; out of fold, the {subject} is {given}"
     return f"{text}."
+
+
+def _side_of_cut_off(ctx: Context, case: ExplainedCase) -> str:
+    selected = is_selected(ctx, case.position)
+    side = "below" if selected == (ctx.predicts.adverse == "low" and not ctx.predicts.is_class) else "at or above"
+    whose = ""
+    if ctx.predicts.is_class and ctx.predicts.selected_class != ctx.predicts.index:
+        whose = f"that of “{ctx.class_names[ctx.predicts.selected_class]}” is "
+    return f"{whose}{side} the cut-off, so {'selected' if selected else 'not selected'}"
 
 
 def _on_reasons(ctx: Context, case: ExplainedCase) -> str:

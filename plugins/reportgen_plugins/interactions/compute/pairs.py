@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtr
 
 from reportgen import Context, Interaction, shared, stats
 from reportgen.arrays import Floats, Ints
@@ -66,6 +68,7 @@ class PartialDependences:
         self._surfaces: dict[tuple[Hashable, Hashable], Surface | None] = {}
         self.n_rows = len(positions)
         self.distinct_rows = len(np.unique(positions))
+        self._clusters = positions if ctx.design.entities is None else ctx.design.entities[positions]
 
     @property
     def prediction_varies(self) -> bool:
@@ -100,23 +103,31 @@ class PartialDependences:
 
     def split_half_share(self, pair: Pair) -> float:
         """The pair's share in whichever half of the rows gives less. A few odd rows cannot raise it."""
-        middle = self.n_rows // 2
-        halves = self._rows.iloc[:middle], self._rows.iloc[middle:]
+        is_first = np.arange(self.n_rows) < self.n_rows // 2
+        if self._ctx.design.entities is not None and len(np.unique(self._clusters)) > 1:
+            is_first = pd.factorize(self._clusters)[0] % 2 == 0
+        halves = self._rows.iloc[is_first], self._rows.iloc[~is_first]
         return min(self._ctx.explainer.interaction(half, pair.first, pair.second).share for half in halves)
 
     def residual_t(self, pair: Pair) -> float:
-        """The t statistic for the slope, on this interaction, of the residuals of the model without it."""
+        """The t statistic for the slope, on this interaction, of the residuals of the model without it.
+
+        With entities, it is the normal deviate that is as unlikely as that t.
+        """
         first, second = self._dependence(pair.first), self._dependence(pair.second)
         interaction = self._dependence(pair.first, pair.second) - first - second
         predicted_without = self._predictions_without(interaction)
-        residuals = self._ctx.observed[self._positions] - predicted_without
+        residuals = self._ctx.predicts.residuals(self._ctx.observed[self._positions], predicted_without)
         # Residuals that only follow the separate effects, or a probability's bend near 0 and 1, are no evidence.
         powers = (1, 2, 3) if self._ctx.predicts.is_class else (1,)
         trends = [(sums - sums.mean()) ** power for sums in (predicted_without, first + second) for power in powers]
         controls = np.column_stack([np.ones(self.n_rows), first, *trends])
         both = np.column_stack([interaction, residuals])
         interaction, residuals = (both - controls @ np.linalg.lstsq(controls, both, rcond=None)[0]).T
-        return clustered_t(interaction, residuals, clusters=self._positions)
+        t = clustered_t(interaction, residuals, self._clusters)
+        if self._ctx.design.entities is None:
+            return t
+        return float(-ndtri(stdtr(max(len(np.unique(self._clusters)) - 1, 1), -t)))
 
     @cached_property
     def _raw(self) -> Floats:

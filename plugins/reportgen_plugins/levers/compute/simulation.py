@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, InputError, rules, shared, stats
+from reportgen import Context, InputError, metrics, rules, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.metrics import Design
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.levers.compute.changes import Change
 from reportgen_plugins.levers.compute.support import Beyond, Support
@@ -49,7 +50,8 @@ class Action:
     changed: Bools
     effect: Floats  # on the prediction
     gain: Floats  # the effect in the direction of the goal
-    net: Floats  # the gain's worth less the cost; with no worth given, the gain
+    net: Floats  # the worth of the gain over the row's exposure, less the cost; with no worth given, the gain
+    selected: Bools | None  # afterwards, by a stated cut-off
     cost: Floats
     beyond: Beyond
 
@@ -69,11 +71,14 @@ class Simulation:
         self._ctx = ctx
         self.goal = goal
         self.rows = rows
-        self.weights = ctx.weights[rows]
+        self._design = ctx.design[rows]
+        self.weights = self._design.row_weights
+        self._exposure = np.ones(len(rows)) if self._design.exposure is None else self._design.exposure
         self._X = ctx.X.iloc[rows]
         self.scores = ctx.explainer.predict(self._X)
         if not np.isfinite(self.scores).all():
             raise InputError("The model gives no finite prediction for some rows. Leave those rows out.")
+        self.selected = self._selected(self._X) if ctx.predicts.threshold_is_stated else None
         self._support = Support(ctx)
         self._conditions = rules.conditions(ctx, shared.influence(ctx).index[:_RULE_COLUMNS])
 
@@ -95,37 +100,56 @@ class Simulation:
         effect[np.abs(effect) <= 1e-12 * np.abs(self.scores)] = 0
         gain = self.goal.sign * effect + 0.0  # the sum turns a negative zero into zero
         levers = tuple(dict.fromkeys(column.name for column in columns))
-        net = gain if self.goal.worth is None else self.goal.worth * gain - cost
+        total = gain * self._exposure
+        net = total / self.average(self._exposure) if self.goal.worth is None else self.goal.worth * total - cost
+        selected = None if self.selected is None else self._selected(after)
         beyond = self._support.beyond(self._X, after, levers)
-        return Action(name, levers, changed=changed, effect=effect, gain=gain, net=net, cost=cost, beyond=beyond)
+        return Action(
+            name,
+            levers,
+            changed=changed,
+            effect=effect,
+            gain=gain,
+            net=net,
+            selected=selected,
+            cost=cost,
+            beyond=beyond,
+        )
 
     def average(self, values: Floats | Bools) -> float:
         return float(np.average(values, weights=self.weights))
 
     def mean(self, values: Floats) -> Mean:
-        return Mean(*stats.mean_with_bounds(values, self.weights))
+        """Over rows."""
+        return _mean(values, Design(self.weights, self._design.entities))
+
+    def mean_rate(self, values: Floats) -> Mean:
+        """Over units of exposure, or with none over rows."""
+        return _mean(values, self._design)
 
     def responders(self, action: Action) -> Responders | None:
         """The rule is sought on half of the changed rows. The other half must confirm it, and gives the figures."""
         changed = self._ctx.rng("lever-halves").permutation(np.flatnonzero(action.changed))
-        search, check = changed[::2], changed[1::2]
+        entities = self._design.entities
+        units = np.arange(len(changed)) if entities is None else pd.factorize(entities[changed])[0]
+        search, check = changed[units % 2 == 0], changed[units % 2 == 1]
         if len(check) < _FEWEST_TO_CHECK_A_RULE:
             return None
-        gain, weights = action.gain, self.weights
+        gain, weights = action.gain, self._design.weights
         fewest = max(len(search) // _SMALLEST_RULE_PART, 2 * FEWEST_ROWS)
         rule = rules.best_rule(self._conditions, self.rows[search], gain[search], weights[search], fewest=fewest)
         if rule is None:
             return None
         holds = rule.holds[self.rows]
         sides = [check[holds[check]], check[~holds[check]]]
-        if min(map(len, sides)) < FEWEST_ROWS:
+        if min(self._design[side].units for side in sides) < FEWEST_ROWS:
             return None
-        inside, outside = (Mean(*stats.mean_with_bounds(gain[side], weights[side])) for side in sides)
+        inside, outside = (_mean(gain[side], self._design[side]) for side in sides)
         is_significant = inside.low > max(outside.high, 0)
         is_material = inside.value - outside.value > _CLEARLY_MORE * np.abs(gain[check]).mean()
         if not (is_significant and is_material):
             return None
-        share = float(np.average(holds[changed], weights=weights[changed]))
+        share = float(np.average(holds[changed], weights=self.weights[changed]))
         return Responders(rule.text, share, self.goal.sign * inside.value, self.goal.sign * outside.value)
 
     def overlap(self, action: Action) -> float:
@@ -151,6 +175,9 @@ class Simulation:
             {"acted_on": shares, "by_response": cumulative_net(net), "by_score": cumulative_net(scores)}
         )
 
+    def _selected(self, rows: pd.DataFrame) -> Bools:
+        return self._ctx.predicts.selected(self._ctx.explainer.predict_all(rows))
+
     def _predict(self, name: str, rows: pd.DataFrame) -> Floats:
         try:
             predicted = self._ctx.explainer.predict(rows)
@@ -159,6 +186,13 @@ class Simulation:
         if not np.isfinite(predicted).all():
             raise InputError(f"The model gives no finite prediction after the lever {name!r}. Limit the change.")
         return predicted
+
+
+def _mean(values: Floats, design: Design) -> Mean:
+    if design.entities is None:
+        return Mean(*stats.mean_with_bounds(values, design.weights))
+    found = metrics.mean(values, design)
+    return Mean(found.value, *(found.interval() if design.units > 1 else (np.nan, np.nan)))
 
 
 def _in_top(keys: Floats, weights: Floats) -> Floats:
