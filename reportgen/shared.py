@@ -39,6 +39,7 @@ __all__ = [
     "predictions_train",
     "repeated_rows",
     "row_overlap",
+    "scored",
     "selected",
     "squared_errors",
     "unvarying",
@@ -91,6 +92,14 @@ def selected(ctx: Context) -> Bools | None:
     if not ctx.predicts.selects:
         return None
     return ctx.predicts.selected(predictions_all(ctx), decisions(ctx) if ctx.predicts.is_class else None)
+
+
+def scored(ctx: Context, rows: pd.DataFrame) -> tuple[Floats, Ints | None]:
+    """The model's own `predictions_all` for any rows, such as altered ones, and a classifier's `decisions`."""
+    predicted = ctx.explainer.predict_all(rows)
+    if ctx.predicts.is_class and not ctx.predicts.threshold_is_stated:
+        return predicted, ctx.explainer.decide(rows)
+    return predicted, ctx.predicts.decide(predicted)
 
 
 def predictions_train(ctx: Context, rows: Ints) -> Floats:

@@ -2,7 +2,7 @@
 
 from reportgen import Context, Plugin, Section, Skip, hookimpl
 from reportgen_plugins.extrapolation import exhibits, findings
-from reportgen_plugins.extrapolation.compute import reach
+from reportgen_plugins.extrapolation.compute import reach, scores
 from reportgen_plugins.extrapolation.compute.causes import investigate
 
 
@@ -17,6 +17,8 @@ class Extrapolation(Plugin):
     def section(self, ctx: Context) -> Section:
         if not ctx.has_train:
             return _without_training_rows(ctx)
+        if not ctx.has_model:
+            return _without_model(ctx)
         causes = investigate(ctx)
         return Section(
             findings.summary(ctx, causes),
@@ -25,6 +27,22 @@ class Extrapolation(Plugin):
             gaps=findings.gaps(ctx, causes),
             methods=exhibits.METHODS,
         )
+
+
+def _without_model(ctx: Context) -> Section:
+    column = ctx.use.predictions
+    if column is None or ctx.column(column).train is None:
+        raise Skip("Without the model, it needs predictions for the training rows too.")
+    stability = scores.stability_of(ctx, [])
+    if stability is None:
+        raise Skip("There are too few rows to compare the scores.")
+    drift = scores.score_drift(ctx, stability, [])
+    return Section(
+        findings.summary_without_model(ctx, stability, drift),
+        [exhibits.stability_table(ctx, stability)],
+        [findings.score_drift(ctx, stability, drift)] if drift else [],
+        methods=exhibits.METHODS_WITHOUT_MODEL,
+    )
 
 
 def _without_training_rows(ctx: Context) -> Section:

@@ -14,7 +14,8 @@ from reportgen_plugins.extrapolation import plot
 from reportgen_plugins.extrapolation.compute.causes import Causes
 from reportgen_plugins.extrapolation.compute.novelty import Novelty
 from reportgen_plugins.extrapolation.compute.reach import ReachCurve
-from reportgen_plugins.extrapolation.compute.rows import loss_in
+from reportgen_plugins.extrapolation.compute.rows import loss_in, quantile_aimed_at
+from reportgen_plugins.extrapolation.compute.scores import MOST_COLUMNS_ALONE, Measure, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
 from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS
 
@@ -24,7 +25,13 @@ METHODS = (
     "would give. A small forest is fitted to half of a sample of both sets of rows to tell them apart, and its AUC is "
     "measured on the other half. A trend is a least-squares slope of the target on time that is also steady from "
     "period to period; part of one long season can look the same. Ranges are checked one column at a time, so a new "
-    "mix of familiar values shows only as drift."
+    "mix of familiar values shows only as drift. "
+    f"Up to {MOST_COLUMNS_ALONE} columns that matter are also tested alone, on up to 10,000 rows of each kind. "
+    "The effect of a move is found by giving each row the training value of the same rank."
+)
+METHODS_WITHOUT_MODEL = (
+    "The mean prediction and any share selected are compared with those of the training rows, on up to 10,000 rows of "
+    "each kind. A model may score its own training rows differently, so their scores should be out-of-fold ones."
 )
 METHODS_WITHOUT_TRAINING = (
     "The outermost splits and the bounds of the prediction are read from the trees. Past a column's outermost split, "
@@ -33,6 +40,7 @@ METHODS_WITHOUT_TRAINING = (
 )
 _HEIGHT = 2.1
 _MOST_BARS = 6
+_FEWEST_STABLE_ROWS = 3
 _MOST_NOVELTIES = 6
 _LONGEST_LEVEL = 20
 
@@ -45,6 +53,8 @@ def blocks(ctx: Context, causes: Causes, on_bounds: str, on_other_drift: str) ->
     shown += _reach(ctx, causes.curve, on_bounds)
     if causes.novelties:
         shown.append(_novelty_table(ctx, causes.novelties))
+    if causes.stability and causes.stability.columns:
+        shown.append(stability_table(ctx, causes.stability))
     if causes.overall_drift:
         shown.append(_drift_table(causes))
     if causes.overall_drift and causes.overall_drift.clear:
@@ -58,6 +68,58 @@ def blocks_without_training(
     ctx: Context, splits: pd.DataFrame, curve: ReachCurve | None, on_bounds: str
 ) -> list[Block]:
     return [*_reach(ctx, curve, on_bounds), _splits_table(ctx, splits)]
+
+
+def show_level(ctx: Context, measure: Measure, level: float) -> str:
+    return ctx.show(level) if measure == "mean" else words.percent(level, 1)
+
+
+def stability_table(ctx: Context, stability: Stability) -> Table:
+    """Each leading column's move and its effect. With no model, the move in the scores."""
+    note = "PSI is the population stability index: by custom, under 0.1 is small and over 0.25 large."
+    titles = {"mean": "Mean prediction", "selected": "Share selected"}
+    if not ctx.has_model:
+        moves = [(move.measure, move.before, move.after) for move in stability.moves.values()]
+        sides = {"training": "Training rows", "reviewed": "These rows"}
+        return Table(
+            "stability",
+            pd.DataFrame(moves, columns=["measure", *sides]),
+            f"The scores against those of the training rows (PSI {stability.score_psi:.2f})",
+            headers={"measure": "Measure", **sides},
+            formats={"measure": titles.__getitem__},
+            row_formats={side: partial(_show_side, ctx, side) for side in sides},
+            note=note,
+        )
+    rows = [
+        {"feature": column.name, "psi": column.psi, "moved": column.clear}
+        | {
+            f"{measure}_change": move.after - column.restored[measure] if column.restored else np.nan
+            for measure, move in stability.moves.items()
+        }
+        for column in sorted(stability.columns, key=lambda column: not column.clear)
+    ]
+    headers = {"feature": "Column", "psi": "PSI", "moved": "Clearly moved"}
+    if stability.moved:
+        headers |= {f"{measure}_change": f"Effect on {titles[measure].lower()}" for measure in stability.moves}
+        note += " An effect is against these rows with that column alone spread as in training."
+    return Table(
+        "stability",
+        pd.DataFrame(rows),
+        "Each leading column against the training rows",
+        headers=headers,
+        formats={
+            "psi": "{:.2f}".format,
+            "moved": lambda moved: "yes" if moved else "no",
+            "mean_change": ctx.show_change,
+            "selected_change": lambda change: f"{words.aligned([10], signed=True)(100 * change)} points",
+        },
+        most=int(np.clip(len(stability.moved), _FEWEST_STABLE_ROWS, _MOST_BARS)),
+        note=note,
+    )
+
+
+def _show_side(ctx: Context, side: str, row: Mapping[str, Any]) -> str:
+    return show_level(ctx, row["measure"], row[side])
 
 
 def _reach(ctx: Context, curve: ReachCurve | None, on_bounds: str) -> list[Block]:
@@ -87,13 +149,16 @@ def _time_figure(ctx: Context, timeline: Timeline) -> Figure:
     time = timeline.time
     train = time.numbers(time.train)
     train = train[np.isfinite(train)]
+    gap = "A gap between the lines past the shaded part is bias."
+    if quantile_aimed_at(ctx) is not None:
+        gap = "The model does not aim at the mean, so only a change in the gap between the lines is bias."
     return Figure(
         "over_time",
         _coarse(timeline.periods, time).assign(period=time.show_apart(timeline.periods["at"])),
         partial(plot.over_time, ctx=ctx, timeline=timeline, trained=(float(train.min()), float(train.max()))),
         f"Lines of the mean outcome and the mean prediction by {time.label}, during and after the training period.",
         caption="During and after the training period",
-        note="Each point is the mean of a period. A gap between the lines past the shaded part is bias.",
+        note=f"Each point is the mean of a period. {gap}",
         height=_HEIGHT,
     )
 

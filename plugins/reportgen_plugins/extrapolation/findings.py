@@ -10,9 +10,10 @@ from reportgen.arrays import Bools, Floats
 from reportgen_plugins.extrapolation.compute.causes import Causes, UnfollowedTrend
 from reportgen_plugins.extrapolation.compute.drift import Drift
 from reportgen_plugins.extrapolation.compute.novelty import Novelty, rows_with_any
-from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, share_of
+from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, quantile_aimed_at, share_of
+from reportgen_plugins.extrapolation.compute.scores import Levels, Measure, ScoreDrift, ScoreMove, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
-from reportgen_plugins.extrapolation.exhibits import new_values
+from reportgen_plugins.extrapolation.exhibits import new_values, show_level
 
 GAP_WITHOUT_TRAINING = "New values, drift and trends could not be checked without the training rows."
 _NOTABLE_PROBABILITIES = (0.01, 0.99)  # a floor or a ceiling outside these is not worth a sentence
@@ -23,6 +24,7 @@ _CURES = {
 }
 _NOTABLE_CHANGE_IN_MISSING = 0.1
 _FEW_VALUES = 5
+_MEASURES: dict[Measure, str] = {"mean": "the mean prediction", "selected": "the share selected"}
 
 
 def summary(ctx: Context, causes: Causes) -> str:
@@ -35,12 +37,17 @@ def summary(ctx: Context, causes: Causes) -> str:
     if causes.drift:
         shift = _shift(ctx, causes.drift.telling[0])
         return f"The mix of rows has changed: {_told_apart(ctx, causes.drift)}. {shift}"
+    if causes.score_drift and causes.stability:
+        return _on_score_drift(ctx, causes.stability, causes.score_drift)
     later = _on_later_rows(ctx, causes.timeline) if causes.timeline else ""
     if minor := [new for new in causes.novelties if new.clear and not new.weighed.matters]:
         unseen = _rows_with_new_values(ctx, minor)
         return f"Yes, but in columns that count for little in the model: {unseen} that it never saw.{later}"
     if any(new.clear for new in causes.novelties):
         return f"Only in being later, which has brought no bias that is both large and clear.{later}"
+    if causes.stability and (moved := [column.name for column in causes.stability.moved]):
+        verb = words.agree(moved, "has", "have")
+        return f"In part: {ctx.labels(moved, 3)} {verb} moved. {_on_restoring(ctx, causes.stability, moved[:1])}{later}"
     overall = causes.overall_drift
     if overall and overall.clear:
         return f"Not clearly in the columns that matter to it, though {_told_apart(ctx, overall)}.{later}"
@@ -61,13 +68,20 @@ def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
     return f"{text} The trees show only where they go flat: in {column.label}, below {low} and above {high}."
 
 
+def summary_without_model(ctx: Context, stability: Stability, drift: ScoreDrift | None) -> str:
+    moves = ", and ".join(_against_training(ctx, move) for move in stability.moves.values())
+    verdict = "The scores have moved" if drift else "The scores show no move that is both large and clear"
+    return f"{verdict}: {moves}. Without the model, only they can be judged."
+
+
 def on_other_drift(ctx: Context, causes: Causes) -> str:
     """What the summary leaves unsaid of the drift in the columns that matter, and in all columns."""
     has_other_answer = bool(causes.trend or causes.serious)
     sentences = []
     if causes.drift and has_other_answer:
         sentences.append(f"The mix of rows has changed too: {_told_apart(ctx, causes.drift)}.")
-    is_told = not (has_other_answer or causes.drift or any(new.clear for new in causes.novelties))
+    has_moved = bool(causes.stability and causes.stability.moved)
+    is_told = not (has_other_answer or has_moved or causes.drift or any(new.clear for new in causes.novelties))
     if causes.overall_drift and causes.overall_drift is not causes.drift and not is_told:
         sentences.append(
             f"If every column counts, whether it matters or not, {_told_apart(ctx, causes.overall_drift)}."
@@ -86,7 +100,7 @@ def on_bounds(ctx: Context) -> str:
     if not limits:
         return ""
     text = f"Whatever the input, the trees cannot put {ctx.outcome} {' or '.join(limits)}."
-    if not has_amounts:
+    if not has_amounts or ctx.use.exposure is not None:  # one row's rate is not meant to be matched
         return text
     slack = ROUNDING * np.abs(ctx.truth)
     outside = (ctx.truth < floor - slack) | (ctx.truth > ceiling + slack)
@@ -139,8 +153,51 @@ def raised(ctx: Context, causes: Causes) -> list[Finding]:
     if unseen := [new for new in causes.serious if new.kind != "range"]:
         findings.append(_never_seen(ctx, causes, "unseen-category", unseen))
     if causes.drift:
-        findings.append(_drift(ctx, causes.drift))
+        findings.append(_drift(ctx, causes.drift, causes.stability))
+    if causes.score_drift and causes.stability:
+        findings.append(score_drift(ctx, causes.stability, causes.score_drift))
     return findings
+
+
+def score_drift(ctx: Context, stability: Stability, drift: ScoreDrift) -> Finding:
+    check = "the cut-off still suits" if ctx.predicts.selects else "the predictions still hold for"
+    return Finding(
+        "score-drift",
+        "warning",
+        f"{_on_score_drift(ctx, stability, drift)} Find out what changed, and check that {check} these rows.",
+        drift.names,
+        evidence="stability",
+        value=abs(drift.move.change),
+        limit=drift.move.limit,
+    )
+
+
+def _on_score_drift(ctx: Context, stability: Stability, drift: ScoreDrift) -> str:
+    text = f"The scores have moved: {_against_training(ctx, drift.move)}."
+    if not drift.names:
+        return text
+    return f"{text} {_on_restoring(ctx, stability, drift.names, drift.restored)}"
+
+
+def _against_training(ctx: Context, move: ScoreMove) -> str:
+    after, before = (show_level(ctx, move.measure, level) for level in (move.after, move.before))
+    return f"{_MEASURES[move.measure]} is {after}, against {before} in training"
+
+
+def _on_restoring(ctx: Context, stability: Stability, names: list[Hashable], restored: Levels | None = None) -> str:
+    """What the move in these columns does. `restored` is needed for more than one."""
+    first = next((column for column in stability.moved if column.name == names[0]), None)
+    if first is None or not (restored := restored or first.restored):
+        return ""
+    effects: list[str] = []
+    for measure, level in restored.items():
+        would_be, actual = (show_level(ctx, measure, one) for one in (level, stability.moves[measure].after))
+        verb = "" if effects else "would be "
+        effects.append(
+            f"{_MEASURES[measure]} {verb}{would_be}" + (", as now" if would_be == actual else f", not {actual}")
+        )
+    psi = f" (PSI {first.psi:.2f})" if len(names) == 1 else ""
+    return f"With {ctx.labels(names, 3)}{psi} spread as in training, {', and '.join(effects)}."
 
 
 def _trend_beyond_reach(ctx: Context, causes: Causes, unfollowed: UnfollowedTrend) -> Finding:
@@ -177,12 +234,13 @@ def _never_seen(ctx: Context, causes: Causes, code: str, novelties: list[Novelty
     )
 
 
-def _drift(ctx: Context, drift: Drift) -> Finding:
+def _drift(ctx: Context, drift: Drift, stability: Stability | None) -> Finding:
+    effect = _on_restoring(ctx, stability, drift.telling[:1]) if stability else ""
+    details = " ".join(filter(None, [_shift(ctx, drift.telling[0]), effect, "Find out what changed"]))
     return Finding(
         "drift",
         "warning",
-        f"These rows have drifted: {_told_apart(ctx, drift)}. {_shift(ctx, drift.telling[0])} "
-        "Find out what changed, and retrain on rows like these.",
+        f"These rows have drifted: {_told_apart(ctx, drift)}. {details}, and retrain on rows like these.",
         drift.telling,
         evidence="telling_columns",
         value=drift.auc,
@@ -200,7 +258,7 @@ def _counted(ctx: Context, rows: Bools, verb: str = "have") -> str:
         verb = "has" if verb == "have" else f"{verb}s"
     if rows.all():
         return f"all {ctx.n_rows:,} rows {verb}" if ctx.n_rows > 1 else f"the one row {verb}"
-    share = words.percent(share_of(ctx, rows)) + (" by weight" if np.ptp(ctx.weights) else "")
+    share = words.percent(share_of(ctx, rows)) + (" by weight" if ctx.weights_name is not None else "")
     return f"{rows.sum():,} of {ctx.n_rows:,} rows ({share}) {verb}"
 
 
@@ -227,7 +285,8 @@ def _why_not_followed(ctx: Context, causes: Causes, timeline: Timeline) -> str:
 def _bias(ctx: Context, rows: Bools) -> str:
     if not (bias := clear_bias(ctx, rows)):
         return ""
-    return f"predictions there average {ctx.show_change(abs(bias), signed=False)} too {'high' if bias > 0 else 'low'}"
+    verb = "average" if quantile_aimed_at(ctx) is None else "run about"
+    return f"predictions there {verb} {ctx.show_change(abs(bias), signed=False)} too {'high' if bias > 0 else 'low'}"
 
 
 def _consequence(ctx: Context, causes: Causes, novelties: list[Novelty]) -> str:
@@ -262,7 +321,7 @@ def _shift(ctx: Context, name: Hashable) -> str:
     column = ctx.column(name)
     if column.private or column.train is None:
         return ""
-    sides = [(column.train, ctx.weights_train), (column.values, ctx.weights)]
+    sides = [(column.train, ctx.design_train.row_weights), (column.values, ctx.design.row_weights)]
     gaps = [np.average(values.isna(), weights=weights) for values, weights in sides]
     if abs(gaps[1] - gaps[0]) > _NOTABLE_CHANGE_IN_MISSING:
         before, after = map(words.percent, gaps)

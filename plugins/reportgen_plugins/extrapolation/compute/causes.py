@@ -11,6 +11,7 @@ from reportgen_plugins.extrapolation.compute.drift import Drift, PooledSample
 from reportgen_plugins.extrapolation.compute.novelty import Novelty, novelties_of
 from reportgen_plugins.extrapolation.compute.reach import ReachCurve
 from reportgen_plugins.extrapolation.compute.rows import clear_bias
+from reportgen_plugins.extrapolation.compute.scores import ScoreDrift, Stability, score_drift, stability_of
 from reportgen_plugins.extrapolation.compute.trend import Timeline
 from reportgen_plugins.extrapolation.compute.weighing import WeighedColumn, weigh
 
@@ -33,14 +34,16 @@ class Causes:
     overall_drift: Drift | None  # by all columns, whether they matter or not
     timeline: Timeline | None
     curve: ReachCurve | None
+    stability: Stability | None
     # What deserves a finding:
     trend: UnfollowedTrend | None
     serious: list[Novelty]
     drift: Drift | None
+    score_drift: ScoreDrift | None
 
 
 def investigate(ctx: Context) -> Causes:
-    """A trend accounts for what it can, then new values do, and what is left may be drift."""
+    """A trend accounts for what it can, then new values do, and what is left may be drift, or else score drift."""
     all_weighed = weigh(ctx)
     inputs = [weighed for weighed in all_weighed if not weighed.identifier]
     names = [weighed.name for weighed in inputs]
@@ -68,6 +71,9 @@ def investigate(ctx: Context) -> Causes:
         if overall.clear and left:
             remaining = overall if left == names else drift.domain_classifier_auc(ctx, sample, univariate_auc, left)
     drifted = remaining.telling if remaining else []
+    stability = stability_of(ctx, mattering)
+    accounted |= {new.weighed.name for new in serious}
+    suspects = [name for name in mattering if name not in accounted]
     return Causes(
         inputs=inputs,
         novelties=novelties,
@@ -75,9 +81,11 @@ def investigate(ctx: Context) -> Causes:
         overall_drift=overall,
         timeline=timeline,
         curve=curve,
+        stability=stability,
         trend=unfollowed,
         serious=[new for new in serious if new.kind != "range" or new.weighed.name not in drifted],
         drift=remaining if remaining and remaining.clear else None,
+        score_drift=score_drift(ctx, stability, suspects) if stability and not drifted else None,
     )
 
 

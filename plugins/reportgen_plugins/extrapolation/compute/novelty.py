@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from reportgen import Context
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Ints
 from reportgen.columns import TrainingRange
 from reportgen_plugins.extrapolation.compute.rows import share_of
+from reportgen_plugins.extrapolation.compute.two_samples import pooled_entities
 from reportgen_plugins.extrapolation.compute.weighing import WeighedColumn
 
 _CHANCE = 0.002  # over all the columns together
@@ -38,10 +40,11 @@ def novelties_of(ctx: Context, inputs: list[WeighedColumn]) -> list[Novelty]:
     """Every column with new values, ordered by their share times the column's share of the contributions.
 
     If `k` of `n` training rows would be new to the others, the count among rows from the same source is about
-    beta-binomial with parameters k and n + 1 − k.
+    beta-binomial with parameters k and n + 1 − k. Where these rows bring new entities, those are counted instead.
     """
     from scipy.stats import betabinom
 
+    entities = _entities_if_some_are_new(ctx)
     novelties = []
     for weighed in inputs:
         for kind, rows, n_singletons in _new_values(weighed):
@@ -49,11 +52,18 @@ def novelties_of(ctx: Context, inputs: list[WeighedColumn]) -> list[Novelty]:
             n_tried = ctx.n_rows if kind == "missing" else int(weighed.column.values.count())
             k = min(n_singletons, n_train + 0.5)
             expected = k / (n_train + 1) * n_tried / ctx.n_rows
+            n_new = int(rows.sum())
+            if entities and weighed.name != ctx.use.entity:
+                old, new = entities
+                affected = np.unique(new[rows])
+                n_train, n_tried, n_new = len(np.unique(old)), len(np.unique(new)), len(affected)
+                k = min(_levels_of_one_entity(weighed, old) + 1 if kind == "level" else n_singletons, n_train + 0.5)
+                expected = max(expected, k / (n_train + 1) * rows[np.isin(new, affected)].mean())
             limit = max(expected + _LEAST_EXCESS, min(_LEAST_RATIO * expected, (1 + expected) / 2))
             share = share_of(ctx, rows)
             clear = share >= limit
             if clear:  # summed from the short side, as the rows may be millions
-                p_value = 1 - betabinom.pmf(np.arange(rows.sum()), n_tried, k, n_train + 1 - k).sum()
+                p_value = 1 - betabinom.pmf(np.arange(n_new), n_tried, k, n_train + 1 - k).sum()
                 clear = p_value < _CHANCE / len(inputs)
             novelties.append(
                 Novelty(
@@ -75,6 +85,19 @@ def rows_with_any(ctx: Context, novelties: Iterable[Novelty]) -> Bools:
     for new in novelties:
         rows |= new.rows
     return rows
+
+
+def _entities_if_some_are_new(ctx: Context) -> tuple[Ints, Ints] | None:
+    """The codes of the training rows and of these."""
+    n_train = len(ctx.weights_train)
+    entities = pooled_entities(ctx, np.arange(n_train), np.arange(ctx.n_rows))
+    if entities is None or np.isin(entities[n_train:], entities[:n_train]).all():
+        return None
+    return entities[:n_train], entities[n_train:]
+
+
+def _levels_of_one_entity(weighed: WeighedColumn, entities: Ints) -> int:
+    return int((pd.Series(entities).groupby(weighed.train.to_numpy(object), sort=False).nunique() == 1).sum())
 
 
 def _new_values(weighed: WeighedColumn) -> Iterator[tuple[NoveltyKind, Bools, int]]:

@@ -2,32 +2,54 @@
 
 import numpy as np
 
-from reportgen import Context, metrics, shared
+from reportgen import Context, metrics, shared, stats
 from reportgen.arrays import Bools
 from reportgen.privacy import FEWEST_ROWS
 
 CLEAR = 3.3  # standard errors
-_LEAST_BIAS = 0.1  # of the outcome's standard deviation
+_CLEAR_LEVEL = 0.999  # the interval that reaches so far
+_LEAST_BIAS = 0.1  # of the outcome's standard deviation, or of a rate per unit of exposure
 ROUNDING = 1e-6  # relative, of a model that computes in single precision
 
 
 def share_of(ctx: Context, rows: Bools) -> float:
-    return float(np.average(rows, weights=ctx.weights))
+    return float(np.average(rows, weights=ctx.design.row_weights))
 
 
 def loss_in(ctx: Context, rows: Bools) -> float:
     """The outcome's loss, such as the RMSE, on these rows. NaN without outcomes, or for fewer than five rows."""
-    if not ctx.has_y or rows.sum() < FEWEST_ROWS:
+    if not ctx.has_y or ctx.design[rows].units < FEWEST_ROWS:
         return np.nan
     losses = ctx.predicts.row_losses(ctx.truth[rows], shared.predictions_all(ctx)[rows])
     return ctx.predicts.loss_from(float(np.average(losses, weights=ctx.weights[rows])))
 
 
+def quantile_aimed_at(ctx: Context) -> float | None:
+    """The share of outcomes that should lie below the predictions, for a model that does not aim at the mean."""
+    if not ctx.predicts.aims_at_mean:
+        return float(getattr(ctx.predicts, "level", 0.5))
+    is_typical = getattr(ctx.predicts, "fitted_in_logs", False) or getattr(ctx.predicts, "fitted_to_median", False)
+    return 0.5 if is_typical else None
+
+
+def is_clear(estimate: metrics.Estimate, allowance: float = 0.0) -> bool:
+    """Whether it is `CLEAR` standard errors from zero, or more for few entities."""
+    return abs(estimate.value) > (max(CLEAR, estimate.reach(_CLEAR_LEVEL)) + allowance) * estimate.error
+
+
 def clear_bias(ctx: Context, rows: Bools) -> float:
-    """The mean of prediction less outcome on these rows, or 0 if that is unknown, slight or may be chance."""
-    if not ctx.has_y or rows.sum() < FEWEST_ROWS:
+    """How far the predictions for these rows lie above their aim, or 0 if that is unknown, slight or may be chance."""
+    if not ctx.has_y or ctx.design[rows].units < FEWEST_ROWS:
         return 0.0
-    observed = ctx.observed[rows]
-    bias = metrics.mean(shared.predictions(ctx)[rows] - observed, ctx.weights[rows])
-    least = np.max([CLEAR * bias.error, _LEAST_BIAS * observed.std(), ROUNDING * np.abs(observed).mean()])
-    return bias.value if abs(bias.value) > least else 0.0
+    observed, design = ctx.observed[rows], ctx.design[rows]
+    residuals = observed - shared.predictions(ctx)[rows]
+    if (level := quantile_aimed_at(ctx)) is None:
+        tested = metrics.mean(residuals, design)
+        bias = -tested.value
+    else:
+        tested = metrics.mean((residuals <= 0) - level, design)
+        bias = -float(stats.quantile(residuals, level, design.weights))
+    size = float(np.average(np.abs(observed), weights=design.weights))
+    spread = float(stats.variance(observed, design.weights)) ** 0.5
+    least = _LEAST_BIAS * (spread if ctx.use.exposure is None else min(spread, size))
+    return bias if is_clear(tested) and abs(bias) > max(least, ROUNDING * size) else 0.0

@@ -1,17 +1,18 @@
 """A trend in the target over time, and the columns that stand in for time."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context, shared, stats
+from reportgen import Column, Context, metrics, shared, stats
 from reportgen.arrays import Bools, Floats
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.stats import binned, explained_share
 from reportgen_plugins.extrapolation.compute.drift import PooledSample
-from reportgen_plugins.extrapolation.compute.rows import CLEAR, share_of
+from reportgen_plugins.extrapolation.compute.rows import is_clear, share_of
+from reportgen_plugins.extrapolation.compute.two_samples import pooled_entities
 
 _MOST_ROWS = 10_000
 _PERIODS = 24
@@ -64,9 +65,19 @@ def timeline_of(ctx: Context) -> Timeline | None:
         n_periods = max(round(_PERIODS * n_rows / (len(train_times) + len(times))), _FEWEST_PERIODS)
         sides.append(binned_means(rows, n_periods).assign(held_out=is_held_out))
     periods = pd.concat(sides, ignore_index=True)
-    known = pd.concat([training, held_out]).dropna(subset="outcome")
-    least_change = _LEAST_CHANGE * float(known["outcome"].std(ddof=0))
-    return Timeline(time, later, periods, _change(known, periods.dropna(subset="outcome"), least_change), least_change)
+    known = pd.concat([training, held_out.set_axis(held_out.index + len(old))]).dropna(subset="outcome")
+    if known.empty:
+        return Timeline(time, later, periods, None, np.nan)
+    at, outcome, weights = (known[name].to_numpy() for name in ("at", "outcome", "weight"))
+    entities = pooled_entities(ctx, old, new)
+    design = replace(
+        ctx.design, weights=weights, exposure=None, entities=None if entities is None else entities[known.index]
+    )
+    least_change = _LEAST_CHANGE * float(stats.variance(outcome, weights)) ** 0.5
+    if ctx.use.exposure is not None:  # one row's rate varies far more than any trend could
+        least_change = min(least_change, _LEAST_CHANGE * float(np.average(np.abs(outcome), weights=weights)))
+    change = _change(known, stats.slope(at, outcome, design), periods.dropna(subset="outcome"), least_change)
+    return Timeline(time, later, periods, change, least_change)
 
 
 def binned_means(rows: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -101,17 +112,16 @@ def _dated_rows(times: Floats, *, predicted: Floats, outcome: Floats | float, we
     return rows[np.isfinite(times)]
 
 
-def _change(rows: pd.DataFrame, periods: pd.DataFrame, least: float) -> float | None:
+def _change(rows: pd.DataFrame, slope: metrics.Estimate, periods: pd.DataFrame, least: float) -> float | None:
     """A least-squares slope must be clear among the rows, and steady among the periods, which seasons are not."""
     if len(periods) < 2 or not np.ptp(periods["at"]):
         return None
-    at, outcome, weights = (rows[name].to_numpy() for name in ("at", "outcome", "weight"))
+    at, outcome = rows["at"].to_numpy(), rows["outcome"].to_numpy()
     if np.ptp(periods["outcome"]) <= 1e-9 * np.abs(outcome).max():
         return 0.0
-    slope = stats.slope(at, outcome, weights)
     sign = np.sign(slope.value)
     # A straight line overshoots a step, so the change is kept to what the periods show.
     size = min(abs(slope.value) * np.ptp(at), np.ptp(periods["outcome"]))
     is_steady = sign * np.corrcoef(periods["at"], periods["outcome"])[0, 1] > _STEADY
-    is_clear = abs(slope.value) > (CLEAR + _SMALL_SAMPLE_ALLOWANCE / len(at)) * slope.error
-    return float(sign * size) if is_clear and is_steady and size > least else 0.0
+    is_sure = is_clear(slope, _SMALL_SAMPLE_ALLOWANCE / len(at))
+    return float(sign * size) if is_sure and is_steady and size > least else 0.0
