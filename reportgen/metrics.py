@@ -77,6 +77,13 @@ class Metric:
             return abs(limit - self.ideal(self.settings)) - abs(value - self.ideal(self.settings))
         return value - limit if self.higher_is_better else limit - value
 
+    def acceptable(self, limit: float) -> tuple[float, float]:
+        """The least and the most that meet a limit. Where the ideal is in the middle, they lie as far either side."""
+        if self.ideal is None:
+            return (limit, np.inf) if self.higher_is_better else (-np.inf, limit)
+        ideal = self.ideal(self.settings)
+        return ideal - abs(limit - ideal), ideal + abs(limit - ideal)
+
     def score(
         self, truth: Floats | Ints, predicted: Floats, weights: Weights = None, decided: Ints | None = None
     ) -> Score:

@@ -353,7 +353,18 @@ class _Class(Outcome):
 @dataclass(frozen=True, kw_only=True)
 class OneOfTwo(_Class):
     task = "binary"
-    usual_metrics = ("auc", "brier", "log_loss", "accuracy", "precision", "recall", "balanced_accuracy")
+    usual_metrics = (
+        "auc",
+        "gini",
+        "ks",
+        "average_precision",
+        "brier",
+        "log_loss",
+        "accuracy",
+        "precision",
+        "recall",
+        "balanced_accuracy",
+    )
 
     @property
     def selects(self) -> bool:

@@ -5,13 +5,13 @@ from typing import Annotated
 from pydantic import Field
 
 from reportgen import Context, Figure, Plugin, Section, Table, hookimpl
-from reportgen_plugins.performance import findings
-from reportgen_plugins.performance.compute import calibration, decisions, evaluation, periods, thresholds
-from reportgen_plugins.performance.exhibits import figures, key_figures, tables
+from reportgen_plugins.performance.compute import calibration, contest, decisions, evaluation, periods, thresholds
+from reportgen_plugins.performance.exhibits import figures, key_figures, selection, tables
+from reportgen_plugins.performance.findings import choice, rivals, summary
 
 
 class Performance(Plugin):
-    """Held-out metrics with intervals, against a constant, a linear challenger and the owner's thresholds."""
+    """Held-out metrics with intervals, against a constant, a linear challenger, a benchmark and thresholds."""
 
     title = "Performance"
     question = "How well does the model predict rows that it has not seen?"
@@ -35,20 +35,20 @@ class Performance(Plugin):
             blocks = [*figures.discrimination(ctx, results, by_class), *figures.calibration(ctx, reliability)]
             decision_tables = tables.decisions(ctx, decisions.confusion(ctx, results.model), by_class)
         else:
-            blocks = [*figures.fit_and_residuals(ctx, results.model)]
+            blocks = [*figures.of_amounts(ctx, results)]
             decision_tables = []
-        blocks += [*tables.metrics(ctx, results), *tables.thresholds(ctx, verdicts), *decision_tables]
-        blocks += figures.by_period(ctx, results, periods.scores(ctx, results.model, results.headline, self.periods))
+        blocks += [*tables.metrics(ctx, results), *tables.thresholds(ctx, verdicts), *tables.entities(ctx, results)]
+        blocks += [*decision_tables, *selection.cut_offs(ctx, results), *selection.bands(ctx, results, reliability)]
+        blocks += figures.by_period(ctx, results, periods.scores(ctx, results, self.periods))
 
-        contest = findings.against_rivals(ctx, results)
-        faults = [findings.no_better(ctx, results, contest), findings.overfit(ctx, results, contest)]
-        if not any(faults):  # either would also put the probabilities out
-            faults.append(findings.miscalibrated(ctx, reliability, self.calibration_limit))
+        standing = contest.against_rivals(ctx, results)
+        missed = rivals.threshold_missed(ctx, verdicts)
+        faults = choice.one_for_each_cause(ctx, results, standing, reliability, self.calibration_limit)
         return Section(
-            findings.summary(ctx, results, contest),
+            summary.summary(ctx, results, standing),
             blocks,
-            [finding for finding in (findings.threshold_missed(ctx, verdicts), *faults) if finding],
+            [finding for finding in (missed, *faults) if finding],
             front=key_figures.strip(ctx, results),
-            gaps=findings.gaps(ctx, results),
-            methods=tables.METHODS,
+            gaps=summary.gaps(ctx, results),
+            methods=tables.methods(ctx, results),
         )

@@ -20,6 +20,20 @@ def fit(ctx: Context, ax: Axes, bands: pd.DataFrame) -> None:
     charts.outcome_axis(ax, "y", ctx, label="Actual")
 
 
+def coverage(ctx: Context, level: float, ax: Axes, bands: pd.DataFrame) -> None:
+    ax.axhline(level, color=charts.GREY, linewidth=0.9, linestyle="--")
+    _dots(ax, bands["predicted"], bands["coverage"], bands)
+    charts.outcome_axis(ax, "x", ctx, label="Predicted")
+    charts.percent_axis(ax, "y")
+    ax.set_ylabel("Outcomes at or below it")
+
+
+def lorenz(base: str, ax: Axes, curve: pd.DataFrame) -> None:
+    _diagonal(ax, [0, 1])
+    ax.plot(curve["weight_share"], curve["outcome_share"], color=charts.MAIN)
+    _shares(ax, f"Share of {base}, lowest predictions first", "Share of outcomes")
+
+
 def residuals(ctx: Context, ax: Axes, bars: pd.DataFrame) -> None:
     ax.stairs(bars["share"], [*bars["from"], bars["to"].iloc[-1]], fill=True, color=charts.MAIN)
     ax.axvline(0, color=charts.CONTRAST, linewidth=1, linestyle="--")

@@ -2,28 +2,63 @@
 
 from dataclasses import dataclass
 
-from reportgen import Outcome, metrics
+from reportgen import Outcome, metrics, stats
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.metrics import Estimate, Metric, Score
+from reportgen.metrics import Design, Estimate, Metric, Score
+
+FEWEST_TO_JUDGE = 10
+FEWEST_TO_CHART = 20
+STRICT_ALPHA = 0.005
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
     truth: Floats | Ints
-    weights: Floats
+    design: Design
     predicted: Floats  # a number for each row, or rows by classes
-    decided: Ints | None = None  # a classifier's own decisions
+    decided: Ints | None = None  # a classifier's decisions, by the cut-off in use
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def weights(self) -> Floats:
+        return self.design.weights
 
     def take(self, rows: Ints | Bools) -> "Answers":
         decided = None if self.decided is None else self.decided[rows]
-        return Answers(self.truth[rows], self.weights[rows], self.predicted[rows], decided)
+        return Answers(self.truth[rows], self.design[rows], self.predicted[rows], decided)
+
+    def explained(self, predicts: Outcome) -> Floats:
+        """The prediction, or the probability of the explained class."""
+        return self.predicted[:, predicts.index] if predicts.is_class else self.predicted
+
+    def estimate(self, metric: Metric) -> Estimate:
+        return metric(self.truth, self.predicted, self.design, self.decided)
 
     def value(self, metric: Metric) -> float:
-        return metric(self.truth, self.predicted, self.weights, self.decided).value
+        return self.estimate(metric).value
 
     def score(self, metric: Metric) -> Score:
-        return metric.score(self.truth, self.predicted, self.weights, self.decided)
+        return metric.score(self.truth, self.predicted, self.design, self.decided)
+
+    def mean(self, values: Floats | Ints | Bools) -> Estimate:
+        return metrics.mean(values.astype(float), self.design)
+
+    def share(self, flags: Bools) -> Score:
+        """With its 95% interval."""
+        return stats.share_interval(self.mean(flags), metrics.effective_rows(self.design))
 
     def mean_loss(self, predicts: Outcome) -> Estimate:
         """The mean of the rows' losses, such as their squared errors. Models are compared by it, row by row."""
-        return metrics.mean(predicts.row_losses(self.truth, self.predicted), self.weights)
+        return self.mean(predicts.row_losses(self.truth, self.predicted))
+
+    def clearly_positive(self, difference: Estimate, alpha: float = STRICT_ALPHA) -> bool:
+        """A one-sided t test of an estimate from these rows."""
+        return len(self) >= FEWEST_TO_JUDGE and bool(
+            difference.value > self.reach(difference, alpha) * difference.error
+        )
+
+    def reach(self, estimate: Estimate, alpha: float) -> float:
+        """Student's one-sided critical value, for as many entities as there are, or else rows."""
+        return max(stats.t_quantile(metrics.effective_rows(self.weights), alpha), estimate.reach(1 - 2 * alpha))

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from reportgen import Context, metrics, shared, stats
+from reportgen import Context, metrics
 from reportgen.arrays import Bools, Floats
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen.metrics import Estimate
+from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance.compute.curves import score_bands
-from reportgen_plugins.performance.compute.evaluation import FEWEST_TO_CHART
 
+CALIBRATION_ALPHA = 0.001
 _ONE_SIDED_95 = 1.645
 
 
@@ -24,6 +25,16 @@ class Reliability:
     error: float  # the mean gap between stated and actual, over the bands
     error_lower_bound: float  # with each gap shrunk by its sampling error
     p_value: float  # of a chi-squared test that the probabilities are right
+    stated: float  # the mean probability
+    actual: float
+    level_is_clearly_off: bool  # those two differ by more than chance
+
+    @property
+    def factor(self) -> float:
+        """The larger of the stated and the actual rate over the smaller, for the rarer of the event and its absence."""
+        rates = np.array([self.stated, self.actual])
+        rarer = (rates if self.actual <= 0.5 else 1 - rates).clip(min=0.5 / self.bands["rows"].sum())
+        return float(rarer.max() / rarer.min())
 
 
 def measure(ctx: Context, model: Answers) -> Reliability | None:
@@ -31,27 +42,32 @@ def measure(ctx: Context, model: Answers) -> Reliability | None:
 
     With many classes it is of each row's likeliest, unless the class whose total is furthest out does clearly worse.
     """
-    if not ctx.predicts.has_probabilities or ctx.n_rows < FEWEST_TO_CHART:
+    if not ctx.predicts.has_probabilities or len(model) < FEWEST_TO_CHART:
         return None
     labels, weights = ctx.class_names, model.weights
     truth = np.asarray(model.truth, np.intp)
     if len(labels) == 2:
-        return _reliability(ctx.explained_class, shared.predictions(ctx), truth == ctx.predicts.index, weights)
+        return _reliability(ctx.explained_class, model.explained(ctx.predicts), truth == ctx.predicts.index, model)
     stated = model.predicted
-    of_likeliest = _reliability(None, stated.max(axis=1), stated.round(12).argmax(axis=1) == truth, weights)
+    of_likeliest = _reliability(None, stated.max(axis=1), stated.round(12).argmax(axis=1) == truth, model)
     surplus = np.einsum("rk,r->k", stated, weights) - np.bincount(truth, weights, len(labels))
     furthest = int(np.abs(surplus).round(6).argmax())
-    of_furthest = _reliability(labels[furthest], stated[:, furthest], truth == furthest, weights)
+    of_furthest = _reliability(labels[furthest], stated[:, furthest], truth == furthest, model)
     return of_furthest if of_furthest.error_lower_bound > max(of_likeliest.error_lower_bound, 0) else of_likeliest
 
 
-def _reliability(label: str | None, stated: Floats, happened: Bools, weights: Floats) -> Reliability:
-    members = score_bands(stated)
-    sizes = np.array([metrics.effective_rows(weights[rows]) for rows in members])
+def _reliability(label: str | None, stated: Floats, happened: Bools, model: Answers) -> Reliability:
+    members, weights = score_bands(stated), model.weights
+    surprises = happened - stated
+    surplus = model.mean(surprises)
+    # An entity's rows may lie in several bands, so no band is taken to be less clustered than the whole.
+    overall_effect = _design_effect(surplus)
+    effects = [_design_effect(metrics.mean(surprises[rows], model.design[rows])) for rows in members]
+    sizes = np.array([metrics.effective_rows(weights[rows]) for rows in members]) / np.maximum(effects, overall_effect)
     shares = np.array([weights[rows].sum() for rows in members]) / weights.sum()
     records = []
-    for rows, size in zip(members, sizes, strict=True):
-        rate = stats.share_interval(metrics.mean(happened[rows].astype(float), weights[rows]), size)
+    for rows in members:
+        rate = model.take(rows).share(happened[rows])
         records.append((len(rows), np.average(stated[rows], weights=weights[rows]), rate.value, rate.low, rate.high))
     bands = pd.DataFrame(records, columns=["rows", "predicted", "actual", "low", "high"])
 
@@ -62,10 +78,20 @@ def _reliability(label: str | None, stated: Floats, happened: Bools, weights: Fl
     null_variance = smoothed * (1 - smoothed) / sizes
     debiased_error = (shares * np.sqrt(np.maximum(gaps**2 - null_variance, 0))).sum()
     standard_error = np.sqrt((shares**2 * np.maximum(null_variance, actual * (1 - actual) / sizes)).sum())
+    level_error = max(surplus.error, np.sqrt((shares**2 * null_variance).sum()))
     return Reliability(
+        stated=model.mean(stated).value,
+        actual=model.mean(happened).value,
+        level_is_clearly_off=bool(abs(surplus.value) > model.reach(surplus, CALIBRATION_ALPHA / 2) * level_error),
         label=label,
         bands=bands,
         error=float((shares * np.abs(gaps)).sum()),
         error_lower_bound=float(debiased_error - _ONE_SIDED_95 * standard_error),
         p_value=float(chdtrc(len(bands), (gaps**2 / null_variance).sum())),
     )
+
+
+def _design_effect(estimate: Estimate) -> float:
+    """How many times larger its variance is for the rows' sharing entities."""
+    if_independent = float(np.square(estimate.influence).sum())
+    return max(estimate.error**2 / if_independent, 1.0) if if_independent and estimate.entities is not None else 1.0

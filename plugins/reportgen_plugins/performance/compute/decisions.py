@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, metrics, stats
+from reportgen import Context
 from reportgen.arrays import Ints
 from reportgen.columns import OTHER
 from reportgen.privacy import FEWEST_ROWS
@@ -27,10 +27,10 @@ def by_class(ctx: Context, model: Answers) -> pd.DataFrame:
     selected_weight = np.bincount(decided, model.weights, len(labels))
     records = []
     for position, rows in pd.DataFrame({"class": _pooled_classes(ctx, model)}).groupby("class").indices.items():
-        if len(rows) < FEWEST_ROWS:
+        if model.design[rows].units < FEWEST_ROWS:
             continue
         weights = model.weights[rows]
-        recall = stats.share_interval(metrics.mean(is_right[rows], weights), metrics.effective_rows(weights))
+        recall = model.take(rows).share(is_right[rows] > 0)
         right_weight = (weights * is_right[rows]).sum()
         mistaken_weight = np.bincount(decided[rows], weights * (1 - is_right[rows]))
         records.append(

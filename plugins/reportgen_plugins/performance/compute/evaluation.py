@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, InputError, Outcome, shared
+from reportgen.arrays import Bools, Ints
 from reportgen.errors import suggest
 from reportgen.metrics import Metric, Score
-from reportgen_plugins.performance.compute import rivals
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.performance.compute import benchmark, rivals
+from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
+from reportgen_plugins.performance.compute.benchmark import Benchmark
+from reportgen_plugins.performance.compute.rows import JudgedRows, judged_rows, of_seen_entities
 
-FEWEST_TO_JUDGE = 10
-FEWEST_TO_CHART = 20
+_MOSTLY_ZERO = 0.5  # of the outcomes
 _MOST_TRAINING_ROWS = 5_000
 
 
@@ -22,7 +25,10 @@ class Evaluation:
     headline: Metric
     loss: Metric  # the one that shows the comparison with the rivals
     scores: dict[str, Score]  # the model's, by the metric's name
-    model: Answers
+    rows: JudgedRows
+    model: Answers  # on those rows, as are the rivals'
+    benchmark: Benchmark | None
+    of_seen_entities: Bools | None
     constant: Answers | None
     challenger: rivals.Challenger | None
     training: Answers | None  # the model's answers on a sample of the rows that it was fitted on
@@ -30,6 +36,31 @@ class Evaluation:
     @property
     def outcome_varies(self) -> bool:
         return bool(np.ptp(self.model.truth))
+
+    @property
+    def is_count_like(self) -> bool:
+        """Whether single errors say little, so that totals and ranks are shown in their place."""
+        return self.predicts.aims_at_mean and (self.loss.name == "deviance" or self.model.design.exposure is not None)
+
+    @property
+    def aims_at_median(self) -> bool:
+        return getattr(self.predicts, "fitted_to_median", False)
+
+    @property
+    def is_fitted_in_logs(self) -> bool:
+        return getattr(self.predicts, "fitted_in_logs", False)
+
+    @property
+    def quantile_level(self) -> float:
+        return getattr(self.predicts, "level", np.nan)
+
+    @property
+    def compares_entities(self) -> bool:
+        """Whether there are enough rows of both seen and new entities to score each."""
+        seen = self.of_seen_entities
+        return seen is not None and all(
+            side.sum() >= FEWEST_TO_JUDGE and self.model.design[side].units >= FEWEST_ROWS for side in (seen, ~seen)
+        )
 
     @property
     def skill(self) -> float:
@@ -52,10 +83,12 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
     headline = require_metric(ctx, headline_name or next(iter(known)), "In the option plugins.performance.metric")
     # For a model that only names a class, the Brier score is in proportion to the error rate.
     loss = known.get(predicts.loss.name) or known["error_rate"]
-    wanted = {*predicts.usual_metrics, headline.name, loss.name, *ctx.config.thresholds}
 
     decided = shared.decisions(ctx) if predicts.is_class else None
-    model = Answers(ctx.truth, ctx.weights, shared.predictions_all(ctx), decided)
+    rows = judged_rows(ctx)
+    model = Answers(ctx.truth, ctx.design, shared.predictions_all(ctx), decided).take(rows.positions)
+    wanted = {*predicts.usual_metrics, *_relative_metrics(predicts, model), headline.name, loss.name}
+    wanted |= {*ctx.config.thresholds}
     scores = {name: model.score(metric) for name, metric in known.items() if name in wanted}
     if np.isnan(scores[headline.name].value):  # such as the AUC of one class
         headline = next(metric for metric in known.values() if not metric.needs_probabilities)
@@ -64,10 +97,13 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
         headline=headline,
         loss=loss,
         scores=scores,
+        rows=rows,
         model=model,
-        constant=rivals.constant(ctx),
-        challenger=rivals.challenger(ctx) if with_challenger else None,
-        training=_on_training_rows(ctx) if ctx.has_y_train else None,
+        benchmark=benchmark.compare(ctx, rows.positions, model, loss),
+        of_seen_entities=of_seen_entities(ctx, rows),
+        constant=rivals.constant(ctx, model),
+        challenger=rivals.challenger(ctx, rows.positions, model) if with_challenger else None,
+        training=_on_training_rows(ctx) if ctx.has_y_train and ctx.has_model else None,
     )
 
 
@@ -84,6 +120,8 @@ def metric_table(results: Evaluation) -> pd.DataFrame:
     scored = [results.predicts.metrics[name] for name in results.scores]
     if results.constant:
         table["constant"] = [_value_of_constant(results.constant, metric) for metric in scored]
+    if (rival := results.benchmark) and rival.comparable:
+        table["benchmark"] = [rival.rival.value(one) if one.name in rival.comparable else np.nan for one in scored]
     if results.challenger:
         table["challenger"] = [results.challenger.answers.value(metric) for metric in scored]
     if results.training:
@@ -91,15 +129,40 @@ def metric_table(results: Evaluation) -> pd.DataFrame:
     return table
 
 
+def entity_table(results: Evaluation) -> pd.DataFrame:
+    """The headline metric and the loss, for entities that the training rows have and for new ones."""
+    seen = results.of_seen_entities
+    if seen is None or not results.compares_entities:
+        return pd.DataFrame()
+    shown = {metric.name: metric for metric in (results.headline, results.loss)}
+    sides = {"seen": results.model.take(seen), "new": results.model.take(~seen)}
+    return pd.DataFrame(
+        {"entities": kind, "count": side.design.units, "rows": len(side), "metric": name, **asdict(side.score(metric))}
+        for name, metric in shown.items()
+        for kind, side in sides.items()
+    )
+
+
+def _relative_metrics(predicts: Outcome, model: Answers) -> tuple[str, ...]:
+    """Shares of the outcomes' total mean something only if no outcome is negative."""
+    if predicts.is_class or not predicts.aims_at_mean or model.truth.min() < 0 or not model.truth.any():
+        return ()
+    is_sparse = np.mean(model.truth == 0) > _MOSTLY_ZERO
+    return ("actual_over_expected",) if is_sparse else ("actual_over_expected", "wape")
+
+
 def _on_training_rows(ctx: Context) -> Answers:
     rows = ctx.sample("training scores", _MOST_TRAINING_ROWS, train=True)
-    X = ctx.X_train.iloc[rows]
-    decided = ctx.explainer.decide(X) if ctx.predicts.is_class else None
-    return Answers(ctx.truth_train[rows], ctx.weights_train[rows], ctx.explainer.predict_all(X), decided)
+    predicted = shared.predictions_train(ctx, rows)
+    if ctx.predicts.is_class and not ctx.predicts.threshold_is_stated:
+        decided: Ints | None = ctx.explainer.decide(ctx.X_train.iloc[rows])
+    else:
+        decided = ctx.predicts.decide(predicted)
+    return Answers(ctx.truth_train[rows], ctx.design_train[rows], predicted, decided)
 
 
 def _value_of_constant(constant: Answers, metric: Metric) -> float:
     """A constant ranks nothing, so an index such as AUC must not see that a cross-fitted one differs between folds."""
-    if metric.scale == "index":
+    if metric.scale == "index" or metric.name == "gini":
         constant = replace(constant, predicted=np.broadcast_to(constant.predicted[0], constant.predicted.shape))
     return constant.value(metric)

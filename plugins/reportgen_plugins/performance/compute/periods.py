@@ -5,35 +5,35 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context, shared
+from reportgen import Column, Context
 from reportgen.columns import MISSING, OTHER
-from reportgen.metrics import Metric
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _CALENDAR = {"D": "%d %b %Y", "W": "from %d %b %Y", "M": "%b %Y", "Q": "Q%q %Y", "Y": "%Y"}
 _ROWS_PER_PERIOD = 30
 _MOST_RANGES = 6  # their labels are long
 
 
-def scores(ctx: Context, model: Answers, metric: Metric, most: int) -> pd.DataFrame:
+def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
     """A row for each period of five rows or more, with the mean outcome and prediction. Empty without a time column."""
     if ctx.time is None:
         return pd.DataFrame()
     periods = _periods(ctx.time, int(np.clip(ctx.n_rows // _ROWS_PER_PERIOD, 2, most)))
+    metric, codes = results.headline, periods.codes[results.rows.positions]
     records = []
     for code, period in enumerate(periods.categories):
-        rows = np.flatnonzero(periods.codes == code)
-        if len(rows) < FEWEST_ROWS or period in (MISSING, OTHER):
+        part = results.model.take(codes == code)
+        if part.design.units < FEWEST_ROWS or period in (MISSING, OTHER):
             continue
         records.append(
             {
                 "period": period,
-                "rows": len(rows),
+                "rows": len(part),
                 "metric": metric.name,
-                **asdict(model.take(rows).score(metric)),
-                "actual": np.average(ctx.observed[rows], weights=ctx.weights[rows]),
-                "predicted": np.average(shared.predictions(ctx)[rows], weights=ctx.weights[rows]),
+                **asdict(part.score(metric)),
+                "actual": part.mean(ctx.predicts.observed(part.truth)).value,
+                "predicted": part.mean(part.explained(ctx.predicts)).value,
             }
         )
     return pd.DataFrame(records)

@@ -1,7 +1,7 @@
 """What the model is measured against: a constant, and a linear model of the same columns."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -28,31 +28,39 @@ _TERMS_AT_USUAL_PENALTY = 20  # with more, a logistic regression is penalised in
 
 @dataclass(frozen=True, eq=False)
 class Challenger:
-    rows: Ints  # the positions of the held-out rows that it was scored on
+    rows: Ints  # the positions, among the judged rows, of those that it was scored on
     answers: Answers
     fitted_rows: int
 
 
-def constant(ctx: Context) -> Answers | None:
-    """The mean, or each class's share. None if there is no other row to learn it from."""
+def constant(ctx: Context, model: Answers) -> Answers | None:
+    """The mean, the quantile, or each class's share. None if there is no other row to learn it from."""
     predicts = ctx.predicts
-    predicted = _blank(predicts, ctx.n_rows)
+    predicted = _blank(predicts, len(model))
     if ctx.has_y_train:
         predicted[:] = predicts.constant(ctx.truth_train, ctx.weights_train)
-    elif ctx.n_rows < 2:
+    elif len(model) < 2:
         return None
     else:
-        for train, test in _stratified_folds(ctx, ctx.truth):
-            predicted[test] = predicts.constant(ctx.truth[train], ctx.weights[train])
-    return _answers(ctx, slice(None), predicted)
+        for train, test in _folds(ctx, model):
+            predicted[test] = predicts.constant(model.truth[train], model.weights[train])
+    return answering(predicts, model, predicted)
 
 
-def challenger(ctx: Context) -> Challenger | None:
-    """Ridge or logistic regression, cross-fitted if there are no training rows. None if there are too few to fit."""
-    if len(ctx.truth_train if ctx.has_y_train else ctx.truth) < _FEWEST_TO_FIT:
+def challenger(ctx: Context, positions: Ints, model: Answers) -> Challenger | None:
+    """A linear model by the model's own loss, cross-fitted if there are no training rows.
+
+    None if there are too few rows to fit, for a quantile, and with no model, whose columns are then unknown.
+    """
+    if not (ctx.has_model and ctx.predicts.aims_at_mean):
         return None
-    scored = ctx.sample("challenger scored", _MOST_SCORED)
-    X, truth, weights = ctx.X.iloc[scored], ctx.truth[scored], ctx.weights[scored]
+    if len(ctx.truth_train if ctx.has_y_train else model.truth) < _FEWEST_TO_FIT:
+        return None
+    scored = np.flatnonzero(np.isin(positions, ctx.sample("challenger scored", _MOST_SCORED)))
+    if len(scored) < (1 if ctx.has_y_train else _FEWEST_TO_FIT):
+        return None
+    own = model.take(scored)
+    X, truth, weights = ctx.X.iloc[positions[scored]], own.truth, own.weights
     splits: list[tuple[Ints, Ints]]
     if ctx.has_y_train:
         sampled = ctx.sample("challenger fitted", _MOST_FITTED, train=True)
@@ -63,7 +71,7 @@ def challenger(ctx: Context) -> Challenger | None:
         splits = [(np.arange(len(sampled)), np.arange(len(sampled), len(X)))]
     else:
         terms = design_matrix(ctx, X, n_known=len(X))
-        splits = _stratified_folds(ctx, truth)
+        splits = _folds(ctx, own)
 
     work_per_row = min(terms.shape[1] + 1, _MOST_TERMS) * max(len(ctx.predicts.classes), 1)
     most_fitted = int(np.clip(_MOST_WORK // work_per_row, _ALWAYS_AFFORDABLE, _MOST_FITTED))
@@ -74,33 +82,38 @@ def challenger(ctx: Context) -> Challenger | None:
         for train, test in splits:
             fitted = rng.permutation(train)[:most_fitted]
             predicted[test] = _fit_predict(ctx.predicts, terms[fitted], truth[fitted], weights[fitted], terms[test])
-    return Challenger(scored, _answers(ctx, scored, predicted[-len(scored) :]), len(fitted))
+    return Challenger(scored, answering(ctx.predicts, own, predicted[-len(scored) :]), len(fitted))
 
 
 def _blank(predicts: Outcome, n_rows: int) -> Floats:
     return np.zeros((n_rows, len(predicts.classes)) if predicts.is_class else n_rows)
 
 
-def _stratified_folds(ctx: Context, truth: Floats | Ints) -> list[tuple[Ints, Ints]]:
-    """Training and test positions. The strata are classes or ranges of the target, each with a row for every fold."""
+def _folds(ctx: Context, model: Answers) -> list[tuple[Ints, Ints]]:
+    """Training and test positions. An entity stays whole; else they are stratified by class or range of the target."""
     from sklearn.model_selection import StratifiedKFold
 
+    truth, entities = model.truth, model.design.entities
+    if entities is not None and model.design.units >= FOLDS:
+        distinct, codes = np.unique(entities, return_inverse=True)
+        places = ctx.rng("folds").permutation(len(distinct))[codes] % FOLDS
+        return [(np.flatnonzero(places != fold), np.flatnonzero(places == fold)) for fold in range(FOLDS)]
     strata = stats.binned(truth.astype(float), max(_MOST_STRATA, len(ctx.predicts.classes)), fewest=FOLDS)
     folds = StratifiedKFold(min(FOLDS, len(truth)), shuffle=True, random_state=int(ctx.rng("folds").integers(2**32)))
     return list(folds.split(truth, strata))
 
 
-def _answers(ctx: Context, rows: Ints | slice, predicted: Floats) -> Answers:
-    """Rivals decide at the model's threshold, and give no probabilities if the model gives none."""
-    decided = ctx.predicts.decide(predicted)
-    if decided is not None and not ctx.predicts.has_probabilities:
+def answering(predicts: Outcome, model: Answers, predicted: Floats) -> Answers:
+    """A rival's answers on the model's rows. It decides at the same cut-off, and has probabilities if the model has."""
+    decided = predicts.decide(predicted)
+    if decided is not None and not predicts.has_probabilities:
         predicted = np.eye(predicted.shape[1])[decided]
-    return Answers(ctx.truth[rows], ctx.weights[rows], predicted, decided)
+    return replace(model, predicted=predicted, decided=decided)
 
 
 def _fit_predict(predicts: Outcome, terms: Floats, truth: Floats | Ints, weights: Floats, test_terms: Floats) -> Floats:
     from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression, Ridge
+    from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
 
     predicted = _blank(predicts, len(test_terms))
     if not terms.shape[1] or not np.ptp(truth):
@@ -110,6 +123,14 @@ def _fit_predict(predicts: Outcome, terms: Floats, truth: Floats | Ints, weights
         terms, test_terms = terms[:, kept], test_terms[:, kept]
     n_terms = terms.shape[1]
     weights = weights / weights.mean()
+    if (power := getattr(predicts, "power", None)) is not None:
+        level = np.average(truth, weights=weights)
+        dispersion = stats.variance(truth / level, weights)  # so that noisier outcomes are shrunk more
+        penalty = _RIDGE_PENALTY_PER_TERM * n_terms * dispersion / len(truth)
+        glm = TweedieRegressor(power=power, link="log", alpha=penalty, tol=1e-3, max_iter=60)
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            return np.minimum(level * glm.fit(terms, truth / level, weights).predict(test_terms), truth.max())
     if not predicts.is_class:
         return Ridge(alpha=_RIDGE_PENALTY_PER_TERM * n_terms).fit(terms, truth, weights).predict(test_terms)
     logistic = LogisticRegression(tol=1e-3, max_iter=60)

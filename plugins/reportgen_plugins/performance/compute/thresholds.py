@@ -26,10 +26,11 @@ def judge(ctx: Context, scores: Mapping[str, Score]) -> pd.DataFrame:
     records = []
     for name, threshold in ctx.config.thresholds.items():
         score = scores[name]
-        margin = score.value - threshold if ctx.predicts.metrics[name].higher_is_better else threshold - score.value
+        metric = ctx.predicts.metrics[name]
+        margin = metric.margin(score.value, threshold)
         result = "pass" if margin >= -_ROUNDING * abs(threshold) else "fail"
         if np.isnan(score.value):
             result = "not measurable"
-        close = bool(score.low < threshold < score.high)
+        close = any(score.low < end < score.high for end in metric.acceptable(threshold))
         records.append({"metric": name, "threshold": threshold, **asdict(score), "result": result, "close": close})
     return pd.DataFrame(records, columns=["metric", "threshold", "value", "low", "high", "result", "close"])

@@ -8,9 +8,9 @@ import pandas as pd
 from reportgen import Context, Figure, Table, words
 from reportgen_plugins.performance import plot
 from reportgen_plugins.performance.compute import curves
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance.compute.calibration import Reliability
-from reportgen_plugins.performance.compute.evaluation import FEWEST_TO_CHART, Evaluation
+from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 
 _HEIGHT = 2.1
@@ -18,9 +18,58 @@ _MOST_CLASSES_DRAWN = 8
 _WITHIN_CHANCE = 0.05  # a p-value
 
 
-def fit_and_residuals(ctx: Context, model: Answers) -> list[Figure]:
-    if ctx.n_rows < FEWEST_TO_CHART:
+def of_amounts(ctx: Context, results: Evaluation) -> list[Figure]:
+    if len(results.model) < FEWEST_TO_CHART:
         return []
+    if not ctx.predicts.aims_at_mean:
+        return [_coverage(ctx, results)]
+    return _totals_and_lorenz(ctx, results) if results.is_count_like else _fit_and_residuals(ctx, results.model)
+
+
+def _coverage(ctx: Context, results: Evaluation) -> Figure:
+    level = words.percent(results.quantile_level)
+    return Figure(
+        "coverage",
+        curves.coverage_by_band(results.model),
+        partial(plot.coverage, ctx, results.quantile_level),
+        f"The share of outcomes at or below the prediction, in bands of it, against {level}.",
+        caption="Whether the quantile holds (coverage)",
+        note=f"Each dot is a band of rows, with its 95% interval, and should lie on the dashes at {level}.",
+        height=_HEIGHT,
+    )
+
+
+def _totals_and_lorenz(ctx: Context, results: Evaluation) -> list[Figure]:
+    fit = Figure(
+        "fit",
+        curves.totals_by_band(ctx.predicts, results.model),
+        partial(plot.fit, ctx),
+        f"Actual against predicted {ctx.target}, in bands of the prediction.",
+        caption="Actual against expected",
+        note="Each dot is the mean of a band of rows, with its 95% interval, and should lie on the dashes.",
+        height=_HEIGHT,
+        across=2,
+    )
+    metric = ctx.predicts.metrics["gini"]
+    gini = results.model.value(metric)
+    if np.isnan(gini):
+        return [fit]
+    base = "rows" if ctx.use.exposure is None else "exposure"
+    lorenz = Figure(
+        "lorenz",
+        curves.lorenz_curve(results.model),
+        partial(plot.lorenz, base),
+        f"Lorenz curve, with a Gini of {metric.format(gini)}.",
+        caption="How well it ranks (Lorenz curve)",
+        note=f"The dashes are chance; the further below them, the better. Gini, {metric.format(gini)}, is twice the "
+        "area between.",
+        height=_HEIGHT,
+        across=2,
+    )
+    return [fit, lorenz]
+
+
+def _fit_and_residuals(ctx: Context, model: Answers) -> list[Figure]:
     bias = np.average(model.truth - model.predicted, weights=model.weights)
     bands = curves.fit_by_band(model)
     ends = {end: bands[end].map(ctx.predicts.digits.coarse) for end in ("low", "high")}  # each is one row's outcome
@@ -79,8 +128,8 @@ def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Fi
     if ctx.time is None or table.empty or table["value"].count() < 2:
         return []
     metric = results.headline
-    worst = table.loc[table["value"].idxmin() if metric.higher_is_better else table["value"].idxmax()]
-    left_out = ctx.n_rows - table["rows"].sum()
+    worst = table.loc[table["value"].map(lambda value: metric.margin(value, 0)).idxmin()]
+    left_out = len(results.model) - table["rows"].sum()
     note = (
         f"With 95% intervals; the dashes are all rows together. The weakest period is {worst['period']}, at "
         f"{ctx.predicts.show_metric(metric, worst['value'])} on {words.count(worst['rows'], 'row')}."
@@ -97,18 +146,19 @@ def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Fi
 
 
 def _roc(ctx: Context, results: Evaluation) -> list[Figure]:
-    if not results.outcome_varies or not ctx.predicts.has_probabilities or ctx.n_rows < FEWEST_TO_CHART:
+    if not results.outcome_varies or not ctx.predicts.has_probabilities or len(results.model) < FEWEST_TO_CHART:
         return []
-    fpr, tpr = curves.operating_point(ctx, results.model)
+    fpr, tpr = curves.operating_point(ctx.predicts, results.model)
+    decisions = "the decisions at the cut-off" if ctx.predicts.threshold_is_stated else "its own decisions"
     auc = ctx.predicts.metrics["auc"].format(results.scores["auc"].value)
     return [
         Figure(
             "roc",
-            curves.roc_curve(ctx),
+            curves.roc_curve(ctx.predicts, results.model),
             partial(plot.roc, (fpr, tpr)),
             f"ROC curve, with an area of {auc} under it.",
             caption="How well it ranks (ROC curve)",
-            note=f"The dashes are chance. At the diamond, its own decisions find {words.percent(tpr)} of the rows "
+            note=f"The dashes are chance. At the diamond, {decisions} find {words.percent(tpr)} of the rows "
             f"that are {wording.explained_class(ctx)} and wrongly pick {words.percent(fpr)} of the others.",
             height=_HEIGHT,
             across=2,

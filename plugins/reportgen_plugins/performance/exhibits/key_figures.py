@@ -1,14 +1,17 @@
 """The strip of figures at the top of page one."""
 
+from functools import partial
+
 import numpy as np
 
-from reportgen import Context, KeyFigure, metrics, words
+from reportgen import Context, KeyFigure, words
 from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.performance.compute import cutoffs
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 
 _RARE_CLASS = 0.35  # of the rows
-_AGAINST_CONSTANT = {
+_AGAINST_RIVAL = {
     "below": ("Less error", "than"),
     "above": ("More error", "than"),
     "as large as": ("The error", "of"),
@@ -16,19 +19,52 @@ _AGAINST_CONSTANT = {
 
 
 def strip(ctx: Context, results: Evaluation) -> list[KeyFigure]:
-    figures = [_headline(ctx, results)]
-    if not np.isnan(results.skill):
-        size, side = wording.comparison(results.loss_ratio)
-        label, preposition = _AGAINST_CONSTANT[side]
-        figures.append(KeyFigure(size, label, f"{preposition} a constant, by {results.loss.label}"))
-    # For a rare class, accuracy would hide how many of its rows are missed.
-    is_rare = len(ctx.predicts.classes) == 2 and 0 < np.average(ctx.observed, weights=ctx.weights) < _RARE_CLASS
-    if is_rare and results.headline.name != "recall":
-        figures.append(_recall(ctx, results))
-    else:
-        figures.append(_everyday_metric(ctx, results))
-    label = "Held-out row" if ctx.n_rows == 1 else "Held-out rows"
-    return [*figures, KeyFigure(f"{ctx.n_rows:,}", label, _about_outcomes(ctx))]
+    figures = [_headline(ctx, results), _against_rival(ctx, results), _in_practice(ctx, results), _rates(ctx, results)]
+    noun = words.capital(wording.row_noun(ctx, results))
+    count = len(results.model)
+    label = "Rows, out of fold" if ctx.out_of_fold else noun if count == 1 else f"{noun}s"
+    return [*filter(None, figures), KeyFigure(f"{count:,}", label, _about_outcomes(ctx, results))]
+
+
+def _against_rival(ctx: Context, results: Evaluation) -> KeyFigure | None:
+    """The owner's benchmark if there is one, as a constant is the easier rival."""
+    if benchmark := results.benchmark:
+        metric = benchmark.metric
+        own, rival = benchmark.own.value(metric), benchmark.rival.value(metric)
+        if not metric.higher_is_better and rival:
+            return _error_ratio(own / rival, f"the benchmark, by {metric.label}")
+        shown = partial(ctx.predicts.show_metric, metric)
+        return KeyFigure(shown(rival), f"Benchmark's {metric.label}", f"the model gets {shown(own)} on its rows")
+    if np.isnan(results.skill):
+        return None
+    return _error_ratio(results.loss_ratio, f"a constant, by {results.loss.label}")
+
+
+def _error_ratio(ratio: float, rival: str) -> KeyFigure:
+    size, side = wording.comparison(ratio)
+    label, preposition = _AGAINST_RIVAL[side]
+    return KeyFigure(size, label, f"{preposition} {rival}")
+
+
+def _in_practice(ctx: Context, results: Evaluation) -> KeyFigure | None:
+    """For a rare class, accuracy would hide how many of its rows are missed."""
+    predicts, model = ctx.predicts, results.model
+    if cutoffs.almost_none_selected(results):
+        return None
+    if len(predicts.classes) == 2 and results.headline.name != "recall":
+        is_rare = 0 < model.mean(model.truth == predicts.index).value < _RARE_CLASS
+        if is_rare:
+            return _recall(ctx, results)
+    return _everyday_metric(ctx, results)
+
+
+def _rates(ctx: Context, results: Evaluation) -> KeyFigure | None:
+    predicts, model = ctx.predicts, results.model
+    if len(predicts.classes) != 2 or not predicts.has_probabilities or model.design.units < FEWEST_ROWS:
+        return None
+    stated, actual = (model.mean(part).value for part in (model.explained(predicts), predicts.observed(model.truth)))
+    label = f"Stated rate of {wording.explained_class(ctx, 12)}"
+    return KeyFigure(ctx.show(stated), label, f"the actual rate is {ctx.show(actual)}")
 
 
 def _headline(ctx: Context, results: Evaluation) -> KeyFigure:
@@ -48,19 +84,34 @@ def _recall(ctx: Context, results: Evaluation) -> KeyFigure:
 def _everyday_metric(ctx: Context, results: Evaluation) -> KeyFigure:
     """The first usual metric, other than the headline, that a lay reader can picture."""
     predicts = ctx.predicts
-    candidates = ("accuracy", "balanced_accuracy") if predicts.is_class else ("mae", "rmse")
+    if predicts.is_class:
+        candidates = ("accuracy", "balanced_accuracy")
+    elif results.is_count_like:
+        candidates = ("actual_over_expected", "gini")
+    else:
+        candidates = ("mae", "rmse") if predicts.aims_at_mean else ("coverage", "pinball")
     metric = next(predicts.metrics[name] for name in candidates if name != results.headline.name)
     detail = ""
-    if results.constant:
+    rival = results.benchmark
+    if metric.ideal is not None:
+        detail = f"it should be {words.percent(results.quantile_level) if metric.name == 'coverage' else 1}"
+    elif rival and metric.name in rival.comparable:
+        if len(rival.own) == len(results.model):
+            detail = f"the benchmark gets {predicts.show_metric(metric, rival.rival.value(metric))}"
+    elif results.constant:
         detail = f"a constant gets {predicts.show_metric(metric, results.constant.value(metric))}"
     return KeyFigure(predicts.show_metric(metric, results.model.value(metric)), wording.heading(metric), detail)
 
 
-def _about_outcomes(ctx: Context) -> str:
+def _about_outcomes(ctx: Context, results: Evaluation) -> str:
+    model = results.model
+    if results.rows.left_out:
+        return f"without {words.count(results.rows.left_out, 'repeat')} of training rows"
     if len(ctx.predicts.classes) == 2:
-        return f"{int(ctx.observed.sum()):,} of them {wording.explained_class(ctx, 16)}"
+        return f"{np.count_nonzero(model.truth == ctx.predicts.index):,} of them {wording.explained_class(ctx, 16)}"
     if ctx.predicts.is_class:
-        return f"in {words.count(len(np.unique(ctx.truth)), 'class', 'classes')}"
-    if ctx.n_rows < FEWEST_ROWS:
+        return f"in {words.count(len(np.unique(model.truth)), 'class', 'classes')}"
+    if model.design.units < FEWEST_ROWS:
         return ""
-    return f"mean outcome {ctx.show(metrics.mean(ctx.observed, ctx.weights).value)}"
+    mean = model.mean(model.truth).value
+    return f"mean outcome {wording.mean_amount(ctx, mean) if results.is_count_like else ctx.show(mean)}"

@@ -1,6 +1,6 @@
 """The section's tables, with their captions and notes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,16 +9,9 @@ import pandas as pd
 from reportgen import Context, Table, words
 from reportgen.metrics import Metric
 from reportgen_plugins.performance.compute import rivals
-from reportgen_plugins.performance.compute.evaluation import Evaluation, metric_table
+from reportgen_plugins.performance.compute.evaluation import Evaluation, entity_table, metric_table
 from reportgen_plugins.performance.exhibits import wording
 
-METHODS = (
-    "Metrics are measured on the held-out rows, with their weights, and decisions are the model's own. "
-    "Intervals come from each row's influence on the metric; they treat rows as independent, and are too narrow where "
-    "rows are related or a few errors dwarf the rest. The model and its rivals are compared row by row on squared "
-    "error, which for classes is the Brier score. The challenger is an untuned linear model of the same columns, so "
-    "beating it is a low bar. The score on training rows comes from at most 5,000 of them."
-)
 _WIDEST_MATRIX = 5
 _MOST_CONFUSION_CELLS = 1000
 _WEAKEST_CLASSES = 5
@@ -27,36 +20,75 @@ _NEARLY_A_TRAINING_FOLD = 0.75  # of the rows
 Row = Mapping[str, Any]
 
 
+def methods(ctx: Context, results: Evaluation) -> str:
+    sentences = [f"Metrics are measured on {wording.rows(ctx, results)}, with their weights."]
+    if ctx.use.entity is None:
+        sentences.append(
+            "Intervals come from each row's influence on the metric; they treat rows as independent, and are too "
+            "narrow where rows are related or a few errors dwarf the rest."
+        )
+    else:
+        sentences.append(
+            "Intervals and tests come from each row's influence on the metric, and are clustered by "
+            f"{ctx.label(ctx.use.entity)}."
+        )
+    sentences.append(f"The model and a constant are compared row by row, by {results.loss.full_label}.")
+    if results.challenger:
+        sentences.append("The challenger is an untuned linear model of the same columns, so beating it is a low bar.")
+    if results.training:
+        sentences.append("The score on training rows comes from at most 5,000 of them.")
+    return " ".join(sentences)
+
+
 def metrics(ctx: Context, results: Evaluation) -> list[Table]:
     known = ctx.predicts.metrics
     data = metric_table(results)
-
-    def by_own_metric(key: str, row: Row) -> str:
-        return known[row["metric"]].format(row[key])
-
-    def interval(row: Row) -> str:
-        return wording.interval(known[row["metric"]], row["low"], row["high"])
 
     values = data.columns.drop(["metric", "low", "high"])
     meanings = [known[name].meaning for name in results.scores if known[name].meaning]
     shown = Table(
         "results",
         data,
-        f"Results on {words.count(ctx.n_rows, 'held-out row')}",
+        f"Results on {wording.rows(ctx, results)}",
         headers={
             "metric": "Metric",
             "value": "Model",
             "low": "95% interval",
             "constant": "Constant",
+            "benchmark": "Benchmark",
             "challenger": "Linear challenger",
             "training": "Model on training rows",
         },
         formats={"metric": lambda name: _row_heading(ctx, known[name])},
-        row_formats={"low": interval, **{key: partial(by_own_metric, key) for key in values}},
+        row_formats=_metric_formats(ctx, values),
         most=len(data),
-        note=" ".join([*meanings, _how_rivals_were_fitted(ctx, results)]).strip(),
+        note=" ".join([*meanings, _how_rivals_were_fitted(ctx, results), *_about_benchmark(ctx, results)]).strip(),
     )
     return [Table("metrics", data, most=0), shown]
+
+
+def entities(ctx: Context, results: Evaluation) -> list[Table]:
+    data = entity_table(results)
+    if data.empty:
+        return []
+    known = ctx.predicts.metrics
+    return [
+        Table(
+            "entities",
+            data,
+            f"Results by whether the {ctx.label(ctx.use.entity)} is in the training rows",
+            headers={
+                "metric": "Metric",
+                "entities": "Entities",
+                "count": "Number",
+                "rows": "Rows",
+                "value": "Model",
+                "low": "95% interval",
+            },
+            formats={"metric": lambda name: _row_heading(ctx, known[name]), "entities": words.capital},
+            row_formats=_metric_formats(ctx, ["value"]),
+        )
+    ]
 
 
 def thresholds(ctx: Context, verdicts: pd.DataFrame) -> list[Table]:
@@ -66,6 +98,8 @@ def thresholds(ctx: Context, verdicts: pd.DataFrame) -> list[Table]:
 
     def required(row: Row) -> str:
         metric = known[row["metric"]]
+        if metric.ideal is not None:
+            return wording.acceptable(metric, row["threshold"])
         _, threshold = wording.told_apart(metric, row["value"], row["threshold"])
         return f"at least {threshold}" if metric.higher_is_better else f"at most {threshold}"
 
@@ -125,18 +159,31 @@ def _matrix(ctx: Context, confusion: pd.DataFrame) -> Table:
     return Table(
         "matrix",
         data,
-        "Its decisions",
+        "Its decisions (confusion matrix)",
         headers=headers,
         row_formats={f"decided {label}": partial(count_with_share, label) for label in labels},
         note=f"Rows, and their {share} of the actual class. {_decision_rule(ctx)}",
     )
 
 
+def _metric_formats(ctx: Context, keys: Iterable[str]) -> dict[str, Callable[[Row], str]]:
+    """For a table in which each row is of its own metric."""
+    known = ctx.predicts.metrics
+
+    def by_own_metric(key: str, row: Row) -> str:
+        return known[row["metric"]].format(row[key])
+
+    def interval(row: Row) -> str:
+        return wording.interval(known[row["metric"]], row["low"], row["high"])
+
+    return {"low": interval, **{key: partial(by_own_metric, key) for key in keys}}
+
+
 def _row_heading(ctx: Context, metric: Metric) -> str:
     heading = wording.heading(metric)
-    if metric.of_explained_class:
+    if metric.of_explained_class and ctx.predicts.is_class:
         heading += f" for {wording.explained_class(ctx)}"
-    if metric.higher_is_better:
+    if metric.higher_is_better or metric.ideal is not None:
         return heading
     unit = f"{ctx.unit}; " if ctx.unit and metric.scale == "amount" else ""
     return f"{heading} ({unit}lower is better)"
@@ -144,10 +191,24 @@ def _row_heading(ctx: Context, metric: Metric) -> str:
 
 def _decision_rule(ctx: Context) -> str:
     predicts = ctx.predicts
+    if predicts.threshold_is_stated:
+        return f"A row is selected when {predicts.selection_rule}."
     if predicts.positive is None or predicts.threshold is None or not predicts.has_probabilities:
         return "The decisions are the model's own."
     label = ctx.class_names[predicts.positive]
     return f"The model's threshold for deciding “{label}” is a probability of {words.percent(predicts.threshold, 1)}."
+
+
+def _about_benchmark(ctx: Context, results: Evaluation) -> list[str]:
+    benchmark = results.benchmark
+    if benchmark is None or not benchmark.comparable:
+        return []
+    text = f"The benchmark is {ctx.label(ctx.use.benchmark)}"
+    if benchmark.is_reversed:
+        text += ", read from high to low"
+    if len(benchmark.own) < len(results.model):
+        text += f", scored on the {words.count(len(benchmark.own), 'row')} that have one"
+    return [f"{text}."]
 
 
 def _how_rivals_were_fitted(ctx: Context, results: Evaluation) -> str:
@@ -155,20 +216,22 @@ def _how_rivals_were_fitted(ctx: Context, results: Evaluation) -> str:
         return ""
     if ctx.predicts.is_class:
         constant, regression = "each class's share of the rows", "logistic"
+    elif not ctx.predicts.aims_at_mean:
+        constant, regression = f"the outcomes' {words.percent(results.quantile_level)} quantile", ""
     else:
-        constant, regression = "the mean outcome", "ridge"
+        constant, regression = "the mean outcome", "log-linear (GLM)" if results.loss.name == "deviance" else "ridge"
     if ctx.has_y_train:
         fitted = "fitted on the training rows"
         available: float = len(ctx.truth_train)
     else:
-        fitted = f"cross-fitted on the held-out rows, in {min(rivals.FOLDS, ctx.n_rows)} folds"
-        available = _NEARLY_A_TRAINING_FOLD * ctx.n_rows
+        fitted = f"cross-fitted on these rows, in {min(rivals.FOLDS, len(results.model))} folds"
+        available = _NEARLY_A_TRAINING_FOLD * len(results.model)
     challenger = results.challenger
     if challenger is None:
         return f"The constant is {constant}. It was {fitted}."
     text = f"The constant is {constant}, and the challenger a {regression} regression. Both were {fitted}"
     if challenger.fitted_rows < available:
         text += f", the challenger on {challenger.fitted_rows:,} of them"
-    if len(challenger.rows) < ctx.n_rows:
+    if len(challenger.rows) < len(results.model):
         text += f". The challenger is scored on {words.count(len(challenger.rows), 'row')}"
     return f"{text}."

@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen import Context, words
 from reportgen.metrics import Metric
+from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _ALIKE_IN_SIZE = 3  # the ratio under which the ends of an interval get the same decimals
 _TIMES_FROM = 2  # the ratio from which a comparison is in times, not per cent
@@ -15,6 +16,45 @@ def heading(metric: Metric) -> str:
 
 def explained_class(ctx: Context, longest: int = 24) -> str:
     return f"“{words.shortened([ctx.explained_class], longest)[0]}”"
+
+
+def selected_class(ctx: Context) -> str:
+    return f"“{words.shortened([ctx.class_names[ctx.predicts.selected_class]], 24)[0]}”"
+
+
+def row_noun(ctx: Context, results: Evaluation) -> str:
+    """Rows are called held-out only where a model is at hand that seems not to have seen them."""
+    if results.rows.sign_of_training:
+        return "training row" if results.rows.repeats else "row"
+    return "held-out row" if ctx.has_model and not ctx.out_of_fold else "row"
+
+
+def rows(ctx: Context, results: Evaluation) -> str:
+    counted = words.count(len(results.model), row_noun(ctx, results))
+    return f"{counted} predicted out of fold" if ctx.out_of_fold else counted
+
+
+def mean_amount(ctx: Context, mean: float) -> str:
+    """A mean may be far smaller than the outcomes' spread, as a rate of claims is, so it gets three digits at least."""
+    return max(ctx.show(mean), ctx.predicts.show_error(mean), key=len)
+
+
+def against_benchmark(ctx: Context, results: Evaluation) -> str:
+    """A clause with both figures, from the same rows."""
+    benchmark = results.benchmark
+    assert benchmark is not None
+    metric = benchmark.metric
+    own, rival = (ctx.predicts.show_metric(metric, side.value(metric)) for side in (benchmark.own, benchmark.rival))
+    clause = f"its {metric.label}{ctx.predicts.for_class()} is {rival} against the model's {own}"
+    if len(benchmark.own) < len(results.model):
+        clause += f", on the {words.count(len(benchmark.own), 'row')} that have one"
+    return clause
+
+
+def acceptable(metric: Metric, threshold: float) -> str:
+    """The range that a threshold allows, where the best value is in the middle."""
+    least, most = np.clip(metric.acceptable(threshold), *metric.bounds)
+    return f"{metric.format(least)} to {metric.format(most)}"
 
 
 def interval(metric: Metric, low: float, high: float) -> str:

@@ -1,0 +1,80 @@
+"""The owner's rival predictions against the model's, on the rows that have both."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen import Context, metrics
+from reportgen.arrays import Floats, Ints
+from reportgen.metrics import Metric
+from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.performance.compute import rivals
+from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
+
+SMALLEST_LEAD = 0.01  # of the model's error, or in AUC
+_OF_RANKS = ("auc", "gini", "ks", "average_precision")
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    own: Answers
+    rival: Answers
+    metric: Metric  # by which the two are compared
+    comparable: tuple[str, ...]  # the metrics of the table that it can be scored by
+    is_reversed: bool = False  # a score in points that falls as the probability rises
+
+    @property
+    def lead(self) -> float:
+        """The benchmark's, as a share of the model's error or in AUC. It is 0 if that is slight or unclear."""
+        own, rival = self.own.estimate(self.metric), self.rival.estimate(self.metric)
+        ahead, behind = (rival - own, own - rival) if self.metric.higher_is_better else (own - rival, rival - own)
+        if not (self.own.clearly_positive(ahead) or self.own.clearly_positive(behind)):
+            return 0.0
+        lead = ahead.value if self.metric.higher_is_better else ahead.value / (own.value or rival.value)
+        return lead if abs(lead) >= SMALLEST_LEAD else 0.0
+
+
+def compare(ctx: Context, rows: Ints, model: Answers, loss: Metric) -> Benchmark | None:
+    """None if there is no benchmark, or too few rows have one."""
+    if ctx.benchmark is None:
+        return None
+    stated = ctx.benchmark[rows]
+    is_filled = ~np.isnan(stated)
+    own, stated = model.take(is_filled), stated[is_filled]
+    if len(own) < FEWEST_TO_JUDGE or own.design.units < FEWEST_ROWS:
+        return None
+    if ctx.predicts.is_class:
+        return _of_a_class(ctx, own, stated)
+    known = ctx.predicts.metrics
+    comparable = tuple(known)
+    if loss.name == "deviance" and (own.truth[stated <= 0] > 0).any():  # its deviance would be infinite
+        loss = known["rmse"]
+        comparable = tuple(name for name in known if name != "deviance")
+    return Benchmark(own, replace(own, predicted=stated), loss, comparable)
+
+
+def _of_a_class(ctx: Context, own: Answers, stated: Floats) -> Benchmark | None:
+    """By AUC for the explained class against the rest, which suits a score in points as well as a probability."""
+    predicts = ctx.predicts
+    is_event = own.truth == predicts.index
+    if is_event.all() or not is_event.any():
+        return None
+    auc = metrics.metrics_for("binary")["auc"]
+    is_probability = bool(stated.min() >= 0 and stated.max() <= 1)
+    is_reversed = False
+    if not is_probability:
+        stated = (stated - stated.min()) / (np.ptp(stated) or 1)
+        is_reversed = auc(is_event * 1, _both_classes(stated, 1), own.design).value < 0.5
+        stated = 1 - stated if is_reversed else stated
+    if len(predicts.classes) > 2:
+        own = Answers(is_event * 1, own.design, _both_classes(own.explained(predicts), 1))
+        return Benchmark(own, replace(own, predicted=_both_classes(stated, 1)), auc, (), is_reversed)
+    rival = replace(own, predicted=_both_classes(stated, predicts.index))
+    if not is_probability:
+        return Benchmark(own, rival, auc, _OF_RANKS, is_reversed)
+    metric = auc if predicts.has_probabilities else predicts.metrics["balanced_accuracy"]
+    return Benchmark(own, rivals.answering(predicts, own, rival.predicted), metric, tuple(predicts.metrics))
+
+
+def _both_classes(probability: Floats, position: int) -> Floats:
+    return np.column_stack([1 - probability, probability] if position else [probability, 1 - probability])

@@ -1,0 +1,80 @@
+"""Whether the model clearly beats each of its rivals."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen import Context, stats
+from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
+from reportgen_plugins.performance.compute.evaluation import Evaluation
+
+SMALLEST_LEAD = 0.02  # of the model's mean loss
+_FIRST_TEST_ALPHA = 0.025  # one-sided, for the loss against the constant's
+_TO_STRICT_BOUND = 1.3  # turns the reach of a 95% interval into that of a 99% one
+_USEFUL_AUC = 0.6
+_LEAST_SKILL_FOR_RANKS = -0.02  # below this, a good order does not make up for the deviance
+
+
+@dataclass(frozen=True)
+class Contest:
+    beats_constant: bool
+    challenger_lead: float  # the share by which its mean loss is below the model's; 0 if that is slight or unclear
+
+
+def against_rivals(ctx: Context, results: Evaluation) -> Contest:
+    return Contest(_beats_constant(ctx, results), _challenger_lead(results))
+
+
+def only_level_is_off(results: Evaluation) -> bool:
+    """Whether a regression would beat the constant if its predictions were scaled to add up to the outcomes."""
+    model = results.model
+    actual, expected = model.mean(model.truth).value, model.mean(model.predicted).value
+    if not actual * expected > 0 or not np.ptp(model.predicted):
+        return False
+    flat = replace(model, predicted=np.full(len(model), actual))
+    return _has_less_loss(results, replace(model, predicted=model.predicted * actual / expected), flat)
+
+
+def _beats_constant(ctx: Context, results: Evaluation) -> bool:
+    """By its loss, or else by a measure that neither a few huge outcomes nor skewed probabilities can spoil."""
+    model, predicts = results.model, ctx.predicts
+    if results.constant is None or not results.outcome_varies or not np.ptp(model.predicted, axis=0).any():
+        return False
+    if _has_less_loss(results, model, results.constant):
+        return True
+    if predicts.is_class:
+        return _ranks_usefully(results)
+    if results.is_count_like:
+        gini = model.estimate(predicts.metrics["gini"])
+        return results.skill > _LEAST_SKILL_FOR_RANKS and model.clearly_positive(gini)
+    return predicts.aims_at_mean and _beats_median(ctx, model)
+
+
+def _has_less_loss(results: Evaluation, model: Answers, rival: Answers) -> bool:
+    saved = rival.mean_loss(results.predicts) - model.mean_loss(results.predicts)
+    return model.clearly_positive(saved, _FIRST_TEST_ALPHA)
+
+
+def _ranks_usefully(results: Evaluation) -> bool:
+    auc = results.model.score(results.predicts.metrics["auc"])
+    is_above_chance = auc.value - 0.5 > _TO_STRICT_BOUND * (auc.value - auc.low)
+    return len(results.model) >= FEWEST_TO_JUDGE and auc.value >= _USEFUL_AUC and is_above_chance
+
+
+def _beats_median(ctx: Context, model: Answers) -> bool:
+    """By absolute error."""
+    truth, weights = (ctx.truth_train, ctx.weights_train) if ctx.has_y_train else (model.truth, model.weights)
+    saved = np.abs(model.truth - stats.quantile(truth, 0.5, weights)) - np.abs(model.truth - model.predicted)
+    return model.clearly_positive(model.mean(saved))
+
+
+def _challenger_lead(results: Evaluation) -> float:
+    if results.challenger is None or not results.outcome_varies:
+        return 0.0
+    own = results.model.take(results.challenger.rows).mean_loss(results.predicts)
+    rival = results.challenger.answers.mean_loss(results.predicts)
+    if own.value == 0:
+        return -np.inf if rival.value > 0 else 0.0
+    lead = 1 - rival.value / own.value
+    is_clear = results.challenger.answers.clearly_positive(own - rival if lead > 0 else rival - own)
+    return lead if is_clear and abs(lead) >= SMALLEST_LEAD else 0.0

@@ -1,0 +1,1 @@
+"""The findings of the performance section, and its summary."""

@@ -1,0 +1,92 @@
+"""Predictions that are too high or too low: probabilities, means and quantiles."""
+
+import numpy as np
+
+from reportgen import Context, Finding, Level, metrics, stats, words
+from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
+from reportgen_plugins.performance.compute.calibration import CALIBRATION_ALPHA, Reliability
+from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.exhibits import wording
+from reportgen_plugins.performance.findings.suspects import set_up_mistake
+
+_BIAS_LIMIT = 0.05
+_RATE_FACTOR_LIMIT = 1.5
+_GAP_PER_RATE = 0.5  # the mean gap that matters for a rare class, as a share of its rate
+_TIE_WIDTH = 0.01  # of the outcome's standard deviation
+_RECALIBRATE = "Recalibrate them before they are read as chances."
+
+
+def miscalibrated(ctx: Context, reliability: Reliability | None, limit: float) -> Finding | None:
+    """By points, or else by ratio."""
+    if reliability is None:
+        return None
+    event = "it is right" if reliability.label is None else f"{ctx.target} is {reliability.label}"
+    is_off_in_points = reliability.error_lower_bound >= limit
+    if not is_off_in_points and reliability.label is not None:
+        if reliability.level_is_clearly_off and reliability.factor >= _RATE_FACTOR_LIMIT:
+            message = (
+                f"The model states {ctx.show(reliability.stated)} on average, but {event} in "
+                f"{ctx.show(reliability.actual)} of rows. Class weights, resampling or a changed rate would put the "
+                f"probabilities out so. {_RECALIBRATE}"
+            )
+            return _miscalibrated(message, reliability.factor, _RATE_FACTOR_LIMIT)
+        limit = min(limit, _GAP_PER_RATE * min(reliability.actual, 1 - reliability.actual)) or limit
+    if reliability.error_lower_bound < limit or reliability.p_value > CALIBRATION_ALPHA:
+        return None
+    bands = reliability.bands
+    worst = bands.loc[(bands["actual"] - bands["predicted"]).abs().idxmax()]
+    message = (
+        f"The probabilities are off by {ctx.show_change(reliability.error, signed=False)} on average: where the model "
+        f"says {words.percent(worst['predicted'])}, {event} in {words.percent(worst['actual'])} of rows. {_RECALIBRATE}"
+    )
+    return _miscalibrated(message, reliability.error, limit)
+
+
+def off_its_quantile(ctx: Context, results: Evaluation, limit: float) -> Finding | None:
+    """An outcome that ties with its prediction may count on either side, since counts allow no exact coverage."""
+    if ctx.predicts.aims_at_mean:
+        return None
+    model, level = results.model, results.quantile_level
+    is_whole = not (model.truth % 1).any()
+    tie = 0.5 if is_whole else _TIE_WIDTH * float(stats.variance(model.truth, model.weights)) ** 0.5
+    # Near either end, the rarer side may at most double or halve.
+    least = level - min(limit, 1 - level, level / 2)
+    most = level + min(limit, level, (1 - level) / 2)
+    if model.share(model.truth <= model.predicted + tie).high < least:
+        passed, side = least, "low"
+    elif model.share(model.truth < model.predicted - tie).low > most:
+        passed, side = most, "high"
+    else:
+        return None
+    coverage = model.value(ctx.predicts.metrics["coverage"])
+    message = (
+        f"The predictions are too {side} for a {words.percent(level)} quantile: {words.percent(coverage, 1)} of "
+        "outcomes lie at or below them. Recalibrate them on new rows before they are used as a bound."
+    )
+    return Finding("miscalibrated", "warning", message, evidence="coverage", value=coverage, limit=passed)
+
+
+def biased(ctx: Context, results: Evaluation) -> Finding | None:
+    """The errors' sum is set against that of the outcomes' sizes, so a target centred on zero is judged fairly."""
+    predicts, model = ctx.predicts, results.model
+    if predicts.is_class or not predicts.aims_at_mean or results.aims_at_median:
+        return None
+    errors, sizes = model.predicted - model.truth, np.abs(model.truth) * 1.0
+    sign = np.sign(model.mean(errors).value)
+    bias = metrics.ratio(sign * errors, sizes, model.design)
+    if not (bias.value > _BIAS_LIMIT and model.clearly_positive(bias, STRICT_ALPHA / 2)):
+        return None
+    side = "high" if sign > 0 else "low"
+    size = f"{words.percent(bias.value)} " if model.truth.min() >= 0 and bias.value < 1 else ""
+    predicted, actual = (wording.mean_amount(ctx, model.mean(part).value) for part in (model.predicted, model.truth))
+    fact = f"The predictions are {size}too {side} overall: they average {predicted}, and the outcomes {actual}."
+    if results.is_fitted_in_logs and sign < 0:
+        advice = "A model fitted in logs gives a typical outcome, below the mean. Correct it before adding them up."
+    else:
+        advice = f"{set_up_mistake(ctx, results)} Correct their level before they are used.".strip()
+    level: Level = "note" if results.is_fitted_in_logs else "warning"
+    return Finding("biased", level, f"{fact} {advice}", evidence="results", value=bias.value, limit=_BIAS_LIMIT)
+
+
+def _miscalibrated(message: str, value: float, limit: float) -> Finding:
+    return Finding("miscalibrated", "warning", message, evidence="calibration", value=value, limit=limit)

@@ -1,0 +1,69 @@
+"""The section's answer, and what it could not check."""
+
+import numpy as np
+
+from reportgen import Context, words
+from reportgen_plugins.performance.compute import cutoffs
+from reportgen_plugins.performance.compute.contest import Contest
+from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.exhibits import wording
+
+_VERDICTS = {1: "clearly better", 0: "neither clearly better nor worse", -1: "clearly worse"}
+_PERFECT_SKILL = 0.9999
+
+
+def summary(ctx: Context, results: Evaluation, contest: Contest) -> str:
+    headline = results.headline
+    score = results.scores[headline.name]
+    interval = "" if np.isnan(score.low) else f" (95% interval {wording.interval(headline, score.low, score.high)})"
+    sentences = [
+        f"On {wording.rows(ctx, results)}, the model's {headline.full_label} is "
+        f"{ctx.predicts.show_metric(headline, score.value)}{interval}."
+    ]
+    if not results.outcome_varies:
+        return f"{sentences[0]} With only one outcome among the rows, that says little."
+    sentences.append(_about_constant(ctx, results, contest))
+    if results.benchmark:
+        verdict = _VERDICTS[np.sign(results.benchmark.lead)]
+        sentences.append(f"The benchmark does {verdict}: {wording.against_benchmark(ctx, results)}.")
+    if results.challenger:
+        verdict = _VERDICTS[np.sign(contest.challenger_lead)]
+        sentences.append(f"By {results.loss.label}, a plain linear model does {verdict}.")
+    if results.rows.left_out:
+        sentences.append(f"This section leaves out {words.count(results.rows.left_out, 'repeat')} of training rows.")
+    if results.skill > _PERFECT_SKILL and not results.rows.sign_of_training:
+        sentences.append("A score so near to perfect often means that the model saw these rows, or their outcomes.")
+    return " ".join(sentences)
+
+
+def gaps(ctx: Context, results: Evaluation) -> list[str]:
+    unchecked = []
+    if not results.outcome_varies:
+        unchecked.append("The comparison with a constant needs rows with more than one outcome.")
+    if results.training is None and ctx.has_model and not ctx.out_of_fold:
+        unchecked.append("The check for overfitting needs the training rows and their outcomes.")
+    if ctx.use.benchmark is not None and results.benchmark is None:
+        unchecked.append("The comparison with the benchmark needs more rows that have one.")
+    if scarce := cutoffs.almost_none_selected(results):
+        label = wording.selected_class(ctx)
+        cure = "Check the threshold." if ctx.predicts.threshold_is_stated else "Give the cut-off in use as threshold."
+        unchecked.append(
+            f"Almost no row is selected as {label} ({scarce.selected:,}, where {scarce.actual:,} are), so the "
+            f"decisions say little. {cure}"
+        )
+    if unmeasured := [name for name in ctx.config.thresholds if np.isnan(results.scores[name].value)]:
+        labels = words.listed([ctx.predicts.metrics[name].full_label for name in unmeasured], last="or")
+        unchecked.append(f"These rows give no {labels} to hold against the owner's threshold.")
+    return unchecked
+
+
+def _about_constant(ctx: Context, results: Evaluation, contest: Contest) -> str:
+    subject = "That" if results.headline.name == results.loss.name else f"Its {results.loss.full_label}"
+    size, side = wording.comparison(results.loss_ratio)
+    caveat = ""
+    if results.skill > 0 and not contest.beats_constant:
+        caveat = ", which is no clear gain"
+    elif results.skill <= 0 and contest.beats_constant:
+        by_ranks = ctx.predicts.is_class or results.is_count_like
+        caveat = ", though it ranks rows better" if by_ranks else ", though its typical error is smaller"
+    return f"{subject} is {size} {side} a constant's{caveat}."
