@@ -33,6 +33,7 @@ __all__ = [
     "influence",
     "leading",
     "memoised",
+    "offset_input",
     "prediction_spread",
     "predictions",
     "predictions_all",
@@ -94,9 +95,15 @@ def selected(ctx: Context) -> Bools | None:
     return ctx.predicts.selected(predictions_all(ctx), decisions(ctx) if ctx.predicts.is_class else None)
 
 
-def scored(ctx: Context, rows: pd.DataFrame) -> tuple[Floats, Ints | None]:
-    """The model's own `predictions_all` for any rows, such as altered ones, and a classifier's `decisions`."""
-    predicted = ctx.explainer.predict_all(rows)
+def scored(ctx: Context, rows: pd.DataFrame, *, by_model: bool = False) -> tuple[Floats, Ints | None]:
+    """The model's own `predictions_all` for any rows, such as altered ones, and a classifier's `decisions`.
+
+    With `by_model`, the fitted object itself is called: its trees, as read, would answer for rows that it refuses.
+    """
+    model = ctx.scored.model
+    predicted = (
+        ctx.predicts.for_metrics(model.predict(model.rows(rows))) if by_model else ctx.explainer.predict_all(rows)
+    )
     if ctx.predicts.is_class and not ctx.predicts.threshold_is_stated:
         return predicted, ctx.explainer.decide(rows)
     return predicted, ctx.predicts.decide(predicted)
@@ -126,6 +133,12 @@ def are_ordered(ctx: Context) -> Bools:
     """For each of the model's columns, whether `Column.numbers` measures it. It is quick on very wide tables."""
     types = zip(ctx.features, ctx.X.dtypes, strict=True)
     return np.array([type_code(dtype) in "iuf" or ctx.column(name).kind != "category" for name, dtype in types])
+
+
+def offset_input(ctx: Context) -> Hashable | None:
+    """The one of `ctx.features` that is the model's offset, if that is explained as an input."""
+    offset = ctx.scored.model.offset
+    return offset.input_name if offset and offset.constant is None else None
 
 
 def importance_rows(ctx: Context) -> Ints:

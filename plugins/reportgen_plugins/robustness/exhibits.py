@@ -1,0 +1,67 @@
+"""The table and the methods text of the robustness section."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from reportgen import Block, Context, Table, words
+from reportgen_plugins.robustness.compute import MOST_NOISY_COLUMNS, NOISE, StressTest, Trial, shown_metrics
+
+METHODS = (
+    f"A sample of rows is scored again with independent normal noise in the numbers among the {MOST_NOISY_COLUMNS} "
+    "most influential columns, and then with each leading column blank in every row. The noise keeps within a "
+    "column's range, and leaves codes, small counts and very common values alone. It is random error, not an attack."
+)
+
+
+def blocks(ctx: Context, test: StressTest) -> list[Block]:
+    records = [_record("noise", "With slight noise", None, test.noisy)] if test.noisy else []
+    records += [_record("blank", f"{ctx.label(name)} blank", name, one) for name, one in test.blank.items() if one]
+    if not records:
+        return []
+    share = partial(words.percent, decimals=1)
+    headers = {"inputs": "Inputs", "mean_move": "Mean move"}
+    formats: dict[str, Callable[[Any], str]] = {"mean_move": partial(ctx.show_change, signed=False)}
+    if test.as_given.flipped:
+        headers["flipped"] = "Decisions changed"
+    if test.as_given.selected is not None:
+        headers["selected"] = "Selected"
+    for metric in shown_metrics(ctx):
+        headers[metric.name] = words.capital(metric.label)
+        formats[metric.name] = partial(ctx.predicts.show_metric, metric)
+    sample = "a sample of " if test.n_rows < ctx.n_rows else ""
+    return [
+        Table(
+            "trials",
+            pd.DataFrame([_record("none", "As given", None, test.as_given), *records]),
+            f"With the inputs altered, in {sample}{words.count(test.n_rows, 'row')}",
+            headers=headers,
+            formats=formats | {"flipped": share, "selected": share},
+            note=_note(ctx, test),
+        )
+    ]
+
+
+def _record(change: str, inputs: str, name: Hashable | None, trial: Trial) -> dict[str, Any]:
+    return {
+        "change": change,
+        "inputs": inputs,
+        "column": None if name is None else str(name),
+        "mean_move": trial.mean_move,
+        "flipped": trial.flipped.value if trial.flipped else None,
+        "selected": trial.selected,
+        **trial.results,
+    }
+
+
+def _note(ctx: Context, test: StressTest) -> str:
+    sentences = [f"Mean move is the average change in {ctx.outcome}, up or down."]
+    if test.noisy:
+        sentences.append(f"The noise has a standard deviation of {words.percent(NOISE)} of each column's spread.")
+    if ctx.predicts.selects:
+        sentences.append(f"A row is selected when {ctx.predicts.selection_rule}.")
+    if ctx.out_of_fold:
+        sentences.append("Errors are left out, as the model was trained on these rows.")
+    return " ".join(sentences)
