@@ -190,3 +190,12 @@ def test_the_key_of_the_beeswarm_says_why_dots_are_grey(rng):
     figure = exhibits.contribution_figure(ctx, 3)
     figure.draw(ax, figure.data)
     assert ax.get_legend_handles_labels()[1] == ["low value", "high value", "the same in every row"]
+
+
+@pytest.mark.parametrize("leak", [False, True])
+def test_for_a_rare_class_a_leak_is_dominant_and_a_strong_driver_is_not(rng, leak):
+    X = normal_table(rng, 12_000)
+    y = events(rng, -4.5 + X.a + 0.4 * X.b + 0.3 * X.c)
+    X["d"] += 6 * y * leak
+    model = lightgbm.LGBMClassifier(n_estimators=60, num_leaves=6, verbose=-1, n_jobs=1)
+    assert ("dominant-feature" in support.codes(support.fit_and_explain(model, X, y, "importance"))) == leak

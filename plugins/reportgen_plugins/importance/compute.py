@@ -107,11 +107,14 @@ def _drivers_by_contribution(ctx: Context) -> list[Hashable]:
 def _shows_out_of_fold(ctx: Context, name: Hashable, level: float) -> bool:
     """What a model has only memorised of a row is missing from that row's out-of-fold prediction.
 
-    So the column's contributions must go with those predictions, and they with the outcomes.
+    So the column's contributions must go with those predictions, beyond what the other columns' do, and the
+    predictions with the outcomes.
     """
     sample = shared.explained(ctx)
     predicted = shared.predictions(ctx)
     own = sample.contributions.values[name].to_numpy()
+    others = sample.contributions.values.to_numpy().sum(axis=1) - own
+    own = own - stats.slope(others, own, ctx.weights[sample.rows]).value * others
     pairs = ((own, predicted[sample.rows], ctx.design[sample.rows]), (ctx.observed, predicted, ctx.design))
     covariances = (mean((a - mean(a, rows).value) * (b - mean(b, rows).value), rows) for a, b, rows in pairs)
     return all(covariance.interval(level)[0] > 0 for covariance in covariances)

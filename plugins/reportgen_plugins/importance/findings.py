@@ -1,5 +1,9 @@
 """What the importance section tells the reviewer: its findings, summary and gaps."""
 
+from collections.abc import Hashable
+
+import pandas as pd
+
 from reportgen import Context, Finding, shared, words
 from reportgen_plugins.importance import compute
 from reportgen_plugins.importance.compute import Group, Ranking, Spare
@@ -16,7 +20,7 @@ def dominant(ctx: Context, ranking: Ranking, groups: list[Group]) -> Finding | N
     table = ranking.by_importance
     largest, runner_up = table["importance"].head(2)
     evidence = "matters far more than any other column"
-    if table["low"].iloc[1] > 0:
+    if table["feature"].iloc[1] in ranking.drivers and runner_up > 0:
         second = ctx.label(table["feature"].iloc[1])
         evidence = f"matters {words.number(largest / runner_up, 2)} times as much as the next column, {second}"
     if ctx.out_of_fold:
@@ -99,7 +103,12 @@ def summary(ctx: Context, ranking: Ranking) -> str:
     if not ranking.by_shuffling:
         size = ctx.show_change(drivers["contribution"].iloc[0], signed=False)
         then = f", followed by {ctx.labels(followers['feature'])}" if len(followers) else ""
-        return f"{first} moves the prediction most, by {size} on average{then}."
+        among = (
+            ""
+            if ranking.drivers[0] == table["feature"].iloc[0]
+            else "Of the columns that the out-of-fold predictions bear out, "
+        )
+        return f"{among}{first} moves the prediction most, by {size} on average{then}."
 
     then = ""
     if len(followers):
@@ -142,10 +151,19 @@ def gaps(ctx: Context, ranking: Ranking, *, wants_refit: bool) -> list[str]:
 def _is_dominated(ctx: Context, ranking: Ranking) -> bool:
     if not ctx.has_y or len(ranking.table) < 2:
         return False
-    first, second = ranking.by_importance.iloc[0], ranking.by_importance.iloc[1]
+    name = ranking.most_important
+    if name not in ranking.drivers or not _dwarfs_the_rest(name, ranking.by_importance.set_index("feature")):
+        return False
+    # A fall in AUC stretches the lead of any strongest column, so the loss must agree.
+    return ranking.metric.name != "auc" or _dwarfs_the_rest(
+        name, compute.permutation_importance(ctx, ctx.predicts.loss, ranking.repeats)
+    )
+
+
+def _dwarfs_the_rest(name: Hashable, largest_first: pd.DataFrame) -> bool:
+    first, second = largest_first.loc[[name]].iloc[0], largest_first.drop(index=[name]).iloc[0]
     is_clear = first["low"] > _DOMINANT_INTERVAL_RATIO * max(second["high"], 0)
-    is_driver = first["feature"] in ranking.drivers
-    return bool(is_clear and is_driver and first["importance"] >= _DOMINANT_RATIO * second["importance"])
+    return bool(is_clear and first["importance"] >= _DOMINANT_RATIO * second["importance"])
 
 
 def _has_stand_ins(ctx: Context, ranking: Ranking, groups: list[Group]) -> bool:
