@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError
 from reportgen.files.cells.levels import level_reader
-from reportgen.files.cells.reader import Category, Reader, Stored, Text, Verbatim
+from reportgen.files.cells.reader import Category, Reader, StoredReader, TextReader, Verbatim
 from reportgen.files.cells.text import among, blanked, trimmed
 from reportgen.files.cells.written import BooleanColumn, DateColumn, NumberColumn, NumberedClasses, UnknownColumn
 from reportgen.files.formats.source import TEXT, Source
@@ -22,7 +22,7 @@ from reportgen.models.schema import Expected
 
 
 @dataclass(frozen=True)
-class Column:
+class FileColumn:
     reader: Reader
     arrow_type: pa.DataType  # in which the reader takes its cells, from whichever file
     missing: tuple[str, ...]
@@ -43,7 +43,7 @@ class Column:
 
 def plan_column(
     name: Hashable, places: Sequence[tuple[Source, Match]], request: Request, options: ReadOptions
-) -> Column:
+) -> FileColumn:
     """`places` says where the column is in each file that has it."""
     source, match = places[0]
     stored = _common_type([source.stored_type(match.position) for source, match in places])
@@ -52,28 +52,30 @@ def plan_column(
     if stored is not None and _is_compound(stored):
         if counts and name not in request.schema.columns:
             raise InputError(f"Column {name!r} holds {stored}, not single values. Leave it out with --drop {name!r}.")
-        return Column(Stored(stored), stored, ())
+        return FileColumn(StoredReader(stored), stored, ())
     if name in request.verbatim and name not in request.essential:
         return (
-            Column(Verbatim(), TEXT, ()) if stored in (None, TEXT) else Column(Stored(stored, exact=True), stored, ())
+            FileColumn(Verbatim(), TEXT, ())
+            if stored in (None, TEXT)
+            else FileColumn(StoredReader(stored, exact=True), stored, ())
         )
 
     kind = _kind_of_values(expected)
     reader: Reader
     if match.as_text and kind in ("unknown", "text"):
-        reader, stored = Text(absent=[""]), TEXT
+        reader, stored = TextReader(absent=[""]), TEXT
     elif stored is not None and _fits(stored, kind, is_models=name in request.schema.columns):
-        reader = Stored(stored)
+        reader = StoredReader(stored)
     elif name == request.target and kind == "number":
         reader, stored = NumberedClasses(name, options), TEXT
     else:
         reader, stored = _written_reader(name, kind, expected, options, counts, stored == TEXT), TEXT
 
     if kind == "unknown" and not match.as_text and (category := source.category(match.position)):
-        reader = Category(name, Stored(stored), *category)
+        reader = Category(name, StoredReader(stored), *category)
     elif expected.kind == "category":
         reader = Category(name, reader, expected.levels, expected.ordered)
-    return Column(reader, stored, options.missing)
+    return FileColumn(reader, stored, options.missing)
 
 
 def _kind_of_values(expected: Expected) -> str:
@@ -101,7 +103,7 @@ def _written_reader(
         case "levels":
             return level_reader(name, expected.levels, options)
         case "text":
-            return Text() if expected.takes_missing else Text(absent=[""])
+            return TextReader() if expected.takes_missing else TextReader(absent=[""])
     return UnknownColumn(name, options, counts, stored_as_text)
 
 

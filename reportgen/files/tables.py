@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from reportgen.data.limits import MAX_FILE_BYTES
 from reportgen.errors import InputError, quoted
-from reportgen.files.cells.levels import Levels
+from reportgen.files.cells.levels import LevelReader
 from reportgen.files.cells.reader import Convert
 from reportgen.files.cells.survey import Cells
 from reportgen.files.cells.text import trimmed
@@ -194,7 +194,7 @@ class _Table:
         # A currency sign or a wide space in a number is no letter, and the number's reader has its own checks.
         accented = accented.filter(pc.invert(pc.match_substring_regex(accented, AMOUNT_OR_ASCII))).to_pylist()
         expected = request.essential.get(name)
-        levels = Levels(expected.levels if expected else ())
+        levels = LevelReader(expected.levels if expected else ())
         if not (strange := [text[:40] for text in accented if not levels.knows(text)]):
             return
         is_input = name in request.schema.columns or (request.by_position and name not in request.not_inputs)

@@ -34,7 +34,7 @@ _SUMMARY_WORD = r"(?i)total|average"
 
 
 @dataclass(frozen=True)
-class _Block:
+class _RowBlock:
     """Consecutive rows of a file."""
 
     start: int  # the position of the first among the file's rows
@@ -42,22 +42,22 @@ class _Block:
     values: Floats  # rows by numeric columns, with 0 for a gap
     row_numbers: Ints  # as the user sees them
 
-    def since(self, start: int) -> "_Block":
+    def since(self, start: int) -> "_RowBlock":
         skip = max(start - self.start, 0)
-        return _Block(self.start + skip, self.rows.iloc[skip:], self.values[skip:], self.row_numbers[skip:])
+        return _RowBlock(self.start + skip, self.rows.iloc[skip:], self.values[skip:], self.row_numbers[skip:])
 
 
 class _Run:
     """The rows from `start` on. Their total is looked for in each next row, or else in the first row of `top`."""
 
-    def __init__(self, start: int, width: int, *, top: _Block | None = None, after: "_Match | None" = None) -> None:
+    def __init__(self, start: int, width: int, *, top: _RowBlock | None = None, after: "_Match | None" = None) -> None:
         self.start = start
         self.top = top
         self._after = after  # the end of a group that was too small to be sure of
         # For each column: the sum so far, the sum of the sizes, and how many terms are not zero.
         self._sums, self._sizes, self._terms = np.zeros((3, width))
 
-    def follow(self, block: _Block) -> list["_Match"]:
+    def follow(self, block: _RowBlock) -> list["_Match"]:
         sizes = np.abs(block.values)
         # Even where signs cancel, a sum grows with the root of its terms, and soon leaves ordinary rows behind.
         reach = _LEAST_GROWTH * self._sizes / np.sqrt(np.maximum(self._terms, 1))
@@ -67,7 +67,7 @@ class _Run:
         self._terms += (sizes > 0).sum(axis=0)
         return matches
 
-    def _matches(self, block: _Block) -> Iterator["_Match"]:
+    def _matches(self, block: _RowBlock) -> Iterator["_Match"]:
         values, on_top = block.values, self.top is not None
         sums = np.cumsum(values, axis=0) + self._sums
         totals = values if self.top is None else np.broadcast_to(self.top.values[0], values.shape)
@@ -104,7 +104,7 @@ class _Run:
 
 @dataclass(frozen=True)
 class _Match:
-    total: _Block  # from the row that may be a total
+    total: _RowBlock  # from the row that may be a total
     terms: int
     evidence: float  # from its numbers
     oddness: float  # from its other cells
@@ -144,10 +144,10 @@ class TotalsCheck:
             values = np.array([column[part] for column in numeric], float).T
             values[~np.isfinite(values)] = 0
             with np.errstate(all="ignore"):
-                self._check_sums(_Block(self._seen + start, rows.iloc[part], values, row_numbers[part]))
+                self._check_sums(_RowBlock(self._seen + start, rows.iloc[part], values, row_numbers[part]))
         self._seen += len(rows)
 
-    def _check_sums(self, block: _Block) -> None:
+    def _check_sums(self, block: _RowBlock) -> None:
         end, width = block.start + len(block.rows), block.values.shape[1]
         if block.start == 0:
             self._runs.append(_Run(0, width))

@@ -62,7 +62,7 @@ class _Imputed(_Branch):
 
 
 @dataclass(frozen=True, eq=False)
-class _Levels(_Branch):
+class _LevelBranch(_Branch):
     """Steps that go by each value alone, so that what they made of a level can be kept."""
 
     _known: dict[int, dict[Any, Floats]] = field(default_factory=dict)
@@ -122,7 +122,7 @@ def by_branches(encoder: Encoder, source: Ints, rows: pd.DataFrame) -> Encoder:
         branches.append(_kind_of(steps)(inputs, steps, features.inputs[own] - span.start, own, source[own]))
     in_order = replace(features, inputs=np.arange(len(source)))
     quicker = replace(encoder, steps=(_Branches(tuple(branches), len(source)),), features=in_order)
-    if any(isinstance(branch, _Levels) for branch in branches):
+    if any(isinstance(branch, _LevelBranch) for branch in branches):
         with suppress(InputError):  # rows that the model refuses are reported when they are asked about
             quicker(rows.iloc[:_PRIMING_ROWS])
     return quicker
@@ -131,7 +131,7 @@ def by_branches(encoder: Encoder, source: Ints, rows: pd.DataFrame) -> Encoder:
 def _kind_of(steps: tuple[Any, ...]) -> type[_Branch]:
     kinds = set(map(type, steps))
     if kinds & _LEVEL_ENCODERS and kinds <= {SimpleImputer, *_LEVEL_ENCODERS}:
-        return _Levels
+        return _LevelBranch
     return _Imputed if len(steps) == 1 and kinds == {SimpleImputer} and _only_fills_gaps(steps[0]) else _Branch
 
 

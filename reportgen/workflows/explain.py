@@ -23,7 +23,7 @@ from reportgen.workflows.record import headings, report_record
 from reportgen.workflows.report import Report
 from reportgen.workflows.sections import draw_section
 from reportgen.workflows.styling import load_style, restyled, with_templates
-from reportgen.writers.layers import Layers
+from reportgen.writers.layers import TemplateLayers
 
 log = logging.getLogger("reportgen")
 
@@ -127,11 +127,11 @@ def _assemble(
     for plugin_run in listed:
         if plugin_run.status == "ok" and plugin_run.section:
             with plugin_run.guarded(ctx, "draw", strict):
-                section = restyled(drawn[plugin_run], plugin_run.section, style, Layers(folder, plugin_runs))
+                section = restyled(drawn[plugin_run], plugin_run.section, style, TemplateLayers(folder, plugin_runs))
         if plugin_run.status != "ok":
             section = draw_section(plugin_run, ctx)
         sections.append(section)
     record = report_record(ctx, listed, [section.record for section in sections])
     pages = lay_out(record, sections, headings(ctx), style.label)
     document = Document(record.title, "Model review", record, pages, style)
-    return with_templates(document, Layers(folder, plugin_runs))
+    return with_templates(document, TemplateLayers(folder, plugin_runs))

@@ -9,7 +9,7 @@ from reportgen.document.parts import DrawnSection
 from reportgen.host.config import Config
 from reportgen.writers.figures import palette
 from reportgen.writers.html import Templates, section_templates
-from reportgen.writers.layers import Layers
+from reportgen.writers.layers import TemplateLayers
 
 
 def load_style(config: Config) -> Style:
@@ -19,7 +19,7 @@ def load_style(config: Config) -> Style:
     return Style(config, palette(settings.colours), logo, css)
 
 
-def restyled(drawn: DrawnSection, section: Section, style: Style, layers: Layers) -> DrawnSection:
+def restyled(drawn: DrawnSection, section: Section, style: Style, layers: TemplateLayers) -> DrawnSection:
     """With HTML of its own, if the user or a plugin has a template for it."""
     own, generic = section_templates(drawn.record.name)
     if not layers.has_any([own, generic]):
@@ -28,7 +28,7 @@ def restyled(drawn: DrawnSection, section: Section, style: Style, layers: Layers
         return replace(drawn, own_html=Templates(style, layers).own_section(drawn, section))
 
 
-def with_templates(document: Document, layers: Layers) -> Document:
+def with_templates(document: Document, layers: TemplateLayers) -> Document:
     """Tries the user's and the plugins' templates on the document, which keeps those that its pages use."""
     if layers.is_empty:
         return document

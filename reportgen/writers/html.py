@@ -18,7 +18,7 @@ from reportgen.document.document import Document, Style
 from reportgen.document.parts import DrawnSection, Grid, Picture, ShownBlock
 from reportgen.writers.direction import marked_page
 from reportgen.writers.json import write_json
-from reportgen.writers.pieces import Piece, data_uri, is_crowded, pieces
+from reportgen.writers.pieces import BlockRun, data_uri, is_crowded, pieces
 
 PACKAGE = "reportgen_templates"
 
@@ -26,7 +26,7 @@ PACKAGE = "reportgen_templates"
 @dataclass(frozen=True)
 class RenderedSection:
     body: Markup
-    front: list[Piece]
+    front: list[BlockRun]
     anchors: dict[str, str]  # the id of each table and figure that a finding can link to
 
 

@@ -39,7 +39,7 @@ class _StandIn:
         return other is self or other is self.original
 
 
-class Layers(jinja2.BaseLoader):
+class TemplateLayers(jinja2.BaseLoader):
     """Looks in the user's folder, then in plugins. Each template that it gives owns up to an error raised within it."""
 
     def __init__(self, folder: Path | None, plugin_runs: Sequence[PluginRun] = ()) -> None:

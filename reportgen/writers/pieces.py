@@ -21,7 +21,7 @@ class Image:
 
 
 @dataclass(frozen=True)
-class Piece:
+class BlockRun:
     """`kind` is "heading", "text", "table", "figures" or "key_figures"; the last two have several items."""
 
     kind: str
@@ -32,20 +32,20 @@ def data_uri(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def pieces(blocks: Sequence[ShownBlock]) -> list[Piece]:
-    made: list[Piece] = []
+def pieces(blocks: Sequence[ShownBlock]) -> list[BlockRun]:
+    made: list[BlockRun] = []
     for block in blocks:
-        last = made[-1] if made else Piece("", [])
+        last = made[-1] if made else BlockRun("", [])
         if isinstance(block, Picture):
             if not (last.kind == "figures" and len(last.items) < block.figure.across == last.items[0].figure.across):
-                made.append(Piece("figures", []))
+                made.append(BlockRun("figures", []))
             made[-1].items.append(Image(block.figure, data_uri(block.svg.encode(), "image/svg+xml")))
         elif isinstance(block, KeyFigureBlock):
             if last.kind != "key_figures":
-                made.append(Piece("key_figures", []))
+                made.append(BlockRun("key_figures", []))
             made[-1].items.append(block)
         else:
-            made.append(Piece("table" if isinstance(block, Grid) else block.type, [block]))
+            made.append(BlockRun("table" if isinstance(block, Grid) else block.type, [block]))
     return made
 
 

@@ -19,7 +19,7 @@ from reportgen.files.cells.written import DateColumn
 from reportgen.files.read_options import ReadOptions
 
 
-class Levels(Reader):
+class LevelReader(Reader):
     def __init__(self, levels: Sequence[Any]) -> None:
         self._levels = levels
         self._exact = {str(level): level for level in levels}
@@ -66,7 +66,7 @@ class Levels(Reader):
         return widths.pop() if len(widths) == 1 else 0
 
 
-class DatedLevels(Levels):
+class DatedLevels(LevelReader):
     """Levels that are dates left as text, which the file may spell another way."""
 
     surveys = True
@@ -105,13 +105,13 @@ class DatedLevels(Levels):
         return convert
 
 
-def level_reader(name: Hashable, levels: Sequence[Any], options: ReadOptions) -> Levels:
+def level_reader(name: Hashable, levels: Sequence[Any], options: ReadOptions) -> LevelReader:
     written = pa.array([str(level) for level in levels], pa.large_string())
     if all(isinstance(level, str) and not level.isdecimal() for level in levels) and look_like_dates(written).all():
         readings = [moments for order in ORDERS if not np.isnat(moments := read_dates(written, order)).any()]
         if readings and (readings[0] == readings[-1]).all() and len(np.unique(readings[0])) == len(levels):
             return DatedLevels(name, levels, list(readings[0]), options)
-    return Levels(levels)
+    return LevelReader(levels)
 
 
 def _tidy(level: object) -> str:

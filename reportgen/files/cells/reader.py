@@ -40,7 +40,7 @@ class Verbatim(Reader):
         return lambda cells: as_text(blanked(cells, pc.equal(cells, "")))
 
 
-class Text(Reader):
+class TextReader(Reader):
     def __init__(self, absent: Collection[str] = ABSENT_FROM_TEXT) -> None:
         self._absent = absent
 
@@ -48,7 +48,7 @@ class Text(Reader):
         return lambda cells: tidy_text(cells, self._absent)
 
 
-class Stored(Reader):
+class StoredReader(Reader):
     """A column that keeps the type which its file gave it. `exact` spares whole numbers a trip through floats."""
 
     def __init__(self, stored: pa.DataType, exact: bool = False) -> None:

@@ -87,7 +87,7 @@ class Rivals:
         return f"{self.cure.split()[0]} {self.stated!r}"
 
 
-class Numbers(Rivals):
+class NumberSurvey(Rivals):
     ways = MARKS
     question = "nothing shows whether that mark sets off decimals or thousands"
     cure = "--decimal '.' or --decimal ',' to name the decimal mark"
@@ -147,7 +147,7 @@ class Numbers(Rivals):
             self.long_digits |= bool(pc.match_substring_regex(text, r"^\d{16,}$").true_count)
 
 
-class Dates(Rivals):
+class DateSurvey(Rivals):
     ways = ORDERS
     question = "nothing shows whether the day or the month comes first"
     cure = "--date-order dmy or --date-order mdy"

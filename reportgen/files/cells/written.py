@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError
 from reportgen.files.cells.reader import Convert, Reader, booleans
-from reportgen.files.cells.survey import EXAMPLES, Cells, Dates, Numbers, Rivals, tally
+from reportgen.files.cells.survey import EXAMPLES, Cells, DateSurvey, NumberSurvey, Rivals, tally
 from reportgen.files.cells.text import ABSENT_FROM_TEXT, TRUTHS, among, as_text, cleaned, tidy_text
 from reportgen.files.read_options import ReadOptions
 
@@ -54,7 +54,7 @@ def stray_word(name: Hashable, holds: str, words: dict[str, str], other_cure: st
 
 class NumberColumn(Known):
     def __init__(self, name: Hashable, options: ReadOptions) -> None:
-        self.numbers = Numbers(options.decimal)
+        self.numbers = NumberSurvey(options.decimal)
         self.truths = 0
         super().__init__(name, self.numbers)
 
@@ -95,7 +95,7 @@ class DateColumn(Known):
     HINT = " (dates such as 2024-01-31, with four digits for the year, are always understood)"
 
     def __init__(self, name: Hashable, options: ReadOptions) -> None:
-        self.dates = Dates(options.date_order)
+        self.dates = DateSurvey(options.date_order)
         super().__init__(name, self.dates)
 
     def see(self, cells: Cells) -> None:

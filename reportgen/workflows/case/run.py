@@ -27,7 +27,7 @@ from reportgen.workflows.case.page import case_page
 from reportgen.workflows.case.wording import Facts, Script
 from reportgen.workflows.report import Report
 from reportgen.workflows.styling import load_style, with_templates
-from reportgen.writers.layers import Layers
+from reportgen.writers.layers import TemplateLayers
 
 
 class Case(Report):
@@ -157,7 +157,7 @@ def case(
         pages=case_page(script, owner),
         style=load_style(ctx.config),
     )
-    return Case(with_templates(document, Layers(settings.report.templates)))
+    return Case(with_templates(document, TemplateLayers(settings.report.templates)))
 
 
 def _like_targets(known: pd.Series, model: Model) -> Any:

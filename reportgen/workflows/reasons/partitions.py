@@ -18,12 +18,12 @@ from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.workflows.reasons.files import RECORD_KEY
 from reportgen.workflows.reasons.reasoner import Piece, Reasoner
 from reportgen.workflows.reasons.reference import Candidates, Sampler
-from reportgen.workflows.reasons.sources import FIRST_ROWS, Cutter, Source, input_names
+from reportgen.workflows.reasons.sources import FIRST_ROWS, Cutter, RowSource, input_names
 
 _PARTITIONS_AT_ONCE = 8
 
 
-class Partitions(Source):
+class Partitions(RowSource):
     def __init__(self, X: Any, known: ModelInputs, id_column: Hashable | None) -> None:
         if not isinstance(X, dd.DataFrame):
             raise InputError(f"X is a Dask {type(X).__name__}. Pass a Dask DataFrame.")

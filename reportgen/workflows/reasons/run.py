@@ -30,7 +30,7 @@ from reportgen.workflows.adverse import adverse_output, adverse_sign, check_reas
 from reportgen.workflows.reasons.files import RECORD_KEY, check_destination, write_reasons
 from reportgen.workflows.reasons.reasoner import Reasoner
 from reportgen.workflows.reasons.reference import Reference, Sampler
-from reportgen.workflows.reasons.sources import FileSource, Source
+from reportgen.workflows.reasons.sources import FileSource, RowSource
 
 _GROUPS = ("all", "cutoff")
 
@@ -151,14 +151,14 @@ def _is_lazy(X: Any) -> bool:
     return library_of(X) == "dask"
 
 
-def _source(X: Any, known: ModelInputs, id_column: Hashable | None, reading: ReadOptions) -> Source:
+def _source(X: Any, known: ModelInputs, id_column: Hashable | None, reading: ReadOptions) -> RowSource:
     if isinstance(X, str | PathLike):
         return FileSource(X, known, id_column, reading)
     if _is_lazy(X):
         from reportgen.workflows.reasons.partitions import Partitions
 
         return Partitions(X, known, id_column)
-    return Source(X, known, id_column)
+    return RowSource(X, known, id_column)
 
 
 def _cluster() -> Any:
@@ -195,7 +195,7 @@ def _record(sampler: Sampler, group: Reference, adverse: Any, *, own_rows: bool)
     )
 
 
-def _about_inputs(known: ModelInputs, source: Source, population: Source) -> dict[str, Any]:
+def _about_inputs(known: ModelInputs, source: RowSource, population: RowSource) -> dict[str, Any]:
     """For the record, once all the rows have been gone through."""
     assert source.unfamiliar is not None and population.unfamiliar is not None
     notes = [*known.notes(), *source.unfamiliar.sentences()]

@@ -36,7 +36,7 @@ class Cutter:
         return Piece(self.known.arranged(frame[self.inputs], self.known.carried), ids, start)
 
 
-class Source:
+class RowSource:
     """Rows in memory. `first` holds the first of them as the model is to be handed them."""
 
     first: Any
@@ -88,7 +88,7 @@ class Source:
         self.first = self._cutter(head, 0).rows
 
 
-class FileSource(Source):
+class FileSource(RowSource):
     def __init__(self, path: str | PathLike[str], known: ModelInputs, id_column: Hashable | None, reading: ReadOptions):
         self._stream = stream_table(
             Path(path),
