@@ -245,12 +245,13 @@ def test_a_gap_in_error_carries_the_difference_and_the_least_that_is_wide():
     assert (finding.value, finding.limit) == pytest.approx((4 - 1, 1.5 - 1))
 
 
-@pytest.mark.parametrize(("shift", "limit"), [(0.5, 0.1), (-2, 0.05)])
-def test_a_gap_in_a_rate_carries_its_limit_which_is_halved_where_one_rate_is_twice_the_other(shift, limit):
+@pytest.mark.parametrize("shift", [0.5, -2, 2])
+def test_a_gap_in_a_rate_is_wide_from_ten_points_or_where_one_rate_is_twice_the_other(shift):
     X, _ = rows()
     X["a"] += shift * (X["sex"] == "f")
     [finding] = section(chances, X, None, groups=["sex"]).findings
     rates = (X["a"] > 0).groupby(X["sex"]).mean()
+    limit = min(0.1, *rates, *(1 - rates))
     assert (finding.value, finding.limit) == pytest.approx((abs(rates["f"] - rates["m"]), limit))
 
 

@@ -9,7 +9,7 @@ from reportgen_plugins.segments import exhibits, findings
 from reportgen_plugins.segments.compute.errors import row_errors
 from reportgen_plugins.segments.compute.gaps import GapLimits, group_gaps
 from reportgen_plugins.segments.compute.groups import named_groups
-from reportgen_plugins.segments.compute.slices import FEWEST_TO_SEARCH, search_slices
+from reportgen_plugins.segments.compute.slices import can_search, search_slices
 
 
 class Segments(Plugin):
@@ -31,7 +31,7 @@ class Segments(Plugin):
         errors = row_errors(ctx) if ctx.has_y or not ctx.groups else None
         groups = named_groups(ctx)
         search = None
-        if errors and ctx.n_rows >= FEWEST_TO_SEARCH:
+        if errors and can_search(ctx):
             ratio = self.slice_ratio or errors.default_slice_ratio
             search = search_slices(
                 ctx, errors, most=self.slices, terms=self.terms, min_share=self.min_share, ratio=ratio
@@ -40,11 +40,13 @@ class Segments(Plugin):
             raise Skip(f"It needs {findings.needed_to_search(ctx)}, or named groups of five rows or more.")
         limits = GapLimits(rate_gap=self.rate_gap, error_ratio=self.group_ratio)
         gaps = group_gaps(ctx, groups, errors, limits) if groups else []
-        leading = findings.leading_gaps(gaps)
+        flagged = {gap.group for gap in gaps}
+        groups = [group for group in groups if not group.within_range or group in flagged]
+        leading = findings.leading_gaps(ctx, gaps)
         return Section(
             findings.summary(ctx, search, groups, leading),
-            exhibits.blocks(ctx, search, groups, gaps, leading[0].measure if leading else None),
-            [*findings.weak_segment(ctx, search), *(findings.group_gap(ctx, gap) for gap in leading)],
+            exhibits.blocks(ctx, search, groups, gaps, leading[0][0].measure if leading else None),
+            [*findings.weak_segment(ctx, search), *(findings.group_gap(ctx, together, gaps) for together in leading)],
             gaps=findings.untested(ctx, search, groups),
             methods=exhibits.METHODS,
         )

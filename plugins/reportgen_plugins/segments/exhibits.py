@@ -1,23 +1,25 @@
 """The section's chart and tables, with their captions and reading notes."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from reportgen import Block, Context, Figure, Table, charts, words
-from reportgen.columns import OTHER
 from reportgen_plugins.segments import plot
 from reportgen_plugins.segments.compute.gaps import GroupGap
-from reportgen_plugins.segments.compute.groups import DESCRIPTIVE, NamedGroup, group_results
+from reportgen_plugins.segments.compute.groups import NamedGroup, group_results
+from reportgen_plugins.segments.compute.measures import DESCRIPTIVE
 from reportgen_plugins.segments.compute.slices import SliceSearch
+from reportgen_plugins.segments.wording import group_name, is_rate, selection_note, terms_for
 
 METHODS = (
     "Half of the rows, at most 10,000, are searched for short rules that pick out large errors; each rule is then "
     "judged on the other half alone. A slice is weak if its error is well above what the other rows suggest, after "
-    "allowing for larger predictions or for the doubt that the model's own probabilities state. The search can miss a "
+    "allowing for larger predictions or for the doubt that the model's own probabilities state; or if its outcomes lie "
+    "well to one side of its predictions. The search can miss a "
     "small slice, or one that needs a longer rule. Each named group is compared with all other rows, and both tests "
     "allow for the number of comparisons. A gap between groups is a measurement: it shows neither a cause nor whether "
     "any law is met."
@@ -27,76 +29,16 @@ _MOST_PAIRS_SHOWN = 5
 _MOST_BARS = 10
 _VERDICTS = {
     "weak": "Weak",
-    "biased": "Probabilities are off",
+    "biased": "Predictions are off",
     "minor": "Worse, but minor",
     "minor_bias": "Off, but minor",
+    "spread": "Outcomes vary more",
     "size": "Grows with size",
     "uncertain": "As it expects",
     "calibration": "General miscalibration",
     "modest": "Modest gap",
     "unconfirmed": "Not confirmed",
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class SegmentTerms:
-    """The wording that differs between classes and amounts."""
-
-    error: str  # of a slice
-    allowance: str  # why a slice's error may fairly be larger
-    actual_heading: str
-    measures: Mapping[str, str]  # of a group, in the order of the table
-    compared: str
-    measures_note: str
-    advice_on_expected_gap: str
-    show_measure: Callable[[float], str]
-    show_interval: Callable[[float, float, float], str]
-
-
-def terms_for(ctx: Context) -> SegmentTerms:
-    if ctx.predicts.is_class:
-        return SegmentTerms(
-            error="Brier score",
-            allowance="the doubt that the model itself states",
-            actual_heading=f"Actually {words.shortened([ctx.explained_class], 12)[0]}",
-            measures={
-                "actual": "actual rate",
-                "error": "error rate",
-                "selection_rate": "selection rate",
-                "true_positive_rate": "true positive rate",
-                "false_positive_rate": "false positive rate",
-            },
-            compared="error or decision rates",
-            measures_note=f" A row is selected, or positive, when the model decides “{ctx.explained_class}”.",
-            advice_on_expected_gap="Record whether the gap is acceptable for this use.",
-            show_measure=words.percent,
-            show_interval=_rate_with_interval,
-        )
-    return SegmentTerms(
-        error="mean absolute error",
-        allowance="the size of the predictions",
-        actual_heading="Actual",
-        measures={
-            "predicted": "mean prediction",
-            "actual": "mean outcome",
-            "error": "mean absolute error",
-            "bias": "bias",
-        },
-        compared="error",
-        measures_note=" Bias is predicted less actual." if ctx.has_y else "",
-        advice_on_expected_gap=(
-            "Its predictions are larger too, which accounts for much of that. Expect larger misses there."
-        ),
-        show_measure=ctx.predicts.show_error,
-        show_interval=_amount_with_interval,
-    )
-
-
-def group_name(ctx: Context, group: NamedGroup) -> str:
-    if len(group.features) > 1 and set(group.labels) == {OTHER}:
-        return f"small groups of {ctx.labels(group.features)}"
-    parts = zip(group.features, group.labels, strict=True)
-    return ", ".join(f"{ctx.label(name)} = {label}" for name, label in parts)
 
 
 def blocks(
@@ -152,18 +94,18 @@ def _slice_table(ctx: Context, search: SliceSearch) -> Table:
             "elsewhere": "Elsewhere",
             "expected": "Expected",
             "actual": terms.actual_heading,
-            "predicted": "Predicted",
+            "predicted": terms.predicted_heading,
             "verdict": "Verdict",
         },
         formats={
             "share": words.percent,
             "verdict": _VERDICTS.__getitem__,
-            "actual": ctx.predicts.format,
-            "predicted": ctx.predicts.format,
+            "actual": terms.format_mean,
+            "predicted": terms.format_mean,
         },
         note=f"Found in {words.count(search.n_searched, 'row')} and measured on {search.n_confirming:,} others. "
         f"Error is the {terms.error}. Expected is the error elsewhere, raised to allow for {terms.allowance}. "
-        "Actual and predicted are means.",
+        f"{terms.means_note}",
     )
 
 
@@ -174,7 +116,7 @@ def _slice_figure(ctx: Context, search: SliceSearch, table: pd.DataFrame) -> Fig
     return Figure(
         "slice_errors",
         data.assign(flagged=[part.is_weak for part in search.slices]),
-        partial(plot.compare, axis_label=_axis_label(ctx, terms.error), is_rate=False),
+        partial(plot.compare, axis_label=_axis_label(ctx, terms.error, "error"), is_rate=False),
         f"The {terms.error} in {words.count(len(data), 'slice')}, against what other rows would suggest.",
         caption="Error in each slice, on rows that the search did not see",
         note=f"Lines are 95% intervals. A diamond is the error to be expected there, given {terms.allowance}.{marks}",
@@ -186,32 +128,34 @@ def _group_figure(
     ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFrame, gaps: Sequence[GroupGap], measure: str | None
 ) -> Figure:
     """Of the named measure, or else of the error. Pairs are drawn only if no single column's group stands out."""
-    measure = measure or next(name for name in ("error", "selection_rate", "predicted") if name in results)
+    measure = measure or _main_measure(results)
     flagged = {gap.group for gap in gaps if gap.measure == measure}
     flagged = {group for group in flagged if len(group.features) == 1} or flagged
     data = results[_with_bounds(measure)].set_axis(["value", "low", "high"], axis=1)
     data = data.assign(
         label=[group_name(ctx, group) for group in groups], flagged=[group in flagged for group in groups]
     )
-    data = data.loc[[len(group.features) == 1 or group in flagged for group in groups]].dropna()
-    data = data.sort_values("flagged", ascending=False, kind="stable").head(_MOST_BARS).sort_index()
+    order = _worst_first(groups, results, [gap for gap in gaps if gap.measure == measure], measure)
+    drawable = data.iloc[[row for row in order if len(groups[row].features) == 1 or groups[row] in flagged]].dropna()
+    data = drawable.head(_MOST_BARS).sort_index()
+    note = "Lines are 95% intervals." + (" ▸ marks a wide and clear gap from all other rows." if flagged else "")
+    if len(drawable) > len(data):
+        note += f" Of {len(drawable):,} groups, those that stand out most are drawn."
     label = terms_for(ctx).measures[measure]
     return Figure(
         "group_rates",
         data,
-        partial(plot.compare, axis_label=_axis_label(ctx, label), is_rate=ctx.predicts.is_class),
+        partial(plot.compare, axis_label=_axis_label(ctx, label, measure), is_rate=is_rate(ctx, measure)),
         f"The {label} in {words.count(len(data), 'group')}.",
-        caption=f"{label.capitalize()} by group",
-        note="Lines are 95% intervals." + (" ▸ marks a wide and clear gap from all other rows." if flagged else ""),
+        caption=f"{words.capital(label)} by group",
+        note=note,
         height=charts.height_for(len(data)),
     )
 
 
 def _group_table(ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFrame, gaps: Sequence[GroupGap]) -> Table:
-    """The groups that stand out, then the largest."""
     terms = terms_for(ctx)
-    flagged = {gap.group for gap in gaps}
-    order = sorted(range(len(groups)), key=lambda row: (groups[row] not in flagged, -len(groups[row].rows)))
+    order = _worst_first(groups, results, gaps, _main_measure(results))
     singles, pairs = ([row for row in order if len(groups[row].features) == size] for size in (1, 2))
     rows = sorted(singles[:_MOST_GROUPS_SHOWN] + pairs[:_MOST_PAIRS_SHOWN])
     data = results.iloc[rows].drop(columns=["first", "second"])
@@ -219,13 +163,14 @@ def _group_table(ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFra
     measures = [name for name in terms.measures if name in results]
 
     def with_interval(measure: str, row: Mapping[str, Any]) -> str:
-        return terms.show_interval(*(row[key] for key in _with_bounds(measure)))
+        show = _rate_with_interval if is_rate(ctx, measure) else _amount_with_interval
+        return show(*(row[key] for key in _with_bounds(measure)))
 
-    note = f"Brackets hold 95% intervals.{terms.measures_note}"
+    note = f"Brackets hold 95% intervals.{terms.measures_note}{selection_note(ctx)}"
     if data[measures].isna().any(axis=None):
-        note += " A dash stands for under five rows."
+        note += f" A dash stands for under five {'rows' if ctx.use.entity is None else 'entities'}."
     if len(rows) < len(groups):
-        note += f" The report's JSON holds {words.count(len(groups) - len(rows), 'more group')}."
+        note += f" These stand out most; the report's JSON holds {words.count(len(groups) - len(rows), 'more group')}."
     return Table(
         "group_results",
         data,
@@ -236,6 +181,23 @@ def _group_table(ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFra
         most=len(rows),
         note=note,
     )
+
+
+def _main_measure(results: pd.DataFrame) -> str:
+    measures = ("actual_over_expected", "coverage", "error", "selection_rate", "predicted")
+    return next(name for name in measures if name in results)
+
+
+def _worst_first(
+    groups: Sequence[NamedGroup], results: pd.DataFrame, gaps: Sequence[GroupGap], measure: str
+) -> list[int]:
+    """The groups with a gap, then those whose interval lies furthest out; for an error, furthest up."""
+    flagged = dict.fromkeys(gap.group for gap in sorted(gaps, key=lambda gap: gap.is_expected))
+    places = {group: place for place, group in enumerate(flagged)}
+    value, low, high = (results[key] for key in _with_bounds(measure))
+    usual = (value * results["rows"]).sum() / max(results["rows"][value.notna()].sum(), 1)
+    beyond = (low if measure == "error" else np.maximum(low - usual, usual - high)).fillna(-np.inf).round(9).tolist()
+    return sorted(range(len(groups)), key=lambda row: (places.get(groups[row], len(places)), -beyond[row]))
 
 
 def _with_bounds(measure: str) -> list[str]:
@@ -252,5 +214,6 @@ def _amount_with_interval(value: float, low: float, high: float) -> str:
     return f"{show(value)} ({show(low)} to {show(high)})"
 
 
-def _axis_label(ctx: Context, name: str) -> str:
-    return words.capital(name) + (f" ({ctx.unit})" if ctx.unit else "")
+def _axis_label(ctx: Context, name: str, measure: str) -> str:
+    has_unit = ctx.unit and measure in terms_for(ctx).in_units
+    return words.capital(name) + (f" ({ctx.unit})" if has_unit else "")

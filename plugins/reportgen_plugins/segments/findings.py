@@ -1,46 +1,101 @@
 """The findings, the summary, and what could not be checked."""
 
 from collections.abc import Hashable, Sequence
+from math import comb
 
 from reportgen import Context, Finding, Level, words
+from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.segments.compute.gaps import GroupGap
-from reportgen_plugins.segments.compute.groups import NamedGroup, actual_rates
-from reportgen_plugins.segments.compute.slices import FEWEST_TO_SEARCH, SliceSearch
-from reportgen_plugins.segments.compute.verdicts import WIDE_BIAS, ErrorSlice
-from reportgen_plugins.segments.exhibits import group_name, terms_for
+from reportgen_plugins.segments.compute.groups import (
+    FEWEST_COMPARED,
+    MOST_PAIRS,
+    NamedGroup,
+    actual_means,
+    compared_rows,
+    is_in_ranges,
+)
+from reportgen_plugins.segments.compute.measures import selected_rows, too_few_selected
+from reportgen_plugins.segments.compute.slices import FEWEST_ENTITIES_TO_SEARCH, FEWEST_TO_SEARCH, SliceSearch
+from reportgen_plugins.segments.compute.verdicts import ErrorSlice
+from reportgen_plugins.segments.wording import group_name, selected_class_name, show_measure, terms_for
 
 _FEW_CONFIRMING = 200  # rows
+_FEW_CONFIRMING_ENTITIES = 50
+_SPREAD = "its coverage there is not clearly off, so the outcomes may just vary more"
+
+Together = Sequence[GroupGap]  # the gaps of one finding: in error, in selection or both, the graver first
 
 
 def needed_to_search(ctx: Context) -> str:
-    return f"at least {FEWEST_TO_SEARCH} rows" if ctx.has_y else ctx.outcomes_needed
+    if not ctx.has_y:
+        return ctx.outcomes_needed
+    entities = "" if ctx.use.entity is None else f" of {FEWEST_ENTITIES_TO_SEARCH} entities"
+    return f"at least {FEWEST_TO_SEARCH} rows{entities}"
 
 
 def untested(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGroup]) -> list[str]:
     gaps = [] if search else [f"The search for weak slices needs {needed_to_search(ctx)}."]
-    if undivided := [name for name in ctx.groups if not _is_divided(name, groups)]:
+    if search and not search.n_columns:
+        gaps.append("No column divides the rows, so weak slices were not sought.")
+    return gaps + _not_compared(ctx, groups)
+
+
+def _not_compared(ctx: Context, groups: Sequence[NamedGroup]) -> list[str]:
+    compared = _compared_columns(ctx, groups)
+    gaps = []
+    if undivided := [name for name in ctx.groups if name not in compared]:
         gaps.append(f"No two groups of {ctx.labels(undivided)} are large enough to compare, or may be shown.")
+    left_out = {name: ctx.n_rows - compared_rows(ctx, name, groups) for name in compared}
+    if small := [f"{words.count(rows, 'row')} by {ctx.label(name)}" for name, rows in left_out.items() if rows]:
+        entities = "" if ctx.use.entity is None else f" or {FEWEST_ROWS} entities"
+        gaps.append(
+            f"Groups of under {FEWEST_COMPARED} rows{entities} are too small to compare: "
+            f"they hold {words.listed(small)}."
+        )
+    if comb(len(compared), 2) > MOST_PAIRS:
+        gaps.append(f"Only the first {MOST_PAIRS} pairs of group columns were crossed.")
+    if compared and too_few_selected(ctx):
+        gaps.append(_few_selected(ctx))
     return gaps
 
 
-def summary(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGroup], gaps: Sequence[GroupGap]) -> str:
+def _few_selected(ctx: Context) -> str:
+    selected = selected_rows(ctx)
+    assert selected is not None
+    rows, verb = min((int(selected.sum()), "selected"), (int((~selected).sum()), "left unselected"))
+    fact = f"Only {rows:,} of {ctx.n_rows:,} rows {'is' if rows == 1 else 'are'}" if rows else "No row is"
+    advice = " If another cut-off is in use, give it as threshold." if ctx.use.threshold is None else ""
+    return f"{fact} {verb}, so a gap between the groups' decisions cannot be ruled out.{advice}"
+
+
+def _compared_columns(ctx: Context, groups: Sequence[NamedGroup]) -> list[Hashable]:
+    return [name for name in ctx.groups if compared_rows(ctx, name, groups)]
+
+
+def summary(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGroup], leading: Sequence[Together]) -> str:
     sentences = [_slices_summary(ctx, search)] if search else []
-    if gaps:
-        sentences.append(f"Among the named groups, {_gap_in_words(ctx, gaps[0])}.")
-    elif compared := [name for name in ctx.groups if _is_divided(name, groups)]:
-        sentences.append(_no_gap(ctx, ctx.labels(compared)))
-    return " ".join(sentences) or "There are too few rows to compare any groups."
+    if leading:
+        sentences.append(f"Among the named groups, {'; and '.join(_gap_in_words(ctx, gap) for gap in leading[0])}.")
+    elif compared := _compared_columns(ctx, groups):
+        sentences += _no_gap(ctx, compared)
+    return " ".join([*sentences, *_not_compared(ctx, groups)])
 
 
-def _is_divided(name: Hashable, groups: Sequence[NamedGroup]) -> bool:
-    return sum(group.features == (name,) for group in groups) >= 2
-
-
-def _no_gap(ctx: Context, columns: str) -> str:
-    if not ctx.has_y and not ctx.predicts.is_class:
-        return f"Without {ctx.outcomes_needed}, the groups of {columns} have only a mean prediction."
-    compared = terms_for(ctx).compared if ctx.has_y else "selection rate"
-    return f"No group of {columns} differs both widely and clearly from the other rows in {compared}."
+def _no_gap(ctx: Context, compared: Sequence[Hashable]) -> list[str]:
+    names = [ctx.label(name) + (" (in ranges)" if is_in_ranges(ctx.column(name)) else "") for name in compared]
+    selects = selected_rows(ctx) is not None
+    if not ctx.has_y and not selects:
+        return [f"Without {ctx.outcomes_needed}, the groups of {words.listed(names)} have only a mean prediction."]
+    has_decisions = selects and not too_few_selected(ctx)
+    # A classifier's error rates are those of its decisions.
+    measures = list(terms_for(ctx).compared) if ctx.has_y and (has_decisions or not ctx.predicts.is_class) else []
+    measures += ["selection rate"] if has_decisions else []
+    if not measures:
+        return []
+    return [
+        f"No group of {words.listed(names, last='or')} differs both widely and clearly from the other rows in "
+        f"{words.listed(measures, last='or')}."
+    ]
 
 
 def _slices_summary(ctx: Context, search: SliceSearch) -> str:
@@ -54,8 +109,10 @@ def _slices_summary(ctx: Context, search: SliceSearch) -> str:
     all_clear = f"A search of {words.count(search.n_columns, 'column')} confirmed no weak slice"
     if search.n_confirming < _FEW_CONFIRMING:
         return f"{all_clear}, though {words.count(ctx.n_rows, 'row')} could reveal only a glaring one."
-    if worst and worst.verdict in ("size", "uncertain"):
-        reason = "so are the predictions" if worst.verdict == "size" else "the model itself is less sure there"
+    if search.n_confirming_units < _FEW_CONFIRMING_ENTITIES:
+        return f"{all_clear}, though {ctx.design.units:,} entities could reveal only a glaring one."
+    if worst and worst.verdict in ("spread", "size", "uncertain"):
+        reason = _SPREAD if worst.verdict == "spread" else terms_for(ctx).fair_reason
         return f"Errors are larger where {worst.rule.text}, but {reason}. {all_clear} beyond that."
     return f"{all_clear}."
 
@@ -65,7 +122,7 @@ def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
     if search is None:
         return []
     weak = [part for part in search.slices if part.is_weak]
-    named = weak[:2] or [part for part in search.slices if part.is_worse or part.verdict == "size"][:1]
+    named = weak[:2] or [part for part in search.slices if part.is_worse or part.verdict in ("spread", "size")][:1]
     if not named:
         return []
     worst = named[0]
@@ -76,6 +133,8 @@ def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
         message = f"The model is weak {where}: {evidence}.{also} Check those rows' data, or limit its use there."
     elif worst.verdict == "size":
         message = f"Errors grow with the size of {ctx.target}: {where}, {evidence}. Expect that of large predictions."
+    elif worst.verdict == "spread":
+        message = f"Errors are larger {where}: {evidence}. But {_SPREAD}."
     else:
         message = f"The model does worse {where}: {evidence}. That costs little overall, but take care with such rows."
     features = list(dict.fromkeys(name for part in named for name in part.rule.features))
@@ -85,63 +144,82 @@ def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
 
 
 def _value_and_limit(part: ErrorSlice, ratio: float) -> tuple[float, float]:
-    if part.is_biased:
-        return abs(part.actual - part.predicted), WIDE_BIAS
+    if part.bias:
+        return part.bias.value, part.bias.limit
     return part.error.value, ratio * (part.elsewhere if part.verdict == "size" else part.expected)
 
 
 def _slice_evidence(ctx: Context, part: ErrorSlice) -> str:
-    if part.is_biased:
-        predicted, actual = map(ctx.predicts.format, (part.predicted, part.actual))
-        return f"{ctx.outcome} averages {predicted}, but the actual rate is {actual}"
-    own, rest = map(ctx.predicts.show_error, (part.error.value, part.elsewhere))
-    return f"its {terms_for(ctx).error} is {own}, against {rest} elsewhere"
+    terms = terms_for(ctx)
+    if part.bias:
+        return terms.bias(*map(terms.format_mean, (part.predicted, part.actual)))
+    own, rest = map(terms.show_error, (part.error.value, part.elsewhere))
+    return f"its {terms.error} is {own}, against {rest} elsewhere"
 
 
-def leading_gaps(gaps: Sequence[GroupGap]) -> list[GroupGap]:
-    """The clearest gap of each column. A pair counts only if neither of its columns already shows as much."""
+def leading_gaps(ctx: Context, gaps: Sequence[GroupGap]) -> list[Together]:
+    """Each column's clearest gap in error, and in selection. A pair counts only if neither column shows as much."""
     kept: list[GroupGap] = []
-    for gap in sorted(gaps, key=_precedence):
-        if all(set(gap.group.features).isdisjoint(other.group.features) for other in kept):
+    for gap in sorted(gaps, key=lambda gap: _precedence(ctx, gap)):
+        alike = [other for other in kept if other.in_selection == gap.in_selection]
+        if all(set(gap.group.features).isdisjoint(other.group.features) for other in alike):
             kept.append(gap)
-    return kept
+    columns = dict.fromkeys(gap.group.features for gap in kept)
+    return [[gap for gap in kept if gap.group.features == features] for features in columns]
 
 
-def _precedence(gap: GroupGap) -> tuple[bool, int, bool, bool]:
+def _precedence(ctx: Context, gap: GroupGap) -> tuple[bool, int, bool, bool]:
     """An error rate largely follows a group's share of positives, so a gap among like outcomes says more."""
-    favoured = gap.measure == "selection_rate" and gap.value > gap.elsewhere
-    return gap.is_expected, len(gap.group.features), gap.measure != "true_positive_rate", favoured
+    favoured = gap.in_selection and (gap.value > gap.elsewhere) == (ctx.predicts.adverse is None)
+    says_more = gap.measure in ("true_positive_rate", "actual_over_expected", "coverage")
+    return gap.is_expected, len(gap.group.features), not says_more, favoured
 
 
-def group_gap(ctx: Context, gap: GroupGap) -> Finding:
-    sentences = [f"{words.capital(_gap_in_words(ctx, gap))}."]
-    if ctx.has_y and ctx.predicts.is_class:
-        here, there = map(ctx.predicts.format, actual_rates(ctx, gap.group))
-        sentences.append(f"The actual rates of “{ctx.explained_class}” are {here} and {there}.")
-    if gap.is_expected:
-        sentences.append(terms_for(ctx).advice_on_expected_gap)
-    else:
+def group_gap(ctx: Context, together: Together, gaps: Sequence[GroupGap]) -> Finding:
+    first, features = together[0], together[0].group.features
+    sentences = [f"{words.capital(_gap_in_words(ctx, first))}.", *_outcomes(ctx, first), *_worse_off(ctx, first)]
+    alike = [gap for gap in gaps if (gap.group.features, gap.measure) == (features, first.measure)]
+    if more := sum((gap.value > gap.elsewhere) == (first.value > first.elsewhere) for gap in alike) - 1:
+        sentences.append(f"{words.count(more, 'more group')} {'differs' if more == 1 else 'differ'} in the same way.")
+    for gap in together[1:]:
+        sentences += [f"Also, {_gap_in_words(ctx, gap)}.", *_worse_off(ctx, gap)]
+    if not first.is_expected:
         sentences.append("Find the cause, and record whether the gap is acceptable for this use.")
-    used = ctx.explainer.used_columns
-    if inputs := [name for name in gap.group.features if name in (ctx.features if used is None else used)]:
+    elif first.in_selection or ctx.predicts.is_class:
+        sentences.append("Record whether the gap is acceptable for this use.")
+    else:
+        sentences.append(terms_for(ctx).advice_on_larger_errors)
+    used = ctx.explainer.used_columns if ctx.has_model else ()
+    if inputs := [name for name in features if name in (ctx.features if used is None else used)]:
         sentences.append(f"The model itself reads {ctx.labels(inputs)}.")
     return Finding(
         "group-gap",
-        "note" if gap.is_expected else "warning",
+        "note" if first.is_expected else "warning",
         " ".join(sentences),
-        gap.group.features,
+        features,
         evidence="group_results",
-        explains=() if gap.is_expected else ["weak-segment"],
-        value=abs(gap.value - gap.elsewhere),
-        limit=gap.limit,
+        explains=() if all(gap.is_expected or gap.in_selection for gap in together) else ["weak-segment"],
+        value=abs(first.value - first.elsewhere),
+        limit=first.limit,
     )
+
+
+def _outcomes(ctx: Context, gap: GroupGap) -> list[str]:
+    if not ctx.has_y or not (ctx.predicts.is_class or gap.in_selection):
+        return []
+    here, there = map(ctx.predicts.format, actual_means(ctx, gap.group))
+    subject = f"actual rates of “{selected_class_name(ctx)}”" if ctx.predicts.is_class else "mean outcomes"
+    return [f"The {subject} are {here} and {there}."]
+
+
+def _worse_off(ctx: Context, gap: GroupGap) -> list[str]:
+    if not gap.in_selection or ctx.predicts.adverse is None:
+        return []
+    who = f"{group_name(ctx, gap.group)} is" if gap.value > gap.elsewhere else "the other rows are"
+    return [f"Selection is adverse, so {who} worse off."]
 
 
 def _gap_in_words(ctx: Context, gap: GroupGap) -> str:
-    terms = terms_for(ctx)
-    show = ctx.show_change if gap.measure == "bias" else terms.show_measure
+    own, rest = (show_measure(ctx, gap.measure, value) for value in (gap.value, gap.elsewhere))
     group = f"{group_name(ctx, gap.group)} ({words.count(len(gap.group.rows), 'row')})"
-    return (
-        f"the {terms.measures[gap.measure]} is {show(gap.value)} for {group}, "
-        f"against {show(gap.elsewhere)} for the other rows"
-    )
+    return f"the {terms_for(ctx).measures[gap.measure]} is {own} for {group}, against {rest} for the other rows"

@@ -3,22 +3,24 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
 
 from reportgen import Context, metrics, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.metrics import Estimate, effective_rows
+from reportgen.metrics import Design, Estimate, effective_rows
 
-SMALL_ERROR = 0.25  # of the error of predicting the mean
+SMALL_ERROR = 0.25  # of the error of predicting a constant
 _CLEAR_RATIO = 1.15  # what a ratio must exceed beyond doubt
 _BURDEN = 0.1  # the share of the model's whole error that a slice's excess must make up
 _SMALL_BRIER_GAP = 0.05
 _RULES_OUT_ERRORS = 4  # standard errors
 _MOST_GROWTH = 1e6
 _WINSORISED_AT = 0.99
+_TIED_SHARE = 0.02  # of the rows, on one outcome
+_NEAR_TIE = 0.5  # of the mean absolute error
 _MOST_CELLS = 200_000  # to which a recalibration is fitted
 
 
@@ -36,18 +38,13 @@ class RowErrors(ABC):
     values: Floats
     observed: Floats
     predicted: Floats
-    weights: Floats
+    design: Design
 
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
     def mean(self, values: Floats, among: Bools | bool = True) -> Estimate:
-        return metrics.mean(values, self.weights * among)
-
-    @property
-    def baseline_mae(self) -> float:
-        """The mean absolute error of predicting the mean outcome."""
-        return self.mean(np.abs(self.observed - self.mean(self.observed).value)).value
+        return metrics.mean(values, self.design * among)
 
     def exceeds(self, inside: Bools, other: Estimate, ratio: float, chance: float) -> bool:
         """Whether these rows' error is `ratio` times the other, and clearly more than it, by a t test of the logs."""
@@ -55,8 +52,9 @@ class RowErrors(ABC):
         if own.value <= 0 or own.value < ratio * other.value:
             return False
         floor = max(other.value, 1e-6 * own.value)
-        logs = Estimate(np.log(own.value / floor / _CLEAR_RATIO), own.influence / own.value - other.influence / floor)
-        rows = min(effective_rows(self.weights[side]) for side in (inside, ~inside))
+        influence = own.influence / own.value - other.influence / floor
+        logs = replace(own, value=np.log(own.value / floor / _CLEAR_RATIO), influence=influence)
+        rows = min(effective_rows(self.design[side]) for side in (inside, ~inside))
         return bool(logs.value > stats.t_quantile(rows, chance) * logs.error)
 
     @abstractmethod
@@ -81,18 +79,31 @@ class AbsoluteErrors(RowErrors):
 
     default_slice_ratio = 2.0
 
+    prediction_size: Floats
+    of_constant: Floats  # the errors of predicting one value for all
+
     @property
-    def prediction_size(self) -> Floats:
-        return np.abs(self.predicted)
+    def baseline_error(self) -> float:
+        return self.mean(self.of_constant).value
 
     def expected(self, inside: Bools) -> Estimate:
+        by_size = self._expected_by_size(inside)
+        if self.design.exposure is None:
+            return by_size
+        # A rate is noisier over a short exposure.
+        here, elsewhere = (self.mean(1 / self.design.exposure, side).value for side in (inside, ~inside))
+        return _in_proportion(by_size, max(here, elsewhere), elsewhere) or by_size
+
+    def _expected_by_size(self, inside: Bools) -> Estimate:
         rest = self.mean(self.values, ~inside)
         size, size_elsewhere = (self.mean(self.prediction_size, side).value for side in (inside, ~inside))
         if size <= size_elsewhere:
             return rest
         slope = self._slope_on_size(~inside)
         step = size - size_elsewhere
-        linear = Estimate(rest.value + max(slope.value, 0) * step, rest.influence + slope.influence * step)
+        linear = replace(
+            rest, value=rest.value + max(slope.value, 0) * step, influence=rest.influence + slope.influence * step
+        )
         # Errors may grow in proportion unless the other rows rule that out, and never faster.
         proportional = _in_proportion(rest, size, size_elsewhere)
         if proportional and (not slope.error or linear.value + _RULES_OUT_ERRORS * linear.error > proportional.value):
@@ -100,7 +111,7 @@ class AbsoluteErrors(RowErrors):
         return linear
 
     def matters(self, share: float, error: float, expected: float) -> bool:
-        relative_error = error / self.baseline_mae if self.baseline_mae else 0
+        relative_error = error / self.baseline_error if self.baseline_error else 0
         least_burden = _BURDEN if relative_error >= 2 * SMALL_ERROR else 2 * _BURDEN
         return relative_error >= SMALL_ERROR and self._burden(share, error - expected) >= least_burden
 
@@ -114,10 +125,30 @@ class AbsoluteErrors(RowErrors):
 
     def _slope_on_size(self, among: Bools | bool = True) -> Estimate:
         """It is zero, with no error, if the sizes differ only by rounding."""
-        sizes, weights = self.prediction_size, self.weights * among
-        if stats.variance(sizes, weights) <= (1e-9 * sizes.max()) ** 2:
+        sizes, design = self.prediction_size, self.design * among
+        if stats.variance(sizes, design.weights) <= (1e-9 * sizes.max()) ** 2:
             return Estimate(0.0, np.zeros(len(sizes)))
-        return stats.slope(sizes, self.values, weights)
+        return stats.slope(sizes, self.values, design)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Deviances(AbsoluteErrors):
+    """Of counts and amounts. With few events the deviance is mostly noise, so totals that are off are sought first."""
+
+    def search_targets(self) -> Iterator[SearchTarget]:
+        yield from _either_way((self.observed - self.predicted) / (self.mean(self.predicted).value or 1))
+        yield from super().search_targets()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PinballLosses(AbsoluteErrors):
+    """Of a quantile. `observed` is 1 where the outcome is at or below it, and `predicted` is the level."""
+
+    overshoots: Floats  # observed less predicted; 0 where a common outcome, such as no sales, all but ties with it
+
+    def search_targets(self) -> Iterator[SearchTarget]:
+        yield from _either_way(self.overshoots)
+        yield from super().search_targets()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -141,17 +172,34 @@ class BrierScores(RowErrors):
 
     def search_targets(self) -> Iterator[SearchTarget]:
         yield SearchTarget((self.values - self.implied_brier).round(10), repeats=True)
-        for values in (self.observed - self.predicted, self.predicted - self.observed, self.values):
-            yield SearchTarget(values.round(10), repeats=False)
+        yield from _either_way(self.observed - self.predicted)
+        yield SearchTarget(self.values.round(10), repeats=False)
 
 
+@shared.memoised
 def row_errors(ctx: Context) -> RowErrors:
     if ctx.predicts.is_class:
         return _brier_scores(ctx, slice(None), shared.predictions_all(ctx))
-    predicted = shared.predictions(ctx)
-    return AbsoluteErrors(
-        values=np.abs(ctx.observed - predicted), observed=ctx.observed, predicted=predicted, weights=ctx.weights
-    )
+    outcome, observed, predicted = ctx.predicts, ctx.observed, shared.predictions(ctx)
+    constant = np.full(ctx.n_rows, outcome.constant(observed, ctx.weights))
+    common: dict[str, Any] = {"design": ctx.design, "prediction_size": np.abs(predicted)}
+    if outcome.loss.name not in ("deviance", "pinball"):
+        common |= {"values": np.abs(observed - predicted), "of_constant": np.abs(observed - constant)}
+        return AbsoluteErrors(observed=observed, predicted=predicted, **common)
+    for name, values in (("values", predicted), ("of_constant", constant)):
+        common[name] = outcome.loss_from(1) * outcome.row_losses(observed, values)
+    if outcome.loss.name == "deviance":
+        return Deviances(observed=observed, predicted=predicted, **common)
+    # The pinball loss of falling short by 1 is the quantile's level.
+    covered, level = (observed <= predicted) * 1.0, outcome.row_losses(np.ones(ctx.n_rows), np.zeros(ctx.n_rows))
+    overshoots = np.where(_near_ties(observed, predicted), 0, covered - level)
+    return PinballLosses(observed=covered, predicted=level, overshoots=overshoots, **common)
+
+
+def _near_ties(observed: Floats, predicted: Floats) -> Bools:
+    _, codes, counts = np.unique(observed, return_inverse=True, return_counts=True)
+    misses = np.abs(observed - predicted)
+    return (counts[codes] >= max(_TIED_SHARE * len(observed), 2)) & (misses <= _NEAR_TIE * misses.mean())
 
 
 def recalibrated(ctx: Context, rows: Ints) -> BrierScores:
@@ -180,11 +228,19 @@ def _brier_scores(ctx: Context, rows: Ints | slice, probabilities: Floats) -> Br
         implied_brier=gini_impurity / 2 if probabilities.shape[1] == 2 else gini_impurity,
         observed=ctx.observed[rows],
         predicted=probabilities[:, ctx.predicts.index],
-        weights=ctx.weights[rows],
+        design=ctx.design[rows],
     )
+
+
+def _either_way(residuals: Floats) -> list[SearchTarget]:
+    return [SearchTarget(values.round(10), repeats=False) for values in (residuals, -residuals)]
 
 
 def _in_proportion(error: Estimate, here: float, elsewhere: float) -> Estimate | None:
     """The error times `here / elsewhere`, unless that is all but infinite."""
     growth = here / elsewhere if elsewhere > 0 else np.inf
-    return Estimate(error.value * growth, error.influence * growth) if growth < _MOST_GROWTH else None
+    return (
+        replace(error, value=error.value * growth, influence=error.influence * growth)
+        if growth < _MOST_GROWTH
+        else None
+    )

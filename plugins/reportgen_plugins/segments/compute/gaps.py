@@ -5,17 +5,24 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.special import logit
 
-from reportgen import Context
-from reportgen.arrays import Bools
-from reportgen.metrics import Score
-from reportgen_plugins.segments.compute.errors import SMALL_ERROR, AbsoluteErrors, RowErrors
-from reportgen_plugins.segments.compute.groups import DESCRIPTIVE, NamedGroup, group_measures
+from reportgen import Context, metrics, shared
+from reportgen.arrays import Bools, Floats
+from reportgen_plugins.segments.compute.bias import WIDE_COUNT_RATIO
+from reportgen_plugins.segments.compute.errors import SMALL_ERROR, AbsoluteErrors, PinballLosses, RowErrors
+from reportgen_plugins.segments.compute.groups import FEWEST_COMPARED, NamedGroup
+from reportgen_plugins.segments.compute.measures import DESCRIPTIVE, group_measures, selected_class, selected_rows
+from reportgen_plugins.segments.compute.rates import newcombe_margin
 
-_FEWEST_COMPARED = 15  # on each side
 _FALSE_ALARM_CHANCE = 0.005  # shared among all comparisons
 _WIDE_BIAS = 0.75  # of the mean absolute error
-_WIDE_RATE_RATIO = 2  # at which half of `rate_gap` is enough
+_WIDE_RATE_RATIO = 2
+_LEAST_RATE_GAP = 0.001  # however large the ratio
+_ACCOUNTS_FOR = 0.5  # the share of a gap that a fair reason must cover
+
+# From a group's value and the other rows', the least difference that is wide: none, if it is served better.
+WideFrom = Callable[[float, float], float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,39 +39,41 @@ class GroupGap:
     elsewhere: float
     limit: float  # the least difference between those two that is wide
     clarity: float  # the difference over its margin of error
-    is_expected: bool  # errors that grow with the target's size, or a selection rate that follows the outcomes
+    is_expected: bool  # it follows from larger predictions, or from the outcomes themselves
+
+    @property
+    def in_selection(self) -> bool:
+        return self.measure == "selection_rate"
 
 
 def group_gaps(
     ctx: Context, groups: Sequence[NamedGroup], errors: RowErrors | None, limits: GapLimits
 ) -> list[GroupGap]:
     """The clearest first."""
-    compared = {name: measure for name, measure in group_measures(ctx).items() if name not in DESCRIPTIVE}
+    compared = {name: measure for name, measure in group_measures(ctx, True).items() if name not in DESCRIPTIVE}
+    groups = [group for group in groups if len(group.rows) >= FEWEST_COMPARED]
     chance = _FALSE_ALARM_CHANCE / (2 * max(len(groups) * len(compared), 1))
-    # Totals give the other rows' mean at little cost, so that their bounds are needed only for a wide gap.
-    total_weight = {name: (ctx.weights * measure.among).sum() for name, measure in compared.items()}
-    total = {name: (ctx.weights * measure.among * measure.values).sum() for name, measure in compared.items()}
-    wide_from: Callable[[str, float, float], float] = partial(_wide_rate_gap, limits.rate_gap)
-    if isinstance(errors, AbsoluteErrors):
-        mae = errors.mean(errors.values).value
-        wide_from = partial(_wide_amount_gap, limits.error_ratio, mae, SMALL_ERROR * errors.baseline_mae)
-
     gaps = []
-    for group in groups:
-        for name, measure in compared.items():
-            counted = group.rows[measure.among[group.rows]]
-            if min(len(counted), int(measure.among.sum()) - len(counted)) < _FEWEST_COMPARED:
+    for name, measure in compared.items():
+        wide_from = _wide_from(name, errors, limits)
+        # Totals give each side's mean at little cost, so that bounds are needed only for a wide gap.
+        weights, amounts = measure.design.weights, measure.design.weights * measure.values
+        n_counted, total_weight, total = np.count_nonzero(weights), weights.sum(), amounts.sum()
+        for group in groups:
+            rows = measure.counted(group.rows)
+            weight, amount = weights[rows].sum(), amounts[rows].sum()
+            if min(len(rows), n_counted - len(rows)) < FEWEST_COMPARED or weight >= total_weight:
                 continue
-            own = measure.over(group.rows, ctx.weights, chance)
-            weight = ctx.weights[counted].sum()
-            elsewhere = (total[name] - own.value * weight) / (total_weight[name] - weight)
-            limit = wide_from(name, own.value, elsewhere)
-            if abs(own.value - elsewhere) < limit:
+            value, elsewhere = amount / weight, (total - amount) / (total_weight - weight)
+            if abs(value - elsewhere) < (limit := wide_from(value, elsewhere)):
                 continue
+            own = group.measures(ctx)[name].over(rows, chance)
+            if not own.low > elsewhere and not own.high < elsewhere:
+                continue
+            rest = group.measures(ctx)[name].over(group.others(ctx.n_rows), chance)
+            difference, margin = own.value - rest.value, newcombe_margin(own, rest)
             inside = group.holds(ctx.n_rows)
-            rest = measure.over(~inside, ctx.weights, chance)
-            difference = own.value - rest.value
-            if abs(difference) > (margin := _newcombe_margin(own, rest)):
+            if abs(difference) > margin and not (name == "coverage" and _is_due_to_ties(errors, inside, limit)):
                 gap = GroupGap(
                     group=group,
                     measure=name,
@@ -72,42 +81,97 @@ def group_gaps(
                     elsewhere=rest.value,
                     limit=limit,
                     clarity=abs(difference) / (margin or 1e-12),
-                    is_expected=errors is not None and _is_expected(errors, name, inside, difference, limits),
+                    is_expected=errors is not None and _is_expected(ctx, errors, name, inside, difference, limits),
                 )
                 gaps.append(gap)
     return sorted(gaps, key=lambda gap: -round(gap.clarity, 6))
 
 
+def _wide_from(measure: str, errors: RowErrors | None, limits: GapLimits) -> WideFrom:
+    if measure == "selection_rate" or not isinstance(errors, AbsoluteErrors):
+        return partial(_wide_rate_gap, limits.rate_gap, measure)
+    if measure == "coverage":
+        return partial(_wide_coverage_gap, limits.rate_gap, errors.predicted[0])
+    if measure == "actual_over_expected":
+        return _wide_ratio_gap
+    mean_error = errors.mean(errors.values).value
+    return partial(_wide_amount_gap, limits.error_ratio, mean_error, SMALL_ERROR * errors.baseline_error, measure)
+
+
 def _wide_rate_gap(rate_gap: float, measure: str, rate: float, elsewhere: float) -> float:
-    """The least difference that is wide. None is, for a group that is served better than the rest."""
-    if measure == "true_positive_rate":
-        return rate_gap if rate < elsewhere else np.inf
-    if measure != "selection_rate" and rate < elsewhere:
+    """So many points, or as many as make one rate twice the other."""
+    lesser = min(rate, elsewhere)
+    if measure == "selection_rate":
+        lesser = min(lesser, 1 - max(rate, elsewhere))
+    elif (rate > elsewhere) == (measure == "true_positive_rate"):
         return np.inf
-    return rate_gap / 2 if max(rate, elsewhere) >= _WIDE_RATE_RATIO * min(rate, elsewhere) else rate_gap
+    return min(rate_gap, max((_WIDE_RATE_RATIO - 1) * lesser, _LEAST_RATE_GAP))
+
+
+def _wide_coverage_gap(rate_gap: float, level: float, coverage: float, elsewhere: float) -> float:
+    return min(rate_gap, level, 1 - level) if abs(coverage - level) > abs(elsewhere - level) else np.inf
+
+
+def _wide_ratio_gap(ratio: float, elsewhere: float) -> float:
+    """For actual over expected, which is right at 1."""
+    is_further_off = ratio * elsewhere >= 1 if ratio > elsewhere else ratio * elsewhere <= 1
+    return (WIDE_COUNT_RATIO - 1) * min(ratio, elsewhere) if is_further_off else np.inf
 
 
 def _wide_amount_gap(ratio: float, mae: float, small: float, measure: str, value: float, elsewhere: float) -> float:
-    """The same for the error or the bias of a regression."""
+    """For the error or the bias of a regression."""
     if abs(value) <= abs(elsewhere):
         return np.inf
     return max(ratio * elsewhere, small) - elsewhere if measure == "error" else max(_WIDE_BIAS * mae, small)
 
 
-def _newcombe_margin(first: Score, second: Score) -> float:
-    """The margin of error of a difference, from the two bounds that face each other."""
-    lower, higher = sorted((first, second), key=lambda score: score.value)
-    return float(np.hypot(higher.value - higher.low, lower.high - lower.value))
+def _is_due_to_ties(errors: RowErrors | None, inside: Bools, limit: float) -> bool:
+    assert isinstance(errors, PinballLosses)
+    return abs(errors.mean(errors.overshoots, inside).value) < _ACCOUNTS_FOR * limit
 
 
-def _is_expected(errors: RowErrors, measure: str, inside: Bools, difference: float, limits: GapLimits) -> bool:
+def _is_expected(
+    ctx: Context, errors: RowErrors, measure: str, inside: Bools, difference: float, limits: GapLimits
+) -> bool:
     if measure == "selection_rate":
-        actual = (errors.mean(errors.observed, inside) - errors.mean(errors.observed, ~inside)).value
-        beyond_outcomes = abs(difference) - abs(actual)
-        return bool(actual * difference > 0 and beyond_outcomes < max(limits.rate_gap, abs(difference) / 2))
+        return _follows_outcomes(ctx, inside, difference)
     if not isinstance(errors, AbsoluteErrors):
-        return False
+        is_narrow = measure != "true_positive_rate" and difference < limits.rate_gap / 2
+        return is_narrow and _stated_gap(ctx, measure, inside) >= _ACCOUNTS_FOR * difference
     expected = errors.expected(inside).value
     if measure == "error":
-        return bool(errors.mean(errors.values, inside).value < limits.error_ratio * expected)
-    return bool(abs(difference) < _WIDE_BIAS * expected)
+        is_in_line = errors.mean(errors.values, inside).value < limits.error_ratio * expected
+        return is_in_line or isinstance(errors, PinballLosses)
+    return measure == "bias" and abs(difference) < _WIDE_BIAS * expected
+
+
+def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
+    """Whether the outcomes bear out the gap in predictions that lies behind a gap in selection."""
+    if ctx.predicts.is_class:
+        position = selected_class(ctx)
+        actual, predicted = (ctx.truth == position) * 1.0, shared.predictions_all(ctx)[:, position]
+    else:
+        actual, predicted = ctx.observed, shared.predictions(ctx)
+        difference = -difference if ctx.predicts.adverse == "low" else difference
+
+    def shift(values: Floats) -> float:
+        means = _means(values, ctx.weights, inside)
+        here, elsewhere = logit(means.clip(1e-9, 1 - 1e-9)) if ctx.predicts.is_class else means
+        return float(np.sign(difference) * (here - elsewhere))
+
+    return shift(actual) >= _ACCOUNTS_FOR * shift(predicted) > 0
+
+
+def _stated_gap(ctx: Context, measure: str, inside: Bools) -> float:
+    """The gap in the error rate or the false positive rate that there would be if the probabilities were right."""
+    probabilities, selected = shared.predictions_all(ctx), selected_rows(ctx)
+    assert selected is not None
+    if measure == "error":
+        means = _means(1 - probabilities[np.arange(ctx.n_rows), shared.decisions(ctx)], ctx.weights, inside)
+    else:
+        means = _means(selected * 1.0, ctx.weights * (1 - probabilities[:, selected_class(ctx)]).clip(1e-9), inside)
+    return float(means[0] - means[1])
+
+
+def _means(values: Floats, weights: Floats, inside: Bools) -> Floats:
+    return np.array([metrics.mean(values, weights * side).value for side in (inside, ~inside)])

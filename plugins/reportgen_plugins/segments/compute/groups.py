@@ -1,43 +1,24 @@
-"""The groups that the owner names, and their errors and decision rates."""
+"""The groups that the owner names."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, metrics, shared, stats
-from reportgen.arrays import Bools, Floats, Ints
-from reportgen.columns import OTHER
-from reportgen.metrics import Score, effective_rows
+from reportgen import Column, Context
+from reportgen.arrays import Bools, Ints
+from reportgen.columns import MISSING, OTHER
 from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.segments.compute.measures import GroupMeasure, group_measures
 
-DESCRIPTIVE = ("actual", "predicted")  # measures that are shown, but not compared
-_MOST_LEVELS = 12
+FEWEST_COMPARED = 15  # rows on each side
+MOST_PAIRS = 10
+_MOST_LEVELS = 12  # of each column in a pair, and of numbers that are not put in ranges
 _MOST_RANGES = 5
-_MOST_PAIRS = 10
-
-
-@dataclass(frozen=True, eq=False)
-class GroupMeasure:
-    """The mean of `values` over the rows that it is `among`."""
-
-    values: Floats
-    among: Bools
-    is_rate: bool
-
-    def over(self, rows: Ints | Bools, weights: Floats, chance: float = 0.025) -> Score:
-        """Its value and bounds (for a rate, Clopper and Pearson's) that each err by `chance`. NaN under five rows."""
-        counted = self.among[rows]
-        values, weights = self.values[rows][counted], weights[rows][counted]
-        if len(values) < FEWEST_ROWS:
-            return Score(np.nan)
-        if not self.is_rate:
-            return Score(*stats.mean_with_bounds(values, weights, chance))
-        rate = metrics.mean(values, weights).value
-        return stats.rate_interval(rate, max(effective_rows(weights), 2), chance, exact=True)
+_MOST_CODES = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,37 +26,16 @@ class NamedGroup:
     features: tuple[Hashable, ...]
     labels: tuple[str, ...]  # one for each column
     rows: Ints
+    within_range: bool = False  # one value of a column that is shown in ranges
 
     def holds(self, n_rows: int) -> Bools:
         return np.bincount(self.rows, minlength=n_rows) > 0
 
+    def others(self, n_rows: int) -> Ints:
+        return np.flatnonzero(~self.holds(n_rows))
 
-@shared.memoised
-def group_measures(ctx: Context) -> dict[str, GroupMeasure]:
-    return _decision_rates(ctx) if ctx.predicts.is_class else _mean_amounts(ctx)
-
-
-def _mean_amounts(ctx: Context) -> dict[str, GroupMeasure]:
-    predicted = shared.predictions(ctx)
-    amounts = {"predicted": predicted}
-    if ctx.has_y:
-        amounts |= {"actual": ctx.observed, "error": np.abs(predicted - ctx.observed), "bias": predicted - ctx.observed}
-    return {name: GroupMeasure(values, np.ones(ctx.n_rows, bool), is_rate=False) for name, values in amounts.items()}
-
-
-def _decision_rates(ctx: Context) -> dict[str, GroupMeasure]:
-    everyone = np.ones(ctx.n_rows, bool)
-    decided = shared.decisions(ctx)
-    selected = (decided == ctx.predicts.index).astype(float)
-    rates = {"selection_rate": (selected, everyone)}
-    if ctx.has_y:
-        rates |= {
-            "actual": (ctx.observed, everyone),
-            "error": ((decided != ctx.truth).astype(float), everyone),
-            "true_positive_rate": (selected, ctx.observed == 1),
-            "false_positive_rate": (selected, ctx.observed == 0),
-        }
-    return {name: GroupMeasure(values, among, is_rate=True) for name, (values, among) in rates.items()}
+    def measures(self, ctx: Context) -> dict[str, GroupMeasure]:
+        return group_measures(ctx, _is_clustered(ctx, self.features))
 
 
 def named_groups(ctx: Context) -> list[NamedGroup]:
@@ -83,17 +43,30 @@ def named_groups(ctx: Context) -> list[NamedGroup]:
     groups: list[NamedGroup] = []
     divided = {}
     for column in map(ctx.column, ctx.groups):
-        by_level = column.kind == "category" or len(column.counts) <= _MOST_LEVELS
-        split = column.groups(_MOST_LEVELS if by_level else _MOST_RANGES).array
-        groups += _large_enough((column.name,), split.codes, [(label,) for label in split.categories])
-        if len(split.categories) > 1:
-            divided[column.name] = split
-    for pair in list(combinations(divided, 2))[:_MOST_PAIRS]:
+        coarse = column.groups(_MOST_RANGES if is_in_ranges(column) else _MOST_LEVELS).array
+        has_more_levels = column.kind == "category" and len(column.counts) > _MOST_LEVELS
+        groups += _of_column(ctx, column, column.groups(len(column.counts)).array if has_more_levels else coarse)
+        if is_in_ranges(column) and _could_be_codes(column):
+            values = _of_column(ctx, column, column.groups(_MOST_CODES).array)
+            groups += [replace(one, within_range=True) for one in values if one.labels[0] not in (OTHER, MISSING)]
+        if len(coarse.categories) > 1:
+            divided[column.name] = coarse
+    for pair in list(combinations(divided, 2))[:MOST_PAIRS]:
         first, second = (divided[name] for name in pair)
         codes = first.codes.astype(np.intp) * len(second.categories) + second.codes
         labels = list(product(first.categories, second.categories))
-        groups += _large_enough(pair, np.where((first.codes < 0) | (second.codes < 0), -1, codes), labels)
+        groups += _large_enough(ctx, pair, np.where((first.codes < 0) | (second.codes < 0), -1, codes), labels)
     return groups
+
+
+def is_in_ranges(column: Column) -> bool:
+    return column.kind != "category" and len(column.counts) > _MOST_LEVELS
+
+
+def compared_rows(ctx: Context, name: Hashable, groups: Sequence[NamedGroup]) -> int:
+    """How many rows are in a group of this column that is large enough to compare, and is no pool of small ones."""
+    own = [one for one in groups if one.features == (name,) and not one.within_range and one.labels != (OTHER,)]
+    return sum(len(one.rows) for one in own if FEWEST_COMPARED <= len(one.rows) <= ctx.n_rows - FEWEST_COMPARED)
 
 
 def group_results(ctx: Context, groups: Sequence[NamedGroup]) -> pd.DataFrame:
@@ -101,27 +74,47 @@ def group_results(ctx: Context, groups: Sequence[NamedGroup]) -> pd.DataFrame:
     records = []
     for group in groups:
         record: dict[str, Any] = {"group": ", ".join(group.labels), "rows": len(group.rows)}
-        for name, measure in group_measures(ctx).items():
-            score = measure.over(group.rows, ctx.weights)
-            record |= {name: score.value, f"{name}_low": score.low, f"{name}_high": score.high}
+        for name, measure in group.measures(ctx).items():
+            score = measure.over(group.rows)
+            low = max(score.low, 0) if name == "error" else score.low
+            record |= {name: score.value, f"{name}_low": low, f"{name}_high": score.high}
         records.append(record)
     names = pd.DataFrame([(*group.features, None)[:2] for group in groups], columns=["first", "second"], dtype=object)
     return names.join(pd.DataFrame(records))
 
 
-def actual_rates(ctx: Context, group: NamedGroup) -> list[float]:
+def actual_means(ctx: Context, group: NamedGroup) -> list[float]:
     """The mean outcome in the group, and in all other rows."""
-    inside = group.holds(ctx.n_rows)
-    return [metrics.mean(ctx.observed, ctx.weights * side).value for side in (inside, ~inside)]
+    return [group.measures(ctx)["actual"].over(rows).value for rows in (group.rows, group.others(ctx.n_rows))]
+
+
+def _is_clustered(ctx: Context, features: Sequence[Hashable]) -> bool:
+    """Where the owner compares the entities themselves, each is judged on its own rows."""
+    return ctx.use.entity not in features
+
+
+def _could_be_codes(column: Column) -> bool:
+    """Whole numbers may stand for branches or countries, which ranges would mix."""
+    if column.kind != "number" or column.private or len(column.counts) > _MOST_CODES:
+        return False
+    numbers = column.numbers()
+    return bool((np.floor(numbers) == numbers)[~np.isnan(numbers)].all())
+
+
+def _of_column(ctx: Context, column: Column, split: pd.Categorical) -> Iterator[NamedGroup]:
+    return _large_enough(ctx, (column.name,), split.codes, [(label,) for label in split.categories])
 
 
 def _large_enough(
-    features: tuple[Hashable, ...], codes: Ints, labels: Sequence[tuple[str, ...]]
+    ctx: Context, features: tuple[Hashable, ...], codes: Ints, labels: Sequence[tuple[str, ...]]
 ) -> Iterator[NamedGroup]:
     """A group for each code, with the small ones pooled. Rows with a negative code are in none."""
-    sizes = np.bincount(codes[codes >= 0], minlength=len(labels))
-    for code in np.flatnonzero(sizes >= FEWEST_ROWS).tolist():
-        yield NamedGroup(features, labels[code], np.flatnonzero(codes == code))
-    pooled = np.flatnonzero(np.isin(codes, np.flatnonzero(sizes < FEWEST_ROWS)))
-    if len(pooled) >= FEWEST_ROWS:
+    design = ctx.design if _is_clustered(ctx, features) else replace(ctx.design, entities=None)
+    small = [np.empty(0, np.intp)]
+    for code, rows in sorted(pd.Series(codes).groupby(codes).indices.items()):
+        if code >= 0 and design[rows].units >= FEWEST_ROWS:
+            yield NamedGroup(features, labels[code], rows)
+        elif code >= 0:
+            small.append(rows)
+    if design[pooled := np.sort(np.concatenate(small))].units >= FEWEST_ROWS:
         yield NamedGroup(features, (OTHER,) * len(features), pooled)

@@ -11,11 +11,14 @@ import pandas as pd
 from reportgen import Context, rules, stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.columns import type_code
+from reportgen.privacy import FEWEST_ROWS
 from reportgen.rules import Rule
 from reportgen_plugins.segments.compute.errors import BrierScores, RowErrors, recalibrated
-from reportgen_plugins.segments.compute.verdicts import FEWEST_IN_SLICE, ErrorSlice, Verdict, judge
+from reportgen_plugins.segments.compute.verdicts import ErrorSlice, Verdict, judge
 
 FEWEST_TO_SEARCH = 80
+FEWEST_ENTITIES_TO_SEARCH = 20
+_FEWEST_IN_SLICE = 12  # in each half
 _MOST_ROWS = 20_000
 _FEWEST_COLUMNS, _MOST_COLUMNS = 8, 40
 _MOST_CELLS = 12_000_000  # rules are worked out for every row
@@ -37,14 +40,18 @@ class SliceSearch:
     n_columns: int
     n_searched: int
     n_confirming: int
+    n_confirming_units: int  # entities, or else rows
+
+
+def can_search(ctx: Context) -> bool:
+    return ctx.n_rows >= FEWEST_TO_SEARCH and ctx.design.units >= FEWEST_ENTITIES_TO_SEARCH
 
 
 def search_slices(
     ctx: Context, errors: RowErrors, *, most: int, terms: int, min_share: float, ratio: float
 ) -> SliceSearch:
-    rows = ctx.rng("segment halves").permutation(ctx.sample("segments", _MOST_ROWS))
+    rows, unseen = _halves(ctx)
     errors = errors.take(rows)
-    unseen = np.arange(len(rows)) >= len(rows) // 2
     n_confirming = int(unseen.sum())
     searched = errors.take(~unseen)
     targets = list(searched.search_targets())
@@ -53,13 +60,14 @@ def search_slices(
         for name in _columns_to_search(ctx, rows[~unseen], targets[0].values)
         for rule in rules.conditions(ctx, [name])
     ]
-    fewest = max(FEWEST_IN_SLICE, round(min_share * len(searched.values)))
+    fewest = max(_FEWEST_IN_SLICE, round(min_share * len(searched.values)))
     tried: dict[str, Rule] = {}
     for values, repeats in targets:
         for rule in _peel(
-            conditions, values, searched.weights, most=most if repeats else 1, terms=terms, fewest=fewest
+            conditions, values, searched.design.weights, most=most if repeats else 1, terms=terms, fewest=fewest
         ):
-            if FEWEST_IN_SLICE <= rule.holds[unseen].sum() <= n_confirming - FEWEST_IN_SLICE:
+            sides = [errors.design[unseen & side] for side in (rule.holds, ~rule.holds)]
+            if all(len(side) >= _FEWEST_IN_SLICE and side.units >= FEWEST_ROWS for side in sides):
                 tried.setdefault(rule.text, rule)
 
     judged = partial(judge, unseen=unseen, ratio=ratio, chance=_FALSE_ALARM_CHANCE / max(len(tried), 1))
@@ -70,7 +78,7 @@ def search_slices(
         for place, part in enumerate(slices):
             helps_others = errors.mean(errors.values - cured.values, ~part.rule.holds).value > 0
             if part.is_worse and helps_others and not judged(part.rule, cured).is_worse:
-                slices[place] = replace(part, verdict="calibration")
+                slices[place] = replace(part, verdict="calibration", bias=None)
     slices = [part for part in slices if part.verdict != "unconfirmed" or part.error.value > part.elsewhere]
     return SliceSearch(
         slices=_distinct(slices)[:most],
@@ -78,7 +86,18 @@ def search_slices(
         n_columns=len({rule.features for rule in conditions}),
         n_searched=len(searched.values),
         n_confirming=n_confirming,
+        n_confirming_units=errors.design[unseen].units,
     )
+
+
+def _halves(ctx: Context) -> tuple[Ints, Bools]:
+    """A sample in random order, and which of it the search must not see. An entity's rows stay together."""
+    rng = ctx.rng("segment halves")
+    rows = rng.permutation(ctx.sample("segments", _MOST_ROWS))
+    if ctx.design.entities is None:
+        return rows, np.arange(len(rows)) >= len(rows) // 2
+    sampled, codes = np.unique(ctx.design.entities[rows], return_inverse=True)
+    return rows, rng.permutation(len(sampled))[codes] >= len(sampled) // 2
 
 
 def _columns_to_search(ctx: Context, rows: Ints, values: Floats) -> list[Hashable]:
@@ -136,7 +155,8 @@ def _distinct(slices: list[ErrorSlice]) -> list[ErrorSlice]:
 
 
 def _worst_first(part: ErrorSlice) -> tuple[int, float]:
-    return get_args(Verdict).index(part.verdict), -(part.error.value - part.elsewhere) * part.share**0.5
+    excess = abs(part.actual - part.predicted) if part.bias else part.error.value - part.elsewhere
+    return get_args(Verdict).index(part.verdict), -excess * part.share**0.5
 
 
 def _overlap(first: Bools, second: Bools) -> bool:

@@ -3,22 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from reportgen import stats
-from reportgen.arrays import Bools, Floats
-from reportgen.metrics import Estimate, effective_rows
+from reportgen import metrics
+from reportgen.arrays import Bools
+from reportgen.metrics import Estimate
 from reportgen.rules import Rule
-from reportgen_plugins.segments.compute.errors import BrierScores, RowErrors
-
-FEWEST_IN_SLICE = 12  # in each half
-WIDE_BIAS = 0.15  # between the stated and the actual rate
-_CLEAR_BIAS = WIDE_BIAS / 3
-_BIAS_THAT_MATTERS = 0.02  # the bias times the slice's share
-_PROBABILITY_BINS = 10
+from reportgen_plugins.segments.compute.bias import Bias, find_bias
+from reportgen_plugins.segments.compute.errors import AbsoluteErrors, Deviances, PinballLosses, RowErrors
 
 Verdict = Literal[
-    "weak", "biased", "minor", "minor_bias", "size", "uncertain", "calibration", "modest", "unconfirmed"
+    "weak", "biased", "minor", "minor_bias", "spread", "size", "uncertain", "calibration", "modest", "unconfirmed"
 ]  # the worst first
 
 
@@ -35,6 +28,7 @@ class ErrorSlice:
     expected: float
     actual: float
     predicted: float
+    bias: Bias | None
 
     @property
     def is_weak(self) -> bool:
@@ -45,27 +39,28 @@ class ErrorSlice:
         """Whether it is confirmed and has no fair reason, however little it costs overall."""
         return self.is_weak or self.verdict in ("minor", "minor_bias")
 
-    @property
-    def is_biased(self) -> bool:
-        return self.verdict in ("biased", "minor_bias")
-
 
 def judge(rule: Rule, both_halves: RowErrors, *, unseen: Bools, ratio: float, chance: float) -> ErrorSlice:
-    share = both_halves.mean(rule.holds.astype(float)).value
+    share = metrics.mean(rule.holds * 1.0, both_halves.design.row_weights).value
     errors = both_halves.take(unseen)
     inside = rule.holds[unseen]
     own, rest = (errors.mean(errors.values, side) for side in (inside, ~inside))
     expected = errors.expected(inside)
     actual, predicted = (errors.mean(values, inside).value for values in (errors.observed, errors.predicted))
-    of_classes = isinstance(errors, BrierScores)
+    weight_share = both_halves.mean(rule.holds * 1.0).value
 
     verdict: Verdict = "modest" if errors.exceeds(inside, rest, 1, chance) else "unconfirmed"
     if errors.exceeds(inside, expected, ratio, chance):
-        verdict = "weak" if errors.matters(share, own.value, expected.value) else "minor"
+        verdict = "weak" if errors.matters(weight_share, own.value, expected.value) else "minor"
+        if isinstance(errors, PinballLosses):  # outcomes that vary more raise the loss of the truest quantile too
+            verdict = "spread"
     elif verdict == "modest" and ratio * rest.value <= own.value < ratio * expected.value:
-        verdict = "uncertain" if of_classes else "size"
-    if verdict != "weak" and of_classes and _is_biased(errors, inside, actual - predicted, chance):
-        verdict = "biased" if share * abs(actual - predicted) >= _BIAS_THAT_MATTERS else "minor_bias"
+        verdict = "size" if isinstance(errors, AbsoluteErrors) and not isinstance(errors, Deviances) else "uncertain"
+    bias = find_bias(errors, inside, weight_share, chance)
+    if bias and (verdict != "weak" or (bias.matters and isinstance(errors, Deviances))):
+        verdict = "biased" if bias.matters else "minor_bias"
+    else:
+        bias = None
     return ErrorSlice(
         rule=rule,
         verdict=verdict,
@@ -76,25 +71,5 @@ def judge(rule: Rule, both_halves: RowErrors, *, unseen: Bools, ratio: float, ch
         expected=expected.value,
         actual=actual,
         predicted=predicted,
+        bias=bias,
     )
-
-
-def _is_biased(errors: RowErrors, inside: Bools, bias: float, chance: float) -> bool:
-    """A stated 50% is wrong where the outcome comes nine times in ten, though the Brier score cannot tell."""
-    residual = errors.mean(_calibrated_residuals(errors, inside), inside)
-    rows = effective_rows(errors.weights[inside])
-    binomial_variance = max(errors.mean(errors.predicted * (1 - errors.predicted), inside).value, 0)
-    margin = stats.t_quantile(rows, chance) * max(residual.error, (binomial_variance / rows) ** 0.5)
-    return abs(bias) >= WIDE_BIAS and np.sign(bias) * residual.value - margin >= _CLEAR_BIAS
-
-
-def _calibrated_residuals(errors: RowErrors, inside: Bools) -> Floats:
-    """Outcome less probability, beyond what other rows of a like probability show: that is plain miscalibration."""
-    residuals = errors.observed - errors.predicted
-    rest = errors.take(~inside)
-    bins = (rest.predicted.round(10) * _PROBABILITY_BINS).astype(np.intp).clip(0, _PROBABILITY_BINS - 1)
-    full = np.bincount(bins) >= FEWEST_IN_SLICE
-    if not full.any():
-        return residuals - errors.mean(residuals, ~inside).value
-    mass, stated, actual = (np.bincount(bins, rest.weights * v)[full] for v in (1, rest.predicted, rest.observed))
-    return residuals - np.interp(errors.predicted, stated / mass, (actual - stated) / mass)

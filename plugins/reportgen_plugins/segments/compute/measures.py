@@ -1,0 +1,96 @@
+"""What is measured in each group."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from reportgen import Context, shared
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.metrics import Design, Score
+from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.segments.compute import rates
+from reportgen_plugins.segments.compute.errors import Deviances, PinballLosses, row_errors
+
+DESCRIPTIVE = ("actual", "predicted")  # measures that are shown, but not compared
+_FEWEST_SELECTED = 15
+_FEW_SELECTED, _SMALL_SHARE = 50, 0.02  # together, too few
+_SMALL_SHARE_WITHOUT_CUT_OFF = 0.01  # the cut-off in use is then most likely another
+
+
+@dataclass(frozen=True, eq=False)
+class GroupMeasure:
+    """The mean of `values` over the rows to which `design` gives weight."""
+
+    values: Floats
+    design: Design
+    bounds: Callable[[Floats, Design, float], Score] = rates.mean_bounds
+
+    def counted(self, rows: Ints) -> Ints:
+        return rows[self.design.weights[rows] > 0]
+
+    def over(self, rows: Ints, chance: float = 0.025) -> Score:
+        """Its value, and bounds that each err by `chance`. NaN under five rows or entities."""
+        rows = self.counted(rows)
+        design = self.design[rows]
+        return self.bounds(self.values[rows], design, chance) if design.units >= FEWEST_ROWS else Score(np.nan)
+
+
+@shared.memoised
+def group_measures(ctx: Context, clustered: bool) -> dict[str, GroupMeasure]:
+    design = ctx.design if clustered else replace(ctx.design, entities=None)
+    measures = {}
+    if (selected := selected_rows(ctx)) is not None:
+        by_row = replace(design, weights=design.row_weights, exposure=None)
+        measures["selection_rate"] = GroupMeasure(selected * 1.0, by_row, rates.rate_bounds)
+    if not ctx.predicts.is_class:
+        measures["predicted"] = GroupMeasure(shared.predictions(ctx), design)
+    if ctx.has_y:
+        measures |= _decision_rates(ctx, design) if ctx.predicts.is_class else _mean_amounts(ctx, design)
+    return measures
+
+
+def selected_class(ctx: Context) -> int:
+    """The position of the adverse class, or else of the explained one."""
+    adverse = ctx.predicts.adverse
+    return ctx.predicts.index if adverse is None else ctx.predicts.classes.index(adverse)
+
+
+def selected_rows(ctx: Context) -> Bools | None:
+    """Among many classes with no cut-off, those that the model puts in that class."""
+    return shared.decisions(ctx) == selected_class(ctx) if ctx.predicts.is_class else shared.selected(ctx)
+
+
+def too_few_selected(ctx: Context) -> bool:
+    """Whether so few rows are selected, or left, that finding no gap in decisions would say nothing."""
+    if (selected := selected_rows(ctx)) is None:
+        return False
+    rows = min(selected.sum(), (~selected).sum())
+    share = rows / ctx.n_rows
+    lacks_cut_off = share < _SMALL_SHARE_WITHOUT_CUT_OFF and ctx.use.threshold is None
+    return bool(rows < _FEWEST_SELECTED or (rows < _FEW_SELECTED and share < _SMALL_SHARE) or lacks_cut_off)
+
+
+def _mean_amounts(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
+    errors = row_errors(ctx)
+    measures = {"actual": GroupMeasure(ctx.observed, design), "error": GroupMeasure(errors.values, design)}
+    if isinstance(errors, PinballLosses):
+        return measures | {"coverage": GroupMeasure(errors.observed, design, rates.rate_bounds)}
+    if not isinstance(errors, Deviances):
+        return measures | {"bias": GroupMeasure(errors.predicted - errors.observed, design)}
+    ratios, by_expected = rates.as_ratios(errors.observed, errors.predicted, design)
+    bounds = partial(rates.ratio_bounds, least_dispersion=rates.dispersion(ratios, by_expected))
+    return measures | {"actual_over_expected": GroupMeasure(ratios, by_expected, bounds)}
+
+
+def _decision_rates(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
+    decided, position = shared.decisions(ctx), selected_class(ctx)
+    selected, actual = decided == position, ctx.truth == position
+    shares = {
+        "actual": (actual, design),
+        "error": (decided != ctx.truth, design),
+        "true_positive_rate": (selected, design * actual),
+        "false_positive_rate": (selected, design * ~actual),
+    }
+    return {name: GroupMeasure(values * 1.0, among, rates.rate_bounds) for name, (values, among) in shares.items()}
