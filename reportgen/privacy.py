@@ -62,13 +62,13 @@ def is_identifier(name: Hashable, values: pd.Series) -> bool:
     if len(values) < 2 * FEWEST_ROWS or values.dtype.kind in "Mmb":
         return False
     if values.dtype.kind not in "iuf":
-        return _seldom_recur(values) and (_is_named_so(name) or not _holds_measures(values))
+        return _seldom_recur(values) and (_is_named_so(name) or not holds_measures(values))
     numbers, distinct = values.to_numpy(float), values.nunique()
     if distinct < 0.8 * len(values) or not np.isfinite(numbers).all() or (numbers % 1).any():
         return False
-    if _is_named_so(name) or _SERIAL_NAME.search(_spaced(name)):
+    if is_named_as_code(name):
         return True
-    if _TIME_NAME.search(_spaced(name)):
+    if _TIME_NAME.search(spaced(name)):
         return False
     # Amounts are nearly unique too. But they repeat by chance when packed closely, and vary in length when not.
     chance_repeats = len(numbers) ** 2 / (2 * np.ptp(numbers) + 2)
@@ -101,13 +101,17 @@ def is_free_text(name: Hashable, values: pd.Series) -> bool:
     return (is_prose or ideographs >= _IDEOGRAPHS_IN_A_SENTENCE) and _seldom_recur(values)
 
 
+def is_named_as_code(name: Hashable) -> bool:
+    return _is_named_so(name) or bool(_SERIAL_NAME.search(spaced(name)))
+
+
 def holds_recurring_codes(name: Hashable, values: pd.Series) -> bool:
     """Many long whole numbers of one length that each recur, as card numbers do in monthly rows."""
     numbers = values.to_numpy(float)
     if not len(numbers) or numbers.min() < LONG_CODE or not np.isfinite(numbers).all() or (numbers % 1).any():
         return False
     is_time = any(low <= numbers.min() and numbers.max() <= high for low, high in _TIMES_AS_NUMBERS)
-    if is_time or _TIME_NAME.search(_spaced(name)) or _is_named_so(name) or not _have_one_length(numbers):
+    if is_time or _TIME_NAME.search(spaced(name)) or _is_named_so(name) or not _have_one_length(numbers):
         return False
     are_round_amounts = not (numbers % 100).any()
     return not are_round_amounts and MOST_NAMED_LEVELS < values.nunique() <= len(values) / 2
@@ -139,14 +143,14 @@ def _have_one_length(numbers: Floats) -> bool:
     return len(f"{numbers.min():.0f}") == len(f"{numbers.max():.0f}")
 
 
-def _holds_measures(values: pd.Series) -> bool:
+def holds_measures(values: pd.Series) -> bool:
     """Fractions or dates that are stored as text or as objects."""
     return bool(values.iloc[:200].astype(str).str.fullmatch(_MEASURE_AS_TEXT).mean() > 0.8)
 
 
 def _is_named_so(name: Hashable) -> bool:
-    return bool(_PERSONAL_NAME.search(_spaced(name)))
+    return bool(_PERSONAL_NAME.search(spaced(name)))
 
 
-def _spaced(name: Hashable) -> str:
+def spaced(name: Hashable) -> str:
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(name)).strip().lower()

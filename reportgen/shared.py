@@ -8,7 +8,9 @@ import pandas as pd
 
 from reportgen import stats
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.data import entities
 from reportgen.data.cycles import Cycle, DateReading, read_date
+from reportgen.data.entities import LikelyEntity
 from reportgen.data.frames import own_copy
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
@@ -20,6 +22,7 @@ __all__ = [
     "Cycle",
     "DateReading",
     "Explained",
+    "LikelyEntity",
     "RowOverlap",
     "are_ordered",
     "associations",
@@ -32,6 +35,7 @@ __all__ = [
     "importance_rows",
     "influence",
     "leading",
+    "likely_entity",
     "memoised",
     "offset_input",
     "prediction_spread",
@@ -126,6 +130,27 @@ def repeated_rows(ctx: Context) -> Bools:
     """The rows that repeat training rows, to be left out of a held-out score. Repeats by chance are not among them."""
     overlap = row_overlap(ctx)
     return overlap.repeats & overlap.spoils_the_score
+
+
+@memoised
+def likely_entity(ctx: Context) -> LikelyEntity | None:
+    """Where no `entity` is declared, the column that looks like one. It need not be in the training rows."""
+    if ctx.use.entity is not None:
+        return None
+    columns = [ctx.column(name) for name in ctx.dataset.rows.frame.columns[: entities.MOST_COLUMNS]]
+    ruled_out = [*ctx.use.names(), *(one.name for one in columns if ctx.settings(one.name).identifier is False)]
+    pooled = {
+        one.name: pd.concat([one.plain(), one.plain(one.train)], ignore_index=True)
+        for one in columns
+        if one.train is not None
+    }
+    outcome = pd.Series(np.append(ctx.truth, ctx.truth_train)) if ctx.has_y and ctx.has_y_train else None
+    if found := entities.likely_entity(pooled, outcome, ctx.predicts.is_class, ruled_out):
+        return found
+    if len(pooled) == len(columns) and (outcome is not None or not ctx.has_y):
+        return None
+    outcome = pd.Series(ctx.truth) if ctx.has_y else None
+    return entities.likely_entity({one.name: one.plain() for one in columns}, outcome, ctx.predicts.is_class, ruled_out)
 
 
 @memoised

@@ -127,6 +127,11 @@ class Column:
         return self.free_form or (self._could_identify and privacy.is_private(self.name, self._filled, self.identifier))
 
     @property
+    def has_stand_ins(self) -> bool:
+        """Whether `show` gives some of its levels as stand-ins, such as "level 1"."""
+        return self.kind == "category" and not self.private and not self._common.isdisjoint(self._stand_ins)
+
+    @property
     def counts(self) -> pd.Series:
         """How many of the rows under review have each value, the commonest first. Missing is left out."""
         return own_copy(self._counts)

@@ -33,6 +33,7 @@ class Study:
     model: Path | None = None
     train: Path | None = None
     drop: tuple[str, ...] = ()
+    not_entities: tuple[str, ...] = ()  # columns that a baseline must take for ordinary inputs
     output: str | None = None
     class_names: tuple[str, ...] = ()
     task: str | None = None
@@ -79,12 +80,14 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
         if study.class_names:
             raise InputError("--class-name names the classes of a model's file. Give that --model too, or neither.")
         table = read(study.data, Schema(), named, study.drop)
+        vouched = [name for name, settings in config.columns.items() if settings.identifier is False]
         log.info("Fitting a baseline forest")
         baseline = fit_baseline(
             table,
             study.target,
             use=use,
             exclude=study.drop,
+            not_entities=[*study.not_entities, *vouched],
             task=study.task,
             seed=study.seed,
         )

@@ -80,6 +80,8 @@ def _refit_baseline(made: Provenance, data: Path, target: str | None, reading: R
         data=data,
         target=target or made["target"],
         drop=tuple(made["dropped"]),
+        # What it read then, it took for no entity. A baseline of format 1 took none for one.
+        not_entities=tuple(made["columns"]),
         output=made["output"],
         task="regression" if made["task"] == "regression" else "classification",
         seed=made["seed"],

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reportgen import Block, Context, Plugin, Section, hookimpl, shared
+from reportgen import Block, Context, Plugin, Section, Skip, hookimpl, shared
 from reportgen_plugins.leakage import exhibits
 from reportgen_plugins.leakage.compute.inputs import identifier_use
 from reportgen_plugins.leakage.compute.missingness import missingness_leaks
 from reportgen_plugins.leakage.compute.sample import draw_sample
 from reportgen_plugins.leakage.compute.target import leak_candidates
+from reportgen_plugins.leakage.findings.entity import entity_check
 from reportgen_plugins.leakage.findings.inputs import identifier_check, timing_check
 from reportgen_plugins.leakage.findings.overlap import overlap_check
 from reportgen_plugins.leakage.findings.summary import LeakageCheck, summary, untested
@@ -29,17 +30,22 @@ class Leakage(Plugin):
     def section(self, ctx: Context) -> Section:
         checks: list[LeakageCheck] = []
         blocks: list[Block] = []
-        sample = draw_sample(ctx) if ctx.has_y else None
+        sample = draw_sample(ctx) if ctx.has_y and ctx.has_model else None
         target_tested = sample is not None and sample.is_large_enough
         if sample is not None and target_tested:
             leaks = missingness_leaks(ctx, sample)
             accounted_for = [leak.feature for leak in leaks]
             candidates = leak_candidates(ctx, sample, self.unexplained, accounted_for)
-            checks += [target_check(ctx, candidates, accounted_for), missingness_check(ctx, leaks, len(sample.truth))]
+            checks += [target_check(ctx, candidates, accounted_for), missingness_check(ctx, leaks)]
             blocks += exhibits.closest_columns(ctx, candidates, leaks, len(sample.truth))
-        checks += [timing_check(ctx), identifier_check(ctx, identifier_use(ctx))]
+        if ctx.has_model:
+            checks += [timing_check(ctx), identifier_check(ctx, identifier_use(ctx))]
+        if entity := shared.likely_entity(ctx):
+            checks.append(entity_check(ctx, entity))
         if ctx.has_train and ctx.features and not ctx.out_of_fold:
             checks.append(overlap_check(ctx, shared.row_overlap(ctx)))
+        if not checks:
+            raise Skip("It needs the model, or the training rows.")
         gaps = untested(ctx, checks, target_tested=target_tested)
         return Section(
             summary(ctx, checks, gaps),

@@ -6,6 +6,7 @@ import pandas as pd
 
 from reportgen import Block, Context, Figure, Table, charts, words
 from reportgen_plugins.leakage import plot
+from reportgen_plugins.leakage.compute.inputs import is_known_in_time
 from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
 from reportgen_plugins.leakage.compute.target import LeakCandidate
 from reportgen_plugins.leakage.findings.summary import LeakageCheck
@@ -16,7 +17,8 @@ _MOST_BARS = 6
 def methods(limit: float) -> str:
     return (
         "Each column, and the likeliest pairs, predict the target by a look-up, a line, or the rows next in the "
-        "column's order, on a sample of held-out and training rows; no row is predicted from itself. A leak leaves at "
+        "column's order, on a sample of the rows given; no row is predicted from itself. Where many amounts are zero, "
+        "single columns also predict which. A leak leaves at "
         f"most {words.percent(limit)} of the target's variance unexplained, and one that an easy problem would also "
         "give is only noted. Repeated rows are matched exactly, and compared with the rate at which training rows "
         "repeat each other. A partial leak, or one spread over three columns or more, looks like a strong input: only "
@@ -39,7 +41,9 @@ def closest_columns(
         for candidate in candidates
         if len(candidate.features) == 1 or candidate is best_pair
     ]
-    records += [(f"{ctx.label(leak.feature)} (filled in)", "filled in", 1 - leak.unexplained, "leak") for leak in leaks]
+    for leak in leaks:
+        verdict = "known in time" if is_known_in_time(ctx, leak.feature) else "leak"
+        records.append((f"{ctx.label(leak.feature)} (filled in)", "filled in", 1 - leak.unexplained, verdict))
     data = pd.DataFrame(records, columns=["columns", "form", "explained", "verdict"])
     data = data.assign(explained=data["explained"].clip(0, 1)).sort_values("explained", ascending=False, kind="stable")
     table = Table("closest", data, most=0)
@@ -59,4 +63,5 @@ def closest_columns(
 
 
 def _candidate_name(ctx: Context, candidate: LeakCandidate) -> str:
-    return ctx.labels(candidate.features) + (" (training rows)" if candidate.in_training_only else "")
+    where = " (training rows)" if candidate.in_training_only else ""
+    return ctx.labels(candidate.features) + (" (zero or not)" if candidate.of_zeros else where)

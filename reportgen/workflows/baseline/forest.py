@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
+from reportgen.data.column import Column
 from reportgen.data.dataset import entity_codes
+from reportgen.data.entities import MOST_COLUMNS, likely_entity
 from reportgen.data.limits import MAX_CLASSES
 from reportgen.data.targets import as_weights
 from reportgen.data.use import Use
@@ -45,6 +47,7 @@ def fit_baseline(
     *,
     use: Use = _PLAIN_USE,
     exclude: Sequence[str] = (),
+    not_entities: Sequence[str] = (),
     task: str | None = None,
     seed: int = 0,
 ) -> Baseline:
@@ -70,6 +73,12 @@ def fit_baseline(
     classify = _is_classification(y, task or ("regression" if is_amount else None))
     outcomes = _labels(y) if classify else _amounts(y)
 
+    guessed = None
+    if use.time is None and use.entity is None:
+        guessed = _guess_entity(table[inputs].iloc[labelled], y, classify, [*use.names(), *not_entities])
+    if guessed is not None:
+        use = use.model_copy(update={"entity": guessed})
+        inputs.remove(guessed)
     held, split = _held_out(table.iloc[labelled], y if classify else None, use, seed)
     train = labelled[~held]
     weights = None if use.weights is None else _amounts_in(table, use.weights, train, "weights")
@@ -85,9 +94,18 @@ def fit_baseline(
     note = (
         f"No model was given, so reportgen fitted a baseline random forest on {len(train):,} rows and held out {split}."
     )
+    if guessed is not None:
+        note += f" It does not read {guessed}, which looks like an entity, such as a customer or a store."
     if left_out := [name for name in exclude if name != target]:
         note += f" It left out {listed(left_out, 8)}."
     return Baseline(model, train, labelled[held], note)
+
+
+def _guess_entity(inputs: pd.DataFrame, y: pd.Series, classify: bool, ruled_out: Sequence[str]) -> Any:
+    """A sole input is all that there is to learn from."""
+    columns = {name: Column(name, inputs[name]).plain() for name in inputs.columns[:MOST_COLUMNS]}
+    found = likely_entity(columns, y, classify, ruled_out) if len(columns) > 1 else None
+    return None if found is None else found.name
 
 
 def _held_out(rows: pd.DataFrame, classes: pd.Series | None, use: Use, seed: int) -> tuple[NDArray[np.bool_], str]:

@@ -28,8 +28,11 @@ def screen(sample: PooledRows) -> Floats:
 
 def univariate(sample: PooledRows, position: int, critical_z: float) -> TargetFit:
     """A curve counts only if it beats chance by `critical_z` standard errors."""
+    sample = sample.independent(sample.cells[:, position])
     values = sample.cells[:, position]
     fits = [TargetFit(1.0, "line")]
+    if not sample.is_large_enough:
+        return fits[0]
     if sample.is_text[position] or len(np.unique(values)) <= _MOST_CODES:
         fits.append(TargetFit(look_up(sample, values), "look-up"))
     if not sample.is_text[position]:
@@ -43,6 +46,9 @@ def univariate(sample: PooledRows, position: int, critical_z: float) -> TargetFi
 
 
 def bivariate(sample: PooledRows, first: int, second: int, critical_z: float) -> TargetFit:
+    sample = sample.independent(sample.cells[:, first], sample.cells[:, second])
+    if not sample.is_large_enough:
+        return TargetFit(1.0, "weighted sum")
     a, b = sample.cells[:, first], sample.cells[:, second]
     codes = [np.unique(values, return_inverse=True)[1] for values in (a, b)]
     coarse = [sample.is_text[at] or code.max() < _MOST_CODES for at, code in zip((first, second), codes, strict=True)]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from reportgen import Column, Context, shared
-from reportgen.columns import RARE
 from reportgen.privacy import MOST_NAMED_LEVELS
 
 MOST_EXAMINED = 60  # of the leading columns
 _CLEAR_ERRORS = 3  # standard errors by which an importance is clearly above zero
 _FEWEST_UNSEEN = 20  # rows
+_LEAST_RECURRING = 0.2  # of the rows, for an entity to be more than a row's name
 _LARGE_CONTRIBUTION_SHARE = 0.1
 _LARGE_IMPORTANCE_SHARE = 0.03
 
@@ -40,6 +40,15 @@ def contribution_shares(ctx: Context) -> pd.Series:
     return contributions / (contributions.sum() or 1)
 
 
+def given_beforehand(ctx: Context) -> list[Hashable]:
+    """Columns whose very role is to track the target."""
+    return [name for name in (ctx.use.exposure, ctx.use.offset, ctx.use.benchmark) if name is not None]
+
+
+def is_known_in_time(ctx: Context, name: Hashable) -> bool:
+    return ctx.settings(name).known_too_late is False
+
+
 def used_too_late(ctx: Context, listed: list[str]) -> list[Hashable]:
     """Without the trees to read, no sample of rows can prove that an input is ignored."""
     used = ctx.explainer.used_columns
@@ -51,6 +60,8 @@ def identifier_use(ctx: Context) -> IdentifierUse:
     shares = contribution_shares(ctx)
     use = IdentifierUse([], {}, [], [])
     for column in map(ctx.column, shares.index[:MOST_EXAMINED]):
+        if column.name in given_beforehand(ctx) or _is_declared_entity(ctx, column):
+            continue
         if not column.identifier and column.free_form:
             use.free_text.append(column.name)
         elif not column.identifier:
@@ -63,6 +74,14 @@ def identifier_use(ctx: Context) -> IdentifierUse:
             if reliance := _reliance(ctx, column.name, shares[column.name]):
                 use.relied_on[column.name] = reliance
     return use
+
+
+def _is_declared_entity(ctx: Context, column: Column) -> bool:
+    """A model may fairly learn each store's own level. An entity of one row each is an identifier all the same."""
+    if column.name != ctx.use.entity or ctx.settings(column.name).identifier:
+        return False
+    sides = [column.plain(side) for side in (column.values, column.train) if side is not None]
+    return bool(pd.concat(sides).duplicated().mean() >= _LEAST_RECURRING)
 
 
 def could_be_content(ctx: Context, column: Column) -> bool:
@@ -85,10 +104,10 @@ def _is_read_for_content(ctx: Context, column: Column) -> bool:
         return False
     shuffled = ctx.explainer.permutation_importance(
         ctx.X.iloc[unseen],
-        ctx.y.iloc[unseen],
+        ctx.y.iloc[unseen] if ctx.predicts.is_class else ctx.truth[unseen],
         seed=int(ctx.rng("unseen text").integers(2**32)),
         groups={column.name: [column.name]},
-        weights=ctx.weights[unseen],
+        weights=ctx.design[unseen],
     ).iloc[0]
     return bool(shuffled["importance"] > _CLEAR_ERRORS * shuffled["error"])
 
@@ -99,9 +118,7 @@ def _could_name_people(ctx: Context, column: Column) -> bool:
         return False
     sides = [column.plain(side) for side in (column.values, column.train) if side is not None]
     levels = {level for side in sides for level in side.dropna().unique()}
-    if len(levels) > MOST_NAMED_LEVELS:
-        return True
-    return any(column.show(level) not in (column.spell(level), RARE) for level in levels)
+    return len(levels) > MOST_NAMED_LEVELS or column.has_stand_ins
 
 
 def _reliance(ctx: Context, feature: Hashable, contribution_share: float) -> Reliance | None:

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import bdtr
 
 from reportgen import Context
-from reportgen.arrays import Bools
 from reportgen_plugins.leakage.compute import fits
+from reportgen_plugins.leakage.compute.inputs import given_beforehand
 from reportgen_plugins.leakage.compute.sample import PooledRows
 
 _FEWEST_ON_EACH_SIDE = 10
@@ -26,6 +26,7 @@ class MissingnessLeak:
     feature: Hashable
     unexplained: float
     n_filled: int
+    n_rows: int  # that it was judged on
     outcome: float | None  # the class or value whose shares follow; None if they are the target's means
     when_filled: float
     when_empty: float
@@ -42,11 +43,18 @@ def missingness_leaks(ctx: Context, sample: PooledRows) -> list[MissingnessLeak]
     share = counts[mixed] / len(filled)
     r_squared = np.square(covariances).sum(axis=1) / (share * (1 - share))
     likeliest = mixed[np.argsort(-r_squared.round(9), kind="stable")[:_MOST_SCORED]]
-    judged = (_judge(sample, ctx.features[at], filled[:, at], n_tests=len(mixed)) for at in likeliest)
+    judged = (
+        _judge(sample.independent(filled[:, at] * 1.0), ctx.features[at], at, n_tests=len(mixed))
+        for at in likeliest
+        if ctx.features[at] not in given_beforehand(ctx)
+    )
     return [leak for leak in judged if leak]
 
 
-def _judge(sample: PooledRows, feature: Hashable, filled: Bools, n_tests: int) -> MissingnessLeak | None:
+def _judge(sample: PooledRows, feature: Hashable, position: int, n_tests: int) -> MissingnessLeak | None:
+    filled = ~np.isnan(sample.cells[:, position])
+    if min(filled.sum(), (~filled).sum()) < _FEWEST_ON_EACH_SIDE or not sample.is_large_enough:
+        return None
     unexplained = fits.look_up(sample, filled.astype(float))
 
     def leak(outcome: float | None, value: float, limit: float) -> MissingnessLeak:
@@ -55,6 +63,7 @@ def _judge(sample: PooledRows, feature: Hashable, filled: Bools, n_tests: int) -
             feature=feature,
             unexplained=unexplained,
             n_filled=int(filled.sum()),
+            n_rows=len(filled),
             outcome=outcome,
             when_filled=float(np.average(observed[filled], weights=sample.weights[filled])),
             when_empty=float(np.average(observed[~filled], weights=sample.weights[~filled])),

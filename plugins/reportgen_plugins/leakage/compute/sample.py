@@ -9,11 +9,13 @@ import pandas as pd
 from reportgen import Context, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.columns import type_code
+from reportgen.metrics import Design
 
 _MOST_ROWS = 2000  # of each kind
 _RARE_ROWS = 100  # outside the commonest outcome
 _FEWEST_ROWS = 20
 _FEWEST_UNUSUAL = 5
+_FEWEST_ZEROS = 20  # and as many other outcomes
 _LEAST_DISTINCT_SHARE = 0.2
 # What people put in empty cells for a model that takes no missing text, such as CatBoost.
 _FILLERS = {"", "-", "?", "na", "n/a", "<na>", "nan", "null", "none", "missing", "unknown"}
@@ -29,15 +31,40 @@ class PooledRows:
     weights: Floats  # they add up to 1
     is_class: bool
     in_training: Bools
+    exposure: Floats | None = None
+    entities: Ints | None = None
 
     @property
     def is_large_enough(self) -> bool:
         return len(self.truth) >= _FEWEST_ROWS and int(self.unusual.sum()) >= _FEWEST_UNUSUAL
 
-    def training_part(self) -> "PooledRows":
-        rows = self.in_training
+    def part(self, rows: Bools) -> "PooledRows":
         weights = self.weights[rows] / (self.weights[rows].sum() or 1)
-        return replace(self, cells=self.cells[rows], truth=self.truth[rows], weights=weights, in_training=rows[rows])
+        exposure, entities = (None if values is None else values[rows] for values in (self.exposure, self.entities))
+        cells, truth, in_training = self.cells[rows], self.truth[rows], self.in_training[rows]
+        return PooledRows(cells, self.is_text, truth, weights, self.is_class, in_training, exposure, entities)
+
+    def independent(self, *columns: Floats) -> "PooledRows":
+        """One row of each entity, if these columns never vary within one: they would else just look the entity up."""
+        if self.entities is None:
+            return self
+        _, firsts, codes = np.unique(self.entities, return_index=True, return_inverse=True)
+        if not all(np.array_equal(values[firsts][codes], values, equal_nan=True) for values in columns):
+            return self
+        return self.part(firsts[codes] == np.arange(len(codes)))
+
+    def zero_or_not(self) -> "PooledRows | None":
+        """With two classes for a target, where an amount is often zero and has several other values."""
+        is_zero = self.truth == 0
+        if self.is_class or min(is_zero.sum(), (~is_zero).sum()) < _FEWEST_ZEROS or not np.ptp(self.truth[~is_zero]):
+            return None
+        return replace(self, truth=(~is_zero).astype(np.intp), is_class=True)
+
+    def per_exposure(self) -> "PooledRows | None":
+        """The target is a rate, so a copy of its total shows only when it is divided likewise."""
+        if self.exposure is None:
+            return None
+        return replace(self, cells=np.where(self.is_text, self.cells, self.cells / self.exposure[:, None]))
 
     @cached_property
     def target(self) -> Floats:
@@ -63,10 +90,13 @@ def is_filler(level: object) -> bool:
 
 
 def draw_sample(ctx: Context) -> PooledRows:
-    parts = [_draw(ctx, ctx.X, ctx.truth, ctx.weights, train=False)]
+    sides = [(ctx.X, ctx.truth, ctx.design)]
     if ctx.has_y_train:
-        parts.append(_draw(ctx, ctx.X_train, ctx.truth_train, ctx.weights_train, train=True))
-    frames, truths, weights = zip(*parts, strict=True)
+        sides.append((ctx.X_train, ctx.truth_train, ctx.design_train))
+    drawn = [_draw(ctx, truth, train=bool(side)) for side, (_, truth, _) in enumerate(sides)]
+    frames, truths, weights, exposures = zip(
+        *(_taken(*side, rows) for side, rows in zip(sides, drawn, strict=True)), strict=True
+    )
     is_text = ~shared.are_ordered(ctx)
     cells = _as_numbers(ctx, frames, is_text)
     truth = np.concatenate(truths)
@@ -83,19 +113,42 @@ def draw_sample(ctx: Context) -> PooledRows:
         weights=shares / shares.sum(),
         is_class=ctx.predicts.is_class,
         in_training=rows >= len(truths[0]),
+        exposure=None if ctx.use.exposure is None else np.concatenate(exposures)[rows],
+        entities=None if ctx.use.entity is None else _entity_codes(ctx, drawn)[rows],
     )
 
 
-def _draw(
-    ctx: Context, X: pd.DataFrame, truth: Floats | Ints, weights: Floats, *, train: bool
-) -> tuple[pd.DataFrame, Floats | Ints, Floats]:
+def _draw(ctx: Context, truth: Floats | Ints, *, train: bool) -> Ints:
     """A rare outcome is topped up, or a large table's sample might hold none of it."""
     rows = ctx.sample("leakage", _MOST_ROWS, train=train)
     unusual = truth != _commonest(truth[rows])
     if (short := _RARE_ROWS - unusual[rows].sum()) > 0:
         unusual[rows] = False
         rows = np.union1d(rows, ctx.rng("leakage rare").permutation(np.flatnonzero(unusual))[:short])
-    return X if len(rows) == len(X) else X.iloc[rows], truth[rows], weights[rows] / weights.mean()
+    return rows
+
+
+def _taken(
+    X: pd.DataFrame, truth: Floats | Ints, design: Design, rows: Ints
+) -> tuple[pd.DataFrame, Floats | Ints, Floats, Floats | None]:
+    taken = design[rows]
+    return (
+        X if len(rows) == len(X) else X.iloc[rows],
+        truth[rows],
+        taken.weights / design.weights.mean(),
+        taken.exposure,
+    )
+
+
+def _entity_codes(ctx: Context, drawn: list[Ints]) -> Ints:
+    """The same for one entity on both sides. A row that names none is one of its own."""
+    column = ctx.column(ctx.use.entity)
+    names = [
+        np.full(len(rows), None) if side is None else side.iloc[rows].to_numpy(object)
+        for side, rows in zip((column.values, column.train), drawn, strict=False)
+    ]
+    codes = pd.factorize(np.concatenate(names))[0]
+    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
 
 
 def _as_numbers(ctx: Context, frames: tuple[pd.DataFrame, ...], is_text: Bools) -> Floats:

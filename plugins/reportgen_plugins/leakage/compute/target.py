@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from reportgen import Context, shared, stats
+from reportgen import Context, metrics, shared, stats
 from reportgen_plugins.leakage.compute import fits
+from reportgen_plugins.leakage.compute.inputs import given_beforehand, is_known_in_time
 from reportgen_plugins.leakage.compute.sample import PooledRows
 
 _MOST_SCORED = 24  # columns that are fitted with care
@@ -21,6 +22,8 @@ _TESTS_OF_PAIRS = 100  # about as many as are made
 _EXACT = 0.001
 _INFORMATIVE = 0.9
 _NEARLY_PARTS_CLASSES = 0.35
+_IF_ZERO_SETTLES = 0.35  # of whether the target is zero, if it always is where the column is
+_BEYOND_KNOWN = 0.1  # of what a column that is known in time leaves alone
 # Rows outside the commonest outcome.
 _ENOUGH_TO_BE_SURE = 300
 _ENOUGH_IN_TRAINING = 100
@@ -35,9 +38,10 @@ class LeakCandidate:
     features: tuple[Hashable, ...]
     unexplained: float
     form: str
-    verdict: Literal["leak", "easy", "no leak"]
+    verdict: Literal["leak", "known in time", "easy", "no leak"]
     limit: float  # on `unexplained`
     in_training_only: bool = False
+    of_zeros: bool = False  # what is explained is whether the target is zero
 
 
 def leak_candidates(
@@ -50,15 +54,21 @@ def leak_candidates(
     leading = [position_of[name] for name in shared.influence(ctx).index[: 2 * _MOST_PAIRED]]
 
     def is_testable(position: int) -> bool:
-        column = ctx.column(ctx.features[position])
-        return column.name not in accounted_for and not (column.identifier or column.always_new)
+        return _is_testable(ctx, position, accounted_for)
+
+    def is_known(position: int) -> bool:
+        return is_known_in_time(ctx, ctx.features[position])
 
     # A target that moves smoothly with time is no leak; but the gap between two dates may be one.
     likeliest = dict.fromkeys(leading + screened[:_MOST_SCORED])
     scored = [at for at in likeliest if is_testable(at) and not _is_time(ctx, at)]
     singles = {at: fits.univariate(sample, at, critical_z) for at in scored}
+    for at, fit in _best_singles(ctx, sample.per_exposure(), accounted_for, critical_z).items():
+        if fit.unexplained <= limit and (at not in singles or singles[at].unexplained > limit):
+            singles[at] = fit
+    scored = list(singles)
     strongest = sorted(scored, key=lambda at: singles[at].unexplained)
-    leaking = {at for at in scored if singles[at].unexplained <= limit}
+    leaking = {at for at in scored if singles[at].unexplained <= limit and not is_known(at)}
 
     def pairs_of(positions: list[int]) -> list[tuple[int, int]]:
         return list(combinations([at for at in positions if at not in leaking and is_testable(at)][:_MOST_PAIRED], 2))
@@ -73,14 +83,58 @@ def leak_candidates(
     candidates = []
     for positions, fit in sorted(fitted.items(), key=lambda item: item[1].unexplained):
         candidate = LeakCandidate(tuple(ctx.features[at] for at in positions), *fit, verdict="no leak", limit=limit)
-        if fit.unexplained <= limit:
+        if all(map(is_known, positions)):
+            candidate = replace(candidate, verdict="known in time" if fit.unexplained <= limit else "no leak")
+        elif fit.unexplained <= _limit_beside(
+            [singles[at] for at in positions if at in singles and is_known(at)], limit
+        ):
             rival = min((singles[at].unexplained for at in scored if at not in positions), default=1.0)
             candidate = replace(candidate, verdict="easy" if _is_easy(ctx, sample, positions, fit, rival) else "leak")
         candidates.append(candidate)
-    if any(candidate.verdict != "no leak" for candidate in candidates):
+    named = [name for candidate in candidates if candidate.verdict != "no leak" for name in candidate.features]
+    candidates = _leaks_of_zeros(ctx, sample, limit, [*accounted_for, *named], critical_z) + candidates
+    if any(candidate.verdict in ("leak", "easy") for candidate in candidates):
         return candidates
-    suspects = list(dict.fromkeys(strongest[:2] + scored[:2]))
-    return _leaks_in_training(ctx, sample.training_part(), suspects, limit / 2, critical_z) + candidates
+    suspects = [at for at in dict.fromkeys(strongest[:2] + scored[:2]) if not is_known(at)]
+    return _leaks_in_training(ctx, sample.part(sample.in_training), suspects, limit / 2, critical_z) + candidates
+
+
+def _limit_beside(known: list[fits.TargetFit], limit: float) -> float:
+    """Beside an honest lag, any column comes close. It leaks only if it gives away most of what the lag leaves."""
+    return min([limit, *(_BEYOND_KNOWN * fit.unexplained if fit.unexplained > _EXACT else -1 for fit in known)])
+
+
+def _is_testable(ctx: Context, position: int, accounted_for: list[Hashable]) -> bool:
+    column = ctx.column(ctx.features[position])
+    return column.name not in (*accounted_for, *given_beforehand(ctx)) and not (column.identifier or column.always_new)
+
+
+def _best_singles(
+    ctx: Context, view: PooledRows | None, accounted_for: list[Hashable], critical_z: float
+) -> dict[int, fits.TargetFit]:
+    if view is None:
+        return {}
+    screened = np.argsort(fits.screen(view), kind="stable")[:_MOST_SCORED].tolist()
+    testable = [at for at in screened if _is_testable(ctx, at, accounted_for) and not _is_time(ctx, at)]
+    return {at: fits.univariate(view, at, critical_z) for at in testable}
+
+
+def _leaks_of_zeros(
+    ctx: Context, sample: PooledRows, limit: float, accounted_for: list[Hashable], critical_z: float
+) -> list[LeakCandidate]:
+    """A count of claims leaves most of the variance of their cost, yet says which rows have any."""
+    if (view := sample.zero_or_not()) is None:
+        return []
+    leaks = []
+    for at, fit in _best_singles(ctx, view, accounted_for, critical_z).items():
+        is_zero = view.cells[:, at] == 0
+        settles = not view.is_text[at] and is_zero.any() and not view.truth[is_zero].any()
+        most = max(limit, _IF_ZERO_SETTLES) if settles else limit
+        if fit.unexplained <= most:
+            name = ctx.features[at]
+            leak = LeakCandidate((name,), *fit, verdict="leak", limit=most, of_zeros=True)
+            leaks.append(replace(leak, verdict="known in time") if is_known_in_time(ctx, name) else leak)
+    return sorted(leaks, key=lambda leak: leak.unexplained)
 
 
 def _is_time(ctx: Context, position: int) -> bool:
@@ -135,7 +189,8 @@ def _is_easy(ctx: Context, sample: PooledRows, positions: Positions, fit: fits.T
         return fit.form in _FITTED_FORMS
     if sample.is_class or not (variance := stats.variance(ctx.truth, ctx.weights)):
         return False
-    return bool(np.average(shared.squared_errors(ctx), weights=ctx.weights) / variance < fit.unexplained / 2)
+    squared_errors = metrics.squared_errors(ctx.truth, shared.predictions_all(ctx))
+    return bool(np.average(squared_errors, weights=ctx.weights) / variance < fit.unexplained / 2)
 
 
 def _restates(sample: PooledRows, position: int) -> bool:

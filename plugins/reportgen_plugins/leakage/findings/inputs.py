@@ -54,6 +54,7 @@ def identifier_check(ctx: Context, use: IdentifierUse) -> LeakageCheck:
         answer = "Not ruled out."
     else:
         inputs = "input" if len(ctx.features) <= MOST_EXAMINED else "leading input"
+        inputs += f" but the entity, {ctx.label(ctx.use.entity)}," if ctx.use.entity in ctx.features else ""
         answer = f"None. No {inputs} singles out rows, as a name or an account number would."
     gap = ""
     if unjudged := [name for name in shared.columns_that_matter(ctx) if name in use.recurring]:

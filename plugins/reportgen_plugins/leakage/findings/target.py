@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from reportgen import Context, Finding, shared, words
-from reportgen_plugins.leakage.compute.inputs import identifier_use
+from reportgen_plugins.leakage.compute.inputs import identifier_use, is_known_in_time
 from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
 from reportgen_plugins.leakage.compute.sample import is_filler
 from reportgen_plugins.leakage.compute.target import LeakCandidate
@@ -25,26 +25,39 @@ def target_check(ctx: Context, candidates: Sequence[LeakCandidate], accounted_fo
         if not (gap or accounted_for):
             gap = "Copies of the target were not sought: dates and identifiers are not tested alone."
         return LeakageCheck(_COPY, "No column is left to test.", gap=gap)
-    if any(candidate.verdict == "leak" for candidate in candidates):
-        check = _leaks(ctx, [candidate for candidate in candidates if candidate.verdict == "leak"])
-    elif candidates[0].verdict == "easy":
-        check = _nearly_determined(ctx, candidates[0])
+    leaks, easy, known = (
+        [candidate for candidate in candidates if candidate.verdict == verdict]
+        for verdict in ("leak", "easy", "known in time")
+    )
+    if leaks:
+        check = _leaks(ctx, leaks)
+    elif easy:
+        check = _nearly_determined(ctx, easy[0])
+    elif known:
+        closest = min(known, key=lambda candidate: len(candidate.features))
+        fact = f"{_what_is_left(ctx, [closest])}."
+        check = _known_in_time(_COPY, fact, closest.features, closest.unexplained, closest.limit)
     else:
         check = _no_copy(ctx, candidates[0], accounted_for)
     return replace(check, sought="copies of the target in other columns" if gap else "copies of the target", gap=gap)
 
 
 def _leaks(ctx: Context, leaks: Sequence[LeakCandidate]) -> LeakageCheck:
-    """One finding for all single columns, and one for the closest pair."""
-    singles = [leak for leak in leaks if len(leak.features) == 1]
+    """One finding for all copies, one for the columns that tell the zeros, and one for the closest pair."""
+    singles = [leak for leak in leaks if len(leak.features) == 1 and not leak.of_zeros]
+    of_zeros = [leak for leak in leaks if leak.of_zeros]
     best_pair = [leak for leak in leaks if len(leak.features) == 2][:1]
     findings = []
-    for group in filter(None, (singles, best_pair)):
-        features = [feature for leak in group for feature in leak.features]
+    for group in filter(None, (singles, of_zeros, best_pair)):
+        features = [name for leak in group for name in leak.features if not is_known_in_time(ctx, name)]
+        subject = words.agree(features, "it is", "they are")
+        if len(features) < len(group[0].features):
+            subject = f"{ctx.labels(features)} is"
         message = (
             f"{_what_is_left(ctx, group)}. Real inputs seldom come so close. Check whether "
-            f"{words.agree(features, 'it is', 'they are')} derived from the target or recorded after it; "
-            f"{_if_so(features)}"
+            f"{subject} derived from the target or recorded after it; "
+            f"{_if_so(features)} If {words.agree(features, 'it is', 'they are')} known in time, as a lag is, set "
+            "known_too_late = false."
         )
         finding = Finding(
             "target-leak",
@@ -57,8 +70,10 @@ def _leaks(ctx: Context, leaks: Sequence[LeakCandidate]) -> LeakageCheck:
             limit=group[0].limit,
         )
         findings.append(finding)
-    remark = _reproduce(ctx, [feature for finding in findings for feature in finding.features])
-    return LeakageCheck(_COPY, f"Yes. {_what_is_left(ctx, singles or best_pair)}.", findings, remark=remark)
+    named = [name for leak in singles + best_pair for name in leak.features]
+    remarks = [_reproduce(ctx, named)] if named else []
+    remark = "; ".join(remarks + ([_tell_zeros(ctx, of_zeros)] if of_zeros else []))
+    return LeakageCheck(_COPY, f"Yes. {_what_is_left(ctx, singles or of_zeros or best_pair)}.", findings, remark=remark)
 
 
 def _nearly_determined(ctx: Context, closest: LeakCandidate) -> LeakageCheck:
@@ -76,6 +91,19 @@ def _nearly_determined(ctx: Context, closest: LeakCandidate) -> LeakageCheck:
     )
     result = f"Nearly, but with no other sign of a leak. {fact}."
     return LeakageCheck(_COPY, result, [finding], remark=_reproduce(ctx, closest.features))
+
+
+def _known_in_time(check: str, fact: str, features: Sequence[Hashable], value: float, limit: float) -> LeakageCheck:
+    word = f"The owner says that {words.agree(features, 'it is', 'they are')} known in time"
+    message = f"{fact} {word}, so that is not taken for a leak. The scores here rest on that word."
+    finding = Finding("nearly-determined", "note", message, features, evidence="checks", value=value, limit=limit)
+    remark = "that rests on the owner's word for what is known in time"
+    return LeakageCheck(check, f"None, on the owner's word. {fact} {word}.", [finding], remark=remark)
+
+
+def _tell_zeros(ctx: Context, group: Sequence[LeakCandidate]) -> str:
+    names = [candidate.features[0] for candidate in group]
+    return f"{ctx.labels(names, 3)} {words.agree(names, 'tells', 'each tell')} whether {ctx.target} is zero"
 
 
 def _no_copy(ctx: Context, closest: LeakCandidate, accounted_for: Sequence[Hashable]) -> LeakageCheck:
@@ -106,16 +134,23 @@ def _what_is_left(ctx: Context, group: Sequence[LeakCandidate]) -> str:
         amount = "none" if unexplained < _ROUNDING_ERROR else "under 0.1%"
     else:
         amount = f"at most {words.percent(unexplained)}" if len(group) > 1 else words.percent(unexplained)
+    if group[0].of_zeros:
+        return f"{_tell_zeros(ctx, group)}, leaving {amount} of the variance in that unexplained"
     where = " in the training rows" if any(candidate.in_training_only for candidate in group) else ""
     return f"{subject} {amount} of the variance in {ctx.target} unexplained{where}"
 
 
-def missingness_check(ctx: Context, leaks: Sequence[MissingnessLeak], n_sampled: int) -> LeakageCheck:
+def missingness_check(ctx: Context, found: Sequence[MissingnessLeak]) -> LeakageCheck:
+    leaks = [leak for leak in found if not is_known_in_time(ctx, leak.feature)]
+    if found and not leaks:
+        first = found[0]
+        check = _known_in_time(_GAPS, _contrast(ctx, first), [first.feature], first.value, first.limit)
+        return replace(check, sought="revealing gaps")
     if not leaks:
         result = f"None. No column gives {ctx.target} away by being filled in or not."
         return LeakageCheck(_GAPS, result, sought="revealing gaps")
     features = [leak.feature for leak in leaks]
-    contrasts = [_contrast(ctx, leak, n_sampled) for leak in leaks[:3]]
+    contrasts = [_contrast(ctx, leak) for leak in leaks[:3]]
     sentences = contrasts[:1]
     if others := features[1:]:
         sentences.append(f"{ctx.labels(others, 3)} {words.agree(others, 'gives', 'give')} it away like this too.")
@@ -137,13 +172,14 @@ def missingness_check(ctx: Context, leaks: Sequence[MissingnessLeak], n_sampled:
     return LeakageCheck(_GAPS, " ".join(["Yes.", *contrasts]), [finding], remark=remark)
 
 
-def _contrast(ctx: Context, leak: MissingnessLeak, n_sampled: int) -> str:
+def _contrast(ctx: Context, leak: MissingnessLeak) -> str:
     column = ctx.column(leak.feature)
     fillers = [f"“{level}”" for level in column.counts.index if is_filler(level)] if column.kind == "category" else []
     filled = f"is not {words.listed(fillers, 2, 'or')}" if fillers else "is filled in"
     rows = "training and held-out rows" if ctx.has_y_train else "held-out rows"
-    if n_sampled < ctx.n_rows + (len(ctx.truth_train) if ctx.has_y_train else 0):
-        rows = f"of a sample of {n_sampled:,} {rows}"
+    rows = "rows" if ctx.out_of_fold else rows
+    if leak.n_rows < ctx.n_rows + (len(ctx.truth_train) if ctx.has_y_train else 0):
+        rows = f"of a sample of {leak.n_rows:,} {rows}"
     start = f"Where {column.label} {filled} ({leak.n_filled:,} {rows}), {ctx.target}"
     if leak.outcome is None:
         return f"{start} averages {ctx.show(leak.when_filled)}, against {ctx.show(leak.when_empty)} elsewhere."

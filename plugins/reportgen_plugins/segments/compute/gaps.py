@@ -137,6 +137,8 @@ def _is_expected(
         return _follows_outcomes(ctx, inside, difference)
     if not isinstance(errors, AbsoluteErrors):
         is_narrow = measure != "true_positive_rate" and difference < limits.rate_gap / 2
+        if measure == "false_positive_rate" and not _follows_outcomes(ctx, inside, difference):
+            return False
         return is_narrow and _stated_gap(ctx, measure, inside) >= _ACCOUNTS_FOR * difference
     expected = errors.expected(inside).value
     if measure == "error":

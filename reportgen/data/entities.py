@@ -1,0 +1,179 @@
+"""Finds a column that names the customer, store or machine that rows share, when the owner has declared none."""
+
+import re
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from reportgen import privacy
+from reportgen.arrays import Bools, Floats, Ints
+
+MOST_COLUMNS = 100  # that callers need pass
+_FEWEST_VALUES, _MANY_VALUES = 20, 100
+_LARGEST_SHARE = 0.1  # of the rows, for one value
+_LARGEST_OVER_MEAN = 4  # among fewer than many values, categories are of far more uneven size than entities
+_MOST_PAIRS = 3000
+_FEWEST_PAIRS = 20  # that would differ by chance
+_ALL_BUT_CONSTANT = 0.02  # of the differences that chance would give
+_SEVERAL_ATTRIBUTES = 3
+_FINE_ATTRIBUTE = 1 / 3  # its values for each of the column's
+_STRONG_CLUSTERING, _STRONG_AMONG_FEW = 0.2, 0.5  # intraclass correlations
+_FEW_ROWS_EACH = 30
+_CLEAR_ERRORS = 4
+_DENSE_CODES = 5  # their span over their number
+_SMOOTH = 0.5  # the mean squared step between neighbours, over that between any two
+# A store with its size and a region with its population look alike, so a name can rule a column out, but never in.
+_CATEGORY_NAME = re.compile(
+    r"\b(region|state|province|county|country|city|town|district|area|zone|zip|zipcode|postcode|postal|neighbou?rhood"
+    r"|class|category|type|group|segment|sector|industry|occupation|brand|make|model"
+    r"|date|time|period|year|quarter|month|week|day|hour|age)\b(?!.* id$)"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LikelyEntity:
+    name: Hashable
+    n_values: int
+    fewest_values: int = _FEWEST_VALUES
+    attributes: tuple[Hashable, ...]  # columns that are constant within it
+    clustering: float  # the outcome's intraclass correlation, or 0 unless it is clear
+
+
+@dataclass(frozen=True, eq=False)
+class _Values:
+    """A column's values as codes, in their order if they are numbers. Missing is −1."""
+
+    series: pd.Series
+
+    @property
+    def is_number(self) -> bool:
+        return self.series.dtype.kind in "iuf"
+
+    @cached_property
+    def factorized(self) -> tuple[Ints, pd.Index]:
+        return pd.factorize(self.series, sort=self.is_number)
+
+    @property
+    def codes(self) -> Ints:
+        return self.factorized[0]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes[self.codes >= 0])
+
+    @cached_property
+    def chance_of_differing(self) -> float:
+        return float(1 - np.square(np.bincount(self.codes + 1) / len(self.codes)).sum())
+
+    @cached_property
+    def ranks(self) -> Floats:
+        sizes = np.bincount(self.codes + 1)
+        return (sizes.cumsum() - sizes / 2)[self.codes + 1]
+
+    @cached_property
+    def could_be_codes(self) -> bool:
+        """Text, or whole numbers that are named, packed or sized as codes are."""
+        if not self.is_number:
+            return self.series.dtype.kind not in "mMb" and not privacy.holds_measures(self.series.dropna())
+        if (self.series.iloc[:100].dropna() % 1 != 0).any():
+            return False
+        numbers = self.factorized[1].to_numpy(float)
+        if not len(numbers) or not np.isfinite(numbers).all() or (numbers % 1).any() or numbers[0] < 0:
+            return False
+        is_dense = np.ptp(numbers) <= _DENSE_CODES * len(numbers)
+        return is_dense or privacy.is_named_as_code(self.series.name) or numbers[0] >= privacy.LONG_CODE
+
+
+def likely_entity(
+    columns: Mapping[Hashable, pd.Series], outcome: pd.Series | None, is_class: bool, ruled_out: Collection[Hashable]
+) -> LikelyEntity | None:
+    """Of several, the one with most values. `columns` are as `Column.plain` gives them."""
+    table = {name: _Values(values.rename(name)) for name, values in columns.items()}
+    candidates = [name for name, values in table.items() if name not in ruled_out and _recurs(name, values)]
+    candidates.sort(
+        key=lambda name: (-len(table[name].sizes), not privacy.is_named_as_code(name), table[name].is_number)
+    )
+    target = None if outcome is None else _Values(outcome)
+    return next(filter(None, (_judge(name, table, target, is_class) for name in candidates)), None)
+
+
+def _recurs(name: Hashable, values: _Values) -> bool:
+    if _CATEGORY_NAME.search(privacy.spaced(name)) or not values.could_be_codes:
+        return False
+    sizes, rows = values.sizes, len(values.codes)
+    if not _FEWEST_VALUES <= len(sizes) <= sizes.sum() / 1.5 or sizes.sum() < rows / 2:
+        return False
+    is_even = len(sizes) >= _MANY_VALUES or sizes.max() <= _LARGEST_OVER_MEAN * sizes.mean()
+    return bool(is_even and sizes.max() <= _LARGEST_SHARE * rows)
+
+
+def _judge(
+    name: Hashable, table: Mapping[Hashable, _Values], target: _Values | None, is_class: bool
+) -> LikelyEntity | None:
+    own, others = table[name], {other: values for other, values in table.items() if other != name}
+    pairs = _pairs_within(own.codes)
+    differ = {other: _differ(values, pairs) for other, values in others.items()}
+    # Copies of a row share everything, and say nothing of entities.
+    are_distinct = np.logical_or.reduce([*differ.values(), _differ(target or own, pairs)])
+    if (pairs := pairs[are_distinct]).shape[0] < _FEWEST_PAIRS:
+        return None
+    attributes = [other for other in others if _is_attribute(own, others[other], differ[other][are_distinct])]
+    clustering = 0.0 if target is None else _clustering(own, target, pairs, is_class)
+    if len(own.sizes) >= _MANY_VALUES:
+        is_entity = bool(attributes) or clustering >= _STRONG_CLUSTERING
+    else:
+        has_fine = any(
+            others[other].is_number and len(others[other].sizes) >= _FINE_ATTRIBUTE * len(own.sizes)
+            for other in attributes
+        )
+        is_panel = own.sizes.mean() <= _FEW_ROWS_EACH or np.median(own.sizes) == own.sizes.max()
+        is_entity = has_fine or len(attributes) >= _SEVERAL_ATTRIBUTES or (is_panel and clustering >= _STRONG_AMONG_FEW)
+    if not is_entity:
+        return None
+    return LikelyEntity(name=name, n_values=len(own.sizes), attributes=tuple(attributes), clustering=clustering)
+
+
+def _pairs_within(codes: Ints) -> Ints:
+    """Pairs of rows with one value, drawn at random so that the file's order tells nothing."""
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(np.flatnonzero(codes >= 0))
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    firsts = rng.permutation(np.flatnonzero(np.diff(codes[rows]) == 0))[:_MOST_PAIRS]
+    return np.column_stack([rows[firsts], rows[firsts + 1]])
+
+
+def _differ(values: _Values, pairs: Ints) -> Bools:
+    return values.codes[pairs[:, 0]] != values.codes[pairs[:, 1]]
+
+
+def _is_attribute(own: _Values, other: _Values, differ: Bools) -> bool:
+    by_chance = other.chance_of_differing * len(differ)
+    if by_chance < _FEWEST_PAIRS or differ.sum() > _ALL_BUT_CONSTANT * by_chance:
+        return False
+    is_another_spelling = len(other.sizes) == len(own.sizes) and other.could_be_codes
+    return not is_another_spelling and not _follows_smoothly(own, other.ranks)
+
+
+def _clustering(own: _Values, target: _Values, pairs: Ints, is_class: bool) -> float:
+    if not target.chance_of_differing or _follows_smoothly(own, target.ranks):
+        return 0.0
+    if is_class:
+        correlation = 1 - _differ(target, pairs).mean() / target.chance_of_differing
+    else:
+        correlation = 1 - np.square(np.diff(target.ranks[pairs])).mean() / (2 * target.ranks.var())
+    telling_pairs = len(pairs) * min(2 * target.chance_of_differing, 1)
+    return float(correlation) if correlation * telling_pairs**0.5 >= _CLEAR_ERRORS else 0.0
+
+
+def _follows_smoothly(own: _Values, numbers: Floats) -> bool:
+    """Whether neighbouring values of a numeric column are alike in these, as those of a measurement would be."""
+    if not own.is_number:
+        return False
+    named = own.codes >= 0
+    means = np.bincount(own.codes[named], numbers[named]) / own.sizes
+    within = np.square(numbers[named] - means[own.codes[named]]).sum() / (named.sum() - len(means))
+    noise = within * (1 / own.sizes).mean()
+    return bool(np.square(np.diff(means)).mean() / 2 - noise <= _SMOOTH * (means.var() - noise))
