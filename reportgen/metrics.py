@@ -55,6 +55,8 @@ class Metric:
     rows_behind: Callable[[Predictions], float] = measures.all_rows
     # Where neither higher nor lower is better: the value to be near, given the settings.
     ideal: Callable[[MetricSettings], float] | None = None
+    # Where it is the largest of many noisy values: how far chance lifts it, given the rows behind it.
+    optimism: Callable[[float], float] | None = None
     settings: MetricSettings = MetricSettings()  # noqa: RUF009 (frozen)
 
     def __call__(
@@ -96,7 +98,8 @@ class Metric:
         if found.entities is not None:  # their number, where there is no error to give the degrees of freedom
             rows = min(rows, found.degrees_of_freedom + 1 if found.error else len(np.unique(found.entities)))
         if self.scale in ("rate", "index"):
-            return share_interval(found, rows)
+            score = share_interval(found, rows)
+            return score if self.optimism is None else replace(score, low=max(score.low - self.optimism(rows), 0.0))
         if self.scale != "fit":
             return loss_interval(found, rows)
         unexplained = loss_interval(replace(found, value=1 - found.value), rows)
@@ -236,6 +239,7 @@ _REGISTRY = (
         needs_probabilities=True,
         long_label="Kolmogorov–Smirnov statistic (KS)",
         meaning="KS is the widest gap between the shares of the two classes that any cut-off selects.",
+        optimism=ranking.ks_optimism,
         rows_behind=measures.pairs_by_class,
     ),
     Metric(

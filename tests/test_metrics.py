@@ -159,7 +159,9 @@ def fitted(task, model=None):
     rng = np.random.default_rng(9)
     X = pd.DataFrame(rng.normal(size=(500, 3)), columns=["strong", "weak", "noise"])
     y = 2 * X["strong"] + 0.7 * X["weak"] + rng.normal(size=500)
-    if task != "regression":
+    if task == "regression":
+        y += 10  # as a deviance and a Lorenz curve need
+    else:
         y = pd.Series(np.digitize(y, [0.5] if task == "binary" else [-1, 1]))
     if model is None:
         model = LinearRegression() if task == "regression" else LogisticRegression()
@@ -170,8 +172,11 @@ def assert_works_everywhere(task, name, score):
     model, X, y = fitted(task)
     predict = model.predict if task == "regression" else model.predict_proba
     expected = score(y.to_numpy(), predict(X.drop(columns="w")), sample_weight=X["w"])
-    higher_is_better = metrics.metrics_for(task)[name].higher_is_better
+    metric = metrics.metrics_for(task)[name]
+    higher_is_better = metric.higher_is_better
     threshold = expected * (1.001 if higher_is_better else 0.999)
+    if metric.ideal:
+        threshold = (expected + metric.ideal(metric.settings)) / 2
     sections = ["performance", "importance"]
     config = {"thresholds": {name: threshold}, "plugins": {section: {"metric": name} for section in sections}}
     report = reportgen.explain(model, X, y, weights="w", plugins=sections, config=config, strict=True)
@@ -185,18 +190,30 @@ def assert_works_everywhere(task, name, score):
     (missed,) = (finding for finding in record["findings"] if finding["code"] == "threshold-missed")
     assert (missed["value"], missed["limit"]) == pytest.approx((expected, threshold))
 
-    first = importance["tables"]["permutation"][0]
-    assert first["feature"] == "strong" and first["low"] > 0
-    assert ("lowers" if higher_is_better else "raises") in importance["summary"]
+    if not metric.ideal:  # shuffling a column hardly moves a total
+        first = importance["tables"]["permutation"][0]
+        assert first["feature"] == "strong" and first["low"] > 0
+        assert ("lowers" if higher_is_better else "raises") in importance["summary"]
 
     assert reportgen.verify(report, model, X, y)
-    differences = reportgen.verify(report, model, X, y.to_numpy()[::-1]).differences
+    differences = reportgen.verify(report, model, X, y.sort_values().to_numpy()).differences
     assert f"{name} is " in next(check.message for check in differences if check.subject == "metrics")
 
 
-@each_metric
+def of_second_class(score):
+    return lambda y, p, **kw: score(y, p[:, 1], **kw)
+
+
+IN_USE = {
+    (task, name): of_second_class(score) if task == "binary" else score
+    for task, name, settings, score in test_metrics_in_use.ORACLES
+    if settings in ({}, {"power": 1}, {"quantile": 0.5})
+}
+
+
+@pytest.mark.parametrize(("task", "name"), [(task, name) for task in TASKS for name in metrics.metrics_for(task)])
 def test_it_works_as_the_headline_in_importance_in_thresholds_and_in_verify(task, name):
-    assert_works_everywhere(task, name, ORACLES[name])
+    assert_works_everywhere(task, name, IN_USE.get((task, name)) or ORACLES[name])
 
 
 def test_a_metric_added_to_the_registry_needs_no_other_edit(monkeypatch):

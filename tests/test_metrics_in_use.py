@@ -36,6 +36,8 @@ ORACLES = [
     ("binary", "ks", {}, widest_gap),
     ("binary", "average_precision", {}, sk.average_precision_score),
     ("binary", "actual_over_expected", {}, lambda y, p, sample_weight: y @ sample_weight / (p @ sample_weight)),
+    ("regression", "actual_over_expected", {}, lambda y, p, sample_weight: y @ sample_weight / (p @ sample_weight)),
+    ("regression", "pinball", {"quantile": 0.5}, sk.mean_pinball_loss),
     ("regression", "gini", {}, lorenz_gini),
     ("regression", "deviance", {"power": 1}, sk.mean_poisson_deviance),
     ("regression", "deviance", {"power": 2}, sk.mean_gamma_deviance),

@@ -5,6 +5,8 @@ import numpy as np
 from reportgen.estimation.estimate import Estimate, mean, undefined
 from reportgen.estimation.measures import Predictions, auc, concordance, dense_ranks
 
+_KS_OPTIMISM = 0.5
+
 
 def gini(given: Predictions) -> Estimate:
     """For a class, 2 AUC − 1. For amounts, twice the area between the diagonal and the Lorenz curve by prediction."""
@@ -27,6 +29,11 @@ def ks(given: Predictions) -> Estimate:
     widest = np.abs(gaps).argmax()
     is_below = np.sign(gaps[widest]) * (ranks <= widest)
     return mean(is_below, others) - mean(is_below, events)
+
+
+def ks_optimism(rows: float) -> float:
+    """The peak of a noisy curve runs high, by an amount that shrinks as rows^(−2/3). The factor is from simulation."""
+    return float(_KS_OPTIMISM * rows ** (-2 / 3))
 
 
 def average_precision(given: Predictions) -> Estimate:

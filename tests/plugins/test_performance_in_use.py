@@ -246,7 +246,7 @@ def test_a_sound_model_is_seldom_warned_about_for_its_entities_own_levels(rng):
 @pytest.mark.parametrize(("own_level", "expected"), [(2, "warning"), (0, "note")])
 def test_seen_and_new_entities_are_scored_apart(rng, own_level, expected):
     X, level = panel(rng, 100, 30)
-    y = 3 * X.a + own_level * level + rng.normal(size=len(X))
+    y = X.a + own_level * level + rng.normal(size=len(X))
     train, held_out = (X.index < 2000) & (X.who < 60), X.index >= 2000
     model = forest_regressor().fit(X.loc[train, ["a", "trait"]], y[train])
     found = judged(model, X[held_out], y[held_out], X[train], y[train], entity="who")

@@ -12,6 +12,7 @@ from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answe
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _SHARES_SELECTED = np.array([0.02, 0.05, 0.1, 0.25, 0.5])
+_LEAST_STEP = 0.15  # of the rows that a cut-off selects
 _ALMOST_NONE = 0.01  # of the rows
 _FAR_FEWER = 0.25  # the rows that are selected, over those of the class
 
@@ -48,13 +49,19 @@ def table(results: Evaluation) -> pd.DataFrame:
     for score in stats.quantile(scores, levels, model.design.row_weights):
         threshold = _rounded(predicts, score)
         selected = scores < threshold if selects_low else scores >= threshold
-        if model.design[selected].units >= FEWEST_ROWS and not selected.all():
+        if all(_differ(model, selected, other) for other in (False, True, *selections.values())):
             selections.setdefault(threshold, selected)
     records = [
         {"threshold": threshold, **_results_of(results, selected), "in_use": threshold == in_use}
         for threshold, selected in selections.items()
     ]
     return pd.DataFrame(records).sort_values("threshold", ascending=selects_low)
+
+
+def _differ(model: Answers, selected: Bools, other: Bools | bool) -> bool:
+    """By enough to deserve a row of the table, and not to give away a few rows' outcomes."""
+    between = selected != other
+    return model.design[between].units >= FEWEST_ROWS and between.sum() >= _LEAST_STEP * selected.sum()
 
 
 def _in_use(predicts: Outcome) -> float:

@@ -10,6 +10,7 @@ from reportgen_plugins.performance.compute import cutoffs
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 
+_MOST_FIGURES = 4  # that fit without wrapping
 _RARE_CLASS = 0.35  # of the rows
 _AGAINST_RIVAL = {
     "below": ("Less error", "than"),
@@ -23,7 +24,10 @@ def strip(ctx: Context, results: Evaluation) -> list[KeyFigure]:
     noun = words.capital(wording.row_noun(ctx, results))
     count = len(results.model)
     label = "Rows, out of fold" if ctx.out_of_fold else noun if count == 1 else f"{noun}s"
-    return [*filter(None, figures), KeyFigure(f"{count:,}", label, _about_outcomes(ctx, results))]
+    shown = [figure for figure in figures if figure]
+    if len(shown) < _MOST_FIGURES or results.rows.left_out:  # else the opening sentence has the same count
+        shown.append(KeyFigure(f"{count:,}", label, _about_outcomes(ctx, results)))
+    return shown
 
 
 def _against_rival(ctx: Context, results: Evaluation) -> KeyFigure | None:
@@ -33,8 +37,9 @@ def _against_rival(ctx: Context, results: Evaluation) -> KeyFigure | None:
         own, rival = benchmark.own.value(metric), benchmark.rival.value(metric)
         if not metric.higher_is_better and rival:
             return _error_ratio(own / rival, f"the benchmark, by {metric.label}")
+        there = " on its rows" if len(benchmark.own) < len(results.model) else ""
         shown = partial(ctx.predicts.show_metric, metric)
-        return KeyFigure(shown(rival), f"Benchmark's {metric.label}", f"the model gets {shown(own)} on its rows")
+        return KeyFigure(shown(rival), f"Benchmark's {metric.label}", f"the model gets {shown(own)}{there}")
     if np.isnan(results.skill):
         return None
     return _error_ratio(results.loss_ratio, f"a constant, by {results.loss.label}")

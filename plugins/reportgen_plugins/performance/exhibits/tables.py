@@ -203,7 +203,7 @@ def _about_benchmark(ctx: Context, results: Evaluation) -> list[str]:
     benchmark = results.benchmark
     if benchmark is None or not benchmark.comparable:
         return []
-    text = f"The benchmark is {ctx.label(ctx.use.benchmark)}"
+    text = f"The benchmark is the column {ctx.label(ctx.use.benchmark)}"
     if benchmark.is_reversed:
         text += ", read from high to low"
     if len(benchmark.own) < len(results.model):

@@ -57,7 +57,9 @@ def entity_overlap(ctx: Context, results: Evaluation) -> Finding | None:
     )
     fact = f"{fact} The {results.loss.full_label} is {on_seen} there, and {on_new} for a new {label}"
     if (ratio := _clear_loss_ratio(results, seen)) < _NEW_ENTITY_LOSS_RATIO:
-        message = f"{fact}, which is not clearly much worse."
+        new_loss, seen_loss = (results.model.take(side).mean_loss(ctx.predicts).value for side in (~seen, seen))
+        is_wide = new_loss >= _NEW_ENTITY_LOSS_RATIO * seen_loss
+        message = f"{fact}, a gap that chance or harder rows could give." if is_wide else f"{fact}."
         return Finding("entity-overlap", "note", message, [name], evidence="entities", value=share, limit=0)
     message = f"{fact}. If the model will meet new ones, judge it by the second figure."
     return Finding(
