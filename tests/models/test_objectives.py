@@ -228,7 +228,9 @@ UNJUDGED = {
     "bagged cox": (
         "survival",
         months,
-        lambda X, y: BaggingRegressor(xgboost.XGBRegressor(objective="survival:cox", **XGBOOST), 2).fit(X, y),
+        lambda X, y: BaggingRegressor(xgboost.XGBRegressor(objective="survival:cox", **XGBOOST), 2, random_state=0).fit(
+            X, y
+        ),
     ),
     "scorecard points": (
         "neither as probabilities",
