@@ -33,7 +33,7 @@ class GivenPredictions(Model):
         self.description = Description("given predictions", "", (), {})
 
     def rows(self, X: Any) -> pd.DataFrame:
-        frame = as_frame(X)
+        frame = X if isinstance(X, pd.DataFrame) and X.columns.empty else as_frame(X)  # there may be no other column
         if self.fitted.name not in frame.columns:
             raise Unexplainable(NEEDS_THE_MODEL)
         return frame[[self.fitted.name]]

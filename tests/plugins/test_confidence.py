@@ -337,3 +337,14 @@ def test_coverage_that_dips_and_recovers_is_said_to(rng):
     y = X.a + rng.normal(size=3200) * np.where(X.day.between(2000, 2600), 5, np.where(X.day > 2600, 0.8, 1))
     message = review(first_column, X, y, time="day")[1]["interval-undercovers"]["message"]
     assert "dipped" in message and "was back at" in message
+
+
+@pytest.mark.parametrize("is_class", [False, True])
+def test_scores_with_no_other_column_are_calibrated_and_nothing_else_fails(rng, is_class):
+    X = pd.DataFrame({"score": rng.random(1000)})
+    y = (rng.random(1000) < X.score).astype(int) if is_class else X.score + rng.normal(size=1000)
+    plugins = ["confidence", "importance", "interactions", "waterfall"]
+    report = reportgen.explain(None, X, y, predictions="score", plugins=plugins, strict=True)
+    confidence, *others = report.to_dict()["sections"]
+    assert measured(confidence) == pytest.approx(0.9, abs=0.03)
+    assert {section["status"] for section in others} == {"skipped"}

@@ -91,7 +91,7 @@ def permutation_importance(
 def _drivers_by_shuffling(table: pd.DataFrame) -> list[Hashable]:
     """Each other column is small or, allowing for how many the model uses, cannot be told from zero."""
     importance = table["importance"]
-    n_tested = max(np.count_nonzero(table["error"]), 1)
+    n_tested = int(np.count_nonzero(table["error"])) or 1
     is_clear = importance > ndtri(1 - _DRIVER_ALPHA / n_tested) * table["error"]
     return table.index[is_clear & (importance >= _FLAT * importance.iloc[0])].tolist()
 

@@ -24,7 +24,7 @@ _CAVEATS = {
 
 def obstacle(ctx: Context, dependences: PartialDependences) -> str | None:
     """The summary, if no pair can be measured."""
-    if len(ctx.features) < 2:
+    if ctx.has_model and len(ctx.features) < 2:
         return "The model takes one column, so there is no pair to act together."
     if dependences.n_rows < FEWEST_ROWS_TO_MEASURE:
         return f"With only {words.count(dependences.n_rows, 'row')}, no pair can be measured."

@@ -141,8 +141,8 @@ def _side_of_cut_off(ctx: Context, case: ExplainedCase) -> str:
     selected = is_selected(ctx, case.position)
     side = "below" if selected == (ctx.predicts.adverse == "low" and not ctx.predicts.is_class) else "at or above"
     whose = ""
-    if ctx.predicts.is_class and ctx.predicts.selected_class != ctx.predicts.index:
-        whose = f"that of “{ctx.class_names[ctx.predicts.selected_class]}” is "
+    if ctx.predicts.is_class and ctx.predicts.positive not in (None, ctx.predicts.index):
+        whose = f"that of “{ctx.class_names[ctx.predicts.positive or 0]}” is "
     return f"{whose}{side} the cut-off, so {'selected' if selected else 'not selected'}"
 
 
