@@ -104,6 +104,11 @@ class Outcome(ABC):
         return None
 
     @property
+    def quantile_aimed_at(self) -> float | None:
+        """The share of outcomes that should lie below the predictions. None if they should match the mean."""
+        return None
+
+    @property
     def cut_off(self) -> float | None:
         """The cut-off in use on the scale of the explained prediction, if it is on that scale."""
         return self.threshold
@@ -174,6 +179,10 @@ class Amount(Outcome):
     per: str = ""  # the label of the exposure, if results are per unit of it
     fitted_in_logs: bool = False  # so it gives a typical outcome, which is below the mean
     fitted_to_median: bool = False
+
+    @property
+    def quantile_aimed_at(self) -> float | None:
+        return 0.5 if self.fitted_in_logs or self.fitted_to_median else None
 
     def residuals(self, observed: Floats, predicted: Floats) -> Floats:
         if self.fitted_to_median:
@@ -263,6 +272,10 @@ class Quantile(Amount):
     aims_at_mean = False
 
     level: float
+
+    @property
+    def quantile_aimed_at(self) -> float:
+        return self.level
 
     def row_losses(self, truth: Floats | Ints, predicted: Floats) -> Floats:
         return pinball_losses(truth, predicted, self.level)

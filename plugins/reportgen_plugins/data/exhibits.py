@@ -16,8 +16,9 @@ METHODS = (
     "The sheet counts the rows under review, without weights. The ends of a range are rounded, and the values of "
     "identifiers and of levels under five rows are withheld. Where a column is missing in ten rows or more and filled "
     "in as often, the target's mean is compared between the two; a gap counts if it is a quarter of the target's "
-    "standard deviation and clear of sampling noise, allowing for the number of columns. The model misses it if its "
-    "predictions clearly show less than half of it. A code such as 999 for “unknown” is not counted as missing."
+    "standard deviation (or half of a rare event's rate) and clear of sampling noise, allowing for the number of "
+    "columns. The model misses it if its predictions clearly show less than half of it. "
+    "A code such as 999 for “unknown” is not counted as missing."
 )
 _LEVELS_NAMED = 3
 _LONGEST_LEVEL = 36
@@ -26,7 +27,7 @@ _MOST_PATTERNS_SHOWN = 5
 
 def inputs_table(ctx: Context, profiles: Sequence[ColumnProfile], most: int) -> Table:
     note = ""
-    if len(profiles) > most:
+    if len(profiles) > most and ctx.has_model:
         by_name = {profile.feature: profile for profile in profiles}
         profiles = [by_name[name] for name in shared.influence(ctx).index]
         note = "The columns with the most influence on the predictions come first."
@@ -42,10 +43,11 @@ def inputs_table(ctx: Context, profiles: Sequence[ColumnProfile], most: int) -> 
         }
         for profile in profiles
     ]
+    subject = "The model's inputs" if ctx.has_model else "The columns that describe the rows"
     return Table(
         "inputs",
         pd.DataFrame(records),
-        f"The model's inputs, in {words.count(ctx.n_rows, 'row')}",
+        f"{subject}, in {words.count(ctx.n_rows, 'row')}",
         headers={"feature": "Column", "type": "Type", "values": "Range or commonest levels", "missing": "Missing"},
         formats={"missing": words.percent},
         most=most,

@@ -17,6 +17,8 @@ _PLURALS = {"category": "categories", "yes or no": "yes or no", "time of day": "
 
 
 def summary(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[MissingPattern]) -> str:
+    if not profiles:
+        return "The model's inputs are not known, and no other column describes the rows."
     return f"{_inventory(ctx, profiles)} {_missingness(ctx, profiles, patterns)}"
 
 
@@ -25,7 +27,7 @@ def raised(ctx: Context, patterns: Sequence[MissingPattern]) -> list[Finding]:
     findings = [
         *(_missed_gap(ctx, pattern) for pattern in telling if pattern.missed),
         _followed_gaps(ctx, [pattern for pattern in telling if not pattern.missed]),
-        _placeholder_value(ctx),
+        _placeholder_value(ctx) if ctx.has_model else None,
         _version_mismatch(ctx),
     ]
     return [finding for finding in findings if finding]
@@ -40,7 +42,8 @@ def gaps(ctx: Context, incomplete: Sequence[Hashable]) -> list[str]:
 def _inventory(ctx: Context, profiles: Sequence[ColumnProfile]) -> str:
     counts = Counter(profile.type for profile in profiles).most_common()
     types = [words.count(count, name, _PLURALS.get(name)) for name, count in counts]
-    text = f"The model takes {words.count(len(profiles), 'column')} ({words.listed(types)})"
+    opening = "The model takes" if ctx.has_model else "The model's inputs are not known. The rows are described by"
+    text = f"{opening} {words.count(len(profiles), 'column')} ({words.listed(types)})"
     constant = [profile.feature for profile in profiles if profile.constant]
     if constant and ctx.n_rows >= FEWEST_ON_A_SIDE:
         text += f"; {ctx.labels(constant, 2)} never {words.agree(constant, 'varies', 'vary')} in these rows"
@@ -72,11 +75,11 @@ def _distinct(patterns: Sequence[MissingPattern]) -> list[MissingPattern]:
 
 
 def _missed_gap(ctx: Context, pattern: MissingPattern) -> Finding:
+    cure = "Let it see that the value is missing, and refit." if ctx.has_model else "Trust it less for such rows."
     return Finding(
         "missing-matters",
         "warning",
-        f"{_observed_gap(ctx, pattern)} The model misses this, predicting {_predicted_means(ctx, pattern)}. "
-        "Let it see that the value is missing, and refit.",
+        f"{_observed_gap(ctx, pattern)} The model misses this, predicting {_predicted_means(ctx, pattern)}. {cure}",
         pattern.features,
         evidence="missing",
         rests_on=["column-strength"],
@@ -106,15 +109,19 @@ def _followed_gaps(ctx: Context, patterns: Sequence[MissingPattern]) -> Finding 
 
 
 def _observed_gap(ctx: Context, pattern: MissingPattern) -> str:
+    sampled = f" of {len(pattern.rows):,} sampled" if len(pattern.rows) < ctx.n_rows else ""
     return (
         f"Where {ctx.labels(pattern.features, 2)} {words.agree(pattern.features, 'is', 'are')} missing "
-        f"({pattern.rows.sum():,} rows), {compared_measure(ctx, pattern)} is {ctx.show(pattern.observed.missing)}, "
-        f"against {ctx.show(pattern.observed.filled)} elsewhere."
+        f"({pattern.rows.sum():,} rows{sampled}), {compared_measure(ctx, pattern)} is "
+        f"{ctx.show(pattern.observed.missing)}, against {ctx.show(pattern.observed.filled)} elsewhere."
     )
 
 
 def _predicted_means(ctx: Context, pattern: MissingPattern) -> str:
-    return f"{ctx.show(pattern.predicted.missing)} and {ctx.show(pattern.predicted.filled)}"
+    means = f"{ctx.show(pattern.predicted.missing)} and {ctx.show(pattern.predicted.filled)}"
+    if ctx.predicts.quantile_aimed_at is None:
+        return means
+    return f"{means} for {'a typical outcome' if ctx.predicts.aims_at_mean else 'its quantile'}"
 
 
 def _placeholder_value(ctx: Context) -> Finding | None:

@@ -22,6 +22,7 @@ METHODS = (
     "correlated with another, the grid makes rows that could not occur, so accumulated local effects (ALE) are drawn "
     "too. The curves describe the model, not cause and effect in the world."
 )
+_TURNS = {shape: shape for shape in ("rises, then falls", "falls, then rises")} | {"up and down": "goes up and down"}
 _HEIGHT = 2.05
 _NOTABLE_SHARE_OFF_GRID = 0.03
 
@@ -51,6 +52,13 @@ def extremes(ctx: Context, curve: IceCurves) -> str:
     return f"from {low} to {high}"
 
 
+def on_turn(effect: ColumnEffect) -> str:
+    """The two extremes alone would read as a steady climb from one to the other."""
+    if effect.curve.cycle or effect.shape not in _TURNS:
+        return ""
+    return f" The curve {_TURNS[effect.shape]}."
+
+
 def _figure(ctx: Context, effect: ColumnEffect) -> Figure:
     curve = effect.curve
     on_axis = curve.has_axis
@@ -65,12 +73,13 @@ def _figure(ctx: Context, effect: ColumnEffect) -> Figure:
     if effect.companion is not None:
         notes.append(f"The column moves with {ctx.label(effect.companion)}, so ALE is the safer guide.")
     if (beyond := 1 - float(curve.shares.sum())) >= _NOTABLE_SHARE_OFF_GRID:
-        notes.append(f"{words.percent(beyond)} of rows have {'values beyond the axis' if on_axis else 'other values'}.")
+        holds = "rows have" if ctx.use.exposure is None else "the exposure has"
+        notes.append(f"{words.percent(beyond)} of {holds} {'values beyond the axis' if on_axis else 'other values'}.")
     return Figure(
         effect.figure,
         effect.points(),
         partial(plot.draw_curves if on_axis else plot.draw_levels, ctx, effect),
-        f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.",
+        f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.{on_turn(effect)}",
         caption=curve.column.title,
         note=" ".join(notes),
         height=_HEIGHT if on_axis else max(_HEIGHT, plot.levels_height(curve.labels)),
@@ -87,13 +96,21 @@ def _key(ctx: Context, effects: list[ColumnEffect]) -> Text:
     """How to read the charts, naming only what they hold."""
     on_axis = [effect.curve.has_axis for effect in effects]
     has_ale = any(effect.companion is not None for effect in effects)
-    spread = "Pale lines are single rows" if ctx.row_level else "The pale band holds the middle 80% of rows"
+    spread = "Pale lines are single rows (ICE)" if ctx.row_level else "The pale band holds the middle 80% of rows"
+    counted = "rows" if ctx.use.exposure is None else "the exposure"
+    per = "" if ctx.use.exposure is None else f" per unit of {ctx.label(ctx.use.exposure)}"
+    has_raw = any(effect.raw for effect in effects)
+    is_quantile = not ctx.predicts.aims_at_mean
     sentences = {
         f"Each chart shows the change in {ctx.outcome} when one column is set to each value and all else stays, "
-        f"for {words.count(len(effects[0].curve.rows), 'row')}, each measured from its own average.": True,
+        f"for {words.count(len(effects[0].curve.rows), 'row')}, each measured from its own average. "
+        "The mean is the partial dependence (PDP).": True,
         f"{spread}, and the bars at the foot show where the data lie.": any(on_axis),
-        "Beside a level is its share of rows, and its pale bar holds the middle 80% of changes.": not all(on_axis),
-        "The raw average is of the true outcomes, with nothing held equal.": ctx.has_y,
+        f"Beside a level is its share of {counted}, and its pale bar holds the middle 80% of changes.": not all(
+            on_axis
+        ),
+        f"The raw average is of the true outcomes{per}, with nothing held equal.": has_raw,
+        "No raw average is drawn, as it is no check on a quantile.": ctx.has_y and is_quantile,
         "ALE (accumulated local effects) moves each row only near its own value.": has_ale,
         "Letters mark groups of rows whose curves differ in shape.": any(effect.clusters for effect in effects),
     }
@@ -165,7 +182,7 @@ def _directions_table(ctx: Context, directions: list[DirectionCheck]) -> Table:
         wrong_way = (check.change, span, check.share) if check.change else (None, None, None)
         rows.append((check.curve.column.name, check.expected, check.verdict, *wrong_way))
     verdicts = {"feature": "Column", "expected": "Expected", "verdict": "Result"}
-    headers = verdicts | {"change": "Largest move against", "between": "From, to", "share": "Rows that move so"}
+    headers = verdicts | {"change": "Largest move against", "between": "From, to", "share": "Rows moving that way"}
     return Table(
         "directions",
         pd.DataFrame(rows, columns=list(headers)),

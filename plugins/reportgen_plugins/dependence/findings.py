@@ -10,7 +10,7 @@ from reportgen_plugins.dependence.compute.curves import companion, local_effects
 from reportgen_plugins.dependence.compute.effect import ColumnEffect
 from reportgen_plugins.dependence.compute.study import DependenceStudy, against_expectation
 from reportgen_plugins.dependence.compute.trends import FLAT, LEAST_RAW_GAP, DirectionCheck
-from reportgen_plugins.dependence.exhibits import extremes
+from reportgen_plugins.dependence.exhibits import extremes, on_turn
 
 _WORTH_SAYING = 0.08  # of the widest curve's range
 _ALE_DISAGREES = 2  # the ratio of its range to the mean curve's, either way round
@@ -45,7 +45,7 @@ def raised(ctx: Context, study: DependenceStudy) -> list[Finding]:
 
 def gaps(ctx: Context, study: DependenceStudy) -> list[str]:
     sentences = []
-    if study.effects and not ctx.has_y:
+    if study.effects and not ctx.has_y and ctx.predicts.aims_at_mean:
         sentences.append(f"Without {ctx.outcomes_needed}, the curves could not be compared with raw averages.")
     if study.unchecked:
         sentences.append(
@@ -60,7 +60,7 @@ def _on_widest(ctx: Context, widest: ColumnEffect, n_charts: int) -> str:
         return "None of the charted columns moves the average prediction much on its own."
     label = widest.curve.column.label
     opening = f"Of the columns charted, {label} has the widest" if n_charts > 1 else f"All else equal, {label} has an"
-    text = f"{opening} effect on {ctx.outcome}: on average {extremes(ctx, widest.curve)}."
+    text = f"{opening} effect on {ctx.outcome}: on average {extremes(ctx, widest.curve)}.{on_turn(widest)}"
     if (ale_span := _disagreeing_ale_span(widest)) is None:
         return text
     return (
@@ -79,9 +79,9 @@ def _on_shapes(ctx: Context, effects: list[ColumnEffect], widest: ColumnEffect) 
         and _disagreeing_ale_span(effect) is None
     ]
     clauses = []
-    for shape in ("rises", "mostly rises", "falls", "mostly falls"):
+    for shape in ("rises", "mostly rises", "falls", "mostly falls", "rises, then falls", "falls, then rises"):
         if names := [effect.curve.column.name for effect in plain if effect.shape == shape]:
-            clauses.append(f"{shape} with {ctx.labels(names, 3)}")
+            clauses.append(f"{shape.replace(', then', ' and then')} with {ctx.labels(names, 3)}")
     parts = [f"prediction {'; it '.join(clauses)}"] if clauses else []
     if mixed := dict.fromkeys(effect.curve.column.name for effect in effects if effect.clusters):
         parts.append(f"effect of {ctx.labels(mixed, 3)} differs between groups of rows")

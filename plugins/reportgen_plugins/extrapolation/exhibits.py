@@ -14,7 +14,7 @@ from reportgen_plugins.extrapolation import plot
 from reportgen_plugins.extrapolation.compute.causes import Causes
 from reportgen_plugins.extrapolation.compute.novelty import Novelty
 from reportgen_plugins.extrapolation.compute.reach import ReachCurve
-from reportgen_plugins.extrapolation.compute.rows import loss_in, quantile_aimed_at
+from reportgen_plugins.extrapolation.compute.rows import loss_in
 from reportgen_plugins.extrapolation.compute.scores import MOST_COLUMNS_ALONE, Measure, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
 from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS
@@ -150,7 +150,7 @@ def _time_figure(ctx: Context, timeline: Timeline) -> Figure:
     train = time.numbers(time.train)
     train = train[np.isfinite(train)]
     gap = "A gap between the lines past the shaded part is bias."
-    if quantile_aimed_at(ctx) is not None:
+    if ctx.predicts.quantile_aimed_at is not None:
         gap = "The model does not aim at the mean, so only a change in the gap between the lines is bias."
     return Figure(
         "over_time",

@@ -10,7 +10,7 @@ from reportgen.arrays import Bools, Floats
 from reportgen_plugins.extrapolation.compute.causes import Causes, UnfollowedTrend
 from reportgen_plugins.extrapolation.compute.drift import Drift
 from reportgen_plugins.extrapolation.compute.novelty import Novelty, rows_with_any
-from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, quantile_aimed_at, share_of
+from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, share_of
 from reportgen_plugins.extrapolation.compute.scores import Levels, Measure, ScoreDrift, ScoreMove, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
 from reportgen_plugins.extrapolation.exhibits import new_values, show_level
@@ -285,7 +285,7 @@ def _why_not_followed(ctx: Context, causes: Causes, timeline: Timeline) -> str:
 def _bias(ctx: Context, rows: Bools) -> str:
     if not (bias := clear_bias(ctx, rows)):
         return ""
-    verb = "average" if quantile_aimed_at(ctx) is None else "run about"
+    verb = "average" if ctx.predicts.quantile_aimed_at is None else "run about"
     return f"predictions there {verb} {ctx.show_change(abs(bias), signed=False)} too {'high' if bias > 0 else 'low'}"
 
 

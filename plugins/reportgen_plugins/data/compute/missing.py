@@ -4,15 +4,17 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtr
 
-from reportgen import Context, shared
-from reportgen.arrays import Bools, Floats
+from reportgen import Context, metrics, shared
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import effective_rows
-from reportgen.stats import variance
+from reportgen.privacy import FEWEST_ROWS
+from reportgen.stats import quantile, variance
 
 FEWEST_ON_A_SIDE = 10
 LEAST_GAP = 0.25  # standard deviations of the target
+_MOST_SPREAD_OF_A_RATE = 2  # times the rate itself: rare events vary so much that no gap would count
 _LEAST_SHARE_MISSED = 0.5  # of the gap
 # Two-sided, over all the tests together.
 _CHANCE_OF_A_GAP = 0.01
@@ -42,7 +44,7 @@ class MissingPattern:
     observed: SideMeans
     predicted: SideMeans
     residual: SideMeans
-    target_spread: float  # its standard deviation
+    target_spread: float  # its standard deviation, or less for a rare event
     n_tests: int
 
     @property
@@ -68,31 +70,36 @@ def missing_patterns(ctx: Context, features: Sequence[Hashable]) -> list[Missing
     rows = ctx.sample("missing", _MOST_ROWS)
     is_missing = ctx.X[list(features)].iloc[rows].isna().to_numpy(bool)
     smaller_side = np.minimum(is_missing.sum(axis=0), (~is_missing).sum(axis=0))
+    design = ctx.design[rows]
     alike: dict[bytes, list[int]] = {}
     for position in np.flatnonzero(smaller_side >= FEWEST_ON_A_SIDE):
-        alike.setdefault(is_missing[:, position].tobytes(), []).append(int(position))
+        missing = is_missing[:, position]
+        if design.entities is None or min(design[missing].units, design[~missing].units) >= FEWEST_ROWS:
+            alike.setdefault(missing.tobytes(), []).append(int(position))
     if not alike:
         return []
     class_indices, all_observed, all_predicted = _outputs(ctx)
     observed, predicted = all_observed[rows], all_predicted[rows]
-    weights = ctx.weights[rows]
-    spreads = np.sqrt(variance(observed, weights))
+    spreads = np.sqrt(variance(observed, design.weights))
+    if ctx.predicts.is_class or ctx.use.exposure is not None:
+        rates = np.average(np.abs(observed), axis=0, weights=design.weights)
+        rarer = np.minimum(rates, 1 - rates) if ctx.predicts.is_class else rates
+        spreads = np.minimum(spreads, _MOST_SPREAD_OF_A_RATE * rarer)
 
     patterns = []
     for positions in alike.values():
         missing = is_missing[:, positions[0]]
-        by_output = _side_means(observed, weights, missing)
+        by_output = _side_means(ctx, rows, observed, missing)
         clearest = int(np.argmax([means.z_score for means in by_output]))
         residuals = observed[:, clearest] - predicted[:, clearest]
-        of_model = _side_means(np.column_stack([predicted[:, clearest], residuals]), weights, missing)
         patterns.append(
             MissingPattern(
                 features=tuple(features[position] for position in positions),
                 rows=missing,
                 class_index=class_indices[clearest],
                 observed=by_output[clearest],
-                predicted=of_model[0],
-                residual=of_model[1],
+                predicted=_side_means(ctx, rows, predicted[:, [clearest]], missing)[0],
+                residual=_residual_sides(ctx, rows, residuals, missing),
                 target_spread=float(spreads[clearest]),
                 n_tests=len(alike) * len(class_indices),
             )
@@ -114,11 +121,22 @@ def _outputs(ctx: Context) -> tuple[list[int | None], Floats, Floats]:
     return classes.tolist(), (ctx.truth[:, None] == classes).astype(float), shared.predictions_all(ctx)[:, classes]
 
 
-def _side_means(values: Floats, weights: Floats, missing: Bools) -> list[SideMeans]:
+def _residual_sides(ctx: Context, rows: Ints, residuals: Floats, missing: Bools) -> SideMeans:
+    """Their means. For a model that aims at a quantile: that quantile, with a test of the shares covered."""
+    if (level := ctx.predicts.quantile_aimed_at) is None:
+        return _side_means(ctx, rows, residuals[:, None], missing)[0]
+    (covered,) = _side_means(ctx, rows, (residuals[:, None] <= 0).astype(float), missing)
+    sides = [float(quantile(residuals[side], level, ctx.weights[rows][side])) for side in (missing, ~missing)]
+    return SideMeans(sides[0], sides[1], covered.z_score)
+
+
+def _side_means(ctx: Context, rows: Ints, values: Floats, missing: Bools) -> list[SideMeans]:
     """For each column of `values`. The gap's variance is Σ max(s²_side, s²_all) / n_side.
 
     A small side may happen to be all alike, so its variance is taken to be no less than that of all rows.
     """
+    design = ctx.design[rows]
+    weights = design.weights
     overall_variance = variance(values, weights)
     gap_variance = np.zeros(values.shape[1])
     means = []
@@ -129,4 +147,12 @@ def _side_means(values: Floats, weights: Floats, missing: Bools) -> list[SideMea
         )
     gaps = np.where(np.ptp(values, axis=0) > 0, np.abs(means[0] - means[1]), 0)
     z_scores = gaps / np.sqrt(np.where(gap_variance > 0, gap_variance, 1))
+    if design.entities is not None:
+        clustered = [metrics.mean(one, design * missing) - metrics.mean(one, design * ~missing) for one in values.T]
+        z_scores = np.minimum(z_scores, list(map(_as_z_score, clustered)))
     return [SideMeans(*figures) for figures in np.column_stack([*means, z_scores]).tolist()]
+
+
+def _as_z_score(gap: metrics.Estimate) -> float:
+    """The normal score with the same p-value as its t statistic."""
+    return float(-ndtri(stdtr(gap.degrees_of_freedom, -abs(gap.value) / gap.error))) if gap.error else np.inf

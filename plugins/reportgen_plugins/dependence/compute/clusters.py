@@ -108,12 +108,12 @@ def _differ(*pair: tuple[Floats, float]) -> bool:
 
 def _named(ctx: Context, curve: IceCurves, letter: str, inside: Bools) -> Cluster:
     """The rule is sought on half of the rows and measured on the other half."""
-    weights = curve.weights
+    weights = ctx.design.row_weights[curve.rows]
     share = float(np.average(inside, weights=weights))
-    mean = np.average(curve.lines[inside], axis=0, weights=weights[inside])
+    mean = np.average(curve.lines[inside], axis=0, weights=curve.weights[inside])
     others = [name for name in shared.leading(ctx, _RULE_COLUMNS) if name != curve.column.name]
     candidates = [rule for name in others for rule in _conditions(ctx, name)]
-    search, check = np.array_split(ctx.rng("dependence rules").permutation(len(inside)), 2)
+    search, check = _halves(ctx, curve.rows)
     rule = rules.best_rule(candidates, curve.rows[search], inside[search].astype(float), weights[search])
     unnamed = Cluster(letter, share, mean)
     if rule is None:
@@ -125,6 +125,14 @@ def _named(ctx: Context, curve: IceCurves, letter: str, inside: Bools) -> Cluste
     recall = float(np.average(meets_rule[in_cluster], weights=weights[check][in_cluster]))
     fits = recall >= _RULE_FITS and precision >= max(_RULE_FITS, (1 + share) / 2)
     return Cluster(letter, share, mean, rule, precision, recall) if fits else unnamed
+
+
+def _halves(ctx: Context, rows: Ints) -> list[Ints]:
+    """Positions among these rows, with each entity on one side."""
+    entities = ctx.design[rows].entities
+    units, unit_of = np.unique(rows if entities is None else entities, return_inverse=True)
+    halves = np.array_split(ctx.rng("dependence rules").permutation(len(units)), 2)
+    return [np.flatnonzero(np.isin(unit_of, half)) for half in halves]
 
 
 @shared.memoised

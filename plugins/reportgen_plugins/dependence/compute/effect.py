@@ -52,7 +52,7 @@ def effect_of(ctx: Context, curve: IceCurves, n_charts: int) -> ColumnEffect:
         shape=shape_of(ctx, curve),
         clusters=clusters,
         cluster_spread=cluster_spread,
-        raw=raw_trend(ctx, curve, n_charts) if ctx.has_y else None,
+        raw=raw_trend(ctx, curve, n_charts) if ctx.has_y and ctx.predicts.aims_at_mean else None,
         companion=companion(ctx, name) if curve.has_axis and not curve.cycle else None,
         figure=f"{figure}-{curve.cycle.name}" if curve.cycle else figure,
     )

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import fdtrc
 
-from reportgen import Context, shared
-from reportgen.arrays import Floats
+from reportgen import Context, metrics, shared
+from reportgen.arrays import Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.dependence.compute.curves import IceCurves
 
@@ -25,7 +25,10 @@ _AGREEING = 0.5  # at most
 _CLEAR = 4  # standard errors
 
 _SLIGHT = 0.2  # of a curve's largest move
-_VISIBLE = 1 / 3  # of its range
+# Of its range.
+_NOTICEABLE = 0.1
+_TURNS_BACK = 0.2
+_VISIBLE = 1 / 3
 _SMOOTHED_FROM = 8  # bands
 
 # The raw trend against the curve.
@@ -81,7 +84,14 @@ def shape_of(ctx: Context, curve: IceCurves) -> str:
     if min(rise, fall) < _SLIGHT * max(rise, fall):
         # Bands pool the thin stretches, in which the chart may still show a large move the other way.
         shape, sign = ("rises", 1) if rise > fall else ("falls", -1)
-        return f"mostly {shape}" if _largest_fall(sign * points)[0] > _VISIBLE * np.ptp(points) else shape
+        heights = sign * points
+        if _largest_fall(heights)[0] <= _NOTICEABLE * np.ptp(heights):
+            return shape
+        if _falls_from_one_peak(heights):
+            return "rises, then falls" if sign > 0 else "falls, then rises"
+        if _falls_from_one_peak(-heights[::-1]):
+            return "falls, then rises" if sign > 0 else "rises, then falls"
+        return f"mostly {shape}"
     for name, sign in (("rises, then falls", 1), ("falls, then rises", -1)):
         bands_agree = _off_one_peak(sign * steps) < _SLIGHT * max(rise, fall)
         if bands_agree and _off_one_peak(sign * points) < _VISIBLE * np.ptp(points):
@@ -101,8 +111,7 @@ def direction_of(ctx: Context, curve: IceCurves, expected: Literal["up", "down"]
         limit = _REVERSED * spread
     else:
         limit = max(_TURNED * spread, _IN_PART * right_move)
-    shares = curve.weights / curve.weights.sum()
-    error = np.linalg.norm(shares * (lines[:, first_band] - lines[:, last_band] - wrong_move))
+    error = metrics.mean(lines[:, first_band] - lines[:, last_band], ctx.design[curve.rows]).error
 
     verdict: Verdict = "no clear direction"
     if wrong_move >= limit and wrong_move > _CLEAR * error:
@@ -117,7 +126,9 @@ def direction_of(ctx: Context, curve: IceCurves, expected: Literal["up", "down"]
     near = np.flatnonzero((bands >= first_band - slack) & (bands <= last_band + slack))
     _, start, end = _largest_fall(heights[near] if wrong_move else heights[:1])
     start, end = int(near[start]), int(near[end])
-    share = float(np.average(sign * (curve.ice[:, end] - curve.ice[:, start]) < 0, weights=curve.weights))
+    share = float(
+        np.average(sign * (curve.ice[:, end] - curve.ice[:, start]) < 0, weights=ctx.design.row_weights[curve.rows])
+    )
     return DirectionCheck(
         curve, expected, verdict, start=start, end=end, share=share, wrong_move=wrong_move, limit=limit
     )
@@ -127,14 +138,15 @@ def raw_trend(ctx: Context, curve: IceCurves, n_tests: int) -> RawTrend:
     """An F test of the bands' raw means against the curve. `n_tests` is the number of charts compared in this way."""
     on_grid = curve.grid.point_of >= 0
     band = curve.band_of[curve.grid.point_of[on_grid]]
-    weights = ctx.weights[curve.counted[on_grid]]
+    design = ctx.design[curve.counted[on_grid]]
+    weights = design.weights
     observed = ctx.observed[curve.counted[on_grid]]
     observed = observed - np.average(observed, weights=weights)
     totals = np.bincount(band, weights)
     raw = np.bincount(band, weights * observed) / totals
     modelled = curve.by_band(curve.centred(curve.mean))
-    averages = np.where(np.bincount(band) >= FEWEST_ROWS, raw, np.nan)
     n_bands = len(raw)
+    averages = np.where([design[band == code].units >= FEWEST_ROWS for code in range(n_bands)], raw, np.nan)
     degrees_of_freedom = len(band) - n_bands
     if n_bands < 2 or degrees_of_freedom < _FEWEST_DEGREES_OF_FREEDOM:
         return RawTrend(averages)
@@ -146,6 +158,9 @@ def raw_trend(ctx: Context, curve: IceCurves, n_tests: int) -> RawTrend:
     squares = np.square(observed - raw[band])
     pooled = np.average(squares, weights=weights) * len(band) / degrees_of_freedom * np.bincount(band, weights**2)
     band_variances = np.maximum(np.bincount(band, weights**2 * squares), pooled) / totals**2 + 1e-300
+    if design.entities is not None:
+        band_variances *= _design_effect(weights * (observed - raw[band]), band, design.entities)
+        degrees_of_freedom = min(degrees_of_freedom, max(design.units - n_bands, 1))
     noise = float(np.average(band_variances, weights=totals))
 
     def is_clear(values: Floats) -> bool:
@@ -167,10 +182,27 @@ def raw_trend(ctx: Context, curve: IceCurves, n_tests: int) -> RawTrend:
     return RawTrend(averages, story, gap)
 
 
+def _design_effect(residuals: Floats, band: Ints, entities: Ints) -> float:
+    """How many times the variance of the bands' means grows when each entity's residuals in a band add up first."""
+    _, cells = np.unique(entities * (band.max() + 1) + band, return_inverse=True)
+    return max(float(np.square(np.bincount(cells, residuals)).sum() / (np.square(residuals).sum() or 1)), 1.0)
+
+
 def _smoothed(curve: IceCurves, values: Floats) -> Floats:
     """Curves by their ordered bands, each averaged with its neighbours if there are many."""
     steps = curve.by_band(values)[..., : curve.ordered_bands]
     return uniform_filter1d(steps, 3, mode="nearest") if curve.ordered_bands >= _SMOOTHED_FROM else steps
+
+
+def _falls_from_one_peak(heights: Floats) -> bool:
+    """Whether it ends well below its only peak, and over more than one step."""
+    span = np.ptp(heights)
+    steps_down = len(heights) - 1 - heights.argmax()
+    return bool(
+        steps_down > 1
+        and _off_one_peak(heights) < _NOTICEABLE * span
+        and heights.max() - heights[-1] > _TURNS_BACK * span
+    )
 
 
 def _off_one_peak(heights: Floats) -> float:

@@ -24,14 +24,6 @@ def loss_in(ctx: Context, rows: Bools) -> float:
     return ctx.predicts.loss_from(float(np.average(losses, weights=ctx.weights[rows])))
 
 
-def quantile_aimed_at(ctx: Context) -> float | None:
-    """The share of outcomes that should lie below the predictions, for a model that does not aim at the mean."""
-    if not ctx.predicts.aims_at_mean:
-        return float(getattr(ctx.predicts, "level", 0.5))
-    is_typical = getattr(ctx.predicts, "fitted_in_logs", False) or getattr(ctx.predicts, "fitted_to_median", False)
-    return 0.5 if is_typical else None
-
-
 def is_clear(estimate: metrics.Estimate, allowance: float = 0.0) -> bool:
     """Whether it is `CLEAR` standard errors from zero, or more for few entities."""
     return abs(estimate.value) > (max(CLEAR, estimate.reach(_CLEAR_LEVEL)) + allowance) * estimate.error
@@ -43,7 +35,7 @@ def clear_bias(ctx: Context, rows: Bools) -> float:
         return 0.0
     observed, design = ctx.observed[rows], ctx.design[rows]
     residuals = observed - shared.predictions(ctx)[rows]
-    if (level := quantile_aimed_at(ctx)) is None:
+    if (level := ctx.predicts.quantile_aimed_at) is None:
         tested = metrics.mean(residuals, design)
         bias = -tested.value
     else:
