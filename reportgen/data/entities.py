@@ -24,12 +24,12 @@ _STRONG_CLUSTERING, _STRONG_AMONG_FEW = 0.2, 0.5  # intraclass correlations
 _FEW_ROWS_EACH = 30
 _CLEAR_ERRORS = 4
 _DENSE_CODES = 5  # their span over their number
-_SMOOTH = 0.5  # the mean squared step between neighbours, over that between any two
+_SMOOTH = 0.5  # of the way from the likeness of rows with one value to that of any two rows
 # A store with its size and a region with its population look alike, so a name can rule a column out, but never in.
 _CATEGORY_NAME = re.compile(
     r"\b(region|state|province|county|country|city|town|district|area|zone|zip|zipcode|postcode|postal|neighbou?rhood"
-    r"|class|category|type|group|segment|sector|industry|occupation|brand|make|model"
-    r"|date|time|period|year|quarter|month|week|day|hour|age)\b(?!.* id$)"
+    r"|class|category|type|group|segment|sector|industry|occupation|brand|make|model|series|desc|description"
+    r"|date|time|period|year|quarter|month|week|day|hour|age)\b"
 )
 
 
@@ -63,6 +63,12 @@ class _Values:
     @cached_property
     def sizes(self) -> Ints:
         return np.bincount(self.codes[self.codes >= 0])
+
+    @cached_property
+    def rows_by_value(self) -> Ints:
+        """Those of one value are in random order, so that the file's order tells nothing."""
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(self.codes >= 0))
+        return rows[np.argsort(self.codes[rows], kind="stable")]
 
     @cached_property
     def chance_of_differing(self) -> float:
@@ -114,13 +120,12 @@ def _judge(
     name: Hashable, table: Mapping[Hashable, _Values], target: _Values | None, is_class: bool
 ) -> LikelyEntity | None:
     own, others = table[name], {other: values for other, values in table.items() if other != name}
-    pairs = _pairs_within(own.codes)
-    differ = {other: _differ(values, pairs) for other, values in others.items()}
+    pairs = _pairs_within(own)
     # Copies of a row share everything, and say nothing of entities.
-    are_distinct = np.logical_or.reduce([*differ.values(), _differ(target or own, pairs)])
+    are_distinct = np.logical_or.reduce([_differ(values, pairs) for values in (*others.values(), target or own)])
     if (pairs := pairs[are_distinct]).shape[0] < _FEWEST_PAIRS:
         return None
-    attributes = [other for other in others if _is_attribute(own, others[other], differ[other][are_distinct])]
+    attributes = [other for other in others if _is_attribute(own, others[other], pairs)]
     clustering = 0.0 if target is None else _clustering(own, target, pairs, is_class)
     if len(own.sizes) >= _MANY_VALUES:
         is_entity = bool(attributes) or clustering >= _STRONG_CLUSTERING
@@ -136,12 +141,10 @@ def _judge(
     return LikelyEntity(name=name, n_values=len(own.sizes), attributes=tuple(attributes), clustering=clustering)
 
 
-def _pairs_within(codes: Ints) -> Ints:
-    """Pairs of rows with one value, drawn at random so that the file's order tells nothing."""
-    rng = np.random.default_rng(0)
-    rows = rng.permutation(np.flatnonzero(codes >= 0))
-    rows = rows[np.argsort(codes[rows], kind="stable")]
-    firsts = rng.permutation(np.flatnonzero(np.diff(codes[rows]) == 0))[:_MOST_PAIRS]
+def _pairs_within(own: _Values) -> Ints:
+    """A sample of pairs of rows with one value."""
+    rows = own.rows_by_value
+    firsts = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(own.codes[rows]) == 0))[:_MOST_PAIRS]
     return np.column_stack([rows[firsts], rows[firsts + 1]])
 
 
@@ -149,16 +152,17 @@ def _differ(values: _Values, pairs: Ints) -> Bools:
     return values.codes[pairs[:, 0]] != values.codes[pairs[:, 1]]
 
 
-def _is_attribute(own: _Values, other: _Values, differ: Bools) -> bool:
+def _is_attribute(own: _Values, other: _Values, pairs: Ints) -> bool:
+    differ = _differ(other, pairs)
     by_chance = other.chance_of_differing * len(differ)
     if by_chance < _FEWEST_PAIRS or differ.sum() > _ALL_BUT_CONSTANT * by_chance:
         return False
     is_another_spelling = len(other.sizes) == len(own.sizes) and other.could_be_codes
-    return not is_another_spelling and not _follows_smoothly(own, other.ranks)
+    return not is_another_spelling and not _follows_smoothly(own, other.ranks, pairs)
 
 
 def _clustering(own: _Values, target: _Values, pairs: Ints, is_class: bool) -> float:
-    if not target.chance_of_differing or _follows_smoothly(own, target.ranks):
+    if not target.chance_of_differing or _follows_smoothly(own, target.ranks, pairs):
         return 0.0
     if is_class:
         correlation = 1 - _differ(target, pairs).mean() / target.chance_of_differing
@@ -168,12 +172,14 @@ def _clustering(own: _Values, target: _Values, pairs: Ints, is_class: bool) -> f
     return float(correlation) if correlation * telling_pairs**0.5 >= _CLEAR_ERRORS else 0.0
 
 
-def _follows_smoothly(own: _Values, numbers: Floats) -> bool:
-    """Whether neighbouring values of a numeric column are alike in these, as those of a measurement would be."""
+def _follows_smoothly(own: _Values, numbers: Floats, pairs: Ints) -> bool:
+    """Whether rows with neighbouring values are nearly as alike in these as rows with one, as a measurement's are."""
     if not own.is_number:
         return False
-    named = own.codes >= 0
-    means = np.bincount(own.codes[named], numbers[named]) / own.sizes
-    within = np.square(numbers[named] - means[own.codes[named]]).sum() / (named.sum() - len(means))
-    noise = within * (1 / own.sizes).mean()
-    return bool(np.square(np.diff(means)).mean() / 2 - noise <= _SMOOTH * (means.var() - noise))
+    rows, others = pairs.T
+    codes = own.codes[rows]
+    next_codes = np.where(codes + 1 < len(own.sizes), codes + 1, codes - 1)
+    places = np.random.default_rng(0).integers(own.sizes[next_codes])
+    neighbours = own.rows_by_value[(own.sizes.cumsum() - own.sizes)[next_codes] + places]
+    within, across = (np.square(numbers[rows] - numbers[partners]).mean() for partners in (others, neighbours))
+    return bool(across - within <= _SMOOTH * (2 * numbers.var() - within))

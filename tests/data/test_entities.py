@@ -52,6 +52,11 @@ def test_a_measurement_in_whole_numbers_is_none(rng):
     assert found(X.assign(k=codes, band=codes // 50, log=np.log1p(codes)), np.sin(codes / 20) + X.a / 9) is None
 
 
+def test_a_skewed_measurement_that_drives_a_rare_class_is_none(rng):
+    X = normal_table(rng, 4000, "ab").assign(seconds=rng.gamma(1.5, 170, 4000).round())
+    assert found(X, X.seconds + 150 * X.a > 600) is None
+
+
 def test_copies_of_rows_are_none(rng):
     X = normal_table(rng, 400, "ab").assign(k=rng.permutation(400))
     X = pd.concat([X, X, X], ignore_index=True)

@@ -36,7 +36,7 @@ def closest_columns(
 ) -> list[Block]:
     """The numbers go into the JSON. They are drawn only when a column or a pair reproduces the target."""
     best_pair = next((candidate for candidate in candidates if len(candidate.features) == 2), None)
-    records = [
+    records: list[tuple[str, str, float, str]] = [
         (_candidate_name(ctx, candidate), candidate.form, 1 - candidate.unexplained, candidate.verdict)
         for candidate in candidates
         if len(candidate.features) == 1 or candidate is best_pair

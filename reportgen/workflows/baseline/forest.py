@@ -101,7 +101,7 @@ def fit_baseline(
     return Baseline(model, train, labelled[held], note)
 
 
-def _guess_entity(inputs: pd.DataFrame, y: pd.Series, classify: bool, ruled_out: Sequence[str]) -> Any:
+def _guess_entity(inputs: pd.DataFrame, y: pd.Series, classify: bool, ruled_out: Sequence[Any]) -> Any:
     """A sole input is all that there is to learn from."""
     columns = {name: Column(name, inputs[name]).plain() for name in inputs.columns[:MOST_COLUMNS]}
     found = likely_entity(columns, y, classify, ruled_out) if len(columns) > 1 else None

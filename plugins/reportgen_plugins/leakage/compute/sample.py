@@ -40,7 +40,8 @@ class PooledRows:
 
     def part(self, rows: Bools) -> "PooledRows":
         weights = self.weights[rows] / (self.weights[rows].sum() or 1)
-        exposure, entities = (None if values is None else values[rows] for values in (self.exposure, self.entities))
+        exposure = None if self.exposure is None else self.exposure[rows]
+        entities = None if self.entities is None else self.entities[rows]
         cells, truth, in_training = self.cells[rows], self.truth[rows], self.in_training[rows]
         return PooledRows(cells, self.is_text, truth, weights, self.is_class, in_training, exposure, entities)
 

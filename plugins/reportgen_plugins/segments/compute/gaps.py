@@ -58,7 +58,7 @@ def group_gaps(
         wide_from = _wide_from(name, errors, limits)
         # Totals give each side's mean at little cost, so that bounds are needed only for a wide gap.
         weights, amounts = measure.design.weights, measure.design.weights * measure.values
-        n_counted, total_weight, total = np.count_nonzero(weights), weights.sum(), amounts.sum()
+        n_counted, total_weight, total = int(np.count_nonzero(weights)), weights.sum(), amounts.sum()
         for group in groups:
             rows = measure.counted(group.rows)
             weight, amount = weights[rows].sum(), amounts[rows].sum()

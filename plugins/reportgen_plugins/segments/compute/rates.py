@@ -40,7 +40,7 @@ def ratio_bounds(ratios: Floats, design: Design, chance: float, least_dispersion
     """Garwood's bounds for a count, in units of the dispersion. Rows with few events would understate their own."""
     ratio = metrics.mean(ratios, design)
     own = _widened_variance(ratio, chance) / ratio.value if ratio.value > 0 else 0.0
-    per_event = max(least_dispersion / design.weights.sum(), own, 1e-12)
+    per_event = max(least_dispersion / float(design.weights.sum()), own, 1e-12)
     events = ratio.value / per_event
     low = gammaincinv(events, chance) if events > 0 else 0.0
     return Score(ratio.value, low * per_event, gammaincinv(events + 1, 1 - chance) * per_event)
