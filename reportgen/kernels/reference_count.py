@@ -21,7 +21,7 @@ MOST_BREADTH = WIDE - 1  # so that a key fits in 32 bits, and a leaf's shares in
 _HASH_BITS = 12
 
 
-class _TallySpace(NamedTuple):
+class _Space(NamedTuple):
     stack: Ints  # splits still to visit, each with the number of columns above it
     columns: Ints  # on the current path; a column's slot here is its bit in a pattern
     patterns: Indices  # for each place on the stack: the rows', then the references'
@@ -41,7 +41,7 @@ def add_by_counting(forest: Forest, encoded: Floats, references: Floats, credit:
     def work(rows: slice) -> None:
         by_feature = plain(np.concatenate([encoded[rows], references]).T)
         n_rows, n_members = rows.stop - rows.start, by_feature.shape[1]
-        space = _TallySpace(
+        space = _Space(
             stack=np.empty((levels, 2), np.int64),
             columns=np.empty(forest.breadth, np.int64),
             patterns=np.empty((levels, n_members), np.uint32),
@@ -105,7 +105,7 @@ def _list_distinct(keys: Indices, places: Indices, distinct: Indices, last_place
 
 
 @inlined
-def _leaf_shares(pattern: Any, n_reference_keys: int, credit: Floats, space: _TallySpace) -> Any:
+def _leaf_shares(pattern: Any, n_reference_keys: int, credit: Floats, space: _Space) -> Any:
     """Each slot's share of a leaf worth 1, for a row with this pattern."""
     b, credits, debit = unsigned(count_bits(pattern)), wide(0.0), 0.0
     for start in range(0, n_reference_keys, WIDE):
@@ -123,7 +123,7 @@ def _leaf_shares(pattern: Any, n_reference_keys: int, credit: Floats, space: _Ta
 
 @inlined
 def _add_leaves(
-    nodes: Nodes, child: int, output: int, slot: int, n_slots: int, credit: Floats, space: _TallySpace, shares: Floats
+    nodes: Nodes, child: int, output: int, slot: int, n_slots: int, credit: Floats, space: _Space, shares: Floats
 ) -> None:
     """Credits the rows with those of a split's children that are leaves."""
     n_rows, keys, places = shares.shape[1], space.keys, space.places
@@ -151,7 +151,7 @@ def _add_leaves(
 
 @kernel
 def _add_shares(
-    nodes: Nodes, trees: Trees, output: int, by_feature: Floats, credit: Floats, space: _TallySpace, shares: Floats
+    nodes: Nodes, trees: Trees, output: int, by_feature: Floats, credit: Floats, space: _Space, shares: Floats
 ) -> None:
     stack, patterns, keys, columns = space.stack, space.patterns, space.keys, space.columns
     for tree in trees:
