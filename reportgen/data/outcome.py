@@ -118,6 +118,11 @@ class Outcome(ABC):
         """Whether there is a rule by which rows are selected."""
         return self.threshold is not None
 
+    @property
+    def selected_class(self) -> int:
+        """The position of the class for which rows are selected: the adverse one, or else the explained one."""
+        return self.index if self.adverse is None or not self.is_class else self.classes.index(self.adverse)
+
     @abstractmethod
     def selected(self, predicted: Floats, decided: Ints | None = None) -> Bools:
         """The rows that the cut-off selects. Pass a classifier's own decisions where you have them."""
@@ -304,11 +309,6 @@ class _Class(Outcome):
     change_factor = 100
     recorded_metrics = ("brier", "log_loss", "auc", "accuracy")
     default_metric = "brier"
-
-    @property
-    def selected_class(self) -> int:
-        """The position of the class for which rows are selected: the adverse one, or else the explained one."""
-        return self.index if self.adverse is None else self.classes.index(self.adverse)
 
     def selected(self, predicted: Floats, decided: Ints | None = None) -> Bools:
         return (self.decide(predicted) if decided is None else decided) == self.selected_class

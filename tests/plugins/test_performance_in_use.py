@@ -331,3 +331,11 @@ def test_a_capped_target_is_pointed_out_and_a_rating_is_not(rng):
     assert (finding.level, finding.value) == ("note", pytest.approx((y[1000:] > 500_001).mean()))
     for uncapped in (y, (4.5 + X.a).round().clip(1, 5)):
         assert "capped-target" not in codes(fit_and_judge(forest_regressor(), X, uncapped))
+
+
+def test_the_means_in_a_finding_of_bias_agree_with_its_size(rng):
+    X, claims = counts(rng)
+    y = claims * 1000.0 * (rng.random(len(X)) < 0.05)
+    found = judged(lambda X: 25 * mean_count(X), X, y)
+    message = next(finding.message for finding in found.findings if finding.code == "biased")
+    assert f"and the outcomes {y.mean():.0f}." in message

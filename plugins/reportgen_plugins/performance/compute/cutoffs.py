@@ -45,11 +45,12 @@ def table(results: Evaluation) -> pd.DataFrame:
     selects_low = not predicts.is_class and predicts.adverse == "low"
     in_use = _in_use(predicts)
     selections = {in_use: predicts.selected(model.predicted, model.decided)}
+    none = np.zeros(len(model), bool)
     levels = _SHARES_SELECTED if selects_low else 1 - _SHARES_SELECTED
     for score in stats.quantile(scores, levels, model.design.row_weights):
         threshold = _rounded(predicts, score)
         selected = scores < threshold if selects_low else scores >= threshold
-        if all(_differ(model, selected, other) for other in (False, True, *selections.values())):
+        if all(_differ(model, selected, other) for other in (none, ~none, *selections.values())):
             selections.setdefault(threshold, selected)
     records = [
         {"threshold": threshold, **_results_of(results, selected), "in_use": threshold == in_use}
@@ -58,7 +59,7 @@ def table(results: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(records).sort_values("threshold", ascending=selects_low)
 
 
-def _differ(model: Answers, selected: Bools, other: Bools | bool) -> bool:
+def _differ(model: Answers, selected: Bools, other: Bools) -> bool:
     """By enough to deserve a row of the table, and not to give away a few rows' outcomes."""
     between = selected != other
     return model.design[between].units >= FEWEST_ROWS and between.sum() >= _LEAST_STEP * selected.sum()

@@ -32,7 +32,7 @@ def sign_of_training_rows(ctx: Context) -> str | None:
         ensemble.ExtraTreesClassifier,
         ensemble.ExtraTreesRegressor,
     )
-    model = ctx.model
+    model: Any = ctx.model
     forest = model[-1] if isinstance(model, Pipeline) else model
     if not isinstance(forest, kinds) or forest.n_outputs_ > 1 or ctx.n_rows < _FEWEST_ROWS:
         return None
@@ -83,7 +83,7 @@ def _could_give_values(tree: Any, leaves: Ints, places: Ints, outcomes: Floats |
     values = tree.value[:, 0]
     if values.shape[1] > 1:
         is_present = np.zeros(values.shape, bool)
-        is_present[places, outcomes] = True
+        is_present[places, np.asarray(outcomes, np.intp)] = True
         return bool((is_present | (values == 0))[leaves].all())
     gaps = outcomes - values[places, 0]
     gaps[np.isclose(outcomes, values[places, 0], rtol=1e-6)] = 0

@@ -36,7 +36,7 @@ def rows(ctx: Context, results: Evaluation) -> str:
 
 def mean_amount(ctx: Context, mean: float) -> str:
     """A mean may be far smaller than the outcomes' spread, as a rate of claims is, so it gets three digits at least."""
-    return max(ctx.show(mean), ctx.predicts.show_error(mean), key=len)
+    return max(ctx.predicts.show_error(mean), ctx.show(mean), key=len)
 
 
 def against_benchmark(ctx: Context, results: Evaluation) -> str:
