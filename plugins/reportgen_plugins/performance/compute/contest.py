@@ -32,7 +32,8 @@ def only_level_is_off(results: Evaluation) -> bool:
     if not actual * expected > 0 or not np.ptp(model.predicted):
         return False
     flat = replace(model, predicted=np.full(len(model), actual))
-    return _has_less_loss(results, replace(model, predicted=model.predicted * actual / expected), flat)
+    scaled = replace(model, predicted=model.predicted * actual / expected)
+    return scaled.mean_loss(results.predicts).value < flat.mean_loss(results.predicts).value
 
 
 def _beats_constant(ctx: Context, results: Evaluation) -> bool:
@@ -40,7 +41,7 @@ def _beats_constant(ctx: Context, results: Evaluation) -> bool:
     model, predicts = results.model, ctx.predicts
     if results.constant is None or not results.outcome_varies or not np.ptp(model.predicted, axis=0).any():
         return False
-    if _has_less_loss(results, model, results.constant):
+    if model.clearly_positive(results.constant.mean_loss(predicts) - model.mean_loss(predicts), _FIRST_TEST_ALPHA):
         return True
     if predicts.is_class:
         return _ranks_usefully(results)
@@ -48,11 +49,6 @@ def _beats_constant(ctx: Context, results: Evaluation) -> bool:
         gini = model.estimate(predicts.metrics["gini"])
         return results.skill > _LEAST_SKILL_FOR_RANKS and model.clearly_positive(gini)
     return predicts.aims_at_mean and _beats_median(ctx, model)
-
-
-def _has_less_loss(results: Evaluation, model: Answers, rival: Answers) -> bool:
-    saved = rival.mean_loss(results.predicts) - model.mean_loss(results.predicts)
-    return model.clearly_positive(saved, _FIRST_TEST_ALPHA)
 
 
 def _ranks_usefully(results: Evaluation) -> bool:
