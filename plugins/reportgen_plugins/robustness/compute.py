@@ -47,7 +47,7 @@ def stress_test(ctx: Context) -> StressTest:
         flipped = selected = None
         if decisions is not None:
             by_row = design * (design.row_weights / design.weights)
-            changed = (_decisions(ctx, predicted, decided) != decisions).astype(float)
+            changed = np.asarray(_decisions(ctx, predicted, decided) != decisions, float)
             flipped = stats.share_interval(metrics.mean(changed, by_row), metrics.effective_rows(by_row))
         if ctx.predicts.selects:
             selected = float(np.average(ctx.predicts.selected(predicted, decided), weights=design.row_weights))

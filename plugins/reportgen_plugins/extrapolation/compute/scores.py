@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -175,7 +175,7 @@ def _compare(ctx: Context, old: Ints, new: Ints) -> Comparison:
         sides = [_scored(ctx, ctx.X_train.iloc[old]), _scored(ctx, ctx.X.iloc[new])]
     else:
         sides = [_measures(ctx, shared.predictions_train(ctx, old)), _measures(ctx, shared.predictions_all(ctx)[new])]
-    scores = {measure: np.concatenate([side[measure] for side in sides]) for measure in sides[0]}
+    scores: dict[Measure, Any] = {measure: np.concatenate([side[measure] for side in sides]) for measure in sides[0]}
     return Comparison(old, new, by_row, replace(by_row, weights=by_row.weights * exposure), scores)
 
 
