@@ -33,7 +33,7 @@ def as_ratios(observed: Floats, predicted: Floats, design: Design) -> tuple[Floa
 def dispersion(ratios: Floats, design: Design) -> float:
     """The variance of the actual total over its mean, which is 1 for Poisson counts."""
     overall = metrics.mean(ratios, design)
-    return overall.error**2 * design.weights.sum() / overall.value if overall.value > 0 else 1.0
+    return overall.error**2 * float(design.weights.sum()) / overall.value if overall.value > 0 else 1.0
 
 
 def ratio_bounds(ratios: Floats, design: Design, chance: float, least_dispersion: float) -> Score:
