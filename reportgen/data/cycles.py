@@ -23,6 +23,7 @@ _BEYOND_CYCLES = 1.3  # times their range, for the calendar to count as well
 _CLEAR = 4  # standard errors
 _CALENDAR_STEPS = 32
 _WEEK = 7
+_SAME_CALENDAR = 10_227  # days in 28 years, after which weekdays and dates line up again
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -131,6 +132,8 @@ def read_date(column: Column, rows: Ints, weights: Floats, predict: Predictor, p
         return DateReading()
     span = float(np.ptp(calendar))
     calendar_range = _range_over(np.tile(calendar[:, None], len(rows)), weights, predict).value
+    # Text may be read as levels. Dates that the model has not met show only the cycles that it really reads.
+    earlier = 0 if column.takes_new_values else _SAME_CALENDAR
     ranges = {}
     for cycle in CYCLES:
         places, counts = np.unique(cycle.places(column), return_counts=True)
@@ -138,7 +141,7 @@ def read_date(column: Column, rows: Ints, weights: Floats, predict: Predictor, p
         if span < _FEWEST_TURNS * cycle.days or len(places) < 2:
             continue
         from_trend = min(_MOST_OF_THE_TREND, _TIMES_THE_TREND * cycle.days / span) * calendar_range
-        cycle_range = _range_over(cycle.moved(column, rows, places), weights, predict)
+        cycle_range = _range_over(cycle.moved(column, rows, places) - earlier, weights, predict)
         if cycle_range.value > max(from_trend, _NEGLIGIBLE * prediction_spread):
             ranges[cycle] = cycle_range
     if not ranges:

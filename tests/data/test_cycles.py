@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import reportgen
 from reportgen import Column, Plugin, Section, hookimpl, shared
@@ -15,7 +15,7 @@ def years(dates):
     return (dates - pd.Timestamp("2021-01-01", tz=dates.dt.tz)).dt.days / 365
 
 
-def reading_of(effect, rng, zone):
+def readings_of(model, X):
     readings = []
 
     class Probe(Plugin):
@@ -24,16 +24,35 @@ def reading_of(effect, rng, zone):
 
         @hookimpl
         def section(self, ctx):
-            readings.extend(shared.date_reading(ctx, name) for name in ("at", "size"))
+            readings.extend(shared.date_reading(ctx, name) for name in X)
             return Section("Read.")
 
+    reportgen.explain(model, X, plugins=[Probe()], strict=True)
+    return readings
+
+
+def reading_of(effect, rng, zone):
     hours = pd.to_timedelta(rng.integers(3 * 365 * 24, size=600), "h")
     X = pd.DataFrame({"at": pd.Timestamp("2021-01-01", tz=zone) + hours, "size": rng.normal(size=600)})
     parts = FunctionTransformer(lambda X: np.column_stack([effect(X["at"]), X["size"]]))
     model = make_pipeline(parts, LinearRegression()).fit(X, effect(X["at"]) + X["size"])
-    reportgen.explain(model, X, plugins=[Probe()], strict=True)
-    assert readings[1].cycles == ()
-    return readings[0]
+    date, size = readings_of(model, X)
+    assert size.cycles == ()
+    return date
+
+
+@pytest.mark.parametrize(
+    ("encoder", "cycles"),
+    [
+        (OneHotEncoder(handle_unknown="ignore"), []),
+        (FunctionTransformer(lambda X: (pd.to_datetime(X["at"]).dt.day_of_week > 4).to_frame()), ["weekday"]),
+    ],
+)
+def test_dates_as_text_have_a_cycle_only_if_the_model_reads_them_as_dates(rng, encoder, cycles):
+    days = pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(20, size=600) * 11, "D")
+    X = pd.DataFrame({"at": days.strftime("%Y-%m-%d")})
+    model = make_pipeline(encoder, LinearRegression()).fit(X, days.day_of_week > 4)
+    assert [cycle.name for cycle in readings_of(model, X)[0].cycles][:1] == cycles
 
 
 @pytest.mark.parametrize("zone", [None, "Europe/Berlin"])

@@ -75,7 +75,7 @@ def fit_baseline(
 
     guessed = None
     if use.time is None and use.entity is None:
-        guessed = _guess_entity(table[inputs].iloc[labelled], y, classify, [*use.names(), *not_entities])
+        guessed = _guess_entity(table[inputs].iloc[labelled], y, classify, (*use.names(), *not_entities))
     if guessed is not None:
         use = use.model_copy(update={"entity": guessed})
         inputs.remove(guessed)
