@@ -60,6 +60,14 @@ def test_one_column_that_dwarfs_the_rest_is_a_finding():
     assert found["dominant-feature"] == ["b"]
 
 
+@pytest.mark.parametrize("columns", [{}, {"b": {"known_too_late": False}}])
+def test_a_dominant_column_is_not_queried_once_its_owner_vouches_for_it(rng, columns):
+    X = pd.DataFrame(rng.normal(size=(500, 2)), columns=["b", "c"])
+    y = 8 * X.b + X.c + rng.normal(size=500)
+    report = reportgen.explain(lambda X: 8 * X.b + X.c, X, y, plugins=["importance"], config={"columns": columns})
+    assert ("dominant-feature" in [finding["code"] for finding in report.to_dict()["findings"]]) == (not columns)
+
+
 @pytest.mark.parametrize("leak", [False, True])
 def test_a_favourite_among_twins_is_dominant_only_if_the_model_rests_on_it(leak):
     X, y = load_breast_cancer(return_X_y=True, as_frame=True)

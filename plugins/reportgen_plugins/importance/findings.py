@@ -17,6 +17,8 @@ _GROUPS_NAMED = 3
 def dominant(ctx: Context, ranking: Ranking, groups: list[Group]) -> Finding | None:
     if not _is_dominated(ctx, ranking) or _has_stand_ins(ctx, ranking, groups):
         return None
+    if ctx.settings(ranking.most_important).known_too_late is False:  # the owner has answered what this would ask
+        return None
     table = ranking.by_importance
     largest, runner_up = table["importance"].head(2)
     evidence = "matters far more than any other column"

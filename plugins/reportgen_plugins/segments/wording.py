@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from reportgen import Context, words
 from reportgen.columns import OTHER
 from reportgen_plugins.segments.compute.groups import NamedGroup
-from reportgen_plugins.segments.compute.measures import selected_class
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,7 +123,7 @@ def show_measure(ctx: Context, measure: str, value: float) -> str:
 
 
 def selected_class_name(ctx: Context) -> str:
-    return ctx.class_names[selected_class(ctx)]
+    return ctx.class_names[ctx.predicts.selected_class]
 
 
 def selection_note(ctx: Context) -> str:

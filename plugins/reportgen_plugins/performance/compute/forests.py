@@ -1,6 +1,7 @@
 """Whether a scikit-learn forest was grown on the rows under review, as told by its own leaves."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -36,21 +37,23 @@ def sign_of_training_rows(ctx: Context) -> str | None:
     forest = model[-1] if isinstance(model, Pipeline) else model
     if not isinstance(forest, kinds) or forest.n_outputs_ > 1 or ctx.n_rows < _FEWEST_ROWS:
         return None
-    trees = [estimator.tree_ for estimator in forest.estimators_[:_MOST_TREES]]
+    first_trees = copy(forest)
+    first_trees.estimators_ = forest.estimators_[:_MOST_TREES]
+    trees = [estimator.tree_ for estimator in first_trees.estimators_]
     could_be_all = trees[0].n_node_samples[0] <= ctx.n_rows <= _MOST_ROWS_PLACED
     rows = np.arange(ctx.n_rows) if could_be_all else ctx.sample("forest leaves", _SAMPLED_ROWS)
     inputs = ctx.for_model(ctx.X.iloc[rows])
     if forest is not model and len(model) > 1:
         inputs = model[:-1].transform(inputs)
-    inputs = inputs.tocsr().astype(np.float32) if hasattr(inputs, "tocsr") else np.asarray(inputs, np.float32)
+    reached = first_trees.apply(inputs).T  # each row's leaf, trees by rows
     outcomes = _as_fitted(ctx)[rows]
 
-    if could_be_all and _fill_every_leaf(trees, inputs, outcomes):
+    if could_be_all and _fill_every_leaf(trees, reached, outcomes):
         return "every leaf of the trees checked finds among them the rows and outcomes that it was grown on"
     if ctx.predicts.is_class:
         if _wins_every_doubtful_vote(ctx, trees):
             return "the forest gets every one right, even where its trees disagree widely"
-    elif _recall_outcomes(trees, inputs[:_SAMPLED_ROWS], outcomes[:_SAMPLED_ROWS]):
+    elif _recall_outcomes(trees, reached[:, :_SAMPLED_ROWS], outcomes[:_SAMPLED_ROWS]):
         return "most of the forest's trees give their outcomes exactly"
     return None
 
@@ -62,11 +65,10 @@ def _as_fitted(ctx: Context) -> Floats | Ints:
         return np.log(ctx.truth) if ctx.use.target_transform == "log" else np.log1p(ctx.truth)
 
 
-def _fill_every_leaf(trees: Sequence[Any], inputs: Any, outcomes: Floats | Ints) -> bool:
+def _fill_every_leaf(trees: Sequence[Any], reached: Ints, outcomes: Floats | Ints) -> bool:
     """The training rows, in any order, give each leaf at least the rows that it was grown on. New rows do not."""
     expected_short = 0.0
-    for tree in trees:
-        places = tree.apply(inputs)
+    for tree, places in zip(trees, reached, strict=True):
         leaves = np.flatnonzero(tree.children_left < 0)
         grown_on = tree.n_node_samples[leaves]
         if (np.bincount(places, minlength=tree.node_count)[leaves] < grown_on).any():
@@ -90,13 +92,12 @@ def _could_give_values(tree: Any, leaves: Ints, places: Ints, outcomes: Floats |
     return all(np.isin(leaves, places[side]).all() for side in (gaps <= 0, gaps >= 0))
 
 
-def _recall_outcomes(trees: Sequence[Any], inputs: Any, outcomes: Floats | Ints) -> bool:
+def _recall_outcomes(trees: Sequence[Any], reached: Ints, outcomes: Floats | Ints) -> bool:
     """A fully grown tree has a leaf of its own for each row that it drew, which is 63% of them."""
     if len(np.unique(outcomes)) < _MOSTLY * len(outcomes):
         return False
     recalled = []
-    for tree in trees:
-        places = tree.apply(inputs)
+    for tree, places in zip(trees, reached, strict=True):
         is_exact = np.isclose(tree.value[places, 0, 0], outcomes, rtol=1e-9, atol=0)
         recalled.append(is_exact & (tree.n_node_samples[places] == 1))
     return bool(np.mean(recalled) > _MOSTLY)

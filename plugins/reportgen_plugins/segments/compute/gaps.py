@@ -12,7 +12,7 @@ from reportgen.arrays import Bools, Floats
 from reportgen_plugins.segments.compute.bias import WIDE_COUNT_RATIO
 from reportgen_plugins.segments.compute.errors import SMALL_ERROR, AbsoluteErrors, PinballLosses, RowErrors
 from reportgen_plugins.segments.compute.groups import FEWEST_COMPARED, NamedGroup
-from reportgen_plugins.segments.compute.measures import DESCRIPTIVE, group_measures, selected_class, selected_rows
+from reportgen_plugins.segments.compute.measures import DESCRIPTIVE, group_measures, selected_rows
 from reportgen_plugins.segments.compute.rates import newcombe_margin
 
 _FALSE_ALARM_CHANCE = 0.005  # shared among all comparisons
@@ -150,7 +150,7 @@ def _is_expected(
 def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
     """Whether the outcomes bear out the gap in predictions that lies behind a gap in selection."""
     if ctx.predicts.is_class:
-        position = selected_class(ctx)
+        position = ctx.predicts.selected_class
         actual, predicted = (ctx.truth == position) * 1.0, shared.predictions_all(ctx)[:, position]
     else:
         actual, predicted = ctx.observed, shared.predictions(ctx)
@@ -171,7 +171,9 @@ def _stated_gap(ctx: Context, measure: str, inside: Bools) -> float:
     if measure == "error":
         means = _means(1 - probabilities[np.arange(ctx.n_rows), shared.decisions(ctx)], ctx.weights, inside)
     else:
-        means = _means(selected * 1.0, ctx.weights * (1 - probabilities[:, selected_class(ctx)]).clip(1e-9), inside)
+        means = _means(
+            selected * 1.0, ctx.weights * (1 - probabilities[:, ctx.predicts.selected_class]).clip(1e-9), inside
+        )
     return float(means[0] - means[1])
 
 

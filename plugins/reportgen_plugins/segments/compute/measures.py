@@ -51,15 +51,9 @@ def group_measures(ctx: Context, clustered: bool) -> dict[str, GroupMeasure]:
     return measures
 
 
-def selected_class(ctx: Context) -> int:
-    """The position of the adverse class, or else of the explained one."""
-    adverse = ctx.predicts.adverse
-    return ctx.predicts.index if adverse is None else ctx.predicts.classes.index(adverse)
-
-
 def selected_rows(ctx: Context) -> Bools | None:
     """Among many classes with no cut-off, those that the model puts in that class."""
-    return shared.decisions(ctx) == selected_class(ctx) if ctx.predicts.is_class else shared.selected(ctx)
+    return shared.decisions(ctx) == ctx.predicts.selected_class if ctx.predicts.is_class else shared.selected(ctx)
 
 
 def too_few_selected(ctx: Context) -> bool:
@@ -85,7 +79,7 @@ def _mean_amounts(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
 
 
 def _decision_rates(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
-    decided, position = shared.decisions(ctx), selected_class(ctx)
+    decided, position = shared.decisions(ctx), ctx.predicts.selected_class
     selected, actual = decided == position, ctx.truth == position
     shares = {
         "actual": (actual, design),
