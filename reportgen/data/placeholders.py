@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
 
 _LEAST_SHARE = 0.005  # of the filled rows
@@ -19,7 +19,7 @@ def placeholders(numbers: Floats) -> list[float]:
     finite = numbers[np.isfinite(numbers)]
     values, counts = np.unique(finite, return_counts=True)
     repeated = values[counts >= max(FEWEST_ROWS, _LEAST_SHARE * len(finite))]
-    if not len(repeated):
+    if not len(repeated) or _is_indicator(values, counts):
         return []
     ends = np.unique(repeated[[0, -1]]).tolist()
     n_rows = {end: int(counts[values == end][0]) for end in ends}
@@ -38,6 +38,11 @@ def ordinary_range(numbers: Floats) -> tuple[float, float]:
         gap = _SPANS_APART * np.ptp(inner)
         values = values[(values >= inner[0] - gap) & (values <= inner[-1] + gap)]
     return float(values[0]), float(values[-1])
+
+
+def _is_indicator(values: Floats, counts: Ints) -> bool:
+    """Mostly 0 or 1, with shares between them, as where gaps were filled with a mean."""
+    return bool(values[0] == 0 and values[-1] == 1 and counts[[0, -1]].sum() > counts[1:-1].sum())
 
 
 def _stands_apart(value: float, n_rows: int, others: Floats) -> bool:

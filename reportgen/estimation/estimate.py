@@ -59,6 +59,12 @@ class Estimate:
         entities = other.entities if self.entities is None else self.entities
         return Estimate(self.value - other.value, self.influence - other.influence, entities)
 
+    def __truediv__(self, other: "Estimate") -> "Estimate":
+        if not other.value:
+            return undefined(len(self.influence))
+        value = self.value / other.value
+        return Estimate(value, (self.influence - value * other.influence) / other.value, self.entities)
+
 
 def mean(values: Floats, weights: Weights = None) -> Estimate:
     """The weighted mean of the values."""
@@ -69,11 +75,7 @@ def mean(values: Floats, weights: Weights = None) -> Estimate:
 
 def ratio(numerators: Floats, denominators: Floats, weights: Weights = None) -> Estimate:
     """One weighted sum over another."""
-    above, below = mean(numerators, weights), mean(denominators, weights)
-    if not below.value:
-        return undefined(len(numerators))
-    value = above.value / below.value
-    return Estimate(value, (above.influence - value * below.influence) / below.value, above.entities)
+    return mean(numerators, weights) / mean(denominators, weights)
 
 
 def effective_rows(weights: Floats | Design) -> float:

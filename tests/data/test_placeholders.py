@@ -40,3 +40,9 @@ def test_the_cap_of_a_long_tail_is_no_placeholder():
 @pytest.mark.parametrize("extra", [{}, {1000: 200}, {1000: 1}, {1000: 200, 9999: 1, np.inf: 2, np.nan: 3}])
 def test_the_ordinary_range_leaves_out_what_stands_apart(extra):
     assert ordinary_range(np.append(YEARS, repeated(extra or {1980: 1}))) == (1950, 2011)
+
+
+def test_an_indicator_whose_gaps_were_filled_with_shares_has_none(rng):
+    numbers = np.concatenate([np.zeros(800), np.ones(120), rng.uniform(0.02, 0.15, 80)])
+    assert placeholders(numbers) == []
+    assert placeholders(np.where(numbers == 1, 9, numbers)) == [9]

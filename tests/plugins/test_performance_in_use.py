@@ -339,3 +339,13 @@ def test_the_means_in_a_finding_of_bias_agree_with_its_size(rng):
     found = judged(lambda X: 25 * mean_count(X), X, y)
     message = next(finding.message for finding in found.findings if finding.code == "biased")
     assert f"and the outcomes {y.mean():.0f}." in message
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_good_forecast_beats_the_constant_though_a_few_outlets_dwarf_the_rest(seed):
+    rng = np.random.default_rng(seed)
+    outlet = np.repeat(np.arange(40), 30)
+    size = np.append(rng.uniform(50, 300, 38), [6000, 8000])[outlet]
+    X = pd.DataFrame({"size": size, "outlet": outlet})
+    found = judged(lambda X: X["size"], X, size * rng.lognormal(0, 0.1, len(X)), entity="outlet")
+    assert "no-better-than-baseline" not in levels(found)

@@ -123,8 +123,8 @@ def summary(ctx: Context, ranking: Ranking) -> str:
         f"Shuffling {first} {verb} the {metric.label} by {words.number(drivers['importance'].iloc[0])}."
     )
     if n_others := len(table) - len(drivers):
-        others = f"other {n_others:,} columns are" if n_others > 1 else "one other column is"
-        text += f" The {others} slight, or cannot be told from noise on these rows."
+        others = f"{n_others:,} are" if n_others > 1 else "one is"
+        text += f" Of the {len(table):,} columns, {others} slight, or cannot be told from noise on these rows."
     return text
 
 

@@ -27,10 +27,13 @@ class Benchmark:
     def lead(self) -> float:
         """The benchmark's, as a share of the model's error or in AUC. It is 0 if that is slight or unclear."""
         own, rival = self.own.estimate(self.metric), self.rival.estimate(self.metric)
-        ahead, behind = (rival - own, own - rival) if self.metric.higher_is_better else (own - rival, rival - own)
+        if self.metric.higher_is_better:
+            ahead, behind, lead = rival - own, own - rival, rival.value - own.value
+        else:
+            ahead, behind = (own - rival) / own, (rival - own) / rival
+            lead = ahead.value if own.value else -1.0
         if not (self.own.clearly_positive(ahead) or self.own.clearly_positive(behind)):
             return 0.0
-        lead = ahead.value if self.metric.higher_is_better else ahead.value / (own.value or rival.value)
         return lead if abs(lead) >= SMALLEST_LEAD else 0.0
 
 

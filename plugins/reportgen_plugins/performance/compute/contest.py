@@ -41,7 +41,9 @@ def _beats_constant(ctx: Context, results: Evaluation) -> bool:
     model, predicts = results.model, ctx.predicts
     if results.constant is None or not results.outcome_varies or not np.ptp(model.predicted, axis=0).any():
         return False
-    if model.clearly_positive(results.constant.mean_loss(predicts) - model.mean_loss(predicts), _FIRST_TEST_ALPHA):
+    # As a share: among outlets of very different sizes the loss saved is unsure, though its share is not.
+    constant_loss = results.constant.mean_loss(predicts)
+    if model.clearly_positive((constant_loss - model.mean_loss(predicts)) / constant_loss, _FIRST_TEST_ALPHA):
         return True
     if predicts.is_class:
         return _ranks_usefully(results)
@@ -72,5 +74,5 @@ def _challenger_lead(results: Evaluation) -> float:
     if own.value == 0:
         return -np.inf if rival.value > 0 else 0.0
     lead = 1 - rival.value / own.value
-    is_clear = results.challenger.answers.clearly_positive(own - rival if lead > 0 else rival - own)
+    is_clear = results.challenger.answers.clearly_positive((own - rival) / own if lead > 0 else (rival - own) / rival)
     return lead if is_clear and abs(lead) >= SMALLEST_LEAD else 0.0
