@@ -11,6 +11,7 @@ from scipy.special import expit, ndtr
 from scipy.stats import rankdata
 
 from tests.testbed import models
+from tests.testbed.datasets import PLAIN
 
 
 @dataclass(frozen=True)
@@ -19,18 +20,44 @@ class Fault:
     plant: Callable
     faint: tuple
     clear: tuple
-    classes_only: bool
+    suits: Callable  # whether it can be planted in a host
+    kinds: tuple  # the models that can have it
+    graver: str | None  # a code that says the same and worse, and so is raised in its place
 
 
 FAULTS = []
 
 
-def fault(code, *, faint=(), clear, classes_only=False):
+def fault(code, *, faint=(), clear, suits=lambda host: True, kinds=models.KINDS, graver=None):
     def register(plant):
-        FAULTS.append(Fault(code, plant, tuple(faint), tuple(clear), classes_only))
+        FAULTS.append(Fault(code, plant, tuple(faint), tuple(clear), suits, kinds, graver))
         return plant
 
     return register
+
+
+def is_rare(host):
+    return host.rare
+
+
+def has_common_classes(host):
+    return host.task == "classes" and not host.rare
+
+
+def has_few_events(host):
+    return host.rare or host.task == "counts"
+
+
+def has_no_few_events(host):
+    return not has_few_events(host)
+
+
+def predicts_a_mean(host):
+    return host.task != "classes" and "target_transform" not in host.use
+
+
+def predicts_a_plain_mean(host):
+    return predicts_a_mean(host) and host.task != "counts"
 
 
 def add_dose(trial, dose=None, effect=1.0):
@@ -68,20 +95,55 @@ def strict_threshold(trial, ratio):
     trial.threshold_ratio = ratio
 
 
-@fault("miscalibrated", faint=[0.05], clear=[0.15, 0.3], classes_only=True)
+@fault("miscalibrated", faint=[0.05], clear=[0.15, 0.3], suits=has_common_classes)
 def events_added_in_training(trial, share):
     trial.y[trial.some(share) & ~trial.held] = trial.event
 
 
-@fault("overfit", faint=[0.2], clear=[0.7, 1.0])
+@fault("miscalibrated", faint=[1.3], clear=[2.5], suits=is_rare)
+def rare_events_lost_in_training(trial, ratio):
+    """The actual rate of 2% is `ratio` times the stated one."""
+    trial.y[trial.some(1 - 1 / ratio) & ~trial.held] = "repaid"
+
+
+@fault("biased", faint=[0.04], clear=[0.2, 0.35], suits=predicts_a_mean)
+def training_targets_too_low(trial, share):
+    lowered = trial.rng.binomial(trial.y.astype(int), 1 - share) if trial.counts else trial.y * (1 - share)
+    trial.y = np.where(trial.held, trial.y, lowered)
+
+
+@fault(
+    "negative-r2",
+    faint=[8],
+    clear=[20, 30],
+    suits=predicts_a_plain_mean,
+    kinds=("linear",),
+    graver="no-better-than-baseline",
+)
+def mistyped_inputs(trial, typed):
+    """Two held-out rows have this dose. A line follows it so far that they alone err by over twice the variance."""
+    add_dose(trial, effect=2)
+    trial.X.loc[np.flatnonzero(trial.held)[:2], "dose"] = typed
+
+
+@fault("worse-than-benchmark", faint=[0.2], clear=[1.2, 1.8])
+def rival_knows_a_driver(trial, effect):
+    """The benchmark is the same kind of model, with one more column."""
+    driver = trial.some(0.3)
+    trial.push(effect * driver)
+    informed = trial.inputs().assign(driver=driver.astype(float))
+    trial.rival = lambda _: trial.predict(trial.fit(informed), informed)
+
+
+@fault("overfit", faint=[0.2], clear=[0.7, 1.0], suits=has_no_few_events, kinds=models.TREES)
 def loose_model_on_a_linear_target(trial, looseness):
-    numbers = trial.X.select_dtypes("number").dropna(axis=1).iloc[:, :4]
+    numbers = trial.inputs().select_dtypes("number").dropna(axis=1).iloc[:, :4]
     signal = ((numbers - numbers.mean()) / numbers.std()).sum(axis=1).to_numpy()
     signal = signal / signal.std()
     if trial.classes:
         trial.y, trial.event = np.where(trial.some(expit(1.5 * signal)), "yes", "no").astype(object), "yes"
     else:
-        trial.y = signal + trial.rng.normal(size=trial.rows)
+        trial.y = trial.y.mean() + trial.y.std() * (signal + trial.rng.normal(size=trial.rows)) / 2**0.5
     trial.settings = models.loosened(trial.kind, looseness)
 
 
@@ -115,10 +177,24 @@ def target_split_in_two(trial, left):
     return ["part", "rest"]
 
 
+@fault("target-leak", clear=[1.0], suits=predicts_a_mean)
+def tells_zero_from_non_zero(trial, spread):
+    """A count of claims and their cost, with this spread in logs: one is the target and the other an input."""
+    costs = trial.rng.lognormal(6, spread, trial.rows)
+    if trial.counts:
+        trial.X["settled"] = trial.y * costs
+    else:
+        trial.X["settled"] = trial.rng.poisson(0.4 * expit(trial.score()))
+        trial.y = trial.X["settled"].to_numpy() * costs
+    return ["settled"]
+
+
 @fault("missingness-leak", faint=[0.4], clear=[0.08, 0.01])
 def filled_in_after_the_outcome(trial, left):
     if trial.classes:
         filled = trial.blurred(left) == trial.event
+    elif trial.counts:
+        filled = np.where(trial.some(1 - (1 - left) ** 0.5), trial.rng.permutation(trial.y), trial.y) > 0
     else:
         filled = trial.some(0.5)
         trial.push(filled * 2 * (1 / left - 1) ** 0.5)
@@ -133,14 +209,15 @@ def listed_by_the_owner(trial, effect):
     return ["dose"]
 
 
-@fault("identifier-used", faint=[0.2], clear=[0.6, 0.8])
+# An order that goes so closely with a rare event would set the events apart, which is a leak of the target.
+@fault("identifier-used", faint=[0.2], clear=[0.6, 0.8], suits=lambda host: not host.rare)
 def numbered_in_order_of_the_target(trial, correlation):
     order = correlation * trial.score() + trial.rng.normal(0, (1 - correlation**2) ** 0.5, trial.rows)
     trial.X["record"] = rankdata(order, "ordinal")
     return ["record"]
 
 
-@fault("identifier-used", clear=[0.8])
+@fault("identifier-used", clear=[0.8], suits=lambda host: not host.rare, kinds=models.TREES)
 def text_codes_in_order_of_the_target(trial, correlation):
     numbered_in_order_of_the_target(trial, correlation)
     trial.X["record"] = trial.X["record"].map(lambda number: f"R{int(number):05}")
@@ -152,6 +229,29 @@ def training_rows_held_out(trial, share):
     rows, copied = np.arange(trial.rows), trial.some(share) & trial.held
     rows[copied] = trial.rng.choice(rows[~trial.held], copied.sum(), replace=False)
     trial.X, trial.y = trial.X.iloc[rows].reset_index(drop=True), trial.y[rows]
+
+
+@fault("not-held-out", clear=[1.0])
+def only_training_rows_held_out(trial, share):
+    training_rows_held_out(trial, share)
+
+
+@fault("not-held-out", clear=[1], suits=has_common_classes, kinds=("forest",))
+def training_rows_passed_off(trial, leaf):
+    """A forest grown to leaves of this size is reviewed on its training rows, and no others are given."""
+    training_rows_held_out(trial, 1.0)
+    trial.settings = {"min_samples_leaf": leaf}
+    trial.gives_training_rows = False
+
+
+@fault("entity-overlap", faint=[0.3], clear=[1.5, 2.0], suits=lambda host: "entity" not in host.use, kinds=models.TREES)
+def entities_learnt_by_heart(trial, effect):
+    """An input tells 40 entities apart, half of which have a raised target. Half the held-out rows are of 40 others."""
+    entity = trial.rng.integers(0, 40, trial.rows) + 40 * (trial.held & trial.some(0.5))
+    trial.use["entity"] = "branch"
+    trial.X["branch"] = entity
+    trial.X["floor_area"] = trial.rng.random(80)[entity]
+    trial.push(effect * (entity % 2))
 
 
 @fault("dominant-feature", faint=[0.5], clear=[0.08, 0.05])
@@ -192,6 +292,16 @@ def shifted_within_the_range(trial, shift):
     return ["dose"]
 
 
+@fault("score-drift", faint=[0.06], clear=[0.15, 0.2], suits=has_few_events)
+def wave_of_arrears(trial, share):
+    """Arrears add ten times the mean outcome, and go from 5% of the rows to this share: scores rise by 67% or more."""
+    arrears = trial.some(np.where(trial.held, share, 0.05))
+    outcomes = trial.y == trial.event if trial.classes else trial.y
+    trial.X["arrears"] = arrears.astype(int)
+    trial.push(arrears * 10 * outcomes.mean() / outcomes.std())
+    return ["arrears"]
+
+
 @fault("trend-beyond-reach", faint=[0.2], clear=[1.0, 1.8])
 def rising_with_time(trial, rise):
     trial.add_time()
@@ -212,6 +322,34 @@ def spoilt_group(trial, strength):
     return ["group"]
 
 
+@fault("group-gap", clear=[0.8], suits=lambda host: host not in (PLAIN["houses"], PLAIN["concrete"]))
+def spoilt_group_among_thirty(trial, strength):
+    """The harmed group is the smallest, with about 30 held-out rows or more."""
+    trial.groups = ["country"]
+    country = np.arange(trial.rows)[::-1] % 30
+    trial.X["country"] = [f"country {number}" for number in country]
+    trial.spoil(trial.held & (country == 29), strength)
+    return ["country"]
+
+
+@fault("group-gap", faint=[0.01], clear=[0.06], suits=is_rare)
+def group_selected_more_often(trial, share):
+    """About 2% of rows are selected. So is this share of one group, for a mark that told only in training."""
+    add_group(trial)
+    marked = (trial.X["group"] == "c").to_numpy() & trial.some(share)
+    trial.X["referred"] = marked.astype(int)
+    trial.y[marked & ~trial.held & trial.some(0.6)] = trial.event
+    trial.use["threshold"] = 0.15
+    return ["group"]
+
+
+@fault("lever-beyond-data", faint=[0.05], clear=[0.2, 0.5])
+def dose_raised_past_its_range(trial, rise):
+    add_dose(trial)
+    trial.changes = [{"column": "dose", "add": rise}]
+    return ["dose"]
+
+
 def as_it_is(trial):
     """The data set with nothing added."""
 
@@ -224,6 +362,8 @@ def with_decoys(trial):
     trial.X["record"] = trial.rng.permutation(trial.rows)
     trial.X["visits"] = np.where(trial.some(0.15), np.nan, trial.rng.poisson(1, trial.rows))
     trial.threshold_ratio = 1.5
+    trial.changes = [{"column": "dose", "add": 0.2, "at_most": 0.95}]
+    trial.rival = lambda predictions: 0.8 * predictions + 0.2 * trial.rng.permutation(predictions)
 
 
 def with_idle_time(trial):

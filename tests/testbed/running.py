@@ -1,14 +1,13 @@
 """Runs the trials of one seed, and adds up the results."""
 
 import zlib
-from itertools import product
+from itertools import product, zip_longest
 
 import numpy as np
 import pandas as pd
 
-from tests.testbed.datasets import CLASSIFICATIONS, REGRESSIONS, SMALL
+from tests.testbed.datasets import HOSTS, IN_USE, PLAIN
 from tests.testbed.faults import CONTROLS, FAULTS
-from tests.testbed.models import KINDS
 from tests.testbed.trial import Trial
 
 LEAST_FOUND, MOST_ALARMED = 0.95, 0.05
@@ -16,33 +15,43 @@ LEAST_FOUND_OF_EACH = 0.75  # one code has under 5% of the trials, so the overal
 SOUND = "sound"
 
 
-def run_trials(seed, codes=None):
+def run_trials(seed, codes=None, *, with_faint=True):
     """Yields a record for each trial. A trial's randomness depends on the seed and its own description alone."""
     for fault in FAULTS:
         if codes and fault.code not in codes:
             continue
-        for strength in (*fault.faint, *fault.clear):
+        for strength in (*fault.faint, *fault.clear) if with_faint else fault.clear:
             clear = strength in fault.clear
-            for dataset, kind in _settings(_rng(seed, fault.plant.__name__, strength), fault.classes_only, clear):
-                trial = Trial(dataset, kind, _rng(seed, fault.plant.__name__, strength, dataset))
+            for dataset, kind in _settings(_rng(seed, fault.plant.__name__, strength), fault, 4 if clear else 2):
+                trial = Trial(dataset, kind, _rng(seed, fault.plant.__name__, strength, dataset, kind))
                 columns = set(fault.plant(trial, strength) or ())
                 alarms = _alarms(trial)
-                found = any(alarm.code == fault.code and columns <= set(alarm.features) for alarm in alarms)
+                found = any(
+                    alarm.code in (fault.code, fault.graver) and columns <= set(alarm.features) for alarm in alarms
+                )
                 case = f"{fault.plant.__name__}({strength})"
                 yield _record(seed, fault.code, case, dataset, kind, alarms, clear=clear, found=found)
     if not codes or SOUND in codes:
-        for control, dataset, kind in product(CONTROLS, [*REGRESSIONS, *CLASSIFICATIONS, *SMALL], KINDS):
+        pairs = [(name, kind) for name, host in HOSTS.items() for kind in host.kinds]
+        for control, (dataset, kind) in product(CONTROLS, pairs):
             trial = Trial(dataset, kind, _rng(seed, control.__name__, dataset, kind))
             control(trial)
             yield _record(seed, SOUND, control.__name__, dataset, kind, _alarms(trial), clear=False, found=False)
 
 
-def _settings(rng, classes_only, clear):
-    """Four data sets for a clear strength and two for a faint one, half of each task, with the models in turn."""
-    each = 2 if clear else 1
-    pools = [(CLASSIFICATIONS, 2 * each)] if classes_only else [(REGRESSIONS, each), (CLASSIFICATIONS, each)]
-    chosen = [str(name) for pool, count in pools for name in rng.choice(list(pool), count, replace=False)]
-    return zip(chosen, np.resize(rng.permutation(list(KINDS)), len(chosen)).tolist(), strict=True)
+def _settings(rng, fault, count):
+    """Different pairs of a data set and a model: half of them plain and half in use, where the fault suits both."""
+    pools = []
+    for hosts in (PLAIN, IN_USE):
+        pairs = [
+            (name, kind)
+            for name, host in hosts.items()
+            if fault.suits(host)
+            for kind in host.kinds
+            if kind in fault.kinds
+        ]
+        pools.append([pairs[position] for position in rng.permutation(len(pairs))])
+    return [pair for turn in zip_longest(*pools) for pair in turn if pair][:count]
 
 
 def _rng(seed, *description):

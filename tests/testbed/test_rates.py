@@ -18,7 +18,7 @@ CODES = sorted({fault.code for fault in FAULTS})
 @pytest.fixture(scope="module")
 def records():
     with threadpool_limits(1):
-        return list(run_trials(seed=301))
+        return list(run_trials(seed=401, with_faint=False))
 
 
 @pytest.mark.long
@@ -38,7 +38,7 @@ def test_a_disabled_check_fails_the_run(records, monkeypatch):
     monkeypatch.setattr(Leakage, "section", without_the_check)
     monkeypatch.setattr(trial, "SECTIONS", ["leakage"])
     with threadpool_limits(1):
-        rerun = [*run_trials(301, [code]), *(record for record in records if record["code"] != code)]
+        rerun = [*run_trials(401, [code], with_faint=False), *(record for record in records if record["code"] != code)]
     assert f"{code} was found in only 0 of 8 clear faults." in missed_targets(rerun)
 
 
@@ -51,5 +51,5 @@ def test_each_code_has_a_floor(dead):
 
 def test_every_code_that_can_warn_is_planted():
     page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text("utf-8")
-    can_warn = set(re.findall(r"`([\w-]+)` \| (?:note or )?(?:critical|warning)", page))
-    assert can_warn - {"lever-beyond-data"} == set(CODES)
+    can_warn = set(re.findall(r"`([\w-]+)` \| [^|\n]*(?:critical|warning)", page))
+    assert can_warn == set(CODES)

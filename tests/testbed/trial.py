@@ -7,6 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import mean_poisson_deviance
 
 from reportgen import Context
 from reportgen.files.model_files import load_model
@@ -15,8 +16,18 @@ from reportgen.host.discovery import select
 from reportgen.host.running import ranked_findings, run
 from tests.testbed import datasets, models
 
-# The other built-in sections give only notes, or need the owner to ask for them.
-SECTIONS = ["performance", "importance", "dependence", "confidence", "segments", "extrapolation", "leakage", "data"]
+# The other built-in sections give only notes.
+SECTIONS = [
+    "performance",
+    "importance",
+    "dependence",
+    "confidence",
+    "segments",
+    "extrapolation",
+    "leakage",
+    "data",
+    "levers",
+]
 
 
 class Trial:
@@ -24,17 +35,31 @@ class Trial:
 
     def __init__(self, dataset, kind, rng):
         self.kind, self.rng = kind, rng
-        self.X, self.y = datasets.draw(dataset, rng)
+        self.host = datasets.HOSTS[dataset]
+        self.use = dict(self.host.use)
+        self.X, self.y = datasets.draw(self.host, rng)
         self.rows = len(self.y)
         self.held = np.arange(self.rows) >= self.rows * 2 // 3
-        self.classes = self.y.dtype == object
+        if self.host.new_entities:
+            entities = self.X[self.use["entity"]]
+            self.held = entities.isin(entities[self.held]).to_numpy()
+        self.classes = self.host.task == "classes"
+        self.counts = self.host.task == "counts"
         self.event = pd.Series(self.y).value_counts().idxmin() if self.classes else None
         self.settings, self.imputed, self.columns = {}, [], {}
         self.time, self.groups = None, []
         self.threshold_ratio = self.saved_by = None
+        self.changes = []  # for the levers
+        self.rival = None  # makes a benchmark from the model's predictions for all rows
+        self.gives_training_rows = True
 
     def some(self, share):
         return self.rng.random(self.rows) < share
+
+    def deviation(self):
+        """The target's standard deviation, in the population that the weights stand for."""
+        weights = self.X[self.use["weights"]] if "weights" in self.use else None
+        return np.sqrt(np.cov(self.y, aweights=weights, ddof=0))
 
     def score(self):
         """The target as a standardised number: for classes, whether it is the event."""
@@ -42,13 +67,23 @@ class Trial:
         return (values - values.mean()) / values.std()
 
     def push(self, amount):
-        """Raises the target by so many standard deviations, or turns a row into the event with half that chance."""
-        self.y = np.where(self.some(amount / 2), self.event, self.y) if self.classes else self.y + amount * self.y.std()
+        """Raises the target by so many standard deviations. That of a class which is not rare is taken as a half."""
+        if self.classes:
+            deviation = (self.y == self.event).std() if self.host.rare else 0.5
+            self.y = np.where(self.some(amount * deviation), self.event, self.y)
+        elif self.counts:
+            exposure = self.X[self.use["exposure"]].to_numpy()
+            self.y = self.y + self.rng.poisson(amount * self.y.std() * exposure / exposure.mean())
+        else:
+            self.y = self.y + amount * self.deviation()
 
     def spoil(self, rows, strength):
         """Adds noise of 3 × strength standard deviations, or swaps that share of the classes for another."""
+        if self.counts:
+            self.push(rows * self.rng.exponential(3 * strength, self.rows))
+            return
         if not self.classes:
-            self.y = self.y + rows * self.rng.normal(0, 3 * strength * self.y.std(), self.rows)
+            self.y = self.y + rows * self.rng.normal(0, 3 * strength * self.deviation(), self.rows)
             return
         labels, codes = np.unique(self.y, return_inverse=True)
         others = labels[(codes + self.rng.integers(1, len(labels), self.rows)) % len(labels)]
@@ -58,19 +93,48 @@ class Trial:
         """A copy of the target that leaves this share of its variance unexplained."""
         if self.classes:
             return np.where(self.some(1 - (1 - left) ** 0.5), self.rng.permutation(self.y), self.y)
-        return self.y + self.rng.normal(0, self.y.std() * (left / (1 - left)) ** 0.5, self.rows)
+        return self.y + self.rng.normal(0, self.deviation() * (left / (1 - left)) ** 0.5, self.rows)
 
     def add_time(self):
         """The rows' order becomes their order in time, so the held-out rows are the latest."""
         self.time = "day"
         self.X["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(self.rows) // 3, "D")
 
-    def findings(self):
-        X, y, held = self.X, self.y, self.held
-        inputs = X.drop(columns=[name for name in (self.time, *self.groups) if name])
+    def fit(self, inputs):
+        """A model of the training rows, fitted as the facts of its use say."""
+        X, y = self.X[~self.held], self.y[~self.held]
+        arguments = {}
+        if "offset" in self.use:
+            arguments["model__init_score"] = X[self.use["offset"]].to_numpy()
+        elif "exposure" in self.use:
+            arguments["model__sample_weight"] = exposure = X[self.use["exposure"]].to_numpy()
+            y = y / exposure
+        elif "weights" in self.use:
+            arguments["model__sample_weight"] = X[self.use["weights"]].to_numpy()
         seed = int(self.rng.integers(2**31))
-        model = models.fit(self.kind, inputs[~held], y[~held], settings=self.settings, imputed=self.imputed, seed=seed)
-        config, origin = {"columns": self.columns}, None
+        model = models.build(self.kind, self.host, inputs, settings=self.settings, imputed=self.imputed, seed=seed)
+        return model.fit(inputs[~self.held], y, **arguments)
+
+    def inputs(self):
+        roles = [self.use.get(role) for role in ("exposure", "offset", "entity", "weights")]
+        return self.X.drop(columns=[name for name in (self.time, *self.groups, *roles) if name])
+
+    def predict(self, model, inputs):
+        """In natural units, per unit of exposure, or the chance of the event."""
+        if self.classes:
+            return model.predict_proba(inputs)[:, list(model.classes_).index(self.event)]
+        return self._natural(model.predict(inputs))
+
+    def findings(self):
+        X, y, held = self.X, self._natural(self.y), self.held
+        inputs = self.inputs()
+        model = self.fit(inputs)
+        config, origin = {"columns": self.columns, "use": dict(self.use)}, None
+        if self.rival:
+            X = X.assign(rival=self.rival(self.predict(model, inputs)))
+            config["use"]["benchmark"] = "rival"
+        if self.changes:
+            config["plugins"] = {"levers": {"goal": "raise", "changes": self.changes}}
         if self.threshold_ratio:
             name, value = self._error(model, inputs[held], y[held])
             config["thresholds"] = {name: value * self.threshold_ratio}
@@ -78,16 +142,22 @@ class Trial:
             loaded = _saved_and_loaded(model, self.saved_by)
             model, origin = loaded.fitted, Origin(version_mismatch=loaded.version_mismatch)
         roles = {"output": self.event, "time": self.time, "groups": self.groups}
-        ctx = Context(
-            model, X[held], y[held], X_train=X[~held], y_train=y[~held], config=config, origin=origin, **roles
-        )
+        training = {"X_train": X[~held], "y_train": y[~held]} if self.gives_training_rows else {}
+        ctx = Context(model, X[held], y[held], config=config, origin=origin, **training, **roles)
         return [finding for _, finding in ranked_findings(run(select(SECTIONS, ctx.config), ctx, strict=True))]
 
+    def _natural(self, values):
+        return np.exp(values) if "target_transform" in self.use else values
+
     def _error(self, model, X, y):
-        if not self.classes:
-            return "rmse", np.sqrt(np.mean((model.predict(X) - y) ** 2))
-        errors = (model.predict_proba(X) - (y[:, None] == model.classes_)) ** 2
-        return "brier", errors.sum(axis=1).mean() / (2 if len(model.classes_) == 2 else 1)
+        column = self.use.get("weights") or self.use.get("exposure")
+        weights = self.X[column][self.held].to_numpy() if column else None
+        if self.classes:
+            errors = (model.predict_proba(X) - (y[:, None] == model.classes_)) ** 2
+            return "brier", np.average(errors.sum(axis=1), weights=weights) / (2 if len(model.classes_) == 2 else 1)
+        if self.counts:
+            return "deviance", mean_poisson_deviance(y, weights * model.predict(X))
+        return "rmse", np.sqrt(np.average((self.predict(model, X) - y) ** 2, weights=weights))
 
 
 def _saved_and_loaded(model, version):
