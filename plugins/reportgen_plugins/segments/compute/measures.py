@@ -68,7 +68,10 @@ def too_few_selected(ctx: Context) -> bool:
 
 def _mean_amounts(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
     errors = row_errors(ctx)
-    measures = {"actual": GroupMeasure(ctx.observed, design), "error": GroupMeasure(errors.values, design)}
+    measures = {
+        "actual": GroupMeasure(ctx.observed, design),
+        "error": GroupMeasure(errors.values, design, rates.error_bounds),
+    }
     if isinstance(errors, PinballLosses):
         return measures | {"coverage": GroupMeasure(errors.observed, design, rates.rate_bounds)}
     if not isinstance(errors, Deviances):

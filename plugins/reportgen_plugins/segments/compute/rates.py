@@ -7,6 +7,8 @@ from reportgen import metrics, stats
 from reportgen.arrays import Floats
 from reportgen.metrics import Design, Estimate, Score, effective_rows
 
+_MOST_LOG_MARGIN = 50  # short of overflow
+
 
 def rate_bounds(values: Floats, design: Design, chance: float) -> Score:
     """Clopper and Pearson's, at as many independent rows as would give so sure a rate."""
@@ -22,6 +24,15 @@ def mean_bounds(values: Floats, design: Design, chance: float) -> Score:
         return Score(*stats.mean_with_bounds(values, design.weights, chance))
     mean = metrics.mean(values, design)
     return Score(mean.value, *mean.interval(1 - 2 * chance))
+
+
+def error_bounds(errors: Floats, design: Design, chance: float) -> Score:
+    """With entities, on the log scale: skewed errors leave so few degrees of freedom that even bounds pass zero."""
+    mean = metrics.mean(errors, design)
+    if design.entities is None or mean.value <= 0:
+        return mean_bounds(errors, design, chance)
+    factor = np.exp(min(mean.reach(1 - 2 * chance) * mean.error / mean.value, _MOST_LOG_MARGIN))
+    return Score(mean.value, mean.value / factor, mean.value * factor)
 
 
 def as_ratios(observed: Floats, predicted: Floats, design: Design) -> tuple[Floats, Design]:

@@ -63,9 +63,9 @@ def search_slices(
     fewest = max(_FEWEST_IN_SLICE, round(min_share * len(searched.values)))
     tried: dict[str, Rule] = {}
     for values, repeats in targets:
-        for rule in _peel(
-            conditions, values, searched.design.weights, most=most if repeats else 1, terms=terms, fewest=fewest
-        ):
+        peel = partial(_peel, conditions, values, searched.design.weights, fewest=fewest)
+        # A second term is often fitted to noise, and would leave too little of a weak slice to confirm it.
+        for rule in [*peel(most=most if repeats else 1, terms=terms), *peel(most=1 if repeats else 0, terms=1)]:
             sides = [errors.design[unseen & side] for side in (rule.holds, ~rule.holds)]
             if all(len(side) >= _FEWEST_IN_SLICE and side.units >= FEWEST_ROWS for side in sides):
                 tried.setdefault(rule.text, rule)
@@ -91,13 +91,15 @@ def search_slices(
 
 
 def _halves(ctx: Context) -> tuple[Ints, Bools]:
-    """A sample in random order, and which of it the search must not see. An entity's rows stay together."""
+    """A sample, and which of it the search must not see: its later part. An entity's rows stay together."""
     rng = ctx.rng("segment halves")
     rows = rng.permutation(ctx.sample("segments", _MOST_ROWS))
     if ctx.design.entities is None:
         return rows, np.arange(len(rows)) >= len(rows) // 2
     sampled, codes = np.unique(ctx.design.entities[rows], return_inverse=True)
-    return rows, rng.permutation(len(sampled))[codes] >= len(sampled) // 2
+    unseen = rng.permutation(len(sampled))[codes] >= len(sampled) // 2
+    order = np.argsort(unseen, kind="stable")
+    return rows[order], unseen[order]
 
 
 def _columns_to_search(ctx: Context, rows: Ints, values: Floats) -> list[Hashable]:
