@@ -37,13 +37,20 @@ def closest_columns(
     """The numbers go into the JSON. They are drawn only when a column or a pair reproduces the target."""
     best_pair = next((candidate for candidate in candidates if len(candidate.features) == 2), None)
     records: list[tuple[str, str, float, str]] = [
-        (_candidate_name(ctx, candidate), candidate.form, 1 - candidate.unexplained, candidate.verdict)
+        (
+            _candidate_name(ctx, candidate),
+            _form(candidate.form, candidate.in_logs),
+            1 - candidate.unexplained,
+            candidate.verdict,
+        )
         for candidate in candidates
         if len(candidate.features) == 1 or candidate is best_pair
     ]
     for leak in leaks:
         verdict = "known in time" if is_known_in_time(ctx, leak.feature) else "leak"
-        records.append((f"{ctx.label(leak.feature)} (filled in)", "filled in", 1 - leak.unexplained, verdict))
+        records.append(
+            (f"{ctx.label(leak.feature)} (filled in)", _form("filled in", leak.in_logs), 1 - leak.unexplained, verdict)
+        )
     data = pd.DataFrame(records, columns=["columns", "form", "explained", "verdict"])
     data = data.assign(explained=data["explained"].clip(0, 1)).sort_values("explained", ascending=False, kind="stable")
     table = Table("closest", data, most=0)
@@ -60,6 +67,10 @@ def closest_columns(
         height=charts.height_for(len(drawn)),
     )
     return [figure, table]
+
+
+def _form(form: str, in_logs: bool) -> str:
+    return f"{form}, in logs" if in_logs else form
 
 
 def _candidate_name(ctx: Context, candidate: LeakCandidate) -> str:

@@ -25,6 +25,7 @@ _FALSE_ALARM_CHANCE = 1e-4  # over all columns
 class MissingnessLeak:
     feature: Hashable
     unexplained: float
+    in_logs: bool  # that share is of the variance of the target's log
     n_filled: int
     n_rows: int  # that it was judged on
     outcome: float | None  # the class or value whose shares follow; None if they are the target's means
@@ -44,24 +45,29 @@ def missingness_leaks(ctx: Context, sample: PooledRows) -> list[MissingnessLeak]
     r_squared = np.square(covariances).sum(axis=1) / (share * (1 - share))
     likeliest = mixed[np.argsort(-r_squared.round(9), kind="stable")[:_MOST_SCORED]]
     judged = (
-        _judge(sample.independent(filled[:, at] * 1.0), ctx.features[at], at, n_tests=len(mixed))
+        _judge(sample.independent(filled[:, at] * 1.0), ctx.features[at], at, len(mixed), ctx.use.target_transform)
         for at in likeliest
         if ctx.features[at] not in given_beforehand(ctx)
     )
     return [leak for leak in judged if leak]
 
 
-def _judge(sample: PooledRows, feature: Hashable, position: int, n_tests: int) -> MissingnessLeak | None:
+def _judge(
+    sample: PooledRows, feature: Hashable, position: int, n_tests: int, transform: str | None
+) -> MissingnessLeak | None:
     filled = ~np.isnan(sample.cells[:, position])
     if min(filled.sum(), (~filled).sum()) < _FEWEST_ON_EACH_SIDE or not sample.is_large_enough:
         return None
-    unexplained = fits.look_up(sample, filled.astype(float))
+    logs = sample.in_logs(transform)
+    as_given = fits.look_up(sample, filled.astype(float))
+    unexplained = min(as_given, fits.look_up(logs, filled.astype(float))) if logs else as_given
 
     def leak(outcome: float | None, value: float, limit: float) -> MissingnessLeak:
         observed = sample.truth if outcome is None else sample.truth == outcome
         return MissingnessLeak(
             feature=feature,
             unexplained=unexplained,
+            in_logs=unexplained < as_given,
             n_filled=int(filled.sum()),
             n_rows=len(filled),
             outcome=outcome,

@@ -67,6 +67,14 @@ class PooledRows:
             return None
         return replace(self, cells=np.where(self.is_text, self.cells, self.cells / self.exposure[:, None]))
 
+    def in_logs(self, transform: str | None) -> "PooledRows | None":
+        """On the scale that the model was fitted on, where a long tail does not hide a leak."""
+        if transform is None:
+            return None
+        with np.errstate(all="ignore"):
+            logs = np.log(self.truth) if transform == "log" else np.log1p(self.truth)
+        return replace(self, truth=logs) if np.isfinite(logs).all() else None
+
     @cached_property
     def target(self) -> Floats:
         """A column for each class, or the one column of numbers; centred, with a total variance of 1."""

@@ -41,6 +41,7 @@ class LeakCandidate:
     verdict: Literal["leak", "known in time", "easy", "no leak"]
     limit: float  # on `unexplained`
     in_training_only: bool = False
+    in_logs: bool = False
     of_zeros: bool = False  # what is explained is whether the target is zero
 
 
@@ -63,9 +64,13 @@ def leak_candidates(
     likeliest = dict.fromkeys(leading + screened[:_MOST_SCORED])
     scored = [at for at in likeliest if is_testable(at) and not _is_time(ctx, at)]
     singles = {at: fits.univariate(sample, at, critical_z) for at in scored}
-    for at, fit in _best_singles(ctx, sample.per_exposure(), accounted_for, critical_z).items():
-        if fit.unexplained <= limit and (at not in singles or singles[at].unexplained > limit):
-            singles[at] = fit
+    other_scales = [view for view in (sample.per_exposure(), sample.in_logs(ctx.use.target_transform)) if view]
+    scale_of: dict[Positions, PooledRows] = {}  # for what fits closely only on another scale
+    for view in other_scales:
+        for at, fit in _best_singles(ctx, view, accounted_for, critical_z).items():
+            if fit.unexplained <= limit and (at not in singles or singles[at].unexplained > limit):
+                singles[at] = fit
+                scale_of[at,] = view
     scored = list(singles)
     strongest = sorted(scored, key=lambda at: singles[at].unexplained)
     leaking = {at for at in scored if singles[at].unexplained <= limit and not is_known(at)}
@@ -74,15 +79,23 @@ def leak_candidates(
         return list(combinations([at for at in positions if at not in leaking and is_testable(at)][:_MOST_PAIRED], 2))
 
     summable = dict.fromkeys(leading + screened[:_MOST_SUMMED])
-    sums = _best_sums(sample, [at for at in summable if at not in leaking and not sample.is_text[at]])
+    numeric = [at for at in summable if at not in leaking and not sample.is_text[at]]
+    sums = [pair for view in (sample, *other_scales) for pair in _best_sums(view, numeric)]
     pairs = pairs_of(leading) + pairs_of(strongest) + [pair for pair in sums if all(map(is_testable, pair))]
     fitted: dict[Positions, fits.TargetFit] = {(at,): fit for at, fit in singles.items()}
     for first, second in dict.fromkeys((min(pair), max(pair)) for pair in pairs):
         fitted[first, second] = fits.bivariate(sample, first, second, critical_z)
+        for view in other_scales if (first, second) in sums or (second, first) in sums else ():
+            fit = fits.bivariate(view, first, second, critical_z)
+            if fit.unexplained <= limit < fitted[first, second].unexplained:
+                fitted[first, second] = fit
+                scale_of[first, second] = view
 
     candidates = []
     for positions, fit in sorted(fitted.items(), key=lambda item: item[1].unexplained):
         candidate = LeakCandidate(tuple(ctx.features[at] for at in positions), *fit, verdict="no leak", limit=limit)
+        if positions in scale_of and scale_of[positions].truth is not sample.truth:
+            candidate = replace(candidate, in_logs=True)
         if all(map(is_known, positions)):
             candidate = replace(candidate, verdict="known in time" if fit.unexplained <= limit else "no leak")
         elif fit.unexplained <= _limit_beside(

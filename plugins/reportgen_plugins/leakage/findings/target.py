@@ -137,7 +137,8 @@ def _what_is_left(ctx: Context, group: Sequence[LeakCandidate]) -> str:
     if group[0].of_zeros:
         return f"{_tell_zeros(ctx, group)}, leaving {amount} of the variance in that unexplained"
     where = " in the training rows" if any(candidate.in_training_only for candidate in group) else ""
-    return f"{subject} {amount} of the variance in {ctx.target} unexplained{where}"
+    target = f"the log of {ctx.target}" if any(candidate.in_logs for candidate in group) else ctx.target
+    return f"{subject} {amount} of the variance in {target} unexplained{where}"
 
 
 def missingness_check(ctx: Context, found: Sequence[MissingnessLeak]) -> LeakageCheck:
