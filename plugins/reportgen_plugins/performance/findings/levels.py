@@ -31,7 +31,8 @@ def miscalibrated(ctx: Context, reliability: Reliability | None, limit: float) -
             )
             return _miscalibrated(message, reliability.factor, _RATE_FACTOR_LIMIT)
         limit = min(limit, _GAP_PER_RATE * min(reliability.actual, 1 - reliability.actual)) or limit
-    if reliability.error_lower_bound < limit or reliability.p_value > CALIBRATION_ALPHA:
+    is_beyond_chance = reliability.p_value <= CALIBRATION_ALPHA or reliability.level_is_clearly_off
+    if reliability.error_lower_bound < limit or not is_beyond_chance:
         return None
     bands = reliability.bands
     worst = bands.loc[(bands["actual"] - bands["predicted"]).abs().idxmax()]
