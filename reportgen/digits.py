@@ -15,6 +15,7 @@ LONG_NUMBER = 10_000  # a whole number from here on could be a postcode or a car
 _LONG_NUMBER_PLACE = 2
 _MOST_VALUES = 2000
 _MOST_DIGITS = 15
+_ROUNDING_NOISE = 1e-12  # of the spread
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,12 @@ class Digits:
 
     def text(self, value: float) -> str:
         """For a prediction or a summary of several rows."""
+        value = self._without_noise(value)
         return words.number(value, self.significant(value))
 
     def change_text(self, change: float, *, signed: bool = True) -> str:
         """For a difference, which needs no more than three digits however narrow the spread."""
+        change = self._without_noise(change)
         return words.number(change, min(self.significant(change), 3), signed=signed)
 
     def coarse(self, value: float, *, keep_sign: bool = False) -> float:
@@ -66,6 +69,10 @@ class Digits:
         if self.one_sided or keep_sign:  # the small values of a skewed column are not zero
             place = min(place, _leading_place(value))
         return round(value, -place) + 0.0
+
+    def _without_noise(self, value: float) -> float:
+        """Parts that cancel leave a trace of their rounding."""
+        return 0.0 if abs(value) < _ROUNDING_NOISE * self.spread else value
 
     def _place(self, value: float) -> int:
         if not self.spread:

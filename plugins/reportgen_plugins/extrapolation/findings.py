@@ -65,7 +65,8 @@ def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
         return f"{text} No leading numeric column has a last split to show."
     column = ctx.column(splits["feature"].iloc[0])
     low, high = (column.show(splits[end].iloc[0]) for end in ("lowest_split", "highest_split"))
-    return f"{text} The trees show only where they go flat: in {column.label}, below {low} and above {high}."
+    flat = f"on either side of {low}" if low == high else f"below {low} and above {high}"
+    return f"{text} The trees show only where they go flat: in {column.label}, {flat}."
 
 
 def summary_without_model(ctx: Context, stability: Stability, drift: ScoreDrift | None) -> str:

@@ -103,7 +103,7 @@ def _slices_summary(ctx: Context, search: SliceSearch) -> str:
         return "No column divides the rows into slices that could be searched."
     worst = next(iter(search.slices), None)
     if worst and worst.is_weak:
-        return f"The model is weak where {worst.rule.text}: {_slice_evidence(ctx, worst)}."
+        return f"The model is {_fault(worst)} where {worst.rule.text}: {_slice_evidence(ctx, worst)}."
     if worst and worst.is_worse:
         return f"The model does worse where {worst.rule.text}, but that adds little to its error overall."
     all_clear = f"A search of {words.count(search.n_columns, 'column')} confirmed no weak slice"
@@ -129,8 +129,9 @@ def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
     where = f"where {worst.rule.text} ({words.percent(worst.share)} of rows)"
     evidence = _slice_evidence(ctx, worst)
     if weak:
-        also = "".join(f" It is weak too where {part.rule.text}." for part in named[1:])
-        message = f"The model is weak {where}: {evidence}.{also} Check those rows' data, or limit its use there."
+        also = "".join(f" It is also {_fault(part)} where {part.rule.text}." for part in named[1:])
+        advice = "Check those rows' data, or limit its use there."
+        message = f"The model is {_fault(worst)} {where}: {evidence}.{also} {advice}"
     elif worst.verdict == "size":
         message = f"Errors grow with the size of {ctx.target}: {where}, {evidence}. Expect that of large predictions."
     elif worst.verdict == "spread":
@@ -151,10 +152,16 @@ def _value_and_limit(part: ErrorSlice, ratio: float) -> tuple[float, float]:
 
 def _slice_evidence(ctx: Context, part: ErrorSlice) -> str:
     terms = terms_for(ctx)
+    measured = f"in the {part.rows:,} such rows kept to check it"
     if part.bias:
-        return terms.bias(*map(terms.format_mean, (part.predicted, part.actual)))
+        return f"{measured}, {terms.bias(*map(terms.format_mean, (part.predicted, part.actual)))}"
     own, rest = map(terms.show_error, (part.error.value, part.elsewhere))
-    return f"its {terms.error} is {own}, against {rest} elsewhere"
+    return f"{measured}, its {terms.error} is {own}, against {rest} elsewhere"
+
+
+def _fault(part: ErrorSlice) -> str:
+    """Predictions can be off in a slice where errors are small."""
+    return "biased" if part.bias else "weak"
 
 
 def leading_gaps(ctx: Context, gaps: Sequence[GroupGap]) -> list[Together]:
