@@ -18,7 +18,7 @@ from reportgen.models.given import ColumnOfPredictions, GivenPredictions
 from reportgen.models.layers import unwrap
 from reportgen.models.model import Model
 from reportgen.models.names import entrance, fitted_columns
-from reportgen.models.scores import REGRESSION, ScoreMeaning, meaning_of, two_labels
+from reportgen.models.scores import REGRESSION, ScoreMeaning, meaning_of, two_labels, why_no_estimate
 
 _PLAIN_USE = Use()
 
@@ -81,7 +81,7 @@ def _meaning(model: Model, X: Any, y: Any, use: Use, output: Any) -> ScoreMeanin
     if not one_score or estimand not in ("probability", "log-odds", "unknown"):
         return None
     as_regression = None if model.task == "regression" else REGRESSION
-    if is_amount:
+    if is_amount and (y is None or use.exposure is not None or use.target_transform is not None):
         return as_regression
     if y is None and use.adverse is None:
         return None
@@ -99,6 +99,9 @@ def _meaning(model: Model, X: Any, y: Any, use: Use, output: Any) -> ScoreMeanin
         return as_regression
     scores = model.predict(rows)[:, -1]
     known = known & np.isfinite(scores)
+    if is_amount:  # which side is adverse does not make points on a scorecard an estimate of the target
+        reason = why_no_estimate(scores[known], targets[known], labels)
+        return ScoreMeaning(unjudged=reason) if reason else as_regression
     named = use.adverse if output is None else output
     if model.is_given and named is not None and find_output(named, labels, "binary") == 0:
         # A column of predictions is of the explained class, whichever that is.

@@ -53,14 +53,20 @@ def meaning_of(scores: Floats, targets: pd.Series, labels: tuple[Any, ...], name
         as_regression = _error_as_regression(scores, is_second, labels)
         log_odds = log_odds or _error_as_log_odds(scores, is_scored) < min(as_regression, is_second.var())
         if not log_odds:
-            sound = as_regression <= _FAR_WORSE_THAN_A_CONSTANT * is_second.var() or not is_second.var()
-            return REGRESSION if sound else ScoreMeaning(unjudged=_own_scale(scores))
+            return ScoreMeaning(unjudged=why_no_estimate(scores, targets, labels))
     if may_score_first and str(named) != words.class_name(labels[0]):
         raise InputError(
             f"The model gives one score for a target with the classes {quoted(labels)}, and does not say whose. "
             f"It is higher for {labels[0]!r}: if it is that class's score, name the class with output= or --class."
         )
     return ScoreMeaning(labels[::-1] if may_score_first else labels, bool(log_odds))
+
+
+def why_no_estimate(scores: Floats, targets: pd.Series, labels: tuple[Any, ...]) -> str | None:
+    """None if the scores pass for a regression on a target with two `labels`."""
+    is_second = (targets == labels[1]).to_numpy(bool)
+    is_far_off = _error_as_regression(scores, is_second, labels) > _FAR_WORSE_THAN_A_CONSTANT * is_second.var() > 0
+    return _own_scale(scores) if is_far_off else None
 
 
 def _error_as_log_odds(scores: Floats, is_scored: Bools) -> float:
@@ -81,5 +87,5 @@ def _own_scale(scores: Floats) -> str:
     ends = " to ".join(words.number(end, 2) for end in np.quantile(scores, [0.05, 0.95]))
     return (
         f"The target has two values, but the model's scores, mostly from {ends}, fit it neither as probabilities nor "
-        "as log-odds. To have its errors judged, pass a function that turns them into probabilities."
+        "as log-odds. To have its errors judged, turn them into probabilities, in a function or a column."
     )

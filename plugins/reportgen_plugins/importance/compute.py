@@ -76,7 +76,7 @@ def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking
         metric=metric,
         repeats=repeats,
         by_shuffling=by_shuffling,
-        drivers=_drivers_by_shuffling(table) if by_shuffling else _drivers_by_contribution(ctx),
+        drivers=_drivers_by_shuffling(ctx, table, metric) if by_shuffling else _drivers_by_contribution(ctx),
         builtin_measure=None if builtin is None else str(builtin.name),
         unmeasurable=unmeasurable,
     )
@@ -88,12 +88,20 @@ def permutation_importance(
     return shared.importance(ctx, metric.name, repeats, groups)
 
 
-def _drivers_by_shuffling(table: pd.DataFrame) -> list[Hashable]:
+def _drivers_by_shuffling(ctx: Context, table: pd.DataFrame, metric: Metric) -> list[Hashable]:
     """Each other column is small or, allowing for how many the model uses, cannot be told from zero."""
     importance = table["importance"]
     n_tested = int(np.count_nonzero(table["error"])) or 1
     is_clear = importance > ndtri(1 - _DRIVER_ALPHA / n_tested) * table["error"]
+    if not metric.higher_is_better and metric.ideal is None:
+        # Where a few rows or entities dwarf the rest, the size of the rise is unsure. Noise does not double an error.
+        is_clear |= (importance >= _unshuffled(ctx, metric)) & (table["low"] > 0)
     return table.index[is_clear & (importance >= _FLAT * importance.iloc[0])].tolist()
+
+
+def _unshuffled(ctx: Context, metric: Metric) -> float:
+    rows = shared.importance_rows(ctx)
+    return metric(ctx.truth[rows], shared.predictions_all(ctx)[rows], ctx.design[rows]).value
 
 
 def _drivers_by_contribution(ctx: Context) -> list[Hashable]:
@@ -198,9 +206,8 @@ def spare_columns(ctx: Context, ranking: Ranking, groups: list[Group]) -> Spare 
     """Always judged by the default metric: a coarse one such as accuracy misses what a column adds."""
     if not ranking.by_shuffling or not ranking.drivers:
         return None
-    rows = shared.importance_rows(ctx)
     metric = shared.importance_metric(ctx)
-    score = metric(ctx.truth[rows], shared.predictions_all(ctx)[rows], ctx.design[rows]).value
+    score = _unshuffled(ctx, metric)
     loss = 1 - score if metric.higher_is_better else score
     singly = permutation_importance(ctx, metric, ranking.repeats)
 

@@ -98,7 +98,7 @@ def summary(ctx: Context, ranking: Ranking) -> str:
     if not ranking.drivers:
         rows = words.count(ctx.n_rows, "row")
         if ranking.by_shuffling:
-            return f"On {rows}, no column measurably improves the {metric.label}."
+            return f"On {rows}, no column clearly improves the {metric.label}, allowing for how many were tried."
         return f"On {rows}, the out-of-fold predictions bear out no column's contribution."
     drivers = table[table["feature"].isin(ranking.drivers)]
     first, followers = ctx.label(ranking.drivers[0]), drivers.iloc[1:3]

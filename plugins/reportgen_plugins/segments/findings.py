@@ -169,6 +169,7 @@ def leading_gaps(ctx: Context, gaps: Sequence[GroupGap]) -> list[Together]:
     kept: list[GroupGap] = []
     for gap in sorted(gaps, key=lambda gap: _precedence(ctx, gap)):
         alike = [other for other in kept if other.in_selection == gap.in_selection]
+        alike = [other for other in alike if len(other.group.features) <= len(gap.group.features)]
         if all(set(gap.group.features).isdisjoint(other.group.features) for other in alike):
             kept.append(gap)
     columns = dict.fromkeys(gap.group.features for gap in kept)
@@ -188,6 +189,11 @@ def group_gap(ctx: Context, together: Together, gaps: Sequence[GroupGap]) -> Fin
     alike = [gap for gap in gaps if (gap.group.features, gap.measure) == (features, first.measure)]
     if more := sum((gap.value > gap.elsewhere) == (first.value > first.elsewhere) for gap in alike) - 1:
         sentences.append(f"{words.count(more, 'more group')} {'differs' if more == 1 else 'differ'} in the same way.")
+    widest = max(alike, key=lambda gap: abs(gap.value - gap.elsewhere))
+    if first.in_selection and widest.is_expected and not first.is_expected:
+        sentences.append(
+            f"The outcomes do not bear it out. They are in line with a wider one: {_gap_in_words(ctx, widest)}."
+        )
     for gap in together[1:]:
         sentences += [f"Also, {_gap_in_words(ctx, gap)}.", *_worse_off(ctx, gap)]
     if not first.is_expected:
@@ -222,7 +228,7 @@ def _outcomes(ctx: Context, gap: GroupGap) -> list[str]:
 def _worse_off(ctx: Context, gap: GroupGap) -> list[str]:
     if not gap.in_selection or ctx.predicts.adverse is None:
         return []
-    who = f"{group_name(ctx, gap.group)} is" if gap.value > gap.elsewhere else "the other rows are"
+    who = f"{group_name(ctx, gap.group)} is" if gap.value > gap.elsewhere else "on the whole the other rows are"
     return [f"Selection is adverse, so {who} worse off."]
 
 

@@ -35,7 +35,7 @@ class PredictRoute(Route):
         self.unsteadiness = measure_unsteadiness(model, sample, predicted)
         if (answered := np.isfinite(predicted).all(axis=1)).any():
             sample, predicted = sample[answered], predicted[answered]
-        self.raw_scale = "log-odds" if model.task != "regression" and (predicted > 0).all() else None
+        self.raw_scale = _raw_scale(model) if (predicted > 0).all() else None
         # Evenly spaced in order of prediction, so that their average is close to that of all rows.
         count = min(_BACKGROUND_ROWS, len(sample))
         spaced = ((np.arange(count) + 0.5) * len(sample) / count).astype(np.intp)
@@ -48,6 +48,8 @@ class PredictRoute(Route):
         if scale == "output" or self.raw_scale is None:
             return predicted
         logs = np.log(np.maximum(predicted, 1e-15))
+        if self._model.task == "regression":
+            return logs
         return logs - logs[:, ::-1] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
 
     def shapley(self, rows: pd.DataFrame, output: int, scale: Scale, reference: pd.DataFrame | None) -> Shares:
@@ -171,6 +173,13 @@ class GivenRoute(PredictRoute):
     """For a column of predictions, which has no answer for a made-up row."""
 
     name = "given"
+
+
+def _raw_scale(model: Model) -> str | None:
+    """Models of counts and amounts multiply their effects, and an offset is one of them."""
+    if model.task != "regression":
+        return "log-odds"
+    return "log of the prediction" if model.objective.power else None
 
 
 def _row_budget(width: int) -> RowBudget:

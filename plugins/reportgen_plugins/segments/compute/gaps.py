@@ -148,7 +148,7 @@ def _is_expected(
 
 
 def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
-    """Whether the outcomes bear out the gap in predictions that lies behind a gap in selection."""
+    """Whether the outcomes bear out, or do not speak against, the gap in predictions behind a gap in selection."""
     if ctx.predicts.is_class:
         position = ctx.predicts.selected_class
         actual, predicted = (ctx.truth == position) * 1.0, shared.predictions_all(ctx)[:, position]
@@ -161,7 +161,10 @@ def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
         here, elsewhere = logit(means.clip(1e-9, 1 - 1e-9)) if ctx.predicts.is_class else means
         return float(np.sign(difference) * (here - elsewhere))
 
-    return shift(actual) >= _ACCOUNTS_FOR * shift(predicted) > 0
+    # A middling group is selected less or more than a mix of high and low ones, at much the same mean prediction.
+    excess = np.sign(difference) * (predicted - actual)
+    unearned = metrics.mean(excess, ctx.design * inside) - metrics.mean(excess, ctx.design * ~inside)
+    return unearned.interval()[0] <= 0 or shift(actual) >= _ACCOUNTS_FOR * shift(predicted) > 0
 
 
 def _stated_gap(ctx: Context, measure: str, inside: Bools) -> float:

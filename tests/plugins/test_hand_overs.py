@@ -1,0 +1,46 @@
+"""Whole hand-overs, where several facts about a model's use meet."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import PoissonRegressor
+
+import reportgen
+
+
+def review(plugin, *data, **use):
+    report = reportgen.explain(*data, plugins=[plugin], strict=True, **use).to_dict()
+    return report["sections"][0], report["findings"]
+
+
+def test_the_driver_of_a_forecast_is_named_though_one_series_dwarfs_the_rest(rng):
+    series = np.repeat(np.arange(40), 30)
+    lag = np.append(rng.uniform(50, 300, 39), 50_000)[series]
+    X = pd.DataFrame({"lag": lag, "series": series} | {f"noise {n}": rng.normal(size=len(lag)) for n in range(8)})
+    y = lag * rng.lognormal(0, 0.05, len(lag))
+    section, _ = review("importance", lambda X: X["lag"] + X.filter(like="noise").sum(axis=1), X, y, entity="series")
+    assert section["summary"].startswith("The model relies most on lag. ")
+
+
+def test_effects_that_multiply_in_a_count_model_are_no_interaction(rng):
+    X = pd.DataFrame(rng.normal(size=(800, 2)), columns=["a", "b"])
+    y = rng.poisson(np.exp(0.7 * X.a + 0.7 * X.b))
+    section, findings = review("interactions", PoissonRegressor(alpha=0).fit(X, y), X, y)
+    assert not findings and "100% of the model, judged on its raw scale (log" in section["summary"]
+
+
+def test_an_adverse_side_does_not_make_points_an_estimate_of_the_target(rng):
+    bad = (rng.random(1000) < 0.1).astype(int)
+    X = pd.DataFrame({"points": rng.normal(700 - 40 * bad, 40), "age": rng.integers(20, 70, 1000)})
+    section, findings = review("performance", None, X, bad, predictions="points", threshold=680, adverse="low")
+    assert section["status"] == "skipped" and not findings
+
+
+@pytest.mark.parametrize(("true_rates", "level"), [([0.4, 0.19, 0.02], "note"), ([0.2, 0.2, 0.2], "warning")])
+def test_a_gap_in_selection_is_a_warning_only_if_the_outcomes_speak_against_it(rng, true_rates, level):
+    age = rng.integers(3, size=4000)
+    X = pd.DataFrame({"age": age, "rate": np.array([0.4, 0.19, 0.02])[age]})
+    claims = rng.poisson(np.array(true_rates)[age])
+    use = {"predictions": "rate", "threshold": 0.2, "adverse": "high", "groups": ["age"]}
+    _, findings = review("segments", None, X, claims, **use)
+    assert [found["level"] for found in findings if "selection rate" in found["message"]] == [level]
