@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, has_fractions
 
 __all__ = [
     "FEWEST_ROWS",
@@ -84,7 +84,7 @@ def is_private(name: Hashable, values: pd.Series, identifier: bool) -> bool:
         return False
     if identifier and not (numeric and values.abs().max() < 1e5):
         return True
-    if _is_named_so(name) and (not numeric or not (values % 1).any()):
+    if _is_named_so(name) and (not numeric or not has_fractions(values)):
         return values.nunique() >= min(10, max(len(values) / 2, 3))
     return not numeric and bool(pd.Series(values.iloc[:200].astype(str)).str.contains(_EMAIL).any())
 

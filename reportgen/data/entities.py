@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen import privacy
-from reportgen.arrays import Bools, Floats, Ints
+from reportgen.arrays import Bools, Floats, Ints, has_fractions
 
 MOST_COLUMNS = 100  # that callers need pass
 _FEWEST_VALUES, _MANY_VALUES = 20, 100
@@ -84,7 +84,7 @@ class _Values:
         """Text, or whole numbers that are named, packed or sized as codes are."""
         if not self.is_number:
             return self.series.dtype.kind not in "mMb" and not privacy.holds_measures(self.series.dropna())
-        if (self.series.iloc[:100].dropna() % 1 != 0).any():
+        if has_fractions(self.series.iloc[:100]):
             return False
         numbers = self.factorized[1].to_numpy(float)
         if not len(numbers) or not np.isfinite(numbers).all() or (numbers % 1).any() or numbers[0] < 0:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from reportgen.arrays import has_fractions
 from reportgen.errors import InputError, quoted
 
 _MOST_NUMBERED_CLASSES = 50  # with more different whole numbers, the target is taken for an amount
@@ -40,7 +41,7 @@ def find_classes(results: Any, targets: Any, held: Sequence[Any]) -> HiddenClass
 
 def _labels(results: pd.Series, known: list[Any], listed: list[list[Any]], holds_regressor: bool) -> tuple[Any, ...]:
     is_number = results.dtype.kind in "iuf"
-    if is_number and (results.dropna() % 1).any():
+    if is_number and has_fractions(results):
         return ()
     if not is_number and pd.api.types.infer_dtype(results) not in ("string", "boolean", "categorical"):
         return ()

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from reportgen import words
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Bools, Floats, has_fractions
 from reportgen.errors import InputError, quoted
 
 _FAR_WORSE_THAN_A_CONSTANT = 2  # times its squared error
@@ -30,7 +30,7 @@ REGRESSION = ScoreMeaning()
 def two_labels(targets: pd.Series) -> tuple[Any, ...] | None:
     """The target's classes in sorted order, if it has two. There must be no gaps."""
     values = targets.drop_duplicates()
-    if not 0 < len(values) <= 2 or (values.dtype.kind == "f" and (values % 1).any()):
+    if not 0 < len(values) <= 2 or (values.dtype.kind == "f" and has_fractions(values)):
         return None
     labels = sorted(values.tolist(), key=lambda label: (isinstance(label, str), label))
     if all(label in (0, 1) for label in labels):

@@ -44,3 +44,27 @@ def test_a_gap_in_selection_is_a_warning_only_if_the_outcomes_speak_against_it(r
     use = {"predictions": "rate", "threshold": 0.2, "adverse": "high", "groups": ["age"]}
     _, findings = review("segments", None, X, claims, **use)
     assert [found["level"] for found in findings if "selection rate" in found["message"]] == [level]
+
+
+@pytest.mark.parametrize("price_rise", [0, 2])
+def test_part_of_a_year_is_no_drift_and_hides_none(rng, price_rise):
+    dates = pd.Series(pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(3 * 365 + 150, size=6000), "D"))
+    later = dates >= "2024"
+    X = pd.DataFrame({"date": dates, "month": dates.dt.month, "price": rng.uniform(0, 10, len(dates))})
+    X["price"] = np.where(later & (X.price < price_rise * 2), X.price + price_rise * 2.5, X.price)
+
+    def model(X):
+        return 2 * (X.month % 2) + X.price / 2
+
+    y = model(X) + rng.normal(size=len(X))
+    train = {"X_train": X[~later], "y_train": y[~later], "time": "date"}
+    section, findings = review("extrapolation", model, X[later], y[later], **train)
+    assert [found["features"] for found in findings if found["code"] == "drift"] == ([["price"]] if price_rise else [])
+    assert price_rise or "another mix of seasons" in section["summary"]
+
+
+def test_arrow_floats_serve_as_a_two_valued_target_and_as_a_code(rng):
+    X = pd.DataFrame({"a": rng.normal(size=300), "customer_id": rng.integers(50, size=300)}).astype("float64[pyarrow]")
+    y = pd.Series(rng.integers(2, size=300)).astype("float64[pyarrow]")
+    report = reportgen.explain(lambda X: 1 / (1 + np.exp(-X.a.to_numpy(float))), X, y, strict=True)
+    assert report.to_dict()["provenance"]["task"] == "binary"

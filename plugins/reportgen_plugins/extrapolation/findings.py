@@ -40,6 +40,8 @@ def summary(ctx: Context, causes: Causes) -> str:
     if causes.score_drift and causes.stability:
         return _on_score_drift(ctx, causes.stability, causes.score_drift)
     later = _on_later_rows(ctx, causes.timeline) if causes.timeline else ""
+    if causes.seasonal:
+        return f"These rows differ in {ctx.labels(causes.seasonal, 3)}, as they cover another mix of seasons.{later}"
     if minor := [new for new in causes.novelties if new.clear and not new.weighed.matters]:
         unseen = _rows_with_new_values(ctx, minor)
         return f"Yes, but in columns that count for little in the model: {unseen} that it never saw.{later}"

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.pipeline import Pipeline
 
+from reportgen.arrays import has_fractions
 from reportgen.data.column import Column
 from reportgen.data.dataset import entity_codes
 from reportgen.data.entities import MOST_COLUMNS, likely_entity
@@ -147,7 +148,7 @@ def _is_classification(y: pd.Series, task: str | None) -> bool:
     if task is not None:
         return task != "regression"
     if y.dtype.kind in "iuf":
-        return bool(count == 2 and (y % 1 == 0).all())
+        return count == 2 and not has_fractions(y)
     if count > max(len(y) / 2, 5):
         raise InputError(
             f"The target {y.name!r} is text with {count:,} different values in {len(y):,} rows, such as "

@@ -33,6 +33,7 @@ class Causes:
     univariate_auc: pd.Series
     overall_drift: Drift | None  # by all columns, whether they matter or not
     timeline: Timeline | None
+    seasonal: list[Hashable]  # the columns that matter and differ only as these rows cover another part of the year
     curve: ReachCurve | None
     stability: Stability | None
     # What deserves a finding:
@@ -60,6 +61,8 @@ def investigate(ctx: Context) -> Causes:
 
     univariate_auc = pd.Series(dtype=float)
     overall = remaining = None
+    calendar = trend.calendar_columns(timeline.time, sample) if timeline and sample else []
+    accounted.update(calendar)
     if sample and inputs:
         univariate_auc = drift.univariate_drift_auc(sample, names)
         overall = drift.domain_classifier_auc(ctx, sample, univariate_auc, names)
@@ -73,6 +76,7 @@ def investigate(ctx: Context) -> Causes:
     drifted = remaining.telling if remaining else []
     stability = stability_of(ctx, mattering)
     accounted |= {new.weighed.name for new in serious}
+    differing = overall.telling if overall else []
     suspects = [name for name in mattering if name not in accounted]
     return Causes(
         inputs=inputs,
@@ -80,6 +84,7 @@ def investigate(ctx: Context) -> Causes:
         univariate_auc=univariate_auc,
         overall_drift=overall,
         timeline=timeline,
+        seasonal=[name for name in differing if name in calendar and name in mattering],
         curve=curve,
         stability=stability,
         trend=unfollowed,

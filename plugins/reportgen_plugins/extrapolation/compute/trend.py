@@ -26,6 +26,9 @@ _TRAINING_PERIODS = 12
 _LATER_PERIODS = 3
 _SETTLED_BY_TIME = 0.8  # of a column's variance, in all rows
 _TIED_IN_TRAINING = 0.25  # the same, in the training rows
+_YEAR, _WEEK = 365.25, 7  # days
+_FEWEST_YEARS = 1.5  # of training rows; with fewer, a trend would pass for a season
+_SETTLED_BY_SEASON = 0.9  # of a column's variance
 _MONOTONIC = 0.7  # its net move from period to period, over its gross move
 
 
@@ -105,6 +108,22 @@ def time_proxies(time: Column, sample: PooledSample) -> tuple[list[Hashable], li
             if abs(steps.sum()) > _MONOTONIC * np.abs(steps).sum():
                 monotonic.append(name)
     return monotonic, tied
+
+
+def calendar_columns(time: Column, sample: PooledSample) -> list[Hashable]:
+    """The columns that only tell the time of year, as a month or a week's number does, in old and new rows alike."""
+    if time.kind != "date":
+        return []
+    old, new = sample.positions[~sample.is_new], sample.positions[sample.is_new]
+    days = np.concatenate([time.numbers(time.train)[old], time.numbers()[new]])
+    is_dated = np.isfinite(days)
+    old_days = days[is_dated & ~sample.is_new]
+    if not len(old_days) or np.ptp(old_days) < _FEWEST_YEARS * _YEAR:
+        return []
+    weeks = (days[is_dated] % _YEAR // _WEEK).astype(np.intp)
+    return [
+        name for name, ranks in sample.ranks.items() if explained_share(ranks[is_dated], weeks) > _SETTLED_BY_SEASON
+    ]
 
 
 def _dated_rows(times: Floats, *, predicted: Floats, outcome: Floats | float, weights: Floats) -> pd.DataFrame:

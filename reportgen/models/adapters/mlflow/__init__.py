@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from reportgen.arrays import has_fractions
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.mlflow.signature import Signed, column_types, plain_flavour
 from reportgen.models.schema import Expected, Kind
@@ -65,5 +66,5 @@ def _as(kind: str, column: pd.Series) -> pd.Series:
         return column
     if kind in ("double", "float"):
         return column.astype(_NUMBERS[kind])
-    fits = column.notna().all() and not (column % 1).any() and column.abs().max() <= np.iinfo(_NUMBERS[kind]).max
+    fits = column.notna().all() and not has_fractions(column) and column.abs().max() <= np.iinfo(_NUMBERS[kind]).max
     return column.astype(_NUMBERS[kind]) if fits else column
