@@ -95,7 +95,7 @@ def binned_means(rows: pd.DataFrame, most: int) -> pd.DataFrame:
 def time_proxies(time: Column, sample: PooledSample) -> tuple[list[Hashable], list[Hashable]]:
     """The columns that rise or fall with time, as a year does, and all that go with it, as the weather does too."""
     is_old = ~sample.is_new
-    old, new = time.numbers(time.train)[sample.positions[is_old]], time.numbers()[sample.positions[sample.is_new]]
+    old, new = _sampled_times(time, sample)
     old_periods = binned(old, int(np.clip(len(old) // FEWEST_ROWS, 2, _TRAINING_PERIODS)))
     periods = np.concatenate([old_periods, old_periods.max() + 1 + binned(new, _LATER_PERIODS)])
     dated_periods = np.where(np.isnan(np.concatenate([old, new])), np.nan, periods)
@@ -114,8 +114,7 @@ def calendar_columns(time: Column, sample: PooledSample) -> list[Hashable]:
     """The columns that only tell the time of year, as a month or a week's number does, in old and new rows alike."""
     if time.kind != "date":
         return []
-    old, new = sample.positions[~sample.is_new], sample.positions[sample.is_new]
-    days = np.concatenate([time.numbers(time.train)[old], time.numbers()[new]])
+    days = np.concatenate(_sampled_times(time, sample))
     is_dated = np.isfinite(days)
     old_days = days[is_dated & ~sample.is_new]
     if not len(old_days) or np.ptp(old_days) < _FEWEST_YEARS * _YEAR:
@@ -124,6 +123,11 @@ def calendar_columns(time: Column, sample: PooledSample) -> list[Hashable]:
     return [
         name for name, ranks in sample.ranks.items() if explained_share(ranks[is_dated], weeks) > _SETTLED_BY_SEASON
     ]
+
+
+def _sampled_times(time: Column, sample: PooledSample) -> tuple[Floats, Floats]:
+    """Of the sample's training rows, and of its rows under review."""
+    return time.numbers(time.train)[sample.positions[~sample.is_new]], time.numbers()[sample.positions[sample.is_new]]
 
 
 def _dated_rows(times: Floats, *, predicted: Floats, outcome: Floats | float, weights: Floats) -> pd.DataFrame:

@@ -59,6 +59,10 @@ class Answers:
             difference.value > self.reach(difference, alpha) * difference.error
         )
 
+    def clearly_below(self, error: Estimate, other: Estimate, alpha: float = STRICT_ALPHA) -> bool:
+        """As a share: among outlets of very different sizes the error saved is unsure, though its share is not."""
+        return self.clearly_positive((other - error) / other, alpha)
+
     def reach(self, estimate: Estimate, alpha: float) -> float:
         """Student's one-sided critical value, for as many entities as there are, or else rows."""
         return max(stats.t_quantile(metrics.effective_rows(self.weights), alpha), estimate.reach(1 - 2 * alpha))

@@ -28,13 +28,12 @@ class Benchmark:
         """The benchmark's, as a share of the model's error or in AUC. It is 0 if that is slight or unclear."""
         own, rival = self.own.estimate(self.metric), self.rival.estimate(self.metric)
         if self.metric.higher_is_better:
-            ahead, behind, lead = rival - own, own - rival, rival.value - own.value
+            lead = rival.value - own.value
+            is_clear = self.own.clearly_positive(rival - own) or self.own.clearly_positive(own - rival)
         else:
-            ahead, behind = (own - rival) / own, (rival - own) / rival
-            lead = ahead.value if own.value else -1.0
-        if not (self.own.clearly_positive(ahead) or self.own.clearly_positive(behind)):
-            return 0.0
-        return lead if abs(lead) >= SMALLEST_LEAD else 0.0
+            lead = (own.value - rival.value) / own.value if own.value else -1.0
+            is_clear = self.own.clearly_below(rival, own) or self.own.clearly_below(own, rival)
+        return lead if is_clear and abs(lead) >= SMALLEST_LEAD else 0.0
 
 
 def compare(ctx: Context, rows: Ints, model: Answers, loss: Metric) -> Benchmark | None:

@@ -41,9 +41,7 @@ def _beats_constant(ctx: Context, results: Evaluation) -> bool:
     model, predicts = results.model, ctx.predicts
     if results.constant is None or not results.outcome_varies or not np.ptp(model.predicted, axis=0).any():
         return False
-    # As a share: among outlets of very different sizes the loss saved is unsure, though its share is not.
-    constant_loss = results.constant.mean_loss(predicts)
-    if model.clearly_positive((constant_loss - model.mean_loss(predicts)) / constant_loss, _FIRST_TEST_ALPHA):
+    if model.clearly_below(model.mean_loss(predicts), results.constant.mean_loss(predicts), _FIRST_TEST_ALPHA):
         return True
     if predicts.is_class:
         return _ranks_usefully(results)
@@ -74,5 +72,6 @@ def _challenger_lead(results: Evaluation) -> float:
     if own.value == 0:
         return -np.inf if rival.value > 0 else 0.0
     lead = 1 - rival.value / own.value
-    is_clear = results.challenger.answers.clearly_positive((own - rival) / own if lead > 0 else (rival - own) / rival)
+    better, worse = (rival, own) if lead > 0 else (own, rival)
+    is_clear = results.challenger.answers.clearly_below(better, worse)
     return lead if is_clear and abs(lead) >= SMALLEST_LEAD else 0.0
