@@ -254,7 +254,7 @@ class Model:
             raise InputError(f"The model takes no offset ({cause_of(error.__cause__ or error)}). {cure}") from error
         if np.array_equal(lower, higher):
             raise InputError(f"The model takes no notice of an offset. {cure}")
-        if self.offset.exposure is not None and not np.allclose(higher, np.e * lower, rtol=1e-4):
+        if self.offset.exposure is not None and not np.allclose(higher, np.exp(1) * lower, rtol=1e-4):
             raise InputError(
                 "An offset together with exposure needs a model with a log link, such as a Poisson or Tweedie one. "
                 "Give only one of the two."
