@@ -3,7 +3,7 @@
 from reportgen.kernels.ensemble import LEAF, Tree
 from reportgen.models.adapters import Adapter, using
 from reportgen.models.adapters.loading import LoadedModel
-from reportgen.models.adapters.parts import Reading
+from reportgen.models.adapters.parts import LinearPredictor, Reading
 from reportgen.models.features import Features, Levels
 from reportgen.models.links import LOG, LOG_ODDS, PREDICTION, PROBABILITY, SOFTMAX
 from reportgen.models.objective import Objective
@@ -21,6 +21,7 @@ __all__ = [
     "Expected",
     "Features",
     "Levels",
+    "LinearPredictor",
     "Link",
     "LoadedModel",
     "Objective",

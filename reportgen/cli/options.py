@@ -41,6 +41,7 @@ Adverse = Annotated[
 Exposure = Annotated[str | None, Option(metavar="COL", help="The target is a total over this; the model gives a rate.")]
 Offset = Annotated[str | None, Option(metavar="COL", help="What the model was fitted with as its offset.")]
 Entity = Annotated[str | None, Option(metavar="COL", help="The person, store or machine that rows share.")]
+Protected = Annotated[list[str] | None, Option(metavar="COL", help="A column such as sex or age.")]
 Predictions = Annotated[
     str | None, Option(metavar="COL", help="The model's predictions: out of fold beside it, or in its place.")
 ]

@@ -20,6 +20,7 @@ def run(
     train: options.Train = None,
     time: Annotated[str | None, Option(metavar="COL", help="Dates or numbers that order the rows.")] = None,
     group: Annotated[list[str] | None, Option(metavar="COL", help="A column whose groups are compared.")] = None,
+    protected: options.Protected = None,
     drop: Annotated[list[str] | None, Option(metavar="COL", help="A column to leave out of the model.")] = None,
     weights: Annotated[str | None, Option(metavar="COL", help="The column that holds row weights.")] = None,
     threshold: options.Threshold = None,
@@ -66,6 +67,7 @@ def run(
     configuration = configuration.with_use(
         time=time,
         groups=group,
+        protected=protected,
         weights=weights,
         threshold=threshold,
         adverse=adverse,

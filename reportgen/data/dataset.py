@@ -135,7 +135,7 @@ class Dataset:
         identifier = described.identifier if described else None
         if identifier is None and name == self.use.time:
             identifier = False
-        elif identifier is None and name == self.use.entity and name not in self.use.groups:
+        elif identifier is None and name == self.use.entity and name not in self.use.compared:
             identifier = True
         return Column(
             name,
@@ -145,7 +145,7 @@ class Dataset:
             unit=described.unit if described else "",
             identifier=identifier,
             entities=None if name == self.use.entity else self._entities,
-            grouped=name in self.use.groups,
+            grouped=name in self.use.compared,
         )
 
 

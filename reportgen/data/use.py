@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat
 
-# Those that the record keeps under `use`. The other three have keys of their own there.
-RECORDED = ("threshold", "adverse", "exposure", "offset", "target_transform", "entity", "benchmark", "predictions")
 # Those that say how the model is called and its answer read, and so bear on a single row too.
 OF_ONE_ROW = ("threshold", "adverse", "exposure", "offset", "target_transform")
+# Those that the record keeps under `use`. The other three have keys of their own there.
+RECORDED = (*OF_ONE_ROW, "entity", "benchmark", "predictions", "protected")
 
 
 def column_list(names: Any) -> tuple[Any, ...]:
@@ -24,6 +24,7 @@ class Use(BaseModel):
     # The rest name columns.
     time: Any = None
     groups: Annotated[tuple[Any, ...], BeforeValidator(column_list)] = ()
+    protected: Annotated[tuple[Any, ...], BeforeValidator(column_list)] = ()
     weights: Any = None
     exposure: Any = None
     offset: Any = None
@@ -31,10 +32,16 @@ class Use(BaseModel):
     benchmark: Any = None
     predictions: Any = None
 
+    @property
+    def compared(self) -> tuple[Hashable, ...]:
+        """The columns whose groups are compared, which the protected ones are too."""
+        return tuple(dict.fromkeys([*self.groups, *self.protected]))
+
     def columns(self) -> list[tuple[str, Hashable]]:
         """Each role that is filled, with its column's name."""
         single = ("time", "weights", "exposure", "offset", "entity", "benchmark", "predictions")
-        named = [*((role, getattr(self, role)) for role in single), *(("groups", name) for name in self.groups)]
+        named = [(role, getattr(self, role)) for role in single]
+        named += [(role, name) for role in ("groups", "protected") for name in getattr(self, role)]
         return [(role, name) for role, name in named if name is not None]
 
     def names(self) -> list[Hashable]:

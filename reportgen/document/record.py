@@ -145,6 +145,7 @@ class UseRecord(Stored):
     entity: Name = None
     benchmark: Name = None
     predictions: Name = None
+    protected: list[Name] = []
 
 
 class Provenance(Stored):

@@ -73,6 +73,12 @@ class ColumnSettings(Settings):
     known_too_late: bool | None = None  # False is the owner's word that it is known in time
     identifier: bool | None = None
     reason: str | None = None  # what a customer is told when this column counts against them
+    reason_high: str | None = None  # in its place, when their value is above those of the reference
+    reason_low: str | None = None
+    levels: dict[str, str] = {}  # words for its codes
+    change: Literal["up", "down", "any"] | None = None  # which way a person can change it
+    at_least: FiniteFloat | None = None  # how far
+    at_most: FiniteFloat | None = None
 
 
 def _distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -169,8 +175,9 @@ class Config(Settings):
 
     def with_use(self, **facts: Any) -> Self:
         """Facts that were given as arguments or flags override the file's."""
-        if facts.get("groups") is not None:
-            facts["groups"] = column_list(facts["groups"]) or None
+        for role in ("groups", "protected"):
+            if facts.get(role) is not None:
+                facts[role] = column_list(facts[role]) or None
         given = {name: fact for name, fact in facts.items() if fact is not None}
         return self.model_copy(update={"use": validated(Use, dict(self.use) | given, "the arguments")})
 

@@ -75,7 +75,7 @@ class Context:
         self.config: Config = load_config(config).with_use(time=time, groups=groups, weights=weights)
         self.seed, self.origin = int(seed), origin or Origin()
         self.use = use = self.config.use
-        self.groups, self.weights_name = use.groups, use.weights
+        self.groups, self.weights_name = use.compared, use.weights
         given = as_frame(X)
         for role, name in [*use.columns(), ("privacy.case_label", self.config.privacy.case_label)]:
             if name is not None:

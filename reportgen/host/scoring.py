@@ -99,7 +99,7 @@ class ScoredModel:
         if not self.model.is_given:
             return self.model.columns
         use, frames = self.dataset.use, [rows.frame for rows in (self.dataset.rows, self.dataset.train) if rows]
-        taken = {*use.names()} - {*use.groups}
+        taken = {*use.names()} - {*use.compared}
         return tuple(name for name in frames[0] if name not in taken and name in frames[-1])
 
     def _inputs(self, rows: Rows) -> pd.DataFrame:

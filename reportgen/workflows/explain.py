@@ -38,6 +38,7 @@ def explain(
     output: Any = None,
     time: Hashable | None = None,
     groups: Iterable[Hashable] = (),
+    protected: Iterable[Hashable] = (),
     weights: Hashable | None = None,
     threshold: float | None = None,
     adverse: Any = None,
@@ -64,6 +65,7 @@ def explain(
     settings = load_config(config).with_use(
         time=time,
         groups=groups,
+        protected=protected,
         weights=weights,
         threshold=threshold,
         adverse=adverse,

@@ -10,7 +10,7 @@ import pandas as pd
 from reportgen.arrays import Floats
 from reportgen.errors import InputError
 from reportgen.models.adapters.loading import LoadedModel
-from reportgen.models.adapters.parts import Reading
+from reportgen.models.adapters.parts import LinearPredictor, Reading
 from reportgen.models.objective import POWERS, Objective
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Unreadable
@@ -129,6 +129,10 @@ class Adapter:
     def read_trees(self, estimator: Any, data: Any) -> Reading:
         """The estimator as a sum of trees. `data` is a few rows of its input. Raises `Unreadable` with the reason."""
         raise Unreadable("The model is not a sum of trees that can be read.")
+
+    def read_linear(self, estimator: Any, data: Any) -> LinearPredictor | None:
+        """The estimator as a weighted sum of features behind a link, or None if it is not one."""
+        return None
 
     # Its files
 

@@ -1,6 +1,6 @@
 """What every reader gives, and help in building it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,18 @@ class Reading:
     bagged: bool = False
     covers_count_rows: bool = True  # not if they are sums of hessians, or weigh the classes unequally
     importance_measure: str = "gain"  # or "split", if it counts them, or the library's own word
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictor:
+    """`link(base + design(data) @ coefficients)` is the estimator's prediction. It must pickle."""
+
+    coefficients: Floats  # features by margins; a binary classifier has one margin, that of its second class
+    base: Floats  # for each margin
+    link: Link
+    design: Callable[[Any], Any] | None = None  # rows by features, dense or sparse; None if the input is just that
+    inputs: Ints | None = None  # with `design`: the one input column of each feature, or -1 if it takes several
+    points: Callable[[Any], Floats] | None = None  # a scorecard's own points, rows by input columns
 
 
 def pack(members: Bools) -> NDArray[np.uint32]:
