@@ -154,7 +154,8 @@ class Explainer:
             for cells in (shares.values, shares.error)
         )
         start = self._start_in_words(references, shares.linked)
-        return Contributions(shares.base, values, method, start, error is None and not shares.linked, error)
+        exact = error is None and not shares.linked and shares.approximation is None
+        return Contributions(shares.base, values, method, start, exact, error, shares.approximation)
 
     @_request
     def ice(self, X: Any, feature: Hashable, grid: Iterable[Any], scale: Scale = "output") -> Floats:

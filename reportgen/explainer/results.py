@@ -18,8 +18,9 @@ class Contributions:
     values: pd.DataFrame  # rows by the user's columns
     method: Literal["shapley", "path"]  # a model without readable trees has no paths, and always gives "shapley"
     start: str  # what `base` is, in words
-    exact: bool  # False if the values were sampled, or carried through a link
+    exact: bool  # False if the values were sampled, carried through a link, or have an `approximation`
     error: pd.DataFrame | None = None  # the standard error of each sampled value
+    approximation: str | None = None  # a sentence on any other way in which they fall short of the exact values
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,11 @@ from reportgen.kernels.reference_walk import add_by_walking
 _NODES_PER_REFERENCE = 150
 
 
+def reference_budget(forest: Forest) -> int:
+    """The most reference rows that add little to the cost of each explained row."""
+    return 2000 if forest.breadth <= MOST_BREADTH else 100
+
+
 def against_references(forest: Forest, encoded: Floats, references: Floats) -> Floats:
     """Rows by columns, for a forest with one margin. Each row adds up to its margin less the references' mean."""
     sizes = np.arange(forest.breadth + 1)

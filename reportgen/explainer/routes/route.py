@@ -27,6 +27,7 @@ class RowBudget:
 @dataclass(frozen=True, kw_only=True)
 class Capabilities:
     row_budget: RowBudget
+    reference_budget: int = 24  # the most reference rows that add little to the cost of each explained row
     exact: bool = False  # Shapley values are computed, not sampled
     paths: bool = False  # it gives the tree interpreter's contributions
     own_start: bool = False  # contributions can start from the model itself, with no reference rows
@@ -43,6 +44,7 @@ class Shares:
     values: Floats
     error: Floats | None = None  # standard errors, if the values were sampled
     linked: bool = False  # they were carried from the raw scale through a link
+    approximation: str | None = None  # a sentence on any other way in which they fall short of the exact values
 
 
 class Route(ABC):

@@ -21,7 +21,7 @@ from reportgen.kernels.forest import Forest, pack
 from reportgen.kernels.pairs import pair_scores
 from reportgen.kernels.permutation import MOST_GROUPS, shuffled_margins
 from reportgen.kernels.predict import leaf_values, margins, path_contributions
-from reportgen.kernels.reference import against_references
+from reportgen.kernels.reference import against_references, reference_budget
 from reportgen.kernels.shapley import by_covers
 from reportgen.kernels.tasks import spans
 from reportgen.kinds import Storage
@@ -52,6 +52,7 @@ class TreeRoute(Route):
         self.start = "the training rows, as the trees weigh them"
         self.capabilities = Capabilities(
             row_budget=RowBudget(permutation=5000, contributions=500, interactions=400),
+            reference_budget=reference_budget(self._forest),
             exact=True,
             paths=True,
             own_start=True,
