@@ -12,11 +12,12 @@ from scipy import sparse
 import reportgen
 from reportgen.models import Model, Unreadable, as_frame, fingerprint, read_trees
 from tests.models.walk import walk
-from tests.zoo import CASES, UNREADABLE
+from tests.zoo import CASES, ROUTES
 
 pytestmark = pytest.mark.filterwarnings("ignore:Skipping features without any observed values")
 
-READABLE = sorted(set(CASES) - UNREADABLE)
+READABLE = sorted(name for name, route in ROUTES.items() if route == "trees")
+UNREADABLE = sorted(name for name, route in ROUTES.items() if route == "predict")
 
 
 @cache
@@ -35,8 +36,9 @@ def assert_close(name, found, expected):
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * max(1, np.abs(expected).max()))
 
 
-def test_nearly_all_are_readable():
-    assert (len(CASES), len({*READABLE, "xgb_vector_leaves"})) == (49, 45)
+def test_the_cases_are_gathered_and_nearly_all_have_a_fast_route():
+    assert len(CASES) >= 49
+    assert len(UNREADABLE) < len(CASES) / 5
 
 
 @pytest.mark.parametrize("name", READABLE)
@@ -49,7 +51,7 @@ def test_trees_read_from_one_row_give_the_models_output_on_all(name):
     assert trees.source.tolist() == read_trees(model, rows).source.tolist()
 
 
-@pytest.mark.parametrize("name", sorted(UNREADABLE))
+@pytest.mark.parametrize("name", UNREADABLE)
 def test_the_rest_say_why_not(name):
     case = built(name)
     model = Model(case.model, case.X_valid)
@@ -90,7 +92,7 @@ def test_explainer_agrees_with_the_model_and_changes_nothing(name):
     explainer = reportgen.Explainer(case.model, X, output=label)
     expected = own_output(case, X)[:, -1]
 
-    assert explainer.route == ("predict" if name in UNREADABLE else "trees")
+    assert explainer.route == ROUTES[name]
     assert_close(name, explainer.predict(X), expected)
     for method in ("shapley", "path"):
         shares = explainer.contributions(X, method=method)

@@ -1,16 +1,15 @@
-"""A zoo of small fitted tree models, each built to catch one way of misreading a model.
+"""A zoo of small fitted models, each built to catch one way of misreading a model.
 
-`CASES[name]()` returns a `Case`, whose X values are exactly what a user would hand to `model.predict`.
-Each builder's docstring names the trap.
+`CASES[name]()` returns a `Case`, whose X values are exactly what a user would hand to `model.predict`, and
+`ROUTES[name]` is the route that must explain it. Each builder's docstring names the trap. Every module here is gathered.
 """
 
-from tests import stack
-from tests.zoo import boosting, catboost_cases, forests, lightgbm_cases, wrappers, xgboost_cases  # noqa: F401
-from tests.zoo.common import CASES, Case
+import pkgutil
+from importlib import import_module
 
-# These are not sums of trees over single columns, so they are explained through their own predict.
-UNREADABLE = {"gb_linear_init", "wrap_calibrated", "lgb_linear_leaves", "cat_target_statistics"}
-if not stack.has("xgboost", "covers of vector leaves"):
-    UNREADABLE.add("xgb_vector_leaves")
+from tests.zoo.common import CASES, ROUTES, Case
 
-__all__ = ["CASES", "UNREADABLE", "Case"]
+for module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{module.name}")
+
+__all__ = ["CASES", "ROUTES", "Case"]

@@ -26,7 +26,7 @@ def gb_exponential():
     return fit_case(model, *sample_data("binary"), "binary")
 
 
-@case
+@case(route="predict")
 def gb_linear_init():
     """The starting point is a fitted model, not a constant: the trees alone are not the model."""
     return fit_case(GradientBoostingRegressor(n_estimators=10, init=LinearRegression(), random_state=0), *sample_data())

@@ -22,7 +22,7 @@ def cat_onehot_multiclass():
     return fit_case(model, X, y.map({0: "small", 1: "medium", 2: "large"}), "multiclass")
 
 
-@case
+@case(route="predict")
 def cat_target_statistics():
     """Splits on learnt statistics (CTRs), some of them of several columns at once."""
     X, y = sample_data("binary", city=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ class Case:
 
 
 CASES: dict[str, Callable[[], Case]] = {}
+ROUTES: dict[str, str] = {}
 
 N_TRAIN, N_VALID = 240, 80
 N = N_TRAIN + N_VALID
@@ -33,8 +35,13 @@ FOREST = {"n_estimators": 8, "max_depth": 6, "random_state": 0, "n_jobs": 1}
 HIST = {"max_iter": 10, "max_leaf_nodes": 8, "min_samples_leaf": 5, "random_state": 0}
 
 
-def case(build: Callable[[], Case]) -> Callable[[], Case]:
+def case(build=None, *, route: str = "trees"):
+    """Adds a builder to the zoo, as `@case` or as `@case(route="additive")`."""
+    if build is None:
+        return partial(case, route=route)
+    assert build.__name__ not in CASES
     CASES[build.__name__] = build
+    ROUTES[build.__name__] = route
     return build
 
 

@@ -53,7 +53,7 @@ def lgb_random_forest():
     return fit_case(small_lightgbm(boosting_type="rf", subsample=0.7, subsample_freq=1), *sample_data())
 
 
-@case
+@case(route="predict")
 def lgb_linear_leaves():
     """Leaves are linear models, so leaf_value is not the prediction."""
     return fit_case(small_lightgbm(linear_tree=True), *sample_data())

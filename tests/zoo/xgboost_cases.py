@@ -5,6 +5,7 @@ from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from tests import stack
 from tests.zoo.common import (
     N,
     as_counts,
@@ -86,7 +87,7 @@ def xgb_parallel_trees():
     return fit_case(model, *sample_data("multiclass"), "multiclass")
 
 
-@case
+@case(route="trees" if stack.has("xgboost", "covers of vector leaves") else "predict")
 def xgb_vector_leaves():
     """One tree predicts both targets, each with its own intercept."""
     return fit_case(small_xgboost(multi_strategy="multi_output_tree"), *sample_data("multioutput"), "multioutput")
