@@ -1,7 +1,7 @@
 """A zoo of small fitted models, each built to catch one way of misreading a model.
 
 `CASES[name]()` returns a `Case`, whose X values are exactly what a user would hand to `model.predict`, and
-`ROUTES[name]` is the route that must explain it. Each builder's docstring names the trap. Every module here is gathered.
+`ROUTES[name]` is the route that must explain it. Each builder's docstring names the trap.
 """
 
 import pkgutil
