@@ -13,8 +13,11 @@ Measurement: TypeAlias = Literal[
     "column-strength",  # how much the finding's own columns tell of the target
     "column-effects",  # what any column adds, or how it acts, given the others
     "held-out-error",
+    "selection-by-group",  # how often the groups of the finding's own columns are selected
 ]
 MEASUREMENTS: tuple[Measurement, ...] = get_args(Measurement)
+# These are undermined only for the columns that the undermining finding names.
+MEASURED_BY_COLUMN: frozenset[Measurement] = frozenset({"column-strength", "selection-by-group"})
 
 
 @dataclass(frozen=True)

@@ -68,8 +68,24 @@ def test_a_gap_in_error_does_not_hide_one_in_selection(rng):
     X = table_of(rng, 4000)
     west = X.region == "west"
     X["p"] = expit(4 * X.a - 3 * west)
-    [finding] = warned(review(stated, X, events(rng, 4 * X.a), groups=["region"]), "group-gap")
-    assert "true positive rate" in finding["message"] and "selection rate" in finding["message"]
+    in_error, in_selection = warned(review(stated, X, events(rng, 4 * X.a), groups=["region"]), "group-gap")
+    assert "selection rate" not in in_error["message"] and "selection rate" in in_selection["message"]
+
+
+def test_another_sections_warning_about_selection_replaces_that_gap_alone(rng):
+    class Impact(reportgen.Plugin):
+        title = "Impact"
+
+        @reportgen.hookimpl
+        def section(self, ctx):
+            finding = reportgen.Finding("impact", "warning", "Low.", ["region"], undermines=["selection-by-group"])
+            return reportgen.Section("Low.", findings=[finding])
+
+    X = table_of(rng, 4000)
+    X["p"] = expit(4 * X.a - 3 * (X.region == "west"))
+    report = reportgen.explain(stated, X, events(rng, 4 * X.a), groups=["region"], plugins=["segments", Impact()])
+    [gap] = [finding for finding in report.findings if finding["code"] == "group-gap"]
+    assert gap["level"] == "warning" and "selection rate" not in gap["message"]
 
 
 def test_a_regression_selects_by_its_cut_off(rng):

@@ -1,5 +1,6 @@
 """Where the model does worse: slices found by search, and the groups that the owner names."""
 
+from itertools import chain
 from typing import Annotated
 
 from pydantic import Field
@@ -46,7 +47,7 @@ class Segments(Plugin):
         return Section(
             findings.summary(ctx, search, groups, leading),
             exhibits.blocks(ctx, search, groups, gaps, leading[0][0].measure if leading else None),
-            [*findings.weak_segment(ctx, search), *(findings.group_gap(ctx, together, gaps) for together in leading)],
+            [*findings.weak_segment(ctx, search), *(findings.group_gap(ctx, gap, gaps) for gap in chain(*leading))],
             gaps=findings.untested(ctx, search, groups),
             methods=exhibits.METHODS,
         )

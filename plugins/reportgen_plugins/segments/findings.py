@@ -23,7 +23,7 @@ _FEW_CONFIRMING = 200  # rows
 _FEW_CONFIRMING_ENTITIES = 50
 _SPREAD = "its coverage there is not clearly off, so the outcomes may just vary more"
 
-Together = Sequence[GroupGap]  # the gaps of one finding: in error, in selection or both, the graver first
+Together = Sequence[GroupGap]  # one column's leading gaps: in error, in selection or both, the graver first
 
 
 def needed_to_search(ctx: Context) -> str:
@@ -183,22 +183,21 @@ def _precedence(ctx: Context, gap: GroupGap) -> tuple[bool, int, bool, bool]:
     return gap.is_expected, len(gap.group.features), not says_more, favoured
 
 
-def group_gap(ctx: Context, together: Together, gaps: Sequence[GroupGap]) -> Finding:
-    first, features = together[0], together[0].group.features
-    sentences = [f"{words.capital(_gap_in_words(ctx, first))}.", *_outcomes(ctx, first), *_worse_off(ctx, first)]
-    alike = [gap for gap in gaps if (gap.group.features, gap.measure) == (features, first.measure)]
-    if more := sum((gap.value > gap.elsewhere) == (first.value > first.elsewhere) for gap in alike) - 1:
+def group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap]) -> Finding:
+    """A gap in selection is a finding apart from one in errors, so that another section's can replace it alone."""
+    features = gap.group.features
+    sentences = [f"{words.capital(_gap_in_words(ctx, gap))}.", *_outcomes(ctx, gap), *_worse_off(ctx, gap)]
+    alike = [other for other in gaps if (other.group.features, other.measure) == (features, gap.measure)]
+    if more := sum((other.value > other.elsewhere) == (gap.value > gap.elsewhere) for other in alike) - 1:
         sentences.append(f"{words.count(more, 'more group')} {'differs' if more == 1 else 'differ'} in the same way.")
-    widest = max(alike, key=lambda gap: abs(gap.value - gap.elsewhere))
-    if first.in_selection and widest.is_expected and not first.is_expected:
+    widest = max(alike, key=lambda other: abs(other.value - other.elsewhere))
+    if gap.in_selection and widest.is_expected and not gap.is_expected:
         sentences.append(
             f"The outcomes do not bear it out. They are in line with a wider one: {_gap_in_words(ctx, widest)}."
         )
-    for gap in together[1:]:
-        sentences += [f"Also, {_gap_in_words(ctx, gap)}.", *_worse_off(ctx, gap)]
-    if not first.is_expected:
+    if not gap.is_expected:
         sentences.append("Find the cause, and record whether the gap is acceptable for this use.")
-    elif first.in_selection or ctx.predicts.is_class:
+    elif gap.in_selection or ctx.predicts.is_class:
         sentences.append("Record whether the gap is acceptable for this use.")
     else:
         sentences.append(terms_for(ctx).advice_on_larger_errors)
@@ -207,13 +206,14 @@ def group_gap(ctx: Context, together: Together, gaps: Sequence[GroupGap]) -> Fin
         sentences.append(f"The model itself reads {ctx.labels(inputs)}.")
     return Finding(
         "group-gap",
-        "note" if first.is_expected else "warning",
+        "note" if gap.is_expected else "warning",
         " ".join(sentences),
         features,
         evidence="group_results",
-        explains=() if all(gap.is_expected or gap.in_selection for gap in together) else ["weak-segment"],
-        value=abs(first.value - first.elsewhere),
-        limit=first.limit,
+        explains=() if gap.is_expected or gap.in_selection else ["weak-segment"],
+        rests_on=["selection-by-group"] if gap.in_selection else (),
+        value=abs(gap.value - gap.elsewhere),
+        limit=gap.limit,
     )
 
 
