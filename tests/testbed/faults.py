@@ -26,6 +26,7 @@ class Fault:
 
 
 FAULTS = []
+CONTROLS = []  # each changes a trial in a way that leaves its model sound
 
 
 def fault(code, *, faint=(), clear, suits=lambda host: True, kinds=models.KINDS, graver=None):
@@ -34,6 +35,11 @@ def fault(code, *, faint=(), clear, suits=lambda host: True, kinds=models.KINDS,
         return plant
 
     return register
+
+
+def control(change):
+    CONTROLS.append(change)
+    return change
 
 
 def is_rare(host):
@@ -350,10 +356,12 @@ def dose_raised_past_its_range(trial, rise):
     return ["dose"]
 
 
+@control
 def as_it_is(trial):
     """The data set with nothing added."""
 
 
+@control
 def with_decoys(trial):
     """Everything that the checks look at, none of it faulty."""
     add_dose(trial)
@@ -366,9 +374,7 @@ def with_decoys(trial):
     trial.rival = lambda predictions: 0.8 * predictions + 0.2 * trial.rng.permutation(predictions)
 
 
+@control
 def with_idle_time(trial):
     """Split by a time that means nothing."""
     trial.add_time()
-
-
-CONTROLS = [as_it_is, with_decoys, with_idle_time]

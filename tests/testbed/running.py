@@ -25,7 +25,7 @@ def run_trials(seed, codes=None, *, with_faint=True):
             for dataset, kind in _settings(_rng(seed, fault.plant.__name__, strength), fault, 4 if clear else 2):
                 trial = Trial(dataset, kind, _rng(seed, fault.plant.__name__, strength, dataset, kind))
                 columns = set(fault.plant(trial, strength) or ())
-                alarms = _alarms(trial)
+                alarms = _alarms(trial, fault.code)
                 found = any(
                     alarm.code in (fault.code, fault.graver) and columns <= set(alarm.features) for alarm in alarms
                 )
@@ -58,8 +58,8 @@ def _rng(seed, *description):
     return np.random.default_rng([seed, zlib.crc32(repr(description).encode())])
 
 
-def _alarms(trial):
-    return [finding for finding in trial.findings() if finding.level != "note"]
+def _alarms(trial, code=None):
+    return [finding for finding in trial.findings(code) if finding.level != "note"]
 
 
 def _record(seed, code, case, dataset, kind, alarms, **result):

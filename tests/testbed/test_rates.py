@@ -8,7 +8,6 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from reportgen_plugins.leakage import Leakage
-from tests.testbed import trial
 from tests.testbed.faults import FAULTS
 from tests.testbed.running import LEAST_FOUND, by_code, missed_targets, rates, run_trials
 
@@ -36,7 +35,6 @@ def test_a_disabled_check_fails_the_run(records, monkeypatch):
 
     without_the_check.__dict__.update(section.__dict__)  # the hook's mark
     monkeypatch.setattr(Leakage, "section", without_the_check)
-    monkeypatch.setattr(trial, "SECTIONS", ["leakage"])
     with threadpool_limits(1):
         rerun = [*run_trials(401, [code], with_faint=False), *(record for record in records if record["code"] != code)]
     assert f"{code} was found in only 0 of 8 clear faults." in missed_targets(rerun)

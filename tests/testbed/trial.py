@@ -16,18 +16,23 @@ from reportgen.host.discovery import select
 from reportgen.host.running import ranked_findings, run
 from tests.testbed import datasets, models
 
-# The other built-in sections give only notes.
-SECTIONS = [
-    "performance",
-    "importance",
-    "dependence",
-    "confidence",
-    "segments",
-    "extrapolation",
-    "leakage",
-    "data",
-    "levers",
-]
+ONLY_NOTES = ("interactions", "waterfall", "robustness")
+# These drop no other section's findings, so a fault needs them only for their own codes. All others always run.
+OWN_CODES = {
+    "importance": ["dominant-feature"],
+    "dependence": ["unexpected-direction"],
+    "confidence": ["interval-undercovers"],
+    "segments": ["weak-segment", "group-gap"],
+    "extrapolation": ["out-of-range", "unseen-category", "drift", "score-drift", "trend-beyond-reach"],
+    "data": ["missing-matters", "version-mismatch"],
+    "levers": ["lever-beyond-data"],
+}
+
+
+def sections_for(code, config):
+    """Those that can raise or drop a warning with this code, or with any if it is None."""
+    idle = [name for name, codes in OWN_CODES.items() if code and code not in codes]
+    return [entry for entry in select(None, config) if entry.name not in (*ONLY_NOTES, *idle)]
 
 
 class Trial:
@@ -125,7 +130,7 @@ class Trial:
             return model.predict_proba(inputs)[:, list(model.classes_).index(self.event)]
         return self._natural(model.predict(inputs))
 
-    def findings(self):
+    def findings(self, code=None):
         X, y, held = self.X, self._natural(self.y), self.held
         inputs = self.inputs()
         model = self.fit(inputs)
@@ -144,7 +149,7 @@ class Trial:
         roles = {"output": self.event, "time": self.time, "groups": self.groups}
         training = {"X_train": X[~held], "y_train": y[~held]} if self.gives_training_rows else {}
         ctx = Context(model, X[held], y[held], config=config, origin=origin, **training, **roles)
-        return [finding for _, finding in ranked_findings(run(select(SECTIONS, ctx.config), ctx, strict=True))]
+        return [finding for _, finding in ranked_findings(run(sections_for(code, ctx.config), ctx, strict=True))]
 
     def _natural(self, values):
         return np.exp(values) if "target_transform" in self.use else values
