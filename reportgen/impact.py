@@ -1,0 +1,189 @@
+"""How often each group of a protected column gets the favourable outcome, and its ratio to the best-treated group."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from reportgen import privacy, shared
+from reportgen.arrays import Bools, Floats, Ints, has_fractions
+from reportgen.columns import MISSING, OTHER, Column, ordinary_range, placeholders
+from reportgen.digits import in_full
+from reportgen.host.context import Context
+from reportgen.metrics import Design, Score, effective_rows, mean
+from reportgen.stats import rate_interval
+
+__all__ = [
+    "FEWEST_IN_REFERENCE",
+    "by_row",
+    "group_rows",
+    "group_sizes",
+    "impact_ratios",
+    "protected_groups",
+    "selected",
+]
+
+FEWEST_IN_REFERENCE = 30  # rows
+_SHARE_IN_REFERENCE = 0.02
+_PLENTY_IN_REFERENCE = 200  # rows, whatever their share
+_AGE_BANDS = (25, 35, 45, 55, 62)
+_OLDEST = 120
+_MOST_AGE_CODES = 12
+_MOST_CODES = 30
+_RANGES = 5
+_ERROR_RATE = 0.05  # of all of one column's intervals together
+
+
+def selected(ctx: Context) -> Bools | None:
+    """As `shared.selected`, but among many classes with no cut-off, the rows that are put in the class in question.
+
+    With `adverse`, all other rows have the favourable outcome.
+    """
+    return shared.decisions(ctx) == ctx.predicts.selected_class if ctx.predicts.is_class else shared.selected(ctx)
+
+
+def by_row(design: Design) -> Design:
+    """Without the exposure, since a decision is made once for a row."""
+    return replace(design, weights=design.row_weights, exposure=None)
+
+
+def protected_groups(ctx: Context, name: Hashable, bands: Sequence[float] = ()) -> pd.Categorical:
+    """Each row's group: its level or code, its band of age, or else its range. `bands` are where new bands start.
+
+    Groups of under five rows or entities are pooled. If the pool is as small, its rows are in no group.
+    """
+    column = ctx.column(name)
+    if column.kind == "number" and not column.private and len(column.counts):
+        numbers, has_levels = column.numbers(), bool(ctx.settings(name).levels)
+        if bands:
+            return _pooled(_banded(numbers, sorted(set(bands))), ctx.design)
+        if not has_levels and _holds_ages(column):
+            ages = np.where(np.isin(numbers, placeholders(numbers)), np.nan, numbers)
+            return _pooled(_banded(ages, _AGE_BANDS), ctx.design)
+        are_codes = has_levels or len(column.counts) <= _MOST_CODES
+    else:
+        are_codes = column.kind == "category"
+    return _pooled(column.groups(max(len(column.counts), 1) if are_codes else _RANGES).array, ctx.design)
+
+
+def group_rows(groups: pd.Categorical) -> dict[str, Ints]:
+    """The positions of each group's rows, in the groups' order."""
+    positions = pd.Series(groups.codes).groupby(groups.codes).indices
+    return {label: positions[code] for code, label in enumerate(groups.categories) if code in positions}
+
+
+def group_sizes(groups: pd.Categorical, design: Design) -> pd.DataFrame:
+    """A row for each `group`, with its `rows`, and whether it is of a `fair_size` to be compared against."""
+    members = group_rows(groups)
+    sizes = pd.Series({label: effective_rows(design.row_weights[rows]) for label, rows in members.items()}, dtype=float)
+    named = sizes.mask(sizes.index.isin([OTHER, MISSING]), 0.0)
+    fewest = min(_SHARE_IN_REFERENCE * sizes.sum(), _PLENTY_IN_REFERENCE, named.max() / 2)
+    return pd.DataFrame(
+        {
+            "group": pd.Series(list(members), dtype=object),
+            "rows": [len(rows) for rows in members.values()],
+            "fair_size": named.round(6).to_numpy() >= max(FEWEST_IN_REFERENCE, fewest),
+        }
+    )
+
+
+def impact_ratios(favourable: Bools, groups: pd.Categorical, design: Design) -> pd.DataFrame:
+    """`group_sizes`, with each group's `rate`, and its `ratio` and `adverse_ratio` to the `reference` group.
+
+    The reference has the highest rate among the groups of a fair size. With none, the ratios are NaN. Each of the three
+    has bounds, such as `ratio_low` and `ratio_high`. A ratio's bounds hold for all pairs of groups at once, and so
+    whichever group is truly treated best.
+    """
+    table, design = group_sizes(groups, design), by_row(design)
+    samples = [(favourable[rows] * 1.0, design[rows]) for rows in group_rows(groups).values()]
+    rate, table["rate_low"], table["rate_high"] = _rates(samples, _ERROR_RATE / 2)
+    table.insert(2, "rate", rate)
+    fair = np.flatnonzero(table["fair_size"])
+    best = fair[rate[fair].argmax()] if len(fair) else -1
+    table["reference"] = table.index == best
+    if not len(fair):
+        ratios = [f"{name}{end}" for name in ("ratio", "adverse_ratio") for end in ("", "_low", "_high")]
+        return table.assign(**dict.fromkeys(ratios, np.nan))
+
+    n_pairs = math.comb(len(table), 2) - math.comb(len(table) - len(fair), 2)  # with a group of a fair size in them
+    _, low, high = _rates(samples, _ERROR_RATE / (2 * max(n_pairs, 1)))
+    is_self = np.arange(len(table))[:, None] == fair
+    sides = {
+        "ratio": (np.array([rate, low, high]), np.fmin),
+        "adverse_ratio": (1 - np.array([rate, high, low]), np.fmax),
+    }
+    for name, (rates, worst) in sides.items():
+        own, others = rates[:, :, None], rates[:, None, fair]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            table[name] = np.where(rates[0] == rates[0, best], 1.0, rates[0] / rates[0, best])
+            bounds = {"low": _least_ratio(own, others), "high": 1 / _least_ratio(others, own)}
+        for end, by_pair in bounds.items():
+            table[f"{name}_{end}"] = worst.reduce(np.where(is_self, np.nan, by_pair), axis=1)
+            table.loc[best, f"{name}_{end}"] = np.nan
+    return table
+
+
+def _rates(samples: Sequence[tuple[Floats, Design]], chance: float) -> Floats:
+    """Three rows, by groups: the rate, and bounds that each err by `chance`."""
+    scores = [_rate(values, design, chance) for values, design in samples]
+    return np.array([(score.value, score.low, score.high) for score in scores]).reshape(-1, 3).T
+
+
+def _rate(values: Floats, design: Design, chance: float) -> Score:
+    """Jeffreys' bounds, at as many independent rows as would give so sure a rate."""
+    rate = mean(values, design)
+    if values.min() == values.max():
+        return rate_interval(values[0], effective_rows(design), chance)
+    error = rate.error * rate.reach(1 - 2 * chance) / ndtri(1 - chance)
+    rows = min(effective_rows(design.weights), rate.value * (1 - rate.value) / max(error**2, 1e-300))
+    return rate_interval(rate.value, max(rows, 1), chance)
+
+
+def _least_ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """The lower bound of one rate over another, each given as (rate, low, high), by Donner and Zou's MOVER.
+
+    It is the least r with (p − r·q)² = (p − low of p)² + r²·(high of q − q)².
+    """
+    (p, low, _), (q, _, high) = numerator, denominator
+    constant, square = low * (2 * p - low), high * (2 * q - high)
+    root = np.sqrt(np.maximum((p * q) ** 2 - constant * square, 0))
+    return np.where(constant > 0, constant / (p * q + root), 0.0)
+
+
+def _holds_ages(column: Column) -> bool:
+    is_named_so = "age" in f"{privacy.spaced(column.name)} {privacy.spaced(column.label)}".split()
+    if not is_named_so or len(column.counts) <= _MOST_AGE_CODES:
+        return False
+    youngest, oldest = ordinary_range(column.numbers())
+    return 0 <= youngest < _AGE_BANDS[-2] and _AGE_BANDS[1] <= oldest <= _OLDEST
+
+
+def _banded(numbers: Floats, starts: Sequence[float]) -> pd.Categorical:
+    def written(number: float) -> str:
+        return in_full(number, commas=False)
+
+    are_whole = not has_fractions(pd.Series(np.append(numbers, starts)))
+    inner = [
+        " to ".join(dict.fromkeys([written(start), written(end - 1) if are_whole else f"under {written(end)}"]))
+        for start, end in pairwise(starts)
+    ]
+    labels = [f"under {written(starts[0])}", *inner, f"{written(starts[-1])} or over", MISSING]
+    codes = np.where(np.isnan(numbers), len(labels) - 1, np.searchsorted(starts, numbers, side="right"))
+    return pd.Categorical.from_codes(codes, labels, ordered=True)
+
+
+def _pooled(groups: pd.Categorical, design: Design) -> pd.Categorical:
+    members = group_rows(groups)
+    small = [label for label, rows in members.items() if label == OTHER or design[rows].units < privacy.FEWEST_ROWS]
+    if small:
+        members[OTHER] = np.concatenate([members.pop(label) for label in small])
+        if design[members[OTHER]].units < privacy.FEWEST_ROWS:
+            del members[OTHER]
+    codes = np.full(len(groups), -1)
+    for code, rows in enumerate(members.values()):
+        codes[rows] = code
+    return pd.Categorical.from_codes(codes, pd.Index(list(members), dtype=object), ordered=True)
