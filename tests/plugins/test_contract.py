@@ -18,6 +18,7 @@ MODULES = {
     "columns",
     "conformal",
     "errors",
+    "impact",
     "metrics",
     "privacy",
     "digits",
