@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from reportgen import privacy, words
 from reportgen.arrays import Floats, Ints
+from reportgen.data.code_words import CodeWords
 from reportgen.data.frames import dense, own_copy
 from reportgen.data.limits import MAX_LEVELS
 from reportgen.digits import LONG_NUMBER, Digits, in_full, look_like_years
@@ -37,7 +38,8 @@ class Column:
     """`values` are those of the rows under review, and `train` those of the training rows, or None.
 
     `grouped` says that the owner named it among the groups, and so wants its levels by name. With `entities`, a value
-    is shown only if five of them have it.
+    is shown only if five of them have it. `levels` are the owner's words for its codes. Numbers that all have words are
+    levels, unless `is_scale` says that their order or size counts.
     """
 
     def __init__(
@@ -51,12 +53,15 @@ class Column:
         identifier: bool | None = None,
         grouped: bool = False,
         entities: Entities | None = None,
+        levels: Mapping[str, str] | None = None,
+        is_scale: bool = False,
     ) -> None:
         self.name = name
         self.label = words.visible(label or label_of(name))
         self._values, self._train, self._declared = values, train, identifier
         self._grouped = grouped
         self._entities = entities
+        self._words, self._is_scale = CodeWords(levels), is_scale
         self._stored = storage_of(values, train, unit)
         self.given_unit = unit
         self.unit = "" if isinstance(self._stored, Durations) else unit  # a duration is written with its own
@@ -65,6 +70,8 @@ class Column:
     @cached_property
     def storage(self) -> Storage:
         """How its values are held. Long whole numbers that recur, as a card number does, are levels."""
+        if self._is_fully_worded:
+            return Storage()
         if self._could_identify and self._stored.kind == "number" and self._declared is None:
             first = self._stored.numbers(dense(self._values.iloc[:100]))
             if not (first < privacy.LONG_CODE).any() and privacy.holds_recurring_codes(self.name, self._filled):
@@ -74,6 +81,13 @@ class Column:
     @property
     def kind(self) -> Kind:
         return self.storage.kind
+
+    @property
+    def has_order(self) -> bool:
+        """Whether one value is higher than another: numbers, dates, booleans and an ordered category."""
+        if self._stored.kind != "category" or getattr(self._values.dtype, "ordered", False):
+            return True
+        return pd.api.types.infer_dtype(self.values) == "boolean"
 
     @cached_property
     def nested(self) -> bool:
@@ -168,8 +182,21 @@ class Column:
             values = values.dt.as_unit(self._values.dtype.pyarrow_dtype.unit)
         return values.astype(self._values.dtype)
 
+    def word(self, value: Any) -> str | None:
+        """The owner's word for a value, if there is one, with no regard to privacy."""
+        if not self._words or pd.isna(value):
+            return None
+        return self._distinct_words.get(value) or self._words.of(value)
+
+    def unit_of(self, value: Any) -> str:
+        """The unit to write after a value. A gap has none, and nor has a code with a word."""
+        return "" if pd.isna(value) or self.word(value) else self.unit
+
     def show(self, value: Any) -> str:
-        """A value as a report may give it: a level by name or stand-in, and a number or date that few share rounded."""
+        """A value as a report may give it: a level by name or stand-in, and a number or date that few share rounded.
+
+        A number keeps its place on the scale beside its word, as in "−2 (no account)", for ranges and comparisons.
+        """
         if pd.isna(value):
             return MISSING
         if self.private:
@@ -177,7 +204,10 @@ class Column:
         if self.kind == "category":
             return self._level(value)
         number = self._number(value)
-        return self.spell(value) if self.is_shared(number) else self._rounded(number)
+        if not self.is_shared(number):
+            return self._rounded(number)
+        word = self._words.of(value)
+        return f"{self._written(number)} ({word})" if word else self.spell(value)
 
     def show_case(self, position: int) -> str:
         """One row's value. Its dates and long numbers are rounded however many rows share them."""
@@ -186,13 +216,17 @@ class Column:
             return MISSING
         if self.private or self.identifier:  # even a plain row number points at one row of the user's table
             return WITHHELD
-        is_code = self.kind != self._stored.kind
+        is_code = self.kind != self._stored.kind and not self.word(value)
         if is_code and not self._grouped and value not in self._stand_ins:
             return WITHHELD
         if self.kind == "category" and isinstance(value, datetime.date):
             return f"{value:%b %Y}" if value in self._common else RARE
-        if self.kind != "category" and self._is_telling(number := self._number(value)):
-            return self._rounded(number)
+        if self.kind != "category":
+            number = self._number(value)
+            if self.word(value) and self.is_shared(number):
+                return self.spell(value)
+            if self._is_telling(number):
+                return self._rounded(number)
         return self.show(value)
 
     def show_apart(self, values: Iterable[Any]) -> list[str]:
@@ -203,8 +237,9 @@ class Column:
         """A value with no regard to privacy: for one that the owner wrote, or for a page about that very row."""
         if pd.isna(value):
             return MISSING
-        if self.kind == "category":
-            text = words.visible(words.class_name(value) if self._stored.kind == "number" else str(value))
+        word = self.word(value)
+        if word or self.kind == "category":
+            text = word or words.visible(words.class_name(value) if self._stored.kind == "number" else str(value))
             is_taken = text in (MISSING, OTHER) or (privacy.STAND_IN.fullmatch(text) and self._stand_ins)
             return f"“{text}”" if is_taken or not text.strip() else text
         if isinstance(value, pd.Period):
@@ -220,7 +255,7 @@ class Column:
     def is_shared(self, number: float) -> bool:
         """Whether so many rows have this one of `numbers` that it is no row's own, and `show` gives it in full."""
         rows = self._repeated.get(number, 0)
-        if not rows or self._grouped:
+        if not rows or self._grouped or self._words.of(number):
             return bool(rows)
         if self._is_telling(number):
             return rows >= privacy.SHARE_TO_SHOW_IN_FULL * len(self._values)
@@ -313,6 +348,17 @@ class Column:
         if isinstance(self.storage, Durations):
             return f"{text} {self.storage.unit.removesuffix('s') if number == 1 else self.storage.unit}"
         return text
+
+    @property
+    def _is_fully_worded(self) -> bool:
+        if not self._words or self._is_scale or type(self._stored) not in (Numbers, BoxedNumbers):
+            return False
+        codes = self._filled.unique()
+        return len(codes) > 1 and all(map(self._words.of, codes))
+
+    @cached_property
+    def _distinct_words(self) -> dict[Any, str]:
+        return self._words.told_apart(self._filled.unique())
 
     @property
     def _could_identify(self) -> bool:

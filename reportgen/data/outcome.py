@@ -1,7 +1,7 @@
 """What a model predicts: its metrics and loss, its unit, its cut-off, and the words for it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from reportgen import stats, words
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.data.code_words import CodeWords
 from reportgen.data.targets import as_amounts, as_class_positions
 from reportgen.digits import Digits, in_full
 from reportgen.estimation.amounts import pinball_losses, unit_deviances
@@ -38,6 +39,7 @@ class Outcome(ABC):
     unit: str = ""
     digits: Digits = Digits()  # noqa: RUF009 (frozen)
     classes: tuple[Any, ...] = ()
+    code_words: CodeWords = field(default_factory=CodeWords, compare=False)  # the owner's `levels` for the target
     positive: int | None = None  # the position of the class that `threshold` is on
     threshold: float | None = None  # the cut-off in use: the owner's, or else a binary model's own
     threshold_is_stated: bool = False
@@ -59,6 +61,16 @@ class Outcome(ABC):
 
     def _metric_settings(self) -> dict[str, float]:
         return {}
+
+    @cached_property
+    def class_names(self) -> tuple[str, ...]:
+        """Each of `classes` as a reader sees it: by the owner's word, or else as it is written in the data."""
+        worded = self.code_words.told_apart(self.classes)
+        return tuple(worded.get(label) or words.class_name(label) for label in self.classes)
+
+    def class_name(self, label: Any) -> str:
+        """The same for one of `classes`."""
+        return self.class_names[self.classes.index(label)]
 
     @property
     def meaningful_metrics(self) -> dict[str, Metric]:
@@ -236,7 +248,9 @@ class Amount(Outcome):
         return f"{self.format(prediction)} {self.unit}".strip()
 
     def show_case(self, outcome: float) -> str:
-        return f"{in_full(self.digits.coarse(outcome))} {self.unit}".strip()
+        coarse = self.digits.coarse(outcome)
+        word = self.code_words.of(outcome) if coarse == outcome and not self.per else None
+        return f"{in_full(coarse)} {f'({word})' if word else self.unit}".strip()
 
     def show_change(self, change: float, *, signed: bool = True) -> str:
         return f"{self.digits.change_text(change, signed=signed)} {self.unit}".strip()
@@ -315,7 +329,7 @@ class _Class(Outcome):
 
     @property
     def selection_rule(self) -> str:
-        label = words.class_name(self.classes[self.selected_class])
+        label = self.class_names[self.selected_class]
         if self.threshold is None or not self.has_probabilities:
             return f"the model decides for “{label}”"
         share = self.threshold if self.selected_class == self.positive else 1 - self.threshold
@@ -360,7 +374,7 @@ class _Class(Outcome):
 
     @property
     def _class_name(self) -> str:
-        return words.class_name(self.classes[self.index])
+        return self.class_names[self.index]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,8 +20,10 @@ from pydantic import (
     FiniteFloat,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
+from reportgen import words
 from reportgen.data.use import Use, column_list
 from reportgen.errors import InputError, local_path, suggest
 
@@ -79,6 +81,36 @@ class ColumnSettings(Settings):
     change: Literal["up", "down", "any"] | None = None  # which way a person can change it
     at_least: FiniteFloat | None = None  # how far
     at_most: FiniteFloat | None = None
+
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _codes_as_text(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            raise ValueError('it takes a word for each code, as in { 1 = "male", 2 = "female" }')
+        levels = {}
+        for code, word in given.items():
+            if code is None or code != code:
+                raise ValueError("a missing value is no code, and takes no word")
+            text = code if isinstance(code, str) else words.class_name(code)
+            if isinstance(word, Mapping):  # TOML reads the bare key 1.5 as the key 5 in a table 1
+                levels |= {f"{text}.{rest}": inner for rest, inner in cls._codes_as_text(word).items()}
+            elif not str(word).strip():
+                raise ValueError(f"the word for the code {text} is empty")
+            else:
+                levels[text] = word
+        return levels
+
+    @model_validator(mode="after")
+    def _has_room_between_bounds(self) -> Self:
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("at_least is above at_most, so no value is allowed")
+        return self
+
+    @property
+    def is_scale(self) -> bool:
+        """Whether the owner speaks of it as of an amount, so that words for all its values leave it a number."""
+        sides = (self.direction, self.reason_high, self.reason_low, self.at_least, self.at_most)
+        return bool(self.unit) or self.change in ("up", "down") or any(side is not None for side in sides)
 
 
 def _distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -18,8 +18,10 @@ from reportgen.data.outcome import Outcome
 from reportgen.data.targets import as_finite, as_series, check_same_order, find_output
 from reportgen.errors import InputError, Skip, suggest
 from reportgen.estimation.design import Design
+from reportgen.host.column_checks import check_column, check_numeric_codes
 from reportgen.host.config import ColumnSettings, Config, ConfigSource, load_config
 from reportgen.host.scoring import ScoredModel
+from reportgen.kinds import type_code
 from reportgen.models import Model
 from reportgen.models.interpretation import column_names, interpret, with_training_levels
 
@@ -218,15 +220,16 @@ class Context:
         """The target's label."""
         return self.predicts.target
 
-    @cached_property
+    @property
     def class_names(self) -> tuple[str, ...]:
-        """Each of `explainer.classes` as text."""
-        return tuple(map(words.class_name, self.explainer.classes))
+        """Each of `explainer.classes` as text, in the owner's words where there are any."""
+        return self.predicts.class_names
 
     @property
     def explained_class(self) -> str:
         """The class that a classifier's report explains, as text."""
-        return words.class_name(self.explainer.output)
+        outcome = self.predicts
+        return outcome.class_names[outcome.index] if outcome.is_class else words.class_name(self.explainer.output)
 
     @property
     def outcome(self) -> str:
@@ -279,6 +282,12 @@ class Context:
                 raise InputError(
                     f"The configuration describes a column {name!r}, which is not in the data. {suggest(name, known)}"
                 )
+        rows = self.dataset.rows
+        for column in rows.frame.columns:
+            if str(column) in self.config.columns:
+                check_column(self.column(column), self.settings(column))
+        if self.target_name and rows.y is not None and type_code(rows.y.dtype) in "iufb":
+            check_numeric_codes(self.target_name, self.settings(self.target_name).levels)
 
 
 def memoised(
