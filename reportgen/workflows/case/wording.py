@@ -59,7 +59,7 @@ class Script:
         ctx = self._ctx
         if ctx.target_name:
             return f"the predicted {ctx.target}" if self._is_amount else ctx.outcome
-        return "the prediction" if self._is_amount else f"the probability of {_quoted(ctx.explainer.output)}"
+        return "the prediction" if self._is_amount else f"the probability of {self._quoted(ctx.explainer.output)}"
 
     def key_figures(self) -> list[KeyFigure]:
         facts, sure = self._facts, self._facts.certainty
@@ -80,7 +80,7 @@ class Script:
         if facts.threshold is not None:
             sentences.append(f"That is {self._side()} the cut-off of {self._threshold()}.")
         if facts.decision is not None:
-            sentences.append(f"The model's own answer is {_quoted(facts.decision)}.")
+            sentences.append(f"The model's own answer is {self._quoted(facts.decision)}.")
         spoken = list(self._factors.effects.items())[:_SPOKEN_FACTORS] if self._factors else []
         for verb, sign in (("raise", 1), ("lower", -1))[:: 1 if spoken and spoken[0][1] > 0 else -1]:
             if named := [f"{self._ctx.label(n)} ({self._value(n)})" for n, e in spoken if e * sign > 0]:
@@ -148,7 +148,7 @@ class Script:
     def _resemblance(self, classes: tuple[Any, ...], basis: str) -> list[str]:
         """A rare class can be alone in the set and still be unlikely, so nothing is said to be likely."""
         scarce = self._facts.certainty.scarce
-        if usual := [_quoted(label) for label in classes if label not in scarce]:
+        if usual := [self._quoted(label) for label in classes if label not in scarce]:
             verdict = f"is in the usual range for cases whose outcome was {words.listed(usual, last='or')}"
         else:
             verdict = f"is outside the usual range for every {'common ' if scarce else ''}outcome"
@@ -157,7 +157,9 @@ class Script:
             f"Each outcome's range holds its own cases about {_OFTEN}, {basis}.",
         ]
         if scarce:
-            sentences.append(f"Too few of them were {words.listed(map(_quoted, scarce), last='or')} to rule that out.")
+            sentences.append(
+                f"Too few of them were {words.listed(map(self._quoted, scarce), last='or')} to rule that out."
+            )
         if usual:
             sentences.append("A rare outcome can still be unlikely within its range.")
         return sentences
@@ -224,9 +226,10 @@ class Script:
         has_levels = column.kind == "category" and not column.always_new
         levels = column.plain().value_counts().index[:_MOST_LEVELS_TOLD_APART] if has_levels else ()
         cuts = words.shortened([*texts, *map(column.spell, levels)], _LONGEST_VALUE)
-        return tuple(
-            cut if pd.isna(value) else f"{cut} {column.unit}".strip() for value, cut in zip(values, cuts, strict=False)
-        )
+        return tuple(f"{cut} {column.unit_of(value)}".strip() for value, cut in zip(values, cuts, strict=False))
+
+    def _quoted(self, label: Any) -> str:
+        return f"“{self._ctx.predicts.class_name(label)}”"
 
     def _side(self) -> str:
         excess = self._facts.prediction - (self._facts.threshold or 0)
@@ -263,7 +266,3 @@ def _decimals(facts: Facts, is_amount: bool) -> int:
 
 def _higher(change: float) -> str:
     return "higher" if change > 0 else "lower"
-
-
-def _quoted(label: Any) -> str:
-    return f"“{words.class_name(label)}”"
