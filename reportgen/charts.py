@@ -1,6 +1,7 @@
 """Help for a figure's `draw`, so that all charts look alike and follow the owner's colours."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -31,6 +32,7 @@ __all__ = [
     "Side",
     "bars",
     "column_axis",
+    "column_tick",
     "height_for",
     "label_rows",
     "legend",
@@ -47,6 +49,7 @@ DASHES = ("-", "--", "-.", ":")  # so that colour is never the only signal
 Side = Literal["x", "y"]
 
 _MOST_DATE_TICKS = 4
+_TICK_WIDTH = 9  # characters
 
 
 class PlainFormatter(ScalarFormatter):
@@ -149,4 +152,12 @@ def column_axis(ax: Axes, side: Side, column: Column) -> None:
         axis.set_major_locator(FixedLocator(list(ticks[::step])))
     elif not (column.counts.index.to_numpy(float).round() != column.counts.index.to_numpy(float)).any():
         axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: column.spell(value)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: column_tick(column, value)))
+
+
+def column_tick(column: Column, number: float) -> str:
+    """The label of a tick on that axis. The owner's word for a code is wrapped to fit between its neighbours."""
+    text = column.spell(number)
+    if column.word(number) is None:
+        return text
+    return textwrap.fill(words.shortened([text], 2 * _TICK_WIDTH)[0], _TICK_WIDTH + 1)

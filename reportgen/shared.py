@@ -157,7 +157,8 @@ def likely_entity(ctx: Context) -> LikelyEntity | None:
 def are_ordered(ctx: Context) -> Bools:
     """For each of the model's columns, whether `Column.numbers` measures it. It is quick on very wide tables."""
     types = zip(ctx.features, ctx.X.dtypes, strict=True)
-    return np.array([type_code(dtype) in "iuf" or ctx.column(name).kind != "category" for name, dtype in types])
+    are_plain = {name: type_code(dtype) in "iuf" and str(name) not in ctx.config.columns for name, dtype in types}
+    return np.array([is_plain or ctx.column(name).kind != "category" for name, is_plain in are_plain.items()])
 
 
 def offset_input(ctx: Context) -> Hashable | None:

@@ -97,6 +97,10 @@ class Described(Protocol):
     def unit(self) -> str: ...
     @property
     def identifier(self) -> bool | None: ...
+    @property
+    def levels(self) -> Mapping[str, str]: ...
+    @property
+    def is_scale(self) -> bool: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +148,8 @@ class Dataset:
             label=described.label if described else None,
             unit=described.unit if described else "",
             identifier=identifier,
+            levels=described.levels if described else None,
+            is_scale=name == self.use.time or bool(described and described.is_scale),
             entities=None if name == self.use.entity else self._entities,
             grouped=name in self.use.compared,
         )

@@ -10,6 +10,7 @@ import pandas as pd
 
 from reportgen import words
 from reportgen.arrays import Floats, Ints
+from reportgen.data.code_words import CodeWords
 from reportgen.data.dataset import Dataset, Rows, read_only
 from reportgen.data.outcome import Amount, Outcome, TweedieMean
 from reportgen.data.targets import as_finite
@@ -69,6 +70,8 @@ class ScoredModel:
         described = self.dataset.described.get(str(name))
         unnamed = f"target {self.explainer.output}" if self.model.n_targets > 1 else "the target"
         outcome = replace(outcome, target=words.visible((described and described.label) or name or unnamed))
+        if described:
+            outcome = replace(outcome, code_words=CodeWords(described.levels))
         if outcome.is_class:
             return outcome
         unit = described.unit if described else ""

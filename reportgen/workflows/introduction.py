@@ -41,7 +41,7 @@ def _use(ctx: Context) -> Iterator[str]:
         as_what = "" if outcome.adverse is None else ", which is bad news for it,"
         yield f"A row is selected{as_what} when {outcome.selection_rule}: that is {share} of the rows."
     elif outcome.adverse is not None:
-        side = f"“{words.class_name(outcome.adverse)}”" if outcome.is_class else f"A {outcome.adverse} prediction"
+        side = f"“{outcome.class_name(outcome.adverse)}”" if outcome.is_class else f"A {outcome.adverse} prediction"
         yield f"{side} is bad news for a row."
 
 

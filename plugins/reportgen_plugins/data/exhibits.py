@@ -1,7 +1,6 @@
 """The tables and the methods text of the data section."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -100,17 +99,19 @@ def _values(ctx: Context, profile: ColumnProfile) -> str:
         return WITHHELD
     if profile.n_filled < FEWEST_ROWS:
         return "too few values to show" if profile.n_filled else "always missing"
-    if profile.type == "number":
-        return _range(profile.range, profile.unit) if profile.range else "infinite"
     column = ctx.column(profile.feature)
+    if profile.type == "number":
+        return _range(column, profile.range, profile.unit) if profile.range else "infinite"
     if column.kind == "category":
         return _levels(column)
     numbers = column.numbers()
     return " to ".join(dict.fromkeys(map(column.show, (np.nanmin(numbers), np.nanmax(numbers)))))
 
 
-def _range(numbers: NumberRange, unit: str) -> str:
-    written = partial(in_full, commas=not numbers.are_years)
+def _range(column: Column, numbers: NumberRange, unit: str) -> str:
+    def written(number: float) -> str:
+        return column.show(number) if column.word(number) else in_full(number, commas=not numbers.are_years)
+
     low, high = written(numbers.lowest), written(numbers.highest)
     span = f"{low} to {high}"
     if low == high:

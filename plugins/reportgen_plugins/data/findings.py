@@ -137,11 +137,12 @@ def _placeholder_value(ctx: Context) -> Finding | None:
     first, *others = codes
     column = ctx.column(first)
     code, share_of_finite = codes[first]
+    shown = column.show(code) if column.word(code) else column.spell(code)
     also = f" See also {ctx.labels(others, 3)}." if others else ""
     return Finding(
         "placeholder-value",
         "note",
-        f"{column.label} is {column.spell(code)} in {words.percent(np.mean(column.numbers() == code))} of rows, far "
+        f"{column.label} is {shown} in {words.percent(np.mean(column.numbers() == code))} of rows, far "
         f"from its other values, and the model takes that as a number.{also} If it is a code, such as for “unknown”, "
         "check that it will be written the same way in use.",
         list(codes),

@@ -134,8 +134,12 @@ def _value_axis(ax: Axes, effect: ColumnEffect, x: Floats, gap: float) -> None:
         return
     ticks = [tick for tick in ax.get_xticks() if x[0] - gap / 4 <= tick <= x[ordered - 1]]
     ticks = ticks[:: 1 + len(ticks) // 5]
-    names = [in_full(tick) if is_duration else curve.column.spell(float(tick)) for tick in ticks]
-    names += [f"{curve.labels[at]}\n({words.percent(curve.shares[at], 0)})" for at in range(ordered, len(x))]
+    names = [in_full(tick) if is_duration else charts.column_tick(curve.column, float(tick)) for tick in ticks]
+    for at in range(ordered, len(x)):
+        number = curve.grid.numbers[at]
+        is_worded = curve.column.word(number) and curve.column.is_shared(number)
+        name = charts.column_tick(curve.column, number) if is_worded else curve.labels[at]
+        names.append(f"{name}\n({words.percent(curve.shares[at], 0)})")
     ax.xaxis.set_major_locator(FixedLocator([*ticks, *x[ordered:]]))
     ax.xaxis.set_major_formatter(FixedFormatter(names))
     ax.axvline(x[ordered - 1] + gap / 2, color=charts.PALE, linewidth=0.8)
