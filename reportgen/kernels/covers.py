@@ -22,7 +22,8 @@ def leaf_covers(forest: Forest, encoded: Floats, weights: Floats) -> Floats:
 def with_covers(forest: Forest, covers: Floats) -> Forest:
     """The same trees, weighed by these covers of their leaves. A split that no row reaches keeps its own shares."""
     nodes = Nodes(forest.nodes.split, forest.nodes.sets, forest.nodes.value.copy(), forest.nodes.share.copy())
-    _reweigh(nodes, covers.copy())
+    for root, size in forest.trees[["root", "size"]].tolist():
+        _reweigh(nodes, root, covers[root : root + size].copy())
     return replace(forest, nodes=nodes)
 
 
@@ -43,12 +44,14 @@ def _count(
 
 
 @kernel
-def _reweigh(nodes: Nodes, covers: Floats) -> None:
-    for node in range(len(covers) - 1, -1, -1):
-        child = nodes.split[node].child
+def _reweigh(nodes: Nodes, root: int, covers: Floats) -> None:
+    """`covers` are those of one tree, counted from its root."""
+    for place in range(len(covers) - 1, -1, -1):
+        child = nodes.split[root + place].child
         if child:
-            covers[node] = covers[child] + covers[child + 1]
-            if covers[node] > 0:
-                nodes.share[child] = covers[child] / covers[node]
-                nodes.share[child + 1] = covers[child + 1] / covers[node]
-            average_children(nodes, node, child)
+            first, second = covers[child - root], covers[child - root + 1]
+            covers[place] = first + second
+            if covers[place] > 0:
+                nodes.share[child] = first / covers[place]
+                nodes.share[child + 1] = second / covers[place]
+            average_children(nodes, root + place, child)

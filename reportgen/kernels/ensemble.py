@@ -1,6 +1,8 @@
 """The one form in which every library's trees reach the kernels."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,12 +36,35 @@ class Tree:
 
 
 @dataclass(frozen=True, eq=False)
+class LazyTrees(Sequence[Tree]):
+    """Trees that are made whenever they are asked for, so that a large forest is never held twice. It must pickle."""
+
+    make: Callable[[Any], Tree]
+    sources: Sequence[Any]
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __iter__(self) -> Iterator[Tree]:
+        return map(self.make, self.sources)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = self.sources[index]
+        return LazyTrees(self.make, chosen) if isinstance(index, slice) else self.make(chosen)
+
+
+def map_trees(change: Callable[[Tree], Tree], trees: Sequence[Tree]) -> Sequence[Tree]:
+    """Each tree after a change, which must pickle. Lazy trees stay lazy."""
+    return LazyTrees(change, trees) if isinstance(trees, LazyTrees) else [*map(change, trees)]
+
+
+@dataclass(frozen=True, eq=False)
 class Ensemble:
     """Margins = `base` + the value of the leaf that the row reaches in each tree.
 
     All trees have the same number of value columns: one, or one for each margin.
     """
 
-    trees: tuple[Tree, ...]
+    trees: Sequence[Tree]
     base: Floats
     n_features: int

@@ -1,9 +1,18 @@
 """What can be read from packed trees without any rows."""
 
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.forest import Forest
+from reportgen.kernels.tasks import spans
+
+_NODES_AT_ONCE = 1 << 16
+_FEATURES_KEPT = 16
 
 
 def margin_bounds(forest: Forest) -> tuple[Floats, Floats]:
@@ -13,18 +22,40 @@ def margin_bounds(forest: Forest) -> tuple[Floats, Floats]:
 
 
 def used_columns(forest: Forest) -> Ints:
-    splits = forest.nodes.split
-    return np.flatnonzero(np.bincount(splits["column"][splits["child"] > 0]))
+    used = np.zeros(forest.n_columns, np.bool_)
+    for splits in _in_parts(forest):
+        used[splits["column"][splits["child"] > 0]] = True
+    return np.flatnonzero(used)
 
 
-def thresholds(forest: Forest) -> list[Floats]:
+def thresholds(forest: Forest) -> Sequence[Floats]:
     """For each feature, its distinct finite thresholds, in order and as the ensemble gave them."""
-    splits = forest.nodes.split
-    numeric = np.flatnonzero((splits["child"] > 0) & (splits["sign"] != 0))
-    feature = splits["feature"][numeric].astype(np.min_scalar_type(len(forest.source)))
-    limit = splits["limit"][numeric]
-    with np.errstate(over="ignore"):
-        threshold = np.where(splits["sign"][numeric] > 0, limit, np.nextafter(-limit, -np.inf))
-    ends = np.cumsum(np.bincount(feature, minlength=len(forest.source)))
-    by_feature = np.split(threshold[np.argsort(feature, kind="stable")], ends[:-1])
-    return [np.unique(values[np.isfinite(values)]) for values in by_feature]
+    return _Thresholds(forest)
+
+
+class _Thresholds(Sequence[Floats]):
+    """Each feature's are found when they are asked for, as a large forest has millions."""
+
+    def __init__(self, forest: Forest) -> None:
+        self._features = range(len(forest.source))
+        self._of_feature = lru_cache(_FEATURES_KEPT)(partial(_thresholds_of, forest))
+
+    def __len__(self) -> int:
+        return len(self._features)
+
+    def __getitem__(self, feature: Any) -> Any:
+        return self._of_feature(self._features[feature])
+
+
+def _thresholds_of(forest: Forest, feature: int) -> Floats:
+    found = [np.empty(0)]
+    for splits in _in_parts(forest):
+        own = splits.take(np.flatnonzero(splits["feature"] == feature))
+        with np.errstate(over="ignore"):
+            threshold = np.where(own["sign"] > 0, own["limit"], np.nextafter(-own["limit"], -np.inf))
+        found.append(threshold[(own["child"] > 0) & (own["sign"] != 0) & np.isfinite(threshold)])
+    return np.unique(np.concatenate(found))
+
+
+def _in_parts(forest: Forest) -> Iterator[NDArray[np.void]]:
+    return (forest.nodes.split[span] for span in spans(len(forest.nodes.split), _NODES_AT_ONCE))

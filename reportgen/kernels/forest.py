@@ -1,5 +1,6 @@
 """Checking an ensemble and packing it for the kernels, which have no bounds checks of their own."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import ceil
@@ -14,6 +15,8 @@ from reportgen.kernels.ensemble import LEAF, Ensemble, Tree
 from reportgen.kernels.nodes import SET_HEADER, SPLIT, Indices, Nodes, average_children
 from reportgen.kernels.tasks import CELLS_PER_TASK, STEPS_PER_TASK, STEPS_WORTH_A_THREAD, spans, stages
 
+log = logging.getLogger("reportgen")
+
 TREE = np.dtype(
     [
         ("root", np.uint32),
@@ -25,6 +28,7 @@ TREE = np.dtype(
 )
 Trees = NDArray[np.void]
 
+_NODES_PER_MESSAGE = 4_000_000  # about a second's work
 _BAD_CHILD, _SHARED_NODE, _BAD_FEATURE, _BAD_SET, _BAD_LEAF = range(1, 6)
 _FAULTS = {
     _BAD_CHILD: "has a split whose child does not exist",
@@ -111,8 +115,10 @@ def pack(ensemble: Ensemble, source: Ints, n_columns: int, n_jobs: int) -> Fores
     if source.shape != (ensemble.n_features,) or ((source < 0) | (source >= n_columns)).any():
         raise ValueError("Each feature must come from one of the columns.")
     width = ensemble.trees[0].value.shape[-1] if ensemble.trees else 1
-    room = sum(len(tree.left) for tree in ensemble.trees)
-    sets = [_category_sets(tree) for tree in ensemble.trees]
+    room, sets = 0, []
+    for tree in ensemble.trees:
+        room += len(tree.left)
+        sets.append(_category_sets(tree))
     all_sets = np.concatenate([np.zeros(0, np.uint32), *(tree_sets.ravel() for tree_sets in sets)])
     nodes = Nodes(np.zeros(room, SPLIT), all_sets, np.zeros((room, width)), np.zeros(room))
     trees = np.zeros(len(ensemble.trees), TREE)
@@ -122,6 +128,8 @@ def pack(ensemble: Ensemble, source: Ints, n_columns: int, n_jobs: int) -> Fores
         if width not in (1, len(base)) or not 0 <= tree.first_margin <= len(base) - width:
             raise ValueError(f"Tree {number} adds to a margin that does not exist.")
         size = len(tree.left)
+        if n_nodes % _NODES_PER_MESSAGE + size >= _NODES_PER_MESSAGE:
+            log.info("Reading tree %s of %s", f"{number + 1:,}", f"{len(trees):,}")
         category_set = np.full(size, -1) if tree.category_set is None else tree.category_set
         links = [plain(part, np.int64) for part in (tree.left, tree.right, tree.feature, category_set)]
         fields = (*links, plain(tree.threshold), plain(tree.missing_left, np.bool_), plain(tree.cover))
