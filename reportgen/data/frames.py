@@ -1,7 +1,7 @@
 """Rows in whatever container they come, to a pandas frame and back."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -10,7 +10,8 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype, is_object_dtype
 from scipy import sparse
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
+from reportgen.data.sparse_frame import from_matrix, gathered, parts_of
 from reportgen.errors import InputError, local_path, quoted
 
 Container = Literal["pandas", "polars", "array", "sparse", "series"]
@@ -39,8 +40,7 @@ def library_of(thing: Any) -> str:
 
 def as_frame(X: Any) -> pd.DataFrame:
     """X, perhaps itself, as a frame with a RangeIndex. Arrays get the columns 0, 1, 2…; sparse matrices stay sparse."""
-    if not isinstance(X, pd.DataFrame):
-        X = _convert(X)
+    X = gathered(X) if isinstance(X, pd.DataFrame) else _convert(X)
     if 0 in X.shape:
         raise InputError(f"X has no {'rows' if len(X) == 0 else 'columns'}. Pass the rows that the model is to score.")
     if not X.columns.is_unique:
@@ -74,27 +74,22 @@ def _convert(X: Any) -> pd.DataFrame:
         raise InputError(f"X is a {type(X).__name__}. Pass a pandas or polars frame, an array or a sparse matrix.")
     if X.ndim != 2:
         raise InputError(f"X must be two-dimensional, rows by columns, but its shape is {X.shape}. Reshape it.")
-    return _sparse_frame(X) if sparse.issparse(X) else pd.DataFrame(X).infer_objects()
-
-
-def _sparse_frame(matrix: Any) -> pd.DataFrame:
-    # DataFrame.sparse.from_spmatrix would read absent entries as NaN.
-    by_column = sparse.csc_matrix(matrix, copy=True)
-    by_column.sum_duplicates()
-    # One matrix stands for each column in turn, as slicing would cost more than all the rest.
-    column, columns = sparse.csc_matrix((matrix.shape[0], 1), dtype=matrix.dtype), {}
-    column.has_sorted_indices = True
-    for position, (start, stop) in enumerate(pairwise(by_column.indptr)):
-        column.data, column.indices = by_column.data[start:stop], by_column.indices[start:stop]
-        column.indptr[1] = stop - start
-        columns[position] = pd.arrays.SparseArray.from_spmatrix(column)
-    return pd.DataFrame(columns, copy=False)
+    return from_matrix(X) if sparse.issparse(X) else pd.DataFrame(X).infer_objects()
 
 
 def from_arrays(arrays: Iterable[Any], names: pd.Index) -> pd.DataFrame:
     """Left to itself, a frame would take Python objects for text, and so turn None into NaN."""
     kept = (pd.Series(array, dtype=object, copy=False) if is_object_dtype(array.dtype) else array for array in arrays)
     return pd.DataFrame(dict(enumerate(kept)), copy=False).set_axis(names, axis=1)
+
+
+def with_columns(rows: pd.DataFrame, changed: dict[Hashable, Any]) -> pd.DataFrame:
+    """A copy in which these columns have other values. It stays quick to use however many they are."""
+    if parts := parts_of(rows):
+        new = pd.DataFrame(changed, rows.index).set_axis(rows.columns.get_indexer(list(changed)), axis=1)
+        others = pd.concat([parts.others.drop(columns=new.columns, errors="ignore"), new], axis=1)
+        return replace(parts, others=others).frame()
+    return pd.concat([rows.drop(columns=list(changed)), pd.DataFrame(changed, rows.index)], axis=1)[rows.columns]
 
 
 def own_gaps(rows: pd.DataFrame) -> dict[int, Any]:
@@ -136,7 +131,24 @@ def is_one_array(rows: pd.DataFrame) -> bool:
 
 
 def all_sparse(rows: pd.DataFrame) -> bool:
+    if parts := parts_of(rows):
+        return _is_sparse(parts.cells.dtype) and all_sparse(parts.others)
     return all(map(_is_sparse, rows.dtypes))
+
+
+def stored_values(rows: pd.DataFrame) -> list[tuple[Floats, Ints] | None]:
+    """For each column, its stored values and their rows, if it is sparse and all the others are zero."""
+    if (parts := parts_of(rows)) is None:
+        dtypes = enumerate(rows.dtypes)
+        arrays = (rows.iloc[:, position].array if _is_sparse(dtype) else None for position, dtype in dtypes)
+        return [None if array is None else (array.sp_values.astype(float), array.sp_index.indices) for array in arrays]
+    found: list[tuple[Floats, Ints] | None] = [None] * rows.shape[1]
+    if _is_sparse(parts.cells.dtype):
+        matrix = parts.cells.by_column.astype(float)
+        found = [(matrix.data[start:stop], matrix.indices[start:stop]) for start, stop in pairwise(matrix.indptr)]
+    for position, stored in zip(parts.others.columns, stored_values(parts.others), strict=True):
+        found[position] = stored
+    return found
 
 
 def _is_sparse(dtype: Any) -> bool:
@@ -145,6 +157,12 @@ def _is_sparse(dtype: Any) -> bool:
 
 def _to_csr(rows: pd.DataFrame) -> Any:
     """Stored zeros stay stored: to XGBoost they are zeros, while absent entries are missing."""
+    if (parts := parts_of(rows)) and _is_sparse(parts.cells.dtype):
+        if not parts.others.shape[1]:
+            return parts.cells.by_row.copy()
+        order = np.arange(rows.shape[1])
+        order[parts.others.columns] = len(order) + np.arange(parts.others.shape[1])
+        return sparse.hstack([parts.cells.by_column, _to_csr(parts.others).tocsc()], "csc")[:, order].tocsr()
     if not any(map(_is_sparse, rows.dtypes)):
         return sparse.csr_matrix(rows.to_numpy(float, na_value=np.nan))
     values, positions = [], []
@@ -185,6 +203,8 @@ class Feed:
         if self.container == "sparse" or (self.container == "array" and _is_sparse(rows.dtypes.iloc[0])):
             return _to_csr(rows)
         rows = rows.copy()
+        if parts := parts_of(rows):
+            rows = parts.plain()
         for position, (now, before) in enumerate(zip(rows.dtypes, self.dtypes, strict=True)):
             if now is not before and now != before:
                 rows.isetitem(position, _restore(rows.iloc[:, position], before))

@@ -14,20 +14,22 @@ _SPANS_APART_FROM_FEW = 20
 _MOST_NEIGHBOURS = 0.1  # rows within a span of it, for each row that has it; more make it the end of a long tail
 
 
-def placeholders(numbers: Floats) -> list[float]:
-    """The lowest and the highest of the values that many rows share, each if it lies far from all the rest."""
-    finite = numbers[np.isfinite(numbers)]
-    values, counts = np.unique(finite, return_counts=True)
-    repeated = values[counts >= max(FEWEST_ROWS, _LEAST_SHARE * len(finite))]
+def placeholders(numbers: Floats, counts: Ints | None = None) -> list[float]:
+    """The lowest and the highest of the values that many rows share, each if it lies far from all the rest.
+
+    With `counts` of their rows, the numbers must be finite, distinct and in order.
+    """
+    values = numbers
+    if counts is None:
+        values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    (repeated,) = np.nonzero(counts >= max(FEWEST_ROWS, _LEAST_SHARE * counts.sum()))
     if not len(repeated) or _is_indicator(values, counts):
         return []
-    ends = np.unique(repeated[[0, -1]]).tolist()
-    n_rows = {end: int(counts[values == end][0]) for end in ends}
-    inner = finite[~np.isin(finite, ends)]
+    ends = sorted({repeated[0], repeated[-1]})
     # With one at each end, as with -999 and 999, each would hide the other.
-    if len(ends) == 2 and all(_stands_apart(end, n_rows[end], inner) for end in ends):
-        return ends
-    return [end for end in ends if _stands_apart(end, n_rows[end], finite[finite != end])]
+    if len(ends) == 1 or not all(_stands_apart(end, ends, values, counts) for end in ends):
+        ends = [end for end in ends if _stands_apart(end, [end], values, counts)]
+    return values[ends].tolist()
 
 
 def ordinary_range(numbers: Floats) -> tuple[float, float]:
@@ -45,13 +47,19 @@ def _is_indicator(values: Floats, counts: Ints) -> bool:
     return bool(values[0] == 0 and values[-1] == 1 and counts[[0, -1]].sum() > counts[1:-1].sum())
 
 
-def _stands_apart(value: float, n_rows: int, others: Floats) -> bool:
-    if len(others) < FEWEST_ROWS:
+def _stands_apart(end: int, left_out: list[int], values: Floats, counts: Ints) -> bool:
+    """Whether the value at the position `end` lies far from those that are not left out."""
+    others = counts.copy()
+    others[left_out] = 0
+    rows_so_far = others.cumsum()
+    n_others = int(rows_so_far[-1])
+    if n_others < FEWEST_ROWS:
         return False
-    low, high = np.quantile(others, _BULK, method="nearest")
+    first, last = rows_so_far.searchsorted([round(share * (n_others - 1)) for share in _BULK], "right")
+    value, low, high = values[end], values[first], values[last]
     span, gap = high - low, max(low - value, value - high)
     if not 0 < _SPANS_APART * span < gap:
         return False
-    has_scale = len(np.unique(others[(others >= low) & (others <= high)])) >= _FEWEST_FOR_A_SCALE
-    is_alone = np.count_nonzero(np.abs(others - value) <= span) <= _MOST_NEIGHBOURS * n_rows
+    has_scale = np.count_nonzero(others[first : last + 1]) >= _FEWEST_FOR_A_SCALE
+    is_alone = others[np.abs(values - value) <= span].sum() <= _MOST_NEIGHBOURS * counts[end]
     return bool(is_alone and (has_scale or gap > _SPANS_APART_FROM_FEW * span))

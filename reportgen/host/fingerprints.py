@@ -6,6 +6,7 @@ its ISO text. Names are left out, as an array has none; the model's own fingerpr
 
 import hashlib
 import json
+import logging
 from collections.abc import Hashable
 from typing import Any
 
@@ -13,10 +14,12 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.data.frames import text_of
+from reportgen.data.frames import stored_values, text_of
 from reportgen.host.context import Context, memoised
 from reportgen.kinds import read_moments
 from reportgen.models.digest import Fingerprint, take_fingerprint
+
+log = logging.getLogger("reportgen")
 
 # Each column's own hash lets `verify` name it. But the hash of a short column could be undone by trying every value.
 _FEWEST_ROWS_MARKED = 100
@@ -29,20 +32,27 @@ _ISO_DATE = r"\d{4}-\d\d-\d\d"
 
 @memoised
 def model_fingerprint(ctx: Context) -> Fingerprint:
-    return Fingerprint() if not ctx.has_model else take_fingerprint(ctx.explainer.model, ctx.X)
+    if not ctx.has_model:
+        return Fingerprint()
+    log.info("Taking the model's fingerprint")
+    return take_fingerprint(ctx.explainer.model, ctx.X)
 
 
 def fingerprints(ctx: Context) -> dict[str, Any]:
     return {
         "model": model_fingerprint(ctx).sha256,
-        "data": _of_table(hashed_columns(ctx)),
-        "train": _of_table(hashed_columns(ctx, train=True)) if ctx.has_train else None,
+        "data": _of_table(ctx, train=False),
+        "train": _of_table(ctx, train=True) if ctx.has_train else None,
     }
 
 
 def hashed_columns(ctx: Context, *, train: bool = False) -> list[tuple[Hashable, pd.Series]]:
     """The model's columns in its order, then the others that the report draws on, each with its name."""
-    columns = list((ctx.X_train if train else ctx.X).items())
+    return [*(ctx.X_train if train else ctx.X).items(), *_other_columns(ctx, train)]
+
+
+def _other_columns(ctx: Context, train: bool) -> list[tuple[Hashable, pd.Series]]:
+    columns: list[tuple[Hashable, pd.Series]] = []
     rows = ctx.dataset.train if train else ctx.dataset.rows
     if rows is not None and rows.y is not None:
         columns.append((ctx.target_name or "the target", rows.y))
@@ -58,9 +68,6 @@ def hashed_columns(ctx: Context, *, train: bool = False) -> list[tuple[Hashable,
 
 def column_hash(values: pd.Series) -> str:
     if isinstance(values.dtype, pd.SparseDtype):
-        stored = values.array
-        if stored.fill_value == 0:
-            return _of_numbers(stored.sp_values.astype(float), stored.sp_index.indices, len(values))
         values = values.sparse.to_dense()
     if values.dtype.kind in "iufb":
         return _of_numbers(values.to_numpy(float, na_value=np.nan))
@@ -69,9 +76,15 @@ def column_hash(values: pd.Series) -> str:
     return _of_levels(values)
 
 
-def _of_table(columns: list[tuple[Hashable, pd.Series]]) -> dict[str, Any]:
-    hashes = [column_hash(values) for _, values in columns]
-    marked = len(columns[0][1]) >= _FEWEST_ROWS_MARKED and len(columns) <= _MOST_COLUMNS_MARKED
+def _of_table(ctx: Context, train: bool) -> dict[str, Any]:
+    X = ctx.X_train if train else ctx.X
+    n_rows = len(X)
+    hashes = [
+        column_hash(X[name]) if stored is None else _of_numbers(*stored, n_rows)
+        for name, stored in zip(X.columns, stored_values(X), strict=True)
+    ]
+    hashes += [column_hash(values) for _, values in _other_columns(ctx, train)]
+    marked = n_rows >= _FEWEST_ROWS_MARKED and len(hashes) <= _MOST_COLUMNS_MARKED
     return {
         "sha256": _sha256("".join(hashes).encode()),
         "columns": [one[:_MARK_DIGITS] for one in hashes] if marked else [],

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from reportgen import metrics
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.data.frames import stored_values
 from reportgen.host.context import Context, memoised
 from reportgen.kinds import type_code
 
 Hashes = NDArray[np.uint64]
 
+_OF_ZERO = pd.util.hash_array(np.zeros(1))
 _FIRST_LOOK = 8  # columns, after which the search ends if no row matches
 _MOST_VARIED = 30  # columns that are shuffled, or left out in turn
 _FEWEST_COPIES = 3
@@ -65,18 +67,34 @@ def _match_rows(ctx: Context, names: Sequence[Hashable]) -> RowOverlap:
         varied.append(pd.util.hash_array(np.concatenate([ctx.truth, ctx.truth_train]) + 0.0))
         row_hashes += varied[0]
     for number, name in enumerate(names, 1):
-        cells = np.concatenate([_hashed(ctx, name, held_out[name]), _hashed(ctx, name, train[name])])
         # An odd multiplier for each column, so that rows with two cells swapped do not match.
-        cells *= rng.integers(2**63, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
-        row_hashes += cells
-        if len(varied) < _MOST_VARIED:
-            varied.append(cells)
+        multiplier = rng.integers(2**63, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+        if len(varied) >= _MOST_VARIED and (stored := _sparse_columns(ctx).get(name)):
+            # Every row lacks the hash of a zero alike, so the same rows match.
+            values, rows = stored
+            row_hashes[rows] += (_of_numbers(values) - _OF_ZERO) * multiplier
+        else:
+            cells = np.concatenate([_hashed(ctx, name, held_out[name]), _hashed(ctx, name, train[name])]) * multiplier
+            row_hashes += cells
+            if len(varied) < _MOST_VARIED:
+                varied.append(cells)
         if number in (_FIRST_LOOK, len(names)) and not _in_training(row_hashes, ctx.n_rows).any():
             return RowOverlap(np.zeros(ctx.n_rows, bool))
     shuffled = row_hashes + sum(rng.permutation(cells) - cells for cells in varied)
     within_training = pd.Series(row_hashes[ctx.n_rows :]).duplicated(keep=False).mean()
     chance = float(max(within_training, _in_training(shuffled, ctx.n_rows).mean()))
     return _judge(ctx, row_hashes, varied, chance)
+
+
+@memoised
+def _sparse_columns(ctx: Context) -> dict[Hashable, tuple[Floats, Ints]]:
+    """The stored values of those that are sparse in both sets, and their rows, the held-out ones first."""
+    columns = zip(ctx.features, stored_values(ctx.X), stored_values(ctx.X_train), strict=True)
+    return {
+        name: (np.concatenate([held_out[0], train[0]]), np.concatenate([held_out[1], train[1] + ctx.n_rows]))
+        for name, held_out, train in columns
+        if held_out and train
+    }
 
 
 def _judge(ctx: Context, row_hashes: Hashes, varied: Sequence[Hashes], chance: float) -> RowOverlap:
@@ -110,6 +128,10 @@ def _hashed(ctx: Context, name: Hashable, values: pd.Series) -> Hashes:
     else:
         codes, levels = pd.factorize(ctx.column(name).plain(values))
         return np.append(pd.util.hash_array(levels.astype(str).to_numpy(object), categorize=False), np.uint64(1))[codes]
+    return _of_numbers(numbers)
+
+
+def _of_numbers(numbers: Floats) -> Hashes:
     return pd.util.hash_array(np.where(np.isnan(numbers), np.nan, numbers + 0.0))
 
 

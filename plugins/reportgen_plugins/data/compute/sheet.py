@@ -1,5 +1,6 @@
 """A profile of each of the model's columns: its type, its range, and the share missing."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -7,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.columns import placeholders, type_code
 from reportgen.digits import Digits, look_like_years
 from reportgen.kinds import Durations, TimesOfDay
 from reportgen.privacy import FEWEST_ROWS, SHARE_TO_NAME, SHARE_TO_SHOW_IN_FULL, may_identify
+
+_FIRST_ROWS = 500  # as many as `may_identify` reads
+_ROWS_FOR_DIGITS = 2000  # and `Digits.of`
 
 
 @dataclass(frozen=True)
@@ -44,14 +48,23 @@ def profiles_of(ctx: Context) -> list[ColumnProfile]:
 
 def shown_placeholders(numbers: Floats) -> dict[float, float]:
     """Those that enough rows share for a report to name them, each with its share of the finite values."""
-    finite = numbers[np.isfinite(numbers)]
-    shares = {code: float(np.mean(finite == code)) for code in placeholders(finite)}
+    return _shown_placeholders(*np.unique(numbers[np.isfinite(numbers)], return_counts=True))
+
+
+def _shown_placeholders(values: Floats, counts: Ints) -> dict[float, float]:
+    shares = {code: _rows_with(code, values, counts) / int(counts.sum()) for code in placeholders(values, counts)}
     return {code: share for code, share in shares.items() if share >= SHARE_TO_NAME}
+
+
+def _rows_with(value: float, values: Floats, counts: Ints) -> int:
+    return int(counts[values.searchsorted(value)])
 
 
 def _profile(ctx: Context, name: Hashable, values: pd.Series) -> ColumnProfile:
     if type_code(values.dtype) in "iuf" and str(name) not in ctx.config.columns:
         # Plain arrays where that is safe, since a table may have 20,000 such columns.
+        if isinstance(values.dtype, pd.SparseDtype) and (profile := _mostly_zero(name, values.array)):
+            return profile
         filled = _filled(values.to_numpy(float, na_value=np.nan))
         if not may_identify(name, filled):
             constant = not len(filled) or (len(filled) == len(values) and filled.min() == filled.max())
@@ -71,6 +84,24 @@ def _profile(ctx: Context, name: Hashable, values: pd.Series) -> ColumnProfile:
     )
 
 
+def _mostly_zero(name: Hashable, column: pd.arrays.SparseArray) -> ColumnProfile | None:
+    """The profile of a sparse column of plain finite numbers, without spelling out its zeros."""
+    stored, rows, n_rows = column.sp_values.astype(float), column.sp_index.indices, len(column)
+    if column.fill_value != 0 or n_rows < max(FEWEST_ROWS, 2 * len(stored) + 1) or not np.isfinite(stored).all():
+        return None
+    first, n_first = np.zeros(min(n_rows, _FIRST_ROWS)), rows.searchsorted(_FIRST_ROWS)
+    first[rows[:n_first]] = stored[:n_first]
+    if may_identify(name, first):
+        return None
+    step = math.ceil(n_rows / _ROWS_FOR_DIGITS)
+    sample, is_sampled = np.zeros(math.ceil(n_rows / step)), rows % step == 0
+    sample[rows[is_sampled] // step] = stored[is_sampled]
+    values, counts = np.unique(np.append(stored, 0.0), return_counts=True)
+    counts[values.searchsorted(0.0)] += n_rows - len(stored) - 1
+    numbers = _range_of_counts(values, counts, Digits.of(sample), are_years=False, n_infinite=0)
+    return ColumnProfile(name, "number", n_rows, 0.0, constant=len(values) == 1, range=numbers)
+
+
 def _type(column: Column) -> str:
     if column.identifier:
         return "identifier"
@@ -87,21 +118,28 @@ def _range(filled: Floats) -> NumberRange | None:
     finite = filled[np.isfinite(filled)]
     if len(filled) < FEWEST_ROWS or not len(finite):
         return None
-    digits = Digits.of(finite)
-    codes = shown_placeholders(finite)
+    values, counts = np.unique(finite, return_counts=True)
+    n_infinite = len(filled) - len(finite)
+    return _range_of_counts(values, counts, Digits.of(finite), are_years=look_like_years(finite), n_infinite=n_infinite)
+
+
+def _range_of_counts(values: Floats, counts: Ints, digits: Digits, *, are_years: bool, n_infinite: int) -> NumberRange:
+    """From the distinct finite values, in order, and the number of rows with each."""
+    codes, n_finite = _shown_placeholders(values, counts), int(counts.sum())
 
     def shown(value: float) -> float:
         """An end may be one row's value, so it is exact only if it is a whole number that many rows share."""
-        is_shared = value in codes or np.sum(finite == value) >= max(FEWEST_ROWS, SHARE_TO_SHOW_IN_FULL * len(finite))
-        return value if value.is_integer() and is_shared else digits.coarse(value, keep_sign=True)
+        enough_rows = max(FEWEST_ROWS, SHARE_TO_SHOW_IN_FULL * n_finite)
+        is_exact = value.is_integer() and (value in codes or _rows_with(value, values, counts) >= enough_rows)
+        return value if is_exact else digits.coarse(value, keep_sign=True)
 
     return NumberRange(
-        lowest=shown(float(finite.min())),
-        highest=shown(float(finite.max())),
-        varies=bool(np.ptp(finite)),
-        are_years=look_like_years(finite),
-        placeholder_shares={shown(code): float(np.mean(filled == code)) for code in codes},
-        n_infinite=len(filled) - len(finite),
+        lowest=shown(float(values[0])),
+        highest=shown(float(values[-1])),
+        varies=len(values) > 1,
+        are_years=are_years,
+        placeholder_shares={shown(code): _rows_with(code, values, counts) / (n_finite + n_infinite) for code in codes},
+        n_infinite=n_infinite,
     )
 
 
