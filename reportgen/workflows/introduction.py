@@ -43,6 +43,8 @@ def _use(ctx: Context) -> Iterator[str]:
     elif outcome.adverse is not None:
         side = f"“{outcome.class_name(outcome.adverse)}”" if outcome.is_class else f"A {outcome.adverse} prediction"
         yield f"{side} is bad news for a row."
+    if use.protected:
+        yield f"The protected {words.agree(use.protected, 'column is', 'columns are')} {ctx.labels(use.protected)}."
 
 
 def _rows(ctx: Context, notes: Sequence[str]) -> Iterator[str]:

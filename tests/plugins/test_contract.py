@@ -30,13 +30,14 @@ MODULES = {
 }
 # Without them, these plugins have nothing to say.
 OPTIONS = {"levers": {"goal": "raise", "changes": [{"column": "amount", "multiply": 1.1}]}}
+USE = {"fairness": {"protected": ["region", "age"]}}
 
 
 @pytest.mark.long
 @pytest.mark.filterwarnings("error", "ignore:unclosed file.*weasyprint:ResourceWarning")
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_it_keeps_the_contract(name):
-    reports = check_plugin(name, config={"plugins": {name: OPTIONS.get(name, {})}})
+    reports = check_plugin(name, config={"plugins": {name: OPTIONS.get(name, {})}, "use": USE.get(name, {})})
     statuses = {case: [s["status"] for s in report.to_dict()["sections"]] for case, report in reports.items()}
     assert statuses.pop("no target") in (["ok"], ["skipped"])
     assert statuses == {case: ["ok"] for case in statuses}

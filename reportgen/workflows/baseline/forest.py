@@ -99,6 +99,9 @@ def fit_baseline(
         note += f" It does not read {guessed}, which looks like an entity, such as a customer or a store."
     if left_out := [name for name in exclude if name != target]:
         note += f" It left out {listed(left_out, 8)}."
+    # Naming a column for review must not change the model that is reviewed.
+    if protected := [name for name in use.protected if name in inputs]:
+        note += f" It reads {listed(protected, 8)} like any other column, unless left out with --drop."
     return Baseline(model, train, labelled[held], note)
 
 

@@ -1,0 +1,116 @@
+"""Each group's decisions and outcomes, and which groups are beyond the limit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Context, impact, metrics, shared
+from reportgen.arrays import Floats, Ints
+from reportgen.metrics import Design
+from reportgen.privacy import FEWEST_ROWS
+
+RARE = 0.1  # the reference group's share of adverse outcomes
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The two groups that the section follows."""
+
+    group: str
+    reference: str
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    is_rare: bool  # so the ratio of adverse rates is judged too, against 1 / limit
+    beyond: list[str]  # the groups that are clearly beyond a limit, the clearest first
+    unsettled: list[str]  # those whose interval holds a limit
+
+
+def judges_decisions(ctx: Context) -> bool:
+    """Whether it is known which rows get the favourable outcome."""
+    return ctx.predicts.adverse is not None and impact.selected(ctx) is not None
+
+
+def decisions_vary(ctx: Context) -> bool:
+    selected = impact.selected(ctx)
+    return selected is not None and bool(selected.any() and not selected.all())
+
+
+def group_table(ctx: Context, groups: pd.Categorical) -> pd.DataFrame:
+    """Indexed by group. It has ratios only where `judges_decisions`."""
+    selected = impact.selected(ctx)
+    if selected is not None and judges_decisions(ctx):
+        table = impact.impact_ratios(~selected, groups, ctx.design)
+    else:
+        table = impact.group_sizes(groups, ctx.design)
+    members = impact.group_rows(groups)
+    means = {name: _means(values, design, members) for name, (values, design) in _measures(ctx).items()}
+    return table.assign(**means).set_index("group")
+
+
+def judge(ctx: Context, table: pd.DataFrame, limit: float) -> Judgement | None:
+    """None if there is no ratio, or if all rows get one decision."""
+    if not (judges_decisions(ctx) and decisions_vary(ctx) and len(table) > 1 and table["reference"].any()):
+        return None
+    is_rare = bool(1 - table["rate"][table["reference"]].iloc[0] < RARE)
+    others = table[~table["reference"]]
+    is_beyond, may_be = others["ratio_high"] < limit, others["ratio_low"] < limit
+    clearest_first = others.sort_values("ratio_high", kind="stable").index
+    if is_rare:
+        if not is_beyond.any():
+            clearest_first = others.sort_values("adverse_ratio_low", ascending=False, kind="stable").index
+        is_beyond |= others["adverse_ratio_low"] > 1 / limit
+        may_be |= others["adverse_ratio_high"] > 1 / limit
+    unsettled = others[may_be & ~is_beyond].sort_values("rate", kind="stable").index.tolist()
+    return Judgement(is_rare, [group for group in clearest_first if is_beyond[group]], unsettled)
+
+
+def leading_pair(ctx: Context, table: pd.DataFrame, judgement: Judgement | None) -> Pair | None:
+    """The worst-treated group and the best. With no ratios, the two whose mean scores are furthest apart."""
+    if len(table) < 2 or not table["fair_size"].any():
+        return None
+    if judgement:
+        standing = table["rate"]
+    else:
+        standing = table["predicted"] if ctx.predicts.adverse in (None, "low") else -table["predicted"]
+    reference = standing[table["fair_size"]].idxmax()
+    if judgement and judgement.beyond:
+        return Pair(judgement.beyond[0], reference)
+    others = table.drop(index=reference)
+    fair = others.index[others["fair_size"]]
+    return Pair(standing[fair].idxmin() if len(fair) else others["rows"].idxmax(), reference)
+
+
+def selected_score(ctx: Context) -> Floats:
+    """What the cut-off is on: a regression's prediction, or the probability of the class that is selected."""
+    predicted = shared.predictions_all(ctx)
+    return predicted[:, ctx.predicts.selected_class] if ctx.predicts.is_class else predicted
+
+
+def _measures(ctx: Context) -> dict[str, tuple[Floats, Design]]:
+    """For each, the values whose mean it is, and the rows' weights in that mean."""
+    selected, scores = impact.selected(ctx), selected_score(ctx)
+    measures = {"predicted": (scores, ctx.design)}
+    if selected is not None:
+        measures["selected"] = (selected * 1.0, impact.by_row(ctx.design))
+    if not ctx.has_y:
+        return measures
+    if selected is None or not ctx.predicts.is_class:
+        errors = np.abs(scores - ctx.observed)
+        return measures | {"actual": (ctx.observed, ctx.design), "error": (errors, ctx.design)}
+    actual = ctx.truth == ctx.predicts.selected_class
+    return measures | {
+        "actual": (actual * 1.0, ctx.design),
+        "false_positive_rate": (selected * 1.0, ctx.design * ~actual),
+        "false_negative_rate": (~selected * 1.0, ctx.design * actual),
+    }
+
+
+def _means(values: Floats, design: Design, members: Mapping[str, Ints]) -> list[float]:
+    return [
+        metrics.mean(values[rows], design[rows]).value if design[rows].units >= FEWEST_ROWS else np.nan
+        for rows in members.values()
+    ]

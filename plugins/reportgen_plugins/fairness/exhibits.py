@@ -1,0 +1,275 @@
+"""The tables, figures and methods text of the fairness section."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Block, Context, Figure, Table, Text, impact, words
+from reportgen.digits import in_full
+from reportgen_plugins.fairness import plot, wording
+from reportgen_plugins.fairness.compute.audit import Audit
+from reportgen_plugins.fairness.compute.rates import judges_decisions
+
+METHODS = (
+    "Each group's rate of the favourable outcome is divided by the highest among the groups of a fair size: at least "
+    f"{impact.FEWEST_IN_REFERENCE} rows, and as a rule 2% of all or 200. The intervals (MOVER, from Jeffreys' bounds) "
+    "hold for all of a column's pairs of groups at once, and so allow for the choice of the best. A decision flips if "
+    "any other value tried for the protected column changes it. The gap in mean scores is the difference between the "
+    "groups' mean SHAP values; a large group's come from a sample, weighted to match its mean score. A stand-in is "
+    "measured by the cross-validated AUC with which that input alone tells a group from the other rows. Inputs that "
+    "reveal a group only together are not found."
+)
+
+_GROUPS_SHOWN = 20  # over all columns
+_FEWEST_GROUPS_SHOWN = 4  # of each
+_MOST_CHARTED = 3  # columns
+_PARTS_SHOWN = 5
+_STRENGTHS_SHOWN = 6  # over all columns
+_CUTOFF_STEPS = (-4, -2, 0, 2, 4)  # the rows of the curve that are listed, from the cut-off in use
+_HEIGHT = 1.65
+
+Formats = dict[str, Callable[[Any], str]]
+
+
+def front(ctx: Context, audits: Sequence[Audit]) -> list[Block]:
+    """The ratios that no finding puts on page one."""
+    lines = [_ratios_of_pair(ctx, audit) for audit in audits if audit.judgement and not audit.judgement.beyond]
+    return [Text(f"Ratios of favourable rates. {' '.join(lines)}", small=True)] if lines else []
+
+
+def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
+    assert audit.pair and audit.judgement
+    row = audit.groups.loc[audit.pair.group]
+    text = f"By {ctx.label(audit.name)}, {wording.pair(audit)}: {wording.ratio_with_interval(row, 'ratio')}"
+    if audit.judgement.is_rare:
+        text += f", and of adverse rates {wording.ratio_with_interval(row, 'adverse_ratio')}"
+    return f"{text}."
+
+
+def blocks(ctx: Context, audits: Sequence[Audit], proxy_auc: float) -> list[Block]:
+    gravest_first = sorted(audits, key=lambda audit: not (audit.judgement and audit.judgement.beyond))
+    charted = [audit for audit in gravest_first if audit.pair][:_MOST_CHARTED]
+    return [
+        *_groups_table(ctx, audits),
+        *(figure for audit in charted for figure in _figures(ctx, audit, audits.index(audit) + 1)),
+        *_cutoffs_table(ctx, gravest_first),
+        *_flips_table(ctx, audits),
+        *_proxies_table(ctx, audits, proxy_auc),
+        *_gap_table(audits),
+    ]
+
+
+def _stacked(tables: Sequence[tuple[Audit, pd.DataFrame]], key: str = "feature") -> pd.DataFrame:
+    """One under another, each with its protected column's name."""
+    data = pd.concat([table for _, table in tables], ignore_index=True)
+    data.insert(0, key, pd.Series([audit.name for audit, table in tables for _ in range(len(table))], dtype=object))
+    return data
+
+
+def _shown_first(data: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """With the rows marked `shown` at the top, and how many they are."""
+    return data.sort_values("shown", ascending=False, kind="stable").drop(columns="shown"), int(data["shown"].sum())
+
+
+def _groups_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
+    if not (compared := [audit for audit in audits if len(audit.groups)]):
+        return
+    most = max(_GROUPS_SHOWN // len(compared), _FEWEST_GROUPS_SHOWN)
+    tables = [(audit, audit.groups.assign(shown=_is_leading(audit, most)).reset_index()) for audit in compared]
+    data, n_shown = _shown_first(_stacked(tables))
+    is_class, has_ratios = ctx.predicts.is_class, judges_decisions(ctx)
+    is_rare = any(audit.judgement and audit.judgement.is_rare for audit in compared)
+    headers = {"feature": "Column", "group": "Group", "rows": "Rows"}
+    headers |= {"rate": "Favoured", "ratio": "Ratio"} if has_ratios else {"selected": "Selected"}
+    if is_rare:
+        headers["adverse_ratio"] = "Adverse ratio"
+    of_what = " adverse" if is_class and has_ratios else ""
+    headers |= {"actual": f"Actual{of_what}", "predicted": f"Predicted{of_what}"}
+    headers |= {"false_positive_rate": "FPR", "false_negative_rate": "FNR", "error": "MAE"}
+    if is_class and not ctx.predicts.has_probabilities:
+        del headers["predicted"]
+    formats: Formats = dict.fromkeys(["rate", "selected"], wording.rate)
+    formats |= dict.fromkeys(["false_positive_rate", "false_negative_rate"], words.percent)
+    formats |= dict.fromkeys(["actual", "predicted"], ctx.predicts.format)
+    ratios = ("ratio", "adverse_ratio") if has_ratios else ()
+    yield Table(
+        "impact" if has_ratios else "rates",
+        data,
+        "How each group is treated",
+        headers={key: heading for key, heading in headers.items() if key in data},
+        formats=formats | {"error": words.number},
+        row_formats={key: partial(wording.ratio_with_interval, measure=key) for key in ratios},
+        most=n_shown,
+        note=" ".join(_groups_note(ctx, compared, is_rare)),
+    )
+
+
+def _is_leading(audit: Audit, most: int) -> pd.Series:
+    """The pair, those beyond the limit, and then the largest."""
+    pair = [audit.pair.group, audit.pair.reference] if audit.pair else []
+    beyond = audit.judgement.beyond if audit.judgement else []
+    by_size = audit.groups["rows"].sort_values(ascending=False, kind="stable").index
+    return audit.groups.index.isin(list(dict.fromkeys([*pair, *beyond, *by_size]))[:most])
+
+
+def _groups_note(ctx: Context, audits: Sequence[Audit], is_rare: bool) -> Iterator[str]:
+    predicts = ctx.predicts
+    if judges_decisions(ctx):
+        yield f"A row is favoured unless {predicts.selection_rule}."
+        yield "Ratio is the adverse impact ratio: that rate over the best-treated group's, with a 95% interval."
+    elif impact.selected(ctx) is not None:
+        yield f"A row is selected when {predicts.selection_rule}."
+    if limit := next((audit.limit for audit in audits if audit.judgement), None):
+        yield f"The limit is {limit:.3g}{', as in the four-fifths rule' if limit == 0.8 else ''}."
+        if is_rare:
+            yield f"Where the adverse outcome is rare, the ratio of its rates is held to {1 / limit:.3g} too."
+    if predicts.is_class and ctx.has_y:
+        name = ctx.class_names[predicts.selected_class]
+        calibration = ", and agrees with Predicted where the model is calibrated" if predicts.has_probabilities else ""
+        yield f"Actual is the share that are “{name}”{calibration}."
+        yield f"FPR is the share of the others that are taken for “{name}”, and FNR the share of “{name}” that are not."
+    elif predicts.is_class and predicts.has_probabilities:
+        yield f"Predicted is the mean probability of “{ctx.class_names[predicts.selected_class]}”."
+    elif ctx.has_y:
+        aim = (
+            ""
+            if predicts.quantile_aimed_at is None
+            else ", which need not agree, as the model does not aim at the mean"
+        )
+        yield f"Actual and Predicted are means{aim}. MAE is the mean absolute error."
+    yield "These are measurements, and no legal verdict."
+
+
+def _figures(ctx: Context, audit: Audit, number: int) -> Iterator[Figure]:
+    title = f"{ctx.label(audit.name)}, {wording.pair(audit)}"
+    if audit.cutoffs is not None:
+        measure = wording.leading_ratio(audit)
+        ratios = audit.cutoffs[measure]
+        yield Figure(
+            f"cutoffs_{number}",
+            audit.cutoffs,
+            partial(
+                plot.ratio_by_cutoff, measure=measure, limit=audit.limit if measure == "ratio" else 1 / audit.limit
+            ),
+            f"Over the cut-offs tried, the ratio for {title} lies from {wording.ratio(ratios.min())} to "
+            f"{wording.ratio(ratios.max())}.",
+            caption=f"{title}: as the cut-off moves",
+            height=_HEIGHT,
+            across=2,
+        )
+    if audit.split is not None:
+        parts, gap = audit.split.parts, audit.split.gap
+        named = parts if len(parts) <= _PARTS_SHOWN + 1 else parts.iloc[:_PARTS_SHOWN]
+        bars = [(ctx.label(name), part) for name, part in named.items()]
+        if len(named) < len(parts):
+            bars.append((f"{len(parts) - len(named):,} other columns", parts.iloc[len(named) :].sum()))
+        sampled = " They are estimated from a sample." if audit.split.is_sampled else ""
+        yield Figure(
+            f"gap_{number}",
+            pd.DataFrame([*bars, ("Whole gap", gap)], columns=["label", "part"]),
+            partial(plot.gap_parts, ctx=ctx),
+            f"For {title}, the mean score differs by {ctx.show_change(gap)}, of which {bars[0][0]} makes "
+            f"{ctx.show_change(bars[0][1])}.",
+            caption=f"{title}: the gap in mean scores",
+            note=f"The parts add up to the gap of {ctx.show_change(gap)} in {ctx.outcome}.{sampled}",
+            height=_HEIGHT,
+            across=2,
+        )
+
+
+def _cutoffs_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
+    """The page lists a few cut-offs, for the first column."""
+    if not (curves := [(audit, audit.cutoffs) for audit in audits if audit.cutoffs is not None]):
+        return
+    first, curve = curves[0]
+    middle = curve["in_use"].argmax() if curve["in_use"].any() else len(curve) // 2
+    data = _stacked(curves)
+    data["shown"] = data.index.isin(np.clip(middle + np.array(_CUTOFF_STEPS), 0, len(curve) - 1))
+    data, n_shown = _shown_first(data)
+    headers = {
+        "threshold": "Cut-off",
+        "selected": "Adverse outcome",
+        "ratio": "Ratio",
+        "adverse_ratio": "Adverse ratio",
+    }
+    headers |= {"recall": "Recall", "precision": "Precision", "actual": "Actual mean of those rows"}
+    formats: Formats = dict.fromkeys(["recall", "precision"], wording.rate)
+    formats |= dict.fromkeys(["ratio", "adverse_ratio"], wording.ratio)
+    yield Table(
+        "cutoffs",
+        data,
+        f"At other cut-offs, for {ctx.label(first.name)}, {wording.pair(first)}",
+        headers={key: heading for key, heading in headers.items() if key in data},
+        formats=formats | {"actual": ctx.predicts.format},
+        row_formats={"threshold": partial(_cutoff, ctx), "selected": _share_at_cutoff},
+        most=n_shown,
+    )
+
+
+def _cutoff(ctx: Context, row: Mapping[str, Any]) -> str:
+    return f"{100 * row['threshold']:.4g}%" if ctx.predicts.is_class else in_full(row["threshold"])
+
+
+def _share_at_cutoff(row: Mapping[str, Any]) -> str:
+    return f"{'in use: ' if row['in_use'] else ''}{wording.rate(row['selected'])}"
+
+
+def _flips_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
+    records = [
+        (audit, pd.DataFrame([asdict(audit.flips)], dtype=object)) for audit in audits if audit.flips and audit.is_read
+    ]
+    if not records:
+        return
+    data = _stacked(records).drop(columns="is_read").rename(columns={"n_rows": "rows", "n_values": "values"})
+    cleared = "From adverse" if ctx.predicts.adverse is not None else "From selected"
+    headers = {"feature": "Column", "values": "Values tried", "rows": "Rows", "flipped": "Decisions that flip"}
+    headers |= {"cleared": cleared, "mean_move": "Mean move"}
+    yield Table(
+        "flips",
+        data,
+        "When only the protected column changes",
+        headers={key: heading for key, heading in headers.items() if data[key].notna().all()},
+        formats={"mean_move": partial(ctx.show_change, signed=False)},
+    )
+
+
+def _proxies_table(ctx: Context, audits: Sequence[Audit], limit: float) -> Iterator[Table]:
+    tested = [(audit, audit.strengths) for audit in audits if audit.strengths is not None and len(audit.strengths)]
+    if not tested:
+        return
+    most = max(_STRENGTHS_SHOWN // len(tested), 2)
+    tables = []
+    for audit, table in tested:
+        parts = np.nan if audit.split is None else audit.split.parts.loc[table["feature"].tolist()].to_numpy()
+        tables.append((audit, table.assign(part=parts, shown=table.index < np.clip(len(audit.proxies), 1, most))))
+    data, n_shown = _shown_first(_stacked(tables, "protected"))
+    yield Table(
+        "proxies",
+        data,
+        "The inputs that say most about a protected column",
+        headers={
+            "protected": "Column",
+            "feature": "Input",
+            "group": "Group that it tells",
+            "auc": "AUC",
+            "part": "Part of the gap",
+        },
+        formats={"protected": ctx.label, "auc": "{:.2f}".format, "part": ctx.show_change},
+        most=n_shown,
+        note=f"An input that matters is a stand-in (proxy) if its AUC is clearly over {limit:.3g}. Guessing gives 0.5.",
+    )
+
+
+def _gap_table(audits: Sequence[Audit]) -> Iterator[Table]:
+    """Every column's part, for the record alone."""
+    tables = [
+        (audit, audit.split.parts.rename_axis("feature").reset_index(name="part").assign(**asdict(audit.pair)))
+        for audit in audits
+        if audit.split and audit.pair
+    ]
+    if tables:
+        yield Table("gap", _stacked(tables, "protected"), most=0)

@@ -1,0 +1,29 @@
+"""The charts of the fairness section."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from reportgen import Context, charts
+
+
+def ratio_by_cutoff(ax: Axes, data: pd.DataFrame, *, measure: str, limit: float) -> None:
+    ax.plot(data["selected"], data[measure], color=charts.MAIN)
+    in_use = data[data["in_use"]]
+    if len(in_use):
+        ax.plot(in_use["selected"], in_use[measure], "o", color=charts.INK, label="Cut-off in use")
+    ax.axhline(limit, color=charts.CONTRAST, linestyle=charts.DASHES[1], linewidth=1, label=f"Limit, {limit:.3g}")
+    ax.axhline(1, color=charts.PALE, linewidth=0.8, zorder=0)
+    ax.set_xlabel("Rows with the adverse outcome")
+    ax.set_ylabel("Ratio" if measure == "ratio" else "Adverse ratio")
+    charts.percent_axis(ax, "x")
+    charts.legend(ax)
+
+
+def gap_parts(ax: Axes, data: pd.DataFrame, *, ctx: Context) -> None:
+    """The last row is the whole gap."""
+    charts.bars(ax, data["part"], colour=[*[charts.MAIN] * (len(data) - 1), charts.GREY])
+    charts.label_rows(ax, data["label"], 22)
+    ax.axvline(0, color=charts.INK, linewidth=0.6)
+    ax.autoscale(axis="x")
+    ax.locator_params(axis="x", nbins=4)
+    charts.outcome_axis(ax, "x", ctx, change=True, label="Part of the gap")
