@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from reportgen.workflows.case.run import case as case
     from reportgen.workflows.explain import explain as explain
     from reportgen.workflows.reasons.run import reasons as reasons
+    from reportgen.workflows.recourse.run import recourse as recourse
     from reportgen.workflows.report import Report as Report
     from reportgen.workflows.verify import Verification as Verification
     from reportgen.workflows.verify import verify as verify
@@ -36,6 +37,7 @@ _NAMES = {
     "columns": ["Column"],
     "workflows.case.run": ["Case", "case"],
     "workflows.reasons.run": ["reasons"],
+    "workflows.recourse.run": ["recourse"],
     "document.blocks": ["Block", "Figure", "Heading", "KeyFigure", "Section", "Table", "Text"],
     "document.findings": ["Finding", "Level"],
     "data.outcome": ["Outcome"],

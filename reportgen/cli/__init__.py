@@ -12,6 +12,7 @@ from reportgen.cli.init import init
 from reportgen.cli.new_plugin import new_plugin
 from reportgen.cli.plugins import plugins
 from reportgen.cli.reasons import reasons
+from reportgen.cli.recourse import recourse
 from reportgen.cli.run import run
 from reportgen.cli.terminal import complain
 from reportgen.cli.verify import verify
@@ -24,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, case, reasons, verify, init, plugins, new_plugin):
+for command in (run, case, reasons, recourse, verify, init, plugins, new_plugin):
     app.command()(command)
 
 

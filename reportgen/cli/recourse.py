@@ -1,0 +1,65 @@
+"""`reportgen recourse`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from reportgen import words
+from reportgen.cli import options
+from reportgen.cli.terminal import complain, say
+from reportgen.files.read_options import ReadOptions
+
+
+@options.reads_tables
+def recourse(
+    data: options.Data,
+    *,
+    model: options.ModelFile,
+    config: Annotated[Path, Option(metavar="FILE", help="A TOML configuration that marks columns as changeable.")],
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")],
+    id_column: Annotated[str | None, Option("--id", metavar="COL", help="The column that names each row.")] = None,
+    train: options.Train = None,
+    adverse: options.Adverse = None,
+    threshold: options.Threshold = None,
+    protected: options.Protected = None,
+    exposure: options.Exposure = None,
+    offset: options.Offset = None,
+    target_transform: options.TargetTransform = None,
+    class_name: options.ClassNames = None,
+    model_missing: options.ModelMissing = None,
+    trust_pickle: options.TrustPickle = False,
+    allow_type: options.AllowTypes = None,
+    reading: ReadOptions,
+) -> None:
+    """Write, for every row, the smallest change that would have taken it across the cut-off."""
+    from reportgen.files.model_files import blaming_version, load_model
+    from reportgen.host.config import load_config
+    from reportgen.workflows.reasons.files import check_destination
+    from reportgen.workflows.recourse.files import write_recourse
+
+    check_destination(output, [data, model, train, config])
+    settings = load_config(config, options.model_settings(model_missing)).with_use(
+        threshold=threshold, adverse=adverse, exposure=exposure, offset=offset, target_transform=target_transform
+    )
+    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
+    if loaded.version_mismatch:
+        complain(f"warning: {loaded.version_mismatch}")
+    with blaming_version(loaded):
+        record = write_recourse(
+            loaded.fitted,
+            data,
+            output,
+            train=train,
+            id_column=id_column,
+            protected=protected or (),
+            config=settings,
+            reading=reading,
+        )
+    say(
+        f"Of {words.count(record['rows'], 'row')}, {record['not_passing']:,} did not pass. "
+        f"A change was found for {record['changed']:,} of those."
+    )
+    for note in record["notes"]:
+        say(note, tag="note")
+    say(f"Wrote {output}")
