@@ -9,7 +9,7 @@ from importlib.metadata import version
 import xgboost
 from threadpoolctl import threadpool_limits
 
-from benchmarks import contributions, inspection, overheads, parts, reasons, reports
+from benchmarks import contributions, inspection, overheads, parts, reasons, reports, routes
 from benchmarks.measuring import HEADER, Result
 
 # A suite is told whether to be quick, and yields rows of the table.
@@ -22,6 +22,8 @@ SUITES: dict[str, Callable[[bool], Iterator[Result]]] = {
     "interaction": inspection.interaction,
     "pipeline": overheads.pipeline,
     "predict-route": inspection.predict_route,
+    "additive": routes.additive,
+    "average": routes.average,
     "threads": overheads.threads,
     "setup": overheads.setup,
     "sections": parts.sections,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from functools import wraps
-from typing import Any, Literal, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 import joblib
 import numpy as np
@@ -16,9 +16,11 @@ from reportgen.data.targets import as_series, as_weights, check_same_order, find
 from reportgen.errors import InputError, RefusedRequest, Unexplainable, suggest
 from reportgen.explainer.permutation import rise_in_loss
 from reportgen.explainer.results import Contributions, Interaction
-from reportgen.explainer.route_choice import choose_route
-from reportgen.explainer.routes.route import Capabilities, Scale
+from reportgen.explainer.route_choice import NOT_ADDITIVE, choose_route
+from reportgen.explainer.routes.predict import PredictRoute
+from reportgen.explainer.routes.route import Capabilities, NotAdditive, Scale, Shares
 from reportgen.explainer.routes.steadiness import Unsteadiness
+from reportgen.explainer.routes.sweeps import sample_of
 from reportgen.kinds import Storage, storage_of
 from reportgen.metrics import Design, Metric, choose
 from reportgen.models import Model
@@ -28,13 +30,21 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _Z_95 = 1.959964
+_ROWS_KEPT = 500  # for the predict route to start from, should it have to take over
 
 
-def _request(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def _request(
+    method: Callable[Concatenate["Explainer", Arguments], Result],
+) -> Callable[Concatenate["Explainer", Arguments], Result]:
+    """Marks a refusal as the request's fault, and starts again if the route has to hand over."""
+
     @wraps(method)
-    def marked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def marked(self: "Explainer", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         try:
-            return method(*args, **kwargs)
+            return method(self, *args, **kwargs)
+        except NotAdditive:
+            self._hand_over()
+            return marked(self, *args, **kwargs)
         except (Unexplainable, RefusedRequest):
             raise
         except InputError as error:
@@ -46,11 +56,11 @@ def _request(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 class Explainer:
     """Explains one output of a fitted model. It pickles, and may be called from several threads.
 
-    `X` gives the columns, and the rows on which the trees are checked against the model's own predict.
+    `X` gives the columns, and the rows on which the route is checked against the model's own predict.
     """
 
     reason: str  # why its route was taken
-    tolerance: float | None  # how closely the trees matched the model's own predict
+    tolerance: float | None  # how closely the route matched the model's own predict
 
     def __init__(self, model: Any, X: Any, output: Any = None, n_jobs: int | None = None) -> None:
         _refuse_above(MAX_COLUMNS, getattr(X, "shape", (0,))[1:], "columns")
@@ -66,6 +76,7 @@ class Explainer:
         self._gaps = own_gaps(rows)
         n_jobs = joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs)
         self._route, self.reason, self.tolerance = choose_route(self.model, rows, n_jobs)
+        self._rows = sample_of(rows, _ROWS_KEPT) if self._route.may_hand_over else None
         if output is None:
             self.output_index = self._default_output(rows)
         self.output = self.model.outputs[self.output_index]
@@ -95,7 +106,7 @@ class Explainer:
 
     @property
     def used_columns(self) -> list[Hashable] | None:
-        """The columns that some split reads. None on the predict route."""
+        """The columns that some split or coefficient reads. None where that is not known."""
         positions = self._route.used_columns
         return None if positions is None else [self.columns[position] for position in positions]
 
@@ -111,7 +122,10 @@ class Explainer:
     def starting_from(self, rows: pd.DataFrame, weights: Floats, described: str, *, are_training_rows: bool) -> Self:
         """One whose contributions start from these rows, unless the trees' own covers count the training rows."""
         explainer = copy(self)
-        explainer._route = self._route.starting_from(rows, weights, described, are_training_rows=are_training_rows)
+        try:
+            explainer._route = self._route.starting_from(rows, weights, described, are_training_rows=are_training_rows)
+        except NotAdditive:
+            explainer._hand_over()
         return explainer
 
     @_request
@@ -153,19 +167,30 @@ class Explainer:
             None if cells is None else pd.DataFrame(cells, index, self._labels, copy=False)
             for cells in (shares.values, shares.error)
         )
-        start = self._start_in_words(references, shares.linked)
+        start = self._start_in_words(references, shares)
         exact = error is None and not shares.linked and shares.approximation is None
         return Contributions(shares.base, values, method, start, exact, error, shares.approximation)
 
     @_request
     def ice(self, X: Any, feature: Hashable, grid: Iterable[Any], scale: Scale = "output") -> Floats:
         """Rows by grid: each row's prediction when `feature` takes each value and all else stays."""
-        rows, column = self.model.rows(X), self._position(feature)
-        points = _like(grid, rows.iloc[:, column], self._gaps.get(column, np.nan))
+        rows, column, points = self._sweep(X, feature, grid)
         self._require_steady()
         curves = self._route.ice(rows, column, points, self.output_index, _checked(scale))
         self._require_answers(curves, rows)
         return curves
+
+    @_request
+    def term(self, X: Any, feature: Hashable, grid: Iterable[Any]) -> Floats:
+        """What an additive model adds on the raw scale for each value of `feature`. `X` gives the columns' types."""
+        if not self.capabilities.additive:
+            raise InputError("Only an additive model has a term for each column, and this model is not one.")
+        return self._route.term(*self._sweep(X, feature, grid), self.output_index)
+
+    @_request
+    def points(self, X: Any, feature: Hashable, grid: Iterable[Any]) -> Floats | None:
+        """The points that a scorecard gives for each value of `feature`. None for any other model."""
+        return self._route.points(*self._sweep(X, feature, grid))
 
     @_request
     def permutation_importance(
@@ -283,6 +308,14 @@ class Explainer:
         rows, column = self.model.rows(X), self._position(feature)
         return self._route.split_range(rows, column, storage or storage_of(rows.iloc[:, column]))
 
+    def _hand_over(self) -> None:
+        assert self._rows is not None
+        self._route, self.reason, self.tolerance = PredictRoute(self.model, self._rows), NOT_ADDITIVE, None
+
+    def _sweep(self, X: Any, feature: Hashable, grid: Iterable[Any]) -> tuple[pd.DataFrame, int, pd.Series]:
+        rows, column = self.model.rows(X), self._position(feature)
+        return rows, column, _like(grid, rows.iloc[:, column], self._gaps.get(column, np.nan))
+
     def _require_steady(self) -> None:
         if self.unsteadiness and self.unsteadiness.spoils_explanations:
             raise Unexplainable(
@@ -307,11 +340,13 @@ class Explainer:
             raise InputError(f"The model has no column {feature!r}. {suggest(feature, self.columns)}")
         return int(self._labels.get_loc(feature))
 
-    def _start_in_words(self, references: pd.DataFrame | None, linked: bool) -> str:
+    def _start_in_words(self, references: pd.DataFrame | None, shares: Shares) -> str:
         if references is not None and len(references) == 1:
             return "the prediction for the reference row"
         over = self._route.start if references is None else f"the {len(references):,} reference rows"
-        if linked:
+        if shares.by_member:
+            return f"the prediction when each member is at its average raw score over {over}"
+        if shares.linked:
             return f"the prediction that goes with the average {self.raw_scale} over {over}"
         return f"the average prediction over {over}"
 

@@ -1,6 +1,6 @@
-"""The ways from a sum of trees to a model's output. All of them pickle."""
+"""The ways from a sum of trees or terms to a model's output. All of them pickle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -9,10 +9,18 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.utils.metaestimators import available_if
 
 from reportgen.arrays import Floats
+from reportgen.data.outcome import Task
 from reportgen.models.quiet import quietly
 from reportgen.models.tree_model import Link, Unreadable
+
+_CHANGES_OF_UNITS = (StandardScaler, MinMaxScaler, RobustScaler, MaxAbsScaler)
+_FAR = 2.0**30  # from zero, so that a slope keeps its digits beside any shift
 
 PREDICTION = Link("prediction")
 PROBABILITY = Link("probability")
@@ -67,19 +75,20 @@ def behind_target_transform(inner: Link, transformer: Any) -> Link:
     )
 
 
-class _Probabilities(ClassifierMixin, BaseEstimator):
-    """Stands in for a binary classifier, taking its margins in place of its rows."""
+class _StandIn(ClassifierMixin, BaseEstimator):
+    """Stands in for a binary classifier, with the same methods, taking its margins in place of its rows."""
 
-    def __init__(self, link: Link, labels: Any) -> None:
+    def __init__(self, link: Link, labels: Any, methods: tuple[str, ...]) -> None:
         self.link = link
         self.labels = self.classes_ = labels
+        self.methods = methods
 
+    @available_if(lambda self: "predict_proba" in self.methods)
     def predict_proba(self, margins: Floats) -> Floats:
-        second = margins if self.link.function is None else self.link.function(margins)
+        second = self.link(margins)
         return np.hstack([1 - second, second])
 
-
-class _Margins(_Probabilities):
+    @available_if(lambda self: "decision_function" in self.methods)
     def decision_function(self, margins: Floats) -> Floats:
         return margins[:, 0]
 
@@ -97,6 +106,31 @@ def behind_calibration(inner: Link, calibration: Any) -> Link:
         raise Unreadable("The model's calibration adjusts all the classes together.")
     # Releases differ in what they calibrate (margin, probability or its logit), so scikit-learn's own code chooses.
     curve = copy(first)
-    stand_in = _Margins if hasattr(first.estimator, "decision_function") else _Probabilities
-    curve.estimator = stand_in(inner, first.estimator.classes_)
+    methods = tuple(name for name in ("predict_proba", "decision_function") if hasattr(first.estimator, name))
+    curve.estimator = _StandIn(inner, first.estimator.classes_, methods)
     return Link(f"{inner.scale} before calibration", _Then(None, partial(_second_class, curve)))
+
+
+def for_classes(link: Link, task: Task, n_margins: int, *, gives_log_odds: bool) -> Link:
+    """Ends in a classifier's probabilities, where the estimator's own link stops short of them."""
+    if gives_log_odds:
+        return SOFTMAX if n_margins > 1 else LOG_ODDS
+    return ONE_AGAINST_REST if task != "regression" and n_margins > 1 and link is LOG_ODDS else link
+
+
+def behind_wrappers(
+    link: Link, wrappers: Sequence[Any], target_transform: str | None, n_margins: int
+) -> tuple[Link, Floats, Floats]:
+    """The whole link, and a slope and shift for the margins: a change of units goes there, so that they add up."""
+    slope, shift = np.ones(n_margins), np.zeros(n_margins)
+    for wrapper in reversed(wrappers):
+        if isinstance(wrapper, CalibratedClassifierCV):
+            link = behind_calibration(link, wrapper)
+        elif isinstance(wrapper, TransformedTargetRegressor):
+            transformer = wrapper.transformer_
+            if link.function is None and type(transformer) in _CHANGES_OF_UNITS:
+                shift, far = transformer.inverse_transform(np.array([shift, shift + _FAR * slope]))
+                slope = (far - shift) / _FAR
+            else:
+                link = behind_target_transform(link, transformer)
+    return (behind_logs(link, target_transform) if target_transform else link), slope, shift

@@ -6,8 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from reportgen import Context, InputError, Plugin, Section, hookimpl, words
-from reportgen_plugins.dependence import exhibits, findings
+from reportgen_plugins.dependence import exhibits, findings, terms_table
 from reportgen_plugins.dependence.compute.study import study_of
+from reportgen_plugins.dependence.compute.terms import terms_of
 
 
 class Dependence(Plugin):
@@ -24,12 +25,13 @@ class Dependence(Plugin):
     @hookimpl
     def section(self, ctx: Context) -> Section:
         study = study_of(ctx, self._named(ctx), top=self.top, most_rows=self.rows)
+        terms = terms_table.blocks(ctx, terms_of(ctx)) if ctx.explainer.capabilities.additive else []
         return Section(
             findings.summary(ctx, study),
-            exhibits.blocks(ctx, study),
+            [*exhibits.blocks(ctx, study), *terms],
             findings.raised(ctx, study),
             gaps=findings.gaps(ctx, study),
-            methods=exhibits.METHODS,
+            methods=f"{exhibits.METHODS} {terms_table.METHODS}" if terms else exhibits.METHODS,
             row_level=exhibits.row_level_content(ctx, study),
         )
 

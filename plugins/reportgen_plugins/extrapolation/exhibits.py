@@ -132,14 +132,18 @@ def _curve_figure(ctx: Context, curve: ReachCurve) -> Figure:
     note = "The line is the mean prediction when this column alone is changed."
     if len(curve.outcomes):
         note += " Marks are mean outcomes, in which other columns differ too."
+    if curve.flat:
+        caption = f"The prediction goes flat at the ends of {label}"
+    elif curve.runs_on:
+        caption = f"The line runs on past the training range of {label}"
+    else:
+        caption = f"The prediction beyond the training range of {label}"
     return Figure(
         "beyond_range",
         _coarse(pd.concat([curve.points, curve.outcomes], ignore_index=True), curve.column),
         partial(plot.beyond_range, ctx=ctx, curve=curve),
         f"A line of the prediction against {label}, drawn beyond the values that the model knows.",
-        caption=f"The prediction goes flat at the ends of {label}"
-        if curve.flat
-        else f"The prediction beyond the training range of {label}",
+        caption=caption,
         note=note,
         height=_HEIGHT,
     )

@@ -301,10 +301,16 @@ def _consequence(ctx: Context, causes: Causes, novelties: list[Novelty]) -> str:
         cause = f"It learnt nothing about {first.weighed.column.label}, which never varied in training"
     elif first.kind == "range" and curve and curve.flat and curve.column is first.weighed.column:
         cause = "Trees stay flat past their last split" if curve.splits else "The model goes flat past that range"
+    elif first.kind == "range" and curve and curve.column is first.weighed.column and _runs_on(ctx, causes):
+        cause = "The model's line runs on past that range, with no data to say that it should"
     else:
         return _cost(ctx, rows) or "Nothing in training supports its answers there"
     bias = _bias(ctx, rows)
     return f"{cause}, and {bias}" if bias else cause
+
+
+def _runs_on(ctx: Context, causes: Causes) -> bool:
+    return ctx.explainer.capabilities.additive and causes.curve is not None and causes.curve.runs_on
 
 
 def _cost(ctx: Context, rows: Bools) -> str:

@@ -23,14 +23,26 @@ _CAVEATS = {
 
 
 def obstacle(ctx: Context, dependences: PartialDependences) -> str | None:
-    """The summary, if no pair can be measured."""
+    """The summary, if there is no pair to measure."""
     if ctx.has_model and len(ctx.features) < 2:
         return "The model takes one column, so there is no pair to act together."
+    if ctx.has_model and ctx.explainer.capabilities.additive:
+        return _on_a_sum_of_terms(ctx)
     if dependences.n_rows < FEWEST_ROWS_TO_MEASURE:
         return f"With only {words.count(dependences.n_rows, 'row')}, no pair can be measured."
     if not dependences.prediction_varies:
         return "The prediction is the same for every row tried, so no pair can be measured."
     return None
+
+
+def _on_a_sum_of_terms(ctx: Context) -> str:
+    scale = ctx.explainer.raw_scale
+    on_scale = f"on its raw scale ({scale}), " if scale else ""
+    if ctx.explainer.capabilities.exact:
+        text = f"None: {on_scale}the model is a sum of one term for each column."
+    else:
+        text = f"None was found: {on_scale}the model acted as a sum of one term for each column on every row tried."
+    return f"{text} That does not show that the columns act separately on the outcome itself."
 
 
 def reading_of(ctx: Context, dependences: PartialDependences, pair: Pair, strong: float) -> PairReading:

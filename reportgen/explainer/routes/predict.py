@@ -12,6 +12,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.data.frames import all_sparse, coded, from_arrays
 from reportgen.explainer.routes.route import Capabilities, Route, RowBudget, Scale, Shares
 from reportgen.explainer.routes.steadiness import measure_unsteadiness
+from reportgen.explainer.routes.sweeps import sample_of
 from reportgen.kernels.tasks import spans
 from reportgen.models import Model
 
@@ -28,9 +29,9 @@ class PredictRoute(Route):
     name = "predict"
 
     def __init__(self, model: Model, rows: pd.DataFrame) -> None:
-        self._model = model
+        self.model = model
         self._batch = int(np.clip(_CELLS_AT_ONCE // (len(model.columns) + len(model.outputs)), 1, _MOST_ROWS_AT_ONCE))
-        sample = rows.iloc[np.sort(np.random.default_rng(0).permutation(len(rows))[:2000])]
+        sample = sample_of(rows, 2000)
         predicted = self.predict(sample, "output")
         self.unsteadiness = measure_unsteadiness(model, sample, predicted)
         if (answered := np.isfinite(predicted).all(axis=1)).any():
@@ -44,13 +45,36 @@ class PredictRoute(Route):
         self.capabilities = Capabilities(row_budget=_row_budget(len(model.columns)))
 
     def predict(self, rows: pd.DataFrame, scale: Scale) -> Floats:
-        predicted = np.vstack([self._model.predict(rows.iloc[span]) for span in spans(len(rows), self._batch)])
+        predicted = np.vstack([self.model.predict(rows.iloc[span]) for span in spans(len(rows), self._batch)])
         if scale == "output" or self.raw_scale is None:
             return predicted
         logs = np.log(np.maximum(predicted, 1e-15))
-        if self._model.task == "regression":
+        if self.model.task == "regression":
             return logs
         return logs - logs[:, ::-1] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
+
+    def one_column_at_a_time(self, rows: pd.DataFrame, anchor: pd.DataFrame) -> tuple[Floats, Ints]:
+        """Predictions for the one `anchor` row, first as it is and then with one column at each of its other values.
+
+        With them comes, for each cell of `rows`, the position of the prediction that has its value.
+        """
+        pool = self.model.for_many_calls(pd.concat([anchor, rows]))
+        picks = np.empty(rows.shape, np.intp)
+        columns, donors = [np.zeros(1, np.intp)], [np.zeros(1, np.intp)]
+        n_made = 1
+        for position, (_, values) in enumerate(pool.items()):
+            codes, _, examples = coded(values)
+            is_new = np.arange(len(examples)) != codes[0]
+            picks[:, position] = np.where(is_new, n_made + is_new.cumsum() - 1, 0)[codes[1:]]
+            donors.append(examples[is_new])
+            columns.append(np.full(is_new.sum(), position))
+            n_made += is_new.sum()
+        changed, donor = np.concatenate(columns), np.concatenate(donors)
+
+        def pick(at: Ints) -> Callable[[int], Ints]:
+            return lambda column: np.where(changed[at] == column, donor[at], 0)
+
+        return self._mixed(pool, donor.shape, pick, "output", slice(None)), picks
 
     def shapley(self, rows: pd.DataFrame, output: int, scale: Scale, reference: pd.DataFrame | None) -> Shares:
         """Permutation sampling: walks from each reference row to the row, a column at a time.
@@ -75,7 +99,7 @@ class PredictRoute(Route):
         """Rows by walks by columns: how far the prediction moves as the column takes the row's value."""
         n_walks, width = orders.shape
         origins = np.repeat(np.arange(len(reference)), n_walks // len(reference))  # each walk's reference row
-        pool = self._model.for_many_calls(pd.concat([rows, reference]))
+        pool = self.model.for_many_calls(pd.concat([rows, reference]))
         codes = _codes(pool, range(width))
 
         # These are rows by walks by steps. Only a step that changes a value needs a prediction, and the last to do so
@@ -99,7 +123,7 @@ class PredictRoute(Route):
         return np.take_along_axis(np.diff(by_step, prepend=by_changes[:, :, :1]), orders[None], axis=2)
 
     def ice(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int, scale: Scale) -> Floats:
-        curves, rows = np.empty(len(rows) * len(grid)), self._model.for_many_calls(rows)
+        curves, rows = np.empty(len(rows) * len(grid)), self.model.for_many_calls(rows)
         for span in spans(len(curves), self._batch):
             row, point = np.divmod(np.arange(span.start, span.stop), len(grid))
             altered = _dense(rows.iloc[row[0] : row[-1] + 1]).take(row - row[0]).reset_index(drop=True)
@@ -109,7 +133,7 @@ class PredictRoute(Route):
 
     def shuffled(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], donors: Ints) -> Iterator[Floats]:
         """A row that is given its own values again is not predicted again."""
-        unshuffled, rows = self.predict(rows, "output"), self._model.for_many_calls(rows)
+        unshuffled, rows = self.predict(rows, "output"), self.model.for_many_calls(rows)
         for group in groups:
             codes = _codes(rows, group)
             repeat, row = np.nonzero((codes[donors] != codes).any(axis=2))
@@ -120,7 +144,7 @@ class PredictRoute(Route):
             yield predicted
 
     def dependence(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], output: int) -> list[Floats]:
-        rows = self._model.for_many_calls(rows)
+        rows = self.model.for_many_calls(rows)
         return [self._dependence(rows, columns, output) for columns in groups]
 
     def _dependence(self, rows: pd.DataFrame, columns: Sequence[int], output: int) -> Floats:
@@ -135,7 +159,7 @@ class PredictRoute(Route):
     def pair_scores(self, rows: pd.DataFrame, output: int) -> dict[tuple[int, int], float]:
         """How far swapping two columns at once differs from swapping each, among the columns that move it most."""
         donor = np.random.default_rng(0).permutation(len(rows))
-        unswapped, rows = self.predict(rows, "raw")[:, output], self._model.for_many_calls(rows)
+        unswapped, rows = self.predict(rows, "raw")[:, output], self.model.for_many_calls(rows)
 
         def changes(groups: Sequence[Sequence[int]]) -> Floats:
             members = np.array(groups)

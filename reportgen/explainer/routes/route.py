@@ -15,6 +15,10 @@ from reportgen.models.tree_model import BuiltinImportance
 Scale = Literal["output", "raw"]
 
 
+class NotAdditive(Exception):
+    """A model that was taken for a sum of terms has shown that it is not."""
+
+
 @dataclass(frozen=True)
 class RowBudget:
     """The most rows that each job can take and still finish in a second or two."""
@@ -34,6 +38,7 @@ class Capabilities:
     typical_start: bool = True  # they start from an average over real rows
     spread: bool = False  # it has several members, each a prediction of its own
     bounded: bool = False  # predictions have a floor and a ceiling, and are flat beyond the outermost splits
+    additive: bool = False  # on the raw scale, the model is a sum of one term for each column
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Shares:
     error: Floats | None = None  # standard errors, if the values were sampled
     linked: bool = False  # they were carried from the raw scale through a link
     approximation: str | None = None  # a sentence on any other way in which they fall short of the exact values
+    by_member: bool = False  # `base` combines the members' own, each of which came through a link
 
 
 class Route(ABC):
@@ -54,6 +60,7 @@ class Route(ABC):
     """
 
     name: ClassVar[str]
+    may_hand_over = False  # any call may raise NotAdditive
     capabilities: Capabilities
     raw_scale: str | None  # such as "log-odds", or None if it is the output's own
     start: str  # the rows from which contributions start without a reference, in words
@@ -109,6 +116,14 @@ class Route(ABC):
 
     def split_range(self, rows: pd.DataFrame, column: int, storage: Storage) -> tuple[float, float] | None:
         """The values of a numeric column beyond which the prediction is flat."""
+        return None
+
+    def term(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int) -> Floats:
+        """What an additive model adds on the raw scale for each of a column's values."""
+        raise NotImplementedError
+
+    def points(self, rows: pd.DataFrame, column: int, grid: pd.Series) -> Floats | None:
+        """The same in a scorecard's own points, if the model has them."""
         return None
 
     def path(self, rows: pd.DataFrame, output: int, scale: Scale) -> Shares:

@@ -34,6 +34,7 @@ class ReachCurve:
     trained: tuple[float, float] | None
     splits: tuple[float, float] | None
     flat: bool  # whether the prediction stays the same beyond the training range
+    runs_on: bool  # whether it keeps moving beyond each end
 
 
 def first_curve(ctx: Context, columns: Iterable[Column]) -> ReachCurve | None:
@@ -98,6 +99,7 @@ def _curve(ctx: Context, column: Column) -> ReachCurve | None:
         trained=trained,
         splits=splits,
         flat=splits is not None or bool(has_flat_tails),
+        runs_on=bool(tails) and all(tail[0] != tail[1] and tail[-2] != tail[-1] for tail in tails),
     )
 
 

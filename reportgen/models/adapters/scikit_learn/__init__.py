@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.loading import LoadedModel
-from reportgen.models.adapters.parts import Reading
-from reportgen.models.adapters.scikit_learn import files, hist_trees, trees
+from reportgen.models.adapters.parts import LinearPredictor, Reading
+from reportgen.models.adapters.scikit_learn import files, hist_trees, linear, trees
 from reportgen.models.objective import POWERS, Objective, at_quantile
 from reportgen.models.schema import Expected, with_levels
 
@@ -89,3 +89,6 @@ class ScikitLearn(Adapter):
             case ensemble.HistGradientBoostingClassifier() | ensemble.HistGradientBoostingRegressor():
                 return hist_trees.read(estimator)
         return super().read_trees(estimator, data)
+
+    def read_linear(self, estimator: Any, data: Any) -> LinearPredictor | None:
+        return linear.read(estimator, data)
