@@ -52,7 +52,7 @@ def wrap_transformed_target():
     return fit_case(model, X, as_counts(y))
 
 
-@case(route="predict")
+@case(route="average")
 def wrap_calibrated():
     """Three forests, each behind its own calibration curve; .estimator is unfitted."""
     model = CalibratedClassifierCV(RandomForestClassifier(**FOREST), method="isotonic", cv=3)
