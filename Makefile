@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 # CONSTRAINTS=constraints-floor.txt, with Python 3.11 and a VENV of its own, installs the oldest libraries.
 CONSTRAINTS ?=
+PEERS := .venv-peers
 BIN := $(VENV)/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 
@@ -24,7 +25,7 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.bench pango
+bench: $(VENV)/.bench $(if $(PEERS_PYTHON),,$(PEERS)/.ready) pango
 	$(BIN)/python -m compileall -q reportgen plugins benchmarks
 	$(BIN)/python -m benchmarks
 
@@ -32,6 +33,12 @@ bench: $(VENV)/.bench pango
 $(VENV)/.%: pyproject.toml $(CONSTRAINTS)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS)) --editable ".[$*]"
+	touch $@
+
+# Some of the benchmarks' peers need pandas 2. PEERS_PYTHON names an interpreter that has them already.
+$(PEERS)/.ready: benchmarks/peers.txt
+	test -x $(PEERS)/bin/pip || $(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement $<
 	touch $@
 
 # PDFs need Pango, which pip cannot install.
