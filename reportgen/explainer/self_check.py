@@ -1,6 +1,7 @@
 """Compares the trees that were read with the model's own predict. No reader is trusted without this.
 
-Ordinary rows miss some misreadings, so rows with gaps and rows on and beside thresholds are made up too.
+Ordinary rows miss some misreadings, so rows with gaps and rows on and beside thresholds are made up too. Where
+features are shared or looked up, so are rows that mix the values of others, and rows with a level that is new.
 """
 
 from collections import defaultdict
@@ -9,7 +10,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_numeric_dtype, is_string_dtype
 
 from reportgen.arrays import Bools, Floats
 from reportgen.data.frames import dense
@@ -24,6 +25,9 @@ from reportgen.models.probing import digit_groups, take_each
 _ROWS = 64  # of each kind: given, on thresholds, with gaps
 _TREES, _FIRST_NODES = 64, 16  # most rows pass a tree's first nodes, so their thresholds test the most
 _MOST_EDITED_COLUMNS = 256
+_MIXED_ROWS = 256
+_NEW_LEVEL = "a level that is new"
+_SHARED_SETS, _ROWS_PER_SET, _MOST_CELLS = 64, 2000, 1 << 20
 
 
 def check(model: Model, route: TreeRoute, rows: pd.DataFrame) -> float:
@@ -32,7 +36,11 @@ def check(model: Model, route: TreeRoute, rows: pd.DataFrame) -> float:
     trial, expected = _accepted_trial(model, route.trees, given)
     try:
         tolerance = _tolerance(model, route.predict(trial, "output"), expected)
+        if route.trees.shared or route.trees.lookups is not None:
+            for mixed, predicted in _accepted_mixtures(model, trial, rows):
+                tolerance = max(tolerance, _tolerance(model, route.predict(mixed, "output"), predicted))
         _check_column_map(route.trees, trial)
+        _check_shared_columns(route.trees, rows)
     except InputError as error:
         raise Unreadable("The trees, as read, cannot take rows that the model itself accepts.") from error
     return tolerance
@@ -41,7 +49,7 @@ def check(model: Model, route: TreeRoute, rows: pd.DataFrame) -> float:
 def _accepted_trial(model: Model, trees: TreeModel, given: pd.DataFrame) -> tuple[pd.DataFrame, Floats]:
     """The most searching set of rows that the model accepts, and its predictions for them."""
     rng = np.random.default_rng(0)
-    used = rng.permutation(np.unique(trees.source))[:_MOST_EDITED_COLUMNS].tolist()
+    used = rng.permutation(trees.columns_of(np.unique(trees.source).tolist()))[:_MOST_EDITED_COLUMNS].tolist()
     dtypes = list(given.dtypes)
     numeric = [column for column in used if is_numeric_dtype(dtypes[column]) and dtypes[column].kind != "b"]
     edges = _edge_values(trees, given, numeric)
@@ -51,6 +59,24 @@ def _accepted_trial(model: Model, trees: TreeModel, given: pd.DataFrame) -> tupl
             trial = _trial(given, moved, gaps, rng)
             return trial, model.predict(trial)
     return given, model.predict(given)
+
+
+def _accepted_mixtures(model: Model, trial: pd.DataFrame, rows: pd.DataFrame) -> list[tuple[pd.DataFrame, Floats]]:
+    """Combinations that training never saw, which real rows seldom hold but every explanation does."""
+    rng = np.random.default_rng(0)
+    mixtures = [take_each(pool, rng.integers(len(pool), size=(_MIXED_ROWS, pool.shape[1]))) for pool in (trial, rows)]
+    unseen = mixtures[-1].head(_ROWS).copy()
+    for position, (_, column) in enumerate(list(unseen.items())):
+        if isinstance(column.dtype, pd.CategoricalDtype) and is_string_dtype(column.cat.categories):
+            column = column.cat.set_categories(column.cat.categories.union([_NEW_LEVEL], sort=False))
+        elif not is_string_dtype(column):
+            continue
+        unseen.isetitem(position, column.mask(rng.random(len(column)) < 0.3, _NEW_LEVEL))
+    accepted = []
+    for mixed in (*mixtures, unseen):
+        with suppress(InputError):
+            accepted.append((mixed, model.predict(mixed)))
+    return accepted
 
 
 def _edge_values(trees: TreeModel, given: pd.DataFrame, columns: list[int]) -> dict[int, Floats]:
@@ -132,8 +158,31 @@ def _check_column_map(trees: TreeModel, trial: pd.DataFrame) -> None:
     rng = np.random.default_rng(0)
     groups = digit_groups(trial.shape[1]).repeat(_ROWS, axis=0)
     own, donor = rng.integers(len(trial), size=(2, len(groups), 1))
-    encoded = trees.encode(trial)
-    expected = np.where(groups[:, trees.source], encoded[donor[:, 0]], encoded[own[:, 0]])
-    found = trees.encode(take_each(trial, np.where(groups, donor, own)))
+    encoded, source = trees.encode_plain(trial), trees.plain_source
+    found = trees.encode_plain(take_each(trial, np.where(groups, donor, own)))
+    is_plain = source < trial.shape[1]
+    expected = np.where(groups[:, source[is_plain]], encoded[donor[:, 0]][:, is_plain], encoded[own[:, 0]][:, is_plain])
+    _require_same(found[:, is_plain], expected)
+
+
+def _check_shared_columns(trees: TreeModel, rows: pd.DataFrame) -> None:
+    """A shared feature must stay as it is when all but its own columns come from other rows."""
+    rng, source = np.random.default_rng(0), trees.plain_source
+    sets = rng.permutation(np.unique(source[source >= rows.shape[1]]))[:_SHARED_SETS]
+    if not len(sets):
+        return
+    n_rows = int(np.clip(_MOST_CELLS // (len(sets) * max(len(source), rows.shape[1])), _ROWS, _ROWS_PER_SET))
+    own = rng.integers(len(rows), size=n_rows)
+    picks = rng.integers(len(rows), size=(len(sets), n_rows, rows.shape[1]))
+    for one, shared in zip(picks, sets, strict=True):
+        one[:, trees.shared[shared]] = own[:, None]
+    # In other batches, which shows a feature that reads other rows.
+    expected = np.vstack([trees.encode_plain(rows.take(part).reset_index(drop=True)) for part in np.split(own, [3])])
+    found = trees.encode_plain(take_each(rows, np.concatenate(picks))).reshape(len(sets), n_rows, -1)
+    for one, shared in zip(found, sets, strict=True):
+        _require_same(one[:, source == shared], expected[:, source == shared])
+
+
+def _require_same(found: Floats, expected: Floats) -> None:
     if not np.allclose(found, expected, rtol=1e-12, atol=0, equal_nan=True):
-        raise Unreadable("A feature that the trees split on depends on more than one column, or on other rows.")
+        raise Unreadable("A feature that the trees split on depends on more columns than it seemed, or on other rows.")

@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 unsigned: Any = np.uint64
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INLINED_FILES = ("compiling.py", "lanes.py", "nodes.py")
+_INLINED_FILES = ("compiling.py", "lanes.py", "lookups.py", "nodes.py")
 _INLINED_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(name).read_bytes() for name in _INLINED_FILES))
 
 

@@ -48,15 +48,18 @@ class _Space(NamedTuple):
     landed: Masks
 
 
-def shuffled_margins(forest: Forest, encoded: Floats, groups: Sequence[Sequence[int]], donors: Ints) -> Floats:
+def shuffled_margins(
+    forest: Forest, encoded: Floats, groups: Sequence[Sequence[int]], donors: Ints, pool: Floats | None = None
+) -> Floats:
     """Groups by repeats by rows by margins. No column may be in two groups.
 
-    In repeat r, row i takes the group's values from row `donors[r, i]`.
+    In repeat r, row i takes the group's values from row `donors[r, i]` of the `pool`, or else of the rows.
     """
+    pool = encoded if pool is None else pool
     n_groups, width, n_features = len(groups), len(forest.outputs), encoded.shape[1]
     if len(forest.base) > width:
-        margins = range(len(forest.base))
-        return np.concatenate([shuffled_margins(forest.only(k), encoded, groups, donors) for k in margins], axis=-1)
+        each = map(forest.only, range(len(forest.base)))
+        return np.concatenate([shuffled_margins(one, encoded, groups, donors, pool) for one in each], axis=-1)
     group_of = np.full(forest.n_columns, n_groups, np.uint32)
     for group, columns in enumerate(groups):
         group_of[list(columns)] = group
@@ -67,7 +70,7 @@ def shuffled_margins(forest: Forest, encoded: Floats, groups: Sequence[Sequence[
         rows, repeats = task
         n_rows, n_repeats = rows.stop - rows.start, repeats.stop - repeats.start
         block = _Block(encoded[rows], aligned_zeros(n_rows, n_features, NARROW), group_of, np.zeros(n_groups + 1, "u1"))
-        block.donated[:, :, :n_repeats] = encoded[donors[repeats, rows]].transpose(1, 2, 0)
+        block.donated[:, :, :n_repeats] = pool[donors[repeats, rows]].transpose(1, 2, 0)
         block.repeats_of[:-1] = (1 << n_repeats) - 1
         queue, position = np.empty((2, n_rows), np.uint32)
         detours = np.empty((3, n_rows * most_detours + 1), np.uint64)

@@ -3,8 +3,10 @@
 Columns are tested in groups, one for each binary digit of their position, so p columns take about
 2 log2(p) trials. An output comes from one column if, for every digit, it moves when the columns
 with a 1 there change or when those with a 0 do, but never in both cases.
+The inputs of an output that has several are found by changing one at a time.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +21,9 @@ MIXED = -1  # computed from several columns
 UNTRACED = -2  # never moved, so nothing is known
 
 _INVENTED_ROWS = 128
+_INVENTED_ROWS_FOR_EACH = 2000  # one of an output's several inputs may matter on few rows
+
+Moved = Callable[[Bools], Bools]  # the outputs that move when these inputs change
 
 
 def digit_groups(n_columns: int) -> Bools:
@@ -36,27 +41,40 @@ def take_each(rows: pd.DataFrame, picks: Ints) -> pd.DataFrame:
 
 def probe(step: Any, data: Any) -> Ints:
     """For each output column: the position of its one input column, MIXED or UNTRACED."""
+    return _experiment(step, data, _by_digits, _INVENTED_ROWS)
+
+
+def probe_each(step: Any, data: Any) -> Bools:
+    """Outputs by inputs: whether the output moves when that input alone changes."""
+    return _experiment(step, data, _one_at_a_time, _INVENTED_ROWS_FOR_EACH)
+
+
+def _experiment(step: Any, data: Any, trials: Callable[[Moved, int], Any], n_invented: int) -> Any:
     rows = as_frame(data)
     feed = Feed.like(data, rows, named=False)
     # The given rows may be too few or too alike to move every output, so invent as much as the step accepts.
     for kinds, gaps in [("fiubMO", True), ("fiubMO", False), ("fiubM", True), ("fiubM", False)]:
         with suppress(Exception):
-            return _trials(step, feed, _with_invented(rows, kinds, gaps))
-    return _trials(step, feed, rows)
+            return trials(_mover(step, feed, _with_invented(rows, kinds, gaps, n_invented)), rows.shape[1])
+    return trials(_mover(step, feed, rows), rows.shape[1])
 
 
-def _trials(step: Any, feed: Feed, rows: pd.DataFrame) -> Ints:
+def _mover(step: Any, feed: Feed, rows: pd.DataFrame) -> Moved:
     own = np.arange(len(rows))[:, None]
     donors = np.random.default_rng(0).permuted(own.repeat(rows.shape[1], axis=1), axis=0)
     before = step.transform(feed(rows))
+    return lambda group: _differs(before, step.transform(feed(take_each(rows, np.where(group, donors, own)))))
 
-    def moved(group: Bools) -> Bools:
-        return _differs(before, step.transform(feed(take_each(rows, np.where(group, donors, own)))))
 
-    groups = digit_groups(rows.shape[1])
+def _by_digits(moved: Moved, n_columns: int) -> Ints:
+    groups = digit_groups(n_columns)
     ones, zeros = np.array([moved(group) for group in groups]), np.array([moved(~group) for group in groups])
     position = (ones << np.arange(len(groups))[:, None]).sum(axis=0)
     return np.select([(ones != zeros).all(axis=0), (ones | zeros).any(axis=0)], [position, MIXED], UNTRACED)
+
+
+def _one_at_a_time(moved: Moved, n_columns: int) -> Bools:
+    return np.column_stack([*map(moved, np.eye(n_columns, dtype=bool))])
 
 
 def _differs(before: Any, after: Any) -> Bools:
@@ -67,9 +85,9 @@ def _differs(before: Any, after: Any) -> Bools:
     return np.not_equal(first, second, out=gaps != later_gaps, where=~(gaps | later_gaps)).any(axis=0)
 
 
-def _with_invented(rows: pd.DataFrame, kinds: str, gaps: bool) -> pd.DataFrame:
+def _with_invented(rows: pd.DataFrame, kinds: str, gaps: bool, n_invented: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
-    invented = take_each(rows, rng.integers(len(rows), size=(_INVENTED_ROWS, rows.shape[1])))
+    invented = take_each(rows, rng.integers(len(rows), size=(n_invented, rows.shape[1])))
     for position, (_, column) in enumerate(list(invented.items())):
         if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in kinds:
             column = column.where(rng.random(len(column)) < 0.3, _other_values(column, rng))

@@ -10,21 +10,23 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
-from reportgen.arrays import Ints
+from reportgen.arrays import Floats, Ints
 from reportgen.kernels.ensemble import LEAF, Ensemble
+from reportgen.kernels.lookups import pack_lookups
 from reportgen.models import links
 from reportgen.models.adapters import adapter_for
 from reportgen.models.adapters.parts import Reading
 from reportgen.models.branches import by_branches
-from reportgen.models.features import Encoder, Levels
+from reportgen.models.features import Encoder, Features, Levels, LookingUp
 from reportgen.models.layers import Layers
 from reportgen.models.model import Model
 from reportgen.models.probing import MIXED, UNTRACED
 from reportgen.models.quiet import quietly
-from reportgen.models.sources import known_sources, trace
+from reportgen.models.sources import known_sources, trace_several
 from reportgen.models.tree_model import BuiltinImportance, TreeModel, Unreadable
 
 _TRACED_ROWS = 128
+_MOST_SHARING = 4  # columns in one feature of a pipeline
 
 
 def read_trees(model: Model, rows: pd.DataFrame) -> TreeModel:
@@ -44,7 +46,7 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
         raise Unreadable("The offset differs from row to row, so it is an input beside the trees.")
     layers = model.layers
     sample = rows.iloc[:: -(-len(rows) // _TRACED_ROWS)] if layers.steps else rows.iloc[:1]
-    data, column_of_input = trace(layers.steps, model.feed(sample.reset_index(drop=True)))
+    data, columns_of_input = trace_several(layers.steps, model.feed(sample.reset_index(drop=True)), _MOST_SHARING)
     reading = _of_estimator(layers, data)
     reading = _for_classes(_with_offset(reading, model), model)
     for wrapper in reversed(layers.wrappers):
@@ -53,24 +55,52 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
         reading = replace(reading, link=links.behind_logs(reading.link, model.target_transform))
     reading = _without_unused_features(reading)
 
-    source = column_of_input[reading.features.inputs]
-    _require_one_column_each(source)
+    features, n_columns = reading.features, len(model.columns)
+    columns_of_feature = columns_of_input[features.inputs]
+    _require_few_columns_each(columns_of_feature)
+    source, shared = _sources(columns_of_feature, features, n_columns)
     importance = None
     if reading.importance is not None:
-        traced = column_of_input >= 0
-        by_column = np.bincount(column_of_input[traced], reading.importance[traced], len(model.columns))
+        by_column = _by_column(reading.importance, columns_of_input, n_columns)
         importance = BuiltinImportance(by_column, reading.importance_measure)
-    encoder = by_branches(Encoder(model.feed, layers.steps, reading.features, len(column_of_input)), source, rows)
+    encoder = Encoder(model.feed, layers.steps, features, len(columns_of_input))
+    encoder = by_branches(encoder, source[: len(features.inputs)], rows)
+    encode = LookingUp(encoder, pack_lookups(features.lookups, len(features.inputs))) if features.lookups else encoder
     return TreeModel(
         Ensemble(tuple(reading.trees), np.asarray(reading.base, np.float64), len(source)),
-        encoder,
+        encode,
         source,
         reading.link,
         reading.bagged,
         importance,
-        encoder.only_for,
+        encode.only_for,
         reading.covers_count_rows,
+        shared,
     )
+
+
+def _sources(columns_of_feature: Ints, features: Features, n_columns: int) -> tuple[Ints, dict[int, tuple[int, ...]]]:
+    """A tree model's `source` and `shared`."""
+    numbers: dict[tuple[int, ...], int] = {}
+
+    def source_of(columns: Ints) -> int:
+        distinct = tuple(sorted({*columns.ravel().tolist()}))
+        return distinct[0] if len(distinct) == 1 else numbers.setdefault(distinct, n_columns + len(numbers))
+
+    plain = columns_of_feature[:, 0].copy()
+    for feature in np.flatnonzero(np.ptp(columns_of_feature, axis=1)):
+        plain[feature] = source_of(columns_of_feature[feature])
+    of_tables = [source_of(columns_of_feature[lookup.terms["feature"]]) for lookup in features.lookups]
+    looked_up = np.array(of_tables, int).repeat([lookup.values.shape[1] for lookup in features.lookups] or 0)
+    return np.concatenate([plain, looked_up]), {source: columns for columns, source in numbers.items()}
+
+
+def _by_column(amounts: Floats, columns_of_input: Ints, n_columns: int) -> Floats:
+    """An input's amount goes to its columns in equal parts."""
+    columns = np.sort(columns_of_input, axis=1)
+    distinct = (np.diff(columns, prepend=-1) > 0) & (columns >= 0)
+    counts = distinct.sum(axis=1)
+    return np.bincount(columns[distinct], (amounts / np.maximum(counts, 1)).repeat(counts), n_columns)
 
 
 def _of_estimator(layers: Layers, data: Any) -> Reading:
@@ -145,6 +175,8 @@ def _behind(wrapper: Any, reading: Reading) -> Reading:
 
 
 def _without_unused_features(reading: Reading) -> Reading:
+    if reading.features.lookups:  # whose keys read features that no split does
+        return reading
     # The spare last entry is the one that leaves point at.
     used = np.zeros(len(reading.features.inputs) + 1, bool)
     for tree in reading.trees:
@@ -156,8 +188,8 @@ def _without_unused_features(reading: Reading) -> Reading:
     return replace(reading, trees=trees, features=reading.features.keep(np.flatnonzero(used[:-1])))
 
 
-def _require_one_column_each(source: Ints) -> None:
-    if MIXED in source:
+def _require_few_columns_each(sources: Ints) -> None:
+    if MIXED in sources:
         raise Unreadable("A step of the pipeline mixes several columns into one feature.")
-    if UNTRACED in source:
+    if UNTRACED in sources:
         raise Unreadable("A step of the pipeline makes a feature whose column could not be told from these rows.")

@@ -1,7 +1,8 @@
 """What reading a model's trees gives: the trees, the way into them and the way out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,9 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.ensemble import Ensemble
+from reportgen.kernels.lookups import Lookups
+from reportgen.kernels.symmetric import Symmetric, as_symmetric
+from reportgen.models.features import LookingUp
 
 Encode = Callable[[pd.DataFrame], Floats]
 
@@ -44,9 +48,40 @@ class TreeModel:
 
     ensemble: Ensemble
     encode: Encode  # rows by features, C order, with the library's casts and missing rules
-    source: Ints  # for each feature, the position of the one user's column that it is computed from
+    source: (
+        Ints  # for each feature, the position of the one user's column that it is computed from, or a key of `shared`
+    )
     link: Link
     bagged: bool  # each tree, times the number of trees, is a prediction of its own
     builtin_importance: BuiltinImportance | None = None  # the library's own measure
     encode_for: Callable[[int], Encode] | None = None  # a quicker `encode`, right for one column's features alone
     covers_count_rows: bool = True  # if not, the trees' own starting point is no average of the training rows
+    # The sets of columns from which shared features are made, numbered on from the last column.
+    shared: dict[int, tuple[int, ...]] = field(default_factory=dict)
+
+    @property
+    def lookups(self) -> Lookups | None:
+        """The tables in which the last features are looked up, by the plain ones before them."""
+        return self.encode.lookups if isinstance(self.encode, LookingUp) else None
+
+    @property
+    def encode_plain(self) -> Encode:
+        return self.encode.plain if isinstance(self.encode, LookingUp) else self.encode
+
+    @property
+    def plain_source(self) -> Ints:
+        return self.source if self.lookups is None else self.source[: self.lookups.n_plain]
+
+    @cached_property
+    def symmetric(self) -> Symmetric | None:
+        """The trees by their levels, if they are symmetric and look features up."""
+        return None if self.lookups is None else as_symmetric(self.ensemble, self.lookups)
+
+    def columns_of(self, sources: Iterable[int]) -> list[int]:
+        """The user's columns behind these entries of `source`, in order."""
+        return sorted({column for source in map(int, sources) for column in self.shared.get(source, (source,))})
+
+    def shared_with(self, columns: Iterable[int]) -> list[int]:
+        """The keys of `shared` that hold any of these columns."""
+        given = set(columns)
+        return [source for source, own in self.shared.items() if not given.isdisjoint(own)]

@@ -68,7 +68,7 @@ def test_a_row_does_not_depend_on_its_company(expected):
 
 
 def test_rows_may_be_encoded_a_few_at_a_time(expected, monkeypatch):
-    monkeypatch.setattr(tree_route, "_CELLS_AT_ONCE", 3000)
+    monkeypatch.setattr(tree_route, "CELLS_AT_ONCE", 3000)
     assert_all_equal(everything(route_of(MODEL)), expected)
 
 
@@ -104,7 +104,7 @@ def test_a_reference_changed_in_place_is_read_again():
     ],
 )
 def test_only_identical_rows_share_an_encoding(columns):
-    encode = EncodedRows(replace(MODEL, encode=lambda rows: np.zeros((len(rows), len(MODEL.source)))))
+    encode = EncodedRows(lambda rows: np.zeros((len(rows), 6)), 6)
     first, second = (pd.DataFrame({"x": column}) for column in columns)
     assert encode(first) is encode(first.copy())
     assert encode(first) is not encode(second)

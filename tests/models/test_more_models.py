@@ -197,9 +197,14 @@ def test_bare_boosters(library, task):
     assert_read(booster, X[X.columns[::-1]], expected)
 
 
-@pytest.mark.parametrize(
-    "step", [PCA(), prep.Normalizer(), KNNImputer(), prep.PolynomialFeatures(), prep.FunctionTransformer(with_product)]
-)
+@pytest.mark.parametrize("step", [prep.PolynomialFeatures(), prep.FunctionTransformer(with_product)])
+def test_features_of_a_few_columns_are_traced_even_from_one_row_of_zeros(step):
+    X, y = sample_data()
+    model = Model(frozen(prepared(step).fit(X, y)), X)
+    assert (1, 2) in read_trees(model, model.rows(X[:1] * 0)).shared.values()
+
+
+@pytest.mark.parametrize("step", [PCA(), prep.Normalizer(), KNNImputer()])
 def test_steps_that_mix_columns_are_seen_even_in_one_row_of_zeros(step):
     X, y = sample_data()
     model = Model(frozen(prepared(step).fit(X, y)), X)

@@ -6,7 +6,7 @@ import pandas as pd
 from reportgen.arrays import Floats
 from reportgen.data.frames import all_sparse
 from reportgen.kernels.compiling import plain
-from reportgen.models.tree_model import TreeModel
+from reportgen.models.tree_model import Encode, TreeModel
 
 _FRAMES_KEPT = 4
 _MOST_CELLS_KEPT = 1 << 20
@@ -15,13 +15,14 @@ _MOST_CELLS_KEPT = 1 << 20
 class EncodedRows:
     """Callers bring the same sample or reference rows again and again, so the last few small frames are kept."""
 
-    def __init__(self, trees: TreeModel) -> None:
-        self._trees = trees
+    def __init__(self, encode: Encode, n_features: int) -> None:
+        self._encode = encode
+        self._n_features = n_features
         self._recent: list[tuple[pd.DataFrame, Floats]] = []
 
     def __call__(self, rows: pd.DataFrame) -> Floats:
         """The result is shared: do not change it."""
-        if len(rows) * max(rows.shape[1], self._trees.ensemble.n_features) > _MOST_CELLS_KEPT:
+        if len(rows) * max(rows.shape[1], self._n_features) > _MOST_CELLS_KEPT:
             return self.afresh(rows)
         # The list is replaced, never changed, so threads need no lock.
         recent = self._recent
@@ -33,8 +34,8 @@ class EncodedRows:
         return entry[1]
 
     def afresh(self, rows: pd.DataFrame) -> Floats:
-        shape = (len(rows), self._trees.ensemble.n_features)
-        encoded = plain(self._trees.encode(rows)) if len(rows) else np.empty(shape)
+        shape = (len(rows), self._n_features)
+        encoded = plain(self._encode(rows)) if len(rows) else np.empty(shape)
         if encoded.shape != shape:
             raise ValueError(f"The rows were encoded with shape {encoded.shape}, but the trees need {shape}.")
         return encoded
@@ -42,12 +43,17 @@ class EncodedRows:
 
 def encoded_grid(trees: TreeModel, rows: pd.DataFrame, column: int, grid: pd.Series) -> Floats:
     """A row for each grid point, in which only the column's own features mean anything."""
+    return plain((trees.encode_for(column) if trees.encode_for else trees.encode)(grid_rows(rows, column, grid)))
+
+
+def grid_rows(rows: pd.DataFrame, column: int, grid: pd.Series) -> pd.DataFrame:
+    """A row for each grid point, whose other columns only fill the space."""
     if all_sparse(rows):  # slow to take from, a column at a time
         filled = pd.DataFrame(np.zeros((len(grid), rows.shape[1])), columns=rows.columns)
     else:
         filled = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)
     filled.isetitem(column, grid.reset_index(drop=True))
-    return plain((trees.encode_for(column) if trees.encode_for else trees.encode)(filled))
+    return filled
 
 
 def _identical(kept: pd.DataFrame, rows: pd.DataFrame) -> bool:

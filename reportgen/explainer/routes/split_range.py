@@ -22,7 +22,8 @@ def split_range(
 
     Each feature's `thresholds` are on the encoded scale, so ever finer grids are sent through the encoder.
     """
-    features = [int(feature) for feature in np.flatnonzero(trees.source == column)]
+    limits = _limits(trees, thresholds, column)
+    features = list(limits)
     values = storage.numbers(dense(rows.iloc[:, column]))
     values = values[np.isfinite(values)]
     if not features or not len(values):
@@ -31,7 +32,7 @@ def split_range(
     def crossings(grid: Floats) -> np.ndarray:
         with np.errstate(all="ignore"):
             encoded = encoded_grid(trees, rows, column, storage.native(grid))
-        bins = np.array([np.searchsorted(thresholds[feature], encoded[:, feature]) for feature in features])
+        bins = np.array([np.searchsorted(limits[feature], encoded[:, feature]) for feature in features])
         known = ~np.isnan(encoded[:, features]).any(axis=1)
         return np.flatnonzero(np.diff(bins).any(axis=0) & known[1:] & known[:-1])
 
@@ -52,3 +53,16 @@ def split_range(
             steps = crossings(grid)
         ends.append(float(grid[steps[end]]))
     return ends[0], ends[1]
+
+
+def _limits(trees: TreeModel, thresholds: Sequence[Floats], column: int) -> dict[int, Floats]:
+    """The thresholds of each of the column's features. Empty if its splits have no place on its own scale."""
+    if np.isin(trees.plain_source, trees.shared_with([column])).any():
+        return {}
+    limits = {int(feature): thresholds[feature] for feature in np.flatnonzero(trees.plain_source == column)}
+    if trees.lookups is None:
+        return limits
+    terms = trees.lookups.terms
+    limits = {one: np.union1d(own, terms["threshold"][terms["feature"] == one]) for one, own in limits.items()}
+    # A table that is keyed by the value itself takes it for a level.
+    return {} if any(np.isnan(own).any() for own in limits.values()) else limits

@@ -27,25 +27,34 @@ from reportgen.kernels.tasks import spans
 from reportgen.kinds import Storage
 from reportgen.models.tree_model import BuiltinImportance, TreeModel
 
-_CELLS_AT_ONCE = 1 << 23
+CELLS_AT_ONCE = 1 << 23
 _ROWS_COUNTED_AT_ONCE = 8192
 _ROWS_COMPARED = 2000
 _CLEARLY = 4  # standard errors
 
+_Method = Callable[[int, pd.DataFrame, Floats], Floats]  # from a margin, rows and their encoding: rows by columns
+
 
 class TreeRoute(Route):
-    """Raises ValueError if the trees are not sound."""
+    """Raises ValueError if the trees are not sound. Trees with shared or looked-up features may get a subclass."""
 
     name = "trees"
     n_trees: int
+
+    def __new__(cls, trees: TreeModel, **_: Any) -> "TreeRoute":
+        from reportgen.explainer.routes.shared_features import SharedRoute
+        from reportgen.explainer.routes.symmetric_trees import SymmetricRoute
+
+        return object.__new__(SymmetricRoute if trees.symmetric else SharedRoute if trees.shared else cls)
 
     def __init__(self, trees: TreeModel, *, n_columns: int, binary: bool, n_jobs: int) -> None:
         self.trees = trees
         self._covers: Floats | None = None  # those that were counted afresh
         self._binary = binary
-        self._forest = pack(trees.ensemble, trees.source, n_columns, n_jobs)
+        self._n_columns = n_columns
+        self._forest = pack(trees.ensemble, trees.source, n_columns + len(trees.shared), n_jobs)
         self._n_margins = len(self._forest.base)
-        self._encode = EncodedRows(trees)
+        self._encode = EncodedRows(trees.encode, trees.ensemble.n_features)
         self.n_trees = len(self._forest.trees)
         self.bagged = trees.bagged
         self.raw_scale = trees.link.scale if trees.link.function else None
@@ -64,7 +73,7 @@ class TreeRoute(Route):
     def __reduce__(self) -> tuple[Any, ...]:
         # Packing again is quick, and halves what is sent.
         settings: dict[str, Any] = {
-            "n_columns": self._forest.n_columns,
+            "n_columns": self._n_columns,
             "binary": self._binary,
             "n_jobs": self._forest.n_jobs,
         }
@@ -82,43 +91,43 @@ class TreeRoute(Route):
         if self.trees.covers_count_rows and (not are_training_rows or self._starts_from_mean_of(rows, weights)):
             return self
         covers = np.zeros(len(self._forest.nodes.split))
-        for chunk in spans(len(rows), min(_CELLS_AT_ONCE // (len(self._forest.source) + 1), _ROWS_COUNTED_AT_ONCE)):
-            covers += leaf_covers(self._forest, self._encode.afresh(rows.iloc[chunk]), weights[chunk])
+        for chunk in spans(len(rows), min(CELLS_AT_ONCE // (len(self._forest.source) + 1), _ROWS_COUNTED_AT_ONCE)):
+            encoded = self._all_features(self._encode.afresh(rows.iloc[chunk]))
+            covers += leaf_covers(self._forest, encoded, weights[chunk])
         route = object.__new__(type(self))  # as a copy would pack the trees again
         vars(route).update(vars(self))
         route.__setstate__((covers, described))
         return route
 
     def predict(self, rows: pd.DataFrame, scale: Scale) -> Floats:
-        def of_chunk(encoded: Floats) -> Floats:
-            return self._outputs(margins(self._forest, encoded), scale)
+        def of_chunk(_: pd.DataFrame, encoded: Floats) -> Floats:
+            return self._outputs(self._margins(encoded), scale)
 
         return self._by_chunks(rows, of_chunk, (2 if self._binary else self._n_margins,))
 
     def shapley(self, rows: pd.DataFrame, output: int, scale: Scale, reference: pd.DataFrame | None) -> Shares:
         if reference is None:
-            return self._shares(rows, output, scale, self._start_margins, by_covers)
+            return self._shares(rows, output, scale, self._start_margins, self._by_covers)
         references = self._encode(reference)
-        start = margins(self._forest, references).mean(axis=0)
-        return self._shares(rows, output, scale, start, partial(against_references, references=references))
+        start = self._margins(references).mean(axis=0)
+        return self._shares(rows, output, scale, start, partial(self._against, reference, references))
 
     def path(self, rows: pd.DataFrame, output: int, scale: Scale) -> Shares:
-        return self._shares(rows, output, scale, self._start_margins, path_contributions)
+        return self._shares(rows, output, scale, self._start_margins, self._by_paths)
 
     def ice(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int, scale: Scale) -> Floats:
         if not len(rows) or not len(grid):
             return np.empty((len(rows), len(grid)))
         points, chosen = encoded_grid(self.trees, rows, column, grid), self._forest.features_of(column)
 
-        def of_chunk(encoded: Floats) -> Floats:
+        def of_chunk(_: pd.DataFrame, encoded: Floats) -> Floats:
             return self._one_output(lambda forest: ice(forest, encoded, chosen, points), output, scale)
 
         return self._by_chunks(rows, of_chunk, (len(grid),))
 
     def shuffled(self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], donors: Ints) -> Iterator[Floats]:
         encoded = self._encode(rows)
-        most = min(MOST_GROUPS, 2 * _CELLS_AT_ONCE // max(donors.size * self._n_margins, 1))
-        for batch in _disjoint_runs(groups, most):
+        for batch in disjoint_runs(groups, self._most_groups(donors)):
             for raw in shuffled_margins(self._forest, encoded, batch, donors):
                 yield self._outputs(raw, "output")
 
@@ -135,7 +144,7 @@ class TreeRoute(Route):
         return {(int(columns[first]), int(columns[second])): float(scores[first, second]) for first, second in pairs}
 
     def tree_spread(self, rows: pd.DataFrame, output: int) -> Floats:
-        return self._by_chunks(rows, lambda encoded: self._each_tree(encoded, output).std(axis=1), (), self.n_trees)
+        return self._by_chunks(rows, lambda _, encoded: self._each_tree(encoded, output).std(axis=1), (), self.n_trees)
 
     def bounds(self, output: int) -> tuple[float, float]:
         lowest, highest = facts.margin_bounds(self._forest)
@@ -150,7 +159,7 @@ class TreeRoute(Route):
     @cached_property
     def used_columns(self) -> list[int]:
         """The columns that some split reads."""
-        return facts.used_columns(self._forest).tolist()
+        return self.trees.columns_of(facts.used_columns(self._forest).tolist())
 
     def builtin_importance(self) -> BuiltinImportance | None:
         return self.trees.builtin_importance
@@ -170,25 +179,52 @@ class TreeRoute(Route):
     def _starts_from_mean_of(self, rows: pd.DataFrame, weights: Floats) -> bool:
         """Whether the trees' own starting margins are these rows' mean margins, but for sampling noise."""
         sample = np.random.default_rng(0).permutation(len(rows))[:_ROWS_COMPARED]
-        raw = self._by_chunks(rows.iloc[sample], partial(margins, self._forest), (self._n_margins,))
+        raw = self._by_chunks(rows.iloc[sample], lambda _, encoded: self._margins(encoded), (self._n_margins,))
         means = [mean(column, weights[sample]) for column in raw.T]
         noise = _CLEARLY * np.array([one.error for one in means])
         return np.allclose([one.value for one in means], self._start_margins, rtol=1e-9, atol=noise)
 
     def _by_chunks(
-        self, rows: pd.DataFrame, compute: Callable[[Floats], Floats], shape: tuple[int, ...], working_cells: int = 0
+        self,
+        rows: pd.DataFrame,
+        compute: Callable[[pd.DataFrame, Floats], Floats],
+        shape: tuple[int, ...],
+        working_cells: int = 0,
     ) -> Floats:
-        """`compute` on the encoded rows, few enough at a time to bound memory. `shape` is that of one row's result."""
+        """`compute` on rows and their encoding, few enough at a time to bound memory. `shape` is one row's result's."""
         cells = max(len(self._forest.source), working_cells, *shape) + self._n_margins
         if self.trees.link.function is not None:
             cells += self._n_margins * max(working_cells, *shape, 1)
-        chunks = spans(len(rows), _CELLS_AT_ONCE // cells)
+        chunks = spans(len(rows), CELLS_AT_ONCE // cells)
         if len(chunks) == 1:
-            return compute(self._encode(rows))
+            return compute(rows, self._encode(rows))
         result = np.empty((len(rows), *shape))
         for chunk in chunks:
-            result[chunk] = compute(self._encode.afresh(rows.iloc[chunk]))
+            part = rows.iloc[chunk]
+            result[chunk] = compute(part, self._encode.afresh(part))
         return result
+
+    def _most_groups(self, donors: Ints) -> int:
+        """How many groups' shuffled margins may be held at once."""
+        return min(MOST_GROUPS, 2 * CELLS_AT_ONCE // max(donors.size * self._n_margins, 1))
+
+    def _all_features(self, encoded: Floats) -> Floats:
+        """What the packed trees read, from what `_encode` gives."""
+        return encoded
+
+    def _margins(self, encoded: Floats) -> Floats:
+        return margins(self._forest, encoded)
+
+    def _by_covers(self, margin: int, rows: pd.DataFrame, encoded: Floats) -> Floats:
+        return by_covers(self._forest.only(margin), encoded)
+
+    def _by_paths(self, margin: int, rows: pd.DataFrame, encoded: Floats) -> Floats:
+        return path_contributions(self._forest.only(margin), encoded)
+
+    def _against(
+        self, reference: pd.DataFrame, references: Floats, margin: int, rows: pd.DataFrame, encoded: Floats
+    ) -> Floats:
+        return against_references(self._forest.only(margin), encoded, references)
 
     def _margin(self, output: int) -> int:
         return 0 if self._binary else output
@@ -225,28 +261,26 @@ class TreeRoute(Route):
             lambda forest: forest.base + len(forest.trees) * leaf_values(forest, encoded), output, "output"
         )
 
-    def _shares(
-        self, rows: pd.DataFrame, output: int, scale: Scale, start: Floats, method: Callable[[Forest, Floats], Floats]
-    ) -> Shares:
+    def _shares(self, rows: pd.DataFrame, output: int, scale: Scale, start: Floats, method: _Method) -> Shares:
         own = self._margin(output)
 
-        def of_chunk(encoded: Floats) -> Floats:
+        def of_chunk(part: pd.DataFrame, encoded: Floats) -> Floats:
             if not self._is_linked(scale):
-                return method(self._forest.only(own), encoded)
-            gradient = mean_gradient(self.trees.link, start, margins(self._forest, encoded), own)
-            values = np.zeros((len(encoded), self._forest.n_columns))
+                return method(own, part, encoded)
+            gradient = mean_gradient(self.trees.link, start, self._margins(encoded), own)
+            values = np.zeros((len(encoded), self._n_columns))
             for margin in self._margins_behind(output, scale):
-                values += gradient[:, [margin]] * method(self._forest.only(margin), encoded)
+                values += gradient[:, [margin]] * method(margin, part, encoded)
             return values
 
-        values = self._by_chunks(rows, of_chunk, (self._forest.n_columns,))
+        values = self._by_chunks(rows, of_chunk, (self._n_columns,))
         mirrored = self._binary and output == 0
         # Subtracting from zero, unlike negating, leaves no zero with a minus sign.
         values = 0.0 - values if mirrored else values
         return Shares(float(self._outputs(start[None], scale)[0, output]), values, linked=self._is_linked(scale))
 
 
-def _disjoint_runs(groups: Sequence[Sequence[int]], most: int) -> Iterator[list[Sequence[int]]]:
+def disjoint_runs(groups: Sequence[Sequence[int]], most: int) -> Iterator[list[Sequence[int]]]:
     """The groups in order, in runs within which no column comes twice."""
     run: list[Sequence[int]] = []
     taken: set[int] = set()

@@ -11,6 +11,7 @@ from reportgen.arrays import Floats
 from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import files, trees
+from reportgen.models.adapters.catboost.levels import exported
 from reportgen.models.adapters.catboost.trees import loss_of
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
@@ -84,12 +85,12 @@ class CatBoost(Adapter):
     def state(self, estimator: Any) -> str | None:
         if trees.derives_features(estimator):  # such a model has no export
             return None
-        state = [trees.exported(estimator) | {"model_info": None}, loss_of(estimator)]
+        state = [exported(estimator) | {"model_info": None}, loss_of(estimator)]
         state.append(estimator.get_metadata().get("binclass_probability_threshold"))
         return json.dumps(state, sort_keys=True, default=str)
 
     def recognises(self, start: bytes) -> bool:
-        return start.startswith(b"CBM1")
+        return start.startswith(files.BINARY_START) or files.JSON_START.match(start) is not None
 
     def load(self, path: Path, allow_types: Sequence[str]) -> LoadedModel:
         return files.load(path)
