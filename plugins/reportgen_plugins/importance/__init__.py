@@ -47,6 +47,6 @@ class Importance(Plugin):
             [finding for finding in raised if finding],
             front=[exhibits.drivers_figure(ctx, ranking)] if ranking.drivers else [],
             gaps=findings.gaps(ctx, ranking, wants_refit=self.refit and spare is not None),
-            methods=exhibits.METHODS,
+            methods=exhibits.methods(ctx),
             row_level="an unlabelled dot for each sampled row's contributions" if draws_rows else "",
         )

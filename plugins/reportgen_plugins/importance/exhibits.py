@@ -13,7 +13,7 @@ from reportgen.metrics import Metric, Score
 from reportgen_plugins.importance import compute, plot
 from reportgen_plugins.importance.compute import Group, Ranking, Spare
 
-METHODS = (
+_METHODS = (
     "A column's permutation importance is how much the score worsens when its values are shuffled among the rows. "
     "The score is the model's loss, or AUC where a class is rare or its probabilities are too high or low. The 95% "
     "intervals cover both the choice of rows and the shuffles, but not a refit of the model. Shuffling makes up "
@@ -49,6 +49,10 @@ def drivers_figure(ctx: Context, ranking: Ranking) -> Figure:
     return _ranking_figure(ctx, ranking, "drivers", top, caption=caption)
 
 
+def methods(ctx: Context) -> str:
+    return " ".join(filter(None, [_METHODS, shared.explained(ctx).contributions.approximation]))
+
+
 def contribution_figure(ctx: Context, shown: int) -> Figure:
     summary = compute.contribution_summary(ctx, shown)
     rows = words.count(len(shared.explained(ctx).rows), "row")
@@ -56,6 +60,8 @@ def contribution_figure(ctx: Context, shown: int) -> Figure:
     note += " Right of the line, the column raised that row's prediction; left, it lowered it."
     if summary["lowest_level"].notna().any():
         note += " For text, the levels that lower and raise it most are named."
+    if approximation := shared.explained(ctx).contributions.approximation:
+        note += f" {approximation}"
     return Figure(
         "contributions",
         summary,

@@ -45,6 +45,8 @@ def overview(ctx: Context, contributions: Contributions, cases: Sequence[Explain
     note += ". Rows count from 0." if ctx.config.privacy.case_label is None else "."
     if ctx.out_of_fold and any(case.kind == "worst miss" for case in cases):
         note += " Predictions are the model's own; the worst miss is that of the out-of-fold ones."
+    if contributions.approximation:
+        note += f" {contributions.approximation}"
     data = pd.DataFrame([_overview_row(ctx, case, contributions.base) for case in cases])
     return Table("cases", data, headers=_HEADERS, formats=formats, most=len(cases), note=note)
 
@@ -85,9 +87,11 @@ def methods(ctx: Context, contributions: Contributions) -> str:
         sentences.append("Here the orders are sampled: the values add up, and each has a standard error.")
     elif contributions.exact:
         sentences.append(f"{subject} are computed exactly.")
-    else:
-        scale = ctx.explainer.raw_scale
-        sentences.append(f"{subject} are exact in {scale}, and are rescaled to add up to the prediction.")
+    elif scale := ctx.explainer.raw_scale:
+        found = "found" if contributions.approximation else "exact"
+        sentences.append(f"{subject} are {found} in {scale}, and are rescaled to add up to the prediction.")
+    if contributions.approximation:
+        sentences.append(contributions.approximation)
     sentences.append("They compare a case with the starting value, and do not say what a change would do.")
     return " ".join(sentences)
 
