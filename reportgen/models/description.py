@@ -1,6 +1,5 @@
 """What a report says a model is."""
 
-import inspect
 import logging
 import math
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.models.adapters import adapter_for
 from reportgen.models.layers import Layers
 from reportgen.models.objective import Objective
 
@@ -34,16 +34,12 @@ def describe(layers: Layers, objective: Objective) -> Description:
     package = adapter.package_of(estimator)
     library = "Python" if package in ("builtins", "functools", "__main__") else package
     return Description(
-        _name(estimator),
+        adapter.name_of(estimator),
         adapter.library if package == adapter.package else library,
-        tuple(map(_name, layers.outline)),
+        tuple(adapter_for(part).name_of(part) for part in layers.outline),
         _parameters(layers),
         objective.name,
     )
-
-
-def _name(part: Any) -> str:
-    return part.__name__.replace("<lambda>", "function") if inspect.isroutine(part) else type(part).__name__
 
 
 def _parameters(layers: Layers) -> dict[str, Any] | None:

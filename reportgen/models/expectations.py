@@ -87,6 +87,8 @@ def _before(steps: Sequence[Any], after: list[Expected] | None, width: int) -> l
         case MissingIndicator():
             return [UNKNOWN] * width
     module = type(step).__module__
+    if not module.startswith("sklearn.") and (stated := adapter_for(step).expected(step)) is not None:
+        return [stated.get(position, NUMBER) for position in range(width)]
     numeric = module.startswith("sklearn.") and not module.startswith("sklearn.feature_extraction")
     return [NUMBER if numeric else UNKNOWN] * width
 

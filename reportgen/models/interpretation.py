@@ -17,7 +17,7 @@ from reportgen.models.expectations import schema
 from reportgen.models.given import ColumnOfPredictions, GivenPredictions
 from reportgen.models.layers import unwrap
 from reportgen.models.model import Model
-from reportgen.models.names import entrance, fitted_columns
+from reportgen.models.names import columns_taken, entrance, fitted_columns
 from reportgen.models.scores import REGRESSION, ScoreMeaning, meaning_of, two_labels, why_no_estimate
 
 _PLAIN_USE = Use()
@@ -32,6 +32,7 @@ def interpret(
     output: Any = None,
     training_columns: Sequence[Hashable] = (),
     meaning: ScoreMeaning | None = None,
+    reviewed_columns: Sequence[Hashable] = (),
 ) -> Model:
     """The model as it is used, with its columns in their training order and, unless that is given, its score's meaning.
 
@@ -47,20 +48,34 @@ def interpret(
         make = partial(GivenPredictions, ColumnOfPredictions(use.predictions), X)
         use = use.only("adverse")  # given predictions are in natural units
     else:
-        make = partial(Model, fitted, _own_columns(fitted, X, use, training_columns), y=y)
+        make = partial(
+            Model, fitted, _own_columns(fitted, X, use, training_columns), y=y, reviewed_columns=reviewed_columns
+        )
     model = make(meaning)
     if meaning is None:
+        _require_offset(model, y, use)
         meaning = _meaning(model.in_use(use, X), X, y, use, output)
         model = model if meaning is None else make(meaning)
     return model.in_use(use, X)
 
 
+def _require_offset(model: Model, y: Any, use: Use) -> None:
+    """Without it, predictions for one unit of exposure would be set against totals. With weights, y may be a rate."""
+    is_undeclared = use.offset is None and use.exposure is None and use.weights is None
+    if y is not None and is_undeclared and model.layers.adapter.needs_offset(model.layers.estimator):
+        raise InputError(
+            "The model was fitted with an offset or an exposure, so its predictions cannot be judged without it. "
+            "Name its column with exposure= or offset= (--exposure or --offset)."
+        )
+
+
 def _own_columns(fitted: Any, X: Any, use: Use, training_columns: Sequence[Hashable]) -> Any:
     """For a model that does not know its columns' names, those of X that can be its inputs, in order."""
-    names, width = fitted_columns(entrance(unwrap(fitted)))
+    first = entrance(unwrap(fitted))
     given = column_names(X)
-    if names is not None or not given:
+    if fitted_columns(first)[0] is not None or not given:
         return X
+    width = columns_taken(first, as_frame(X))[1]
     if width is None:  # it may read any column, but neither its own predictions nor what is added to them
         inputs = [name for name in given if name not in (use.predictions, use.offset)]
         return X if inputs == given else X[inputs]
@@ -139,7 +154,7 @@ def by_position_note(model: Model) -> list[str]:
         or model.columns == tuple(range(len(model.columns)))
     ):
         return []
-    order = words.listed(map(words.visible, map(str, model.columns[:width])), 8)
+    order = words.listed(map(words.visible, map(str, model.columns[: len(model.feed.dtypes)])), 8)
     return [f"The model does not know its columns' names, so it was given them by position: {order}."]
 
 

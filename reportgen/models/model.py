@@ -1,7 +1,7 @@
 """The user's model behind one calling convention."""
 
 import logging
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -49,7 +49,8 @@ class Model:
     """A fitted estimator, pipeline, booster or plain function, which is never changed.
 
     Give `X` as the user gave it: the model is handed its rows in the same kind of container. `meaning` says how to
-    read a model that lists no classes, and `y` helps to name those that a model hides.
+    read a model that lists no classes, and `y` helps to name those that a model hides. `reviewed_columns` are
+    those of a stored report, which may include some that the model does not read.
     """
 
     columns: tuple[Hashable, ...]  # the user's names, in the model's order
@@ -62,7 +63,14 @@ class Model:
     target_transform: str | None = None  # which is undone
     is_given = False  # whether there is no model, only a column of its predictions
 
-    def __init__(self, fitted: Any, X: Any, meaning: ScoreMeaning | None = None, y: Any = None) -> None:
+    def __init__(
+        self,
+        fitted: Any,
+        X: Any,
+        meaning: ScoreMeaning | None = None,
+        y: Any = None,
+        reviewed_columns: Sequence[Hashable] = (),
+    ) -> None:
         self.layers = unwrap(fitted)
         self.fitted = fitted = unpack(fitted)[0]
         if isinstance(fitted, type) or not _can_predict(fitted):
@@ -75,6 +83,8 @@ class Model:
         self.description = describe(self.layers, self.objective)
         frame = as_frame(X)
         self.columns, self.knows_names = match_columns(self.layers, frame)
+        if reviewed_columns and {*self.columns} <= {*reviewed_columns} <= {*frame.columns}:
+            self.columns = tuple(reviewed_columns)
         self._labels = pd.Index(self.columns)
         rows = frame if frame.columns.equals(self._labels) else self.rows(X)
         first = entrance(self.layers)
@@ -93,6 +103,8 @@ class Model:
         self.lists_classes = bool(self._classes)
         self.gives_log_odds = self.lists_classes and self.objective.estimand == "log-odds"
         trial = self._numbers(rows.iloc[:_TRIAL_ROWS])
+        if meaning is None and not self.layers.steps:
+            self._check_predictions(rows)
         if not self.lists_classes:
             meaning = meaning or ScoreMeaning(self._unnamed_classes(trial))
             self._classes, self.gives_log_odds = meaning.classes, meaning.log_odds
@@ -110,6 +122,10 @@ class Model:
         if not self.unjudged:
             return None
         return "score" if self.meaning else name_of_score(self.objective)
+
+    @property
+    def tree_word(self) -> str:
+        return self.layers.adapter.tree_word
 
     @property
     def n_targets(self) -> int:
@@ -192,8 +208,8 @@ class Model:
         return decided(self.predict(rows), self.positive, self.threshold)
 
     def _decisions(self, rows: pd.DataFrame) -> Ints:
-        predict = partial(self._adapter.predict, self.fitted) if self.hidden_classes else self.fitted.predict
-        labels = np.asarray(self._call(predict, rows))
+        decide = self._adapter.predict if self.hidden_classes else self._adapter.decide
+        labels = np.asarray(self._call(partial(decide, self.fitted), rows))
         if labels.size != len(rows):
             raise several_targets()
         positions = pd.Index(self._classes).get_indexer(labels.ravel())
@@ -265,10 +281,14 @@ class Model:
             # A threaded forest adds its trees up in any order. The last bit then moves, and with it ties and ranks.
             with quietly(), joblib.parallel_config(backend="sequential"):
                 return method(self.feed(rows))
-        except MemoryError:
+        except (MemoryError, InputError):
             raise
         except Exception as error:
             raise refusal(error, rows) from error
+
+    def _check_predictions(self, rows: pd.DataFrame) -> None:
+        if type(self.layers.adapter).check_predictions is not Adapter.check_predictions:
+            self._call(partial(self.layers.adapter.check_predictions, self.layers.estimator), rows)
 
     def _objective(self) -> Objective:
         try:
@@ -283,9 +303,11 @@ class Model:
 
     def _unnamed_classes(self, trial: Floats) -> tuple[int, ...]:
         """Classes 0, 1, 2 and so on, for a model that does not list any but gives probabilities."""
-        if hasattr(self.fitted, "predict_proba"):
+        if hasattr(self.fitted, "predict_proba") and self._adapter.gives_probabilities(self.fitted):
             return tuple(range(max(trial.shape[1], 2)))
-        if trial.shape[1] == 1 and self.objective.estimand == "probability" and not hasattr(self.fitted, "fit"):
+        # A library's regressor is taken at its word, unless that library has no other class for a classifier.
+        is_regressor = hasattr(self.fitted, "fit") and self.objective.name != "binomial"
+        if trial.shape[1] == 1 and self.objective.estimand == "probability" and not is_regressor:
             return (0, 1)
         shares = trial.shape[1] > 1 and (trial >= 0).all() and np.allclose(trial.sum(axis=1), 1)
         return tuple(range(trial.shape[1])) if shares and not hasattr(self.fitted, "predict") else ()

@@ -25,6 +25,17 @@ def fitted_columns(part: Any) -> tuple[list[str] | None, int | None]:
     return names, width
 
 
+def columns_taken(part: Any, frame: pd.DataFrame) -> tuple[list[str] | None, int | None]:
+    """`fitted_columns`, with the model's column of ones if rows that go by position bring their own."""
+    names, width = fitted_columns(part)
+    position = adapter_for(part).constant_column(part)
+    if position is None or width is None or frame.shape[1] <= width or not (names is None or is_numbered(frame)):
+        return names, width
+    if not frame.iloc[:, position].isin([1]).all():
+        return names, width
+    return names and [*names[:position], "const", *names[position:]], width + 1
+
+
 def takes_one_column_of_text(part: Any) -> bool:
     return isinstance(part, CountVectorizer | HashingVectorizer)
 
@@ -37,7 +48,7 @@ def entrance(layers: Layers) -> Any:
 def dropped_names(part: Any) -> set[str]:
     """Columns that the part saw in training but never reads, and so does not ask for."""
     if not isinstance(part, ColumnTransformer) or not hasattr(part, "feature_names_in_"):
-        return set()
+        return adapter_for(part).unread_columns(part)
     try:
         read = [part._transformer_to_input_indices[name] for name, step, _ in part.transformers_ if step != "drop"]
     except (AttributeError, KeyError):  # a private record; without it, every column is asked for
@@ -48,7 +59,7 @@ def dropped_names(part: Any) -> set[str]:
 def match_columns(layers: Layers, frame: pd.DataFrame) -> tuple[tuple[Hashable, ...], bool]:
     """The user's names for the model's columns in the model's order, and whether the model knows them by name."""
     part = entrance(layers)
-    names, width = fitted_columns(part)
+    names, width = columns_taken(part, frame)
     if names is None and layers.signature and not is_numbered(frame):
         if absent := [name for name in layers.signature if name not in frame]:
             raise missing_columns(absent, frame.columns.difference(layers.signature).tolist())

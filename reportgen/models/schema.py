@@ -1,6 +1,7 @@
 """What a fitted model says about the columns it was trained on."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -8,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 Kind = Literal["number", "text", "category", "boolean", "date", "unknown"]
+
+_AS_PYTHON_WRITES_NUMBERS = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|True|False")
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,12 @@ class Expected:
     levels: tuple[Any, ...] = ()  # as the model knows them (text, numbers or booleans), without missing
     ordered: bool = False
     takes_missing: bool = True  # if not, a word such as NA or nan can only be a level
+
+    @classmethod
+    def of_texts(cls, levels: Collection[Any]) -> "Expected":
+        """For a library that keeps levels as text. Those such as "1" may have been numbers: a file must settle it."""
+        may_be_numbers = all(_AS_PYTHON_WRITES_NUMBERS.fullmatch(str(level)) for level in levels)
+        return cls() if may_be_numbers else cls("text", tuple(levels))
 
 
 @dataclass(frozen=True)

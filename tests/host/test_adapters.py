@@ -1,6 +1,9 @@
 """An installed plugin teaches every call and command a model library."""
 
+import inspect
 import json
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -8,9 +11,11 @@ import numpy as np
 import pytest
 
 import reportgen
-from tests.host.guide import examples
+from reportgen import adapters
+from tests.host import stumps
 
 FILES = """
+from reportgen import Plugin, hookimpl
 
 class StumpsFiles(StumpsAdapter):
     file_format = "Stumps (.stumps)"
@@ -33,7 +38,7 @@ class Broken(Plugin):
     def adapters(self):
         return [StumpsFiles]
 """
-SOURCE = examples("adapters.md", "python")[0].partition("\nmodel = ")[0] + FILES
+SOURCE = inspect.getsource(stumps) + FILES
 STATE = [["size", "age"], [["size", 0.1, -2, 2], ["age", 0.0, -1, 1]]]
 
 
@@ -63,3 +68,47 @@ def test_without_the_plugin_the_model_is_refused(install, study):
     model = import_module(install(SOURCE)).Stumps(*STATE)
     with pytest.raises(reportgen.InputError, match="no predict method"):
         reportgen.Explainer(model, study[1])
+
+
+def explainer_with(members, X):
+    class Library(reportgen.Plugin):
+        @reportgen.hookimpl
+        def adapters(self):
+            return [type("Faulty", (stumps.StumpsAdapter,), {"__module__": __name__, **members})()]
+
+    with adapters.using(Library()):
+        return reportgen.Explainer(stumps.Stumps(*STATE), X)
+
+
+@pytest.mark.parametrize(
+    ("method", "result"),
+    [("input_columns", ["size", "age"]), ("classes", None), ("predict", None), ("handles", None), ("name_of", 3)],
+)
+def test_a_wrong_result_is_named_with_its_method(method, result, study):
+    with pytest.raises(reportgen.InputError, match=f"^The adapter's method Faulty.{method} must return"):
+        explainer_with({method: lambda *_: result}, study[1])
+
+
+def test_a_wrong_reading_is_the_reason_for_another_route(study):
+    explainer = explainer_with({"read_trees": lambda *_: []}, study[1])
+    assert "Faulty.read_trees must return a Reading, not this list" in explainer.reason
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"), [("read_tree", "read_trees"), ("input_colums", "input_columns"), ("libary", "library")]
+)
+def test_a_misspelt_member_is_refused(slip, meant):
+    with pytest.raises(TypeError, match=f"Did you mean '{meant}'"):
+        type("Faulty", (adapters.Adapter,), {slip: None, "predict_raw": None})
+
+
+@pytest.mark.long
+def test_no_modelling_library_is_imported_for_another_librarys_model():
+    code = """
+import sys, numpy as np, reportgen, reportgen_plugins.ebm
+X = np.random.default_rng(0).normal(size=(50, 2))
+reportgen.explain(lambda rows: rows[:, 0], X, X[:, 1], plugins=["performance"])
+print(*sys.modules)
+"""
+    imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not imported & {"statsmodels", "patsy", "formulaic", "glum", "optbinning", "interpret"}

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import reportgen
+import reportgen.adapters
 import reportgen_plugins
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -36,6 +37,7 @@ MEMBERS = {
     "column": names_in_table("plugins.md", "Member of `Column`"),
     "metric": names_in_table("plugins.md", "Member of `Metric`"),
 } | {module: set(re.findall(r"`(\w+)", module_row(module))) for module in MODULES}
+MEMBERS["adapters"] = set(reportgen.adapters.__all__)  # which a test of their own page holds it to
 
 
 def is_member(owner, name):

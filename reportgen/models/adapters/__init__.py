@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 import pluggy
@@ -14,9 +14,12 @@ import pluggy
 from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import CatBoost
+from reportgen.models.adapters.glum import Glum
 from reportgen.models.adapters.lightgbm import LightGBM
 from reportgen.models.adapters.mlflow import MLflow
+from reportgen.models.adapters.optbinning import BinningProcess, Scorecard
 from reportgen.models.adapters.scikit_learn import ScikitLearn
+from reportgen.models.adapters.statsmodels import Statsmodels
 from reportgen.models.adapters.xgboost import XGBoost
 
 __all__ = ["Adapter", "adapter_for", "all_adapters", "using"]
@@ -24,12 +27,11 @@ __all__ = ["Adapter", "adapter_for", "all_adapters", "using"]
 log = logging.getLogger("reportgen")
 
 PROJECT = "reportgen"
-# The boosting libraries' wrappers extend scikit-learn's classes, so they are asked first.
-_BUILT_IN = (XGBoost(), LightGBM(), CatBoost(), ScikitLearn(), MLflow())
+_ADAPTERS_ONLY = f"{PROJECT}.adapters"  # the entry-point group of plugins that add nothing else
 _PLAIN = Adapter()
 # No plugin is imported for the sake of these packages' own objects.
 _SPOKEN_FOR = {
-    *(adapter.package for adapter in _BUILT_IN),
+    *(kind.package for kind in (XGBoost, LightGBM, CatBoost, ScikitLearn, MLflow)),
     "builtins",
     "functools",
     "numpy",
@@ -43,6 +45,20 @@ _given: ContextVar[tuple[Adapter, ...]] = ContextVar("adapters", default=())
 def adapter_for(estimator: Any) -> Adapter:
     others = () if library_of(estimator) in _SPOKEN_FOR else _from_plugins()
     return next((adapter for adapter in (*others, *_BUILT_IN) if adapter.handles(estimator)), _PLAIN)
+
+
+# Most libraries extend scikit-learn's classes, so they are asked before it.
+_BUILT_IN = (
+    XGBoost(),
+    LightGBM(),
+    CatBoost(),
+    Statsmodels(),
+    Glum(),
+    BinningProcess(),
+    Scorecard(adapter_for),
+    ScikitLearn(),
+    MLflow(),
+)
 
 
 def all_adapters() -> Iterator[Adapter]:
@@ -68,14 +84,19 @@ def _from_plugins() -> tuple[Adapter, ...]:
 @cache
 def _installed(search_path: tuple[str, ...]) -> list[Adapter]:
     found = []
-    for point in sorted(entry_points(group=PROJECT), key=lambda point: point.name):
-        if point.dist is None or point.dist.name != PROJECT:
-            try:
-                kind = point.load()
-                found += _adapters_of(kind()) if hasattr(kind, "adapters") else []
-            except (Exception, SystemExit) as error:  # one broken plugin must not stop the others
-                log.warning("The plugin %s could not be asked for adapters: %r", point.name, error)
+    points = [point for point in entry_points(group=PROJECT) if not _is_ours(point)]
+    points += entry_points(group=_ADAPTERS_ONLY)
+    for point in sorted(points, key=lambda point: (_is_ours(point), point.name)):
+        try:
+            kind = point.load()
+            found += _adapters_of(kind()) if hasattr(kind, "adapters") else []
+        except (Exception, SystemExit) as error:  # one broken plugin must not stop the others
+            log.warning("The plugin %s could not be asked for adapters: %r", point.name, error)
     return found
+
+
+def _is_ours(point: EntryPoint) -> bool:
+    return point.dist is not None and point.dist.name == PROJECT
 
 
 def _adapters_of(plugin: Any) -> list[Adapter]:

@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.errors import InputError
+from reportgen.models.adapters.contract import hold_to_interface
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import LinearPredictor, Reading
-from reportgen.models.objective import POWERS, Objective
+from reportgen.models.objective import Objective
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Unreadable
 
@@ -28,6 +29,12 @@ class Adapter:
     hides_classes: ClassVar[bool] = False  # its classifiers list no classes, so they are told by what `predict` gives
     offset_replaces_intercept: ClassVar[bool] = False  # if not, it is added to it
     tolerances: ClassVar[tuple[float, ...]] = (1e-9,)  # how closely its trees must match, the strictest first
+    tree_word: ClassVar[str] = "tree"  # what a report counts: "term", if each tree only stands for one
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if not cls.__module__.startswith("reportgen."):
+            hold_to_interface(cls, vars(Adapter))
 
     def handles(self, estimator: Any) -> bool:
         """By default, whether the object's class or one that it extends comes from `package`."""
@@ -36,6 +43,11 @@ class Adapter:
     def package_of(self, estimator: Any) -> str:
         """The package that the report names, with its version."""
         return self.package or type(estimator).__module__.partition(".")[0]
+
+    def name_of(self, estimator: Any) -> str:
+        """What the report calls it."""
+        is_function = inspect.isroutine(estimator)
+        return estimator.__name__.replace("<lambda>", "function") if is_function else type(estimator).__name__
 
     def is_fitted(self, estimator: Any) -> bool:
         return True
@@ -46,6 +58,18 @@ class Adapter:
         """The names and the number of its columns, each None if it does not say."""
         names = getattr(estimator, "feature_names_in_", None)
         return (None, getattr(estimator, "n_features_in_", None)) if names is None else (list(names), len(names))
+
+    def unread_columns(self, estimator: Any) -> set[str]:
+        """Those of its columns that it never reads, and which the rows may therefore lack."""
+        return set()
+
+    def constant_column(self, estimator: Any) -> int | None:
+        """The position of a column of ones that the rows may hold or lack. `input_columns` leaves it out."""
+        return None
+
+    def column_sources(self, estimator: Any, width: int) -> Ints | None:
+        """For a pipeline's step with `width` input columns: the position of each output's one input, or -1."""
+        return None
 
     def stored_name(self, name: str) -> str:
         """A column's name as the library would have stored it."""
@@ -80,11 +104,7 @@ class Adapter:
     def objective(self, estimator: Any) -> Objective:
         if hasattr(estimator, "predict_survival_function"):
             return Objective(estimand="hazard")
-        # A generalised linear model, as statsmodels and glum keep it.
-        family = getattr(estimator, "family_instance", None) or getattr(estimator, "family", None)
-        name = type(family).__name__.lower().removesuffix("distribution")
-        power = getattr(family, "var_power", getattr(family, "power", None)) if name == "tweedie" else POWERS.get(name)
-        return Objective(name, "mean", power=power) if power and power >= 1 else Objective()
+        return Objective()
 
     def predict(self, estimator: Any, data: Any) -> Any:
         """A probability for each class or for the second of two, or else predictions in the target's units."""
@@ -93,6 +113,17 @@ class Adapter:
     def predict_with_offset(self, estimator: Any, data: Any, offset: Floats) -> Any:
         """`predict`, with each row's offset added on the raw scale."""
         return getattr(estimator, "predict_proba", getattr(estimator, "predict", estimator))(data, offset=offset)
+
+    def needs_offset(self, estimator: Any) -> bool:
+        """Whether it records that it was fitted with an offset or an exposure."""
+        return False
+
+    def check_predictions(self, estimator: Any, data: Any) -> None:
+        """Raises InputError if its predictions would be wrong without a word. It is asked once, with the rows."""
+
+    def decide(self, estimator: Any, data: Any) -> Any:
+        """The class that a classifier decides on for each row, if it `predicts_labels`."""
+        return estimator.predict(data)
 
     def gives_probabilities(self, estimator: Any) -> bool:
         """Whether a classifier has more to give than its decisions."""

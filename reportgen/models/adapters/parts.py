@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.data.frames import library_of
+from reportgen.data.frames import as_frame, library_of
 from reportgen.kernels.ensemble import Tree
 from reportgen.models.features import Features
 from reportgen.models.tree_model import Link
@@ -63,6 +63,14 @@ def category_columns(data: Any) -> dict[int, pd.Index]:
         data = data.to_pandas()
     dtypes = data.dtypes if isinstance(data, pd.DataFrame) else ()
     return {j: dtype.categories for j, dtype in enumerate(dtypes) if isinstance(dtype, pd.CategoricalDtype)}
+
+
+def named_columns(data: Any, names: Sequence[str]) -> pd.DataFrame:
+    """Just these columns, in this order and under these names. An array is taken to hold them already."""
+    rows = as_frame(data)
+    if not hasattr(data, "columns"):
+        return rows.set_axis(list(names), axis=1)
+    return rows if rows.columns.tolist() == list(names) else rows.rename(columns=str)[list(names)]
 
 
 def whole_covers(trees: Sequence[Tree]) -> bool:

@@ -1,0 +1,104 @@
+"""Holds a plugin's adapter to the interface, so that a slip in it is named and not met later as a strange error."""
+
+from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
+from functools import wraps
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import InputError, suggest
+from reportgen.models.adapters.loading import LoadedModel
+from reportgen.models.adapters.parts import LinearPredictor, Reading
+from reportgen.models.objective import Objective
+from reportgen.models.schema import Expected
+from reportgen.models.tree_model import Unreadable
+
+_NEAR_ENOUGH_FOR_A_SLIP = 0.84
+
+
+class _Result(NamedTuple):
+    described: str
+    fits: Callable[[Any], bool]
+    error: type[Exception] = InputError
+
+
+def _of(*kinds: type) -> Callable[[Any], bool]:
+    return lambda result: isinstance(result, kinds)
+
+
+def _or_none(fits: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    return lambda result: result is None or fits(result)
+
+
+def _mapping(keys: type, values: type) -> Callable[[Any], bool]:
+    return lambda result: (
+        isinstance(result, Mapping)
+        and all(isinstance(key, keys) and isinstance(value, values) for key, value in result.items())
+    )
+
+
+_is_list = _of(list, tuple, range, np.ndarray, pd.Index)
+
+
+def _is_names_and_width(result: Any) -> bool:
+    if not isinstance(result, tuple) or len(result) != 2:
+        return False
+    names, width = result
+    return _or_none(_of(list, tuple))(names) and _or_none(_of(Integral))(width)
+
+
+_NUMBERS = _Result("a prediction for each row", lambda result: hasattr(result, "__len__"))
+_YES_OR_NO = _Result("True or False", _of(bool, np.bool_))
+_TEXT = _Result("text", _of(str))
+_RESULTS = {
+    **dict.fromkeys(["predict", "predict_with_offset", "decide"], _NUMBERS),
+    **dict.fromkeys(["handles", "is_fitted", "is_multilabel", "needs_offset", "recognises"], _YES_OR_NO),
+    **dict.fromkeys(["gives_probabilities", "predicts_labels"], _YES_OR_NO),
+    **dict.fromkeys(["name_of", "package_of", "stored_name"], _TEXT),
+    **dict.fromkeys(["state", "saved_by"], _Result("text or None", _or_none(_of(str)))),
+    "input_columns": _Result("a pair: a list of names or None, and their number or None", _is_names_and_width),
+    "unread_columns": _Result("a set of names", _of(set, frozenset)),
+    "constant_column": _Result("a position or None", _or_none(_of(Integral))),
+    "column_sources": _Result("a list of positions or None", _or_none(_is_list)),
+    "expected": _Result("a dict of Expected by position, or None", _or_none(_mapping(Integral, Expected))),
+    "fewest_levels": _Result("a dict of numbers by name", _mapping(str, Integral)),
+    "for_many_calls": _Result("a DataFrame", _of(pd.DataFrame)),
+    "classes": _Result("a list of labels, which is empty for a regressor", _is_list),
+    "held_estimators": _Result("a list of models", _is_list),
+    "objective": _Result("an Objective", _of(Objective)),
+    "decision_threshold": _Result("a number or None", _or_none(_of(Real))),
+    "parameters": _Result("a dict of (value, default) by name", _mapping(str, tuple)),
+    "read_trees": _Result("a Reading", _of(Reading), Unreadable),
+    "read_linear": _Result("a LinearPredictor or None", _or_none(_of(LinearPredictor)), Unreadable),
+    "load": _Result("a LoadedModel", _of(LoadedModel)),
+    "lost_labels": _Result("a whole number", _of(Integral)),
+}
+
+
+def hold_to_interface(kind: type, members: Iterable[str]) -> None:
+    """Refuses a name that is nearly that of one of the `members`, and has each method's results checked."""
+    own = {name: member for name, member in vars(kind).items() if not name.startswith("_")}
+    left_out = [name for name in members if name not in own and not name.startswith("_")]
+    for name, member in own.items():
+        if name in _RESULTS and callable(member) and not isinstance(member, staticmethod):
+            setattr(kind, name, _checked(member, f"{kind.__name__}.{name}", _RESULTS[name]))
+        elif name not in members and get_close_matches(name, left_out, cutoff=_NEAR_ENOUGH_FOR_A_SLIP):
+            raise TypeError(
+                f"{kind.__name__}.{name} is not part of Adapter, so nothing would use it. {suggest(name, left_out)} "
+                "Start the name of a helper with an underscore."
+            )
+
+
+def _checked(method: Callable[..., Any], name: str, wanted: _Result) -> Callable[..., Any]:
+    @wraps(method)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        result = method(*args, **kwargs)
+        if not wanted.fits(result):
+            found = "None" if result is None else f"this {type(result).__name__}"
+            raise wanted.error(f"The adapter's method {name} must return {wanted.described}, not {found}.")
+        return result
+
+    return checked

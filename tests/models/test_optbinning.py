@@ -1,0 +1,69 @@
+"""optbinning's scorecards and binning, against their own predictions and points."""
+
+from functools import cache
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from optbinning import BinningProcess, Scorecard
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+import reportgen
+from reportgen.models import Model, schema
+from tests.models.policies import policies
+from tests.samples import command
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+TABLE = policies()
+TABLE = TABLE.assign(age=TABLE.age.mask(TABLE.index % 11 == 0), power=TABLE.power.mask(TABLE.index % 13 == 0, -9))
+X = TABLE[["years", "age", "region", "power"]]
+SELECTED = ["age", "region", "power"]
+
+
+def binning(binary=True):
+    chosen = {"iv" if binary else "quality_score": {"strategy": "highest", "top": 3}}
+    return BinningProcess(list(X), max_n_prebins=5, special_codes=[-9], selection_criteria=chosen)
+
+
+@cache
+def scorecard(binary=True):
+    if not binary:
+        return Scorecard(binning(binary), LinearRegression()).fit(X, TABLE.cost)
+    scaling = {"pdo": 20, "odds": 50, "scorecard_points": 600}
+    card = Scorecard(binning(), LogisticRegression(), "pdo_odds", scaling, rounding=True)
+    return card.fit(X, TABLE.flag, metric_special="empirical", metric_missing="empirical")
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@pytest.mark.parametrize("columns", [list(TABLE), SELECTED])
+def test_a_scorecard_needs_only_the_columns_that_it_selected(binary, columns):
+    card = scorecard(binary)
+    model = Model(card, TABLE[columns])
+    rows = model.rows(TABLE)
+    assert (model.task, list(schema(card).columns)) == ("binary" if binary else "regression", SELECTED)
+    np.testing.assert_allclose(model.predict(rows)[:, -1], card.predict_proba(X)[:, 1] if binary else card.predict(X))
+    if binary:
+        assert model.decide(rows).tolist() == card.predict(X).tolist()
+
+
+def test_the_levels_of_a_binned_column_are_known():
+    for fitted in (scorecard(), make_pipeline(binning(), LogisticRegression()).fit(X, TABLE.flag)):
+        columns = schema(fitted).columns
+        assert columns["age"].kind == "number"
+        assert {"north", "east", "south"} <= set(columns["region"].levels)
+
+
+def test_a_pickled_scorecard_goes_through_the_commands(tmp_path):
+    joblib.dump(scorecard(), tmp_path / "model.joblib")
+    TABLE.to_csv(rows := tmp_path / "rows.csv", index=False)
+    model, report = ["--model", tmp_path / "model.joblib", "--trust-pickle"], tmp_path / "report.json"
+    assert command("run", rows, *model, "--target", "flag", "--plugin", "performance", "-o", report)[0] == 0
+    assert command("verify", report, "--data", rows, *model)[0] == 0
+    assert reportgen.verify(report, scorecard(), TABLE, TABLE.flag)
+    assert command("reasons", rows, *model, "--adverse", "1", "--reference-size", "2", "-o", tmp_path / "r.csv")[0] == 0
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "r.csv").prediction, scorecard().predict_proba(X)[:, 1], rtol=1e-5
+    )

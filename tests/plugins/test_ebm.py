@@ -1,0 +1,89 @@
+"""Explainable boosting machines, read through the adapters hook."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
+
+import reportgen
+from reportgen import adapters
+from reportgen.models import schema
+from reportgen_plugins.ebm import ExplainableBoosting
+from tests.models.policies import INPUTS, assert_equals_enumeration, policies
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+TABLE = policies()
+TABLE = TABLE.assign(age=TABLE.age.mask(TABLE.index % 9 == 0), region=TABLE.region.mask(TABLE.index % 7 == 0))
+X = TABLE[INPUTS]
+SMALL = {"outer_bags": 1, "max_rounds": 15, "smoothing_rounds": 0, "interaction_smoothing_rounds": 0, "n_jobs": 1}
+SMALL |= {"learning_rate": 0.2, "max_bins": 16, "max_interaction_bins": 6}
+TYPES = ["continuous", "continuous", "nominal", ["1", "2", "3"], "nominal"]
+PAIRS = [(0, 1), (0, 2), (2, 3)]
+MODELS = {
+    "regression": ("cost", {"interactions": PAIRS}),
+    "three columns in a term": ("cost", {"interactions": [(0, 1, 2)], "exclude": [(4,)]}),
+    "poisson": ("claims", {"interactions": PAIRS, "objective": "poisson_deviance"}),
+    "tweedie": ("claims", {"interactions": 0, "objective": "tweedie_deviance:variance_power=1.3"}),
+    "binary": ("answer", {"interactions": PAIRS}),
+    "multiclass": ("grade", {"interactions": 0}),
+}
+
+
+@pytest.fixture(autouse=True)
+def plugin():
+    with adapters.using(ExplainableBoosting()):
+        yield
+
+
+@cache
+def fitted(name):
+    target, settings = MODELS[name]
+    kind = ExplainableBoostingClassifier if target in ("answer", "grade") else ExplainableBoostingRegressor
+    return kind(feature_types=TYPES, **SMALL, **settings).fit(X, TABLE[target])
+
+
+def awkward_rows(model):
+    """With values on every cut and beyond them all, gaps where training had none, and levels that it never saw."""
+    rng = np.random.default_rng(0)
+    cuts = [np.concatenate([*model.bins_[column], [-np.inf, np.inf, np.nan]]) for column in (0, 1)]
+    rows = X.assign(age=rng.choice(cuts[0], len(X)), power=rng.choice(cuts[1], len(X)))
+    return rows.assign(region=X.region.mask(X.index % 5 == 0, "west"), band=X.band.mask(X.index % 6 == 0, 9))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_its_terms_give_its_own_predictions(name):
+    model = fitted(name)
+    explainer = reportgen.Explainer(model, X)
+    assert (explainer.route, explainer.n_trees) == ("trees", len(model.term_features_)), explainer.reason
+    for rows in (X, awkward_rows(model), awkward_rows(model).astype({"region": "category"})):
+        own = getattr(model, "predict_proba", model.predict)(rows)
+        np.testing.assert_allclose(explainer.predict_all(rows), own, rtol=1e-10)
+        shares = explainer.contributions(rows)
+        np.testing.assert_allclose(shares.base + shares.values.sum(axis=1), explainer.predict(rows), atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["regression", "three columns in a term", "poisson", "binary"])
+def test_shapley_values_equal_enumeration_pairs_included(name):
+    model = fitted(name)
+    assert_equals_enumeration(model, awkward_rows(model), lambda rows: model.eval_terms(rows).sum(axis=1), "trees")
+
+
+def test_without_pairs_a_contribution_is_the_models_own_term():
+    model, rows = fitted("tweedie"), awkward_rows(fitted("tweedie"))
+    explainer = reportgen.Explainer(model, X)
+    np.testing.assert_allclose(explainer.contributions(rows, scale="raw").values, model.eval_terms(rows), atol=1e-9)
+    assert explainer.model.objective.power == 1.3
+
+
+def test_an_offset_is_its_initial_score():
+    model = fitted("poisson")
+    found = reportgen.reasons(model, TABLE[:9], adverse="high", offset="log_years", reference_size=2).prediction
+    np.testing.assert_allclose(found, model.predict(X[:9]) * TABLE.years[:9])
+
+
+def test_only_levels_that_must_be_text_are_expected_as_text():
+    columns = schema(fitted("binary")).columns
+    assert [column.kind for column in columns.values()] == ["number", "number", "text", "unknown", "unknown"]
+    assert columns["region"].levels == ("east", "north", "south")
