@@ -11,7 +11,7 @@ from scipy import sparse
 from reportgen.arrays import Floats, Ints
 from reportgen.data.frames import Feed, library_of
 from reportgen.errors import InputError, quoted
-from reportgen.kernels.lookups import Lookup, Lookups, with_lookups
+from reportgen.kernels.lookups import Lookup
 from reportgen.models.quiet import quietly
 
 _IN_NO_SET = float(2**24)  # a category code beyond every node's set
@@ -148,20 +148,6 @@ class Encoder:
         for step in self.steps:
             data = step.transform(data)
         return self.features(data)
-
-
-@dataclass(frozen=True, eq=False)
-class LookingUp:
-    """An encoder's plain features, followed by those that are looked up by them."""
-
-    plain: Encoder
-    lookups: Lookups
-
-    def __call__(self, rows: pd.DataFrame) -> Floats:
-        return with_lookups(self.lookups, self.plain(rows))
-
-    def only_for(self, column: int) -> "LookingUp":
-        return replace(self, plain=self.plain.only_for(column))
 
 
 def refusal(error: Exception, rows: pd.DataFrame) -> InputError:

@@ -17,13 +17,13 @@ from reportgen.models import links
 from reportgen.models.adapters import adapter_for
 from reportgen.models.adapters.parts import Reading
 from reportgen.models.branches import by_branches
-from reportgen.models.features import Encoder, Features, Levels, LookingUp
+from reportgen.models.features import Encoder, Features, Levels
 from reportgen.models.layers import Layers
 from reportgen.models.model import Model
 from reportgen.models.probing import MIXED, UNTRACED
 from reportgen.models.quiet import quietly
 from reportgen.models.sources import known_sources, trace_several
-from reportgen.models.tree_model import BuiltinImportance, TreeModel, Unreadable
+from reportgen.models.tree_model import BuiltinImportance, LookingUp, TreeModel, Unreadable
 
 _TRACED_ROWS = 128
 _MOST_SHARING = 4  # columns in one feature of a pipeline
@@ -73,7 +73,7 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
         reading.link,
         reading.bagged,
         importance,
-        encode.only_for,
+        None if features.lookups else encoder.only_for,
         reading.covers_count_rows,
         shared,
     )

@@ -10,9 +10,8 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.ensemble import Ensemble
-from reportgen.kernels.lookups import Lookups
+from reportgen.kernels.lookups import Lookups, with_lookups
 from reportgen.kernels.symmetric import Symmetric, as_symmetric
-from reportgen.models.features import LookingUp
 
 Encode = Callable[[pd.DataFrame], Floats]
 
@@ -32,6 +31,17 @@ class Link:
 
     def __call__(self, margins: Floats) -> Floats:
         return margins if self.function is None else np.asarray(self.function(margins), np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class LookingUp:
+    """Encodes the plain features, followed by those that are looked up by them."""
+
+    plain: Encode
+    lookups: Lookups
+
+    def __call__(self, rows: pd.DataFrame) -> Floats:
+        return with_lookups(self.lookups, self.plain(rows))
 
 
 class BuiltinImportance(NamedTuple):
