@@ -15,15 +15,24 @@ from scipy.special import beta
 from reportgen.arrays import Floats
 from reportgen.kernels.forest import Forest
 from reportgen.kernels.reference_count import MOST_BREADTH, add_by_counting
+from reportgen.kernels.reference_tallies import kept_tally
 from reportgen.kernels.reference_walk import add_by_walking
 
 # Counting costs a row a visit to every leaf, and walking costs it a visit to some leaves for each reference.
 _NODES_PER_REFERENCE = 150
+_FEW_REFERENCES = 256  # for so few, a tally and its sums over subsets would slow a single row down
+_SMALL_TREE = 2048  # nodes; in a larger one, most references have a key of their own at most leaves
+_FEWEST_IN_BUDGET, _MOST_IN_BUDGET = 100, 20_000
+_TALLY_STEPS = 2_000_000_000
+_BUDGET_CELLS = 1 << 21
 
 
 def reference_budget(forest: Forest) -> int:
-    """The most reference rows that add little to the cost of each explained row."""
-    return 2000 if forest.breadth <= MOST_BREADTH else 100
+    """The most reference rows that add little to the cost of each explained row, once they have been tallied."""
+    if not _has_small_trees(forest) or forest.breadth > MOST_BREADTH:
+        return _FEWEST_IN_BUDGET
+    affordable = min(_TALLY_STEPS // max(forest.n_nodes, 1), _BUDGET_CELLS // max(len(forest.source), 1))
+    return min(max(affordable, _FEWEST_IN_BUDGET), _MOST_IN_BUDGET)
 
 
 def against_references(forest: Forest, encoded: Floats, references: Floats) -> Floats:
@@ -35,8 +44,15 @@ def against_references(forest: Forest, encoded: Floats, references: Floats) -> F
         forest.trees["size"] <= _NODES_PER_REFERENCE * (len(references) - 1)
     )
     result = np.zeros((len(encoded), forest.n_columns))
-    for add, chosen in ((add_by_counting, counted), (add_by_walking, ~counted)):
-        trees = forest.trees[chosen & (forest.trees["depth"] > 0)]
-        if len(trees):
-            add(replace(forest, trees=trees), encoded, references, credit, result)
+    splits = forest.trees["depth"] > 0
+    if (chosen := counted & splits).any():
+        part = replace(forest, trees=forest.trees[chosen])
+        tally = kept_tally(part, references) if _has_small_trees(part) and len(references) > _FEW_REFERENCES else None
+        add_by_counting(part, encoded, references, credit, result, tally)
+    if (chosen := ~counted & splits).any():
+        add_by_walking(replace(forest, trees=forest.trees[chosen]), encoded, references, credit, result)
     return result
+
+
+def _has_small_trees(forest: Forest) -> bool:
+    return forest.n_nodes <= _SMALL_TREE * len(forest.trees)
