@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from reportgen.cli import options
+from reportgen.cli.reasons import ReferenceGroup, ReferenceSize
 from reportgen.cli.terminal import complain, say
 from reportgen.files.read_options import ReadOptions
 
@@ -30,6 +31,9 @@ def case(
     target_transform: options.TargetTransform = None,
     entity: options.Entity = None,
     predictions: options.Predictions = None,
+    protected: options.Protected = None,
+    reference: ReferenceGroup = "all",
+    reference_size: ReferenceSize = None,
     top: Annotated[int, Option(min=1, metavar="N", help="The most factors to name.")] = 5,
     config: options.ConfigFile = None,
     model_missing: options.ModelMissing = None,
@@ -48,7 +52,12 @@ def case(
 
     settings = load_config(config, options.model_settings(model_missing))
     settings = settings.with_use(
-        exposure=exposure, offset=offset, target_transform=target_transform, entity=entity, predictions=predictions
+        exposure=exposure,
+        offset=offset,
+        target_transform=target_transform,
+        entity=entity,
+        predictions=predictions,
+        protected=protected,
     )
     for output in outputs:
         check_output(output, SUFFIXES, [data, model, train, config, settings.report.templates])
@@ -70,6 +79,9 @@ def case(
             threshold=threshold,
             entity=entity,
             predictions=predictions,
+            protected=protected or (),
+            reference=reference,
+            reference_size=reference_size,
             top=top,
             config=files.inputs.configured(settings),
             seed=seed,

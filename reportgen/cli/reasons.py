@@ -10,6 +10,13 @@ from reportgen.cli import options
 from reportgen.cli.terminal import complain, say
 from reportgen.files.read_options import ReadOptions
 
+ReferenceGroup = Annotated[
+    Literal["all", "cutoff"], Option(help="Compare with all rows, or those just on the good side of the cut-off.")
+]
+ReferenceSize = Annotated[
+    int | None, Option(min=1, metavar="N", help="The most reference rows. By default, as many as cost little.")
+]
+
 
 @options.reads_tables
 def reasons(
@@ -19,18 +26,17 @@ def reasons(
     output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")],
     id_column: Annotated[str | None, Option("--id", metavar="COL", help="The column that names each row.")] = None,
     top: Annotated[int, Option(min=1, metavar="N", help="The most reasons to give for a row.")] = 4,
-    reference: Annotated[
-        Literal["all", "cutoff"], Option(help="Compare with all rows, or those just on the good side of the cut-off.")
-    ] = "all",
+    reference: ReferenceGroup = "all",
     reference_rows: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the reference from these rows instead of DATA.")
     ] = None,
-    reference_size: Annotated[int, Option(min=1, metavar="N", help="The rows in the reference sample.")] = 100,
+    reference_size: ReferenceSize = None,
     adverse: options.Adverse = None,
     threshold: options.Threshold = None,
     exposure: options.Exposure = None,
     offset: options.Offset = None,
     target_transform: options.TargetTransform = None,
+    protected: options.Protected = None,
     contributions: Annotated[bool, Option("--contributions", help="Also write every column's contribution.")] = False,
     train: options.Train = None,
     label: options.Class = None,
@@ -67,6 +73,7 @@ def reasons(
             exposure=exposure,
             offset=offset,
             target_transform=target_transform,
+            protected=protected or (),
             contributions=contributions,
             output=label,
             X_train=train,
@@ -78,6 +85,10 @@ def reasons(
             progress=True,
         )
     say(f"Compared {words.count(record['rows'], 'row')} with {record['reference']['description']}.")
+    if record["agreement"]:
+        say(record["agreement"]["description"])
+    if record["approximation"]:
+        say(record["approximation"])
     if record["without_text"]:
         say(f"No reason text is configured for {words.listed(record['without_text'])}: the name or label stands in.")
     for note in record["notes"]:

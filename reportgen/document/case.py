@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pydantic import Field
+
 from reportgen.document.findings import Level
 from reportgen.document.parts import Paragraph
 from reportgen.document.record import Date, KeyFigureBlock, Name, Stored
@@ -18,6 +20,12 @@ class Effects(Stored):
     start: float | None
     start_is: str
     effects: list[Effect]
+    approximation: str | None = None
+
+
+class Reason(Stored):
+    feature: Name
+    text: str
 
 
 class CaseFinding(Stored):
@@ -44,6 +52,8 @@ class CaseRecord(Stored):
     decision: Name
     certainty: dict[str, Any]
     factors: Effects | None
+    reference: str | None = None  # the rows that `factors` start from, in words
+    reasons: list[Reason] = Field(default_factory=list)
     contrast: Effects | None
     experience_judged_by: str
     findings: list[CaseFinding]

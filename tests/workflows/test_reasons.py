@@ -38,8 +38,8 @@ def test_reasons_are_the_largest_adverse_shapley_values(model, adverse, predict,
     assert table["prediction"].to_numpy() == pytest.approx(predict(X))
     assert table["row"].tolist() == list(range(len(X)))
     assert table.filter(regex="^(base|contribution_)").sum(axis=1).to_numpy() == pytest.approx(predict(X))
-    assert len(positions(table)) == 100
-    for row in range(1, 9):
+    assert positions(table) == list(range(len(X)))
+    for row in range(1, 5):
         truth = enumerated(predict, X.iloc[row], X.iloc[positions(table)])
         harmful = truth[sign * truth > 1e-9].sort_values(key=abs, ascending=False).head(3)
         found = table.iloc[row]

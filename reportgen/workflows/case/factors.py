@@ -1,17 +1,20 @@
 """How each column moves one case's prediction, from a starting point or from another case, rounded so as to add up."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Bools, Floats
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context
 from reportgen.privacy import FEWEST_ROWS
-
-_REFERENCE_ROWS = 100
+from reportgen.workflows.adverse import adverse_sign, cut_off_of
+from reportgen.workflows.reasons.piece import Piece
+from reportgen.workflows.reasons.reasoner import NO_REASON, most_adverse
+from reportgen.workflows.reasons.reference import GroupName, Reference, choose_reference
+from reportgen.workflows.reasons.texts import column_texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,7 @@ class Breakdown:
     effects: pd.Series  # by column, the largest first
     start_is: str
     sampled: bool
+    approximation: str | None  # a sentence on any other way in which they are not exact
 
 
 @dataclass(frozen=True)
@@ -35,17 +39,52 @@ class Rounded:
     rest: float | None  # that of all the others, if any of them has one
 
 
-def from_average(ctx: Context, row: int, others: np.ndarray) -> Breakdown | None:
-    """None if there is nothing to compare with but a few rows, whose average would give them away."""
-    reference = None
-    if not ctx.explainer.capabilities.own_start:
-        pool = ctx.X_train if ctx.has_train else ctx.X.iloc[others]
-        reference = pool.iloc[np.sort(ctx.rng("reference").permutation(len(pool))[:_REFERENCE_ROWS])]
-        if len(reference):
-            reference = reference[np.isfinite(ctx.explainer.predict(reference))]
-        if len(reference) < FEWEST_ROWS:
-            return None
-    return _breakdown(ctx, row, ctx.explainer.contributions(ctx.X.iloc[[row]], reference=reference))
+def reference_for(ctx: Context, is_other: Bools, group: GroupName, size: int | None) -> Reference | None:
+    """With an adverse side, the rows that `reasons` would take from the training rows, or else from all those given.
+
+    None if the model's own start will do, or if there are only a few rows, whose average would give them away.
+    """
+    has_adverse_side = ctx.predicts.adverse is not None
+    if ctx.explainer.capabilities.own_start and not has_adverse_side and size is None:
+        return None
+    if not ctx.has_train and is_other.sum() < FEWEST_ROWS:
+        return None
+    rows = ctx.X_train if ctx.has_train else ctx.X if has_adverse_side else ctx.X[is_other]
+    reference = choose_reference(
+        ctx.explainer,
+        lambda summarise: summarise(Piece(rows, None, 0)),
+        len(rows),
+        name=group,
+        cut_off=cut_off_of(ctx.predicts),
+        size=size,
+        seed=ctx.seed,
+        noun="training row" if ctx.has_train else "row",
+    )
+    return reference if len(reference.rows) >= FEWEST_ROWS else None
+
+
+def from_average(ctx: Context, row: int, reference: Reference | None) -> Breakdown | None:
+    """None if there is nothing to compare with."""
+    if reference is None and not ctx.explainer.capabilities.own_start:
+        return None
+    rows = None if reference is None else reference.rows
+    return _breakdown(ctx, row, ctx.explainer.contributions(ctx.X.iloc[[row]], reference=rows))
+
+
+def adverse_factors(ctx: Context, factors: Breakdown | None) -> list[Hashable]:
+    """The columns that count against the case, the worst first."""
+    if factors is None:
+        return []
+    harm = adverse_sign(ctx.predicts) * factors.effects.to_numpy()
+    (chosen,) = most_adverse(harm[None], np.array([factors.end]), len(harm))
+    return factors.effects.index[chosen[chosen != NO_REASON]].tolist()
+
+
+def reason_text(ctx: Context, row: int, name: Hashable, reference: Reference | None) -> str | None:
+    """The owner's words for this column counting against the case, if any fit."""
+    group = ctx.X.head(0) if reference is None else reference.group.rows
+    texts = column_texts(ctx.explainer, name, ctx.settings(name), group, adverse_sign(ctx.predicts))
+    return texts.text(texts.sides(ctx.X[name].iloc[[row]])[0])
 
 
 def from_other(ctx: Context, row: int, other: int) -> Breakdown:
@@ -59,12 +98,14 @@ def differing(X: pd.DataFrame, row: int, other: int) -> np.ndarray:
     return ~np.array(same, bool)
 
 
-def rounded(breakdown: Breakdown, most: int, decimals: int) -> Rounded:
-    """Columns that would read as zero go with the rest."""
+def rounded(breakdown: Breakdown, most: int, decimals: int, always: Sequence[Hashable] = ()) -> Rounded:
+    """Columns that would read as zero go with the rest, but for those that are `always` to be named."""
     effects = breakdown.effects[breakdown.effects != 0]
     unit = 10.0**-decimals
-    leading = effects[effects.abs() >= unit].head(most)
-    parts = [*leading, *([effects.iloc[len(leading) :].sum()] if len(effects) > len(leading) else [])]
+    others = effects[(effects.abs() >= unit) & ~effects.index.isin(always)].head(max(most - len(always), 0))
+    is_named = effects.index.isin([*always, *others.index])
+    leading = effects[is_named]
+    parts = [*leading, *([] if is_named.all() else [effects[~is_named].sum()])]
     start, end = round(breakdown.start / unit), round(breakdown.end / unit)
     amounts = (_apportioned(np.array(parts) / unit, end - start) * unit).tolist()
     rest = amounts.pop() if len(parts) > len(leading) else None
@@ -83,4 +124,4 @@ def _breakdown(ctx: Context, row: int, shares: Contributions) -> Breakdown:
     end = float(ctx.explainer.predict(ctx.X.iloc[[row]])[0])
     effects = effects.mask(effects.abs() <= 1e-12 * max(abs(end), abs(shares.base)), 0.0)
     effects = effects.sort_values(key=abs, ascending=False, kind="stable")
-    return Breakdown(shares.base, end, effects, shares.start, shares.error is not None)
+    return Breakdown(shares.base, end, effects, shares.start, shares.error is not None, shares.approximation)

@@ -32,7 +32,7 @@ def read_case_files(
     label = [config.privacy.case_label] if config.privacy.case_label else []
     amounts = [str(name) for name in config.use.only(*OF_ONE_ROW).names()]
     inputs = model_inputs(model, config.model, data, train, reading, target=target, roles=[*label, *amounts])
-    optional = [name for name in (config.use.entity, config.use.predictions) if name is not None]
+    optional = [name for name in (config.use.entity, config.use.predictions, *config.use.protected) if name is not None]
     rows = read_table(data, schema=inputs.schema, named=amounts, target=target, verbatim=label, options=reading)
     outcomes = None if target is None else rows.pop(target)
     training = None

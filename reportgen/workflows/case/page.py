@@ -15,8 +15,10 @@ _NO_FACTORS = "They cannot be worked out, as there are too few other cases to co
 
 def case_page(script: Script, owner: OwnerSettings) -> CasePage:
     factors = script.factors()
+    protected = " ".join(script.protected().values())
+    remarks = [[Span(remark)] for remark in (protected, "" if factors else _NO_FACTORS) if remark]
     answers = [
-        Answer("What are the main factors?", [] if factors else [[Span(_NO_FACTORS)]], factors, ["This case"]),
+        Answer("What are the main factors?", remarks, factors, ["This case"], caution=bool(protected)),
         Answer("How sure is the model?", [[Span(script.certainty())]]),
         Answer(
             "Is this case outside the model's experience?",

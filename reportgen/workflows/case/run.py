@@ -1,6 +1,6 @@
 """`case`: one page about one row, which holds no other row's data."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -19,19 +19,29 @@ from reportgen.host.context import Context, Origin
 from reportgen.host.provenance import report_date
 from reportgen.models import Model, as_frame
 from reportgen.models.interpretation import column_names, interpret
-from reportgen.workflows.adverse import adverse_output, adverse_sign, check_reason_columns
+from reportgen.privacy import FEWEST_ROWS
+from reportgen.workflows.adverse import adverse_output, check_reason_columns, cut_off_of, protected_columns
 from reportgen.workflows.case.certainty import LEVEL, certainty
 from reportgen.workflows.case.experience import experience
-from reportgen.workflows.case.factors import Breakdown, from_average, from_other
+from reportgen.workflows.case.factors import (
+    Breakdown,
+    adverse_factors,
+    from_average,
+    from_other,
+    reason_text,
+    reference_for,
+)
 from reportgen.workflows.case.page import case_page
 from reportgen.workflows.case.wording import Facts, Script
+from reportgen.workflows.reasons.reasoner import USUAL_TOP
+from reportgen.workflows.reasons.reference import GroupName, check_options
 from reportgen.workflows.report import Report
 from reportgen.workflows.styling import load_style, with_templates
 from reportgen.writers.layers import TemplateLayers
 
 
 class Case(Report):
-    """A finished page. Its findings are the values that lie outside the model's experience."""
+    """A finished page. Its findings are values outside the model's experience, and protected reasons."""
 
     def __repr__(self) -> str:
         return f"<Case: {self.to_dict()['case']}>"
@@ -54,6 +64,9 @@ def case(
     target_transform: Literal["log", "log1p"] | None = None,
     entity: Hashable | None = None,
     predictions: Hashable | None = None,
+    protected: Iterable[Hashable] = (),
+    reference: GroupName = "all",
+    reference_size: int | None = None,
     top: int = 5,
     config: ConfigSource = None,
     seed: int = 0,
@@ -65,7 +78,11 @@ def case(
     "low"), factors that count against the case carry the owner's reason texts. `threshold`, `exposure`, `offset` and
     `target_transform` say how the model is used, as for `explain`. The interval leaves out other rows of the same
     `entity`, and is judged by out-of-fold `predictions` if they are given.
+
+    With `adverse`, the case is compared with the rows that `reasons` would take from `X_train`, or else from `X`, for
+    the same `reference`, `reference_size` and `seed`. A `protected` column among its reasons is pointed out.
     """
+    check_options(reference, reference_size, top, seed)
     frame = as_frame(X)
     settings = load_config(config).with_use(
         threshold=threshold,
@@ -75,6 +92,7 @@ def case(
         target_transform=target_transform,
         entity=entity,
         predictions=predictions,
+        protected=protected,
     )
     # The report's configuration may name columns that a file of new cases lacks.
     optional = [
@@ -100,8 +118,11 @@ def case(
     for position in named:
         if not pd.api.types.is_integer(position) or not 0 <= position < len(frame):
             raise InputError(f"There is no row {position!r}. Rows count from 0, so give one up to {len(frame) - 1}.")
-    if not pd.api.types.is_integer(top) or top < 1:
-        raise InputError(f"top must be a whole number, 1 or more, not {top!r}.")
+    if reference == "cutoff" and adverse is None:
+        raise InputError("The reference 'cutoff' needs to know which outcome is bad news. Give adverse.")
+    if reference_size is not None and reference_size < FEWEST_ROWS:
+        raise InputError(f"Fewer than {FEWEST_ROWS} reference rows would show on the page. Raise reference_size.")
+    guarded = protected_columns(settings, frame.columns, are_required=bool(protected))
     check_reason_columns(settings, frame.columns)
     decided = None if fitted.task == "regression" else fitted.outputs[fitted.decide(fitted.rows(X).iloc[[row]])[0]]
     if adverse is not None:
@@ -135,14 +156,23 @@ def case(
     if not np.isfinite(predicted).all():
         position = named[int(np.isfinite(predicted).argmin())]
         raise InputError(f"The model gives no finite prediction for row {position}. Check that row's values.")
-    factors = from_average(ctx, row, is_other)
+    compared = reference_for(ctx, is_other, reference, reference_size)
+    factors = from_average(ctx, row, compared)
+    against_case = adverse_factors(ctx, factors)
+    reasons = against_case[: min(top, USUAL_TOP)]
+    cut_off = cut_off_of(ctx.predicts)
     facts = Facts(
         row=row,
         against=against,
         prediction=float(predicted[0]),
         threshold=ctx.predicts.cut_off,
         decision=decided if threshold is None else None,
-        adverse_sign=adverse_sign(ctx.predicts),
+        passes=cut_off is not None and bool(cut_off.passes(predicted)[0]),
+        reference=None if compared is None else compared.description,
+        starts_at_cut_off=compared is not None and reference == "cutoff",
+        reasons=reasons,
+        reason_texts={name: reason_text(ctx, row, name, compared) for name in against_case[:top]},
+        protected=[name for name in against_case[:top] if name in guarded],
         factors=factors,
         contrast=None if against is None else from_other(ctx, row, against),
         certainty=sure,
@@ -170,11 +200,18 @@ def _record(ctx: Context, facts: Facts, script: Script) -> dict[str, Any]:
         if breakdown is None:
             return None
         effects = [{"feature": name, "effect": effect} for name, effect in breakdown.effects.items()]
-        return {"start": breakdown.start, "start_is": breakdown.start_is, "effects": effects}
+        return {
+            "start": breakdown.start,
+            "start_is": breakdown.start_is,
+            "effects": effects,
+            "approximation": breakdown.approximation,
+        }
 
-    def finding(name: Hashable, fault: str) -> dict[str, Any]:
-        return {"code": "outside-experience", "level": "warning", "features": [name], "message": f"{fault}."}
+    def finding(code: str, name: Hashable, message: str) -> dict[str, Any]:
+        return {"code": code, "level": "warning", "features": [name], "message": message}
 
+    findings = [finding("protected-input", name, text) for name, text in script.protected().items()]
+    findings += [finding("outside-experience", name, f"{fault}.") for name, fault in script.unusual().items()]
     return plain(
         {
             "case": script.name,
@@ -186,9 +223,13 @@ def _record(ctx: Context, facts: Facts, script: Script) -> dict[str, Any]:
             "decision": facts.decision,
             "certainty": {"level": LEVEL, **vars(facts.certainty)},
             "factors": listed(facts.factors),
+            "reference": facts.reference,
+            "reasons": [
+                {"feature": name, "text": facts.reason_texts[name] or ctx.label(name)} for name in facts.reasons
+            ],
             "contrast": listed(facts.contrast),
             "experience_judged_by": facts.experience.basis,
-            "findings": [finding(name, fault) for name, fault in script.unusual().items()],
+            "findings": findings,
             "provenance": {"date": report_date(), "seed": ctx.seed, "model": ctx.explainer.model.description.name},
         }
     )

@@ -32,7 +32,12 @@ class Facts:
     prediction: float
     threshold: float | None
     decision: Any  # the class that the model decides on, unless a threshold was given in place of its own
-    adverse_sign: int  # 1 if a higher prediction is the worse one, -1 if a lower one is, and 0 if nobody said
+    passes: bool  # whether it is known to be on the good side of a cut-off
+    reference: str | None  # the rows that it is compared with, in words
+    starts_at_cut_off: bool
+    reasons: list[Hashable]  # the columns that count most against it, as `reasons` gives them
+    reason_texts: dict[Hashable, str | None]  # for those, and for any other such column that the page may name
+    protected: list[Hashable]  # among the latter
     factors: Breakdown | None
     contrast: Breakdown | None
     certainty: Certainty
@@ -48,18 +53,25 @@ class Script:
         self._decimals = _decimals(facts, self._is_amount)
         # With a second table, the page has room only for the factors that are read out.
         most = top if facts.contrast is None else min(top, _SPOKEN_FACTORS)
-        self._factors = None if facts.factors is None else rounded(facts.factors, most, self._decimals)
+        self._reasons = [name for name in facts.reasons if not facts.passes or name in facts.protected]
+        self._factors = None if facts.factors is None else rounded(facts.factors, most, self._decimals, self._reasons)
         self._contrast = None if facts.contrast is None else rounded(facts.contrast, top, self._decimals)
-        self._start_name = "A typical case" if ctx.explainer.capabilities.typical_start else "The starting point"
         self.name = ctx.case_name(facts.row)
         self.other = None if facts.against is None else ctx.case_name(facts.against)
 
     @cached_property
     def subject(self) -> str:
         ctx = self._ctx
-        if ctx.target_name:
+        if ctx.target_name and (self._is_amount or ctx.target.lower() != ctx.explained_class.lower()):
             return f"the predicted {ctx.target}" if self._is_amount else ctx.outcome
         return "the prediction" if self._is_amount else f"the probability of {self._quoted(ctx.explainer.output)}"
+
+    @property
+    def _start_name(self) -> str:
+        if self._facts.starts_at_cut_off:
+            return "A case that just passes"
+        is_typical = self._facts.reference is not None or self._ctx.explainer.capabilities.typical_start
+        return "A typical case" if is_typical else "The starting point"
 
     def key_figures(self) -> list[KeyFigure]:
         facts, sure = self._facts, self._facts.certainty
@@ -76,12 +88,22 @@ class Script:
 
     def answer(self) -> str:
         facts = self._facts
-        sentences = [f"For this case, {self.subject} is {self._amount(facts.prediction)}."]
+        amount = self._amount(facts.prediction)
+        # A probability's subject may end in a value, as in "that status is 1", which must not run into the figure.
+        stated = f"{self.subject} is {amount}" if self._is_amount else f"the model gives {amount} as {self.subject}"
+        sentences = [f"For this case, {stated}."]
         if facts.threshold is not None:
             sentences.append(f"That is {self._side()} the cut-off of {self._threshold()}.")
         if facts.decision is not None:
             sentences.append(f"The model's own answer is {self._quoted(facts.decision)}.")
-        spoken = list(self._factors.effects.items())[:_SPOKEN_FACTORS] if self._factors else []
+        spoken = []
+        if self._factors and facts.factors:
+            names = [
+                name
+                for rank, name in enumerate(self._factors.effects)
+                if rank < _SPOKEN_FACTORS or name in self._reasons
+            ]
+            spoken = [(name, facts.factors.effects[name]) for name in names]
         for verb, sign in (("raise", 1), ("lower", -1))[:: 1 if spoken and spoken[0][1] > 0 else -1]:
             if named := [f"{self._ctx.label(n)} ({self._value(n)})" for n, e in spoken if e * sign > 0]:
                 sentences.append(f"What {verb}s it most is {words.listed(named)}.")
@@ -97,8 +119,9 @@ class Script:
         if not differ:
             return f"The model is given the same values for {self.other}, so its prediction is the same."
         gap = self._change(shown.end - shown.start)
-        how = "the same as" if shown.end == shown.start else f"{gap} {_higher(shown.end - shown.start)} than"
-        text = f"{words.capital(self.subject)} is {how} for {self.other}. "
+        how = "the same" if shown.end == shown.start else f"{gap} {_higher(shown.end - shown.start)}"
+        than = f"{'as' if shown.end == shown.start else 'than'} for {self.other}"
+        text = f"{words.capital(self.subject) if self._is_amount else 'The probability'} is {how} {than}. "
         text += f"The two differ in {differ:,} of the model's {words.count(len(self._ctx.features), 'input')}"
         text += "; the others play no part in the difference." if differ < len(self._ctx.features) else "."
         for name, effect in list(shown.effects.items())[:1]:
@@ -164,6 +187,14 @@ class Script:
             sentences.append("A rare outcome can still be unlikely within its range.")
         return sentences
 
+    def protected(self) -> dict[Hashable, str]:
+        named = self._factors.effects if self._factors else {}
+        return {
+            name: f"The model counts {self._ctx.label(name)}, which is protected, against this case."
+            for name in self._facts.protected
+            if name in named
+        }
+
     def unusual(self) -> dict[Hashable, str]:
         return {name: f"{self._ctx.label(name)} {fault}" for name, fault in self._facts.experience.unusual.items()}
 
@@ -184,10 +215,14 @@ class Script:
         found = [breakdown for breakdown in (self._facts.factors, self._facts.contrast) if breakdown]
         sentences = []
         if found:
-            kind = "Shapley values" + (", estimated by sampling," if found[0].sampled else ",")
-            sentences.append(f"The effects are {kind} rounded so that they add up.")
+            approximations = list(dict.fromkeys(filter(None, (breakdown.approximation for breakdown in found))))
+            kind = "approximate Shapley values" if approximations else "Shapley values"
+            kind += ", estimated by sampling," if found[0].sampled else ","
+            sentences += [f"The effects are {kind} rounded so that they add up.", *approximations]
         if self._facts.factors:
             sentences.append(f"“{self._start_name}” is {self._facts.factors.start_is}.")
+        if self._facts.reference:
+            sentences.append(f"Those are {self._facts.reference}.")
         if self._facts.certainty.rows:
             sentences.append("The check against other cases assumes that the model was not trained on them.")
         return " ".join(sentences)
@@ -198,16 +233,14 @@ class Script:
         def line(label: str, cells: tuple[str, ...], effect: float, reason: str = "") -> Line:
             return Line(label, cells, self._change(effect, signed=True), effect / longest, reason)
 
+        texts = self._facts.reason_texts if reasons else {}
         lines = [
-            line(self._ctx.label(name), values[name], effect, self._reason(name, effect) if reasons else "")
+            line(self._ctx.label(name), values[name], effect, texts.get(name) or "")
             for name, effect in shown.effects.items()
         ]
         lines += [] if shown.rest is None else [line(rest, (), shown.rest)]
         first, last = (self._amount(amount) for amount in (shown.start, shown.end))
         return Ledger(Line(start, (), first), lines, Line("This case", (), last))
-
-    def _reason(self, name: Hashable, effect: float) -> str:
-        return (self._ctx.settings(name).reason or "") if effect * self._facts.adverse_sign > 0 else ""
 
     def _value(self, name: Hashable) -> str:
         return self._values(name, [self._facts.row])[0]

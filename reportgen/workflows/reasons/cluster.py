@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from uuid import uuid4
 
 import dask
-import pandas as pd
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 from distributed.client import FutureCancelledError
 
 from reportgen.errors import InputError
-from reportgen.workflows.reasons.reasoner import Piece, Reasoner
+from reportgen.workflows.reasons.piece import Piece
+from reportgen.workflows.reasons.reasoner import Reasoned, Reasoner
 
 _PATIENCE_SECONDS = 15
 _PIECES_PER_THREAD = 2
@@ -41,10 +41,10 @@ def connected(address: str) -> Iterator[Client]:
         yield client
 
 
-def on_workers(client: Client, reasoner: Reasoner, pieces: Iterable[Piece]) -> Iterator[pd.DataFrame]:
+def on_workers(client: Client, reasoner: Reasoner, pieces: Iterable[Piece]) -> Iterator[Reasoned]:
     """Each piece's reasons, in order. Only a few pieces are under way at a time, which bounds memory."""
     name = f"reportgen-{uuid4().hex}"
-    pending: deque[Future[pd.DataFrame]] = deque()
+    pending: deque[Future[Reasoned]] = deque()
     try:
         _install(client, reasoner, name)
         most = _PIECES_PER_THREAD * max(sum(client.nthreads().values()), 1)
@@ -78,7 +78,7 @@ class _Sealed:
         self.piece = piece
 
 
-def _reasons(name: str, sealed: _Sealed) -> pd.DataFrame:
+def _reasons(name: str, sealed: _Sealed) -> Reasoned:
     resident = get_worker().plugins[name]
     assert isinstance(resident, _Resident)
     return resident.reasoner(sealed.piece)

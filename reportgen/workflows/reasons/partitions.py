@@ -1,7 +1,9 @@
 """A Dask DataFrame as a source of rows. Its partitions are worked on wherever Dask runs them."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from functools import reduce
 from itertools import accumulate
+from operator import add
 from typing import Any
 
 import dask
@@ -15,10 +17,12 @@ from reportgen.data.frames import text_of
 from reportgen.errors import InputError
 from reportgen.files.model_inputs import ModelInputs
 from reportgen.host.unfamiliar import Unfamiliar
+from reportgen.kernels.tasks import spans
 from reportgen.workflows.reasons.files import RECORD_KEY
-from reportgen.workflows.reasons.reasoner import Piece, Reasoner
-from reportgen.workflows.reasons.reference import Candidates, Sampler
-from reportgen.workflows.reasons.sources import FIRST_ROWS, Cutter, RowSource, input_names
+from reportgen.workflows.reasons.piece import Piece
+from reportgen.workflows.reasons.progress import Meter
+from reportgen.workflows.reasons.reasoner import Reasoned, Reasoner
+from reportgen.workflows.reasons.sources import FIRST_ROWS, RowSource, input_names
 
 _PARTITIONS_AT_ONCE = 8
 
@@ -44,26 +48,29 @@ class Partitions(RowSource):
         self._parts = [cutter(part, start) for part, start in filled]
         self._divisions = X.divisions if X.known_divisions and len(filled) == len(parts) else None
 
-    def candidates(self, sampler: Sampler) -> Iterable[Candidates]:
-        shared = _sent_once(sampler)
-        return compute(*(delayed(_candidates)(shared, part) for part in self._parts))
+    def total(self, summarise: Callable[[Piece], Any]) -> Any:
+        """Added up on the workers, a few at a time, so that only the sum comes back."""
+        sums = list(map(_sent_once(summarise), self._parts))
+        while len(sums) > 1:
+            sums = [delayed(reduce)(add, sums[span]) for span in spans(len(sums), _PARTITIONS_AT_ONCE)]
+        return sums[0].compute()
 
     def lazily(self, reasoner: Reasoner, record: dict[str, Any]) -> Any:
         """The reasons as a Dask DataFrame."""
-        like = reasoner(self._cutter(self._head.head(1), 0)).head(0)
+        like = reasoner(self._cutter(self._head.head(1), 0)).table.head(0)
         shared = _sent_once(reasoner)
         results = [delayed(_reasons)(shared, part, record) for part in self._parts]
         with dask.config.set({"dataframe.convert-string": False}):
             return dd.from_delayed(results, clear_known_categories(like), self._divisions, verify_meta=False)
 
-    def results(self, reasoner: Reasoner) -> Iterator[pd.DataFrame]:
+    def results(self, reasoner: Reasoner, meter: Meter) -> Iterator[Reasoned]:
         """The reasons in order, a few partitions at a time."""
         shared = _sent_once(reasoner).persist()
         for first in range(0, len(self._parts), _PARTITIONS_AT_ONCE):
             yield from compute(*map(shared, self._parts[first : first + _PARTITIONS_AT_ONCE]))
 
 
-def _sent_once(work: Cutter | Sampler | Reasoner) -> Any:
+def _sent_once(work: Callable[..., Any]) -> Any:
     """As a task of its own, so that it is not copied into each of those that use it."""
     return delayed(work, traverse=False)
 
@@ -77,11 +84,7 @@ def _with_usual_text(part: pd.DataFrame) -> pd.DataFrame:
     return part
 
 
-def _candidates(sampler: Sampler, piece: Piece) -> Candidates:
-    return sampler.candidates(piece.rows, piece.start)
-
-
 def _reasons(reasoner: Reasoner, piece: Piece, record: dict[str, Any]) -> pd.DataFrame:
-    result = reasoner(piece)
+    result = reasoner(piece).table
     result.attrs[RECORD_KEY] = record
     return result

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,20 +12,27 @@ import pyarrow.compute as pc
 from reportgen.arrays import Floats, Ints
 from reportgen.data.frames import text_of
 from reportgen.errors import InputError
-from reportgen.explainer import Explainer
+from reportgen.explainer import Contributions, Explainer
 from reportgen.files.cells.text import as_text
+from reportgen.workflows.adverse import CutOff
+from reportgen.workflows.reasons.counts import Counts
+from reportgen.workflows.reasons.piece import Piece
+from reportgen.workflows.reasons.texts import NEITHER, SIDES, ColumnTexts
 
+USUAL_TOP = 4  # more are unlikely to help, says the commentary on Regulation B
 _TEXT = pa.large_string()
-_NONE = -1
+NO_REASON = -1
 
 
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """Consecutive rows of the table."""
+class Factors(NamedTuple):
+    shares: Contributions
+    predicted: Floats
+    chosen: Ints  # as `most_adverse` gives them
 
-    rows: pd.DataFrame  # what the model is given
-    ids: pd.Series | None
-    start: int  # the position of the first
+
+class Reasoned(NamedTuple):
+    table: pd.DataFrame
+    counts: Counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,38 +42,67 @@ class Reasoner:
     explainer: Explainer
     reference: pd.DataFrame
     sign: int  # 1 if a higher prediction is the worse one
+    cut_off: CutOff | None
     top: int
-    texts: tuple[str, ...]  # for each of the model's columns
+    texts: dict[Hashable, ColumnTexts]  # for each of the model's columns
     every_contribution: bool
 
-    def __call__(self, piece: Piece) -> pd.DataFrame:
+    def factors(self, rows: pd.DataFrame) -> Factors:
+        shares, predicted = self.explainer.contributions(rows, reference=self.reference), self.explainer.predict(rows)
+        return Factors(shares, predicted, most_adverse(self.sign * shares.values.to_numpy(), predicted, self.top))
+
+    def count(self, rows: pd.DataFrame) -> Counts:
+        _, predicted, chosen = self.factors(rows)
+        return self._counts(predicted, chosen, self._sides(rows, chosen))
+
+    def __call__(self, piece: Piece) -> Reasoned:
         rows = self.explainer.model.rows(piece.rows)
-        shares = self.explainer.contributions(rows, reference=self.reference)
-        values, predicted = shares.values.to_numpy(), self.explainer.predict(rows)
+        shares, predicted, chosen = self.factors(rows)
+        values = shares.values.to_numpy()
         if not (finite := np.isfinite(values).all(axis=1)).all():
             raise InputError(
                 f"The model gives no finite prediction for row {piece.start + finite.argmin()} (counted from 0), "
                 "or for a mix of it and a reference row. Check the data for empty or infinite values."
             )
-        chosen = _most_adverse(self.sign * values, predicted, self.top)
-        names, texts = pa.array(map(str, self.explainer.columns), _TEXT), pa.array(self.texts, _TEXT)
+        names = pa.array(map(str, self.explainer.columns), _TEXT)
+        texts = pa.array([one.text(side) or one.label for one in self.texts.values() for side in SIDES], _TEXT)
+        sides = self._sides(rows, chosen)
         cells = _cells(rows, chosen)
 
         table: dict[Hashable, Any] = {"prediction": predicted}
         for rank, columns in enumerate(chosen.T):
-            places = pa.array(columns, mask=columns == _NONE)
-            amounts = np.where(columns == _NONE, np.nan, values[np.arange(len(rows)), columns])
+            places = pa.array(columns, mask=columns == NO_REASON)
+            amounts = np.where(columns == NO_REASON, np.nan, values[np.arange(len(rows)), columns])
             table[f"reason_{rank + 1}"] = as_text(names.take(places))
             table[f"value_{rank + 1}"] = as_text(cells.slice(rank * len(rows), len(rows)))
             table[f"effect_{rank + 1}"] = amounts
-            table[f"text_{rank + 1}"] = as_text(texts.take(places))
+            table[f"text_{rank + 1}"] = as_text(
+                texts.take(pa.array(len(SIDES) * columns + sides[:, rank], mask=columns == NO_REASON))
+            )
         if self.every_contribution:
             table["base"] = np.full(len(rows), shares.base)
             table |= {f"contribution_{name}": values[:, place] for place, name in enumerate(self.explainer.columns)}
         name, ids = _identity(piece)
         if name in table:
             raise InputError(f"The ID column is called {name!r}, as a column of the output is. Rename it.")
-        return pd.DataFrame({name: ids, **table}).set_axis(piece.rows.index)
+        frame = pd.DataFrame({name: ids, **table}).set_axis(piece.rows.index)
+        return Reasoned(frame, self._counts(predicted, chosen, sides))
+
+    def _sides(self, rows: pd.DataFrame, chosen: Ints) -> Ints:
+        sides = np.full(chosen.shape, NEITHER)
+        for column, texts in enumerate(self.texts.values()):
+            if texts.middle is not None:
+                row, rank = np.nonzero(chosen == column)
+                sides[row, rank] = texts.sides(rows.iloc[:, column])[row]
+        return sides
+
+    def _counts(self, predicted: Floats, chosen: Ints, sides: Ints) -> Counts:
+        declined = np.zeros(len(chosen), bool) if self.cut_off is None else self.cut_off.declines(predicted)
+        shape = (len(self.texts), len(SIDES), 2)
+        row, rank = np.nonzero(chosen != NO_REASON)
+        cells = np.ravel_multi_index((chosen[row, rank], sides[row, rank], declined[row]), shape)
+        reasons = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
+        return Counts(len(chosen), None if self.cut_off is None else int(declined.sum()), reasons)
 
 
 def _identity(piece: Piece) -> tuple[Hashable, pd.Series]:
@@ -75,13 +111,13 @@ def _identity(piece: Piece) -> tuple[Hashable, pd.Series]:
     return piece.ids.name, piece.ids.reset_index(drop=True)
 
 
-def _most_adverse(harm: Floats, predicted: Floats, top: int) -> Ints:
-    """Rows by `top`: the columns that do the most harm, and `_NONE` once no more do any."""
+def most_adverse(harm: Floats, predicted: Floats, top: int) -> Ints:
+    """Rows by `top`: the columns that do the most harm, and `NO_REASON` once no more do any."""
     order = np.argsort(-harm, axis=1, kind="stable")[:, :top]
     # A sum that should be zero may keep a trace of rounding, which is no reason.
     rounding = 1e-10 * np.abs(harm).sum(axis=1) + 1e-14 * np.abs(predicted)
-    chosen = np.where(np.take_along_axis(harm, order, axis=1) > rounding[:, None], order, _NONE)
-    return np.pad(chosen, [(0, 0), (0, top - chosen.shape[1])], constant_values=_NONE)
+    chosen = np.where(np.take_along_axis(harm, order, axis=1) > rounding[:, None], order, NO_REASON)
+    return np.pad(chosen, [(0, 0), (0, top - chosen.shape[1])], constant_values=NO_REASON)
 
 
 def _cells(rows: pd.DataFrame, chosen: Ints) -> pa.Array:
@@ -90,7 +126,7 @@ def _cells(rows: pd.DataFrame, chosen: Ints) -> pa.Array:
     order = np.argsort(columns, kind="stable")
     present, starts = np.unique(columns[order], return_index=True)
     parts = [
-        pa.nulls(len(places), _TEXT) if column == _NONE else _spelt(rows.iloc[:, column].take(places % len(rows)))
+        pa.nulls(len(places), _TEXT) if column == NO_REASON else _spelt(rows.iloc[:, column].take(places % len(rows)))
         for column, places in zip(present, np.split(order, starts[1:]), strict=True)
     ]
     return pa.chunked_array(parts, _TEXT).combine_chunks().take(np.argsort(order))

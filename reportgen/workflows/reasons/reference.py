@@ -1,83 +1,82 @@
-"""Chooses the rows that every row is compared with.
+"""Chooses the rows that every row is compared with. `reasons` and `case` both choose them here."""
 
-Each row has a lot, which depends on the seed and its position alone. Each piece of the table puts forward its best
-candidates, and the best of those win, so the choice is the same however the table is cut up.
-"""
-
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from reportgen import words
-from reportgen.errors import InputError
+from reportgen.arrays import Floats
+from reportgen.errors import InputError, suggest
 from reportgen.explainer import Explainer
+from reportgen.workflows.adverse import CutOff
+from reportgen.workflows.reasons.group import FEWEST_IN_BAND, Group, Sampler, Total
+from reportgen.workflows.reasons.representative import representatives
 
-_BAND = 10  # "just on the good side" is the nearest tenth of that side, and at most ten samples' worth of rows
+GroupName = Literal["all", "cutoff"]
 
-
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    rows: pd.DataFrame  # the model's columns, indexed by position in the whole table
-    keys: pd.DataFrame  # their distance from the cut-off and their lot, the best first
-    eligible: int  # how many rows they were chosen from
+_GROUPS = ("all", "cutoff")
+_FEWEST_BY_DEFAULT = 100
+# A sample of this size stands for a larger group.
+_MOST_GATHERED = 20_000
+_MOST_CELLS_GATHERED = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
     rows: pd.DataFrame  # indexed by position in the whole table
-    description: str
-
-
-@dataclass(frozen=True, eq=False)
-class Sampler:
-    explainer: Explainer
-    size: int
+    group: Group
+    predicted: Floats  # for the group's rows
     seed: int
-    cut_off: float | None  # None to draw from all rows
-    sign: int  # 1 if a higher prediction is the worse one
 
-    def candidates(self, piece: pd.DataFrame, start: int) -> Candidates:
-        """`start` is the position of the piece's first row."""
-        rows = self.explainer.model.rows(piece).set_axis(pd.RangeIndex(start, start + len(piece)))
-        lots = np.random.Generator(np.random.PCG64(self.seed).advance(start)).random(len(rows))
-        distance = 1.0 if self.cut_off is None else self.sign * (self.cut_off - self.explainer.predict(rows))
-        keys = pd.DataFrame({"distance": distance, "lot": lots}, rows.index)
-        keys = keys[keys["distance"] > 0]
-        return self._best(rows, keys, len(keys))
+    @property
+    def description(self) -> str:
+        size, group = len(self.rows), self.group
+        if size == group.members:
+            return group.description
+        if size == len(group.rows):
+            return f"a sample of {size:,} (seed {self.seed}) from {group.description}"
+        return f"{size:,} chosen (seed {self.seed}) to represent {group.description}"
 
-    def choose(self, pieces: Iterable[Candidates]) -> Reference:
-        pieces = iter(pieces)
-        best = next(pieces)
-        for piece in pieces:
-            rows, keys = _stacked(best.rows, piece.rows), pd.concat([best.keys, piece.keys])
-            best = self._best(rows, keys, best.eligible + piece.eligible)
-        if not best.eligible:
-            raise InputError(
-                f"No row is on the good side of the cut-off, {self.cut_off:g}. "
-                "Check the threshold and the adverse label, or compare with all rows."
-            )
-        band = best.keys.head(max(best.eligible // _BAND, self.size))
-        rows = best.rows.loc[band["lot"].nsmallest(self.size).index].sort_index()
-        if self.cut_off is None:
-            among, group = best.eligible, "given"
-        else:
-            among, group = len(band), f"nearest to the cut-off of {self.cut_off:g} on its good side"
-        sample = f"a sample of {len(rows):,} (seed {self.seed}) from " if among > len(rows) else ""
-        return Reference(rows, f"{sample}the {words.count(among, 'row')} {group}")
-
-    def _best(self, rows: pd.DataFrame, keys: pd.DataFrame, eligible: int) -> Candidates:
-        most = self.size if self.cut_off is None else self.size * _BAND
-        keys = keys.iloc[np.lexsort((keys["lot"], keys["distance"]))[:most]]
-        return Candidates(rows.loc[keys.index], keys, eligible)
+    def afresh(self, size: int, draw: int) -> "Reference":
+        """With so many of the group's rows. Each `draw` chooses on its own."""
+        rng = np.random.default_rng([self.seed, draw])
+        return replace(self, rows=self.group.rows.iloc[representatives(self.group.rows, self.predicted, size, rng)])
 
 
-def _stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """Pieces may list different levels of a category, which pandas would then turn into text. No code is moved."""
-    both = pd.concat([first, second])
-    lost = [name for name, dtype in first.dtypes.items() if dtype == "category" and both[name].dtype != "category"]
-    for name in lost:
-        levels = first[name].cat.categories.union(second[name].astype("category").cat.categories, sort=False)
-        both[name] = both[name].astype(pd.CategoricalDtype(levels, first[name].cat.ordered))
-    return both
+def check_options(name: Any, size: Any, top: Any, seed: Any) -> None:
+    if not isinstance(name, str):
+        raise InputError("reference is 'all' or 'cutoff'. Give the rows as reference_rows, or for a case as X_train.")
+    if name not in _GROUPS:
+        raise InputError(f"There is no reference group {name!r}. {suggest(name, _GROUPS)}")
+    for option, value, lowest in (
+        ("reference_size", 1 if size is None else size, 1),
+        ("top", top, 1),
+        ("seed", seed, 0),
+    ):
+        if not pd.api.types.is_integer(value) or value < lowest:
+            raise InputError(f"{option} must be a whole number, {lowest} or more, not {value!r}.")
+
+
+def choose_reference(
+    explainer: Explainer,
+    total: Total,
+    n_rows: int,
+    *,
+    name: GroupName,
+    cut_off: CutOff | None,
+    size: int | None,
+    seed: int,
+    noun: str = "row",
+) -> Reference:
+    """The whole group if the route can afford it, or else `size` rows that represent it. It may have no rows."""
+    if name == "cutoff" and cut_off is None:
+        raise InputError("This model has no cut-off of its own. To compare with the rows near one, give a threshold.")
+    gathered = max(min(_MOST_GATHERED, _MOST_CELLS_GATHERED // len(explainer.columns)), size or 0)
+    size = size or max(explainer.capabilities.reference_budget, _FEWEST_BY_DEFAULT)
+    sampler = Sampler(explainer, gathered, seed, cut_off if name == "cutoff" else None, min(size, FEWEST_IN_BAND))
+    group = sampler.draw(total, n_rows, noun)
+    predicted = explainer.predict(group.rows)
+    if not (scored := np.isfinite(predicted)).all():
+        group, predicted = replace(group, rows=group.rows[scored]), predicted[scored]
+    return Reference(group.rows, group, predicted, seed).afresh(size, draw=0)

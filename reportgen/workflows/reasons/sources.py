@@ -1,7 +1,9 @@
 """A table as consecutive pieces of bounded size, whether it is in memory or in files."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,9 @@ from reportgen.files.model_inputs import ModelInputs
 from reportgen.files.tables import ReadOptions, stream_table
 from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.models import Schema, as_frame
-from reportgen.workflows.reasons.reasoner import Piece, Reasoner
-from reportgen.workflows.reasons.reference import Candidates, Sampler
+from reportgen.workflows.reasons.piece import Piece
+from reportgen.workflows.reasons.progress import Meter
+from reportgen.workflows.reasons.reasoner import Reasoned, Reasoner
 
 FIRST_ROWS = 1000  # on which the trees are checked
 # Small enough that the work on a piece adds little to the memory that the libraries take anyway.
@@ -68,11 +71,12 @@ class RowSource:
             start += len(frame)
         self.unfamiliar = self.unfamiliar or counts
 
-    def candidates(self, sampler: Sampler) -> Iterable[Candidates]:
-        return (sampler.candidates(piece.rows, piece.start) for piece in self.pieces())
+    def total(self, summarise: Callable[[Piece], Any]) -> Any:
+        """The sum of every piece's summary, in order."""
+        return reduce(add, map(summarise, self.pieces()))
 
-    def results(self, reasoner: Reasoner) -> Iterator[pd.DataFrame]:
-        return map(reasoner, self.pieces())
+    def results(self, reasoner: Reasoner, meter: Meter) -> Iterator[Reasoned]:
+        return map(reasoner, meter.paced(self.pieces()))
 
     def _frames(self) -> Iterator[pd.DataFrame]:
         step = _rows_at_once(len(self.columns))
