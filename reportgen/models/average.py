@@ -10,6 +10,7 @@ from sklearn import ensemble
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LinearRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
@@ -75,7 +76,15 @@ def _committee(estimator: Any, model: Model) -> _Committee | None:
             return _mean([_after([_Columns(columns)], member) for member, columns in drawn], None, model)
         case ensemble.StackingClassifier() | ensemble.StackingRegressor():
             return _stack(estimator, model)
+        case OneVsRestClassifier():
+            return _one_against_rest(estimator.estimators_)
     return None
+
+
+def _one_against_rest(estimators: list[Any]) -> _Committee:
+    weights = [np.outer([0.0, 1.0], margin) for margin in np.eye(len(estimators))]
+    link = links.NORMALISED if len(estimators) > 1 else links.PROBABILITY
+    return _Committee(estimators, weights, np.zeros(len(estimators)), link)
 
 
 def _one_fold(calibration: Any, fold: Any) -> Any:

@@ -36,6 +36,21 @@ def _normalised_expit(margins: Floats) -> Floats:
 ONE_AGAINST_REST = Link("log-odds against the rest", _normalised_expit, softmax=True, before_softmax=log_expit)
 
 
+class JointLink(Link):
+    """Each class's probability depends on every margin, in a way that has no formula."""
+
+    def __init__(self, scale: str, function: Callable[[Floats], Floats]) -> None:
+        super().__init__(scale, function, softmax=True)
+
+
+def _normalised(probabilities: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return probabilities / probabilities.sum(axis=-1, keepdims=True)
+
+
+NORMALISED = JointLink("probability against the rest", _normalised)
+
+
 def _signed_square(margins: Floats) -> Floats:
     return margins * np.abs(margins)
 
@@ -76,7 +91,7 @@ def behind_target_transform(inner: Link, transformer: Any) -> Link:
 
 
 class _StandIn(ClassifierMixin, BaseEstimator):
-    """Stands in for a binary classifier, with the same methods, taking its margins in place of its rows."""
+    """Stands in for a classifier, with the same methods, taking its margins in place of its rows."""
 
     def __init__(self, link: Link, labels: Any, methods: tuple[str, ...]) -> None:
         self.link = link
@@ -85,12 +100,12 @@ class _StandIn(ClassifierMixin, BaseEstimator):
 
     @available_if(lambda self: "predict_proba" in self.methods)
     def predict_proba(self, margins: Floats) -> Floats:
-        second = self.link(margins)
-        return np.hstack([1 - second, second])
+        linked = self.link(margins)
+        return linked if len(self.labels) > 2 else np.hstack([1 - linked, linked])
 
     @available_if(lambda self: "decision_function" in self.methods)
     def decision_function(self, margins: Floats) -> Floats:
-        return margins[:, 0]
+        return margins if len(self.labels) > 2 else margins[:, 0]
 
 
 def _second_class(calibrated: Any, margins: Floats) -> Floats:
@@ -102,13 +117,14 @@ def behind_calibration(inner: Link, calibration: Any) -> Link:
     first, *others = calibration.calibrated_classifiers_
     if others:
         raise Unreadable(f"The model averages {len(others) + 1} models, each behind its own calibration curve.")
-    if len(first.classes) > 2:
-        raise Unreadable("The model's calibration adjusts all the classes together.")
     # Releases differ in what they calibrate (margin, probability or its logit), so scikit-learn's own code chooses.
     curve = copy(first)
     methods = tuple(name for name in ("predict_proba", "decision_function") if hasattr(first.estimator, name))
     curve.estimator = _StandIn(inner, first.estimator.classes_, methods)
-    return Link(f"{inner.scale} before calibration", _Then(None, partial(_second_class, curve)))
+    scale = f"{inner.scale} before calibration"
+    if len(first.classes) > 2:
+        return JointLink(scale, _Then(None, curve.predict_proba))
+    return Link(scale, _Then(None, partial(_second_class, curve)))
 
 
 def for_classes(link: Link, task: Task, n_margins: int, *, gives_log_odds: bool) -> Link:

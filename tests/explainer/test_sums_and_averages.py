@@ -22,7 +22,7 @@ from tests.zoo.common import FOREST, sample_data
 
 NAMES = [name for name in ROUTES if name in {*vars(linear_cases), *vars(average_cases)}]
 CHECKED = {"linear_after_a_function", "logistic_after_pca"}
-WITH_LINKED_MEMBERS = {"folds_with_their_own_encoders", "soft_vote_of_named_classes"}
+WITH_LINKED_MEMBERS = {"folds_with_their_own_encoders", "soft_vote_of_named_classes", "calibrated_three_classes"}
 
 
 @cache
@@ -72,6 +72,8 @@ def raw_score(name, explainer):
         return lambda rows: own(explainer, rows)
     if name == "poisson_splines":
         return lambda rows: np.log(fitted.predict(rows))
+    if name == "one_against_rest":
+        return lambda rows: fitted.estimators_[output].predict_proba(rows)[:, 1]
     scorer = fitted.calibrated_classifiers_[0].estimator if name == "svm_calibrated" else fitted
     return lambda rows: scorer.decision_function(rows).reshape(len(rows), -1)[
         :, output if explainer.task == "multiclass" else 0

@@ -3,10 +3,11 @@
 from sklearn import ensemble
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from tests.zoo.common import FOREST, case, encode_city, fit_case, sample_data, small_lightgbm, small_xgboost
+from tests.zoo.common import FOREST, HIST, case, encode_city, fit_case, sample_data, small_lightgbm, small_xgboost
 
 average = case(route="average")
 
@@ -65,3 +66,18 @@ def stack_that_sees_the_columns():
     """The final model takes the columns too."""
     members = [("forest", ensemble.RandomForestRegressor(**FOREST))]
     return fit_case(ensemble.StackingRegressor(members, LinearRegression(), cv=2, passthrough=True), *sample_data())
+
+
+@average
+def calibrated_three_classes():
+    """Each class has its own curve, and the results are then normalised."""
+    model = CalibratedClassifierCV(ensemble.HistGradientBoostingClassifier(**HIST), cv=2)
+    return fit_case(model, *sample_data("multiclass"), "multiclass")
+
+
+@average
+def one_against_rest():
+    """Each member knows one class, and their probabilities need not add up."""
+    return fit_case(
+        OneVsRestClassifier(ensemble.RandomForestClassifier(**FOREST)), *sample_data("multiclass"), "multiclass"
+    )

@@ -136,11 +136,14 @@ class AverageRoute(MarginRoute):
     def _combined(self, each: Sequence[Floats]) -> Floats:
         return self._intercept + sum(predicted @ own for predicted, own in zip(each, self._weights, strict=True))
 
-    def _parts(self, margin: int) -> Iterator[tuple[Route, int, float]]:
+    def _parts(self, margin: int) -> list[tuple[Route, int, float]]:
         """Each member's output that counts towards a margin, with its weight."""
-        for member, weights in zip(self._members, self._weights, strict=True):
-            for own in np.flatnonzero(weights[:, margin]).tolist() or [0]:
-                yield member, own, float(weights[own, margin])
+        parts = [
+            (member, own, float(weights[own, margin]))
+            for member, weights in zip(self._members, self._weights, strict=True)
+            for own in np.flatnonzero(weights[:, margin]).tolist()
+        ]
+        return parts or [(self._members[0], 0, 0.0)]  # so that a sum still has its shape
 
     def _sum(self, of_output: Callable[[Route, int], Floats], margin: int) -> Floats:
         return np.asarray(sum(weight * of_output(member, own) for member, own, weight in self._parts(margin)))

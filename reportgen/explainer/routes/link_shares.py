@@ -8,16 +8,20 @@ import numpy as np
 from scipy.special import softmax
 
 from reportgen.arrays import Floats
+from reportgen.models.links import JointLink
 from reportgen.models.tree_model import Link
 
 # Within a panel no margin gains more than this on another, so the rule below is exact to rounding.
 _PANEL_SPAN = 4.0
 _RULE = np.polynomial.legendre.leggauss(16)
 _NEGLIGIBLE_LEAD = 50.0
+_NO_MOVE = 1e-12
 
 
 def mean_gradient(link: Link, start: Floats, margins: Floats, output: int) -> Floats:
     """Rows by margins."""
+    if isinstance(link, JointLink):
+        return _slopes_in_turn(link, start, margins, output)
     if link.before_softmax is not None:
         inner = Link(link.scale, link.before_softmax)
         slopes = np.column_stack([_slope(inner, start, margins, margin) for margin in range(len(start))])
@@ -38,6 +42,21 @@ def _slope(link: Link, start: Floats, margins: Floats, output: int) -> Floats:
     near[close, output] -= least
     far[close, output] += least
     return (link(far) - link(near))[:, output] / (far - near)[:, output]
+
+
+def _slopes_in_turn(link: Link, start: Floats, margins: Floats, output: int) -> Floats:
+    """With no gradient to integrate, the margins move one at a time: first to last, and last to first."""
+    gains = np.zeros_like(margins)
+    for order in (range(len(start)), reversed(range(len(start)))):
+        moved = np.tile(start, (len(margins), 1))
+        before = link(start[None])[:, output]
+        for margin in order:
+            moved[:, margin] = margins[:, margin]
+            after = link(moved)[:, output]
+            gains[:, margin] += (after - before) / 2
+            before = after
+    change = margins - start
+    return np.divide(gains, change, out=np.zeros_like(gains), where=np.abs(change) > _NO_MOVE)
 
 
 def _softmax_gradient(start: Floats, change: Floats, output: int, levels_left: int = 64) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.arrays import Floats
 from reportgen.explainer.routes.link_shares import mean_gradient
 from reportgen.explainer.routes.route import Route, Scale
+from reportgen.models.links import JointLink
 from reportgen.models.tree_model import Link
 
 _POINTS_BETWEEN_BOUNDS = 257
@@ -70,6 +71,8 @@ class MarginRoute(Route):
 
     def _output_bounds(self, lowest: Floats, highest: Floats, output: int) -> tuple[float, float]:
         """From the bounds of each margin."""
+        if isinstance(self._link, JointLink):
+            return 0.0, 1.0
         own = np.arange(self._n_margins) == self._margin(output)
         # A link may turn between the ends, as the square that undoes a square root does at zero.
         line = np.linspace(np.where(own, lowest, highest), np.where(own, highest, lowest), _POINTS_BETWEEN_BOUNDS)
