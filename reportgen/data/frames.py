@@ -185,6 +185,7 @@ class Feed:
     container: Container
     dtypes: tuple[Any, ...]
     polars_types: dict[str, Any]
+    takes_sparse_frame: bool = False  # some libraries know a frame by its exact class
 
     @classmethod
     def like(cls, X: Any, rows: pd.DataFrame, *, named: bool, series: bool = False) -> "Feed":
@@ -203,11 +204,11 @@ class Feed:
         if self.container == "sparse" or (self.container == "array" and _is_sparse(rows.dtypes.iloc[0])):
             return _to_csr(rows)
         rows = rows.copy()
-        if parts := parts_of(rows):
-            rows = parts.plain()
         for position, (now, before) in enumerate(zip(rows.dtypes, self.dtypes, strict=True)):
             if now is not before and now != before:
                 rows.isetitem(position, _restore(rows.iloc[:, position], before))
+        if (parts := parts_of(rows)) and not (self.container == "pandas" and self.takes_sparse_frame):
+            rows = parts.plain()
         if self.container == "series":
             return rows.iloc[:, 0]
         if self.container == "polars":

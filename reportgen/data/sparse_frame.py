@@ -8,7 +8,6 @@ provided for here is merely as slow as ever.
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
@@ -49,12 +48,8 @@ class Cells:
 
     def array(self, position: int) -> pd.arrays.SparseArray:
         values, rows = self.stored(position)
-        column = copy(self._empty_column)  # slicing the matrix would cost more than all the rest
-        column.data, column.indices, column.indptr = values.copy(), rows.copy(), np.array([0, len(rows)], rows.dtype)
-        array = pd.arrays.SparseArray.from_spmatrix(column)
-        if repr(array.fill_value) != repr(self.dtype.fill_value):
-            array.fill_value = self.dtype.fill_value
-        return array
+        index = pd.core.arrays.sparse.IntIndex(self.matrix.shape[0], rows.copy(), False)
+        return pd.arrays.SparseArray._simple_new(values.copy(), index, self.dtype)
 
     def equals(self, other: "Cells", positions: Ints) -> bool:
         """Whether these columns have the same type and values, stored or not."""
@@ -66,12 +61,6 @@ class Cells:
         unlike = ~pd.isna(stored.data) if pd.isna(fill) else stored.data != fill
         return stored.row[unlike], stored.col[unlike], stored.data[unlike]
 
-    @cached_property
-    def _empty_column(self) -> Any:
-        column = sparse.csc_matrix((self.matrix.shape[0], 1), dtype=self.matrix.dtype)
-        column.has_sorted_indices = True
-        return column
-
 
 @dataclass(frozen=True, eq=False)
 class Parts:
@@ -80,25 +69,24 @@ class Parts:
     names: pd.Index
 
     def column(self, position: int) -> pd.Series:
+        name = self.names[position]
         if position in self.others.columns:
-            return self.others[position].rename(self.names[position])
-        return pd.Series(self.cells.array(position), self.others.index, name=self.names[position], copy=False)
+            return self.others[position].rename(name)
+        return pd.Series(self.cells.array(position), self.others.index, name=name, copy=False)
 
     def take_each(self, picks: Ints) -> pd.DataFrame:
         """A frame whose column j holds the values at the positions `picks[:, j]`."""
         stored = self.cells.by_row
         numbered = sparse.csr_matrix((np.arange(1, stored.nnz + 1), stored.indices, stored.indptr), stored.shape)
-        places = numbered[picks, np.arange(picks.shape[1])]
-        matrix = sparse.csr_matrix(places)
+        columns = np.arange(picks.shape[1])
+        is_small = stored.shape[0] <= len(picks)  # so that a dense copy is no larger than the picks
+        matrix = sparse.csr_matrix((numbered.toarray() if is_small else numbered)[picks, columns])
         matrix.data = stored.data[matrix.data - 1]
         taken = {at: column.iloc[picks[:, at]].reset_index(drop=True) for at, column in self.others.items()}
         others = pd.DataFrame(taken, pd.RangeIndex(len(picks)), self.others.columns)
         return Parts(Cells(matrix, self.cells.dtype), others, self.names).frame()
 
     def frame(self) -> pd.DataFrame:
-        return self._unchecked() if _pandas_allows_it() else self.plain()
-
-    def _unchecked(self) -> pd.DataFrame:
         frame = object.__new__(pd.DataFrame)
         NDFrame.__init__(frame, None)
         del vars(frame)["_mgr"]
@@ -107,10 +95,10 @@ class Parts:
         return frame
 
     def plain(self) -> pd.DataFrame:
-        others = dict(self.others.reset_index(drop=True).items())
-        columns = {at: others[at] if at in others else self.cells.array(at) for at in range(len(self.names))}
-        frame = pd.DataFrame(columns, pd.RangeIndex(len(self.others)), copy=False)
-        frame.index, frame.columns = self.others.index, self.names
+        arrays = [*map(self.cells.array, range(len(self.names)))]
+        frame = pd.DataFrame._from_arrays(arrays, self.names, self.others.index, verify_integrity=False)
+        for position, column in self.others.items():
+            frame.isetitem(position, column)
         return frame
 
 
@@ -162,6 +150,12 @@ class SparseFrame(pd.DataFrame):
         dtypes.fill(self._parts.cells.dtype)
         dtypes[others.columns.to_numpy(int)] = others.dtypes.to_numpy()
         return pd.Series(dtypes, self.columns, object)
+
+    @property
+    def sparse(self) -> Any:
+        if not all(isinstance(dtype, pd.SparseDtype) for dtype in self._parts.others.dtypes):
+            raise AttributeError("sparse")
+        return _Accessor(self)
 
     def copy(self, deep: bool = True) -> pd.DataFrame:
         return self._with(others=self._parts.others.copy(deep))
@@ -220,10 +214,15 @@ class SparseFrame(pd.DataFrame):
             return pd.DataFrame.to_numpy(self.copy(), dtype, copy, na_value)
         cells, others = self._parts.cells, self._parts.others
         stored = cells.matrix.tocoo()
-        numbers = np.full(self.shape, cells.dtype.fill_value, dtype, order="F")
+        numbers = np.zeros(self.shape, dtype, order="F")
+        if cells.dtype.fill_value != 0:
+            numbers[:] = cells.dtype.fill_value
         numbers[stored.row, stored.col] = stored.data
         numbers[:, others.columns.to_numpy(int)] = others.to_numpy(dtype, na_value=na_value)
         return numbers
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return self.to_numpy(dtype)
 
     def select_dtypes(self, include: Any = None, exclude: Any = None) -> pd.DataFrame:
         cells, others = self._parts.cells, self._parts.others
@@ -269,7 +268,23 @@ class SparseFrame(pd.DataFrame):
         self._parts.others[position] = value
 
     def _with(self, **changes: Any) -> pd.DataFrame:
-        return replace(self._parts, **changes)._unchecked()
+        return replace(self._parts, **changes).frame()
+
+
+@dataclass(frozen=True)
+class _Accessor:
+    """`frame.sparse`, through which scikit-learn asks for the matrix."""
+
+    frame: pd.DataFrame
+
+    def to_coo(self) -> Any:
+        parts = parts_of(self.frame)
+        if parts is None or parts.others.shape[1] or parts.cells.dtype.fill_value != 0:
+            return pd.DataFrame.sparse(self.frame).to_coo()
+        return parts.cells.matrix.tocoo(copy=True)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(pd.DataFrame.sparse(self.frame), name)
 
 
 @cache
@@ -279,7 +294,7 @@ def _pandas_allows_it() -> bool:
         Cells(sparse.csr_matrix(np.eye(2)), pd.SparseDtype(float, 0)), pd.DataFrame({1: [2, 3]}), pd.Index([4, 5])
     )
     try:
-        frame, plain = parts._unchecked().iloc[[1, 0]], parts.plain().iloc[[1, 0]]
+        frame, plain = parts.frame().iloc[[1, 0]], parts.plain().iloc[[1, 0]]
         frame.iloc[0, 1] = plain.iloc[0, 1] = 6
         return plain.equals(frame) and len([*plain._iter_column_arrays()]) == 2
     except Exception:
@@ -294,6 +309,9 @@ def from_matrix(matrix: Any) -> pd.DataFrame:
     """Absent entries are zeros, and the columns are named 0, 1, 2 and so on."""
     by_row = sparse.csr_matrix(matrix, copy=True)
     by_row.sum_duplicates()
+    if not _pandas_allows_it():
+        # DataFrame.sparse.from_spmatrix would read absent entries as NaN.
+        return pd.DataFrame(dict(enumerate(pd.arrays.SparseArray.from_spmatrix(row.T) for row in by_row.T.tocsr())))
     cells = Cells(by_row, pd.SparseDtype(by_row.dtype, by_row.dtype.type(0).item()))
     n_rows, n_columns = by_row.shape
     others = pd.DataFrame(index=pd.RangeIndex(n_rows), columns=pd.Index([], int))

@@ -27,7 +27,7 @@ class Data(Plugin):
         return Section(
             findings.summary(ctx, profiles, patterns),
             [exhibits.inputs_table(ctx, profiles, self.top), exhibits.missing_table(ctx, patterns)],
-            findings.raised(ctx, patterns),
+            findings.raised(ctx, profiles, patterns),
             gaps=findings.gaps(ctx, incomplete),
             methods=exhibits.METHODS,
         )

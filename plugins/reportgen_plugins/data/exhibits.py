@@ -99,18 +99,20 @@ def _values(ctx: Context, profile: ColumnProfile) -> str:
         return WITHHELD
     if profile.n_filled < FEWEST_ROWS:
         return "too few values to show" if profile.n_filled else "always missing"
-    column = ctx.column(profile.feature)
     if profile.type == "number":
-        return _range(column, profile.range, profile.unit) if profile.range else "infinite"
+        # Only a column that the owner describes has words, and there may be 20,000 others.
+        worded = ctx.column(profile.feature) if str(profile.feature) in ctx.config.columns else None
+        return _range(worded, profile.range, profile.unit) if profile.range else "infinite"
+    column = ctx.column(profile.feature)
     if column.kind == "category":
         return _levels(column)
     numbers = column.numbers()
     return " to ".join(dict.fromkeys(map(column.show, (np.nanmin(numbers), np.nanmax(numbers)))))
 
 
-def _range(column: Column, numbers: NumberRange, unit: str) -> str:
+def _range(worded: Column | None, numbers: NumberRange, unit: str) -> str:
     def written(number: float) -> str:
-        return column.show(number) if column.word(number) else in_full(number, commas=not numbers.are_years)
+        return worded.show(number) if worded and worded.word(number) else in_full(number, commas=not numbers.are_years)
 
     low, high = written(numbers.lowest), written(numbers.highest)
     span = f"{low} to {high}"

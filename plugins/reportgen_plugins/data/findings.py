@@ -22,12 +22,12 @@ def summary(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[
     return f"{_inventory(ctx, profiles)} {_missingness(ctx, profiles, patterns)}"
 
 
-def raised(ctx: Context, patterns: Sequence[MissingPattern]) -> list[Finding]:
+def raised(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[MissingPattern]) -> list[Finding]:
     telling = _distinct([pattern for pattern in patterns if pattern.matters])
     findings = [
         *(_missed_gap(ctx, pattern) for pattern in telling if pattern.missed),
         _followed_gaps(ctx, [pattern for pattern in telling if not pattern.missed]),
-        _placeholder_value(ctx) if ctx.has_model else None,
+        _placeholder_value(ctx, profiles) if ctx.has_model else None,
         _version_mismatch(ctx),
     ]
     return [finding for finding in findings if finding]
@@ -124,10 +124,11 @@ def _predicted_means(ctx: Context, pattern: MissingPattern) -> str:
     return f"{means} for {'a typical outcome' if ctx.predicts.aims_at_mean else 'its quantile'}"
 
 
-def _placeholder_value(ctx: Context) -> Finding | None:
+def _placeholder_value(ctx: Context, profiles: Sequence[ColumnProfile]) -> Finding | None:
     """One note, led by the column that counts for most among those with such a value."""
     codes: dict[Hashable, tuple[float, float]] = {}
-    for column in map(ctx.column, shared.columns_that_matter(ctx)):
+    without = {profile.feature for profile in profiles if profile.range and not any(profile.range.placeholder_shares)}
+    for column in (ctx.column(name) for name in shared.columns_that_matter(ctx) if name not in without):
         if column.kind == "number" and not (column.identifier or column.private):
             for code, share_of_finite in shown_placeholders(column.numbers()).items():
                 if code != 0:  # zero apart from all the rest is an ordinary amount
