@@ -4,6 +4,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression
 
@@ -51,6 +52,18 @@ def test_with_no_model_the_scores_are_judged_alone(arrears):
     assert [(finding["code"], finding["features"]) for finding in report.findings] == [("score-drift", [])]
     assert stability(report)["reviewed"].tolist() == pytest.approx([wave.score.mean(), (wave.score >= 0.08).mean()])
     assert not codes(review(None, calm, y, X_train=X_train, **options))
+
+
+def test_declines_that_go_from_9_5_to_17_percent_are_drift(rng):
+    def model(rows):
+        odds = rows.a + 0.5 * rows.b - 3.9
+        return expit(np.column_stack([-odds, odds]))
+
+    X_train, X = normal_table(rng, 3000, "ab"), normal_table(rng, 3000, "ab")
+    X["a"] += 0.39
+    shares = [(model(rows)[:, 1] >= 0.08).mean() for rows in (X_train, X)]
+    assert shares == pytest.approx([0.095, 0.169], abs=0.015)
+    assert {"drift", "score-drift"} & set(codes(review(model, X, X_train=X_train, threshold=0.08)))
 
 
 def test_a_forest_that_recalls_its_training_rows_has_not_drifted(rng):

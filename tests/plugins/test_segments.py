@@ -246,12 +246,12 @@ def test_a_gap_in_error_carries_the_difference_and_the_least_that_is_wide():
 
 
 @pytest.mark.parametrize("shift", [0.5, -2, 2])
-def test_a_gap_in_a_rate_is_wide_from_ten_points_or_where_one_rate_is_twice_the_other(shift):
+def test_a_gap_in_a_rate_is_wide_from_ten_points_or_where_one_rate_is_half_as_much_again(shift):
     X, _ = rows()
     X["a"] += shift * (X["sex"] == "f")
     [finding] = section(chances, X, None, groups=["sex"]).findings
     rates = (X["a"] > 0).groupby(X["sex"]).mean()
-    limit = min(0.1, *rates, *(1 - rates))
+    limit = min(0.1, *rates / 2, *(1 - rates) / 2)
     assert (finding.value, finding.limit) == pytest.approx((abs(rates["f"] - rates["m"]), limit))
 
 

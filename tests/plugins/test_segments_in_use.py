@@ -9,6 +9,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import GradientBoostingRegressor
 
 import reportgen
+from reportgen import words
 from tests.support import events, normal_table, section
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -39,11 +40,18 @@ def test_selection_of_1_5_against_6_percent_is_a_gap_and_the_worse_off_are_named
     assert finding["value"] == pytest.approx(0.045, abs=0.006)
 
 
+def test_declines_of_17_against_9_5_percent_are_a_gap(rng):
+    X = table_of(rng, 8000)
+    X["p"] = np.where(rng.random(8000) < np.where(X.region == "west", 0.169, 0.095), 0.1, 0.01)
+    [finding] = warned(review(stated, X, groups=["region"], threshold=0.08, adverse=1))
+    assert "region = west is worse off" in finding["message"]
+
+
 def test_no_all_clear_rests_on_next_to_no_row_being_selected(rng):
     X = table_of(rng, 4000).assign(p=lambda rows: expit(rows.a - 4))
     y = events(rng, X.a - 4)
     found = review(stated, X, y, groups=["region"])
-    assert "No group" not in found["summary"] and "threshold" in found["gaps"][0]
+    assert "other rows in calibration." in found["summary"] and "threshold" in found["gaps"][0]
     found = review(stated, X, y, groups=["region"], threshold=0.05)
     assert "No group" in found["summary"] and not found["gaps"]
 
@@ -86,6 +94,43 @@ def test_another_sections_warning_about_selection_replaces_that_gap_alone(rng):
     report = reportgen.explain(stated, X, events(rng, 4 * X.a), groups=["region"], plugins=["segments", Impact()])
     [gap] = [finding for finding in report.findings if finding["code"] == "group-gap"]
     assert gap["level"] == "warning" and "selection rate" not in gap["message"]
+
+
+@pytest.mark.parametrize("is_common", [False, True])
+def test_a_group_with_twice_the_stated_rate_is_a_gap_and_the_table_has_both_rates(rng, is_common):
+    X = table_of(rng, 8000).assign(p=lambda rows: expit(0.7 * rows.a - 3))
+    west = X.region == "west"
+    y = (rng.random(8000) < X.p * np.where(west, 1.95, 1)) * 1
+    if is_common:
+        X["p"], y = 1 - X.p, 1 - y
+    found = review(stated, X, y, groups=["region"])
+    [finding] = warned(found, "group-gap")
+    assert "region = west" in finding["message"] and f"states {words.percent(X.p[west].mean())}" in finding["message"]
+    row = next(row for row in found["tables"]["group_results"] if row["group"] == "region = west")
+    assert (row["predicted"], row["actual"]) == pytest.approx((X.p[west].mean(), y[west].mean()))
+
+
+@pytest.mark.parametrize(("threshold", "inflation"), [(0.08, 0), (0.2, 0), (0.5, 0), (0.5, 2)])
+def test_gaps_that_follow_from_the_groups_different_risk_are_notes(rng, threshold, inflation):
+    X = table_of(rng, 12_000)
+    odds = 1.2 * X.a - 2.8 + 1.2 * (X.region == "west")
+    X["p"] = expit(odds + inflation)
+    found = review(stated, X, events(rng, odds), groups=["region"], threshold=threshold, adverse=1)
+    assert not warned(found, "group-gap")
+    assert any("in any group" in finding["message"] for finding in found["findings"])
+
+
+def test_a_group_of_the_same_risk_with_less_telling_scores_is_a_warning(rng):
+    X = table_of(rng, 4000)
+    odds = np.where(X.region == "west", 0.5, 4) * X.a
+    found = review(stated, X.assign(p=expit(odds)), events(rng, odds), groups=["region"], adverse=1)
+    assert "region = west is worse off" in warned(found, "group-gap")[0]["message"]
+
+
+def test_a_small_group_with_thrice_the_error_is_found_among_thirty(rng):
+    X = table_of(rng, 990).assign(country=(np.arange(990) % 30).astype(str))
+    y = X.a + rng.normal(size=990) * np.where(X.country == "29", 3, 1)
+    assert "country = 29" in warned(review(lambda rows: rows.a, X, y, groups=["country"]), "group-gap")[0]["message"]
 
 
 def test_a_regression_selects_by_its_cut_off(rng):

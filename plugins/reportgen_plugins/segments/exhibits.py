@@ -161,6 +161,8 @@ def _group_table(ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFra
     data = results.iloc[rows].drop(columns=["first", "second"])
     data = data.assign(group=[group_name(ctx, groups[row]) for row in rows])
     measures = [name for name in terms.measures if name in results]
+    if ctx.predicts.is_class and "bias" in measures:  # the table is full, and has both its terms
+        measures.remove("bias")
 
     def with_interval(measure: str, row: Mapping[str, Any]) -> str:
         show = _rate_with_interval if is_rate(ctx, measure) else _amount_with_interval

@@ -10,8 +10,8 @@ from reportgen_plugins.segments.compute.groups import (
     FEWEST_COMPARED,
     MOST_PAIRS,
     NamedGroup,
-    actual_means,
     compared_rows,
+    here_and_elsewhere,
     is_in_ranges,
 )
 from reportgen_plugins.segments.compute.measures import selected_rows, too_few_selected
@@ -87,8 +87,9 @@ def _no_gap(ctx: Context, compared: Sequence[Hashable]) -> list[str]:
     if not ctx.has_y and not selects:
         return [f"Without {ctx.outcomes_needed}, the groups of {words.listed(names)} have only a mean prediction."]
     has_decisions = selects and not too_few_selected(ctx)
-    # A classifier's error rates are those of its decisions.
-    measures = list(terms_for(ctx).compared) if ctx.has_y and (has_decisions or not ctx.predicts.is_class) else []
+    measures = list(terms_for(ctx).compared) if ctx.has_y else []
+    if not has_decisions and "error rates" in measures:  # which are those of a classifier's decisions
+        measures.remove("error rates")
     measures += ["selection rate"] if has_decisions else []
     if not measures:
         return []
@@ -179,8 +180,13 @@ def leading_gaps(ctx: Context, gaps: Sequence[GroupGap]) -> list[Together]:
 def _precedence(ctx: Context, gap: GroupGap) -> tuple[bool, int, bool, bool]:
     """An error rate largely follows a group's share of positives, so a gap among like outcomes says more."""
     favoured = gap.in_selection and (gap.value > gap.elsewhere) == (ctx.predicts.adverse is None)
-    says_more = gap.measure in ("true_positive_rate", "actual_over_expected", "coverage")
+    harms = "true_positive_rate" if ctx.predicts.adverse is None else "false_positive_rate"
+    says_more = gap.measure in (harms, "actual_over_expected", "coverage") or _is_in_calibration(ctx, gap)
     return gap.is_expected, len(gap.group.features), not says_more, favoured
+
+
+def _is_in_calibration(ctx: Context, gap: GroupGap) -> bool:
+    return ctx.predicts.is_class and gap.measure == "bias"
 
 
 def group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap]) -> Finding:
@@ -197,8 +203,11 @@ def group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap]) -> Finding:
         )
     if not gap.is_expected:
         sentences.append("Find the cause, and record whether the gap is acceptable for this use.")
-    elif gap.in_selection or ctx.predicts.is_class:
+    elif gap.in_selection:
         sentences.append("Record whether the gap is acceptable for this use.")
+    elif ctx.predicts.is_class:
+        sentences.append("Rows with such probabilities would show much of that gap in any group.")
+        sentences.append("Record whether it is acceptable for this use.")
     else:
         sentences.append(terms_for(ctx).advice_on_larger_errors)
     used = ctx.explainer.used_columns if ctx.has_model else ()
@@ -218,21 +227,35 @@ def group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap]) -> Finding:
 
 
 def _outcomes(ctx: Context, gap: GroupGap) -> list[str]:
-    if not ctx.has_y or not (ctx.predicts.is_class or gap.in_selection):
+    if not ctx.has_y or not (ctx.predicts.is_class or gap.in_selection) or _is_in_calibration(ctx, gap):
         return []
-    here, there = map(ctx.predicts.format, actual_means(ctx, gap.group))
+    here, there = map(ctx.predicts.format, here_and_elsewhere(ctx, gap.group, "actual"))
     subject = f"actual rates of “{selected_class_name(ctx)}”" if ctx.predicts.is_class else "mean outcomes"
     return [f"The {subject} are {here} and {there}."]
 
 
 def _worse_off(ctx: Context, gap: GroupGap) -> list[str]:
-    if not gap.in_selection or ctx.predicts.adverse is None:
+    """Any other gap is raised only for the group that is served worse, which it names."""
+    name, is_higher = group_name(ctx, gap.group), gap.value > gap.elsewhere
+    if ctx.predicts.adverse is None:
         return []
-    who = f"{group_name(ctx, gap.group)} is" if gap.value > gap.elsewhere else "on the whole the other rows are"
+    if _is_in_calibration(ctx, gap):
+        return [f"So the risk of {name} is {'overstated' if gap.value > 0 else 'understated'}."]
+    if not gap.in_selection and gap.measure != "false_positive_rate":
+        return []
+    who = f"{name} is" if is_higher else "on the whole the other rows are"
     return [f"Selection is adverse, so {who} worse off."]
 
 
 def _gap_in_words(ctx: Context, gap: GroupGap) -> str:
-    own, rest = (show_measure(ctx, gap.measure, value) for value in (gap.value, gap.elsewhere))
     group = f"{group_name(ctx, gap.group)} ({words.count(len(gap.group.rows), 'row')})"
+    if _is_in_calibration(ctx, gap):
+        stated, actual = (
+            [*map(ctx.predicts.format, here_and_elsewhere(ctx, gap.group, name))] for name in ("predicted", "actual")
+        )
+        return (
+            f"the actual rate of “{selected_class_name(ctx)}” is {actual[0]} for {group}, where the model states "
+            f"{stated[0]}, against {actual[1]} and {stated[1]} for the other rows"
+        )
+    own, rest = (show_measure(ctx, gap.measure, value) for value in (gap.value, gap.elsewhere))
     return f"the {terms_for(ctx).measures[gap.measure]} is {own} for {group}, against {rest} for the other rows"

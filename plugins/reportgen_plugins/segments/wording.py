@@ -42,13 +42,16 @@ def _of_classes(ctx: Context) -> SegmentTerms:
         format_mean=ctx.predicts.format,
         bias=lambda predicted, actual: f"{ctx.outcome} averages {predicted}, but the actual rate is {actual}",
         measures={
+            "predicted": "stated rate",
             "actual": "actual rate",
+            "bias": "stated less actual rate",
             "error": "error rate",
             "selection_rate": "selection rate",
             "true_positive_rate": "true positive rate",
             "false_positive_rate": "false positive rate",
         },
-        compared=["error rates"],
+        compared=["calibration", "error rates"] if ctx.predicts.has_probabilities else ["error rates"],
+        measures_note=" The stated rate is the mean probability." if ctx.predicts.has_probabilities else "",
     )
 
 

@@ -15,6 +15,7 @@ from reportgen.metrics import Design, Estimate, effective_rows
 SMALL_ERROR = 0.25  # of the error of predicting a constant
 _CLEAR_RATIO = 1.15  # what a ratio must exceed beyond doubt
 _BURDEN = 0.1  # the share of the model's whole error that a slice's excess must make up
+_BRIER_BURDEN = 0.07  # less, as even true probabilities leave much of a Brier score
 _SMALL_BRIER_GAP = 0.05
 _RULES_OUT_ERRORS = 4  # standard errors
 _MOST_GROWTH = 1e6
@@ -168,7 +169,7 @@ class BrierScores(RowErrors):
         return max([rest, implied, proportional or rest], key=lambda estimate: estimate.value)
 
     def matters(self, share: float, error: float, expected: float) -> bool:
-        return self._burden(share, error - expected) >= _BURDEN and error - expected >= _SMALL_BRIER_GAP
+        return self._burden(share, error - expected) >= _BRIER_BURDEN and error - expected >= _SMALL_BRIER_GAP
 
     def search_targets(self) -> Iterator[SearchTarget]:
         yield SearchTarget((self.values - self.implied_brier).round(10), repeats=True)

@@ -8,21 +8,25 @@ import numpy as np
 from scipy.special import logit
 
 from reportgen import Context, metrics, shared
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen_plugins.segments.compute.bias import WIDE_COUNT_RATIO
 from reportgen_plugins.segments.compute.errors import SMALL_ERROR, AbsoluteErrors, PinballLosses, RowErrors
 from reportgen_plugins.segments.compute.groups import FEWEST_COMPARED, NamedGroup
-from reportgen_plugins.segments.compute.measures import DESCRIPTIVE, group_measures, selected_rows
+from reportgen_plugins.segments.compute.measures import DESCRIPTIVE, group_measures, selected_rows, stated_values
 from reportgen_plugins.segments.compute.rates import newcombe_margin
+from reportgen_plugins.segments.compute.risk import gap_from_risk
 
 _FALSE_ALARM_CHANCE = 0.005  # shared among all comparisons
+_CHANCE_FOR_CLASSES = 0.03  # exact bounds, on rates that go together and mostly count one way, spend little of it
 _WIDE_BIAS = 0.75  # of the mean absolute error
-_WIDE_RATE_RATIO = 2
+_WIDE_ERROR_RATE_RATIO, _WIDE_SELECTION_RATIO = 2.0, 1.5
+_WIDE_STATED_RATIO = 1.5  # between a group's stated and actual rates
 _LEAST_RATE_GAP = 0.001  # however large the ratio
 _ACCOUNTS_FOR = 0.5  # the share of a gap that a fair reason must cover
+_ACCOUNTS_FOR_IF_REST_UNCLEAR = 0.25
 
-# From a group's value and the other rows', the least difference that is wide: none, if it is served better.
-WideFrom = Callable[[float, float], float]
+# From a group's value, the other rows' and its rows, the least difference that is wide: none, if it is served better.
+WideFrom = Callable[[float, float, Ints], float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +43,7 @@ class GroupGap:
     elsewhere: float
     limit: float  # the least difference between those two that is wide
     clarity: float  # the difference over its margin of error
-    is_expected: bool  # it follows from larger predictions, or from the outcomes themselves
+    is_expected: bool  # it follows from larger predictions, from the groups' risk, or from the outcomes themselves
 
     @property
     def in_selection(self) -> bool:
@@ -52,10 +56,11 @@ def group_gaps(
     """The clearest first."""
     compared = {name: measure for name, measure in group_measures(ctx, True).items() if name not in DESCRIPTIVE}
     groups = [group for group in groups if len(group.rows) >= FEWEST_COMPARED]
-    chance = _FALSE_ALARM_CHANCE / (2 * max(len(groups) * len(compared), 1))
+    overall_chance = _CHANCE_FOR_CLASSES if ctx.predicts.is_class else _FALSE_ALARM_CHANCE
+    chance = overall_chance / (2 * max(len(groups) * len(compared), 1))
     gaps = []
     for name, measure in compared.items():
-        wide_from = _wide_from(name, errors, limits)
+        wide_from = _wide_from(ctx, name, errors, limits)
         # Totals give each side's mean at little cost, so that bounds are needed only for a wide gap.
         weights, amounts = measure.design.weights, measure.design.weights * measure.values
         n_counted, total_weight, total = int(np.count_nonzero(weights)), weights.sum(), amounts.sum()
@@ -65,7 +70,7 @@ def group_gaps(
             if min(len(rows), n_counted - len(rows)) < FEWEST_COMPARED or weight >= total_weight:
                 continue
             value, elsewhere = amount / weight, (total - amount) / (total_weight - weight)
-            if abs(value - elsewhere) < (limit := wide_from(value, elsewhere)):
+            if abs(value - elsewhere) < (limit := wide_from(value, elsewhere, rows)):
                 continue
             own = group.measures(ctx)[name].over(rows, chance)
             if not own.low > elsewhere and not own.high < elsewhere:
@@ -74,6 +79,7 @@ def group_gaps(
             difference, margin = own.value - rest.value, newcombe_margin(own, rest)
             inside = group.holds(ctx.n_rows)
             if abs(difference) > margin and not (name == "coverage" and _is_due_to_ties(errors, inside, limit)):
+                is_expected = errors is not None and _is_expected(ctx, errors, name, inside, difference, limits)
                 gap = GroupGap(
                     group=group,
                     measure=name,
@@ -81,13 +87,20 @@ def group_gaps(
                     elsewhere=rest.value,
                     limit=limit,
                     clarity=abs(difference) / (margin or 1e-12),
-                    is_expected=errors is not None and _is_expected(ctx, errors, name, inside, difference, limits),
+                    is_expected=is_expected or _follows_risk(ctx, name, group, groups, difference, margin),
                 )
                 gaps.append(gap)
     return sorted(gaps, key=lambda gap: -round(gap.clarity, 6))
 
 
-def _wide_from(measure: str, errors: RowErrors | None, limits: GapLimits) -> WideFrom:
+def _wide_from(ctx: Context, measure: str, errors: RowErrors | None, limits: GapLimits) -> WideFrom:
+    if measure == "bias" and ctx.predicts.is_class:
+        return partial(_wide_stated_gap, limits.rate_gap, stated_values(ctx), ctx.weights)
+    from_values = _wide_from_values(measure, errors, limits)
+    return lambda value, elsewhere, _: from_values(value, elsewhere)
+
+
+def _wide_from_values(measure: str, errors: RowErrors | None, limits: GapLimits) -> Callable[[float, float], float]:
     if measure == "selection_rate" or not isinstance(errors, AbsoluteErrors):
         return partial(_wide_rate_gap, limits.rate_gap, measure)
     if measure == "coverage":
@@ -99,13 +112,23 @@ def _wide_from(measure: str, errors: RowErrors | None, limits: GapLimits) -> Wid
 
 
 def _wide_rate_gap(rate_gap: float, measure: str, rate: float, elsewhere: float) -> float:
-    """So many points, or as many as make one rate twice the other."""
-    lesser = min(rate, elsewhere)
+    """So many points, or as many as make the ratio of the rates wide."""
+    lesser, ratio = min(rate, elsewhere), _WIDE_ERROR_RATE_RATIO
     if measure == "selection_rate":
-        lesser = min(lesser, 1 - max(rate, elsewhere))
+        lesser, ratio = min(lesser, 1 - max(rate, elsewhere)), _WIDE_SELECTION_RATIO
     elif (rate > elsewhere) == (measure == "true_positive_rate"):
         return np.inf
-    return min(rate_gap, max((_WIDE_RATE_RATIO - 1) * lesser, _LEAST_RATE_GAP))
+    return min(rate_gap, max((ratio - 1) * lesser, _LEAST_RATE_GAP))
+
+
+def _wide_stated_gap(
+    rate_gap: float, probabilities: Floats, weights: Floats, bias: float, elsewhere: float, rows: Ints
+) -> float:
+    """For the stated less the actual rate: so many points, or a wide ratio for the rarer outcome."""
+    stated = np.average(probabilities[rows], weights=weights[rows])
+    lesser = min(stated, stated - bias, 1 - stated, 1 - stated + bias)
+    limit = min(rate_gap, max((_WIDE_STATED_RATIO - 1) * lesser, _LEAST_RATE_GAP))
+    return limit if abs(bias) > abs(elsewhere) else np.inf
 
 
 def _wide_coverage_gap(rate_gap: float, level: float, coverage: float, elsewhere: float) -> float:
@@ -136,7 +159,7 @@ def _is_expected(
     if measure == "selection_rate":
         return _follows_outcomes(ctx, inside, difference)
     if not isinstance(errors, AbsoluteErrors):
-        is_narrow = measure != "true_positive_rate" and difference < limits.rate_gap / 2
+        is_narrow = measure in ("error", "false_positive_rate") and difference < limits.rate_gap / 2
         if measure == "false_positive_rate" and not _follows_outcomes(ctx, inside, difference):
             return False
         return is_narrow and _stated_gap(ctx, measure, inside) >= _ACCOUNTS_FOR * difference
@@ -147,13 +170,26 @@ def _is_expected(
     return measure == "bias" and abs(difference) < _WIDE_BIAS * expected
 
 
+def _follows_risk(
+    ctx: Context, measure: str, group: NamedGroup, groups: Sequence[NamedGroup], difference: float, margin: float
+) -> bool:
+    """Whether the group's risk differs as the model says, and any rows of such a risk would show much of the gap."""
+    if not (ctx.predicts.is_class and ctx.predicts.has_probabilities) or measure == "selection_rate":
+        return False
+    inside = group.holds(ctx.n_rows)
+    here, elsewhere = _means(stated_values(ctx), ctx.weights, inside)
+    from_risk = gap_from_risk(ctx, group_measures(ctx, True)[measure], group, groups)
+    needed = _ACCOUNTS_FOR if abs(difference - from_risk) > margin else _ACCOUNTS_FOR_IF_REST_UNCLEAR
+    return from_risk / difference >= needed and _follows_outcomes(ctx, inside, here - elsewhere)
+
+
 def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
     """Whether the outcomes bear out, or do not speak against, the gap in predictions behind a gap in selection."""
+    predicted = stated_values(ctx)
     if ctx.predicts.is_class:
-        position = ctx.predicts.selected_class
-        actual, predicted = (ctx.truth == position) * 1.0, shared.predictions_all(ctx)[:, position]
+        actual = (ctx.truth == ctx.predicts.selected_class) * 1.0
     else:
-        actual, predicted = ctx.observed, shared.predictions(ctx)
+        actual = ctx.observed
         difference = -difference if ctx.predicts.adverse == "low" else difference
 
     def shift(values: Floats) -> float:
@@ -164,7 +200,21 @@ def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
     # A middling group is selected less or more than a mix of high and low ones, at much the same mean prediction.
     excess = np.sign(difference) * (predicted - actual)
     unearned = metrics.mean(excess, ctx.design * inside) - metrics.mean(excess, ctx.design * ~inside)
-    return unearned.interval()[0] <= 0 or shift(actual) >= _ACCOUNTS_FOR * shift(predicted) > 0
+    is_unearned = unearned.interval()[0] > 0
+    if ctx.predicts.is_class and not is_unearned:
+        is_unearned = _selected_fall_short(ctx, actual, inside if difference > 0 else ~inside)
+    return not is_unearned or shift(actual) >= _ACCOUNTS_FOR * shift(predicted) > 0
+
+
+def _selected_fall_short(ctx: Context, actual: Floats, side: Bools) -> bool:
+    """Whether this side's selected rows are positive far less often than stated, which a mean of all rows hides."""
+    selected = selected_rows(ctx)
+    assert selected is not None
+    parts = (side & selected, ~side & selected, ~side)
+    if min(part.sum() for part in parts) < FEWEST_COMPARED:
+        return False
+    own, of_selected, of_all = (metrics.ratio(actual, stated_values(ctx), ctx.design * part) for part in parts)
+    return _WIDE_STATED_RATIO * own.value < min(of_selected.value, of_all.value) and (of_all - own).interval()[0] > 0
 
 
 def _stated_gap(ctx: Context, measure: str, inside: Bools) -> float:

@@ -76,16 +76,15 @@ def group_results(ctx: Context, groups: Sequence[NamedGroup]) -> pd.DataFrame:
         record: dict[str, Any] = {"group": ", ".join(group.labels), "rows": len(group.rows)}
         for name, measure in group.measures(ctx).items():
             score = measure.over(group.rows)
-            low = max(score.low, 0) if name == "error" else score.low
-            record |= {name: score.value, f"{name}_low": low, f"{name}_high": score.high}
+            record |= {name: score.value, f"{name}_low": score.low, f"{name}_high": score.high}
         records.append(record)
     names = pd.DataFrame([(*group.features, None)[:2] for group in groups], columns=["first", "second"], dtype=object)
     return names.join(pd.DataFrame(records))
 
 
-def actual_means(ctx: Context, group: NamedGroup) -> list[float]:
-    """The mean outcome in the group, and in all other rows."""
-    return [group.measures(ctx)["actual"].over(rows).value for rows in (group.rows, group.others(ctx.n_rows))]
+def here_and_elsewhere(ctx: Context, group: NamedGroup, measure: str) -> list[float]:
+    """The measure in the group, and in all other rows."""
+    return [group.measures(ctx)[measure].over(rows).value for rows in (group.rows, group.others(ctx.n_rows))]
 
 
 def _is_clustered(ctx: Context, features: Sequence[Hashable]) -> bool:

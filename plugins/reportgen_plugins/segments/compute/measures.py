@@ -37,6 +37,18 @@ class GroupMeasure:
         return self.bounds(self.values[rows], design, chance) if design.units >= FEWEST_ROWS else Score(np.nan)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StatedLessActual(GroupMeasure):
+    """Only the actual rate is uncertain, and its exact bounds hold with few events."""
+
+    actual: GroupMeasure
+
+    def over(self, rows: Ints, chance: float = 0.025) -> Score:
+        gap, actual = super().over(rows, chance).value, self.actual.over(rows, chance)
+        stated = actual.value + gap
+        return Score(gap, stated - actual.high, stated - actual.low)
+
+
 @shared.memoised
 def group_measures(ctx: Context, clustered: bool) -> dict[str, GroupMeasure]:
     design = ctx.design if clustered else replace(ctx.design, entities=None)
@@ -44,8 +56,8 @@ def group_measures(ctx: Context, clustered: bool) -> dict[str, GroupMeasure]:
     if (selected := selected_rows(ctx)) is not None:
         by_row = replace(design, weights=design.row_weights, exposure=None)
         measures["selection_rate"] = GroupMeasure(selected * 1.0, by_row, rates.rate_bounds)
-    if not ctx.predicts.is_class:
-        measures["predicted"] = GroupMeasure(shared.predictions(ctx), design)
+    if not ctx.predicts.is_class or ctx.predicts.has_probabilities:
+        measures["predicted"] = GroupMeasure(stated_values(ctx), design)
     if ctx.has_y:
         measures |= _decision_rates(ctx, design) if ctx.predicts.is_class else _mean_amounts(ctx, design)
     return measures
@@ -54,6 +66,13 @@ def group_measures(ctx: Context, clustered: bool) -> dict[str, GroupMeasure]:
 def selected_rows(ctx: Context) -> Bools | None:
     """Among many classes with no cut-off, those that the model puts in that class."""
     return shared.decisions(ctx) == ctx.predicts.selected_class if ctx.predicts.is_class else shared.selected(ctx)
+
+
+def stated_values(ctx: Context) -> Floats:
+    """Each row's prediction, or its probability of the class that is selected."""
+    if ctx.predicts.is_class:
+        return shared.predictions_all(ctx)[:, ctx.predicts.selected_class]
+    return shared.predictions(ctx)
 
 
 def too_few_selected(ctx: Context) -> bool:
@@ -90,4 +109,7 @@ def _decision_rates(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
         "true_positive_rate": (selected, design * actual),
         "false_positive_rate": (selected, design * ~actual),
     }
-    return {name: GroupMeasure(values * 1.0, among, rates.rate_bounds) for name, (values, among) in shares.items()}
+    measures = {name: GroupMeasure(values * 1.0, among, rates.rate_bounds) for name, (values, among) in shares.items()}
+    if ctx.predicts.has_probabilities:
+        measures["bias"] = StatedLessActual(stated_values(ctx) - actual, design, actual=measures["actual"])
+    return measures

@@ -27,12 +27,12 @@ def mean_bounds(values: Floats, design: Design, chance: float) -> Score:
 
 
 def error_bounds(errors: Floats, design: Design, chance: float) -> Score:
-    """With entities, on the log scale: skewed errors leave so few degrees of freedom that even bounds pass zero."""
-    mean = metrics.mean(errors, design)
-    if design.entities is None or mean.value <= 0:
-        return mean_bounds(errors, design, chance)
-    factor = np.exp(min(mean.reach(1 - 2 * chance) * mean.error / mean.value, _MOST_LOG_MARGIN))
-    return Score(mean.value, mean.value / factor, mean.value * factor)
+    """On the log scale: errors are skewed, so even bounds are both too low, and the lower may pass zero."""
+    even = mean_bounds(errors, design, chance)
+    if even.value <= 0:
+        return even
+    factor = np.exp(min(even.high / even.value - 1, _MOST_LOG_MARGIN))
+    return Score(even.value, even.value / factor, even.value * factor)
 
 
 def as_ratios(observed: Floats, predicted: Floats, design: Design) -> tuple[Floats, Design]:
