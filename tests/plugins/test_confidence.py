@@ -323,6 +323,19 @@ def test_an_entity_stays_on_one_side(rng):
     assert set(X.store[kept]).isdisjoint(X.store[np.setdiff1d(first, kept)])
 
 
+@pytest.mark.parametrize("rows", [390, 1800])
+def test_with_time_too_an_entitys_later_rows_are_measured_by_the_earlier_rows_of_others(rng, rows):
+    X = normal_table(rng, rows, "ab").assign(store=rng.integers(60, size=rows), day=np.arange(rows))
+    y = X.a + rng.normal(size=60)[X.store]
+    ctx = reportgen.Context(lambda some: some.a, X, y, time="day", config={"use": {"entity": "store"}})
+    earlier, later = np.split(np.arange(rows), 2)
+    folds = coverage._folds_over_time(ctx, earlier, later)
+    for fitted, measured in folds:
+        assert set(X.store[fitted.rows]).isdisjoint(X.store[measured]) and set(fitted.rows) <= set(earlier)
+    assert len({fitted.basis for fitted, _ in folds}) == 1
+    assert sorted(coverage.assess(ctx, 0.9).rows.index) == later.tolist()
+
+
 @pytest.mark.parametrize("has_model", [False, True])
 def test_given_predictions_are_what_is_calibrated(rng, has_model):
     X = normal_table(rng, 2000, "ab")

@@ -129,7 +129,9 @@ def _falls_short_over_time(assessment: Assessment) -> bool:
 def _too_few_rows(ctx: Context, assessment: Assessment) -> str:
     level, needed = assessment.level, 2 * assessment.rows_needed
     of_class = " of one class" if ctx.predicts.is_class else ""
-    spread_over = "time" if ctx.design.entities is None or assessment.split_by_time else "entities"
+    spread_over = "time"
+    if ctx.design.entities is not None:
+        spread_over = "time and entities" if assessment.split_by_time else "entities"
     uneven = f", about equal in weight and spread over {spread_over}" if ctx.n_rows >= needed else ""
     safe_answer = "a set of every class" if ctx.predicts.is_class else "an unbounded interval"
     return (

@@ -14,6 +14,8 @@ _MOST_ROWS = 20_000
 _USUAL_LEVELS = (0.8, 0.9, 0.95)
 _CAUTIOUS_SPREADS = 2
 
+Fold = tuple[Calibration, Ints]  # and the rows that it is measured on
+
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
@@ -73,11 +75,9 @@ def assess(ctx: Context, level: float) -> Assessment:
     """Calibrates on one half of the rows and measures on the other. Random halves then change places."""
     sample = ctx.sample("confidence", _MOST_ROWS)
     by_time = _halves_by_time(ctx, sample)
-    calibrating, measured = by_time or _random_halves(ctx, sample)
-    calibration = calibrate(ctx, calibrating)
-    folds = [(calibration, measured)]
-    if not by_time and len(calibrating):
-        folds.append((calibrate(ctx, measured, like=calibration), calibration.rows))
+    folds = _folds_over_time(ctx, *by_time) if by_time else _random_folds(ctx, sample)
+    calibration = folds[0][0]
+    calibrating = np.unique(np.concatenate([fitted.rows for fitted, _ in folds])) if by_time else calibration.rows
 
     levels = sorted({*_USUAL_LEVELS, level})
     answer = _sets if ctx.predicts.is_class else _intervals
@@ -105,7 +105,7 @@ def assess(ctx: Context, level: float) -> Assessment:
         coverage=coverage,
         sets=sets,
         split_by_time=by_time is not None,
-        n_calibrating=effective_rows(calibration.weights),
+        n_calibrating=effective_rows(ctx.design[calibrating].row_weights),
         bounded=all(fitted.is_bounded(level) for fitted, _ in folds),
         rows_needed=calibration.rows_needed(level),
         two_tailed=calibration.two_tailed,
@@ -183,6 +183,28 @@ def _with_spread(ctx: Context, table: pd.DataFrame) -> pd.DataFrame:
     if not ctx.explainer.capabilities.spread or ctx.out_of_fold or len(ctx.predicts.classes) > 2:
         return table
     return table.assign(spread=ctx.explainer.tree_spread(ctx.X.iloc[table.index]))
+
+
+def _random_folds(ctx: Context, rows: Ints) -> list[Fold]:
+    calibrating, measured = _random_halves(ctx, rows)
+    first = calibrate(ctx, calibrating)
+    swapped = [(calibrate(ctx, measured, like=first), first.rows)] if len(calibrating) else []
+    return [(first, measured), *swapped]
+
+
+def _folds_over_time(ctx: Context, earlier: Ints, later: Ints) -> list[Fold]:
+    """Where entities span both halves, each one's later rows are measured by the earlier rows of others."""
+    entities = ctx.design.entities
+    if entities is None or not np.isin(entities[later], entities[earlier]).any():
+        return [(calibrate(ctx, earlier), later)]
+    halves = _random_halves(ctx, later)
+    splits = [(earlier[~np.isin(entities[earlier], entities[half])], half) for half in halves]
+    if not all(len(calibrating) and len(measured) for calibrating, measured in splits):  # there are no others
+        return [(calibrate(ctx, earlier), later)]
+    folds = [(calibrate(ctx, calibrating), measured) for calibrating, measured in splits]
+    # One fold may have too few rows to learn a scale, and the two must be in the same units.
+    plain = next((fitted for fitted, _ in folds if fitted.basis == "constant"), None)
+    return [(calibrate(ctx, rows, like=plain), measured) for rows, measured in splits] if plain else folds
 
 
 def _halves_by_time(ctx: Context, rows: Ints) -> tuple[Ints, Ints] | None:
