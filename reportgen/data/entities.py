@@ -25,11 +25,15 @@ _FEW_ROWS_EACH = 30
 _CLEAR_ERRORS = 4
 _DENSE_CODES = 5  # their span over their number
 _SMOOTH = 0.5  # of the way from the likeness of rows with one value to that of any two rows
-# A store with its size and a region with its population look alike, so a name can rule a column out, but never in.
+# A store with its size and a region with its population look alike, so a name is never evidence enough.
 _CATEGORY_NAME = re.compile(
     r"\b(region|state|province|county|country|city|town|district|area|zone|zip|zipcode|postcode|postal|neighbou?rhood"
-    r"|class|category|type|group|segment|sector|industry|occupation|brand|make|model|series|desc|description"
-    r"|date|time|period|year|quarter|month|week|day|hour|age)\b"
+    r"|class|category|type|group|segment|sector|industry|occupation|brand|make|model|series|desc|description|age)\b"
+)
+_TIME_NAME = re.compile(r"\b(date|time|period|wave|year|quarter|month|week|day|hour)\b")
+_ENTITY_NAME = re.compile(
+    r"school|hospital|clinic|store|shop|branch|site|plant|farm|firm|company|customer|client|account|patient|subject"
+    r"|person|household|machine|device"
 )
 
 
@@ -51,6 +55,10 @@ class _Values:
     @property
     def is_number(self) -> bool:
         return self.series.dtype.kind in "iuf"
+
+    @property
+    def tells_time(self) -> bool:
+        return self.series.dtype.kind == "M" or bool(_TIME_NAME.search(privacy.spaced(self.series.name)))
 
     @cached_property
     def factorized(self) -> tuple[Ints, pd.Index]:
@@ -90,7 +98,9 @@ class _Values:
         if not len(numbers) or not np.isfinite(numbers).all() or (numbers % 1).any() or numbers[0] < 0:
             return False
         is_dense = np.ptp(numbers) <= _DENSE_CODES * len(numbers)
-        return is_dense or privacy.is_named_as_code(self.series.name) or numbers[0] >= privacy.LONG_CODE
+        name = self.series.name
+        is_named = privacy.is_named_as_code(name) or bool(_ENTITY_NAME.fullmatch(privacy.spaced(name)))
+        return is_dense or is_named or numbers[0] >= privacy.LONG_CODE
 
 
 def likely_entity(
@@ -98,7 +108,7 @@ def likely_entity(
 ) -> LikelyEntity | None:
     """Of several, the one with most values. `columns` are as `Column.plain` gives them."""
     table = {name: _Values(values.rename(name)) for name, values in columns.items()}
-    candidates = [name for name, values in table.items() if name not in ruled_out and _recurs(name, values)]
+    candidates = [name for name, values in table.items() if name not in ruled_out and _recurs(values)]
     candidates.sort(
         key=lambda name: (-len(table[name].sizes), not privacy.is_named_as_code(name), table[name].is_number)
     )
@@ -106,8 +116,8 @@ def likely_entity(
     return next(filter(None, (_judge(name, table, target, is_class) for name in candidates)), None)
 
 
-def _recurs(name: Hashable, values: _Values) -> bool:
-    if _CATEGORY_NAME.search(privacy.spaced(name)) or not values.could_be_codes:
+def _recurs(values: _Values) -> bool:
+    if values.tells_time or not values.could_be_codes:
         return False
     sizes, rows = values.sizes, len(values.codes)
     if not _FEWEST_VALUES <= len(sizes) <= sizes.sum() / 1.5 or sizes.sum() < rows / 2:
@@ -120,6 +130,9 @@ def _judge(
     name: Hashable, table: Mapping[Hashable, _Values], target: _Values | None, is_class: bool
 ) -> LikelyEntity | None:
     own, others = table[name], {other: values for other, values in table.items() if other != name}
+    period = next((values for values in others.values() if _is_once_in_each(own, values)), None)
+    if period is None and _CATEGORY_NAME.search(privacy.spaced(name)):
+        return None
     pairs = _pairs_within(own)
     # Copies of a row share everything, and say nothing of entities.
     are_distinct = np.logical_or.reduce([_differ(values, pairs) for values in (*others.values(), target or own)])
@@ -127,7 +140,10 @@ def _judge(
         return None
     attributes = [other for other in others if _is_attribute(own, others[other], pairs)]
     clustering = 0.0 if target is None else _clustering(own, target, pairs, is_class)
-    if len(own.sizes) >= _MANY_VALUES:
+    if period is not None and target is not None and not is_class:  # growth over time would hide the likeness
+        ranks_in_period = pd.Series(target.ranks).groupby(period.codes).rank(pct=True)
+        clustering = max(clustering, _clustering(own, _Values(ranks_in_period), pairs, is_class))
+    if len(own.sizes) >= _MANY_VALUES or period is not None:
         is_entity = bool(attributes) or clustering >= _STRONG_CLUSTERING
     else:
         has_fine = any(
@@ -139,6 +155,17 @@ def _judge(
     if not is_entity:
         return None
     return LikelyEntity(name=name, n_values=len(own.sizes), attributes=tuple(attributes), clustering=clustering)
+
+
+def _is_once_in_each(own: _Values, period: _Values) -> bool:
+    """Whether no value has two rows in one period, as in a panel, although chance would give many such pairs."""
+    if not period.tells_time:
+        return False
+    by_chance = (own.sizes * (own.sizes - 1)).sum() / 2 * (1 - period.chance_of_differing)
+    if by_chance < _FEWEST_PAIRS:
+        return False
+    cells = (own.codes.astype(np.int64) * (len(period.sizes) + 1) + period.codes)[own.codes >= 0]
+    return bool(len(cells) - len(pd.unique(cells)) <= _ALL_BUT_CONSTANT * min(by_chance, len(cells)))
 
 
 def _pairs_within(own: _Values) -> Ints:
