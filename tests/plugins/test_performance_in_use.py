@@ -4,10 +4,11 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy.special import expit
 from sklearn import metrics as oracle
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LinearRegression, PoissonRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -349,3 +350,90 @@ def test_a_good_forecast_beats_the_constant_though_a_few_outlets_dwarf_the_rest(
     X = pd.DataFrame({"size": size, "outlet": outlet})
     found = judged(lambda X: X["size"], X, size * rng.lognormal(0, 0.1, len(X)), entity="outlet")
     assert "no-better-than-baseline" not in levels(found)
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_sliver_of_what_the_columns_plainly_tell_is_no_gain_but_all_of_a_faint_signal_is(rng, classes):
+    def outcomes(signal):
+        return events(rng, signal) if classes else signal + rng.normal(size=len(signal))
+
+    def model(rows):
+        signal = 0.04 * rows.a + 0.05 * rows.b
+        return np.column_stack([expit(-signal), expit(signal)]) if classes else signal
+
+    X_train, X = normal_table(rng, 500, "ab"), normal_table(rng, 6000, "ab")
+    [finding] = judged(model, X, outcomes(2 * X.a), X_train, outcomes(0 * X_train.a)).findings
+    assert finding.code == "no-better-than-baseline" and "training outcomes were in" in finding.message
+    assert "no-better-than-baseline" not in codes(judged(model, X, outcomes(0.1 * X.a + 0.125 * X.b)))
+
+
+def test_two_wild_predictions_are_a_negative_r2_and_not_a_useless_model(rng):
+    X = normal_table(rng, 600, "ab")
+    y = X.a + rng.normal(0, 0.7, 600)
+    X.loc[:1, "a"] = 80
+    assert warnings_among(judged(lambda rows: rows.a, X, y)) == ["negative-r2"]
+
+
+def warnings_among(found):
+    return [code for code, level in levels(found).items() if level != "note"]
+
+
+def test_an_overall_rate_that_is_clearly_seven_points_off_is_miscalibrated(rng):
+    X = normal_table(rng, 700, "a").assign(p=lambda rows: expit(rows.a / 2))
+    y = np.diff(np.floor(np.cumsum(X.p - 0.07)), prepend=0).astype(int)
+    assert "miscalibrated" in codes(judged(None, X, y, predictions="p"))
+
+
+def test_a_weighted_forest_of_four_classes_knows_some_of_its_training_rows(rng):
+    X = normal_table(rng, 1800)
+    y = np.digitize(X.a + rng.normal(size=1800), [-1, 0, 1])
+    model = forest_classifier(n_estimators=15, min_samples_leaf=1).fit(X[:1200], y[:1200], 1 + y[:1200] % 2)
+    assert (model.predict(X[:600]) != y[:600]).any()
+    assert "not-held-out" in codes(judged(model, X[:600], y[:600]))
+    assert "not-held-out" not in codes(judged(model, X[1200:], y[1200:]))
+
+
+def test_a_forest_of_many_weak_columns_wins_close_votes_on_new_rows_too(rng):
+    y = rng.integers(2, size=500)
+    X = pd.DataFrame(rng.normal(size=(500, 50)) + y[:, None]).add_prefix("x")
+    model = forest_classifier(n_estimators=60, min_samples_leaf=1).fit(X[:300], y[:300])
+    assert "not-held-out" not in codes(judged(model, X[300:], y[300:]))
+
+
+@pytest.mark.parametrize("longest", [1, 1.5, 12])
+def test_totals_given_for_rates_are_named_even_where_they_add_up(rng, longest):
+    X = normal_table(rng, 4000, "a").assign(years=rng.uniform(0.02, longest, 4000))
+    rate = np.exp(0.6 * X.a - 0.5)
+    y, use = rng.poisson(rate * X.years), {"exposure": "years", "predictions": "given"}
+    found = judged(None, X.assign(given=rate * X.years), y, **use)
+    assert any("look like totals" in one.message and one.level != "note" for one in found.findings)
+    assert not judged(None, X.assign(given=rate), y, **use).findings
+    found = judged(None, X.assign(given=rate), rng.poisson(rate * X.years**0.3), **use)
+    assert not any("look like totals" in one.message for one in found.findings)
+
+
+def test_skill_at_a_rare_class_that_is_lost_on_new_entities_is_a_warning(rng):
+    X = pd.DataFrame({"shop": rng.integers(200, size=12_000)})
+    risk = np.where(X.shop % 2, 0.16, 0.01)
+    X["p"] = np.where(X.shop < 100, risk, 0.085)
+    y = (rng.random(len(X)) < risk) * 1
+    seen = X.shop < 100
+    found = judged(None, X, y, X[seen].assign(p=X.p + 1e-3)[:500], y[seen][:500], predictions="p", entity="shop")
+    assert levels(found)["entity-overlap"] == "warning"
+
+
+def test_wape_by_period_is_drawn_in_percent(rng):
+    X = normal_table(rng, 400, "a").assign(day=pd.date_range("2020-01-01", periods=400))
+    ctx = Context(lambda rows: 10 + rows.a, X, 10 + X.a + rng.normal(size=400), time="day")
+    [chart] = [block for block in Performance(metric="wape").section(ctx).blocks if block.name == "by_period"]
+    ax = Figure().subplots()
+    chart.draw(ax, chart.data)
+    assert ax.yaxis.get_major_formatter()(0.08).endswith("%")
+
+
+def test_the_page_lays_a_classifiers_bands_and_cut_offs_across(rng):
+    X = normal_table(rng, 1000, "ab")
+    found = fit_and_judge(LogisticRegression(), X, events(rng, X.a), threshold=0.3)
+    shown = {block.name: block.data for block in found.blocks}
+    for record, page, measure in [("bands", "band_results", "lift"), ("cutoffs", "cutoff_results", "recall")]:
+        assert shown[page].set_index("measure").loc[measure].tolist() == shown[record][measure].tolist()

@@ -70,7 +70,7 @@ def periods(metric: Metric, overall: float, ax: Axes, table: pd.DataFrame) -> No
     _dots(ax, places, table["value"], table)
     ax.set_xticks(places, [textwrap.fill(period, 90 // len(table)) for period in table["period"]])
     ax.set(xlim=(-0.5, len(table) - 0.5), ylabel=textwrap.fill(words.capital(metric.full_label), 18))
-    if metric.scale == "rate":
+    if metric.scale in ("rate", "relative"):
         charts.percent_axis(ax, "y")
 
 

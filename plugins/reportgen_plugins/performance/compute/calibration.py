@@ -23,7 +23,7 @@ class Reliability:
     label: str | None  # of the class, or None for each row's likeliest
     bands: pd.DataFrame
     error: float  # the mean gap between stated and actual, over the bands
-    error_lower_bound: float  # with each gap shrunk by its sampling error
+    clear_error: float  # with each gap shrunk by its sampling error, but no less than a clear gap in a class's rate
     p_value: float  # of a chi-squared test that the probabilities are right
     stated: float  # the mean probability
     actual: float
@@ -53,7 +53,7 @@ def measure(ctx: Context, model: Answers) -> Reliability | None:
     surplus = np.einsum("rk,r->k", stated, weights) - np.bincount(truth, weights, len(labels))
     furthest = int(np.abs(surplus).round(6).argmax())
     of_furthest = _reliability(labels[furthest], stated[:, furthest], truth == furthest, model)
-    return of_furthest if of_furthest.error_lower_bound > max(of_likeliest.error_lower_bound, 0) else of_likeliest
+    return of_furthest if of_furthest.clear_error > max(of_likeliest.clear_error, 0) else of_likeliest
 
 
 def _reliability(label: str | None, stated: Floats, happened: Bools, model: Answers) -> Reliability:
@@ -79,14 +79,16 @@ def _reliability(label: str | None, stated: Floats, happened: Bools, model: Answ
     debiased_error = (shares * np.sqrt(np.maximum(gaps**2 - null_variance, 0))).sum()
     standard_error = np.sqrt((shares**2 * np.maximum(null_variance, actual * (1 - actual) / sizes)).sum())
     level_error = max(surplus.error, np.sqrt((shares**2 * null_variance).sum()))
+    level_is_clearly_off = bool(abs(surplus.value) > model.reach(surplus, CALIBRATION_ALPHA / 2) * level_error)
+    lower_bound = float(debiased_error - _ONE_SIDED_95 * standard_error)
     return Reliability(
         stated=model.mean(stated).value,
         actual=model.mean(happened).value,
-        level_is_clearly_off=bool(abs(surplus.value) > model.reach(surplus, CALIBRATION_ALPHA / 2) * level_error),
+        level_is_clearly_off=level_is_clearly_off,
         label=label,
         bands=bands,
         error=float((shares * np.abs(gaps)).sum()),
-        error_lower_bound=float(debiased_error - _ONE_SIDED_95 * standard_error),
+        clear_error=max(lower_bound, abs(surplus.value)) if level_is_clearly_off and label is not None else lower_bound,
         p_value=float(chdtrc(len(bands), (gaps**2 / null_variance).sum())),
     )
 

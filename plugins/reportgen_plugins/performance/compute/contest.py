@@ -7,11 +7,13 @@ import numpy as np
 from reportgen import Context, stats
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
 from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.compute.luck import gain_forgone
 
 SMALLEST_LEAD = 0.02  # of the model's mean loss
 _FIRST_TEST_ALPHA = 0.025  # one-sided, for the loss against the constant's
 _TO_STRICT_BOUND = 1.3  # turns the reach of a 95% interval into that of a 99% one
 _USEFUL_AUC = 0.6
+_GROWTH_OF_TOTALS = 0.5  # in logs, with the exposure: 1 for totals, and about 0 for rates
 _LEAST_SKILL_FOR_RANKS = -0.02  # below this, a good order does not make up for the deviance
 
 
@@ -19,10 +21,13 @@ _LEAST_SKILL_FOR_RANKS = -0.02  # below this, a good order does not make up for 
 class Contest:
     beats_constant: bool
     challenger_lead: float  # the share by which its mean loss is below the model's; 0 if that is slight or unclear
+    gain_forgone: float  # a linear model's, if the model passes the constant with only a sliver of that; else 0
 
 
 def against_rivals(ctx: Context, results: Evaluation) -> Contest:
-    return Contest(_beats_constant(ctx, results), _challenger_lead(results))
+    passes_constant = _beats_constant(ctx, results)
+    forgone = gain_forgone(ctx, results) if passes_constant else 0.0
+    return Contest(passes_constant and not forgone, _challenger_lead(results), forgone)
 
 
 def only_level_is_off(results: Evaluation) -> bool:
@@ -34,6 +39,22 @@ def only_level_is_off(results: Evaluation) -> bool:
     flat = replace(model, predicted=np.full(len(model), actual))
     scaled = replace(model, predicted=model.predicted * actual / expected)
     return scaled.mean_loss(results.predicts).value < flat.mean_loss(results.predicts).value
+
+
+def lead_as_totals(results: Evaluation) -> float:
+    """The share of the loss that goes if the predictions are read as totals over the exposure. 0 unless it is clear.
+
+    Short exposures often have higher rates, which helps any model read so. So the predictions must also grow with it.
+    """
+    model, exposure = results.model, results.model.design.exposure
+    if exposure is None or results.predicts.is_class or not (positive := model.predicted > 0).any():
+        return 0.0
+    growth = stats.slope(np.log(exposure[positive]), np.log(model.predicted[positive]))
+    if growth.interval()[0] < _GROWTH_OF_TOTALS:
+        return 0.0
+    as_rates = model.mean_loss(results.predicts)
+    as_totals = replace(model, predicted=model.predicted / exposure).mean_loss(results.predicts)
+    return 1 - as_totals.value / as_rates.value if model.clearly_below(as_totals, as_rates) else 0.0
 
 
 def _beats_constant(ctx: Context, results: Evaluation) -> bool:
@@ -58,9 +79,10 @@ def _ranks_usefully(results: Evaluation) -> bool:
 
 
 def _beats_median(ctx: Context, model: Answers) -> bool:
-    """By absolute error."""
+    """By absolute error. No row counts for more than the median's worst, so a few wild predictions do not decide."""
     truth, weights = (ctx.truth_train, ctx.weights_train) if ctx.has_y_train else (model.truth, model.weights)
-    saved = np.abs(model.truth - stats.quantile(truth, 0.5, weights)) - np.abs(model.truth - model.predicted)
+    of_median = np.abs(model.truth - stats.quantile(truth, 0.5, weights))
+    saved = of_median - np.abs(model.truth - model.predicted).clip(max=of_median.max())
     return model.clearly_positive(model.mean(saved))
 
 

@@ -92,6 +92,9 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
     scores = {name: model.score(metric) for name, metric in known.items() if name in wanted}
     if np.isnan(scores[headline.name].value):  # such as the AUC of one class
         headline = next(metric for metric in known.values() if not metric.needs_probabilities)
+    challenger = None
+    if with_challenger:
+        challenger = rivals.challenger(ctx, rows.positions, model, on_training_rows=ctx.has_y_train)
     return Evaluation(
         predicts=predicts,
         headline=headline,
@@ -102,7 +105,7 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
         benchmark=benchmark.compare(ctx, rows.positions, model, loss),
         of_seen_entities=of_seen_entities(ctx, rows),
         constant=rivals.constant(ctx, model),
-        challenger=rivals.challenger(ctx, rows.positions, model) if with_challenger else None,
+        challenger=challenger,
         training=_on_training_rows(ctx) if ctx.has_y_train and ctx.has_model else None,
     )
 

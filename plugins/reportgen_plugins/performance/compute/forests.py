@@ -19,7 +19,10 @@ _FEWEST_SHORT_LEAVES, _FEWEST_SHORT_LEAVES_PER_TREE = 30, 3  # that new rows wou
 _MOSTLY = 0.5
 _DOUBTFUL_VOTE = 0.8  # under this, most of the trees that did not draw a training row get it wrong
 _FEWEST_DOUBTFUL = 20
-_FEWEST_LEAVES, _LEAST_LEAVES_PER_ROW = 30, 0.1  # of a tree that learnt its rows by heart
+_MOST_LOST = 0.25  # of the doubtful votes
+_FEWEST_LEAVES_MET = 80  # of each kind, by doubtful rows
+_LEAD_OF_LONE_LEAVES = 0.05  # in the share that are right
+_KAPPA_OF_RECALL = 0.6  # a tree draws 63% of the training rows
 
 
 def sign_of_training_rows(ctx: Context) -> str | None:
@@ -51,8 +54,8 @@ def sign_of_training_rows(ctx: Context) -> str | None:
     if could_be_all and _fill_every_leaf(trees, reached, outcomes):
         return "every leaf of the trees checked finds among them the rows and outcomes that it was grown on"
     if ctx.predicts.is_class:
-        if _wins_every_doubtful_vote(ctx, trees):
-            return "the forest gets every one right, even where its trees disagree widely"
+        if _wins_doubtful_votes(ctx) and _recall_classes(trees, reached[:, :_SAMPLED_ROWS], outcomes[:_SAMPLED_ROWS]):
+            return "the forest is right even where its trees disagree, and so are its leaves grown on one row"
     elif _recall_outcomes(trees, reached[:, :_SAMPLED_ROWS], outcomes[:_SAMPLED_ROWS]):
         return "most of the forest's trees give their outcomes exactly"
     return None
@@ -103,10 +106,22 @@ def _recall_outcomes(trees: Sequence[Any], reached: Ints, outcomes: Floats | Int
     return bool(np.mean(recalled) > _MOSTLY)
 
 
-def _wins_every_doubtful_vote(ctx: Context, trees: Sequence[Any]) -> bool:
-    """The trees that drew a row outvote the rest. On new rows, a forest of large trees loses some close votes."""
-    leaves = np.mean([tree.n_leaves for tree in trees])
-    if leaves < max(_FEWEST_LEAVES, _LEAST_LEAVES_PER_ROW * trees[0].n_node_samples[0]):
-        return False
+def _wins_doubtful_votes(ctx: Context) -> bool:
+    """The trees that drew a row all but always outvote the rest. On new rows, a forest loses many close votes."""
     votes = shared.predictions_all(ctx)[np.arange(ctx.n_rows), np.asarray(ctx.truth, np.intp)]
-    return bool(votes.min() >= _MOSTLY and np.count_nonzero(votes < _DOUBTFUL_VOTE) >= _FEWEST_DOUBTFUL)
+    doubtful = votes[votes < _DOUBTFUL_VOTE]
+    return len(doubtful) >= _FEWEST_DOUBTFUL and bool(np.mean(doubtful < _MOSTLY) <= _MOST_LOST)
+
+
+def _recall_classes(trees: Sequence[Any], reached: Ints, outcomes: Floats | Ints) -> bool:
+    """Many weak columns also win close votes. But a leaf of one row is the least reliable, unless it meets that row."""
+    placed = list(zip(trees, reached, strict=True))
+    is_right = np.array([tree.value[places, 0].argmax(axis=1) == outcomes for tree, places in placed])
+    is_lone = np.array([tree.n_node_samples[places] == 1 for tree, places in placed])
+    is_doubtful = is_right.mean(axis=0) < _DOUBTFUL_VOTE
+    lone, others = (is_right[leaves & is_doubtful] for leaves in (is_lone, ~is_lone))
+    if min(len(lone), len(others)) < _FEWEST_LEAVES_MET:
+        return False
+    by_chance = np.square(np.unique(outcomes, return_counts=True)[1] / len(outcomes)).sum()
+    beats_chance = is_right[is_lone].mean() - by_chance > _KAPPA_OF_RECALL * (1 - by_chance)
+    return bool(beats_chance or lone.mean() >= others.mean() + _LEAD_OF_LONE_LEAVES)

@@ -47,22 +47,22 @@ def constant(ctx: Context, model: Answers) -> Answers | None:
     return answering(predicts, model, predicted)
 
 
-def challenger(ctx: Context, positions: Ints, model: Answers) -> Challenger | None:
-    """A linear model by the model's own loss, cross-fitted if there are no training rows.
+def challenger(ctx: Context, positions: Ints, model: Answers, *, on_training_rows: bool) -> Challenger | None:
+    """A linear model by the model's own loss, fitted on the training rows or else cross-fitted.
 
     None if there are too few rows to fit, for a quantile, and with no model, whose columns are then unknown.
     """
     if not (ctx.has_model and ctx.predicts.aims_at_mean):
         return None
-    if len(ctx.truth_train if ctx.has_y_train else model.truth) < _FEWEST_TO_FIT:
+    if len(ctx.truth_train if on_training_rows else model.truth) < _FEWEST_TO_FIT:
         return None
     scored = np.flatnonzero(np.isin(positions, ctx.sample("challenger scored", _MOST_SCORED)))
-    if len(scored) < (1 if ctx.has_y_train else _FEWEST_TO_FIT):
+    if len(scored) < (1 if on_training_rows else _FEWEST_TO_FIT):
         return None
     own = model.take(scored)
     X, truth, weights = ctx.X.iloc[positions[scored]], own.truth, own.weights
     splits: list[tuple[Ints, Ints]]
-    if ctx.has_y_train:
+    if on_training_rows:
         sampled = ctx.sample("challenger fitted", _MOST_FITTED, train=True)
         X = pd.concat([ctx.X_train.iloc[sampled], X], ignore_index=True)
         truth = cast("Floats | Ints", np.append(ctx.truth_train[sampled], truth))

@@ -13,7 +13,7 @@ from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 
-_HEIGHT = 2.1
+_HEIGHT = 1.8
 _MOST_CLASSES_DRAWN = 8
 _WITHIN_CHANCE = 0.05  # a p-value
 

@@ -5,9 +5,10 @@ import numpy as np
 from reportgen import Context, Finding, Level, metrics, stats, words
 from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
 from reportgen_plugins.performance.compute.calibration import CALIBRATION_ALPHA, Reliability
+from reportgen_plugins.performance.compute.contest import lead_as_totals
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
-from reportgen_plugins.performance.findings.suspects import set_up_mistake
+from reportgen_plugins.performance.findings.suspects import set_up_mistake, totals_for_rates
 
 _BIAS_LIMIT = 0.05
 _RATE_FACTOR_LIMIT = 1.5
@@ -21,7 +22,7 @@ def miscalibrated(ctx: Context, reliability: Reliability | None, limit: float) -
     if reliability is None:
         return None
     event = "it is right" if reliability.label is None else f"{ctx.target} is {reliability.label}"
-    is_off_in_points = reliability.error_lower_bound >= limit
+    is_off_in_points = reliability.clear_error >= limit
     if not is_off_in_points and reliability.label is not None:
         if reliability.level_is_clearly_off and reliability.factor >= _RATE_FACTOR_LIMIT:
             message = (
@@ -32,7 +33,7 @@ def miscalibrated(ctx: Context, reliability: Reliability | None, limit: float) -
             return _miscalibrated(message, reliability.factor, _RATE_FACTOR_LIMIT)
         limit = min(limit, _GAP_PER_RATE * min(reliability.actual, 1 - reliability.actual)) or limit
     is_beyond_chance = reliability.p_value <= CALIBRATION_ALPHA or reliability.level_is_clearly_off
-    if reliability.error_lower_bound < limit or not is_beyond_chance:
+    if reliability.clear_error < limit or not is_beyond_chance:
         return None
     bands = reliability.bands
     worst = bands.loc[(bands["actual"] - bands["predicted"]).abs().idxmax()]
@@ -70,6 +71,8 @@ def off_its_quantile(ctx: Context, results: Evaluation, limit: float) -> Finding
 def biased(ctx: Context, results: Evaluation) -> Finding | None:
     """The errors' sum is set against that of the outcomes' sizes, so a target centred on zero is judged fairly."""
     predicts, model = ctx.predicts, results.model
+    if lead := lead_as_totals(results):  # too high for long exposures and too low for short, whatever their sum
+        return Finding("biased", "warning", totals_for_rates(ctx), evidence="results", value=lead, limit=0)
     if predicts.is_class or not predicts.aims_at_mean or results.aims_at_median:
         return None
     errors, sizes = model.predicted - model.truth, np.abs(model.truth) * 1.0

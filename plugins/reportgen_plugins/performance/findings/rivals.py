@@ -22,14 +22,20 @@ def no_better(ctx: Context, results: Evaluation, contest: Contest) -> Finding | 
         return None
     loss = results.loss
     own, constant = results.model.value(loss), results.constant.value(loss)
-    if results.skill > _PROMISING_SKILL:
+    if contest.gain_forgone:
+        cure = (
+            f"A linear model fitted on these rows explains {words.percent(contest.gain_forgone)} of their variance, so "
+            "first check that the training outcomes were in their rows' order, and the columns coded as they are here."
+        )
+    elif results.skill > _PROMISING_SKILL:
         cure = "Test it on more rows before relying on it."
     elif mistake := set_up_mistake(ctx, results):
         cure = mistake
     else:
         cure = "Check its inputs and target, and refit." if ctx.has_model else "Do not rely on these predictions."
+    degree = "no useful gain on" if contest.gain_forgone else "not clearly better than"
     message = (
-        f"The model is not clearly better than a constant: its {loss.full_label} is "
+        f"The model is {degree} a constant: its {loss.full_label} is "
         f"{ctx.predicts.show_metric(loss, own)} against the constant's {ctx.predicts.show_metric(loss, constant)}, "
         f"on {words.count(len(results.model), 'row')}. {cure}"
     )
@@ -65,7 +71,7 @@ def negative_r2(ctx: Context, results: Evaluation) -> Finding | None:
     r2 = results.scores["r2"].value
     if not r2 < 0:
         return None
-    cure = set_up_mistake(ctx, results) or "Look for a few huge errors, as wrong outcomes in training would cause."
+    cure = set_up_mistake(ctx, results) or "Look for a few huge errors, as a mistyped input or outcome would cause."
     message = (
         f"The model's R² is {ctx.predicts.metrics['r2'].format(r2)}: by squared error, the mean of these outcomes "
         f"does better. {cure}"

@@ -11,7 +11,10 @@ from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
-_NEW_ENTITY_LOSS_RATIO = 1.2
+_NEW_ENTITY_LOSS_RATIO = 1.1
+_NEW_ENTITY_ALPHA = 0.025  # one-sided; entities are few, and their rows are tested as one
+_SKILL_KEPT = 0.5  # on new entities, of that on seen ones
+_LEAST_SKILL_LOST = 0.05
 _CAPPED_SHARE = 0.01
 _FEWEST_DISTINCT = 12  # with fewer values, the target is a rating, whose top may well be common
 _PILE_FACTOR = 3  # the rows at the ceiling, over those at any of the values just below
@@ -56,15 +59,20 @@ def entity_overlap(ctx: Context, results: Evaluation) -> Finding | None:
         ctx.predicts.show_metric(results.loss, results.model.take(side).value(results.loss)) for side in (~seen, seen)
     )
     fact = f"{fact} The {results.loss.full_label} is {on_seen} there, and {on_new} for a new {label}"
-    if (ratio := _clear_loss_ratio(results, seen)) < _NEW_ENTITY_LOSS_RATIO:
+    if (ratio := _clear_loss_ratio(results, seen)) >= _NEW_ENTITY_LOSS_RATIO:
+        value, limit = ratio, _NEW_ENTITY_LOSS_RATIO
+    elif skills := _clearly_lower_skills(results, seen):
+        value, limit = skills
+        gain = f"only {words.percent(value)}" if value > 0 else "none"
+        fact += f": of a constant's error, the model removes {words.percent(limit)} and {gain}"
+        limit *= _SKILL_KEPT
+    else:
         new_loss, seen_loss = (results.model.take(side).mean_loss(ctx.predicts).value for side in (~seen, seen))
         is_wide = new_loss >= _NEW_ENTITY_LOSS_RATIO * seen_loss
         message = f"{fact}, a gap that chance or harder rows could give." if is_wide else f"{fact}."
         return Finding("entity-overlap", "note", message, [name], evidence="entities", value=share, limit=0)
     message = f"{fact}. If the model will meet new ones, judge it by the second figure."
-    return Finding(
-        "entity-overlap", "warning", message, [name], evidence="entities", value=ratio, limit=_NEW_ENTITY_LOSS_RATIO
-    )
+    return Finding("entity-overlap", "warning", message, [name], evidence="entities", value=value, limit=limit)
 
 
 def capped_target(ctx: Context) -> Finding | None:
@@ -93,12 +101,27 @@ def _clear_loss_ratio(results: Evaluation, seen: Bools) -> float:
     if results.constant is None or not on_new.value > 0:
         return 1.0
     on_seen = replace(on_seen, value=max(on_seen.value, 1e-12 * on_new.value))
-    if not model.clearly_positive(_log(on_new) - _log(on_seen)):
+    if not model.clearly_positive(_log(on_new) - _log(on_seen), _NEW_ENTITY_ALPHA):
         return 1.0
     flat_on_new, flat_on_seen = (results.constant.take(side).mean_loss(predicts).value for side in (~seen, seen))
     if on_new.value * flat_on_seen <= on_seen.value * flat_on_new:
         return 1.0
     return on_new.value / on_seen.value
+
+
+def _clearly_lower_skills(results: Evaluation, seen: Bools) -> tuple[float, float] | None:
+    """The share of a constant's loss that is removed on new entities and on seen ones, if most of it is clearly lost.
+
+    The loss of a rare event is mostly noise that no model removes, so it barely rises even where all skill is gone.
+    """
+    model, constant = results.model, results.constant
+    if constant is None:
+        return None
+    own, flat = (results.predicts.row_losses(model.truth, answers.predicted) for answers in (model, constant))
+    on_new, on_seen = (metrics.ratio(flat - own, flat, model.design * side) for side in (~seen, seen))
+    lost = on_seen - on_new
+    is_wide = min(on_seen.value, lost.value) >= _LEAST_SKILL_LOST and on_new.value < _SKILL_KEPT * on_seen.value
+    return (on_new.value, on_seen.value) if is_wide and model.clearly_positive(lost) else None
 
 
 def _log(loss: Estimate) -> Estimate:

@@ -62,7 +62,7 @@ def _about_constant(ctx: Context, results: Evaluation, contest: Contest) -> str:
     size, side = wording.comparison(results.loss_ratio)
     caveat = ""
     if results.skill > 0 and not contest.beats_constant:
-        caveat = ", which is no clear gain"
+        caveat = f", which is no {'useful' if contest.gain_forgone else 'clear'} gain"
     elif results.skill <= 0 and contest.beats_constant:
         by_ranks = ctx.predicts.is_class or results.is_count_like
         caveat = ", though it ranks rows better" if by_ranks else ", though its typical error is smaller"

@@ -16,6 +16,8 @@ _ERRORS_FROM_NONE = 3  # standard errors of a rank correlation
 
 def set_up_mistake(ctx: Context, results: Evaluation) -> str:
     """A sentence that names the likeliest. Empty if the results point to none."""
+    if contest.lead_as_totals(results):
+        return totals_for_rates(ctx)
     if not ctx.predicts.is_class and (mistake := _other_scale(ctx, results) or _other_level(ctx, results)):
         return mistake
     if not results.skill < _ABSURD_SKILL or not np.ptp(results.model.explained(ctx.predicts)):
@@ -33,6 +35,14 @@ def set_up_mistake(ctx: Context, results: Evaluation) -> str:
         coding = ", and that the columns are coded as in training" if ctx.has_model else ""
         return f"Its predictions seem unrelated to the outcomes: first check that y is in the rows' order{coding}."
     return ""
+
+
+def totals_for_rates(ctx: Context) -> str:
+    label = ctx.label(ctx.use.exposure)
+    return (
+        f"The predictions look like totals, not rates: they grow with {label}, and fit clearly better once divided by "
+        f"it. Give predictions per unit of {label}."
+    )
 
 
 def _other_scale(ctx: Context, results: Evaluation) -> str:
