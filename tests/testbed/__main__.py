@@ -8,17 +8,19 @@ from threadpoolctl import threadpool_limits
 
 from reportgen.words import percent
 from tests.testbed.faults import FAULTS
-from tests.testbed.running import SOUND, by_code, missed_targets, rates, run_trials
+from tests.testbed.running import PAIRS, SOUND, by_code, missed_targets, rates, run_trials
 
 parser = argparse.ArgumentParser(prog="python -m tests.testbed", description=__doc__)
 parser.add_argument("--seeds", type=int, nargs="+", default=[0])
 parser.add_argument("--codes", nargs="+", choices=[SOUND, *dict.fromkeys(fault.code for fault in FAULTS)])
+parser.add_argument("--pairs", type=int, default=PAIRS, help="of data set and model, for each clear strength")
+parser.add_argument("--clear-only", action="store_true", help="leave out the faint faults")
 options = parser.parse_args()
 
 records = []
 with threadpool_limits(1):
     for seed in options.seeds:
-        for record in run_trials(seed, options.codes):
+        for record in run_trials(seed, options.codes, with_faint=not options.clear_only, pairs=options.pairs):
             records.append(record)
             where = "seed {seed}, {case}, {dataset}, {model}".format(**record)
             if record["clear"] and not record["found"]:

@@ -22,16 +22,15 @@ class Fault:
     clear: tuple
     suits: Callable  # whether it can be planted in a host
     kinds: tuple  # the models that can have it
-    graver: str | None  # a code that says the same and worse, and so is raised in its place
 
 
 FAULTS = []
 CONTROLS = []  # each changes a trial in a way that leaves its model sound
 
 
-def fault(code, *, faint=(), clear, suits=lambda host: True, kinds=models.KINDS, graver=None):
+def fault(code, *, faint=(), clear, suits=lambda host: True, kinds=models.KINDS):
     def register(plant):
-        FAULTS.append(Fault(code, plant, tuple(faint), tuple(clear), suits, kinds, graver))
+        FAULTS.append(Fault(code, plant, tuple(faint), tuple(clear), suits, kinds))
         return plant
 
     return register
@@ -79,6 +78,13 @@ def add_plan(trial):
     trial.push(codes / 3)
 
 
+def add_branches(trial):
+    """40 entities, and 40 others that have half of the held-out rows."""
+    trial.X["branch"] = entity = trial.rng.integers(0, 40, trial.rows) + 40 * (trial.held & trial.some(0.5))
+    trial.use["entity"] = "branch"
+    return entity
+
+
 def add_group(trial):
     trial.groups = ["group"]
     trial.X["group"] = trial.rng.choice(["a", "b", "c"], trial.rows, p=[0.5, 0.3, 0.2])
@@ -118,14 +124,7 @@ def training_targets_too_low(trial, share):
     trial.y = np.where(trial.held, trial.y, lowered)
 
 
-@fault(
-    "negative-r2",
-    faint=[8],
-    clear=[20, 30],
-    suits=predicts_a_plain_mean,
-    kinds=("linear",),
-    graver="no-better-than-baseline",
-)
+@fault("negative-r2", faint=[8], clear=[20, 30], suits=predicts_a_plain_mean, kinds=("linear",))
 def mistyped_inputs(trial, typed):
     """Two held-out rows have this dose. A line follows it so far that they alone err by over twice the variance."""
     add_dose(trial, effect=2)
@@ -253,9 +252,7 @@ def training_rows_passed_off(trial, leaf):
 @fault("entity-overlap", faint=[0.3], clear=[1.5, 2.0], suits=lambda host: "entity" not in host.use, kinds=models.TREES)
 def entities_learnt_by_heart(trial, effect):
     """An input tells 40 entities apart, half of which have a raised target. Half the held-out rows are of 40 others."""
-    entity = trial.rng.integers(0, 40, trial.rows) + 40 * (trial.held & trial.some(0.5))
-    trial.use["entity"] = "branch"
-    trial.X["branch"] = entity
+    entity = add_branches(trial)
     trial.X["floor_area"] = trial.rng.random(80)[entity]
     trial.push(effect * (entity % 2))
 
@@ -266,7 +263,8 @@ def partial_leak(trial, left):
     return ["outcome"]
 
 
-@fault("interval-undercovers", faint=[0.05], clear=[0.4, 0.8])
+# A count that is mostly zero is given no intervals, so none can fall short.
+@fault("interval-undercovers", faint=[0.05], clear=[0.4, 0.8], suits=lambda host: host.task != "counts")
 def noisier_late_rows(trial, strength):
     trial.add_time()
     trial.spoil(np.arange(trial.rows) >= trial.rows * 5 / 6, strength)
@@ -372,6 +370,8 @@ def with_decoys(trial):
     trial.threshold_ratio = 1.5
     trial.changes = [{"column": "dose", "add": 0.2, "at_most": 0.95}]
     trial.rival = lambda predictions: 0.8 * predictions + 0.2 * trial.rng.permutation(predictions)
+    if "entity" not in trial.use and trial.rng.random() < 0.5:
+        add_branches(trial)
 
 
 @control

@@ -11,29 +11,32 @@ from tests.testbed.faults import CONTROLS, FAULTS
 from tests.testbed.trial import Trial
 
 LEAST_FOUND, MOST_ALARMED = 0.95, 0.05
-LEAST_FOUND_OF_EACH = 0.75  # one code has under 5% of the trials, so the overall rate would not miss it
+# A code that is found 95% of the time reaches this in 98% of runs of twelve trials. A higher floor fails by chance.
+LEAST_FOUND_OF_EACH = 0.8
 SOUND = "sound"
+PAIRS = 6
 
 
-def run_trials(seed, codes=None, *, with_faint=True):
-    """Yields a record for each trial. A trial's randomness depends on the seed and its own description alone."""
+def run_trials(seed, codes=None, *, with_faint=True, pairs=PAIRS):
+    """Yields a record for each trial. A trial's randomness depends on the seed and its own description alone.
+
+    Each clear strength is tried on up to so many pairs of data set and model.
+    """
     for fault in FAULTS:
         if codes and fault.code not in codes:
             continue
         for strength in (*fault.faint, *fault.clear) if with_faint else fault.clear:
             clear = strength in fault.clear
-            for dataset, kind in _settings(_rng(seed, fault.plant.__name__, strength), fault, 4 if clear else 2):
+            for dataset, kind in _settings(_rng(seed, fault.plant.__name__, strength), fault, pairs if clear else 2):
                 trial = Trial(dataset, kind, _rng(seed, fault.plant.__name__, strength, dataset, kind))
                 columns = set(fault.plant(trial, strength) or ())
                 alarms = _alarms(trial, fault.code)
-                found = any(
-                    alarm.code in (fault.code, fault.graver) and columns <= set(alarm.features) for alarm in alarms
-                )
+                found = any(alarm.code == fault.code and columns <= set(alarm.features) for alarm in alarms)
                 case = f"{fault.plant.__name__}({strength})"
                 yield _record(seed, fault.code, case, dataset, kind, alarms, clear=clear, found=found)
     if not codes or SOUND in codes:
-        pairs = [(name, kind) for name, host in HOSTS.items() for kind in host.kinds]
-        for control, (dataset, kind) in product(CONTROLS, pairs):
+        every_pair = [(name, kind) for name, host in HOSTS.items() for kind in host.kinds]
+        for control, (dataset, kind) in product(CONTROLS, every_pair):
             trial = Trial(dataset, kind, _rng(seed, control.__name__, dataset, kind))
             control(trial)
             yield _record(seed, SOUND, control.__name__, dataset, kind, _alarms(trial), clear=False, found=False)

@@ -37,7 +37,7 @@ def test_a_disabled_check_fails_the_run(records, monkeypatch):
     monkeypatch.setattr(Leakage, "section", without_the_check)
     with threadpool_limits(1):
         rerun = [*run_trials(401, [code], with_faint=False), *(record for record in records if record["code"] != code)]
-    assert f"{code} was found in only 0 of 8 clear faults." in missed_targets(rerun)
+    assert f"{code} was found in only 0 of 12 clear faults." in missed_targets(rerun)
 
 
 @pytest.mark.parametrize("dead", CODES)
