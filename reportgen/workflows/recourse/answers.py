@@ -1,7 +1,7 @@
 """Each row's answer, as the model itself confirms it."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,18 @@ from reportgen.workflows.recourse.cut_off import CutOff
 from reportgen.workflows.recourse.search import Search
 from reportgen.workflows.recourse.trials import Trials
 
-MARGIN = 0.01  # in the unit of `CutOff`
-# Where no round value passes with a margin, a less round one that only passes is better than no answer.
-_ATTEMPTS = ((1, MARGIN), (5, 0.0))
 _ROWS_AND_COLUMNS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Precision:
+    finer: int = 1  # how many times as close together as round values those on offer lie
+    margin: float = 0.01  # in the unit of `CutOff`
+    is_rounded: bool = True  # if not, no change is too slight
+
+
+# Where no round value passes with a margin, a less round one that only passes is better than no answer.
+_ATTEMPTS = (Precision(), Precision(finer=5, margin=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +46,9 @@ class Answers:
         return np.sum([*self.is_changed.values()], axis=0)
 
 
-def find_answers(ctx: Context, names: Sequence[Hashable], positions: Ints) -> Answers:
+def find_answers(
+    ctx: Context, names: Sequence[Hashable], positions: Ints, attempts: Sequence[Precision] = _ATTEMPTS
+) -> Answers:
     """For these rows of `ctx.X`, by changing the columns with these names."""
     if (unsteadiness := ctx.explainer.unsteadiness) and unsteadiness.spoils_explanations:
         raise Unexplainable("The model does not always give a row the same prediction, so no change can be confirmed.")
@@ -46,18 +56,19 @@ def find_answers(ctx: Context, names: Sequence[Hashable], positions: Ints) -> An
     before, passes = cut_off.verdict(X.take(positions))
     values = {name: ctx.column(name).values.take(positions).reset_index(drop=True) for name in names}
     answers = Answers(before, before.copy(), passes, values, {name: np.zeros(len(positions), bool) for name in names})
-    for finer, margin in _ATTEMPTS:
+    for precision in attempts:
         unanswered = np.flatnonzero(~answers.found & np.isfinite(before))
         if not len(unanswered):
             break
-        columns = [changeable(ctx.column(name), ctx.settings(name), finer) for name in names]
+        columns = [changeable(ctx.column(name), ctx.settings(name), precision.finer) for name in names]
+        columns = columns if precision.is_rounded else [replace(one, rounding=None) for one in columns]
         codes = np.full((len(positions), len(names)), UNCHANGED)
         for span in spans(len(unanswered), _ROWS_AND_COLUMNS_AT_ONCE // len(names)):
             batch = unanswered[span]
             # Rows whose answer the model does not bear out are searched again, with the model itself.
             for by_model in (False, True):
                 trials = Trials(X, positions[batch], columns, cut_off, by_model=by_model)
-                if not len(smallest := Search(trials, margin).smallest()):
+                if not len(smallest := Search(trials, precision.margin).smallest()):
                     break
                 after, holds = cut_off.verdict(trials.rows(smallest.row, smallest.codes))
                 confirmed, batch = batch[smallest.row[holds]], batch[smallest.row[~holds]]
