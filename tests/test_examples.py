@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 SCRIPTS = sorted((Path(__file__).parents[1] / "examples").glob("*.py"))
-EXPECTED = {"branded_report": ["MODEL RISK COMMITTEE", "--accent: #0b5d4b", 'class="logo"', "font-family: Georgia"]}
+EXPECTED = {
+    "credit_decisions": ["that the loan is not repaid", "What would have changed the answer?", "loan amount had been"],
+    "branded_report": ["MODEL RISK COMMITTEE", "--accent: #0b5d4b", 'class="logo"', "font-family: Georgia"],
+}
 
 
 @pytest.mark.long

@@ -28,6 +28,19 @@ class Reason(Stored):
     text: str
 
 
+class Change(Stored):
+    feature: Name
+    value: Any
+
+
+class Recourse(Stored):
+    text: str
+    needed: bool
+    found: bool
+    prediction_after: float | None
+    changes: list[Change]
+
+
 class CaseFinding(Stored):
     code: str
     level: Level
@@ -55,6 +68,7 @@ class CaseRecord(Stored):
     reference: str | None = None  # the rows that `factors` start from, in words
     reasons: list[Reason] = Field(default_factory=list)
     contrast: Effects | None
+    recourse: Recourse | None = None
     experience_judged_by: str
     findings: list[CaseFinding]
     provenance: CaseProvenance

@@ -184,3 +184,29 @@ def test_long_values_keep_the_words_that_tell_them_apart(form, is_free_text):
     assert stem not in compared
     if not is_free_text:
         assert re.search(r"raises it most is plan \([^)]*fibre", text(reportgen.case(model, rows, 0)))
+
+
+@pytest.mark.parametrize("levels", [{}, {"1": "missed", "0": "made"}])
+def test_a_class_never_runs_into_its_probability(levels):
+    numbers, missed = X.drop(columns="job"), (Y > 800).astype(int).rename("default")
+    model = RandomForestClassifier(5, random_state=0).fit(numbers, missed)
+    config = {"columns": {"default": {"label": "the payment", "levels": levels}}}
+    page = text(reportgen.case(model, numbers, 0, against=1, y=missed, config=config))
+    assert f"% as the probability that the payment is {levels.get('1', 1)}." in page
+    assert not re.search(r"is (1|missed) is", page)
+
+
+def test_a_declined_case_is_told_what_would_have_passed():
+    columns = {"income": {"change": "up"}, "late": {"change": "down"}}
+    options = {"adverse": "high", "threshold": 800, "X_train": X_TRAIN, "protected": "late"}
+    predicted = pd.Series(PRICE.predict(X))
+    declined = int(predicted[(predicted > 800) & (X["income"] < 40_000)].idxmin())
+    page = reportgen.case(PRICE, X, declined, config={"columns": columns}, **options)
+    recourse = page.to_dict()["recourse"]
+    (change,) = recourse["changes"]
+    assert change["feature"] == "income"
+    assert PRICE.predict(X.iloc[[declined]].assign(income=change["value"]))[0] < 800
+    assert f"What would have changed the answer? {recourse['text']}" in text(page)
+    assert "would have changed" not in text(reportgen.case(PRICE, X, declined, **options))
+    passing = reportgen.case(PRICE, X, int(predicted.idxmin()), config={"columns": columns}, **options)
+    assert "would have changed" not in text(passing)

@@ -143,3 +143,20 @@ def test_a_declined_case_is_told_its_reasons_whatever_the_reference(options, len
     names = table.filter(like="reason_").iloc[row].dropna().tolist()
     assert [reason["feature"] for reason in page["reasons"]] == names
     assert all(f"{name} (" in page["summary"] for name in names)
+
+
+def test_a_function_that_stops_adding_up_in_a_late_row_gets_few_reference_rows(rng):
+    X = normal_table(rng, 1100, "ab")
+    X.iloc[-1] = 9.0
+
+    def nearly_additive(rows):
+        return rows.a + rows.b + 50.0 * (rows.a > 8) * (rows.b > 8)
+
+    sound, odd = (
+        reportgen.reasons(nearly_additive, rows, adverse="high", reference_rows=X[:500]) for rows in (X[:-1], X)
+    )
+    described = [
+        (one.attrs["reportgen"]["method"], one.attrs["reportgen"]["reference"]["size"]) for one in (sound, odd)
+    ]
+    assert described == [("approximate Shapley values", 500), ("sampled Shapley values", 100)]
+    assert odd.effect_1.iloc[-1] == pytest.approx(34, abs=0.2)

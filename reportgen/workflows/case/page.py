@@ -27,6 +27,8 @@ def case_page(script: Script, owner: OwnerSettings) -> CasePage:
         ),
         Answer("What part does the model play in the decision?", _role(owner)),
     ]
+    if recourse := script.recourse():
+        answers.insert(1, Answer("What would have changed the answer?", [[Span(recourse)]]))
     if script.other is not None:
         question = f"Why does it differ from {script.other}?"
         contrast = Answer(question, [[Span(script.contrast_answer())]], script.contrast(), ["That case", "This case"])

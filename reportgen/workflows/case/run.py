@@ -35,6 +35,7 @@ from reportgen.workflows.case.page import case_page
 from reportgen.workflows.case.wording import Facts, Script
 from reportgen.workflows.reasons.reasoner import USUAL_TOP
 from reportgen.workflows.reasons.reference import GroupName, check_options
+from reportgen.workflows.recourse.wording import CaseRecourse, case_recourse
 from reportgen.workflows.report import Report
 from reportgen.workflows.styling import load_style, with_templates
 from reportgen.writers.layers import TemplateLayers
@@ -175,6 +176,7 @@ def case(
         protected=[name for name in against_case[:top] if name in guarded],
         factors=factors,
         contrast=None if against is None else from_other(ctx, row, against),
+        recourse=case_recourse(ctx, row, protected=guarded),
         certainty=sure,
         experience=experience(ctx, row, ctx.features if factors is None else factors.effects.index.tolist()),
     )
@@ -228,8 +230,16 @@ def _record(ctx: Context, facts: Facts, script: Script) -> dict[str, Any]:
                 {"feature": name, "text": facts.reason_texts[name] or ctx.label(name)} for name in facts.reasons
             ],
             "contrast": listed(facts.contrast),
+            "recourse": _recourse_record(facts.recourse),
             "experience_judged_by": facts.experience.basis,
             "findings": findings,
             "provenance": {"date": report_date(), "seed": ctx.seed, "model": ctx.explainer.model.description.name},
         }
     )
+
+
+def _recourse_record(recourse: CaseRecourse | None) -> dict[str, Any] | None:
+    if recourse is None:
+        return None
+    changes = [{"feature": name, "value": value} for name, value in recourse.changes.items()]
+    return vars(recourse) | {"changes": changes}

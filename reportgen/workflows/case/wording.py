@@ -15,6 +15,7 @@ from reportgen.host.context import Context
 from reportgen.workflows.case.certainty import LEVEL, Certainty
 from reportgen.workflows.case.experience import Experience
 from reportgen.workflows.case.factors import Breakdown, Rounded, differing, rounded
+from reportgen.workflows.recourse.wording import CaseRecourse
 
 _SPOKEN_FACTORS = 3
 _MOST_UNUSUAL = 4
@@ -40,6 +41,7 @@ class Facts:
     protected: list[Hashable]  # among the latter
     factors: Breakdown | None
     contrast: Breakdown | None
+    recourse: CaseRecourse | None
     certainty: Certainty
     experience: Experience
 
@@ -186,6 +188,11 @@ class Script:
         if usual:
             sentences.append("A rare outcome can still be unlikely within its range.")
         return sentences
+
+    def recourse(self) -> str:
+        """Empty for a case that needs none."""
+        recourse = self._facts.recourse
+        return recourse.text if recourse is not None and recourse.needed else ""
 
     def protected(self) -> dict[Hashable, str]:
         named = self._factors.effects if self._factors else {}

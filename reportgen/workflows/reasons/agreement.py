@@ -30,9 +30,9 @@ def measure_agreement(reasoner: Reasoner, reference: Reference, sample: pd.DataF
     harm = pd.Series(reasoner.sign * predicted)
     declined = np.zeros(len(sample), bool) if cut_off is None else cut_off.declines(predicted)
     chosen = declined if declined.any() else (harm >= harm.quantile(1 - _WORST_SHARE)).to_numpy()
-    rows = sample[chosen]
-    rows = rows.iloc[np.random.default_rng(0).permutation(len(rows))[:wanted]]
-    ours, theirs = (np.sort(one.factors(rows).chosen) for one in (reasoner, replace(reasoner, reference=fuller.rows)))
+    picks = np.random.default_rng(0).permutation(np.flatnonzero(chosen))[:wanted]
+    rows, both = sample.iloc[picks], (reasoner, replace(reasoner, reference=fuller.rows))
+    ours, theirs = (np.sort(one.factors(rows, predicted[picks]).chosen) for one in both)
     agreeing = int((ours == theirs).all(axis=1).sum())
 
     checked = words.count(len(rows), "declined row") if declined.any() else f"{len(rows):,} of the worst-scored rows"

@@ -26,7 +26,6 @@ NO_REASON = -1
 
 class Factors(NamedTuple):
     shares: Contributions
-    predicted: Floats
     chosen: Ints  # as `most_adverse` gives them
 
 
@@ -47,23 +46,22 @@ class Reasoner:
     texts: dict[Hashable, ColumnTexts]  # for each of the model's columns
     every_contribution: bool
 
-    def factors(self, rows: pd.DataFrame) -> Factors:
-        shares, predicted = self.explainer.contributions(rows, reference=self.reference), self.explainer.predict(rows)
-        return Factors(shares, predicted, most_adverse(self.sign * shares.values.to_numpy(), predicted, self.top))
+    def factors(self, rows: pd.DataFrame, predicted: Floats) -> Factors:
+        shares = self.explainer.contributions(rows, reference=self.reference)
+        return Factors(shares, most_adverse(self.sign * shares.values.to_numpy(), predicted, self.top))
 
     def count(self, rows: pd.DataFrame) -> Counts:
-        _, predicted, chosen = self.factors(rows)
+        predicted = self.explainer.predict(rows)
+        chosen = self.factors(rows, predicted).chosen
         return self._counts(predicted, chosen, self._sides(rows, chosen))
 
     def __call__(self, piece: Piece) -> Reasoned:
         rows = self.explainer.model.rows(piece.rows)
-        shares, predicted, chosen = self.factors(rows)
+        predicted = self.explainer.predict(rows)
+        _require_finite(predicted, piece.start)
+        shares, chosen = self.factors(rows, predicted)
         values = shares.values.to_numpy()
-        if not (finite := np.isfinite(values).all(axis=1)).all():
-            raise InputError(
-                f"The model gives no finite prediction for row {piece.start + finite.argmin()} (counted from 0), "
-                "or for a mix of it and a reference row. Check the data for empty or infinite values."
-            )
+        _require_finite(values.sum(axis=1), piece.start)
         names = pa.array(map(str, self.explainer.columns), _TEXT)
         texts = pa.array([one.text(side) or one.label for one in self.texts.values() for side in SIDES], _TEXT)
         sides = self._sides(rows, chosen)
@@ -103,6 +101,14 @@ class Reasoner:
         cells = np.ravel_multi_index((chosen[row, rank], sides[row, rank], declined[row]), shape)
         reasons = np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
         return Counts(len(chosen), None if self.cut_off is None else int(declined.sum()), reasons)
+
+
+def _require_finite(numbers: Floats, start: int) -> None:
+    if not (finite := np.isfinite(numbers)).all():
+        raise InputError(
+            f"The model gives no finite prediction for row {start + finite.argmin()} (counted from 0), "
+            "or for a mix of it and a reference row. Check the data for empty or infinite values."
+        )
 
 
 def _identity(piece: Piece) -> tuple[Hashable, pd.Series]:

@@ -28,7 +28,8 @@ def about_method(
     reasoner: Reasoner, reference: Reference, group: GroupName, use: Use, *, own_rows: bool
 ) -> dict[str, Any]:
     explainer, cut_off = reasoner.explainer, reasoner.cut_off
-    start = reasoner.factors(reference.rows.head(1)).shares
+    first = reference.rows.head(1)
+    start = reasoner.factors(first, explainer.predict(first)).shares
     used = set(explainer.used_columns or explainer.columns)
     record = plain(
         {

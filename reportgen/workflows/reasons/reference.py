@@ -58,6 +58,10 @@ def check_options(name: Any, size: Any, top: Any, seed: Any) -> None:
             raise InputError(f"{option} must be a whole number, {lowest} or more, not {value!r}.")
 
 
+def default_size(explainer: Explainer) -> int:
+    return max(explainer.capabilities.reference_budget, _FEWEST_BY_DEFAULT)
+
+
 def choose_reference(
     explainer: Explainer,
     total: Total,
@@ -73,7 +77,7 @@ def choose_reference(
     if name == "cutoff" and cut_off is None:
         raise InputError("This model has no cut-off of its own. To compare with the rows near one, give a threshold.")
     gathered = max(min(_MOST_GATHERED, _MOST_CELLS_GATHERED // len(explainer.columns)), size or 0)
-    size = size or max(explainer.capabilities.reference_budget, _FEWEST_BY_DEFAULT)
+    size = size or default_size(explainer)
     sampler = Sampler(explainer, gathered, seed, cut_off if name == "cutoff" else None, min(size, FEWEST_IN_BAND))
     group = sampler.draw(total, n_rows, noun)
     predicted = explainer.predict(group.rows)

@@ -34,7 +34,8 @@ from reportgen.workflows.reasons.group import Sampler
 from reportgen.workflows.reasons.progress import metered
 from reportgen.workflows.reasons.reasoner import USUAL_TOP, Reasoned, Reasoner
 from reportgen.workflows.reasons.record import about_inputs, about_method
-from reportgen.workflows.reasons.reference import GroupName, check_options, choose_reference
+from reportgen.workflows.reasons.reference import GroupName, check_options, choose_reference, default_size
+from reportgen.workflows.reasons.settling import hands_over
 from reportgen.workflows.reasons.sources import FileSource, RowSource
 from reportgen.workflows.reasons.texts import column_texts
 
@@ -131,6 +132,8 @@ def reasons(
             raise InputError(
                 "The model gives no finite prediction for the reference rows. Check them for empty values."
             )
+        if hands_over(explainer, chosen.rows, source.total):
+            chosen = chosen.afresh(reference_size or default_size(explainer), draw=0)
         if source.n_rows == 1 and population is source:
             warnings.warn(
                 "One row is compared only with itself, so it has no reasons. Give reference rows.", stacklevel=2
