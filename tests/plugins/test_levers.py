@@ -201,3 +201,15 @@ def test_copies_of_an_entity_do_not_narrow_the_interval():
     expected = run([CUT], rows=once)[2]["effects"].loc["cut", "margin"]
     found = run([CUT], rows=pd.concat([once] * 10, ignore_index=True), given={"entity": "store"})[2]["effects"]
     assert found.loc["cut", "margin"] == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize("change", [{"to": "young"}, {"to": 1}, {"add": 1, "only_from": ["old"]}])
+def test_a_column_with_words_for_its_codes_is_changed_by_word_by_code_or_by_a_step(change):
+    config = {
+        "columns": {"young": {"levels": {0: "old", 1: "young"}}},
+        "plugins": {"levers": {"goal": "raise", "changes": [{"column": "young", **change}]}},
+    }
+    (section,) = reportgen.explain(sales, X, plugins=["levers"], config=config, strict=True).to_dict()["sections"]
+    (row,) = section["tables"]["effects"]
+    assert row["effect"] == pytest.approx((sales(X.assign(young=1)) - sales(X)).mean())
+    assert ("young to young" if "to" in change else "young +1") in row.values()

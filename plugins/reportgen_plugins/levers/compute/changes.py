@@ -71,9 +71,10 @@ class Change(BaseModel):
             present = values if column.kind == "category" else pd.Series(column.numbers(values))
             allowed = [_as_value(value, column, must_occur=True) for value in self.only_from]
             is_open = present.isin(allowed).to_numpy(bool, na_value=False)
-        if column.kind == "category":
+        # Numbers that all have words are levels to a reader, but can still be added to.
+        if column.kind == "category" and (self.to is not None or type_code(values.dtype) not in "iuf"):
             return self._relevelled(column, values, is_open)
-        before = column.numbers(values)
+        before = values.to_numpy(float, na_value=np.nan) if column.kind == "category" else column.numbers(values)
         after = self._moved(column, before) if self.to is None else np.full(len(before), _as_value(self.to, column))
         is_changed = is_open & ~np.isnan(after) & (after != before)
         if type_code(values.dtype) in "iuf":
@@ -148,7 +149,11 @@ def _as_value(value: Value, column: Column, *, must_occur: bool = False) -> Any:
 
 def _as_level(value: Value, column: Column, must_occur: bool) -> Any:
     levels = [*column.counts.index, *(() if column.train is None else column.train.dropna().unique())]
-    for same in (lambda level: level == value, lambda level: str(level).casefold() == str(value).casefold()):
+    for same in (
+        lambda level: level == value,
+        lambda level: str(level).casefold() == str(value).casefold(),
+        lambda level: column.word(level) == value,
+    ):
         if matches := [level for level in levels if same(level)]:
             return matches[0]
     agrees_on_bool = isinstance(value, bool) == (column.values.dtype.kind == "b")
