@@ -81,7 +81,7 @@ def test_it_matches_exhaustive_search(rng, model):
         allowed &= (moves[:, 0] == 0) | ((moves[:, 0] < 0) & (grid[:, 0] >= 2))
         risk = model.predict_proba(pd.DataFrame(grid, columns=list("abcd")).assign(e=row["e"]))[:, 1]
         passes = allowed & (risk < 0.3)
-        with_margin = passes & ((risk < 0.297) | ~moves.any(axis=1))
+        with_margin = passes & ((risk < 0.2985) | ~moves.any(axis=1))
         assert found["found"][label] == passes.any()
         if passes.any():
             least = np.abs(moves[with_margin if with_margin.any() else passes]).sum(axis=1).min()
@@ -98,7 +98,7 @@ def test_a_linear_model_gets_its_cheapest_column_alone_rounded_and_with_a_margin
     assert found["found"].all()
     assert found["debt"].equals(X["debt"])
     assert (found["income"] % 1000 == 0).all()
-    assert (found["income"] - needed).between(200, 1500).all()
+    assert (found["income"] - needed).between(150, 1500).all()
 
 
 def test_a_bound_hands_the_rest_to_the_next_column(people):
@@ -144,6 +144,14 @@ def test_an_odd_negative_value_or_a_placeholder_is_never_offered(people, oddity)
         return 100.0 * ((rows["debt"] < 0) | (rows["income"] > 200_000))
 
     assert not for_points(people, people.tail(2), changes(debt="any", income="any"), model)["found"].any()
+
+
+def test_a_value_that_few_rows_have_is_never_offered(people):
+    people["income"] = (people["cards"] * 10_000 + 20_000.0).mask(people.index == 5, 51_234.56)
+    people["home"] = people["home"].mask(people.index == 5, "castle")
+    X, config = person(people, income=40_000.0, debt=0), changes(income="up", home="any")
+    assert for_points(people, X, config)["income"].item() == 60_000
+    assert not for_points(people, X, config, lambda rows: 99.0 * (rows["home"] == "castle"))["found"].item()
 
 
 @pytest.mark.parametrize("n_needed", [2, 3, 4])
@@ -210,6 +218,13 @@ def test_a_protected_column_never_changes(people, where):
             people, X, config, lambda rows: points(rows) + 99 * (rows["sex"] - 1), 85, protected=protected
         )
     assert found[["found", "sex"]].to_numpy().tolist() == [[False, 1]]
+
+
+def test_a_model_without_names_is_not_handed_a_protected_column(people):
+    model = LinearRegression().fit(people[["income", "debt"]].to_numpy(), points(people))
+    X = people[["sex", "income", "debt"]]
+    found = for_points(None, X, changes(income="up"), model, protected="sex")
+    assert found["prediction_after"].to_numpy() == pytest.approx(points(applied(X, found)).to_numpy())
 
 
 @pytest.mark.parametrize("threshold", [None, 0.2])

@@ -23,7 +23,7 @@ _ROWS_AND_COLUMNS_AT_ONCE = 256
 @dataclass(frozen=True)
 class Precision:
     finer: int = 1  # how many times as close together as round values those on offer lie
-    margin: float = 0.01  # in the unit of `CutOff`
+    margin: float = 0.005  # in the unit of `CutOff`
     is_rounded: bool = True  # if not, no change is too slight
 
 

@@ -22,6 +22,7 @@ _MOST_CODES, _ROWS_FOR_A_CODE = 60, 10
 _TAIL_SHARE = 0.001  # at each end of the range
 _RARELY_NEGATIVE = 0.05
 _ROWS_TO_JUDGE_RARITY = 100
+_SMALL_COUNT = 100
 _SIGNS = {"up": 1, "down": -1, "any": 0, None: 0}
 _ALMOST = 1 - 1e-6
 
@@ -98,8 +99,7 @@ def _levels(column: Column, settings: ColumnSettings, known: pd.Series) -> Chang
     seen = [*counts.index, *column.values.dropna().unique()]
     levels = ordered_types[0].categories if ordered_types else sorted(set(seen), key=None if is_ordered else str)
     levels = pd.Index(list(levels), object)
-    fewest = FEWEST_ROWS if len(known) >= _ROWS_TO_JUDGE_RARITY else 1
-    offered = np.flatnonzero(levels.isin(counts.index[counts >= fewest]))
+    offered = np.flatnonzero(levels.isin(counts.index[counts >= _fewest_rows(known)]))
     own = levels.get_indexer(column.values.astype(object))
     span = max(len(levels) - 1, 1)
     own_places = np.where(own < 0, np.nan, own / span)
@@ -125,10 +125,12 @@ def _numbers(column: Column, settings: ColumnSettings, known: pd.Series, finer: 
     usual_low, usual_high = _usual_range(numbers, may_be_negative=column.kind == "date")
     low, high = max(low, usual_low if least is None else least), min(high, usual_high if most is None else most)
 
-    distinct = np.unique(numbers)
+    distinct, counts = np.unique(numbers, return_counts=True)
     rounding = None
     if not column.takes_new_values or 1 < len(distinct) <= min(_MOST_CODES, len(numbers) / _ROWS_FOR_A_CODE):
-        offered = distinct[(distinct >= low) & (distinct <= high)]
+        # A value that few rows have could be one person's, unless it is a small count.
+        is_common = (counts >= _fewest_rows(known)) | ((np.abs(distinct) < _SMALL_COUNT) & (distinct % 1 == 0))
+        offered = distinct[(distinct >= low) & (distinct <= high) & (is_common | (column.kind == "date"))]
     else:
         digits = Digits.of(numbers)
         bounds = [bound for bound in (least, most) if bound is not None and low <= bound <= high]
@@ -139,6 +141,10 @@ def _numbers(column: Column, settings: ColumnSettings, known: pd.Series, finer: 
         offered = np.union1d(rounding.between(low, high, finer), [bound for bound in bounds if low <= bound <= high])
     own_places = np.where(np.isfinite(own) & ~np.isin(own, codes), own / span, np.nan)
     return Changeable(column, column.from_numbers(offered), offered / span, own_places, rounding=rounding, span=span)
+
+
+def _fewest_rows(known: pd.Series) -> int:
+    return FEWEST_ROWS if len(known) >= _ROWS_TO_JUDGE_RARITY else 1
 
 
 def _bounds(settings: ColumnSettings) -> tuple[float | None, float | None]:

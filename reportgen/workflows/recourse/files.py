@@ -29,10 +29,11 @@ def write_recourse(
     reading: ReadOptions,
 ) -> dict[str, Any]:
     """Returns the record of the run, which is saved with the rows."""
+    config = config.with_use(protected=[*config.use.protected, *protected])
     # The ID is read as a case's label is: as it is written.
     labelled = config.model_copy(update={"privacy": PrivacySettings(case_label=id_column)})
     files = read_case_files(model, data, train, None, labelled, reading)
-    X, use = files.X, config.use.only(*OF_ONE_ROW)
+    X, use = files.X, config.use.only(*OF_ONE_ROW, "protected")
     if not files.inputs.schema.columns:
         X = X[input_names(list(X.columns), files.inputs.schema, id_column, use.names())]
     table = recourse(files.inputs.fitted, X, X_train=files.X_train, protected=protected, config=config)
@@ -47,7 +48,7 @@ def write_recourse(
             "rows": len(table),
             "not_passing": (is_changed | ~table["found"]).sum(),
             "changed": is_changed.sum(),
-            "use": use.model_dump(exclude_defaults=True) | {"protected": [*config.use.protected, *protected]},
+            "use": use.model_dump(exclude_defaults=True),
             "columns": {name: one.model_dump(include=bounds) for name, one in config.columns.items() if one.change},
             "ranges_from": "the rows given" if train is None else "the training rows",
             "notes": files.notes(),

@@ -14,6 +14,7 @@ from reportgen.errors import InputError, quoted, suggest
 from reportgen.files.model_inputs import as_stated
 from reportgen.host.config import Config, ConfigSource, PrivacySettings, load_config
 from reportgen.host.context import Context
+from reportgen.models.interpretation import column_names
 from reportgen.workflows.recourse.answers import find_answers
 from reportgen.workflows.recourse.changeable import changeable_names, lacks_range
 
@@ -46,12 +47,13 @@ def recourse(
     settings = load_config(config).with_use(
         threshold=threshold, adverse=adverse, exposure=exposure, offset=offset, target_transform=target_transform
     )
+    settings = settings.with_use(protected=[*protected, *settings.use.protected])
     ctx = _context(model, X, X_train, settings, output)
     frame = ctx.frame
     for name in protected:
         require(frame, name, "protected")
     marked = _marked(settings, frame)
-    names = changeable_names(ctx, [*protected, *settings.use.protected])
+    names = changeable_names(ctx, settings.use.protected)
     _check_changeable(ctx, marked, names)
 
     answers = find_answers(ctx, names, np.arange(ctx.n_rows))
@@ -71,6 +73,7 @@ def _context(model: Any, X: Any, X_train: Any, settings: Config, output: int | N
     # A rate needs no exposure, and the report's configuration may name columns that a file of new rows lacks.
     facts = ["threshold", "adverse", "target_transform", *([] if use.offset is None else ["offset", "exposure"])]
     config = settings.model_copy(update={"use": use.only(*facts), "privacy": PrivacySettings()})
+    config = config.with_use(protected=[name for name in use.protected if name in column_names(X)])
     model, X, X_train = as_stated(model, settings.model, X, X_train)
     ctx = Context(model, X, X_train=X_train, output=output, config=config)
     outcome = ctx.explainer.outcome
