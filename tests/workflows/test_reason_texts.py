@@ -70,6 +70,7 @@ def test_a_missing_value_is_neither_high_nor_low():
     config = {"columns": {"balance": {"reason_high": "Much", "reason_low": "Little"}}}
     table = reportgen.reasons(DecisionTreeRegressor().fit(rows, RISK), rows, adverse="high", config=config)
     assert set(table.text_1[HIGH]) == {"balance"}
+    assert f"for {HIGH.sum()} of 600 rows in which it is missing" in table.attrs["reportgen"]["notes"][0]
 
 
 @pytest.mark.parametrize(

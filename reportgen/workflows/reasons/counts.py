@@ -6,7 +6,7 @@ from typing import Any
 
 from reportgen import words
 from reportgen.arrays import Ints
-from reportgen.workflows.reasons.texts import HIGH, LOW, ColumnTexts
+from reportgen.workflows.reasons.texts import HIGH, LOW, NEITHER, ColumnTexts
 
 _SIDE_NAMES = {HIGH: "high", LOW: "low"}
 
@@ -23,7 +23,7 @@ class Counts:
 
 
 def needs_counts(texts: Mapping[Hashable, ColumnTexts], protected: Collection[Hashable]) -> bool:
-    return any(name in protected or column.has_one_text_for_two_sides for name, column in texts.items())
+    return any(name in protected or column.middle is not None for name, column in texts.items())
 
 
 def about_counts(
@@ -47,6 +47,11 @@ def about_counts(
         if column.has_one_text_for_two_sides and (all(sides.values()) or is_contradicted):
             both_sides[str(name)] = {_SIDE_NAMES[side]: count for side, count in sides.items()}
             notes.append(_one_text_note(name, column, sides, among))
+        if column.middle is not None and not column.text(NEITHER) and reasons[NEITHER].any():
+            notes.append(
+                f"{name} is a reason for {reasons[NEITHER].sum():,} of {among} in which it is missing, or neither high "
+                f"nor low. Its text might not be true of them, so they are told only “{column.label}”."
+            )
     return {
         "protected_reasons": protected_reasons,
         "both_sides": both_sides,
