@@ -16,6 +16,8 @@ GIVEN: dict[str, tuple[str, Callable[[Record], object]]] = {
     "time": ("a time column", lambda record: record.provenance.time is not None),
     "later": ("rows dated after the training rows", lambda record: record.provenance.after_training),
     "groups": ("group columns", lambda record: record.provenance.groups),
+    "protected": ("protected columns", lambda record: record.provenance.use.protected),
+    "adverse": ("the adverse outcome", lambda record: record.provenance.use.adverse is not None),
     "thresholds": ("the owner's thresholds", lambda record: record.thresholds),
     "directions": ("expected directions", lambda record: any("direction" in c for c in record.columns.values())),
     "trees": ("a model whose trees can be read", lambda record: record.provenance.route == "trees"),
@@ -27,11 +29,12 @@ GIVEN: dict[str, tuple[str, Callable[[Record], object]]] = {
 
 
 def answered(clause_map: "ClauseMap", record: Record) -> ClauseMapRecord:
+    applying = [clause for clause in clause_map.clauses if all(GIVEN[name][1](record) for name in clause.when)]
     return ClauseMapRecord(
         title=clause_map.title,
         edition=clause_map.edition,
         date=clause_map.date.isoformat(),
-        clauses=[_answer(clause, record) for clause in clause_map.clauses],
+        clauses=[_answer(clause, record) for clause in applying],
     )
 
 

@@ -21,13 +21,14 @@ class Clause(Settings):
     computed: tuple[str, ...] = ()  # a section, `section/block` for one of its tables or figures, or a fixed part
     given: tuple[str, ...] = ()
     owner: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()  # conditions, as for `given`, without which it is left out
 
     @model_validator(mode="after")
     def _names_what_exists(self) -> Self:
         if not (self.computed or self.owner):
             raise ValueError("it must list what answers it, under computed or owner")
-        for key, names, known in (("given", self.given, GIVEN), ("owner", self.owner, OWNER_HEADINGS)):
-            if unknown := [name for name in names if name not in known]:
+        for key, known in (("given", GIVEN), ("when", GIVEN), ("owner", OWNER_HEADINGS)):
+            if unknown := [name for name in getattr(self, key) if name not in known]:
                 raise ValueError(f"{key} cannot list {unknown[0]!r}. {suggest(unknown[0], known)}")
         return self
 

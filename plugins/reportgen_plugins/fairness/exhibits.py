@@ -83,7 +83,7 @@ def _groups_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     data, n_shown = _shown_first(_stacked(tables))
     is_class, has_ratios = ctx.predicts.is_class, judges_decisions(ctx)
     is_rare = any(audit.judgement and audit.judgement.is_rare for audit in compared)
-    headers = {"feature": "Column", "group": "Group", "rows": "Rows"}
+    headers = {"group": ctx.label(compared[0].name) if len(compared) == 1 else "Group", "rows": "Rows"}
     headers |= {"rate": "Favoured", "ratio": "Ratio"} if has_ratios else {"selected": "Selected"}
     if is_rare:
         headers["adverse_ratio"] = "Adverse ratio"
@@ -95,14 +95,18 @@ def _groups_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     formats: Formats = dict.fromkeys(["rate", "selected"], wording.rate)
     formats |= dict.fromkeys(["false_positive_rate", "false_negative_rate"], words.percent)
     formats |= dict.fromkeys(["actual", "predicted"], ctx.predicts.format)
-    ratios = ("ratio", "adverse_ratio") if has_ratios else ()
+    row_formats: Formats = {}
+    if has_ratios:
+        row_formats = {key: partial(wording.ratio_with_interval, measure=key) for key in ("ratio", "adverse_ratio")}
+    if len(compared) > 1:
+        row_formats["group"] = lambda row: f"{ctx.label(row['feature'])}: {row['group']}"
     yield Table(
         "impact" if has_ratios else "rates",
         data,
         "How each group is treated",
         headers={key: heading for key, heading in headers.items() if key in data},
         formats=formats | {"error": words.number},
-        row_formats={key: partial(wording.ratio_with_interval, measure=key) for key in ratios},
+        row_formats=row_formats,
         most=n_shown,
         note=" ".join(_groups_note(ctx, compared, is_rare)),
     )
@@ -152,9 +156,7 @@ def _figures(ctx: Context, audit: Audit, number: int) -> Iterator[Figure]:
         yield Figure(
             f"cutoffs_{number}",
             audit.cutoffs,
-            partial(
-                plot.ratio_by_cutoff, measure=measure, limit=audit.limit if measure == "ratio" else 1 / audit.limit
-            ),
+            partial(plot.ratio_by_cutoff, measure=measure, limit=wording.leading_limit(audit)),
             f"Over the cut-offs tried, the ratio for {title} lies from {wording.ratio(ratios.min())} to "
             f"{wording.ratio(ratios.max())}.",
             caption=f"{title}: as the cut-off moves",
@@ -164,13 +166,13 @@ def _figures(ctx: Context, audit: Audit, number: int) -> Iterator[Figure]:
     if audit.split is not None:
         parts, gap = audit.split.parts, audit.split.gap
         named = parts if len(parts) <= _PARTS_SHOWN + 1 else parts.iloc[:_PARTS_SHOWN]
-        bars = [(ctx.label(name), part) for name, part in named.items()]
+        bars = [(ctx.label(name), part, audit.split.errors[name]) for name, part in named.items()]
         if len(named) < len(parts):
-            bars.append((f"{len(parts) - len(named):,} other columns", parts.iloc[len(named) :].sum()))
-        sampled = " They are estimated from a sample." if audit.split.is_sampled else ""
+            bars.append((f"{len(parts) - len(named):,} other columns", parts.iloc[len(named) :].sum(), np.nan))
+        sampled = " Lines are 95% intervals for the sampling of rows." if audit.split.errors.any() else ""
         yield Figure(
             f"gap_{number}",
-            pd.DataFrame([*bars, ("Whole gap", gap)], columns=["label", "part"]),
+            pd.DataFrame([*bars, ("Whole gap", gap, np.nan)], columns=["label", "part", "error"]),
             partial(plot.gap_parts, ctx=ctx),
             f"For {title}, the mean score differs by {ctx.show_change(gap)}, of which {bars[0][0]} makes "
             f"{ctx.show_change(bars[0][1])}.",
@@ -266,10 +268,10 @@ def _proxies_table(ctx: Context, audits: Sequence[Audit], limit: float) -> Itera
 
 def _gap_table(audits: Sequence[Audit]) -> Iterator[Table]:
     """Every column's part, for the record alone."""
-    tables = [
-        (audit, audit.split.parts.rename_axis("feature").reset_index(name="part").assign(**asdict(audit.pair)))
-        for audit in audits
-        if audit.split and audit.pair
-    ]
+    tables = []
+    for audit in audits:
+        if audit.split and audit.pair:
+            parts = pd.DataFrame({"part": audit.split.parts, "error": audit.split.errors, **asdict(audit.pair)})
+            tables.append((audit, parts.rename_axis("feature").reset_index()))
     if tables:
         yield Table("gap", _stacked(tables, "protected"), most=0)

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from reportgen import Context, Finding, impact, words
 from reportgen_plugins.fairness import wording
 from reportgen_plugins.fairness.compute.audit import Audit, why_unexplained
-from reportgen_plugins.fairness.compute.proxies import MOST_GROUPS
-from reportgen_plugins.fairness.compute.rates import decisions_vary, judges_decisions
+from reportgen_plugins.fairness.compute.rates import decisions_vary
 
 _MOST_NAMED = 3
 
@@ -25,22 +24,17 @@ def raised(ctx: Context, audits: Sequence[Audit], proxy_auc: float) -> list[Find
 def _impact_ratio(ctx: Context, audit: Audit) -> Finding:
     assert audit.judgement and audit.pair
     measure = wording.leading_ratio(audit)
-    limit = audit.limit if measure == "ratio" else 1 / audit.limit
-    side = "under" if measure == "ratio" else "over"
-    sentences = [f"{wording.comparison(ctx, audit)}, clearly {side} {limit:.3g}."]
-    if others := audit.judgement.beyond[1:]:
-        sentences.append(f"Also beyond the limit: {words.listed(others, _MOST_NAMED)}.")
-    sentences += [*_outcomes(ctx, audit, measure), "Record what justifies the gap, or seek a model with less of one."]
+    advice = "Record what justifies the gap, or seek a model with less of one."
     value = audit.groups[measure][audit.pair.group]
     return Finding(
         "impact-ratio",
         "warning",
-        " ".join(sentences),
+        " ".join([wording.standing(ctx, audit), *_outcomes(ctx, audit, measure), advice]),
         [audit.name],
         evidence="impact",
         undermines=["selection-by-group"],
         value=value if math.isfinite(value) else None,
-        limit=limit,
+        limit=wording.leading_limit(audit),
     )
 
 
@@ -49,11 +43,12 @@ def _outcomes(ctx: Context, audit: Audit, measure: str) -> Iterator[str]:
     if not ctx.has_y:
         return
     actual = audit.groups["actual"][[audit.pair.group, audit.pair.reference]]
+    whose = f"For {wording.pair(audit)}, the" if audit.judgement and len(audit.judgement.beyond) > 1 else "The"
     if ctx.predicts.is_class:
         shares = 1 - actual if measure == "ratio" else actual
-        yield f"In the actual outcomes it is {' against '.join(map(wording.rate, shares))}."
+        yield f"{whose} actual outcomes give {' and '.join(map(wording.rate, shares))}."
     else:
-        yield f"Their actual means are {' and '.join(map(ctx.show, actual))}."
+        yield f"{whose} actual means are {' and '.join(map(ctx.show, actual))}."
 
 
 def _protected_input(ctx: Context, read: Sequence[Audit]) -> Finding:
@@ -181,14 +176,17 @@ def _untested(ctx: Context, audit: Audit) -> Iterator[str]:
     if not len(audit.groups):
         yield f"{label} does not have two groups of five {'rows' if ctx.use.entity is None else 'entities'} to compare."
         return
-    if audit.pair is None and judges_decisions(ctx):
-        yield f"No group of {label} has the {impact.FEWEST_IN_REFERENCE} rows that a ratio needs."
+    if audit.pair is None:
+        yield f"No group of {label} has the {impact.FEWEST_IN_REFERENCE} rows that a comparison needs."
+        return
     if audit.judgement and audit.judgement.unsettled:
-        unsettled = words.listed(audit.judgement.unsettled, _MOST_NAMED, "or")
-        yield f"Too few rows, in the group or its reference, to judge the ratio where {label} is {unsettled}."
+        yield f"Too few rows to judge the ratio for {label}: {wording.named(audit.judgement.unsettled)}."
+    if audit.judgement and audit.judgement.favoured:
+        favoured = wording.named(audit.judgement.favoured)
+        yield f"Treated better, but too small to be the reference for {label}: {favoured}."
     if audit.n_ungrouped:
-        yield f"{words.capital(words.count(audit.n_ungrouped, 'row'))} in tiny groups of {label} could not be compared."
+        yield f"{words.count(audit.n_ungrouped, 'row')} in tiny groups of {label} could not be compared."
     if was_asked and audit.strengths is None:
         yield f"The groups of {label} are too small to seek stand-ins for it."
-    elif was_asked and audit.groups["fair_size"].sum() > MOST_GROUPS:
-        yield f"Stand-ins were sought only for the {MOST_GROUPS} largest groups of {label}."
+    elif audit.unsought:
+        yield f"No stand-in was sought for the smallest groups of {label}: {wording.named(audit.unsought)}."

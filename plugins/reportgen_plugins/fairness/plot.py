@@ -5,6 +5,8 @@ from matplotlib.axes import Axes
 
 from reportgen import Context, charts
 
+_Z_95 = 1.96
+
 
 def ratio_by_cutoff(ax: Axes, data: pd.DataFrame, *, measure: str, limit: float) -> None:
     ax.plot(data["selected"], data[measure], color=charts.MAIN)
@@ -21,7 +23,9 @@ def ratio_by_cutoff(ax: Axes, data: pd.DataFrame, *, measure: str, limit: float)
 
 def gap_parts(ax: Axes, data: pd.DataFrame, *, ctx: Context) -> None:
     """The last row is the whole gap."""
-    charts.bars(ax, data["part"], colour=[*[charts.MAIN] * (len(data) - 1), charts.GREY])
+    charts.bars(ax, data["part"], colour=[*[charts.tint(charts.MAIN)] * (len(data) - 1), charts.GREY])
+    margins = _Z_95 * data["error"].where(data["error"] > 0)
+    charts.whiskers(ax, data["part"] - margins, data["part"] + margins)
     charts.label_rows(ax, data["label"], 22)
     ax.axvline(0, color=charts.INK, linewidth=0.6)
     ax.autoscale(axis="x")

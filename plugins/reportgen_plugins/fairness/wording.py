@@ -1,7 +1,7 @@
 """Phrases that the findings and the exhibits share."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reportgen import Context, words
@@ -9,10 +9,12 @@ from reportgen.columns import OTHER
 from reportgen_plugins.fairness.compute.audit import Audit
 from reportgen_plugins.fairness.compute.flips import Flips
 
+_MOST_NAMED = 3
+
 
 def rate(share: float) -> str:
     """Rare outcomes get another decimal."""
-    return words.percent(share, 2 if 0 < min(share, 1 - share) < 0.01 else 1)
+    return words.percent(share, 2 if 0 < round(min(share, 1 - share), 9) < 0.01 else 1)
 
 
 def pair(audit: Audit) -> str:
@@ -35,6 +37,17 @@ def leading_ratio(audit: Audit) -> str:
     if not (audit.judgement and audit.pair and audit.judgement.is_rare):
         return "ratio"
     return "ratio" if audit.groups["ratio_high"][audit.pair.group] < audit.limit else "adverse_ratio"
+
+
+def leading_limit(audit: Audit) -> float:
+    return audit.limit if leading_ratio(audit) == "ratio" else 1 / audit.limit
+
+
+def named(groups: Sequence[str]) -> str:
+    """Set apart by semicolons, since a group's own name may hold "and" or "or"."""
+    if len(groups) > _MOST_NAMED + 1:
+        groups = [*groups[:_MOST_NAMED], f"and {len(groups) - _MOST_NAMED:,} others"]
+    return "; ".join(groups)
 
 
 def rows_of(ctx: Context, audit: Audit, group: str) -> str:
@@ -61,11 +74,14 @@ def standing(ctx: Context, audit: Audit) -> str:
     if audit.judgement is None:
         return _plain_rates(ctx, audit)
     if audit.judgement.beyond:
-        return f"{comparison(ctx, audit)}, which is clearly beyond the limit."
+        side = "under" if leading_ratio(audit) == "ratio" else "over"
+        others = audit.judgement.beyond[1:]
+        also = f" Also beyond the limit: {named(others)}." if others else ""
+        return f"{comparison(ctx, audit)}, clearly {side} {leading_limit(audit):.3g}.{also}"
     if unsettled := audit.judgement.unsettled:
-        return f"{comparison(ctx, audit)}. Too few rows to judge: {words.listed(unsettled, 3)}."
+        return f"{comparison(ctx, audit)}. Too few rows to judge: {named(unsettled)}."
     every = "That is" if len(audit.groups) == 2 else "Every group compared is"
-    return f"{comparison(ctx, audit)}. {every} within the limit."
+    return f"{comparison(ctx, audit)}. {every} within the limit of {leading_limit(audit):.3g}."
 
 
 def _plain_rates(ctx: Context, audit: Audit) -> str:
@@ -73,7 +89,8 @@ def _plain_rates(ctx: Context, audit: Audit) -> str:
     group, reference = audit.pair.group, audit.pair.reference
     if "selected" in audit.groups:
         own, other = map(rate, audit.groups["selected"][[group, reference]])
-        return f"{own} of {rows_of(ctx, audit, group)} are selected, and {other} where it is {reference}."
+        how = "selected" if ctx.predicts.selects else f"put in “{ctx.class_names[ctx.predicts.selected_class]}”"
+        return f"{own} of {rows_of(ctx, audit, group)} are {how}, and {other} where it is {reference}."
     own, other = map(ctx.show, audit.groups["predicted"][[group, reference]])
     return f"The mean prediction is {own} for {rows_of(ctx, audit, group)}, and {other} where it is {reference}."
 

@@ -28,6 +28,7 @@ class Audit:
     flips: Flips | None
     split: GapSplit | None
     strengths: pd.DataFrame | None
+    unsought: list[str]  # the groups for which no proxy was sought
 
     @property
     def is_read(self) -> bool:
@@ -54,6 +55,7 @@ def audit_column(ctx: Context, name: Hashable, *, bands: Sequence[float], limit:
         cutoffs = cutoff_curve(ctx, members[pair.group], members[pair.reference])
     if pair and can_ask:
         split = split_gap(ctx, members[pair.group], members[pair.reference])
+    strengths, unsought = proxy_strengths(ctx, groups, split, proxy_auc) if pair and can_ask else (None, [])
     is_input = ctx.has_model and name in ctx.features
     return Audit(
         name=name,
@@ -66,7 +68,8 @@ def audit_column(ctx: Context, name: Hashable, *, bands: Sequence[float], limit:
         is_input=is_input,
         flips=count_flips(ctx, name, members) if is_input and can_ask else None,
         split=split,
-        strengths=proxy_strengths(ctx, groups, split, proxy_auc) if can_ask and len(table) else None,
+        strengths=strengths,
+        unsought=unsought,
     )
 
 

@@ -5,40 +5,44 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context, impact, metrics, shared, stats
+from reportgen import Context, impact, metrics, shared
 from reportgen.arrays import Floats, Ints
 from reportgen.columns import MISSING, OTHER
-from reportgen_plugins.fairness.compute.decomposition import GapSplit
+from reportgen_plugins.fairness.compute.decomposition import GapSplit, bins_of
 
-MOST_GROUPS = 12
+_MOST_GROUPS = 12
 _MOST_ROWS = 10_000
 _FEWEST_ENTITIES = 10
 _LARGE_PART = 0.1  # of the predictions' spread: an input with so much of the gap matters, whatever its overall size
-_BINS = 20
 _FOLDS = 5
 _PRIOR_ROWS = 2  # with the overall share, added to each bin
 _FALSE_ALARM_CHANCE = 0.025  # shared among a protected column's tests
 _AUC = metrics.metrics_for("binary", 1, 0.5)["auc"]
 
 
-def proxy_strengths(ctx: Context, groups: pd.Categorical, split: GapSplit | None, limit: float) -> pd.DataFrame | None:
-    """For each `feature`, the `group` that it tells best, with the `auc`; the strongest first.
+def proxy_strengths(
+    ctx: Context, groups: pd.Categorical, split: GapSplit | None, limit: float
+) -> tuple[pd.DataFrame | None, list[str]]:
+    """For each `feature`, the `group` that it tells best, with the `auc`, the strongest first; and the untested groups.
 
-    None if no group is large enough to test.
+    There is no table if no group is large enough to test.
     """
     sample = ctx.sample("fairness proxies", _MOST_ROWS)
     sample = sample[(groups.codes[sample] >= 0) & np.asarray(groups[sample] != MISSING)]
     design = impact.by_row(ctx.design[sample])
     targets = _targets(groups[sample], design)
+    untested = [label for label in groups.categories if label not in (*targets, MISSING)]
     if not targets:
-        return None
+        return None, untested
+    if len(targets) == len(untested) == 1 and groups[sample].unique().size == 2:  # one test answers for both
+        untested = []
     units = np.arange(len(sample)) if design.entities is None else pd.factorize(design.entities)[0]
     folds = ctx.rng("fairness folds").permutation(units.max() + 1)[units] % _FOLDS
     candidates = _candidates(ctx, split)
     level = 1 - 2 * _FALSE_ALARM_CHANCE / max(len(candidates) * len(targets), 1)
     records = []
     for name in candidates:
-        bins = _bins(ctx.column(name), sample)
+        bins = bins_of(ctx.column(name), sample)
         tests = []
         for group, inside in targets.items():
             shares = _out_of_fold_shares(inside, bins, folds, design.weights)
@@ -49,7 +53,7 @@ def proxy_strengths(ctx: Context, groups: pd.Categorical, split: GapSplit | None
         records.append(max(tests, key=lambda test: (test["is_proxy"], test["auc"])))
     table = pd.DataFrame(records, columns=["feature", "group", "auc", "is_proxy"], dtype=object)
     table = table.astype({"auc": float, "is_proxy": bool})
-    return table.sort_values(["is_proxy", "auc"], ascending=False, kind="stable", ignore_index=True)
+    return table.sort_values(["is_proxy", "auc"], ascending=False, kind="stable", ignore_index=True), untested
 
 
 def _targets(groups: pd.Categorical, design: metrics.Design) -> dict[str, Ints]:
@@ -60,7 +64,7 @@ def _targets(groups: pd.Categorical, design: metrics.Design) -> dict[str, Ints]:
 
     sizes = pd.Series(groups).value_counts()
     labels = [label for label in sizes.index[sizes > 0] if label != OTHER]
-    labels = labels[-1:] if np.count_nonzero(sizes) == 2 else labels[:MOST_GROUPS]
+    labels = labels[-1:] if np.count_nonzero(sizes) == 2 else labels[:_MOST_GROUPS]
     sides = {label: np.asarray(groups == label) for label in labels}
     return {
         label: inside.astype(np.intp)
@@ -78,13 +82,6 @@ def _candidates(ctx: Context, split: GapSplit | None) -> list[Hashable]:
         for name in dict.fromkeys([*shared.columns_that_matter(ctx), *large_parts])
         if name not in ctx.use.protected
     ]
-
-
-def _bins(column: Column, sample: Ints) -> Ints:
-    numbers = column.numbers()[sample]
-    return (
-        pd.factorize(numbers, use_na_sentinel=False)[0] if column.kind == "category" else stats.binned(numbers, _BINS)
-    )
 
 
 def _out_of_fold_shares(inside: Ints, bins: Ints, folds: Ints, weights: Floats) -> Floats:

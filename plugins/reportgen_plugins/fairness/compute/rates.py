@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen import Context, impact, metrics, shared
 from reportgen.arrays import Floats, Ints
+from reportgen.columns import MISSING, OTHER
 from reportgen.metrics import Design
 from reportgen.privacy import FEWEST_ROWS
 
@@ -27,6 +28,7 @@ class Judgement:
     is_rare: bool  # so the ratio of adverse rates is judged too, against 1 / limit
     beyond: list[str]  # the groups that are clearly beyond a limit, the clearest first
     unsettled: list[str]  # those whose interval holds a limit
+    favoured: list[str]  # small ones, against which the reference itself would be beyond the limit
 
 
 def judges_decisions(ctx: Context) -> bool:
@@ -65,7 +67,13 @@ def judge(ctx: Context, table: pd.DataFrame, limit: float) -> Judgement | None:
         is_beyond |= others["adverse_ratio_low"] > 1 / limit
         may_be |= others["adverse_ratio_high"] > 1 / limit
     unsettled = others[may_be & ~is_beyond].sort_values("rate", kind="stable").index.tolist()
-    return Judgement(is_rare, [group for group in clearest_first if is_beyond[group]], unsettled)
+    named = others.drop(index=[OTHER, MISSING], errors="ignore")
+    return Judgement(
+        is_rare=is_rare,
+        beyond=[group for group in clearest_first if is_beyond[group]],
+        unsettled=unsettled,
+        favoured=named.index[named["ratio"] > 1 / limit].tolist(),
+    )
 
 
 def leading_pair(ctx: Context, table: pd.DataFrame, judgement: Judgement | None) -> Pair | None:
