@@ -99,7 +99,7 @@ def test_the_finding_names_the_harmed_group_and_the_limit_is_an_option(rng):
     X, y = applicants(rng)
     result = review(scorecard(X, y), X, y, adverse=1)
     finding = raised(result)["impact-ratio"]
-    assert "of rows where sex is female get the favourable outcome" in finding.message
+    assert finding.message.startswith("Where sex is female,")
     assert (finding.value, finding.limit) == (table(result, "impact", "group")["ratio"]["female"], 0.8)
     assert "impact-ratio" not in raised(review(scorecard(X, y), X, y, adverse=1, options={"ratio": 0.3}))
 
@@ -110,7 +110,7 @@ def test_a_random_group_raises_nothing(rng):
     result = review(scorecard(X, y), X, y, adverse=1, protected=["sex", "country"])
     assert not result.findings
     assert "That is within the limit of 0.8." in result.summary
-    assert "Too few rows to judge the ratio for country:" in " ".join(result.gaps)
+    assert "to judge the ratio: country (" in " ".join(result.gaps)
     assert result.front[0].text.startswith("Ratios of favourable rates. By sex")
 
 
@@ -119,7 +119,7 @@ def test_a_rare_adverse_outcome_is_judged_by_its_own_ratio(rng):
     scores = np.r_[np.arange(5000) < 150, np.arange(5000) < 50] * 0.8 + 0.1
     finding = raised(scores_alone(X, scores, events(rng, scores), adverse=1, threshold=0.5))["impact-ratio"]
     assert (finding.value, finding.limit) == pytest.approx((3, 1.25))
-    assert "3.0% of rows where sex is female get the adverse outcome, against 1.0%" in finding.message
+    assert "Where sex is female, 3.0% get the adverse outcome, against 1.0%" in finding.message
 
 
 def test_a_common_adverse_outcome_is_not():
@@ -154,7 +154,7 @@ def test_a_regression_is_judged_only_at_a_cut_off(rng, adverse, harmed):
     model = forest_regressor(max_depth=4).fit(X[INPUTS], y / X.years)
     predicted = pd.Series(model.predict(X[INPUTS]))
     result = review(model, X, y, adverse=adverse, threshold=5.5, exposure="years")
-    assert f"sex is {harmed} get" in raised(result)["impact-ratio"].message
+    assert f"sex is {harmed}," in raised(result)["impact-ratio"].message
     impact, favourable = table(result, "impact", "group"), (predicted >= 5.5) == (adverse == "low")
     assert impact["rate"].to_dict() == pytest.approx(favourable.groupby(X.sex).mean().to_dict())
     assert impact["actual"].to_dict() == pytest.approx(
@@ -256,7 +256,7 @@ def test_age_is_banded_and_changed_to_each_bands_median(rng):
     X.loc[:99, "age"] = np.nan
     model = HistGradientBoostingClassifier(max_iter=20).fit(X, X.age >= 62)
     result = review(model, X, adverse=True, protected=["age"])
-    assert "age is 62 or over get the favourable outcome" in raised(result)["impact-ratio"].message
+    assert "age is 62 or over, 0.0% get the favourable outcome" in raised(result)["impact-ratio"].message
     assert raised(result)["protected-input"].value == 1500
     assert table(result, "impact", "group")["rows"]["missing"] == 100
     own = review(model, X, adverse=True, protected=["age"], options={"bands": {"age": [40]}})
@@ -274,7 +274,7 @@ def test_the_harmed_group_among_many_is_on_the_page(rng):
     country = np.arange(8000) % 80
     scores = rng.random(8000) + (country == 79)
     result = scores_alone(pd.DataFrame({"sex": [f"c{n}" for n in country]}), scores, adverse="high", threshold=0.7)
-    assert "sex is c79 get" in raised(result)["impact-ratio"].message
+    assert "sex is c79," in raised(result)["impact-ratio"].message
     impact = result.blocks[0]
     assert len(impact.data) == 80
     assert "c79" in impact.data["group"][: impact.most].tolist()

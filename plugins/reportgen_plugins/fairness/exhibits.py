@@ -199,7 +199,7 @@ def _cutoffs_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
         "adverse_ratio": "Adverse ratio",
     }
     headers |= {"recall": "Recall", "precision": "Precision", "actual": "Actual mean of those rows"}
-    formats: Formats = dict.fromkeys(["recall", "precision"], wording.rate)
+    formats: Formats = dict.fromkeys(["recall", "precision"], partial(words.percent, decimals=1))
     formats |= dict.fromkeys(["ratio", "adverse_ratio"], wording.ratio)
     yield Table(
         "cutoffs",

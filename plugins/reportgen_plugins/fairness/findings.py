@@ -24,12 +24,12 @@ def raised(ctx: Context, audits: Sequence[Audit], proxy_auc: float) -> list[Find
 def _impact_ratio(ctx: Context, audit: Audit) -> Finding:
     assert audit.judgement and audit.pair
     measure = wording.leading_ratio(audit)
-    advice = "Record what justifies the gap, or seek a model with less of one."
+    sentences = [wording.comparison(ctx, audit), *_outcomes(ctx, audit, measure), *wording.other_groups(audit)]
     value = audit.groups[measure][audit.pair.group]
     return Finding(
         "impact-ratio",
         "warning",
-        " ".join([wording.standing(ctx, audit), *_outcomes(ctx, audit, measure), advice]),
+        " ".join([*sentences, "Justify the gap, or narrow it."]),
         [audit.name],
         evidence="impact",
         undermines=["selection-by-group"],
@@ -43,12 +43,11 @@ def _outcomes(ctx: Context, audit: Audit, measure: str) -> Iterator[str]:
     if not ctx.has_y:
         return
     actual = audit.groups["actual"][[audit.pair.group, audit.pair.reference]]
-    whose = f"For {wording.pair(audit)}, the" if audit.judgement and len(audit.judgement.beyond) > 1 else "The"
     if ctx.predicts.is_class:
         shares = 1 - actual if measure == "ratio" else actual
-        yield f"{whose} actual outcomes give {' and '.join(map(wording.rate, shares))}."
+        yield f"The actual rates are {' and '.join(map(wording.rate, shares))}."
     else:
-        yield f"{whose} actual means are {' and '.join(map(ctx.show, actual))}."
+        yield f"The actual means are {' and '.join(map(ctx.show, actual))}."
 
 
 def _protected_input(ctx: Context, read: Sequence[Audit]) -> Finding:
@@ -75,17 +74,17 @@ def _protected_input(ctx: Context, read: Sequence[Audit]) -> Finding:
 def _on_reading(ctx: Context, read: Sequence[Audit]) -> Iterator[str]:
     names = [audit.name for audit in read]
     yield f"The model reads {ctx.labels(names)}, which {words.agree(names, 'is', 'are')} protected."
-    effects = [
-        f"changing only {ctx.label(audit.name)} {wording.effect(ctx, audit.flips)}" for audit in read if audit.flips
-    ]
-    if effects:
-        yield f"{words.capital('; '.join(effects[: _MOST_NAMED + 1]))}."
+    counted = [(ctx.label(audit.name), audit.flips) for audit in read if audit.flips]
+    if counted:
+        (label, flips), *rest = counted[: _MOST_NAMED + 1]
+        others = "".join(f"; {name} {wording.effect(ctx, more)}" for name, more in rest)
+        yield f"Changing only {label} {wording.effect(ctx, flips)}{others}."
 
 
 def _proxy(ctx: Context, audits: Sequence[Audit], limit: float) -> Finding:
     aucs = [audit.strengths["auc"].iloc[0] for audit in audits if audit.strengths is not None]
     proxies = dict.fromkeys(name for audit in audits for name in audit.proxies)
-    sentences = [_stands_in(ctx, audit) for audit in audits[:_MOST_NAMED]]
+    sentences = [_stands_in(ctx, audit, with_gap=audit is audits[0]) for audit in audits[:_MOST_NAMED]]
     if rest := [audit.name for audit in audits[_MOST_NAMED:]]:
         sentences.append(f"Inputs also stand in for {ctx.labels(rest)}.")
     return Finding(
@@ -99,14 +98,14 @@ def _proxy(ctx: Context, audits: Sequence[Audit], limit: float) -> Finding:
     )
 
 
-def _stands_in(ctx: Context, audit: Audit) -> str:
+def _stands_in(ctx: Context, audit: Audit, *, with_gap: bool) -> str:
     assert audit.strengths is not None
     names = audit.proxies
     strongest = audit.strengths.iloc[0]
     auc = f"{words.agree(names, '', 'up to ')}{strongest['auc']:.2f}"
     for_whom = f", for {strongest['group']}" if len(audit.groups) > 2 else ""
     text = f"{ctx.labels(names, _MOST_NAMED)} can stand in for {ctx.label(audit.name)} (AUC {auc}{for_whom})"
-    if audit.split is None:
+    if audit.split is None or not with_gap:
         return f"{text}."
     return (
         f"{text}, and {words.agree(names, 'makes', 'make')} {ctx.show_change(audit.split.parts.loc[names].sum())} of "
@@ -154,6 +153,13 @@ def _why_no_ratios(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
 
 def gaps(ctx: Context, audits: Sequence[Audit]) -> list[str]:
     unchecked = [*_why_no_ratios(ctx, audits)]
+    unsettled = [
+        f"{ctx.label(audit.name)} ({wording.named(audit.judgement.unsettled)})"
+        for audit in audits
+        if audit.judgement and audit.judgement.unsettled
+    ]
+    if unsettled:
+        unchecked.append(f"Too few rows, or too near the limit, to judge the ratio: {', '.join(unsettled)}.")
     for audit in audits:
         unchecked += _untested(ctx, audit)
     if not ctx.has_model:
@@ -179,8 +185,6 @@ def _untested(ctx: Context, audit: Audit) -> Iterator[str]:
     if audit.pair is None:
         yield f"No group of {label} has the {impact.FEWEST_IN_REFERENCE} rows that a comparison needs."
         return
-    if audit.judgement and audit.judgement.unsettled:
-        yield f"Too few rows to judge the ratio for {label}: {wording.named(audit.judgement.unsettled)}."
     if audit.judgement and audit.judgement.favoured:
         favoured = wording.named(audit.judgement.favoured)
         yield f"Treated better, but too small to be the reference for {label}: {favoured}."

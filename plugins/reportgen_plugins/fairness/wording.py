@@ -50,38 +50,37 @@ def named(groups: Sequence[str]) -> str:
     return "; ".join(groups)
 
 
-def rows_of(ctx: Context, audit: Audit, group: str) -> str:
+def _among(ctx: Context, audit: Audit, group: str) -> str:
     label = ctx.label(audit.name)
-    return f"rows in the small groups of {label}" if group == OTHER else f"rows where {label} is {group}"
+    return f"In the small groups of {label}" if group == OTHER else f"Where {label} is {group}"
 
 
 def comparison(ctx: Context, audit: Audit) -> str:
-    """The leading pair's rates and their ratio, as a sentence without its stop."""
-    assert audit.pair
+    """The leading pair's rates and their ratio, in a sentence."""
+    assert audit.pair and audit.judgement
     row, reference = audit.groups.loc[audit.pair.group], audit.groups.loc[audit.pair.reference]
     measure = leading_ratio(audit)
-    outcome, key = ("favourable", "rate") if measure == "ratio" else ("adverse", "selected")
+    outcome, key, side = ("favourable", "rate", "under") if measure == "ratio" else ("adverse", "selected", "over")
+    beyond = f", clearly {side} {leading_limit(audit):.3g}" if audit.judgement.beyond else ""
     return (
-        f"{rate(row[key])} of {rows_of(ctx, audit, audit.pair.group)} get the {outcome} outcome, against "
-        f"{rate(reference[key])} where it is {audit.pair.reference}: "
-        f"a ratio of {ratio_with_interval(row, measure)}"
+        f"{_among(ctx, audit, audit.pair.group)}, {rate(row[key])} get the {outcome} outcome, against "
+        f"{rate(reference[key])} for {audit.pair.reference}: a ratio of {ratio_with_interval(row, measure)}{beyond}."
     )
 
 
-def standing(ctx: Context, audit: Audit) -> str:
-    """How the leading pair compares, and whether any group is beyond the limit."""
-    assert audit.pair
-    if audit.judgement is None:
-        return _plain_rates(ctx, audit)
-    if audit.judgement.beyond:
-        side = "under" if leading_ratio(audit) == "ratio" else "over"
-        others = audit.judgement.beyond[1:]
-        also = f" Also beyond the limit: {named(others)}." if others else ""
-        return f"{comparison(ctx, audit)}, clearly {side} {leading_limit(audit):.3g}.{also}"
-    if unsettled := audit.judgement.unsettled:
-        return f"{comparison(ctx, audit)}. Too few rows to judge: {named(unsettled)}."
+def other_groups(audit: Audit) -> list[str]:
+    """To follow `comparison`: a sentence on the column's groups as a whole, if there is more to say."""
+    assert audit.judgement
+    if beyond := audit.judgement.beyond:
+        return [f"Also beyond the limit: {named(beyond[1:])}."] if beyond[1:] else []
+    if audit.judgement.unsettled:
+        return [f"Not judged: {named(audit.judgement.unsettled)}."]
     every = "That is" if len(audit.groups) == 2 else "Every group compared is"
-    return f"{comparison(ctx, audit)}. {every} within the limit of {leading_limit(audit):.3g}."
+    return [f"{every} within the limit of {leading_limit(audit):.3g}."]
+
+
+def standing(ctx: Context, audit: Audit) -> str:
+    return " ".join([comparison(ctx, audit), *other_groups(audit)]) if audit.judgement else _plain_rates(ctx, audit)
 
 
 def _plain_rates(ctx: Context, audit: Audit) -> str:
@@ -90,9 +89,9 @@ def _plain_rates(ctx: Context, audit: Audit) -> str:
     if "selected" in audit.groups:
         own, other = map(rate, audit.groups["selected"][[group, reference]])
         how = "selected" if ctx.predicts.selects else f"put in “{ctx.class_names[ctx.predicts.selected_class]}”"
-        return f"{own} of {rows_of(ctx, audit, group)} are {how}, and {other} where it is {reference}."
+        return f"{_among(ctx, audit, group)}, {own} are {how}, against {other} for {reference}."
     own, other = map(ctx.show, audit.groups["predicted"][[group, reference]])
-    return f"The mean prediction is {own} for {rows_of(ctx, audit, group)}, and {other} where it is {reference}."
+    return f"{_among(ctx, audit, group)}, the mean prediction is {own}, against {other} for {reference}."
 
 
 def effect(ctx: Context, flips: Flips) -> str:
