@@ -87,7 +87,7 @@ class ColumnSettings(Settings):
     def _codes_as_text(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             raise ValueError('it takes a word for each code, as in { 1 = "male", 2 = "female" }')
-        levels = {}
+        levels: dict[str, Any] = {}
         for code, word in given.items():
             if code is None or code != code:
                 raise ValueError("a missing value is no code, and takes no word")
