@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from reportgen.host.plugin import hookimpl as hookimpl
     from reportgen.workflows.case.run import Case as Case
     from reportgen.workflows.case.run import case as case
+    from reportgen.workflows.comparison.contenders import Comparison as Comparison
+    from reportgen.workflows.comparison.contenders import Contender as Contender
+    from reportgen.workflows.comparison.run import compare as compare
     from reportgen.workflows.explain import explain as explain
     from reportgen.workflows.reasons.run import reasons as reasons
     from reportgen.workflows.recourse.run import recourse as recourse
@@ -36,6 +39,8 @@ if TYPE_CHECKING:
 _NAMES = {
     "columns": ["Column"],
     "workflows.case.run": ["Case", "case"],
+    "workflows.comparison.contenders": ["Comparison", "Contender"],
+    "workflows.comparison.run": ["compare"],
     "workflows.reasons.run": ["reasons"],
     "workflows.recourse.run": ["recourse"],
     "document.blocks": ["Block", "Figure", "Heading", "KeyFigure", "Section", "Table", "Text"],

@@ -1,8 +1,8 @@
 """`check_plugin`: the contract that every plugin keeps, as one call for its author's tests."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,15 +13,19 @@ import numpy as np
 import pandas as pd
 from markupsafe import escape
 from pypdf import PdfReader
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 
 from reportgen import words
-from reportgen.host.config import ConfigSource
+from reportgen.document.record import ReportKind
+from reportgen.host.config import Config, ConfigSource
+from reportgen.host.discovery import select
 from reportgen.host.plugin import Plugin
+from reportgen.workflows.comparison.run import compare
 from reportgen.workflows.explain import explain
 from reportgen.workflows.report import SUFFIXES, Report
 
@@ -37,7 +41,9 @@ class _Scenario:
     name: str
     model: Any
     data: dict[str, Any]
+    training: tuple[pd.DataFrame, pd.Series]  # what the model was fitted on, even if the report is not told
     roles: dict[str, Any] = field(default_factory=dict)
+    make_report: Callable[..., Report] = explain
 
     def state(self) -> dict[str, Any]:
         """What a plugin must leave as it found it."""
@@ -57,9 +63,12 @@ def check_plugin(
     It must not fail, must repeat exactly, must leave its inputs alone, must keep identifiers out of the report, and
     must render in each of `formats`. It may skip its section or return None. Every model has the columns `amount`,
     `age`, `visits` and `region`, for options that name one. Returns the reports by scenario, for checks of your own.
+
+    The scenarios are run for each kind of report that the plugin serves. After the first kind, their names say which.
     """
     reports, suffixes = {}, tuple(formats)
-    for scenario in _scenarios():
+    kinds = [kind for entry in select(plugin, Config(), None) for kind in entry.report_kinds] or ["review"]
+    for scenario in _scenarios_for(kinds):
         try:
             reports[scenario.name] = report = _checked_run(plugin, scenario, config)
             _check_content(report)
@@ -77,10 +86,8 @@ def _require(holds: object, fault: str) -> None:
 
 def _checked_run(plugin: str | Plugin | type[Plugin], scenario: _Scenario, config: ConfigSource) -> Report:
     before = scenario.state()
-    first, second = (
-        explain(scenario.model, **scenario.data, **scenario.roles, plugins=[plugin], config=config, strict=True)
-        for _ in range(2)
-    )
+    arguments = {**scenario.data, **scenario.roles, "plugins": [plugin], "config": config, "strict": True}
+    first, second = (scenario.make_report(scenario.model, **arguments) for _ in range(2))
     for thing, state in scenario.state().items():
         _require(state == before[thing], f"the plugin changed {thing}.")
     if first.to_dict()["provenance"]["date"] == second.to_dict()["provenance"]["date"]:
@@ -112,6 +119,12 @@ def _check_files(report: Report, suffixes: Iterable[str]) -> None:
                 _require(_PRIVATE not in text, "a chart shows an identifier. Use Column.show.")
 
 
+def _scenarios_for(kinds: Iterable[ReportKind]) -> Iterator[_Scenario]:
+    for position, kind in enumerate(kinds):
+        for scenario in map(_FOR_KIND[kind], _scenarios()):
+            yield replace(scenario, name=f"{scenario.name}, {kind}") if position else scenario
+
+
 def _scenarios() -> Iterator[_Scenario]:
     rng = np.random.default_rng(0)
     X = pd.DataFrame(
@@ -134,7 +147,7 @@ def _scenarios() -> Iterator[_Scenario]:
     yield _fitted("binary", RandomForestClassifier(**trees), X, status, groups=["region"])
     yield _fitted("multiclass", RandomForestClassifier(**trees), X, grade)
     unlabelled = _fitted("no target", RandomForestRegressor(**trees), X, price)
-    yield _Scenario(unlabelled.name, unlabelled.model, {"X": unlabelled.data["X"]})
+    yield replace(unlabelled, data={"X": unlabelled.data["X"]})
     holed = X.mask((rng.random(X.shape) < 0.2) & (X.columns != "day")).assign(empty=np.nan)
     yield _fitted("missing values", RandomForestRegressor(**trees), holed, price)
     awkward = {
@@ -146,7 +159,7 @@ def _scenarios() -> Iterator[_Scenario]:
         "email": X.index + "@example.org",
     }
     yield _fitted("awkward names", RandomForestRegressor(**trees), X.assign(**awkward), price)
-    yield _fitted("not a tree", make_pipeline(StandardScaler(), LogisticRegression()), X, status)
+    yield _fitted("not a tree", make_pipeline(StandardScaler(), KNeighborsClassifier(25, algorithm="brute")), X, status)
 
 
 def _fitted(name: str, estimator: Any, X: pd.DataFrame, y: pd.Series, **roles: Any) -> _Scenario:
@@ -158,4 +171,21 @@ def _fitted(name: str, estimator: Any, X: pd.DataFrame, y: pd.Series, **roles: A
     train, held_out = slice(_TRAINING_ROWS), slice(_TRAINING_ROWS, None)
     model.fit(inputs.iloc[train], y.iloc[train])
     data = {"X": X.iloc[held_out], "y": y.iloc[held_out], "X_train": X.iloc[train], "y_train": y.iloc[train]}
-    return _Scenario(name, model, data, roles)
+    return _Scenario(name, model, data, (inputs.iloc[train], y.iloc[train]), roles)
+
+
+def _as_comparison(scenario: _Scenario) -> _Scenario:
+    """The model challenges one that was fitted on fewer rows and columns. A binary one has given scores beside it."""
+    inputs, y = (part.iloc[: _TRAINING_ROWS // 2] for part in scenario.training)
+    models = {"current": clone(scenario.model).fit(inputs.drop(columns="age"), y), f"new {_MARKUP}": scenario.model}
+    data = scenario.data
+    if len(getattr(scenario.model, "classes_", ())) == 2:
+        data = data | {"X": data["X"].assign(score=data["X"]["amount"].rank(pct=True))}
+        models["vendor"] = "score"
+    return replace(scenario, model=models, data=data, make_report=compare)
+
+
+_FOR_KIND: dict[ReportKind, Callable[[_Scenario], _Scenario]] = {
+    "review": lambda scenario: scenario,
+    "comparison": _as_comparison,
+}

@@ -35,6 +35,12 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
     assert "What drives the model?" in (tmp_path / "review.html").read_text("utf-8")
 
 
+def test_the_page_on_comparing_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(code("docs/comparing.md", "python")), {})
+    assert "Which model is better" in (tmp_path / "comparison.html").read_text("utf-8")
+
+
 def test_the_readme_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     case = CASES["rf_plain"]()
@@ -60,7 +66,7 @@ def test_every_option_and_finding_code_is_on_its_sections_page(entry):
     firsts = [n.args[0] for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", "") == "Finding"]
     codes = {node.value for first in firsts for node in ast.walk(first) if isinstance(node, ast.Constant)}
     names = {code for code in codes if re.fullmatch(r"\w+(-\w+)+|drift|overfit|miscalibrated", str(code))}
-    assert firsts
+    assert firsts or entry.name == "causes"  # which only describes
     page = read(f"docs/sections/{entry.name}.md")
     assert not [name for name in (*names, *(f.name for f in dataclasses.fields(entry.kind))) if f"`{name}`" not in page]
     assert not [name for name in names if f"`{name}`" not in read("docs/findings.md")]

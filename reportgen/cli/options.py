@@ -32,6 +32,20 @@ ModelMissing = Annotated[
     float | None,
     Option("--model-missing", metavar="X", help="For an XGBoost file: the missing= that it was fitted with."),
 ]
+Outputs = Annotated[list[Path], Option("-o", "--output", metavar="FILE", help="A .html, .pdf or .json file.")]
+Time = Annotated[str | None, Option(metavar="COL", help="Dates or numbers that order the rows.")]
+Groups = Annotated[list[str] | None, Option(metavar="COL", help="A column whose groups are compared.")]
+Drop = Annotated[list[str] | None, Option(metavar="COL", help="A column to leave out of the model.")]
+Weights = Annotated[str | None, Option(metavar="COL", help="The column that holds row weights.")]
+FailOn = Annotated[
+    Literal["critical", "warning", "note"] | None, Option(help="Exit with 1 on a finding this severe or worse.")
+]
+Plugins = Annotated[list[str] | None, Option(metavar="NAME", help="Run only these; '...' is all the rest.")]
+Without = Annotated[list[str] | None, Option(metavar="NAME", help="A plugin to switch off.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting, such as plugins.importance.repeats=9.")
+]
+Strict = Annotated[bool, Option("--strict", help="Stop with a traceback when a section fails.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The seed of all random choices.")]
 Threshold = Annotated[float | None, Option(metavar="X", help="The cut-off on the prediction, if not the model's own.")]
 Adverse = Annotated[

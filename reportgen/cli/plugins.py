@@ -21,6 +21,8 @@ def plugins() -> None:
             say(f"    Failed to load: {type(entry.error).__name__}: {entry.error}")
             continue
         say(f"    {entry.kind.question or entry.title}")
+        if entry.report_kinds not in ([], ["review"]):
+            say(f"    For {' and '.join(entry.report_kinds)} reports.")
         for field in option_fields(entry.kind):
             say(f"    {field.name} = {_default(field)}")
 

@@ -15,7 +15,9 @@ def verify(
     report: Annotated[Path, Argument(metavar="REPORT", help="A saved .html, .pdf or .json report.")],
     *,
     data: Annotated[Path, Option(metavar="FILE", help="The rows that the report was made from.")],
-    model: options.OptionalModelFile = None,
+    model: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="The model's file; for a comparison, each in turn.")
+    ] = None,
     train: options.Train = None,
     target: Annotated[
         str | None, Option(metavar="COL", help="The true outcome, if not as the report names it.")
@@ -35,7 +37,7 @@ def verify(
         verification = verify_files(
             report,
             data=data,
-            model=model,
+            models=model or (),
             train=train,
             target=target,
             config=load_config(config, options.model_settings(model_missing)),

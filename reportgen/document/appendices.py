@@ -6,7 +6,7 @@ from typing import Any
 
 from reportgen import words
 from reportgen.document.parts import ClauseRow, ClauseTable, Fact, FactSheet, Methods, Paragraph, Place, Span, led
-from reportgen.document.record import ClauseAnswer, PluginRecord, Provenance, Record
+from reportgen.document.record import ClauseAnswer, ComparedModel, ModelProvenance, PluginRecord, Provenance, Record
 
 Label = Callable[[Hashable], str]
 
@@ -14,40 +14,47 @@ Label = Callable[[Hashable], str]
 FIXED_PARTS = {"findings": "Findings", "methods": "Appendix A", "provenance": "Appendix B"}
 
 _LONGEST_SETTING = 85
+_OWN_ROLES = ("offset", "predictions")  # those in which compared models may differ
+_NO_CAUSE = "It does not show that a column causes the outcome."
 _NO_BREAK = "\u00a0"
 
 
 def methods(record: Record) -> Methods:
     made = record.provenance
-    if made.route == "trees" and made.tolerance:
-        route = (
-            f"{made.route_reason} The largest difference found was under one part in "
-            f"{words.number(1 / made.tolerance)} of the predictions' size."
-        )
-    elif made.route == "given":
-        route = f"{made.route_reason} Nothing here says how the model uses its inputs."
+    if made.models:
+        paragraphs = [led(f"Route of “{model.name}”.", _route(model)) for model in made.models]
+        paragraphs.append(led("Scope.", f"The report describes what the models do on these rows. {_NO_CAUSE}"))
     else:
-        route = (
-            "The model was explained through its own predict, so contributions are sampled and carry a stated error. "
-            f"{made.route_reason}"
-        )
-    caveat = "The report describes what the model does. It does not show that a column causes the outcome."
-    paragraphs = [led("Route.", f"{route} {caveat}")]
+        paragraphs = [led("Route.", f"{_route(made)} The report describes what the model does. {_NO_CAUSE}")]
     paragraphs += [led(f"{section.title}.", section.methods) for section in record.sections if section.methods]
     return Methods(Place("methods", "A", "Methods and their limits"), paragraphs)
 
 
+def _route(made: ModelProvenance) -> str:
+    if made.route == "given":
+        return f"{made.route_reason} Nothing here says how the model uses its inputs."
+    if made.route == "predict":
+        return f"The model was explained through its own predict, so contributions are sampled. {made.route_reason}"
+    if not made.tolerance:
+        return made.route_reason
+    return (
+        f"{made.route_reason} The largest difference found was under one part in "
+        f"{words.number(1 / made.tolerance)} of the predictions' size."
+    )
+
+
 def provenance(record: Record, headings: Mapping[str, str], label: Label) -> FactSheet:
-    made, model = record.provenance, record.provenance.model
-    steps = f"{' → '.join(model.steps)} ({model.library})" if model.steps else "Not given"
-    metrics = {headings[name]: words.number(value) for name, value in made.metrics.items() if value is not None}
-    facts = [
-        Fact("Model", _text(": ".join(filter(None, [steps, _settings(model.parameters)])))),
-        Fact("Objective", _text(model.objective)),
+    made = record.provenance
+    of_rows = [
         Fact("Rows", _text(" ".join(_rows(made, label)))),
         Fact("Seed", _text(f"{made.seed}, for every sample and shuffle")),
-        Fact("On all rows reviewed", _text(_pairs(metrics))),
-        *_fingerprints(made),
+    ]
+    if made.models:
+        facts = [fact for model in made.models for fact in _compared(model, headings, label)] + of_rows
+    else:
+        facts = [*_model(made), *of_rows, *_measured(made, headings)]
+    facts += [
+        Fact("To check them", [Span(f"reportgen verify REPORT {_flags_to_verify(made)}", code=True)]),
         Fact("Versions", _text(_pairs(made.versions))),
         Fact("Plugins and options", _joined([_plugin(plugin) for plugin in made.plugins], "; ")),
         Fact("Data on single rows", _text(_single_rows(record, label)), "row-level"),
@@ -102,14 +109,33 @@ def _rows(made: Provenance, label: Label) -> Iterator[str]:
         yield f"Groups: {', '.join(map(label, made.groups))}."
     if made.weights is not None:
         yield f"Weights: {label(made.weights)}."
-    for role in ("exposure", "offset", "entity", "benchmark", "predictions"):
+    yield from _roles(made, ["exposure", "entity", "benchmark"], label)
+    if not made.models:
+        yield from _roles(made, _OWN_ROLES, label)
+        yield from _reading(made)
+
+
+def _roles(made: ModelProvenance, roles: Sequence[str], label: Label) -> Iterator[str]:
+    for role in roles:
         if (name := getattr(made.use, role)) is not None:
             yield f"{role.capitalize()}: {label(name)}."
+
+
+def _reading(made: ModelProvenance) -> Iterator[str]:
     if reading := _settings(made.reading or {}):
         yield f"Read with {reading}."
 
 
-def _fingerprints(made: Provenance) -> Iterator[Fact]:
+def _model(made: ModelProvenance) -> Iterator[Fact]:
+    model = made.model
+    steps = f"{' → '.join(model.steps)} ({model.library})" if model.steps else "Not given"
+    yield Fact("Model", _text(": ".join(filter(None, [steps, _settings(model.parameters)]))))
+    yield Fact("Objective", _text(model.objective))
+
+
+def _measured(made: ModelProvenance, headings: Mapping[str, str]) -> Iterator[Fact]:
+    metrics = {headings[name]: words.number(value) for name, value in made.metrics.items() if value is not None}
+    yield Fact("On all rows reviewed", _text(_pairs(metrics)))
     found = made.fingerprints
     model = Span(found.model, code=True) if found.model else Span("None: the model could not be fingerprinted.")
     if made.route != "given":
@@ -117,10 +143,21 @@ def _fingerprints(made: Provenance) -> Iterator[Fact]:
     yield Fact("Data fingerprint", [Span(found.data.sha256, code=True)])
     if found.train:
         yield Fact("Training fingerprint", [Span(found.train.sha256, code=True)])
-    flags = "--data FILE" if made.baseline or made.route == "given" else "--model FILE --data FILE"
-    if made.training_rows and not made.baseline:
-        flags += " --train FILE"
-    yield Fact("To check them", [Span(f"reportgen verify REPORT {flags}", code=True)])
+
+
+def _compared(made: ComparedModel, headings: Mapping[str, str], label: Label) -> Iterator[Fact]:
+    """Its name is in the first label, and the facts that follow are its own."""
+    description, objective = _model(made)
+    yield Fact(f"Model “{made.name}”", description.value)
+    yield objective
+    yield Fact("Inputs", _text(" ".join([*_roles(made, _OWN_ROLES, label), *_reading(made)])))
+    yield from _measured(made, headings)
+
+
+def _flags_to_verify(made: Provenance) -> str:
+    files = [model for model in made.models or [made] if model.route != "given" and not made.baseline]
+    train = ["--train FILE"] if made.training_rows and not made.baseline else []
+    return " ".join([*("--model FILE" for _ in files), "--data FILE", *train])
 
 
 def _plugin(plugin: PluginRecord) -> Paragraph:

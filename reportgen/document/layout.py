@@ -17,7 +17,7 @@ from reportgen.document.parts import (
     Span,
     led,
 )
-from reportgen.document.record import Record
+from reportgen.document.record import ModelProvenance, Record
 
 _FINGERPRINT_DIGITS = 16
 
@@ -93,11 +93,16 @@ def _statement(record: Record, headings: Mapping[str, str]) -> FactSheet | None:
 def _sign_off(record: Record) -> SignOff | None:
     if "sign_off" not in record.owner:
         return None
-    dated = f"For the report dated {record.provenance.date}"
-    if fingerprint := record.provenance.fingerprints.model:
-        start = Span(fingerprint[:_FINGERPRINT_DIGITS], code=True)
-        note = [Span(f"{dated}, on the model whose fingerprint begins "), start, Span(".")]
-    else:
-        note = [Span(f"{dated}, on a model that could not be fingerprinted.")]
+    made = record.provenance
+    note = [Span(f"For the report dated {made.date}, on ")]
+    for position, model in enumerate(made.models):
+        note += [Span(f"{'; and on ' if position else ''}“{model.name}”, "), *_signed(model)]
+    note += [*([] if made.models else _signed(made)), Span(".")]
     rows = [(line["role"], line.get("name", ""), "", "") for line in record.owner["sign_off"]]
     return SignOff(Place("owner-sign_off", "", "Sign-off"), note, ("Role", "Name", "Signature", "Date"), rows)
+
+
+def _signed(made: ModelProvenance) -> list[Span]:
+    if fingerprint := made.fingerprints.model:
+        return [Span("the model whose fingerprint begins "), Span(fingerprint[:_FINGERPRINT_DIGITS], code=True)]
+    return [Span("a model that could not be fingerprinted")]

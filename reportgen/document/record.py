@@ -8,6 +8,7 @@ from reportgen.document.findings import Level
 
 FORMAT: Final = 2
 
+ReportKind: TypeAlias = Literal["review", "comparison"]
 Name: TypeAlias = Any  # of a column or a class: whatever the data calls it, as JSON
 Rows: TypeAlias = list[dict[str, Any]]
 Date: TypeAlias = Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")]
@@ -148,42 +149,52 @@ class UseRecord(Stored):
     protected: list[Name] = []
 
 
-class Provenance(Stored):
-    """What the report was made from."""
+class ModelProvenance(Stored):
+    """What may differ from one model to another on the same rows."""
 
-    date: Date
-    seed: int
     model: ModelRecord
-    baseline: bool
     task: Literal["regression", "binary", "multiclass"]
-    target: str | None
     classes: list[Name]
     output: Name
     route: str
     route_reason: str
     tolerance: float | None
+    columns: list[Name]
+    sparse: bool
+    reading: dict[str, Any] | None
+    training_roles: list[Name]
+    use: UseRecord = UseRecord()
+    notes: list[str]
+    fingerprints: Fingerprints
+    metrics: dict[str, float | None]
+
+
+class ComparedModel(ModelProvenance):
+    name: str
+
+
+class Provenance(ModelProvenance):
+    """What the report was made from. In a comparison, the keys of a single model are the incumbent's."""
+
+    date: Date
+    seed: int
+    baseline: bool
+    target: str | None
     rows: int
     rows_set_aside: int
     training_rows: int | None
     has_y: bool
     has_y_train: bool
-    columns: list[Name]
-    sparse: bool
     dropped: list[str]
-    reading: dict[str, Any] | None
     time: Name
-    training_roles: list[Name]
     after_training: bool
     groups: list[Name]
     weights: Name
-    use: UseRecord = UseRecord()
     switched_off: list[str] = []
-    notes: list[str]
     versions: dict[str, str]
     privacy: PrivacyRecord
-    fingerprints: Fingerprints
     plugins: list[PluginRecord]
-    metrics: dict[str, float | None]
+    models: list[ComparedModel] = []  # of a comparison, the incumbent first
 
 
 class ClauseAnswer(Stored):
@@ -207,6 +218,7 @@ class Record(Stored):
 
     format: Literal[2] = FORMAT
     original_format: Literal[1, 2] = FORMAT
+    kind: ReportKind = "review"
     title: str
     introduction: str
     findings: list[FindingRecord]

@@ -23,7 +23,7 @@ def starter_config() -> str:
         statements={name: field for name, field in OwnerSettings.model_fields.items() if field.annotation is str},
         maps=list(shipped_maps()),
         metrics={task: list(metrics_for(task)) for task in ("regression", "binary")},
-        plugins=[entry for entry in select(None, Config()) if entry.plugin],
+        plugins=[entry for entry in select(None, Config(), report_kind=None) if entry.plugin],
     )
 
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Final, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -53,6 +53,8 @@ class Context:
 
     Rows are addressed by position. The index of `X` holds the row numbers that a reader sees, not the user's labels.
     """
+
+    report_kind: Final = "review"
 
     def __init__(
         self,
@@ -310,7 +312,7 @@ def memoised(
 
 def _rows(model: Model, X: Any, y: Any, output: Any, y_name: str = "y", **settings: Any) -> Rows:
     frame = as_frame(X) if model.is_given else model.with_own_names(X)
-    if model.unjudged and not (np.ndim(y) == 1 and np.asarray(y).dtype.kind in "iufb"):
+    if model.unjudged and not model.meaning and not (np.ndim(y) == 1 and np.asarray(y).dtype.kind in "iufb"):
         y = None  # a survival model's targets may be pairs or records
     if y is not None:
         position = 0 if output is None or model.n_targets == 1 else find_output(output, model.outputs, model.task)

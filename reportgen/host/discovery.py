@@ -7,10 +7,11 @@ from importlib.metadata import EntryPoint, entry_points
 from types import EllipsisType
 from typing import Any, TypeAlias
 
+from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, suggest
 from reportgen.host.config import Config
 from reportgen.host.options import configured, values_of
-from reportgen.host.plugin import PROJECT, Plugin
+from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Plugin
 
 # In a list of plugins, `...` stands for every installed one that the list does not name.
 Choice: TypeAlias = str | Plugin | type[Plugin] | EllipsisType
@@ -32,6 +33,15 @@ class Entry:
         return self.kind.title if self.kind and self.kind.title else re.sub("[_-]", " ", self.name).capitalize()
 
     @property
+    def report_kinds(self) -> list[ReportKind]:
+        """Those to which it adds a section."""
+        return [report_kind for report_kind, hook in SECTION_HOOKS.items() if hasattr(self.kind, hook)]
+
+    def serves(self, report_kind: ReportKind | None) -> bool:
+        """One with no section, such as a house style, serves every kind. So does one that failed to load."""
+        return report_kind is None or report_kind in self.report_kinds or not self.report_kinds
+
+    @property
     def options(self) -> dict[str, Any]:
         """As a report records them. A table may hold people's rows, so only its shape is told."""
         return {
@@ -45,24 +55,54 @@ def installed() -> list[Entry]:
     return _loaded(entry_points(group=PROJECT))
 
 
-def select(choices: Iterable[Choice] | Choice | None, config: Config) -> list[Entry]:
-    """The plugins to run, each an instance with its options set. The others are not imported."""
+def select(
+    choices: Iterable[Choice] | Choice | None, config: Config, report_kind: ReportKind | None = "review"
+) -> list[Entry]:
+    """The plugins to run in that kind of report, or in any, each an instance with its options set.
+
+    One that is switched off, or left out of a list, is not imported.
+    """
     points = list(entry_points(group=PROJECT))
     if choices is None:
-        choices = [...] if config.report.sections is None else config.report.sections
+        choices = _listed_in(config, points, report_kind)
     wanted = choices if isinstance(choices, Iterable) and not isinstance(choices, str) else [choices]
     listed = [None if _means_the_rest(choice) else _entries_for(choice, points) for choice in wanted]
     named = [entry for entries in listed for entry in entries or ()]
     disabled = _disabled(config, {point.name for point in points} | {entry.name for entry in named})
 
+    if unsuited := [entry for entry in named if not entry.serves(report_kind)]:
+        raise InputError(
+            f"The plugin {unsuited[0].name!r} is for a {' or a '.join(unsuited[0].report_kinds)} report, "
+            f"and this is a {report_kind} report. Leave it out."
+        )
     if listed.count(None) > 1:
         raise InputError("'...' stands for all the other plugins, so it can be listed only once.")
     others = _loaded(point for point in points if point.name not in disabled) if None in listed else []
     rest = [entry for entry in others if not any(_takes_place_of(entry, chosen) for chosen in named)]
     chosen = [entry for entries in listed for entry in (rest if entries is None else entries)]
-    chosen = [entry for entry in chosen if entry.name not in disabled]
+    chosen = [entry for entry in chosen if entry.name not in disabled and entry.serves(report_kind)]
     _refuse_twins(chosen)
     return [_configured(entry, config) for entry in chosen]
+
+
+def switched_off(config: Config, report_kind: ReportKind) -> list[str]:
+    """Less the built-in plugins of other kinds of report. Anyone else's cannot be asked without importing it."""
+    names = [name for name, settings in config.plugins.items() if settings.get("enabled") is False]
+    points = [point for point in entry_points(group=PROJECT) if point.name in names] if names else []
+    built_in = _loaded(point for point in points if point.dist and point.dist.name == PROJECT)
+    unsuited = {entry.name for entry in built_in if not entry.serves(report_kind)}
+    return [name for name in names if name not in unsuited]
+
+
+def _listed_in(config: Config, points: Sequence[EntryPoint], report_kind: ReportKind | None) -> list[Choice]:
+    """One file serves all kinds of report. If it lists only other kinds' sections, this kind has its usual ones."""
+    if (names := config.report.sections) is None:
+        return [...]
+    entries = _loaded(point for point in points if point.name in names)
+    unsuited = {entry.name for entry in entries if not entry.serves(report_kind)}
+    is_addressed = "..." in names or not unsuited or any(report_kind in entry.report_kinds for entry in entries)
+    kept: list[Choice] = [name for name in names if name not in unsuited]
+    return kept if is_addressed else [*kept, ...]
 
 
 def _loaded(points: Iterable[EntryPoint]) -> list[Entry]:

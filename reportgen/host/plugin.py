@@ -11,12 +11,17 @@ if TYPE_CHECKING:
     from jinja2 import BaseLoader
 
     from reportgen.document.blocks import Section
+    from reportgen.document.record import ReportKind
     from reportgen.host.context import Context
     from reportgen.models.adapters import Adapter
+    from reportgen.workflows.comparison.contenders import Comparison
 
 PROJECT = "reportgen"
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+
+# A plugin serves each kind of report whose hook it has.
+SECTION_HOOKS: "dict[ReportKind, str]" = {"review": "section", "comparison": "comparison_section"}
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False, field_specifiers=(field,))
@@ -54,7 +59,11 @@ class Hooks:
 
     @hookspec
     def section(self, ctx: "Context") -> "Section | None":
-        """The plugin's section, or None if nothing was asked of it."""
+        """The plugin's section in a review of one model, or None if nothing was asked of it."""
+
+    @hookspec
+    def comparison_section(self, comparison: "Comparison") -> "Section | None":
+        """The same for a comparison of several models."""
 
     @hookspec
     def template_loader(self) -> "BaseLoader | None":

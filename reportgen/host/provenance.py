@@ -14,8 +14,9 @@ import pandas as pd
 
 from reportgen.data.use import RECORDED
 from reportgen.host.context import Context
+from reportgen.host.discovery import switched_off
 from reportgen.host.fingerprints import fingerprints
-from reportgen.host.running import PluginRun
+from reportgen.host.running import PluginRun, Subject
 from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.models import schema
 from reportgen.models.adapters import adapter_for
@@ -33,7 +34,8 @@ def report_date() -> datetime.date:
     return datetime.date.today()
 
 
-def provenance(ctx: Context, plugin_runs: Sequence[PluginRun]) -> dict[str, Any]:
+def provenance(ctx: Context) -> dict[str, Any]:
+    """Of one model and its rows."""
     explainer, description = ctx.explainer, ctx.explainer.model.description
     found = fingerprints(ctx)
     unhashed = ["The model's fingerprint could not be taken, so verify cannot tell it from another."]
@@ -65,11 +67,17 @@ def provenance(ctx: Context, plugin_runs: Sequence[PluginRun]) -> dict[str, Any]
         "groups": ctx.groups,
         "weights": ctx.weights_name,
         "use": {fact: getattr(ctx.use, fact) for fact in RECORDED} | {"adverse": ctx.predicts.adverse},
-        "switched_off": [name for name, settings in ctx.config.plugins.items() if settings.get("enabled") is False],
         "notes": [*ctx.origin.notes, *_notes(ctx), *([] if found["model"] or not ctx.has_model else unhashed)],
         "versions": versions(ctx),
         "privacy": ctx.config.privacy,
         "fingerprints": found,
+    }
+
+
+def plugins_run(subject: Subject, plugin_runs: Sequence[PluginRun]) -> dict[str, Any]:
+    """The rest of the provenance."""
+    return {
+        "switched_off": switched_off(subject.config, subject.report_kind),
         "plugins": [
             {
                 "name": one.entry.name,

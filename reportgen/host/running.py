@@ -4,21 +4,36 @@ import logging
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Protocol
 
 import jinja2
 import pluggy
 
+from reportgen import words
+from reportgen.data.dataset import Dataset
 from reportgen.document.blocks import Section, Text
 from reportgen.document.findings import LEVELS, Finding
+from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, RefusedRequest, Skip, suggest
-from reportgen.host.context import Context
+from reportgen.host.config import Config
 from reportgen.host.discovery import Entry
-from reportgen.host.plugin import PROJECT, Hooks
+from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Hooks
 
 log = logging.getLogger("reportgen")
 
 _HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
+
+
+class Subject(Protocol):
+    """What a section hook is given, as far as the host needs it: a `Context`, or a `Comparison`."""
+
+    @property
+    def report_kind(self) -> ReportKind: ...
+    @property
+    def config(self) -> Config: ...
+    @property
+    def dataset(self) -> Dataset: ...
+    def label(self, name: Hashable) -> str: ...
 
 
 @dataclass(eq=False)
@@ -31,7 +46,7 @@ class PluginRun:
     loader: jinja2.BaseLoader | None = None
 
     @contextmanager
-    def guarded(self, ctx: Context, step: str, strict: bool) -> Iterator[None]:
+    def guarded(self, step: str, strict: bool) -> Iterator[None]:
         """Turns an exception in the block into this plugin's status. Bad input stops the whole report."""
         try:
             yield
@@ -55,20 +70,20 @@ class TemplateFault(Exception):
         super().__init__(owner.entry.name)
         self.owner, self.error = owner, error
 
-    def charge_to_owner(self, ctx: Context, strict: bool) -> None:
+    def charge_to_owner(self, strict: bool) -> None:
         """Fails the plugin and withdraws its templates, so that rendering can start again without them."""
         self.owner.loader = None
-        with self.owner.guarded(ctx, "render", strict):
+        with self.owner.guarded("render", strict):
             raise self.error from self.error.__cause__
 
 
-def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[PluginRun]:
+def run(entries: Sequence[Entry], subject: Subject, strict: bool) -> list[PluginRun]:
     """What became of each plugin. One that had nothing to say has no section."""
     manager = pluggy.PluginManager(PROJECT)
     manager.add_hookspecs(Hooks)
     plugin_runs = [PluginRun(entry) for entry in entries]
     for plugin_run in plugin_runs:
-        with plugin_run.guarded(ctx, "load", strict):
+        with plugin_run.guarded("load", strict):
             if plugin_run.entry.error:
                 raise plugin_run.entry.error
             _register(manager, plugin_run.entry)
@@ -77,16 +92,18 @@ def run(entries: Sequence[Entry], ctx: Context, strict: bool) -> list[PluginRun]
                 raise TypeError(f"its template_loader returned a {type(loader).__name__}, not a Jinja loader")
             plugin_run.loader = loader
     explained: list[Hashable] = []
+    hook = SECTION_HOOKS[subject.report_kind]
+    arguments = dict.fromkeys(getattr(manager.hook, hook).spec.argnames, subject)
     for number, plugin_run in enumerate(plugin_runs, 1):
         if plugin_run.status == "ok":
             log.info("%s (%d of %d)", plugin_run.entry.title, number, len(plugin_runs))
-            with plugin_run.guarded(ctx, "compute", strict):
-                plugin_run.section = next(iter(_hook_of(manager, plugin_run.entry, "section")(ctx=ctx)), None)
+            with plugin_run.guarded("compute", strict):
+                plugin_run.section = next(iter(_hook_of(manager, plugin_run.entry, hook)(**arguments)), None)
                 if not isinstance(plugin_run.section, Section | None):
                     raise TypeError(f"it returned a {type(plugin_run.section).__name__}, not a Section")
             if plugin_run.section and plugin_run.status == "ok":
-                _explain_stand_ins(ctx, plugin_run, explained)
-                explained = ctx.dataset.columns_with_stand_ins()
+                _explain_stand_ins(subject, plugin_run, explained)
+                explained = subject.dataset.columns_with_stand_ins()
     return plugin_runs
 
 
@@ -142,12 +159,12 @@ def _mailable(error: BaseException) -> str:
     return f"{kind} for {error.name}" if isinstance(error, ModuleNotFoundError) and error.name else kind
 
 
-def _explain_stand_ins(ctx: Context, plugin_run: PluginRun, explained: Sequence[Hashable]) -> None:
+def _explain_stand_ins(subject: Subject, plugin_run: PluginRun, explained: Sequence[Hashable]) -> None:
     """In the first section that needs a stand-in for one of a column's levels."""
-    names = [name for name in ctx.dataset.columns_with_stand_ins() if name not in explained]
+    names = [name for name in subject.dataset.columns_with_stand_ins() if name not in explained]
     if names and plugin_run.section:
         note = (
-            f"In this report, small levels of {ctx.labels(names)} go by "
+            f"In this report, small levels of {words.listed(map(subject.label, names))} go by "
             "a stand-in, such as “level 1”, since each could be one person's. To show the levels, name the column in "
             "groups, or set identifier = false for it in the configuration."
         )

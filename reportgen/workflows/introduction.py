@@ -9,56 +9,87 @@ from reportgen.host.context import Context
 
 
 def introduction(ctx: Context, notes: Sequence[str]) -> str:
-    return " ".join([*_model(ctx), *_use(ctx), *_rows(ctx, notes)])
+    return " ".join(
+        [
+            _model(ctx),
+            *what_is_followed(ctx),
+            *how_called(ctx),
+            *_selection(ctx),
+            *what_is_protected(ctx),
+            *_rows(ctx),
+            *shared_entities(ctx),
+            *how_scored(ctx),
+            *notes,
+            *how_weighted(ctx),
+        ]
+    )
 
 
-def _model(ctx: Context) -> Iterator[str]:
-    explainer, model = ctx.explainer, ctx.scored.model
-    predicts = f"a {ctx.outcome}" if model.score_name else ctx.outcome
+def target_in_title(ctx: Context) -> str:
+    return (ctx.target_name and ctx.target) or "one target"
+
+
+def model_in_brief(ctx: Context) -> str:
+    trees = f", {words.count(ctx.explainer.n_trees, 'tree')}" if ctx.explainer.n_trees else ""
+    return f"{ctx.scored.model.description.name}{trees}"
+
+
+def what_is_predicted(ctx: Context) -> str:
     if ctx.task == "multiclass":
-        predicts = f"{ctx.target}, as one of {len(explainer.classes)} classes"
-    if ctx.has_model:
-        trees = f", {words.count(explainer.n_trees, 'tree')}" if explainer.n_trees else ""
-        columns = words.count(len(ctx.features), "column")
-        yield f"The model ({model.description.name}{trees}) uses {columns} to predict {predicts}."
-    else:
-        yield f"No model was given, only its predictions of {predicts}, in {ctx.label(ctx.use.predictions)}."
+        return f"{ctx.target}, as one of {len(ctx.explainer.classes)} classes"
+    return f"a {ctx.outcome}" if ctx.scored.model.score_name else ctx.outcome
+
+
+def what_is_followed(ctx: Context) -> Iterator[str]:
     if ctx.task == "multiclass":
         yield f"Sections that follow a single class follow “{ctx.explained_class}”."
-    elif model.n_targets > 1:
-        yield f"Of its {model.n_targets} targets, this is the one at position {explainer.output}."
+    elif (n_targets := ctx.scored.model.n_targets) > 1:
+        yield f"Of its {n_targets} targets, this is the one at position {ctx.explainer.output}."
 
 
-def _use(ctx: Context) -> Iterator[str]:
-    use, outcome = ctx.use, ctx.predicts
+def how_called(ctx: Context) -> Iterator[str]:
+    use = ctx.use
     if use.target_transform and ctx.has_model:
         plus = "1 plus " if use.target_transform == "log1p" else ""
         yield f"It was fitted to the log of {plus}the target, and its predictions are turned back."
     if use.offset is not None:
         yield f"It is called with {ctx.label(use.offset)} as its offset."
-    if (selected := shared.selected(ctx)) is not None:
-        share = words.percent(np.average(selected, weights=ctx.design.row_weights))
-        as_what = "" if outcome.adverse is None else ", which is bad news for it,"
-        yield f"A row is selected{as_what} when {outcome.selection_rule}: that is {share} of the rows."
-    elif outcome.adverse is not None:
+
+
+def how_scored(ctx: Context) -> Iterator[str]:
+    if ctx.out_of_fold:
+        yield f"Errors are measured on the out-of-fold predictions in {ctx.label(ctx.use.predictions)}."
+
+
+def share_selected(ctx: Context) -> str | None:
+    selected = shared.selected(ctx)
+    return None if selected is None else words.percent(np.average(selected, weights=ctx.design.row_weights))
+
+
+def selected_as(ctx: Context) -> str:
+    return "A row is selected" if ctx.predicts.adverse is None else "A row is selected, which is bad news for it,"
+
+
+def adverse_side(ctx: Context) -> Iterator[str]:
+    outcome = ctx.predicts
+    if outcome.adverse is not None:
         side = f"“{outcome.class_name(outcome.adverse)}”" if outcome.is_class else f"A {outcome.adverse} prediction"
         yield f"{side} is bad news for a row."
-    if use.protected:
-        yield f"The protected {words.agree(use.protected, 'column is', 'columns are')} {ctx.labels(use.protected)}."
 
 
-def _rows(ctx: Context, notes: Sequence[str]) -> Iterator[str]:
-    use = ctx.use
-    rows = words.count(ctx.n_rows, "row")
-    entities = "" if use.entity is None else f"{words.count(ctx.design.units, 'value')} of {ctx.label(use.entity)}"
-    if not ctx.origin.baseline:
-        trained = f", beside {words.count(len(ctx.X_train), 'training row')}" if ctx.has_train else ""
-        yield f"It is reviewed on {rows}{trained}."
-    if entities:
+def what_is_protected(ctx: Context) -> Iterator[str]:
+    if names := ctx.use.protected:
+        yield f"The protected {words.agree(names, 'column is', 'columns are')} {ctx.labels(names)}."
+
+
+def shared_entities(ctx: Context) -> Iterator[str]:
+    if ctx.use.entity is not None:
+        entities = f"{words.count(ctx.design.units, 'value')} of {ctx.label(ctx.use.entity)}"
         yield f"The rows under review share {entities}, and intervals allow for that."
-    if ctx.out_of_fold:
-        yield f"Errors are measured on the out-of-fold predictions in {ctx.label(use.predictions)}."
-    yield from notes
+
+
+def how_weighted(ctx: Context) -> Iterator[str]:
+    use = ctx.use
     if use.weights is not None:
         yield (
             f"Metrics and averages are weighted by {ctx.label(use.weights)}, taken as sampling weights: "
@@ -72,3 +103,23 @@ def _rows(ctx: Context, notes: Sequence[str]) -> Iterator[str]:
         ]
         lacking = words.listed(["no target", *amounts], last="or")
         yield f"{words.count(ctx.set_aside, 'row')} with {lacking} {'was' if ctx.set_aside == 1 else 'were'} set aside."
+
+
+def _model(ctx: Context) -> str:
+    predicts = what_is_predicted(ctx)
+    if not ctx.has_model:
+        return f"No model was given, only its predictions of {predicts}, in {ctx.label(ctx.use.predictions)}."
+    return f"The model ({model_in_brief(ctx)}) uses {words.count(len(ctx.features), 'column')} to predict {predicts}."
+
+
+def _selection(ctx: Context) -> Iterator[str]:
+    if (share := share_selected(ctx)) is None:
+        yield from adverse_side(ctx)
+    else:
+        yield f"{selected_as(ctx)} when {ctx.predicts.selection_rule}: that is {share} of the rows."
+
+
+def _rows(ctx: Context) -> Iterator[str]:
+    if not ctx.origin.baseline:
+        trained = f", beside {words.count(len(ctx.X_train), 'training row')}" if ctx.has_train else ""
+        yield f"It is reviewed on {words.count(ctx.n_rows, 'row')}{trained}."

@@ -1,33 +1,60 @@
-"""Fills in the record of a review."""
+"""Fills in a report's record."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from reportgen import metrics, shared
+import numpy as np
+
+from reportgen import metrics, shared, words
 from reportgen.document.clauses import answered
 from reportgen.document.findings import Finding
 from reportgen.document.plain import plain
 from reportgen.document.record import FindingRecord, Provenance, Record, SectionRecord
+from reportgen.errors import InputError
 from reportgen.host.clauses import load_maps
 from reportgen.host.config import OWNER_HEADINGS, Config
 from reportgen.host.context import Context
-from reportgen.host.provenance import provenance
-from reportgen.host.running import PluginRun, ranked_findings
-from reportgen.workflows.introduction import introduction
+from reportgen.host.provenance import plugins_run, provenance
+from reportgen.host.running import PluginRun, Subject, ranked_findings
 
 
-def report_record(ctx: Context, plugin_runs: Sequence[PluginRun], sections: Sequence[SectionRecord]) -> Record:
-    made = Provenance.model_validate(plain(provenance(ctx, plugin_runs) | {"metrics": headline_metrics(ctx)}))
+@dataclass(frozen=True, kw_only=True)
+class Cover:
+    """What a report says of itself, whichever sections it has."""
+
+    kicker: str  # the line above the title
+    title: str  # unless the owner gave one
+    introduction: str
+    provenance: Mapping[str, Any]  # but for the plugins
+    headings: Mapping[str, str]
+
+
+def report_record(
+    subject: Subject, cover: Cover, plugin_runs: Sequence[PluginRun], sections: Sequence[SectionRecord]
+) -> Record:
+    config = subject.config
     record = Record(
-        title=ctx.config.report.title or f"Review of a model of {(ctx.target_name and ctx.target) or 'one target'}",
-        introduction=introduction(ctx, made.notes),
-        findings=[_finding(finding, name, ctx.config.responses) for name, finding in ranked_findings(plugin_runs)],
+        kind=subject.report_kind,
+        title=config.report.title or cover.title,
+        introduction=cover.introduction,
+        findings=[_finding(finding, name, config.responses) for name, finding in ranked_findings(plugin_runs)],
         sections=list(sections),
-        **owners_record(ctx.config),
-        provenance=made,
+        **owners_record(config),
+        provenance=Provenance.model_validate(plain({**cover.provenance, **plugins_run(subject, plugin_runs)})),
         clauses=[],
     )
-    return record.model_copy(update={"clauses": [answered(one, record) for one in load_maps(ctx.config)]})
+    return record.model_copy(update={"clauses": [answered(one, record) for one in load_maps(config)]})
+
+
+def measured_provenance(ctx: Context) -> dict[str, Any]:
+    """With the headline metrics, for which every row needs a prediction."""
+    if len(unanswered := np.flatnonzero(~np.isfinite(shared.predictions(ctx)))):
+        raise InputError(
+            f"The model gives no finite prediction for {words.count(len(unanswered), 'row')}, starting with row "
+            f"{ctx.X.index[unanswered[0]]} (counted from 0). Check their values, or leave them out."
+        )
+    return provenance(ctx) | {"metrics": headline_metrics(ctx)}
 
 
 def owners_record(config: Config) -> dict[str, Any]:

@@ -15,15 +15,14 @@ from reportgen.document.record import (
     SectionRecord,
     TextBlock,
 )
-from reportgen.host.context import Context
-from reportgen.host.running import PluginRun
+from reportgen.host.running import PluginRun, Subject
 from reportgen.writers.figures import palette, to_svg
 
 
-def draw_section(plugin_run: PluginRun, ctx: Context) -> DrawnSection:
+def draw_section(plugin_run: PluginRun, subject: Subject) -> DrawnSection:
     section = plugin_run.section or Section("")
-    blocks = [_draw_block(block, ctx) for block in section.blocks]
-    front = [_draw_block(block, ctx) for block in section.front]
+    blocks = [_draw_block(block, subject) for block in section.blocks]
+    front = [_draw_block(block, subject) for block in section.front]
     given = (*section.blocks, *section.front)
     record = SectionRecord(
         name=plugin_run.entry.name,
@@ -46,10 +45,10 @@ def draw_section(plugin_run: PluginRun, ctx: Context) -> DrawnSection:
     return DrawnSection(record, _visible(blocks), _visible(front))
 
 
-def _draw_block(block: Block, ctx: Context) -> ShownBlock:
+def _draw_block(block: Block, subject: Subject) -> ShownBlock:
     match block:
         case Table():
-            return to_grid(block, ctx.label)
+            return to_grid(block, subject.label)
         case Figure():
             figure = FigureBlock(
                 name=str(block.name),
@@ -58,7 +57,7 @@ def _draw_block(block: Block, ctx: Context) -> ShownBlock:
                 note=_text(block.note),
                 across=plain(block.across),
             )
-            return Picture(figure, to_svg(block, palette(ctx.config.report.colours)))
+            return Picture(figure, to_svg(block, palette(subject.config.report.colours)))
         case Heading():
             return HeadingBlock(text=_text(block.text))
         case Text():

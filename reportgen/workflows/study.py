@@ -1,6 +1,8 @@
 """From files and column names to the context of a report, fitting a baseline if there is no model."""
 
 import logging
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -20,16 +22,17 @@ from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.models import Schema
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.workflows.baseline.forest import fit_baseline
+from reportgen.workflows.given import Given
 
 log = logging.getLogger("reportgen")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """What `reportgen run` was asked to look at."""
+    """What a command was asked to look at."""
 
     data: Path
-    target: str
+    target: str | None
     model: Path | None = None
     train: Path | None = None
     drop: tuple[str, ...] = ()
@@ -44,19 +47,24 @@ class Study:
 
 
 def open_study(study: Study, config: Config) -> Context:
+    loaded = load_for(study)
+    with nullcontext() if loaded is None else blaming_version(loaded):
+        return read_study(study, config, loaded).context()
+
+
+def load_for(study: Study) -> LoadedModel | None:
     if study.model is None:
-        return _context(study, config, None)
-    loaded = load_model(
+        return None
+    return load_model(
         study.model, trust_pickle=study.trust_pickle, allow_types=study.allow_types, class_names=study.class_names
     )
-    with blaming_version(loaded):
-        return _context(study, config, loaded)
 
 
-def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Context:
+def read_study(study: Study, config: Config, loaded: LoadedModel | None, beside: Sequence[str] | None = None) -> Given:
+    """`beside` names other models' columns, such as their scores. The rows then keep every column of the file."""
     label = [config.privacy.case_label] if config.privacy.case_label else []
     use = config.use
-    named = list(dict.fromkeys([*map(str, use.names()), *label]))
+    named = list(dict.fromkeys([*map(str, use.names()), *label, *(beside or ())]))
     if study.target in (*named, *study.drop):
         raise InputError(f"{study.target!r} is the target, so it cannot also be dropped or serve another role.")
 
@@ -65,7 +73,7 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
         return read_table(path, schema=expected, named=named, target=study.target, ignore=ignore, options=study.reading)
 
     def inputs(table: pd.DataFrame) -> pd.DataFrame:
-        return table.drop(columns=[study.target, *(name for name in study.drop if name in table and name not in named)])
+        return table.drop(columns=[name for name in (study.target, *study.drop) if name in table and name not in named])
 
     flags = {flag: value for flag, value in vars(study.reading).items() if value not in (None, ())}
     fitted: Any
@@ -79,6 +87,7 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
             raise InputError("--train gives the rows that a model was trained on. Give that --model too, or neither.")
         if study.class_names:
             raise InputError("--class-name names the classes of a model's file. Give that --model too, or neither.")
+        assert study.target is not None
         table = read(study.data, Schema(), named, study.drop)
         vouched = [name for name, settings in config.columns.items() if settings.identifier is False]
         log.info("Fitting a baseline forest")
@@ -121,18 +130,18 @@ def _context(study: Study, config: Config, loaded: LoadedModel | None) -> Contex
         _check_task(study.task, expected)
         rows = read(study.data, expected, named, study.drop)
         training = None if study.train is None else read(study.train, expected, _training_roles(use))
-        X = known.arranged(inputs(rows), keep=named)
+        X = known.arranged(inputs(rows), keep=named if beside is None else rows.columns)
         X_train = None if training is None else known.arranged(inputs(training), keep=named)
         notes = [*known.notes(), *_unfamiliar(X, expected, "row"), *_unfamiliar(X_train, expected, "training row")]
         origin = Origin(notes, version_mismatch=loaded.version_mismatch, target=study.target)
         flags |= known.recorded()
 
-    return Context(
+    return Given(
         fitted,
         X,
-        rows[study.target],
+        None if study.target is None else rows[study.target],
         X_train=X_train,
-        y_train=None if training is None else training[study.target],
+        y_train=None if training is None or study.target is None else training[study.target],
         output=study.output,
         config=config,
         seed=study.seed,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Literal
 
@@ -12,12 +12,15 @@ from reportgen.data.frames import as_frame
 from reportgen.data.use import Use
 from reportgen.document.plain import plain
 from reportgen.errors import InputError, quoted
-from reportgen.host.config import Config
+from reportgen.host.config import Config, ModelSettings
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import fingerprints, hashed_columns, model_fingerprint
 from reportgen.host.provenance import versions
 from reportgen.models.interpretation import interpret
 from reportgen.models.scores import REGRESSION
+from reportgen.workflows.comparison.alignment import aligned
+from reportgen.workflows.comparison.run import is_column
+from reportgen.workflows.given import Given
 from reportgen.workflows.record import headline_metrics, owners_record
 from reportgen.workflows.report import Report
 from reportgen.writers.saved import read_record
@@ -51,36 +54,70 @@ class Verification:
 def verify(
     report: Report | str | PathLike[str], model: Any, X: Any, y: Any = None, *, X_train: Any = None, y_train: Any = None
 ) -> Verification:
-    """Compares a report, or its saved HTML, PDF or JSON, with a model and rows given as `explain` takes them."""
+    """Checks a report, or its saved HTML, PDF or JSON, against what `explain` or `compare` was given."""
     record = report.to_dict() if isinstance(report, Report) else read_record(report)
-    return compare(record, recreate(record, model, X, y, X_train, y_train))
+    given = Given(model, X, y, X_train, y_train)
+    if record["kind"] == "comparison":
+        models = _compared_models(record, model)
+        return check_comparison(record, {name: replace(given, model=fitted) for name, fitted in models.items()})
+    return check_review(record, recreate(record, given))
 
 
-def recreate(record: Mapping[str, Any], model: Any, X: Any, y: Any, X_train: Any, y_train: Any) -> Context:
+def recreate(record: Mapping[str, Any], given: Given) -> Context:
     """The context in which the report's columns have the roles that they had then."""
     made = record["provenance"]
-    if made["has_y"] and y is None:
-        raise InputError("The report was made with the true outcomes. Give y too.")
-    if made["has_y_train"] and X_train is not None and y_train is None:
-        raise InputError("The report was made with the training outcomes. Give y_train too.")
+    given = _as_recorded(made, given)
     # Format 1 scored rankers and single probabilities as regressions, so they are scored that way again.
     meaning = REGRESSION if record["original_format"] == 1 and made["task"] == "regression" else None
-    known = y if made["has_y"] else None
-    use = recorded_use(made)
-    if (made["route"] == "given") != (model is None):
+    model = interpret(
+        given.model,
+        given.X,
+        given.y,
+        use=given.config.use,
+        output=given.output,
+        training_columns=made["columns"],
+        meaning=meaning,
+    )
+    return replace(given, model=model).context()
+
+
+def of_each_model(record: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """For each model of a comparison, the record with that model's provenance."""
+    made = record["provenance"]
+    return {own["name"]: {**record, "provenance": made | own} for own in made["models"]}
+
+
+def _compared_models(record: Mapping[str, Any], models: Any) -> dict[str, Any]:
+    """A column of scores is data, so it need not be named again."""
+    recorded = record["provenance"]["models"]
+    needed = [own["name"] for own in recorded if own["route"] != "given"]
+    given = {str(name): model for name, model in models.items()} if isinstance(models, Mapping) else {}
+    if {name for name, model in given.items() if not is_column(model)} != set(needed):
         raise InputError(
-            f"The report was made {'with' if model is None else 'without'} a model, so verify it that way."
+            f"The report compares {quoted(own['name'] for own in recorded)}. Give the models in a mapping by those "
+            "names, as compare took them."
         )
-    if model is None:  # any other column would be taken to describe the rows
-        X = _only(X, [*made["columns"], *use.names()])
-    return Context(
-        interpret(model, X, known, use=use, output=made["output"], training_columns=made["columns"], meaning=meaning),
-        X,
-        known,
-        X_train=X_train,
-        y_train=y_train if made["has_y_train"] else None,
+    return {own["name"]: given[own["name"]] if own["name"] in needed else None for own in recorded}
+
+
+def _as_recorded(made: Mapping[str, Any], given: Given) -> Given:
+    if made["has_y"] and given.y is None:
+        raise InputError("The report was made with the true outcomes. Give y too.")
+    if made["has_y_train"] and given.X_train is not None and given.y_train is None:
+        raise InputError("The report was made with the training outcomes. Give y_train too.")
+    if (made["route"] == "given") != (given.model is None):
+        raise InputError(
+            f"The report was made {'with' if given.model is None else 'without'} a model, so verify it that way."
+        )
+    use = recorded_use(made)
+    return replace(
+        given,
+        # With no model, any other column would be taken to describe the rows.
+        X=_only(given.X, [*made["columns"], *use.names()]) if given.model is None else given.X,
+        y=given.y if made["has_y"] else None,
+        y_train=given.y_train if made["has_y_train"] else None,
         output=made["output"],
-        config=Config(use=use),
+        config=Config(use=use, model=ModelSettings.model_construct(columns=tuple(made["columns"]))),
     )
 
 
@@ -93,7 +130,24 @@ def _only(X: Any, names: Sequence[Any]) -> pd.DataFrame:
     return frame[[name for name in dict.fromkeys(names) if name in frame]]
 
 
-def compare(record: Mapping[str, Any], ctx: Context, config: Config | None = None) -> Verification:
+def check_comparison(
+    record: Mapping[str, Any], sides: Mapping[str, Given], config: Config | None = None
+) -> Verification:
+    """Each model is checked as in a review of its own."""
+    records = of_each_model(record)
+    comparison = aligned({name: _as_recorded(own["provenance"], sides[name]) for name, own in records.items()})
+    checks: list[Check] = []
+    notes: list[str] = []
+    for contender in comparison.contenders:
+        found = check_review(records[contender.name], contender.ctx)
+        checks += [replace(check, message=f"{contender.label}: {check.message}") for check in found.checks]
+        notes += found.notes
+    if config is not None:
+        checks.append(_configuration(record, config))
+    return Verification(tuple(checks), tuple(dict.fromkeys(notes)))
+
+
+def check_review(record: Mapping[str, Any], ctx: Context, config: Config | None = None) -> Verification:
     made, found = record["provenance"], fingerprints(ctx)
     # Format 1 took a classifier's decisions from its probabilities.
     measured = headline_metrics(ctx, made["metrics"], own_decisions=record["original_format"] > 1)
@@ -184,9 +238,13 @@ def _configuration(record: Mapping[str, Any], config: Config) -> Check:
     if record["original_format"] == 1:  # which did not record known_too_late = false
         tables["columns"] = {name: _without_false(said) for name, said in tables["columns"].items()}
     changed = [f"{table}.{key}" for table, now in tables.items() for key in _changed_keys(record[table], now)]
-    stated = config.use.model_dump(exclude_defaults=True)
-    recorded = plain(recorded_use(record["provenance"]).model_dump())
-    changed += [f"use.{fact}" for fact, said in plain(stated).items() if str(said) != str(recorded[fact])]
+    unused = {"benchmark", "predictions"} if record["kind"] == "comparison" else set()
+    stated = config.use.model_dump(exclude_defaults=True, exclude=unused)
+    made = record["provenance"]
+    uses = [plain(recorded_use(made | own).model_dump()) for own in made["models"] or [made]]
+    changed += [
+        f"use.{fact}" for fact, said in plain(stated).items() if all(str(said) != str(use[fact]) for use in uses)
+    ]
     if changed:
         return Check("config", "differs", f"The configuration is not as recorded in {quoted(changed)}.")
     return Check("config", "same", "The owner's fields, columns, thresholds and responses are as recorded.")

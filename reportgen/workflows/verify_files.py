@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,20 @@ from reportgen.host.context import Context
 from reportgen.host.fingerprints import column_hash
 from reportgen.models import Schema, schema
 from reportgen.models.adapters import adapter_for
+from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.layers import unpack
+from reportgen.workflows.comparison.alignment import naming
+from reportgen.workflows.comparison.facts import suited_to
+from reportgen.workflows.given import Given
 from reportgen.workflows.study import Study, open_study
-from reportgen.workflows.verify import Verification, compare, recorded_use, recreate
+from reportgen.workflows.verify import (
+    Verification,
+    check_comparison,
+    check_review,
+    of_each_model,
+    recorded_use,
+    recreate,
+)
 from reportgen.writers.saved import read_record
 
 Provenance = Mapping[str, Any]
@@ -31,7 +43,7 @@ def verify_files(
     report: Path,
     *,
     data: Path,
-    model: Path | None,
+    models: Sequence[Path],
     train: Path | None,
     target: str | None,
     config: Config,
@@ -42,37 +54,63 @@ def verify_files(
 ) -> Verification:
     record = read_record(report)
     made = record["provenance"]
+    checked_config = config if check_config else None
+    load = partial(_load, trust_pickle=trust_pickle, allow_types=allow_types)
+
+    def read(made: Provenance, loaded: LoadedModel | None, config: Config) -> Given:
+        known = ModelInputs(None, Schema(), None, {}, None)
+        if loaded is not None:
+            known = _recorded_inputs(made, loaded.fitted, config.model, data, train, reading)
+        training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
+        return Given(known.fitted, *_read_rows(made, data, known, target, reading), *training)
+
+    if record["kind"] == "comparison":
+        sides, paths = {}, _paths_by_name(made, models)
+        for name, own in of_each_model(record).items():
+            with naming(name):
+                loaded = load(paths[name], own["provenance"]) if name in paths else None
+                sides[name] = read(own["provenance"], loaded, suited_to(loaded.fitted, config) if loaded else config)
+        return check_comparison(record, sides, checked_config)
     if made["baseline"]:
-        if model or train:
+        if models or train:
             raise InputError("The report is on a baseline fitted to --data. Leave out --model and --train.")
         ctx = _refit_baseline(made, data, target, reading)
-    elif made["route"] == "given" and model is None:
-        known = ModelInputs(None, Schema(), None, {}, None)
-        ctx = _recreate_from_files(record, known, data, train, target, reading)
-    elif model is None:
+    elif made["route"] == "given" and not models:
+        ctx = recreate(record, read(made, None, config))
+    elif not models:
         raise InputError("The report is on a model that it was given. Give that model's file with --model.")
     else:
-        loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_types)
-        fitted = unpack(loaded.fitted)[0]
-        if made["classes"] and adapter_for(fitted).lost_labels(fitted) == len(made["classes"]):
-            fitted.classes_ = made["classes"]
+        loaded = load(models[-1], made)  # as with any flag that takes one value
         with blaming_version(loaded):
-            known = _recorded_inputs(made, loaded.fitted, config.model, data, train, reading)
-            ctx = _recreate_from_files(record, known, data, train, target, reading)
-    return compare(record, ctx, config if check_config else None)
+            ctx = recreate(record, read(made, loaded, config))
+    return check_review(record, ctx, checked_config)
 
 
-def _recreate_from_files(
-    record: Mapping[str, Any],
-    known: ModelInputs,
-    data: Path,
-    train: Path | None,
-    target: str | None,
-    reading: ReadOptions,
-) -> Context:
-    made = record["provenance"]
-    training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
-    return recreate(record, known.fitted, *_read_rows(made, data, known, target, reading), *training)
+def _load(path: Path, made: Provenance, *, trust_pickle: bool, allow_types: Sequence[str]) -> LoadedModel:
+    """With the recorded classes, if its file has lost their labels."""
+    loaded = load_model(path, trust_pickle=trust_pickle, allow_types=allow_types)
+    fitted = unpack(loaded.fitted)[0]
+    if made["classes"] and adapter_for(fitted).lost_labels(fitted) == len(made["classes"]):
+        fitted.classes_ = made["classes"]
+    return loaded
+
+
+def _paths_by_name(made: Provenance, flags: Sequence[Path]) -> dict[str, Path]:
+    """The flags are as `reportgen compare` took them. Those for columns of scores may be left out."""
+    scores = {own["name"]: own["use"]["predictions"] for own in made["models"] if own["route"] == "given"}
+    names = [own["name"] for own in made["models"] if own["name"] not in scores]
+    of_scores = {text for name, column in scores.items() for text in (str(column), f"{name}={column}")}
+    named, unnamed = {}, []
+    for flag in flags:
+        name, _, path = str(flag).partition("=")
+        if path and name in names and name not in named:
+            named[name] = Path(path)
+        elif str(flag) not in of_scores:
+            unnamed.append(flag)
+    if len(named) + len(unnamed) != len(names):
+        cure = f"Give --model once for each of {quoted(names)}, in that order." if names else "Leave out --model."
+        raise InputError(f"The report is a comparison. {cure}")
+    return named | dict(zip((name for name in names if name not in named), unnamed, strict=True))
 
 
 def _refit_baseline(made: Provenance, data: Path, target: str | None, reading: ReadOptions) -> Context:

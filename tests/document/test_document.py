@@ -85,8 +85,8 @@ def test_any_text_stays_text(text, shown, tmp_path):
 
 
 def test_an_objective_notes_and_a_missing_fingerprint_are_printed(monkeypatch):
-    def provenance(ctx, outcomes, real=review.provenance):
-        made = review.plain(real(ctx, outcomes))
+    def provenance(ctx, real=review.provenance):
+        made = review.plain(real(ctx))
         made["model"]["objective"] = "poisson"
         made["fingerprints"]["model"] = None
         return made | {"notes": ["Its columns go by position."]}

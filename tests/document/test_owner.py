@@ -30,7 +30,7 @@ def test_the_starter_shows_every_setting_in_a_form_that_loads(starter):
     assert set(settings["privacy"]) == set(config.PrivacySettings.model_fields)
     assert set(settings["owner"]) == set(OWNER_HEADINGS)
     assert set(settings["columns"]["income"]) == set(config.ColumnSettings.model_fields)
-    as_written, defaults = select(None, Config.model_validate(settings)), select(None, Config())
+    as_written, defaults = select(None, Config.model_validate(settings), None), select(None, Config(), None)
     assert set(settings["plugins"]) == {entry.name for entry in defaults}
     assert [entry.options for entry in as_written] == [entry.options for entry in defaults]
 

@@ -25,6 +25,7 @@ MODULES = {
     "kinds",
     "rules",
     "shared",
+    "slicing",
     "stats",
     "words",
 }

@@ -39,6 +39,12 @@ MEMBERS = {
 } | {module: set(re.findall(r"`(\w+)", module_row(module))) for module in MODULES}
 MEMBERS["adapters"] = set(reportgen.adapters.__all__)  # which a test of their own page holds it to
 
+# Only in files that import Comparison or Contender do these names stand for the host's objects.
+OF_COMPARISONS = {
+    "comparison": names_in_table("plugins.md", "Member of `Comparison`"),
+    **dict.fromkeys(("contender", "challenger", "incumbent"), names_in_table("plugins.md", "Member of `Contender`")),
+}
+
 
 def is_member(owner, name):
     if owner in MODULES:
@@ -50,6 +56,9 @@ def is_member(owner, name):
 
 def undocumented(source):
     found = set()
+    members = (
+        MEMBERS | OF_COMPARISONS if re.search("from reportgen import .*(Comparison|Contender)", source) else MEMBERS
+    )
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "reportgen":
             module = node.module.partition(".")[2]
@@ -59,7 +68,7 @@ def undocumented(source):
             holder = node.value.func if isinstance(node.value, ast.Call) else node.value
             owner = getattr(holder, "attr", getattr(holder, "id", "")).lstrip("_")
             is_private = re.match("_[a-z]", node.attr) and owner != "self" and node.attr not in ("_asdict", "_replace")
-            if is_private or (owner in MEMBERS and is_member(owner, node.attr) and node.attr not in MEMBERS[owner]):
+            if is_private or (owner in members and is_member(owner, node.attr) and node.attr not in members[owner]):
                 found.add(f"{owner}.{node.attr}")
     return found
 
@@ -74,6 +83,7 @@ def test_it_touches_only_documented_names(plugin):
     [
         "ctx.explainer.model.fitted",
         "self._ctx.scored",
+        "from reportgen import Comparison\ncomparison.dataset",
         "ctx.column(name)._values",
         "shared._importance(ctx)",
         "from reportgen.host.context import Context",

@@ -1,0 +1,59 @@
+"""The summary and the gaps of the causes section. It describes, and raises no finding."""
+
+from collections.abc import Hashable, Sequence
+
+from reportgen import Comparison, Contender, words
+from reportgen_plugins.causes.compute import Split, can_be_split
+
+_MOST_NAMED = 3
+_SHARE_TO_NAME = 0.05  # of the sum of the columns' sizes
+_LARGE_SHIFT = 0.25  # of the mean gap
+
+
+def summary(comparison: Comparison, splits: Sequence[Split]) -> str:
+    return " ".join(_on_split(comparison, split) for split in splits)
+
+
+def obstacle(comparison: Comparison) -> str:
+    unsplit = [one for one in comparison.contenders if not can_be_split(one)]
+    return f"It needs the models themselves, on one scale: {words.listed(map(_lack, unsplit))}."
+
+
+def gaps(comparison: Comparison) -> list[str]:
+    return [f"{_lack(one)}, so its gap is not split." for one in comparison.challengers if not can_be_split(one)]
+
+
+def taken_by(comparison: Comparison, split: Split, name: Hashable) -> str:
+    takers = [one for one in (comparison.incumbent, split.challenger) if name in one.inputs]
+    return "both" if len(takers) > 1 else f"only {takers[0].label}"
+
+
+def _lack(contender: Contender) -> str:
+    return f"{contender.label} {'gives no probabilities' if contender.ctx.has_model else 'is a column of scores'}"
+
+
+def _on_split(comparison: Comparison, split: Split) -> str:
+    ctx, pair = comparison.ctx, f"{split.challenger.label} and {comparison.incumbent.label}"
+    if split.sizes.empty:
+        return f"{pair} give the same predictions{ctx.predicts.for_class()}."
+    gap = ctx.show_change(split.mean_gap, signed=False)
+    sentences = [f"The predictions of {pair}{ctx.predicts.for_class()} are {gap} apart on average."]
+    if abs(split.mean_change) >= _LARGE_SHIFT * split.mean_gap:
+        shift, side = (
+            ctx.show_change(abs(split.mean_change), signed=False),
+            "higher" if split.mean_change > 0 else "lower",
+        )
+        sentences.append(f"Overall, {split.challenger.label} predicts {shift} {side}.")
+    total = split.sizes.sum()
+    if total > _SHARE_TO_NAME * split.mean_gap:
+        leading = split.sizes[:_MOST_NAMED]
+        leading = leading[leading >= min(_SHARE_TO_NAME * total, leading.iloc[0])]
+        named = [_named(comparison, split, name) for name in leading.index]
+        share = words.percent(leading.sum() / total)
+        sentences.append(f"Of what the columns add to the gap, {share} comes from {words.listed(named)}.")
+    return " ".join(sentences)
+
+
+def _named(comparison: Comparison, split: Split, name: Hashable) -> str:
+    takers = taken_by(comparison, split, name)
+    return comparison.ctx.label(name) + ("" if takers == "both" else f" (which {takers} takes)")

@@ -1,0 +1,180 @@
+"""Each metric's difference between a challenger and the incumbent, row by row, and what it amounts to."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from reportgen import Comparison, Contender, InputError, Skip, metrics, shared
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.metrics import Estimate, Metric
+
+Verdict = Literal["better", "worse", "slight", "unclear"]
+
+FEWEST_TO_JUDGE = 10  # rows
+INTERVAL_ERROR_RATE = 0.05  # shared among the challengers, as is the next
+VERDICT_ERROR_RATE = 0.01
+# The least and the most that a margin can be, by the metric's scale. That of an error is a share of the incumbent's.
+_MARGINS = {"index": (0.005, 0.01), "fit": (0.01, 0.02), "rate": (0.005, 0.015), "ratio": (0.01, 0.01)}
+_ERROR_MARGINS = (0.01, 0.05)
+_LEAST_FOR_BRIER = 0.02  # where it is not the metric of the verdict
+_OF_RANKS = ("auc", "gini", "ks", "average_precision")
+
+
+@dataclass(frozen=True, eq=False)
+class ComparedRows:
+    positions: Ints
+    repeats: int  # rows that repeat a training row beyond chance: left out, unless too few others remain
+    are_training_rows: bool
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Paired:
+    metric: Metric
+    incumbent: float
+    challenger: float
+    difference: Estimate  # the challenger's less the incumbent's
+    gain: Estimate  # above 0 where the challenger is better
+    margin: float
+    n_challengers: int
+
+    def interval(self, estimate: Estimate) -> tuple[float, float]:
+        return estimate.interval(1 - INTERVAL_ERROR_RATE / self.n_challengers)
+
+    @property
+    def verdict(self) -> Verdict:
+        if not is_clear(self.gain, VERDICT_ERROR_RATE / self.n_challengers):
+            return "unclear"
+        if abs(self.gain.value) < self.margin:
+            return "slight"
+        return "better" if self.gain.value > 0 else "worse"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Duel:
+    challenger: Contender
+    results: dict[str, Paired]  # by every metric that suits both, the usual ones first
+    headline: Paired
+    probabilities: Paired | None  # by the Brier score, if the headline is blind to their level
+    is_identical: bool
+
+
+def is_clear(estimate: Estimate, error_rate: float) -> bool:
+    """A two-sided t test, whose degrees of freedom fall where a few rows or entities make most of the difference."""
+    if not estimate.error > 0:  # every row says the same
+        return abs(estimate.value) > 0
+    if estimate.entities is None:
+        estimate = replace(estimate, entities=np.arange(len(estimate.influence)))
+    return abs(estimate.value) > estimate.reach(1 - error_rate) * estimate.error
+
+
+def judged_rows(comparison: Comparison) -> ComparedRows:
+    """Rows that were trained on flatter whichever model is the more flexible."""
+    every = np.arange(len(comparison.ctx.truth))
+    if len(every) < FEWEST_TO_JUDGE:
+        raise Skip(f"It needs {FEWEST_TO_JUDGE} rows with outcomes.")
+    repeats: Bools = np.any([shared.repeated_rows(one.ctx) for one in comparison.contenders], axis=0)
+    count = int(repeats.sum())
+    are_training_rows = len(every) - count < FEWEST_TO_JUDGE
+    return ComparedRows(every if are_training_rows else every[~repeats], count, are_training_rows)
+
+
+def duel(
+    comparison: Comparison, challenger: Contender, rows: ComparedRows, named: str | None, margin: float | None
+) -> Duel:
+    predicts, incumbent = comparison.ctx.predicts, comparison.incumbent
+    suited = [metric for metric in _all_metrics(comparison) if suits(metric, incumbent) and suits(metric, challenger)]
+    paired = (_paired(comparison, challenger, metric, rows.positions) for metric in suited)
+    results = {one.metric.name: one for one in paired if np.isfinite(one.difference.value)}
+    headline = results[_headline(comparison, challenger, results, named)]
+    if margin is not None:
+        headline = replace(headline, margin=margin * (abs(headline.incumbent) if is_error(headline.metric) else 1))
+        results[headline.metric.name] = headline
+    probabilities = results.get(predicts.loss.name) if predicts.is_class and not is_error(headline.metric) else None
+    if probabilities:
+        probabilities = replace(
+            probabilities, margin=max(probabilities.margin, _LEAST_FOR_BRIER * probabilities.incumbent)
+        )
+    return Duel(
+        challenger=challenger,
+        results=results,
+        headline=headline,
+        probabilities=probabilities,
+        is_identical=np.array_equal(challenger.predictions_all, incumbent.predictions_all),
+    )
+
+
+def is_error(metric: Metric) -> bool:
+    """Errors are judged by their ratio."""
+    return metric.scale not in _MARGINS
+
+
+def suits(metric: Metric, contender: Contender) -> bool:
+    predicts = contender.ctx.predicts
+    if contender.ranks_only:
+        return metric.name in _OF_RANKS if metric.needs_probabilities else contender.decisions is not None
+    if predicts.is_class:
+        return predicts.has_probabilities or not metric.needs_probabilities
+    # An event that was predicted to be impossible has no finite deviance.
+    return metric.name != "deviance" or not (contender.ctx.truth[contender.predictions <= 0] > 0).any()
+
+
+def measured(comparison: Comparison, contender: Contender, metric: Metric, rows: Ints) -> Estimate:
+    ctx = comparison.ctx
+    decided = None if contender.decisions is None else contender.decisions[rows]
+    return metric(ctx.truth[rows], contender.predictions_all[rows], ctx.design[rows], decided)
+
+
+def _all_metrics(comparison: Comparison) -> list[Metric]:
+    predicts = comparison.ctx.predicts
+    return [predicts.metrics[name] for name in dict.fromkeys([*predicts.usual_metrics, *predicts.metrics])]
+
+
+def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows: Ints) -> Paired:
+    ctx, sides = comparison.ctx, (comparison.incumbent, challenger)
+    old, new = (measured(comparison, side, metric, rows) for side in sides)
+    if metric.ideal is None:
+        gain = new - old if metric.higher_is_better else old - new
+    else:
+        old_miss, new_miss = (
+            metric.loss(ctx.truth[rows], one.predictions_all[rows], ctx.design[rows]) for one in sides
+        )
+        gain = old_miss - new_miss
+    return Paired(
+        metric=metric,
+        incumbent=old.value,
+        challenger=new.value,
+        difference=new - old,
+        gain=gain,
+        margin=_margin(comparison, challenger, metric, rows, old.value, new.value),
+        n_challengers=len(comparison.challengers),
+    )
+
+
+def _margin(comparison: Comparison, challenger: Contender, metric: Metric, rows: Ints, old: float, new: float) -> float:
+    """The least difference that matters. Refits with another seed truly differ, the more so the more they disagree.
+
+    But each has noise of its own, so their average beats both. The better model matches that average once it leads by
+    twice what averaging gains.
+    """
+    ctx = comparison.ctx
+    least, most = (share * abs(old) for share in _ERROR_MARGINS) if is_error(metric) else _MARGINS[metric.scale]
+    blended = metric(ctx.truth[rows], average_of(comparison, challenger)[rows], ctx.design[rows]).value
+    saved = (old + new) / 2 - blended
+    return float(np.clip(np.nan_to_num(2 * (-saved if metric.higher_is_better else saved)), least, most))
+
+
+def average_of(comparison: Comparison, challenger: Contender) -> Floats:
+    return (comparison.incumbent.predictions_all + challenger.predictions_all) / 2
+
+
+def _headline(comparison: Comparison, challenger: Contender, results: dict[str, Paired], named: str | None) -> str:
+    predicts = comparison.ctx.predicts
+    if named is not None:
+        if metrics.choose(named, predicts.metrics).name not in results:
+            raise InputError(f"{challenger.name!r} and the incumbent cannot be compared by {named}. Choose another.")
+        return named
+    for name in (predicts.usual_metrics[0], *(("balanced_accuracy", "brier") if predicts.is_class else ("rmse",))):
+        if name in results:
+            return name
+    raise Skip(f"No metric suits both {challenger.label} and the incumbent. Give each a cut-off or probabilities.")

@@ -1,0 +1,207 @@
+"""The tables, the chart and the methods text of the difference section."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from reportgen import Block, Comparison, Figure, KeyFigure, Table, Text, charts, words
+from reportgen_plugins.difference import plot
+from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired, is_error
+from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
+from reportgen_plugins.difference.findings import change_format, interval_text
+
+_VERDICTS = {
+    "better": "Clearly better",
+    "worse": "Clearly worse",
+    "slight": "Too small to matter",
+    "unclear": "No clear difference",
+}
+
+
+def methods(comparison: Comparison) -> str:
+    n_challengers = len(comparison.challengers)
+    allowance = f" Both are shared among the {n_challengers} challengers (Bonferroni)." if n_challengers > 1 else ""
+    return (
+        "Differences are paired: each row's influence on a metric is taken under both models and subtracted, which "
+        "for AUC is DeLong's method. Intervals have 95% confidence, and a verdict needs 99%."
+        f"{allowance} A verdict also needs a difference beyond a margin, since refits with another seed truly differ a "
+        "little. Unless the owner set it, the margin is wider for models that disagree more. The "
+        "intervals are about these fitted models, not about the methods that made them. Slices are "
+        "sought in half of the rows and confirmed on the other half, where the challenger's error must be clearly "
+        f"larger, and by {words.percent(least_rise(comparison.ctx.predicts.loss))}. A small slice can be missed."
+    )
+
+
+def front(comparison: Comparison, duels: Sequence[Duel], summary: str) -> list[Block]:
+    if len(duels) > 1:
+        return [_results(comparison, "verdicts", [(duel, duel.headline) for duel in duels], len(duels)), Text(summary)]
+    result, show = duels[0].headline, comparison.ctx.predicts.show_metric
+    label = result.metric.label
+    return [
+        KeyFigure(
+            show(result.metric, result.incumbent),
+            f"{words.capital(label)} of {comparison.incumbent.label}",
+            "The incumbent",
+        ),
+        KeyFigure(
+            show(result.metric, result.challenger),
+            f"{words.capital(label)} of {duels[0].challenger.label}",
+            "The challenger",
+        ),
+        KeyFigure(
+            change_format(comparison, result)(result.difference.value),
+            _VERDICTS[result.verdict],
+            f"95% interval {interval_text(comparison, result)}",
+        ),
+        Text(summary),
+    ]
+
+
+def blocks(
+    comparison: Comparison, duels: Sequence[Duel], searches: Sequence[SetbackSearch], rows: ComparedRows
+) -> list[Block]:
+    ctx = comparison.ctx
+    headlines = [duel.headline.metric.name for duel in duels]
+    shown = dict.fromkeys([*headlines, *ctx.predicts.usual_metrics, *ctx.config.thresholds])
+    names = dict.fromkeys([*shown, *(name for duel in duels for name in duel.results)])
+    results = [(duel, duel.results[name]) for name in names for duel in duels if name in duel.results]
+    table = _results(
+        comparison,
+        "metrics",
+        results,
+        sum(result.metric.name in shown for _, result in results),
+        f"Each metric, on {words.count(len(rows.positions), 'row')}",
+        _note(comparison, duels),
+    )
+    figures = [
+        _gains(comparison, [duel for duel in duels if duel.headline.metric.name == name])
+        for name in dict.fromkeys(headlines)
+    ]
+    return [*figures, table, _slices(comparison, searches)]
+
+
+def _results(
+    comparison: Comparison,
+    name: str,
+    results: Sequence[tuple[Duel, Paired]],
+    most: int,
+    caption: str = "",
+    note: str = "",
+) -> Table:
+    predicts = comparison.ctx.predicts
+    by_key = {(duel.challenger.name, result.metric.name): result for duel, result in results}
+    records = [
+        {
+            "model": duel.challenger.name,
+            "metric": result.metric.name,
+            "incumbent": result.incumbent,
+            "value": result.challenger,
+            "difference": result.difference.value,
+            **dict(zip(("low", "high"), result.interval(result.difference), strict=True)),
+            "margin": result.margin,
+            "verdict": result.verdict,
+        }
+        for duel, result in results
+    ]
+
+    def of(row: Mapping[str, Any]) -> Paired:
+        return by_key[row["model"], row["metric"]]
+
+    is_single = len(comparison.challengers) == 1
+    headers = {
+        "metric": "Metric",
+        **({} if is_single else {"model": "Challenger"}),
+        "incumbent": comparison.incumbent.label,
+        "value": comparison.challengers[0].label if is_single else "Its own",
+        "difference": "Difference",
+        "low": "95% interval",
+        "verdict": "Verdict",
+    }
+    return Table(
+        name,
+        pd.DataFrame(records),
+        caption,
+        headers=headers,
+        formats={"metric": lambda key: words.capital(predicts.metrics[key].label), "verdict": _VERDICTS.__getitem__},
+        row_formats={
+            "incumbent": lambda row: predicts.show_metric(of(row).metric, row["incumbent"]),
+            "value": lambda row: predicts.show_metric(of(row).metric, row["value"]),
+            "difference": lambda row: change_format(comparison, of(row))(row["difference"]),
+            "low": lambda row: interval_text(comparison, of(row)),
+        },
+        most=most,
+        note=note,
+    )
+
+
+def _note(comparison: Comparison, duels: Sequence[Duel]) -> str:
+    sentences = ["A difference is the challenger's figure less the incumbent's.", duels[0].headline.metric.meaning]
+    if any("accuracy" in duel.results for duel in duels):
+        sentences.append(
+            "Metrics of decisions are at each model's own cut-off, so they also reflect how many it selects."
+        )
+    sentences.append("Among many metrics one may stand out by chance, so the answer rests on the first.")
+    return " ".join(filter(None, sentences))
+
+
+def _gains(comparison: Comparison, duels: Sequence[Duel]) -> Figure:
+    """Of the challengers that are judged by one metric."""
+    metric = duels[0].headline.metric
+    results = {duel.challenger.name: duel.headline for duel in duels}
+    data = pd.DataFrame(
+        [(name, one.gain.value, *one.interval(one.gain), one.margin) for name, one in results.items()],
+        columns=["model", "gain", "low", "high", "margin"],
+    )
+    in_points = metric.scale in ("rate", "relative")
+    unit = "points" if in_points else comparison.ctx.unit if metric.scale == "amount" else ""
+    label = f"{'Fall' if is_error(metric) else 'Gain'} in {metric.label}" + (f" ({unit})" if unit else "")
+    verdicts = "; ".join(f"{duel.challenger.label}: {_VERDICTS[duel.headline.verdict].lower()}" for duel in duels)
+    return Figure(
+        f"gain_in_{metric.name}",
+        data,
+        partial(plot.draw_gains, axis_label=label, in_points=in_points),
+        f"{label} against {comparison.incumbent.label}, with 95% intervals. {verdicts}.",
+        caption=f"Against {comparison.incumbent.label}",
+        note="To the right is better. Lines are 95% intervals. Within the grey band, a gap is too small to matter.",
+        height=charts.height_for(len(duels), 0.7),
+    )
+
+
+def _slices(comparison: Comparison, searches: Sequence[SetbackSearch]) -> Table:
+    predicts = comparison.ctx.predicts
+    records = [
+        (
+            search.challenger.name,
+            one.rule.text,
+            one.share,
+            one.n_confirming,
+            search.metric.name,
+            one.incumbent,
+            one.challenger,
+        )
+        for search in searches
+        if search.metric
+        for one in search.setbacks
+    ]
+
+    def error(row: Mapping[str, Any], key: str) -> str:
+        return predicts.show_metric(predicts.metrics[row["metric"]], row[key])
+
+    return Table(
+        "slices",
+        pd.DataFrame(records, columns=["model", "rule", "share", "rows", "metric", "incumbent", "value"]),
+        "Where a challenger is clearly worse",
+        headers={
+            "model": "Challenger",
+            "rule": "Slice",
+            "share": "Share of rows",
+            "metric": "Metric",
+            "incumbent": comparison.incumbent.label,
+            "value": "Its own",
+        },
+        formats={"share": words.percent, "metric": lambda key: words.capital(predicts.metrics[key].label)},
+        row_formats={key: partial(error, key=key) for key in ("incumbent", "value")},
+        note="Errors are measured on the half of the rows that the search did not see.",
+    )

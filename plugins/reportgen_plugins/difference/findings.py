@@ -1,0 +1,256 @@
+"""The verdicts in words: the summary, the findings and the gaps."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from reportgen import Comparison, Finding, metrics, words
+from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired, is_error, measured, suits
+from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
+
+_BELOW_GUESSING = 0.45  # AUC
+_NEAR_PERFECT = 0.1  # of the incumbent's error, or of its shortfall from a perfect score
+_FAR_WORSE = 3  # times the incumbent's error
+_ROUNDING = 1e-12
+
+
+def change_format(comparison: Comparison, result: Paired, *, signed: bool = True) -> Callable[[float], str]:
+    """With the digits that the interval needs, and the metric's unit."""
+    factor = 100 if result.metric.scale in ("rate", "relative") else 1
+    reach = factor * (result.interval(result.difference)[1] - result.difference.value)
+    # Two digits of the interval's half-width, and for a score no fewer than its own value has.
+    size = reach or factor * abs(result.difference.value)
+    if result.metric.scale in ("rate", "relative", "index", "fit", "ratio"):
+        size = float(np.clip(size, factor * 0.005, factor * 0.05))
+    decimals = max(1 - math.floor(math.log10(size)), 0) if size else 0
+    unit = "points" if factor > 1 else comparison.ctx.unit if result.metric.scale == "amount" else ""
+
+    def show(change: float) -> str:
+        rounded = round(factor * change, decimals)
+        sign = "−" if rounded < 0 else "+" if rounded and signed else ""
+        return f"{sign}{abs(rounded):,.{decimals}f} {unit}".strip()
+
+    return show
+
+
+def interval_text(comparison: Comparison, result: Paired) -> str:
+    show = change_format(comparison, result)
+    low, high = map(show, result.interval(result.difference))
+    return f"{low.partition(' ')[0]} to {high}"
+
+
+def summary(comparison: Comparison, duels: Sequence[Duel], rows: ComparedRows) -> str:
+    sentences = [_verdict(comparison, duel) for duel in duels]
+    winners = [duel for duel in duels if duel.headline.verdict == "better"]
+    if len(winners) > 1 and len({duel.headline.metric.name for duel in winners}) == 1:
+        best = max(winners, key=lambda duel: duel.headline.gain.value)
+        sentences.append(
+            f"{best.challenger.label} gains the most, though challengers are not tested against each other."
+        )
+    if rows.are_training_rows:
+        sentences.insert(0, "These are the training rows, so what follows shows only how closely each model fits them.")
+    return " ".join(sentences)
+
+
+def on_slices(searches: Sequence[SetbackSearch]) -> Iterator[str]:
+    for search in searches:
+        if search.setbacks:
+            yield f"{search.challenger.label} is clearly worse in {words.count(len(search.setbacks), 'slice')}."
+    if clean := [search.challenger.label for search in searches if search.metric and not search.setbacks]:
+        yield f"A search of short rules confirmed no slice in which {words.listed(clean, last='or')} is clearly worse."
+
+
+def raised(
+    comparison: Comparison, duels: Sequence[Duel], searches: Sequence[SetbackSearch], rows: ComparedRows
+) -> list[Finding]:
+    if rows.are_training_rows:
+        return [_not_held_out(comparison, rows)]
+    findings = [_row_overlap(comparison, rows)] if rows.repeats else []
+    for duel in duels:
+        findings += _threshold_missed(comparison, duel, rows)
+        if duel.headline.verdict in ("better", "worse"):
+            findings.append(_clear(comparison, duel, duel.headline))
+        if result := _second_verdict(duel):
+            findings.append(_clear(comparison, duel, result))
+    return findings + [_worse_slice(comparison, search) for search in searches if search.setbacks]
+
+
+def gaps(comparison: Comparison, duels: Sequence[Duel], searches: Sequence[SetbackSearch]) -> list[str]:
+    ctx, contenders = comparison.ctx, comparison.contenders
+    found = []
+    if not ctx.has_train and not all(one.ctx.out_of_fold for one in contenders):
+        found.append("Whether these rows are new to every model was not checked, as no training rows were given.")
+    if points := [one.label for one in contenders if one.ranks_only]:
+        found.append(
+            f"The scores of {words.listed(points)} are no probabilities, so only their order and cut-off are judged."
+        )
+    aims = {one.label: one.ctx.predicts.quantile_aimed_at for one in contenders if one.ctx.has_model}
+    if len(set(aims.values())) > 1:
+        each = [
+            f"{label} at the {f'{words.percent(level)} quantile' if level else 'mean'}" for label, level in aims.items()
+        ]
+        found.append(
+            f"The models aim at different things ({words.listed(each)}), and {duels[0].headline.metric.label} "
+            "favours some aims over others."
+        )
+    return found + [
+        f"Slices where {search.challenger.label} is worse were not sought, since {search.obstacle}."
+        for search in searches
+        if search.obstacle
+    ]
+
+
+def _verdict(comparison: Comparison, duel: Duel) -> str:
+    result, new, old = duel.headline, duel.challenger.label, comparison.incumbent.label
+    if duel.is_identical and not result.gain.value:
+        return f"{new} gives the same predictions as {old} on every row."
+    by = f"by {result.metric.label}"
+    side = "better" if result.gain.value > 0 else "worse"
+    low, high = result.interval(result.gain)
+    size = change_format(comparison, result, signed=False)
+    evidence = _evidence(comparison, result)
+    if result.verdict == side:
+        sentence = f"{new} is clearly {side} than {old} {by}: {evidence}."
+    elif result.verdict == "slight":
+        sentence = (
+            f"{new} is {side} than {old} {by}, but by less than the {size(result.margin)} that it takes to matter: "
+            f"{evidence}."
+        )
+    else:
+        sentence = f"There is no clear difference between {new} and {old} {by}: {evidence}."
+        if low > 0 or high < 0:
+            sentence += f" That leans towards {new if low > 0 else old}, but a verdict needs firmer evidence."
+        if high > 0:
+            loss = f", and a loss of more than {size(-low)}" if low < 0 else ""
+            sentence += f" These rows rule out a gain of more than {size(high)}{loss}."
+    if second := _second_verdict(duel):
+        but = "But its" if result.verdict != "unclear" else "Its"
+        sentence += f" {but} probabilities are clearly {second.verdict}, by the {second.metric.label}."
+    return sentence
+
+
+def _second_verdict(duel: Duel) -> Paired | None:
+    """That on the probabilities, where it says what the headline does not."""
+    result = duel.probabilities
+    return result if result and result.verdict in {"better", "worse"} - {duel.headline.verdict} else None
+
+
+def _values(comparison: Comparison, result: Paired) -> str:
+    new, old = (
+        comparison.ctx.predicts.show_metric(result.metric, one) for one in (result.challenger, result.incumbent)
+    )
+    return f"{new} against {old}"
+
+
+def _evidence(comparison: Comparison, result: Paired) -> str:
+    change = change_format(comparison, result)(result.difference.value)
+    return f"{_values(comparison, result)}, a difference of {change} (95% interval {interval_text(comparison, result)})"
+
+
+def _clear(comparison: Comparison, duel: Duel, result: Paired) -> Finding:
+    new, old = duel.challenger.label, comparison.incumbent.label
+    is_better = result.verdict == "better"
+    if is_better:
+        advice = "Weigh that against what changes, and for whom."
+    elif result is duel.probabilities:
+        advice = "Recalibrate it before anything relies on its probabilities."
+    else:
+        advice = f"Keep {old}, unless something else is worth that loss."
+    share = f", by {words.percent(abs(result.gain.value) / result.incumbent)}" if _is_relative(result) else ""
+    message = (
+        f"{new} is clearly {result.verdict} than {old} by {result.metric.label}: {_values(comparison, result)}{share}. "
+        f"{_suspicion(comparison, duel, result) or advice}"
+    )
+    return Finding(
+        "challenger-better" if is_better else "challenger-worse",
+        "note" if is_better else "warning",
+        message,
+        evidence="metrics",
+        value=result.gain.value,
+        limit=result.margin if is_better else -result.margin,
+    )
+
+
+def _is_relative(result: Paired) -> bool:
+    return is_error(result.metric) and result.incumbent > 0
+
+
+def _suspicion(comparison: Comparison, duel: Duel, result: Paired) -> str:
+    """A difference can be too large to believe."""
+    sides = [(duel.challenger.label, result.challenger), (comparison.incumbent.label, result.incumbent)]
+    (winner, best), (loser, worst) = sides if result.verdict == "better" else sides[::-1]
+    if result.metric.name == "auc" and worst < _BELOW_GUESSING:
+        return f"{loser} ranks rows worse than guessing: check that its score is not that of another class."
+    if result.metric.ideal is not None or result is duel.probabilities:
+        return ""
+    least, most = (1 - best, 1 - worst) if result.metric.higher_is_better else (best, worst)
+    if not comparison.ctx.predicts.is_class and most > _FAR_WORSE * least:
+        return (
+            f"So wide a gap suggests a fault in the set-up: check the offset, transform and unit of {loser}, and that "
+            f"{winner} was not fitted on these rows."
+        )
+    if least < _NEAR_PERFECT * most:
+        return f"So wide a gap is suspect: check that {winner} was not fitted on these rows, and reads no leak."
+    return ""
+
+
+def _threshold_missed(comparison: Comparison, duel: Duel, rows: ComparedRows) -> list[Finding]:
+    ctx, challenger = comparison.ctx, duel.challenger
+    misses = []
+    for name, limit in ctx.config.thresholds.items():
+        metric = metrics.choose(name, ctx.predicts.metrics)
+        if suits(metric, challenger):
+            value = measured(comparison, challenger, metric, rows.positions).value
+            if metric.margin(value, limit) < -_ROUNDING * abs(limit):
+                misses.append((metric, value, limit))
+    if not misses:
+        return []
+    listed = [f"{one.label} is {words.number(value, 4)} against {limit:g}" for one, value, limit in misses]
+    message = (
+        f"{challenger.label} misses the owner's {words.agree(misses, 'threshold', 'thresholds')}: "
+        f"{words.listed(listed, 3)}. Improve it, or have the owner accept the shortfall on record."
+    )
+    _, value, limit = misses[0]
+    return [Finding("threshold-missed", "critical", message, evidence="metrics", value=value, limit=limit)]
+
+
+def _worse_slice(comparison: Comparison, search: SetbackSearch) -> Finding:
+    assert search.metric
+    worst, predicts = search.setbacks[0], comparison.ctx.predicts
+    new, old = (predicts.show_metric(search.metric, error) for error in (worst.challenger, worst.incumbent))
+    n_others = len(search.setbacks) - 1
+    others = f" The same holds in {words.count(n_others, 'other slice')}." if n_others else ""
+    message = (
+        f"Where {worst.rule.text} ({words.percent(worst.share)} of rows), {search.challenger.label} is clearly worse "
+        f"than {comparison.incumbent.label}: its {search.metric.label} is {new} against {old}.{others} "
+        "Find out why before it replaces the incumbent there."
+    )
+    rise = worst.rise if worst.incumbent else None
+    return Finding(
+        "worse-slice",
+        "warning",
+        message,
+        worst.rule.features,
+        evidence="slices",
+        value=rise,
+        limit=least_rise(search.metric),
+    )
+
+
+def _not_held_out(comparison: Comparison, rows: ComparedRows) -> Finding:
+    message = (
+        f"Of the {words.count(comparison.ctx.n_rows, 'row')}, {rows.repeats:,} repeat a training row. On such rows the "
+        "more flexible model wins, however it does on new ones. Compare the models on rows that none was fitted on, "
+        "or give out-of-fold predictions."
+    )
+    return Finding("not-held-out", "critical", message, evidence="metrics", value=rows.repeats / comparison.ctx.n_rows)
+
+
+def _row_overlap(comparison: Comparison, rows: ComparedRows) -> Finding:
+    share = rows.repeats / comparison.ctx.n_rows
+    message = (
+        f"{words.count(rows.repeats, 'row')} ({words.percent(share)}) repeat a training row. The metrics and slices "
+        "leave them out; the other sections include them. Keep the two sets of rows apart."
+    )
+    return Finding("row-overlap", "warning", message, evidence="metrics", value=share)

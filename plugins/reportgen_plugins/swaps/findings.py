@@ -1,0 +1,152 @@
+"""The summary, the findings and the gaps of the swaps section."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reportgen import Comparison, Finding, words
+from reportgen_plugins.swaps.compute.amounts import LARGE_MOVE, Moves
+from reportgen_plugins.swaps.compute.change import Change
+from reportgen_plugins.swaps.compute.groups import GroupChanges, protected_inputs
+from reportgen_plugins.swaps.compute.selection import SWAPS, SwapSet, outcome_among
+
+_LEAST_FALL = 0.02  # in an impact ratio
+
+
+def summary(comparison: Comparison, changes: Sequence[Change]) -> str:
+    if len(changes) > 1:
+        return " ".join(in_brief(comparison, change) for change in changes)
+    return " ".join(filter(None, [in_brief(comparison, changes[0]), *in_detail(comparison, changes[0])]))
+
+
+def in_brief(comparison: Comparison, change: Change) -> str:
+    sentences = [_on_moves(comparison, change, change.moves)] if change.moves else []
+    if change.decisions is not None:
+        rows = words.count(change.decisions["rows"].sum(), "row")
+        sentences.append(f"{change.challenger.label} puts {rows} of {comparison.ctx.n_rows:,} in another class.")
+    if change.main:
+        sentences.append(_on_counts(comparison, change, change.main))
+    return " ".join(sentences) or f"{comparison.incumbent.label} has no cut-off, so no swaps can be counted."
+
+
+def in_detail(comparison: Comparison, change: Change) -> Iterator[str]:
+    for one in change.descriptions:
+        yield (
+            f"Of the {one.swap}, {words.percent(one.covered)} are where {one.rule.text}, "
+            f"against {words.percent(one.share)} of all rows."
+        )
+    if change.at_equal_rates:
+        yield from _on_outcomes(comparison, change, change.at_equal_rates)
+    if lowest := [(groups.name, groups.lowest) for groups in change.groups if groups.lowest]:
+        name, ratio = min(lowest, key=lambda pair: pair[1].high)
+        yield (
+            f"The adverse impact ratio for {comparison.ctx.label(name)} = {ratio.group} is {ratio.after:.2f}, "
+            f"against {ratio.before:.2f} under {comparison.incumbent.label}."
+        )
+
+
+def raised(comparison: Comparison, changes: Sequence[Change], limit: float) -> list[Finding]:
+    findings = []
+    for change in changes:
+        audited = [groups for groups in change.groups if groups.name in comparison.ctx.use.protected]
+        findings += [found for groups in audited if (found := _impact_ratio(comparison, change, groups, limit))]
+        if change.protected_inputs:
+            findings.append(_protected_input(comparison, change))
+    return findings
+
+
+def gaps(comparison: Comparison, changes: Sequence[Change]) -> list[str]:
+    ctx = comparison.ctx
+    found = []
+    lacking = [one.label for one in comparison.contenders if one.selected is None]
+    if 0 < len(lacking) < len(comparison.contenders):
+        found.append(
+            f"No cut-off was given for {words.listed(lacking)}, so swaps at the cut-offs in use are not known."
+        )
+    if not ctx.has_y:
+        found.append(f"How the changed rows turned out needs {ctx.outcomes_needed}.")
+    with_ratios = {groups.name for change in changes for groups in change.groups if groups.lowest}
+    if unaudited := [name for name in ctx.use.protected if name not in with_ratios]:
+        is_stated = ctx.predicts.adverse is not None and any(change.main for change in changes)
+        need = "two groups, one of a fair size" if is_stated else "a cut-off, and the adverse outcome to be named"
+        found.append(f"Impact ratios for {ctx.labels(unaudited)} need {need}.")
+    return found
+
+
+def _on_moves(comparison: Comparison, change: Change, moves: Moves) -> str:
+    show = comparison.ctx.show_change
+    sentence = (
+        f"Under {change.challenger.label}, half of the predictions move by {show(moves.median_size, signed=False)} "
+        f"or more, and the average moves by {show(moves.mean)}"
+    )
+    if not moves.are_relative:
+        return f"{sentence}."
+    return (
+        f"{sentence}; {words.percent(moves.far_up)} rise and {words.percent(moves.far_down)} fall by over "
+        f"{words.percent(LARGE_MOVE)}."
+    )
+
+
+def _on_counts(comparison: Comparison, change: Change, swap_set: SwapSet) -> str:
+    basis = "At the cut-offs in use" if swap_set.basis == "in use" else "At equal selection rates"
+    selected, cleared = map(swap_set.count, SWAPS)
+    label, of_class = change.challenger.label, _for_class(comparison)
+    if not selected + cleared:
+        return f"{basis}, {label} selects the same rows{of_class}."
+    return f"{basis}, {label} newly selects {words.count(selected, 'row')}{of_class} and newly clears {cleared:,}."
+
+
+def _on_outcomes(comparison: Comparison, change: Change, swap_set: SwapSet) -> Iterator[str]:
+    ctx = comparison.ctx
+    taken, dropped = (outcome_among(comparison, swap_set.cells[swap]) for swap in SWAPS)
+    if np.isnan(taken.value + dropped.value):
+        return
+    if ctx.predicts.is_class:
+        turned_out = f"{words.percent(taken.value)} were “{selected_class(comparison)}”"
+        against = words.percent(dropped.value)
+    else:
+        turned_out, against = f"the mean outcome was {ctx.show(taken.value)}", ctx.show(dropped.value)
+    lower, upper = sorted((taken, dropped), key=lambda score: score.value)
+    reach = np.hypot(lower.high - lower.value, upper.value - upper.low)  # Newcombe's, for a difference
+    doubt = "" if upper.value - lower.value > reach else ", a gap that could be chance"
+    yield (
+        f"At equal selection rates, {change.challenger.label} selects {words.count(swap_set.count(SWAPS[0]), 'row')} "
+        f"of which {turned_out}, in place of {swap_set.count(SWAPS[1]):,} with {against}{doubt}."
+    )
+
+
+def selected_class(comparison: Comparison) -> str:
+    return comparison.ctx.class_names[comparison.ctx.predicts.selected_class]
+
+
+def _for_class(comparison: Comparison) -> str:
+    return f" as “{selected_class(comparison)}”" if comparison.ctx.task == "multiclass" else ""
+
+
+def _impact_ratio(comparison: Comparison, change: Change, groups: GroupChanges, limit: float) -> Finding | None:
+    ratio = groups.lowest
+    if ratio is None or not ratio.after < limit:
+        return None
+    has_fallen = ratio.has_clearly_fallen and ratio.before - ratio.after >= _LEAST_FALL
+    if not (ratio.high < limit or (has_fallen and ratio.high < 1)):
+        return None
+    message = (
+        f"Under {change.challenger.label}, rows with {comparison.ctx.label(groups.name)} = {ratio.group} get the "
+        f"favourable outcome {ratio.after:.2f} times as often as those with {ratio.reference} (the adverse impact "
+        f"ratio), which is under {limit:g}. Under {comparison.incumbent.label} it is {ratio.before:.2f}. "
+        f"Record what justifies {'the wider gap' if has_fallen else 'the gap'}, or seek a model with less of one."
+    )
+    return Finding("impact-ratio", "warning", message, [groups.name], evidence="groups", value=ratio.after, limit=limit)
+
+
+def _protected_input(comparison: Comparison, change: Change) -> Finding:
+    ctx, names, incumbent = comparison.ctx, change.protected_inputs, comparison.incumbent
+    also = ""
+    if incumbent.ctx.has_model:
+        added = [name for name in names if name not in protected_inputs(incumbent)]
+        also = f" {incumbent.label} does not read {ctx.labels(added)}." if added else f" So does {incumbent.label}."
+    message = (
+        f"{change.challenger.label} reads the protected {words.agree(names, 'column', 'columns')} {ctx.labels(names)}."
+        f"{also} Check that this is lawful in its use, or refit it without."
+    )
+    return Finding("protected-input", "warning", message, names)

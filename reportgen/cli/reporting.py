@@ -1,0 +1,68 @@
+"""What the commands that write a report do before and after their work."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from typer import Exit
+
+from reportgen.cli import options
+from reportgen.cli.terminal import say
+
+if TYPE_CHECKING:
+    from reportgen.document.findings import Level
+    from reportgen.host.config import Config
+    from reportgen.workflows.report import Report
+
+
+def configuration(
+    path: Path | None, settings: Sequence[str] | None, without: Sequence[str] | None, model_missing: float | None
+) -> "Config":
+    """The file, with the flags laid over it."""
+    from reportgen.host.config import load_config
+
+    switched_off = [f"plugins.{name}.enabled=false" for name in without or ()]
+    return load_config(path, [*(settings or ()), *switched_off, *options.model_settings(model_missing)])
+
+
+def check_outputs(outputs: Sequence[Path], config: "Config", inputs: Sequence[Path | None]) -> None:
+    """Whatever would keep the report from being written is refused before the work starts."""
+    from reportgen.files.output import check_output
+    from reportgen.host.clauses import load_maps
+    from reportgen.workflows.report import SUFFIXES
+    from reportgen.writers.pdf import load_weasyprint
+
+    inputs = [*inputs, config.report.logo, config.report.css, config.report.templates]
+    for output in outputs:
+        if check_output(output, SUFFIXES, inputs).suffix.lower() == ".pdf":
+            load_weasyprint()
+    load_maps(config)
+
+
+def deliver(report: "Report", outputs: Sequence[Path], fail_on: "Level | None") -> None:
+    """Saves and sums it up, and exits with 1 on a failed section or a finding that is grave enough."""
+    from reportgen.document.findings import LEVELS
+
+    written = [report.save(output) for output in outputs]
+    record = report.to_dict()
+    _summarise(record)
+    say(f"Wrote {', '.join(map(str, written))}")
+    levels = LEVELS[: LEVELS.index(fail_on) + 1] if fail_on else ()
+    has_failed = any(section["status"] == "failed" for section in record["sections"])
+    if has_failed or any(finding["level"] in levels for finding in record["findings"]):
+        raise Exit(1)
+
+
+def _summarise(record: dict[str, Any]) -> None:
+    say(record["introduction"])
+    for section in record["sections"]:
+        for block in section["front"]:
+            if block["type"] == "text" and not block["small"]:
+                say(block["text"])
+    for finding in record["findings"]:
+        say(f"{finding['message']} [{finding['code']}]", tag=finding["level"])
+    if not record["findings"]:
+        say("No findings.")
+    for section in record["sections"]:
+        if section["status"] != "ok":
+            say(f"{section['name']}: {section['summary']}", tag=section["status"])

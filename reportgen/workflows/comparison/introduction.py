@@ -1,0 +1,63 @@
+"""The opening of a comparison's first page: the models, how each is used, and the rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from reportgen import words
+from reportgen.workflows import introduction as of_one
+from reportgen.workflows.comparison.contenders import Comparison, Contender
+
+
+def introduction(comparison: Comparison, notes: Mapping[str, Sequence[str]]) -> str:
+    """`notes` are each model's, by its name."""
+    ctx = comparison.ctx
+    remarks = {
+        contender: [*of_one.how_called(contender.ctx), *of_one.how_scored(contender.ctx), *notes[contender.name]]
+        for contender in comparison.contenders
+    }
+    return " ".join(
+        [
+            f"The incumbent, {_described(comparison.incumbent)}, is compared with "
+            f"{words.listed(map(_described, comparison.challengers))}.",
+            f"They predict {of_one.what_is_predicted(ctx)}.",
+            *of_one.what_is_followed(ctx),
+            *_selection(comparison),
+            *of_one.what_is_protected(ctx),
+            *_attributed(remarks),
+            f"They are compared on the same {words.count(ctx.n_rows, 'row')}.",
+            *of_one.shared_entities(ctx),
+            *of_one.how_weighted(ctx),
+        ]
+    )
+
+
+def _described(contender: Contender) -> str:
+    ctx = contender.ctx
+    if not ctx.has_model:
+        return f"{contender.label} (the scores in {ctx.label(ctx.use.predictions)})"
+    return f"{contender.label} ({of_one.model_in_brief(ctx)}, {words.count(len(ctx.features), 'column')})"
+
+
+def _selection(comparison: Comparison) -> Iterator[str]:
+    shares = {one: share for one in comparison.contenders if (share := of_one.share_selected(one.ctx))}
+    rules = {one.ctx.predicts.selection_rule for one in shares}
+    if len(rules) == 1:
+        under = words.listed(f"{share} of the rows under {one.label}" for one, share in shares.items())
+        yield f"{of_one.selected_as(comparison.ctx)} when {rules.pop()}: that is {under}."
+        return
+    for one, share in shares.items():
+        yield f"{one.label} selects a row when {one.ctx.predicts.selection_rule}: that is {share} of the rows."
+    if shares and comparison.ctx.predicts.adverse is not None:
+        yield "To be selected is bad news for a row."
+    else:
+        yield from of_one.adverse_side(comparison.ctx)
+
+
+def _attributed(remarks: Mapping[Contender, Sequence[str]]) -> Iterator[str]:
+    """Each remark once, after the models that it is true of."""
+    holders = defaultdict(list)
+    for contender, sentences in remarks.items():
+        for sentence in sentences:
+            holders[sentence].append(contender.label)
+    for sentence, labels in holders.items():
+        yield f"For {words.listed(labels)}: {sentence}"

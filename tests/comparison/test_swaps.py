@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from fairlearn.metrics import demographic_parity_ratio
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from tests.comparison.contest import compared, loans, prices, table
+from tests.support import codes, section
+
+
+def test_counts_outcomes_and_equal_rates(rng):
+    X, y = loans(rng)
+    report = compared(X, y, "swaps", threshold={"old": 0.7, "new": 0.6})
+    before, after = X.partial >= 0.7, X.full >= 0.6
+    counts = table(report, "swaps", "counts").iloc[0]
+    assert counts[["model", "newly_selected", "newly_cleared"]].tolist() == [
+        "new",
+        (after & ~before).sum(),
+        (before & ~after).sum(),
+    ]
+    top = X.full.rank(ascending=False) <= before.sum()
+    equal = table(report, "swaps", "equal_rates").iloc[0]
+    assert equal["newly_selected"] == equal["newly_cleared"] == (top & ~before).sum()
+    outcomes = table(report, "swaps", "outcomes").set_index(["basis", "swap"])["value"]
+    assert outcomes["in use", "newly selected"] == pytest.approx(y[after & ~before].mean())
+    assert outcomes["equal rates", "newly cleared"] == pytest.approx(y[before & ~top].mean())
+    rules = table(report, "swaps", "rules").set_index("swap")["rule"]
+    assert "b > " in rules["newly selected"]
+    assert "b ≤ " in rules["newly cleared"]
+
+
+def test_the_same_order_with_ties_and_weights_swaps_nobody_at_equal_rates(rng):
+    X, y = loans(rng, 500)
+    X = X.assign(full=X.partial.round(1) ** 2, w=rng.exponential(size=len(X)))
+    equal = table(compared(X, y, "swaps", weights="w", threshold=0.52), "swaps", "equal_rates").iloc[0]
+    assert (equal["newly_selected"], equal["newly_cleared"]) == (0, 0)
+
+
+def test_swaps_at_random_get_no_rule(rng):
+    X, y = loans(rng)
+    X["partial"], X["full"] = rng.random((2, len(X)))
+    assert section(compared(X, y, "swaps"), "swaps")["tables"]["rules"] == []
+
+
+def test_the_outcomes_of_a_few_people_are_withheld(rng):
+    X, y = loans(rng, 400)
+    X = X.assign(full=X.partial, who=np.arange(len(X)) // 10)
+    X.loc[:29, "full"] = 0.99
+    outcomes = table(compared(X, y, "swaps", entity="who"), "swaps", "outcomes").set_index(["basis", "swap"])
+    assert outcomes["rows"]["in use", "newly selected"] > 5
+    assert np.isnan(outcomes["value"]["in use", "newly selected"])
+
+
+def test_a_challenger_that_reads_sex_lowers_the_impact_ratio(rng):
+    X, y = loans(rng)
+    X = X.assign(sex=rng.choice(["f", "m"], len(X)))[["a", "b", "sex"]]
+
+    def fair(rows):
+        return expit(rows.a)
+
+    def unfair(rows):
+        return expit(rows.a + (rows.sex == "f"))
+
+    report = compared(X, y, "swaps", models={"old": fair, "new": unfair}, adverse=1, protected=["sex"])
+    women = table(report, "swaps", "groups").set_index("group").loc["f"]
+    expected = demographic_parity_ratio(y, unfair(X) <= 0.5, sensitive_features=X.sex)
+    assert women["ratio_after"] == pytest.approx(expected)
+    assert women["change"] == pytest.approx(((unfair(X) > 0.5) & (fair(X) <= 0.5))[X.sex == "f"].mean())
+    assert codes(report) == ["impact-ratio", "protected-input"]
+    assert "wider gap" in report.findings[0]["message"]
+    assert "“old” does not read sex" in report.findings[1]["message"]
+    assert codes(compared(X, y, "swaps", models={"old": unfair, "new": fair}, adverse=1, protected=["sex"])) == []
+    unsaid = compared(X, y, "swaps", models={"old": unfair, "new": fair}, protected=["sex"])
+    assert "adverse outcome" in section(unsaid, "swaps")["gaps"][0]
+
+
+def test_moves_and_double_lift_of_an_amount(rng):
+    X, y = prices(rng)
+    X["region"] = rng.choice(["north", "south"], len(X))
+    report = compared(X, y, "swaps", groups=["region"])
+    ratio = X.full / X.partial
+    moves = table(report, "swaps", "moves").iloc[0]
+    assert moves["median_size"] == pytest.approx((X.full - X.partial).abs().median(), rel=0.01)
+    assert moves["far_up"] == pytest.approx((ratio > 1.1).mean())
+    bands = section(report, "swaps")["figures"]["new: double lift"]["data"]
+    assert bands[-1]["actual"] == pytest.approx(y[ratio.nlargest(100).index].mean())
+    north = table(report, "swaps", "group_means").set_index("group").loc["north"]
+    assert north["change"] == pytest.approx((X.full - X.partial)[X.region == "north"].mean())
+
+
+def test_a_low_amount_can_be_the_one_selected(rng):
+    X, y = prices(rng, 300)
+    report = compared(X, y, "swaps", threshold=47, adverse="low")
+    assert table(report, "swaps", "counts")["newly_selected"][0] == ((X.full < 47) & (X.partial >= 47)).sum()
+    lowest = X.full.rank() <= (X.partial < 47).sum()
+    assert table(report, "swaps", "equal_rates")["newly_selected"][0] == (lowest & (X.partial >= 47)).sum()
+
+
+def test_many_classes(rng):
+    X, price = prices(rng, 400)
+    y = np.array(["low", "middle", "high"])[np.digitize(price, [48, 52])]
+    old, new = (LogisticRegression().fit(X[names], y) for names in (["a"], ["a", "b"]))
+    report = compared(X, y, models={"old": old, "new": new}, adverse="middle")
+    before, after = old.predict(X[["a"]]), new.predict(X[["a", "b"]])
+    moved = table(report, "swaps", "decisions").set_index(["before", "after"])["rows"]
+    assert moved.sum() == (before != after).sum()
+    assert moved["low", "middle"] == ((before == "low") & (after == "middle")).sum()
+    assert table(report, "swaps", "counts")["newly_cleared"][0] == ((before == "middle") & (after != "middle")).sum()
+    assert codes(report) == ["challenger-better"]
