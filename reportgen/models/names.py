@@ -77,7 +77,8 @@ def match_columns(layers: Layers, frame: pd.DataFrame) -> tuple[tuple[Hashable, 
     optional = dropped_names(part)
     if missing := [name for name in names if name not in given and name not in optional]:
         raise missing_columns(missing, [name for text, name in given.items() if text not in names])
-    return tuple(given[name] for name in names if name in given), True
+    unread = adapter_for(part).unread_columns(part)
+    return tuple(given[name] for name in names if name in given and name not in unread), True
 
 
 def is_numbered(frame: pd.DataFrame) -> bool:

@@ -89,9 +89,10 @@ def test_a_wrong_result_is_named_with_its_method(method, result, study):
         explainer_with({method: lambda *_: result}, study[1])
 
 
-def test_a_wrong_reading_is_the_reason_for_another_route(study):
+def test_a_wrong_reading_is_named_and_another_route_is_taken(study, caplog):
     explainer = explainer_with({"read_trees": lambda *_: []}, study[1])
-    assert "Faulty.read_trees must return a Reading, not this list" in explainer.reason
+    assert "Faulty.read_trees must return a Reading, not this list" in caplog.text
+    assert explainer.route != "trees"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Models made by crossing estimators, wrappers, preprocessing, containers, tasks and weights, two factors at a time."""
 
+from functools import partial
+from importlib import import_module
 from itertools import combinations, product
 
 import numpy as np
@@ -14,7 +16,7 @@ from sklearn.feature_selection import SelectFromModel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
-from tests.zoo.common import small_catboost, small_lightgbm, small_xgboost
+from tests.zoo.common import small_binning, small_catboost, small_ebm, small_lightgbm, small_xgboost
 
 ROWS = 240
 ESTIMATORS = {
@@ -91,6 +93,43 @@ FACTORS = {
 }
 
 
+# Other libraries' estimators and steps are crossed apart, with fewer wrappers.
+OTHER_FACTORS = FACTORS | {
+    "estimator": ["linear", "glum", "ebm", "scorecard", "statsmodels", "formula"],
+    "inner": ["bare"],
+    "outer": ["bare", "search", "voting"],
+    "preprocessing": ["none", "scaler", "one-hot", "binning"],
+    "container": ["pandas", "polars", "array"],
+}
+
+
+def _other_estimator(name, kind):
+    match name:
+        case "ebm":
+            return small_ebm(kind)
+        case "glum":
+            return import_module("glum").GeneralizedLinearRegressor(family="normal", alpha=0.01)
+    return import_module("optbinning").Scorecard(small_binning("abcd"), ESTIMATORS["linear"](kind))
+
+
+def _statsmodels_results(name, task, rows, y):
+    import statsmodels.api as sm
+
+    kind = {"regression": sm.OLS, "binary": sm.Probit, "multiclass": sm.MNLogit}[task]
+    if name == "formula":
+        return kind.from_formula("y ~ a + b + I(c ** 2) + d", rows.assign(y=y)).fit(disp=0)
+    return kind(y.to_numpy(), sm.add_constant(rows)).fit(disp=0)
+
+
+def own_predictions(model, X, task):
+    """A regression's predictions, or a column of probabilities for each class."""
+    if hasattr(model, "fit"):
+        return model.predict(X) if task == "regression" else model.predict_proba(X)
+    rows = X.to_pandas() if isinstance(X, pl.DataFrame) else X
+    own = np.asarray(model.predict(rows if hasattr(model.model, "formula") else np.insert(rows, 0, 1, axis=1)))
+    return np.column_stack([1 - own, own]) if task == "binary" else own
+
+
 def can_be_fitted(estimator, inner, outer, preprocessing, container, task, weights):
     named = container in ("pandas", "polars")
     return all(
@@ -99,13 +138,19 @@ def can_be_fitted(estimator, inner, outer, preprocessing, container, task, weigh
             named or (preprocessing != "one-hot" and weights == "unweighted"),
             estimator != "hist" or (container != "sparse" and preprocessing != "selection"),
             (estimator, preprocessing) != ("catboost", "selection"),  # which cannot predict once it has been pickled
+            estimator != "glum" or task == "regression",
+            estimator not in ("scorecard", "statsmodels", "formula") or (outer, preprocessing) == ("bare", "none"),
+            estimator not in ("statsmodels", "formula", "ebm") or container != "polars",
+            estimator != "formula" or container == "pandas",
+            estimator != "scorecard" or (container == "pandas" and task != "multiclass"),
+            preprocessing != "binning" or container != "polars",
         ]
     )
 
 
-def pairwise(seed=0):
+def pairwise(factors=FACTORS, seed=0):
     """A short list of combinations that holds every pair of choices which can be fitted together."""
-    candidates = [choice for choice in product(*FACTORS.values()) if can_be_fitted(*choice)]
+    candidates = [choice for choice in product(*factors.values()) if can_be_fitted(*choice)]
     rng = np.random.default_rng(seed)
     numbers = {}
     pairs = np.array(
@@ -132,11 +177,15 @@ def build(estimator, inner, outer, preprocessing, container, task, weights):
     y = pd.Series(y, name="y").astype(float if task == "regression" else int)
 
     kind = "Regressor" if task == "regression" else "Classifier"
-    model = WRAPPERS[outer](WRAPPERS[inner](ESTIMATORS[estimator](kind), kind), kind)
-    if steps := PREPROCESSING[preprocessing](ESTIMATORS[estimator](kind)):
-        model = make_pipeline(*steps, model)
     train, held_out = slice(ROWS * 2 // 3), slice(ROWS * 2 // 3, None)
     contain = CONTAINERS[container]
-    model.fit(contain(frame[train]), y[train])
+    if estimator in ("statsmodels", "formula"):
+        model = _statsmodels_results(estimator, task, contain(frame[train]), y[train])
+    else:
+        make = ESTIMATORS.get(estimator, partial(_other_estimator, estimator))
+        model = WRAPPERS[outer](WRAPPERS[inner](make(kind), kind), kind)
+        if steps := [small_binning(frame)] if preprocessing == "binning" else PREPROCESSING[preprocessing](make(kind)):
+            model = make_pipeline(*steps, model)
+        model.fit(contain(frame[train]), y[train])
     amounts = rng.uniform(0.5, 2, ROWS)[held_out] if weights == "weighted" else None
     return model, contain(frame[train]), y[train], contain(frame[held_out]), y[held_out], amounts

@@ -13,7 +13,7 @@ import pytest
 from sklearn.metrics import log_loss, r2_score
 
 import reportgen
-from tests.models.crossing import build, pairwise
+from tests.models.crossing import OTHER_FACTORS, build, own_predictions, pairwise
 from tests.support import failures, provenance
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
@@ -37,7 +37,7 @@ def with_weights(X, amounts):
 def review(choice, folder, plugins):
     model, X_train, y_train, X, y, amounts = build(*choice)
     regression = choice[5] == "regression"
-    own = model.predict(X) if regression else model.predict_proba(X)
+    own = own_predictions(model, X, choice[5])
     # A model that was fitted without names cannot be handed a column of weights beside its own.
     amounts = amounts if reportgen.Explainer(model, X).model.knows_names else None
     given = with_weights(X, amounts)
@@ -80,8 +80,9 @@ def verify_in_a_new_process(folder):
     [
         COMBINATIONS[:QUICK],
         *(pytest.param(COMBINATIONS[QUICK + part :: 6], marks=pytest.mark.long) for part in range(6)),
+        pytest.param(pairwise(OTHER_FACTORS), marks=pytest.mark.long),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_crossed_models_are_explained_saved_and_verified(choices, tmp_path, subtests):
     for choice in choices:

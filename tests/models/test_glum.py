@@ -11,7 +11,7 @@ from scipy import sparse
 import reportgen
 from reportgen import InputError, adapters
 from reportgen.models import Model
-from tests.models.policies import INPUTS, policies, read_as_linear
+from tests.models.policies import INPUTS, assert_equals_enumeration, policies, read_as_linear
 from tests.samples import command
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -94,7 +94,8 @@ def test_rows_that_it_cannot_score_are_refused():
         reportgen.Explainer(fit(formula="I(age - age.mean()) + power"), X)
 
 
-@pytest.mark.parametrize("formula", [None, pytest.param(TERMS, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("formula", [None, TERMS])
 def test_a_pickle_with_an_offset_goes_through_the_commands(tmp_path, formula):
     fitted = fit(offset=TABLE.log_years, **({"formula": formula} if formula else {}))
     joblib.dump(fitted, tmp_path / "model.joblib")
@@ -112,3 +113,19 @@ def test_a_pickle_with_an_offset_goes_through_the_commands(tmp_path, formula):
     )
     totals = fitted.predict(X, offset=TABLE.log_years.to_numpy())
     np.testing.assert_allclose(pd.read_csv(tmp_path / "r.csv").prediction, totals, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["poisson", "formula", "cloglog"])
+def test_shapley_values_equal_enumeration(name):
+    fitted = MODELS[name]()
+    assert_equals_enumeration(
+        fitted, X, lambda rows: fitted.linear_predictor(rows[INPUTS].astype(X.dtypes)), "additive"
+    )
+
+
+def test_a_formula_may_quote_its_columns():
+    rows = X.rename(columns={"age": "age.years", "power": "power.kw", "region": "home region"})
+    fitted = fit(rows=rows, formula="np.log(`age.years`) + `power.kw` + C(`home region`)")
+    explainer = reportgen.Explainer(fitted, rows)
+    assert (explainer.route, set(explainer.columns)) == ("additive", {"age.years", "power.kw", "home region"})
+    np.testing.assert_allclose(explainer.predict(rows), fitted.predict(rows))

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from optbinning import BinningProcess, Scorecard
+from scipy.special import logit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import reportgen
 from reportgen.models import Model, schema
-from tests.models.policies import policies
+from reportgen.models.adapters import adapter_for
+from tests.models.policies import assert_equals_enumeration, policies, read_as_linear
 from tests.samples import command
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -43,6 +45,7 @@ def test_a_scorecard_needs_only_the_columns_that_it_selected(binary, columns):
     card = scorecard(binary)
     model = Model(card, TABLE[columns])
     rows = model.rows(TABLE)
+    assert list(model.columns) == SELECTED
     assert (model.task, list(schema(card).columns)) == ("binary" if binary else "regression", SELECTED)
     np.testing.assert_allclose(model.predict(rows)[:, -1], card.predict_proba(X)[:, 1] if binary else card.predict(X))
     if binary:
@@ -56,6 +59,7 @@ def test_the_levels_of_a_binned_column_are_known():
         assert {"north", "east", "south"} <= set(columns["region"].levels)
 
 
+@pytest.mark.long
 def test_a_pickled_scorecard_goes_through_the_commands(tmp_path):
     joblib.dump(scorecard(), tmp_path / "model.joblib")
     TABLE.to_csv(rows := tmp_path / "rows.csv", index=False)
@@ -67,3 +71,35 @@ def test_a_pickled_scorecard_goes_through_the_commands(tmp_path):
     np.testing.assert_allclose(
         pd.read_csv(tmp_path / "r.csv").prediction, scorecard().predict_proba(X)[:, 1], rtol=1e-5
     )
+
+
+@pytest.mark.parametrize("binary", [True, False])
+def test_its_points_add_up_to_its_own_score(binary):
+    card = scorecard(binary)
+    read, predictions = read_as_linear(card, X)
+    np.testing.assert_allclose(predictions[:, 0], card.predict_proba(X)[:, 1] if binary else card.predict(X))
+    points = pd.DataFrame(read.points(X[SELECTED]), columns=SELECTED)
+    np.testing.assert_allclose(points.sum(axis=1), card.score(X))
+    for name, own in card.table().groupby("Variable").Points:
+        assert set(points[name]) <= set(own)
+
+
+@pytest.mark.parametrize("kind", ["scorecard", "continuous", "pipeline"])
+def test_shapley_values_equal_enumeration(kind):
+    model = (
+        make_pipeline(binning(), LogisticRegression()).fit(X, TABLE.flag)
+        if kind == "pipeline"
+        else scorecard(kind == "scorecard")
+    )
+
+    def raw_score(rows):
+        rows = rows.assign(years=1.0)
+        return model.predict(rows) if kind == "continuous" else logit(model.predict_proba(rows)[:, 1])
+
+    assert_equals_enumeration(model, X, raw_score, "additive")
+
+
+def test_a_binning_step_states_which_columns_it_passes_on():
+    step = binning().fit(X, TABLE.flag)
+    sources = [adapter_for(step).column_sources(step, width).tolist() for width in (4, 3)]
+    assert sources == [[1, 2, 3], [0, 1, 2]]

@@ -14,7 +14,8 @@ from statsmodels.gam.api import BSplines, GLMGam
 import reportgen
 from reportgen import InputError, adapters
 from reportgen.models import Model, schema
-from tests.models.policies import policies, read_as_linear
+from reportgen.models.interpretation import interpret
+from tests.models.policies import assert_equals_enumeration, policies, read_as_linear
 from tests.samples import command
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -236,6 +237,7 @@ def test_a_model_that_was_not_fitted_is_refused():
         reportgen.Explainer(smf.ols("cost ~ age", TABLE), TABLE)
 
 
+@pytest.mark.long
 def test_a_pickle_goes_through_every_command(tmp_path):
     fitted = FORMULAS["text outcome"]()
     fitted.save(tmp_path / "model.pkl")
@@ -264,3 +266,21 @@ def test_a_model_saved_without_its_data_is_the_same_model(name):
     assert (after.outputs, after.columns) == (before.outputs, before.columns)
     np.testing.assert_allclose(after.predict(after.rows(TABLE)), before.predict(before.rows(TABLE)))
     assert after.layers.adapter.needs_offset(bare) == before.layers.adapter.needs_offset(whole) == (name == "poisson")
+
+
+@pytest.mark.parametrize("name", ["splines", "probit", "poisson", "gamma inverse", "text outcome"])
+def test_shapley_values_equal_enumeration(name):
+    fitted, sign = FORMULAS[name](), -1 if name == "gamma inverse" else 1
+    linear = {} if name == "splines" else {"which": "linear"}
+    assert_equals_enumeration(fitted, TABLE, lambda rows: sign * np.asarray(fitted.predict(rows, **linear)), "additive")
+
+
+def test_a_formula_with_an_interaction_is_not_taken_for_additive():
+    assert reportgen.Explainer(smf.ols("cost ~ age * young", TABLE).fit(), TABLE).route == "predict"
+
+
+def test_a_stored_reports_columns_are_kept_though_the_formula_reads_fewer():
+    fitted, reviewed = smf.ols("cost ~ age + power", TABLE).fit(), ("years", "power", "age")
+    model = interpret(fitted, TABLE, reviewed_columns=reviewed)
+    assert model.columns == reviewed
+    np.testing.assert_allclose(model.predict(model.rows(TABLE))[:, 0], fitted.fittedvalues)

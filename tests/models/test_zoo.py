@@ -11,6 +11,8 @@ from scipy import sparse
 
 import reportgen
 from reportgen.models import Model, Unreadable, as_frame, fingerprint, read_trees
+from reportgen.models.adapters import adapter_for
+from reportgen.models.names import entrance
 from tests.models.walk import walk
 from tests.zoo import CASES, ROUTES
 
@@ -97,9 +99,11 @@ def test_explainer_agrees_with_the_model_and_changes_nothing(name):
     for method in ("shapley", "path"):
         shares = explainer.contributions(X, method=method)
         assert_close(name, shares.base + shares.values.sum(axis=1), expected)
+    first = entrance(model.layers)
+    unread = adapter_for(first).unread_columns(first)
     for position, column in list(enumerate(frame.columns))[:6]:
         grid = list(frame[column].dropna().unique()[:3])
-        if grid:
+        if grid and column not in unread:
             brute = np.column_stack([own_output(case, with_column_set(X, position, value))[:, -1] for value in grid])
             assert_close(name, explainer.ice(X, column, grid), brute)
     assert (fingerprint(model, model.rows(X)), joblib.hash(as_frame(X).astype(str).to_numpy().tolist())) == before

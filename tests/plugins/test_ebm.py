@@ -4,21 +4,19 @@ from functools import cache
 
 import numpy as np
 import pytest
-from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
 import reportgen
 from reportgen import adapters
 from reportgen.models import schema
 from reportgen_plugins.ebm import ExplainableBoosting
 from tests.models.policies import INPUTS, assert_equals_enumeration, policies
+from tests.zoo.common import small_ebm
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 TABLE = policies()
 TABLE = TABLE.assign(age=TABLE.age.mask(TABLE.index % 9 == 0), region=TABLE.region.mask(TABLE.index % 7 == 0))
 X = TABLE[INPUTS]
-SMALL = {"outer_bags": 1, "max_rounds": 15, "smoothing_rounds": 0, "interaction_smoothing_rounds": 0, "n_jobs": 1}
-SMALL |= {"learning_rate": 0.2, "max_bins": 16, "max_interaction_bins": 6}
 TYPES = ["continuous", "continuous", "nominal", ["1", "2", "3"], "nominal"]
 PAIRS = [(0, 1), (0, 2), (2, 3)]
 MODELS = {
@@ -40,8 +38,8 @@ def plugin():
 @cache
 def fitted(name):
     target, settings = MODELS[name]
-    kind = ExplainableBoostingClassifier if target in ("answer", "grade") else ExplainableBoostingRegressor
-    return kind(feature_types=TYPES, **SMALL, **settings).fit(X, TABLE[target])
+    kind = "Classifier" if target in ("answer", "grade") else "Regressor"
+    return small_ebm(kind, feature_types=TYPES, **settings).fit(X, TABLE[target])
 
 
 def awkward_rows(model):
@@ -87,3 +85,10 @@ def test_only_levels_that_must_be_text_are_expected_as_text():
     columns = schema(fitted("binary")).columns
     assert [column.kind for column in columns.values()] == ["number", "number", "text", "unknown", "unknown"]
     assert columns["region"].levels == ("east", "north", "south")
+
+
+@pytest.mark.parametrize(("column", "grid"), [("band", [1.0, 3.0, 9.0]), ("young", [False, True]), ("age", [20, 45.5])])
+def test_ice_equals_the_models_own_predictions(column, grid):
+    model = fitted("regression")
+    own = [model.predict(X.assign(**{column: value}).astype(X.dtypes)) for value in grid]
+    np.testing.assert_allclose(reportgen.Explainer(model, X).ice(X, column, grid), np.column_stack(own))

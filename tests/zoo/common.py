@@ -146,5 +146,21 @@ def small_catboost(kind: str = "CatBoostRegressor", **params):
     return getattr(catboost, kind)(**{**small, "verbose": False, "allow_writing_files": False, **params})
 
 
+def small_ebm(kind: str = "Regressor", **params):
+    from interpret import glassbox
+
+    small = {"max_bins": 16, "max_interaction_bins": 6, "interactions": 0, "outer_bags": 1, "n_jobs": 1}
+    brief = {"max_rounds": 15, "learning_rate": 0.2, "smoothing_rounds": 0, "interaction_smoothing_rounds": 0}
+    return getattr(glassbox, f"ExplainableBoosting{kind}")(**{**small, **brief, **params})
+
+
+def small_binning(columns, top=None, **params):
+    """It keeps the `top` columns, by their information value."""
+    from optbinning import BinningProcess
+
+    criteria = top and {"iv": {"strategy": "highest", "top": top}}
+    return BinningProcess(list(columns), max_n_prebins=5, selection_criteria=criteria, **params)
+
+
 def frozen(fitted):
     return pytest.importorskip("sklearn.frozen", reason="scikit-learn 1.5 cannot freeze").FrozenEstimator(fitted)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from reportgen import Plugin, adapters, hookimpl
 from reportgen_plugins.ebm.bins import Axis
@@ -45,11 +46,12 @@ class EbmAdapter(adapters.Adapter):
     def read_trees(self, estimator: Any, data: Any) -> adapters.Reading:
         if estimator.link_ not in _LINKS:
             raise adapters.Unreadable(f"The model's link, {estimator.link_}, is not one that can be read.")
+        types = list(data.dtypes) if isinstance(data, pd.DataFrame) else [np.dtype(object)] * data.shape[1]
         axes: list[Axis] = []
         trees = []
         tables = zip(estimator.term_features_, estimator.term_scores_, estimator.bin_weights_, strict=True)
         for columns, scores, weights in tables:
-            own = [Axis.of(estimator, column, len(columns)) for column in columns]
+            own = [Axis.of(estimator, column, len(columns), types[column]) for column in columns]
             axes += [axis for axis in own if axis not in axes]
             trees.append(term_as_tree(scores, weights, own, [axes.index(axis) for axis in own]))
         levels = {feature: axis.levels for feature, axis in enumerate(axes) if axis.levels}

@@ -1,7 +1,7 @@
 """How a column is binned. Bin 0 holds missing values, and the last bin holds levels that training never saw."""
 
 from dataclasses import dataclass, field
-from numbers import Real
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,15 @@ class BinOfLevel(adapters.Levels):
     """Codes each level by its bin. The model knows all levels as text, whatever their type."""
 
     bins: dict[str, int] = field(default_factory=dict)
+    given_type: Any = None  # of the column in the user's rows
 
     def codes(self, values: Any) -> Any:
         places, met = pd.factorize(values)
+        # Setting a value can make floats of whole numbers or booleans. The model is handed them in their own type.
+        if self.given_type.kind in "iub" and met.dtype.kind == "f" and (places >= 0).all():
+            met = [self.given_type.type(level) if self.given_type.type(level) == level else level for level in met]
         unseen = max(self.bins.values(), default=0) + 1
-        found = [next((self.bins[text] for text in _spellings(level) if text in self.bins), unseen) for level in met]
+        found = [self.bins.get(_as_text(level), unseen) for level in met]
         return np.array([*found, np.nan])[places]
 
 
@@ -33,18 +37,29 @@ class Axis:
     levels: adapters.Levels | None = field(compare=False)
 
     @classmethod
-    def of(cls, estimator: Any, column: int, n_columns_in_term: int) -> "Axis":
+    def of(cls, estimator: Any, column: int, n_columns_in_term: int, given_type: Any) -> "Axis":
         resolution = min(len(estimator.bins_[column]), n_columns_in_term) - 1
         bins = estimator.bins_[column][resolution]
         if isinstance(bins, dict):
             between_bins = np.arange(max(bins.values(), default=0)) + 1.5
-            return cls(column, resolution, between_bins, BinOfLevel(pd.Index(list(bins)), bins=bins))
+            return cls(
+                column, resolution, between_bins, BinOfLevel(pd.Index(list(bins)), bins=bins, given_type=given_type)
+            )
         return cls(column, resolution, np.nextafter(bins, -np.inf), None)  # a value on a cut is in the bin above
 
 
-def _spellings(level: Any) -> list[str]:
-    """Releases of interpret differ in whether they write True or 1, and 1.0 or 1."""
-    if not isinstance(level, Real | np.bool_):
-        return [str(level)]
-    plain = level.item() if isinstance(level, np.generic) else level
-    return [str(plain), str(float(plain) + 0.0).removesuffix(".0")]
+def _as_text(level: Any) -> str:
+    if isinstance(level, bool | np.bool_):
+        return _own_spelling(bool(level))
+    if isinstance(level, float | np.floating):
+        text = str(float(level) + 0.0)
+        return text.removesuffix(".0") if _own_spelling(2.0) == "2" else text
+    return str(level)
+
+
+@cache
+def _own_spelling(level: bool | float) -> str:
+    """Releases of interpret differ in whether they write True or 1, and 2.0 or 2."""
+    from interpret.utils import EBMPreprocessor
+
+    return next(iter(EBMPreprocessor(feature_types=["nominal"]).fit(pd.DataFrame({"level": [level]})).bins_[0]))

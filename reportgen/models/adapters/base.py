@@ -60,7 +60,7 @@ class Adapter:
         return (None, getattr(estimator, "n_features_in_", None)) if names is None else (list(names), len(names))
 
     def unread_columns(self, estimator: Any) -> set[str]:
-        """Those of its columns that it never reads, and which the rows may therefore lack."""
+        """Those of its columns that it never reads, which are left out where the rows have names."""
         return set()
 
     def constant_column(self, estimator: Any) -> int | None:

@@ -1,5 +1,6 @@
 """Holds a plugin's adapter to the interface, so that a slip in it is named and not met later as a strange error."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import wraps
@@ -15,6 +16,8 @@ from reportgen.models.adapters.parts import LinearPredictor, Reading
 from reportgen.models.objective import Objective
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Unreadable
+
+log = logging.getLogger("reportgen")
 
 _NEAR_ENOUGH_FOR_A_SLIP = 0.84
 
@@ -98,7 +101,10 @@ def _checked(method: Callable[..., Any], name: str, wanted: _Result) -> Callable
         result = method(*args, **kwargs)
         if not wanted.fits(result):
             found = "None" if result is None else f"this {type(result).__name__}"
-            raise wanted.error(f"The adapter's method {name} must return {wanted.described}, not {found}.")
+            message = f"The adapter's method {name} must return {wanted.described}, not {found}."
+            if wanted.error is Unreadable:  # another route takes over, and may give a reason of its own
+                log.warning(message)
+            raise wanted.error(message)
         return result
 
     return checked

@@ -22,17 +22,16 @@ class Feature(NamedTuple):
     columns: frozenset[str]  # those that it is computed from
 
 
-def features_of(spec: Any, columns: Container[str] | None = None) -> list[Feature]:
+def features_of(spec: Any, columns: Container[str] = ()) -> list[Feature]:
     """Patsy does not record which of a term's names came from the data, so it needs the `columns` that could have."""
     if library_of(spec) == "patsy":
-        assert columns is not None
         return [
             Feature(term.name(), frozenset(name for name in _patsy_names(term) if name in columns))
             for term, span in spec.term_slices.items()
             for _ in range(span.stop - span.start)
         ]
     return [
-        Feature(str(term), frozenset(_formulaic_names(term, spec.term_variables[term], columns)))
+        Feature(str(term), frozenset(_formulaic_names(term, spec.term_variables[term])))
         for term, _, made in spec.structure
         for _ in made
     ]
@@ -53,9 +52,13 @@ def positions(features: Iterable[Feature], columns: Iterable[Any]) -> Ints:
     return np.array([place[min(one.columns)] if len(one.columns) == 1 else -1 for one in features], np.intp)
 
 
+def trial_rows(table: Any) -> Any:
+    return table[:: max(len(table) // _TRIAL_ROWS, 1)]
+
+
 def require_row_wise(design: Callable[[pd.DataFrame], Floats], rows: pd.DataFrame, terms: Sequence[str]) -> None:
     """A term such as I(x - x.mean()) is worked out afresh on whichever rows come together, so it is never right."""
-    rows = rows.iloc[:: max(len(rows) // _TRIAL_ROWS, 1)].reset_index(drop=True)
+    rows = trial_rows(rows).reset_index(drop=True)
     together = design(rows)
     for part in (rows.iloc[1::3], rows.iloc[-1:]):
         alone = design(part.reset_index(drop=True)) if len(part) else together[:0]
@@ -87,12 +90,15 @@ def _patsy_names(term: Any) -> Iterable[str]:
         yield from (name for call in calls if (name := _quoted_name(call)))
 
 
-def _formulaic_names(term: Any, variables: Iterable[Any], columns: Container[str] | None) -> Iterable[str]:
-    yield from (name for _, name in re.findall(r"""\bQ\((["'])(.+?)\1\)""", str(term)))
+def _formulaic_names(term: Any, variables: Iterable[Any]) -> Iterable[str]:
+    codes = [factor.expr for factor in term.factors]
+    yield from (name for code in codes for _, name in re.findall(r"""\bQ\((["'])(.+?)\1\)""", code))
     for variable in variables:
-        if variable.source == "data":
-            is_whole = columns is not None and str(variable) in columns  # a dot may be in a name, or before a method
-            yield str(variable if is_whole else variable.root)
+        # A dot may be part of a name, or come before a method.
+        if any(code == variable or f"`{variable}`" in code for code in codes):
+            yield str(variable)
+        elif variable.source == "data":
+            yield str(variable.root)
 
 
 def _quoted_name(node: ast.AST) -> str | None:

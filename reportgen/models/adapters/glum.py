@@ -88,7 +88,7 @@ def _inverse(link: Any, margins: Floats) -> Floats:
 
 def _features(estimator: Any) -> list[Feature]:
     if hasattr(estimator, "X_model_spec_"):
-        return formulas.features_of(estimator.X_model_spec_, set(estimator.term_names_))
+        return formulas.features_of(estimator.X_model_spec_)
     return [Feature(str(term), frozenset([str(term)])) for term in estimator.term_names_]
 
 

@@ -86,6 +86,8 @@ class Design:
                 "another formula engine. Set statsmodels.formula.options.formula_engine as it was, and load it again."
             )
         rows = self._training_rows.dropna()
+        for name, levels in formulas.levels_of(self._spec).items():
+            rows = rows[rows[name].isin(levels)] if name in rows else rows  # others were dropped in fitting
         if len(rows):
             formulas.require_row_wise(self._from_formula, rows, [feature.term for feature in self.features])
 
@@ -117,11 +119,11 @@ class Design:
 
     @cached_property
     def _training_rows(self) -> pd.DataFrame:
+        """A sample, of the columns that the formula reads."""
         frame = self.model.data.frame
         names = [name for name in self.columns or () if name in _names_in(frame)]
-        return (
-            pd.DataFrame({name: frame[name] for name in names}) if isinstance(frame, dict) else as_frame(frame)[names]
-        )
+        frame = pd.DataFrame({name: frame[name] for name in names}) if isinstance(frame, dict) else frame
+        return as_frame(formulas.trial_rows(frame))[names]
 
     def _from_columns(self, rows: pd.DataFrame) -> Floats:
         if self.columns:
