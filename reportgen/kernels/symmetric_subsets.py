@@ -19,7 +19,7 @@ from reportgen.kernels.lookups import TERM, Keys, Lookups, Records, add_term, by
 from reportgen.kernels.symmetric import Leaves, Symmetric, leaves_of
 from reportgen.kernels.tasks import STEPS_PER_TASK, run_all, spans, stages
 
-MOST_BREADTH = 8
+MOST_BREADTH = 10
 _MOST_ROWS, _MOST_CELLS = 4096, 1 << 22  # in a task; more rows at once share more work
 
 
