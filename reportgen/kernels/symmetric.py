@@ -1,12 +1,12 @@
 """Symmetric trees, in which all the splits of a level are the same, over features that may be looked up.
 
 A leaf's number has a bit for each level, so a block of rows finds its leaves by comparing whole arrays, and whatever
-depends only on the leaf can be tabled. When some features change, only the tables and the bits that read them are
-worked out again.
+depends only on the leaf can be tabled.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from reportgen.kernels.compiling import inlined, kernel, plain
 from reportgen.kernels.covers import with_covers
 from reportgen.kernels.ensemble import LEAF, Ensemble, Tree
 from reportgen.kernels.forest import Forest, pack
-from reportgen.kernels.lookups import BLOCK, TERM, Keys, Lookups, Records, by_feature, goes_right, look_up
+from reportgen.kernels.lookups import BLOCK, TERM, Lookups, Records, by_feature, goes_right
 from reportgen.kernels.tasks import run_all, spans
 
 Leaves = NDArray[np.uint16]
@@ -51,18 +51,16 @@ class Symmetric:
         """Trees by bits."""
         return np.arange(self.depth) < self.depths[:, None]
 
+    @cached_property
+    def split_numbers(self) -> Ints:
+        """Trees by bits: equal splits have equal numbers."""
+        splits = np.column_stack([self.levels[name].ravel() for name in ("feature", "threshold", "missing_right")])
+        return np.unique(splits, axis=0, return_inverse=True)[1].reshape(self.levels.shape)
+
     @property
     def margin_tables(self) -> LeafTables:
         targets = np.tile(np.arange(len(self.base), dtype=np.int64), (len(self.depths), 1))
         return LeafTables(self.values, targets, len(self.base))
-
-
-class Change(NamedTuple):
-    """In repeat r, row i takes these plain features from row `donors[r, i]` of the pool."""
-
-    features: Ints
-    pool: Floats
-    donors: Ints
 
 
 def as_symmetric(ensemble: Ensemble, lookups: Lookups) -> Symmetric | None:
@@ -105,12 +103,17 @@ def summed(trees: Symmetric, tables: LeafTables, plain_rows: Floats) -> Floats:
 
     def work(rows: slice) -> None:
         leaves = leaves_of(trees, by_feature(trees.lookups, plain_rows[rows]))
-        sums = np.zeros((tables.n_targets, leaves.shape[1]))
-        _add_amounts(tables, leaves, sums)
-        result[rows] = sums.T
+        result[rows] = amounts_at(tables, leaves).T
 
     run_all(work, spans(len(plain_rows), BLOCK), trees.n_jobs)
     return result
+
+
+def amounts_at(tables: LeafTables, leaves: Leaves) -> Floats:
+    """Targets by rows."""
+    sums = np.zeros((tables.n_targets, leaves.shape[1]))
+    _add_amounts(tables, leaves, sums)
+    return sums
 
 
 def leaves_of(trees: Symmetric, features: Floats) -> Leaves:
@@ -151,41 +154,6 @@ def _on_own_features(tree: Tree, first: int, depth: int) -> Tree:
     return replace(tree, feature=by_level.repeat(1 << np.arange(depth + 1)), threshold=np.full(len(tree.left), 0.5))
 
 
-def changed_margins(trees: Symmetric, plain_rows: Floats, changes: Sequence[Change]) -> list[Floats]:
-    """For each change, repeats by rows by margins."""
-    lookups, width = trees.lookups, len(trees.base)
-    results = [np.empty((len(change.donors), len(plain_rows), width)) for change in changes]
-    reaches = [_reach(trees, change.features) for change in changes]
-    pools = [plain(change.pool[:, change.features].T) for change in changes]
-    margin_tables = trees.margin_tables
-
-    def work(rows: slice) -> None:
-        features = by_feature(lookups, plain_rows[rows])
-        leaves, n_rows = leaves_of(trees, features), features.shape[1]
-        unchanged = np.zeros((width, n_rows))
-        _add_amounts(margin_tables, leaves, unchanged)
-        unchanged += trees.base[:, None]
-        space = (features, np.empty(n_rows, np.uint64), np.empty(n_rows, np.uint16))
-        for change, reach, pool, result in zip(changes, reaches, pools, results, strict=True):
-            sums = np.zeros((len(result) + 1, width, n_rows))
-            donors = plain(change.donors[:, rows], np.int64)
-            _add_changed(lookups, trees.levels, trees.values, reach, pool, donors, leaves, space, sums)
-            result[:, rows] = (sums[:-1] - sums[-1] + unchanged).transpose(0, 2, 1)
-            features[: lookups.n_plain] = plain_rows[rows].T
-
-    run_all(work, spans(len(plain_rows), BLOCK), trees.n_jobs)
-    return results
-
-
-def _reach(trees: Symmetric, features: Ints) -> tuple[Ints, ...]:
-    """These features, the tables and the trees that read them, and for each of those trees the bits that do."""
-    tables = trees.lookups.reading(features)
-    changes = np.isin(trees.lookups.table_of, tables)
-    changes[features] = True
-    masks = (changes[trees.levels["feature"]] & trees.in_use) @ (1 << np.arange(trees.depth))
-    return tuple(plain(part, np.int64) for part in (features, tables, np.flatnonzero(masks), masks[masks > 0]))
-
-
 @inlined
 def _set_bit(level: Any, bit: int, features: Floats, leaves: Leaves) -> None:
     values, threshold, missing_right = features[level.feature], level.threshold, level.missing_right
@@ -213,39 +181,3 @@ def _add_amounts(tables: LeafTables, leaves: Leaves, sums: Floats) -> None:
         for slot in range(tables.targets.shape[1]):
             if tables.targets[tree, slot] >= 0:
                 _add_at(tables.amounts[tree, slot], leaves[tree], sums[tables.targets[tree, slot]])
-
-
-@kernel
-def _add_changed(
-    lookups: Lookups,
-    levels: Records,
-    values: Floats,
-    reach: Any,
-    pool: Floats,
-    donors: Ints,
-    own_leaves: Leaves,
-    space: tuple[Floats, Keys, Leaves],
-    sums: Floats,
-) -> None:
-    """Sums the trees that the change reaches, for each repeat and lastly for the rows as they are."""
-    changed, tables, trees, masks = reach
-    features, keys, leaves = space
-    for repeat in range(len(donors)):
-        for place in range(len(changed)):
-            for row in range(len(leaves)):
-                features[changed[place], row] = pool[place, donors[repeat, row]]
-        for table in tables:
-            look_up(lookups, lookups.tables[table], features, keys)
-        for place in range(len(trees)):
-            tree, mask = trees[place], masks[place]
-            own, kept = own_leaves[tree], np.uint16(~mask)
-            for row in range(len(leaves)):
-                leaves[row] = own[row] & kept
-            for bit in range(levels.shape[1]):
-                if mask >> bit & 1:
-                    _set_bit(levels[tree, bit], bit, features, leaves)
-            for margin in range(values.shape[1]):
-                _add_at(values[tree, margin], leaves, sums[repeat, margin])
-    for tree in trees:
-        for margin in range(values.shape[1]):
-            _add_at(values[tree, margin], own_leaves[tree], sums[len(donors), margin])

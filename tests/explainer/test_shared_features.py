@@ -268,12 +268,28 @@ def test_a_file_gives_the_same_contributions_as_the_object(kind, tmp_path):
 
 
 @pytest.mark.long
-def test_deep_trees_and_threads():
+def test_thousands_of_levels():
+    rng = np.random.default_rng(0)
+    levels = rng.integers([3000, 40, 3], size=(8000, 3))
+    rows = pd.DataFrame(levels, columns=["city", "k", "side"]).astype({"city": str}).assign(a=rng.normal(size=8000))
+    y = np.sin(levels[:, 0]) + np.sin(levels[:, 1] * levels[:, 2]) * (rows["a"] > 0)
+    model = with_statistics(depth=6).fit(rows[:7000], y[:7000])
+    explained, references = np.arange(6700, 7300), np.arange(6990, 7010)
+    found = reportgen.Explainer(model, rows).contributions(rows.iloc[explained], reference=rows.iloc[references])
+    assert found.exact
+    np.testing.assert_allclose(found.values, enumerated(model.predict, rows, explained, references), atol=1e-10)
+
+
+@pytest.mark.long
+def test_deep_trees_of_many_columns_and_threads():
     X, y = text_data()
-    model = with_statistics(depth=10, iterations=8).fit(X, y)
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(X), 30))).add_prefix("noise")
+    X, y = X.join(noise), y + noise.sum(axis=1)
+    model = with_statistics(depth=12, iterations=6, border_count=8).fit(X, y)
     one, several = (reportgen.Explainer(model, X, n_jobs=n_jobs) for n_jobs in (1, 3))
     for settings in ({}, {"reference": X[:20]}):
         found = one.contributions(X, **settings)
+        assert found.approximation
         np.testing.assert_allclose(found.base + found.values.sum(axis=1), model.predict(X), atol=1e-9)
         np.testing.assert_array_equal(several.contributions(X, **settings).values, found.values)
     pd.testing.assert_frame_equal(one.permutation_importance(X, y), several.permutation_importance(X, y))

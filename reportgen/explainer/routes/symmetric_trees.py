@@ -20,7 +20,8 @@ from reportgen.kernels.forest import Forest
 from reportgen.kernels.lookups import with_lookups
 from reportgen.kernels.predict import path_contributions
 from reportgen.kernels.shapley import by_covers
-from reportgen.kernels.symmetric import Change, LeafTables
+from reportgen.kernels.symmetric import LeafTables
+from reportgen.kernels.symmetric_changes import Change, changed_margins
 from reportgen.models.tree_model import TreeModel
 
 _MOST_TABLED_DEPTH = 8  # the tables cost as much as a row for each leaf
@@ -66,21 +67,19 @@ class SymmetricRoute(SharedRoute):
         self, rows: pd.DataFrame, groups: Sequence[Sequence[int]], others: pd.DataFrame, donors: Ints
     ) -> list[Floats]:
         encoded, found, changes = self._encode(rows), {}, {}
-        pool = encoded if others is rows else self._encode(others)
+        pool = encoded if others is rows else self._encode.afresh(others)
         for number, group in enumerate(groups):
             features = np.flatnonzero(np.isin(self._plain_source, [*group, *self.trees.shared_with(group)]))
             if (self._plain_source[features] < self._n_columns).all():
                 changes[number] = Change(features, pool, donors)
                 continue
             parts = [
-                symmetric.changed_margins(self._symmetric, encoded[chunk], [Change(features, fresh, places)])[0]
+                changed_margins(self._symmetric, encoded[chunk], [Change(features, fresh, places)])[0]
                 for chunk, fresh, places in self._encoded_afresh(rows, group, others, donors)
             ]
             found[number] = np.concatenate(parts, axis=1)
         if changes:
-            found.update(
-                zip(changes, symmetric.changed_margins(self._symmetric, encoded, [*changes.values()]), strict=True)
-            )
+            found.update(zip(changes, changed_margins(self._symmetric, encoded, [*changes.values()]), strict=True))
         return [found[number] for number in range(len(groups))]
 
     def _by_covers(self, margin: int, rows: pd.DataFrame, encoded: Floats) -> Floats:
