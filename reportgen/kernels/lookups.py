@@ -83,7 +83,7 @@ def pack_lookups(lookups: Sequence[Lookup], n_plain: int) -> Lookups:
         bits = (_SLOTS_PER_KEY * n_entries).bit_length()
         order, rank = np.argsort(lookup.keys), np.arange(len(lookup.keys))
         slots = np.maximum.accumulate((lookup.keys[order] >> np.uint64(64 - bits)).astype(np.int64) - rank) + rank
-        size = slots.max(initial=1 << bits) + 2  # a search ends at the free slot after the last
+        size = int(slots.max(initial=1 << bits)) + 2  # a search ends at the free slot after the last
         keys.append(np.full(size, _FREE, np.uint64))
         entries.append(np.zeros(size, np.uint32))
         keys[-1][slots], entries[-1][slots] = lookup.keys[order], order + 1

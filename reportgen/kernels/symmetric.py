@@ -77,7 +77,7 @@ def as_symmetric(ensemble: Ensemble, lookups: Lookups) -> Symmetric | None:
     for depth in np.unique(depths).tolist():
         alike, n_splits = np.flatnonzero(depths == depth), 2**depth - 1
         left, right, feature, threshold, missing_left, value = (
-            np.array([getattr(trees[tree], name) for tree in alike])
+            np.array([getattr(trees[tree], name) for tree in alike.tolist()])
             for name in ("left", "right", "feature", "threshold", "missing_left", "value")
         )
         first_of_level, children = 2 ** np.arange(depth) - 1, 2 * np.arange(n_splits) + 1

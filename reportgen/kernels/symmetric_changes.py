@@ -50,7 +50,7 @@ class _Scratch(NamedTuple):
 def changed_margins(trees: Symmetric, plain_rows: Floats, changes: Sequence[Change]) -> list[Floats]:
     """For each change, repeats by rows by margins."""
     lookups, width, margin_tables = trees.lookups, len(trees.base), trees.margin_tables
-    results = [np.empty((len(change.donors), len(plain_rows), width)) for change in changes]
+    results: list[Floats] = [np.empty((len(change.donors), len(plain_rows), width)) for change in changes]
     reaches = [_reach(trees, change.features) for change in changes]
     pools = [plain(change.pool[:, change.features].T) for change in changes]
 

@@ -77,7 +77,8 @@ def by_subsets(trees: Symmetric, source: Ints, n_columns: int) -> Subsets | None
     table_terms = [lookups.terms_of(table).tolist() for table in range(len(lookups.tables))]
     columns = np.full((len(trees.depths), MOST_BREADTH), -1)
     needs = np.zeros(trees.levels.shape, np.int64)
-    starts, terms, slots, bits = [0], [], [], []
+    terms: list[tuple[Any, ...]] = []
+    starts, slots, bits = [0], [], []
     for tree, levels in enumerate(trees.levels.tolist()):
         slot_of: dict[int, int] = {}
         for bit, level in enumerate(levels[: trees.depths[tree]]):
@@ -261,9 +262,9 @@ def _add_shares(
             rest, of_rows, of_references, mixed = everything ^ subset, 0, 0, 0
             for bit in range(levels.shape[1]):
                 need = readings.needs[tree, bit]
-                of_rows |= np.int64(need & rest == 0) << bit
-                of_references |= np.int64(need & subset == 0) << bit
-                mixed |= np.int64(need & rest != 0 and need & subset != 0) << bit
+                of_rows |= int(need & rest == 0) << bit
+                of_references |= int(need & subset == 0) << bit
+                mixed |= int(need & rest != 0 and need & subset != 0) << bit
             n_kinds = _sort_into_kinds(readings, tree, subset, mixed, rows, n_cells, space.last_place)
             n_others = _sort_into_kinds(readings, tree, rest, mixed, references, n_reference_cells, space.last_place)
             leaves, counts = space.leaves[:n_others], references.kind_counts

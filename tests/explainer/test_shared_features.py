@@ -284,8 +284,8 @@ def test_thousands_of_levels():
 def test_deep_trees_of_many_columns_and_threads():
     X, y = text_data()
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(X), 30))).add_prefix("noise")
-    X, y = X.join(noise), y + noise.sum(axis=1)
-    model = with_statistics(depth=12, iterations=6, border_count=8).fit(X, y)
+    X, y = X.join(noise), y + 9 * np.sin(X["k"] * X["city"].str[0].map(ord))
+    model = with_statistics(depth=12, iterations=10, border_count=8).fit(X, y)
     one, several = (reportgen.Explainer(model, X, n_jobs=n_jobs) for n_jobs in (1, 3))
     for settings in ({}, {"reference": X[:20]}):
         found = one.contributions(X, **settings)

@@ -59,7 +59,7 @@ def _limits(trees: TreeModel, thresholds: Sequence[Floats], column: int) -> dict
     """The thresholds of each of the column's features. Empty if its splits have no place on its own scale."""
     if np.isin(trees.plain_source, trees.shared_with([column])).any():
         return {}
-    limits = {int(feature): thresholds[feature] for feature in np.flatnonzero(trees.plain_source == column)}
+    limits = {feature: thresholds[feature] for feature in np.flatnonzero(trees.plain_source == column).tolist()}
     if trees.lookups is None:
         return limits
     terms = trees.lookups.terms

@@ -168,7 +168,7 @@ class TreeRoute(Route):
         return split_range(self.trees, self.thresholds, rows, column, storage)
 
     @cached_property
-    def thresholds(self) -> list[Floats]:
+    def thresholds(self) -> Sequence[Floats]:
         """The distinct finite thresholds of each encoded feature, in order."""
         return facts.thresholds(self._forest)
 

@@ -42,7 +42,7 @@ def _values(statistic: dict[str, Any], counts: Floats, denominator: int) -> Any:
         case "BinarizedTargetMeanValue" | "FloatTargetMeanValue":
             part, whole = counts.T
         case "Counter" | "FeatureFreq":
-            part, whole = counts[:, 0], denominator
+            part, whole = counts[:, 0], np.full(len(counts), denominator, float)
         case _:
             raise Unreadable("The trees split on a kind of category statistic that cannot be read.")
     single = np.float32
