@@ -57,7 +57,7 @@ def _found(ctx: Context, row: int, changes: dict[Hashable, Any]) -> str:
         clauses.append(f"{column.label} had been {_value(column, new)} in place of {_own(column, row)}")
     return (
         f"If {words.listed(clauses)}, with all else the same, the model's answer would {_otherwise(ctx)}. "
-        f"That is the smallest such change that was found, and there may be others. {_NO_PROMISE}"
+        f"That is about the smallest such change that was found, and there may be others. {_NO_PROMISE}"
     )
 
 
