@@ -1,5 +1,6 @@
 """One of the user's columns as a report speaks of it: the labels for its values, and which values are unusual."""
 
+from reportgen.data.changes import change_scale, change_unit, with_values
 from reportgen.data.column import MISSING, OTHER, RARE, Column
 from reportgen.data.placeholders import ordinary_range, placeholders
 from reportgen.data.training_range import TrainingRange, Unseen
@@ -12,7 +13,10 @@ __all__ = [
     "Column",
     "TrainingRange",
     "Unseen",
+    "change_scale",
+    "change_unit",
     "ordinary_range",
     "placeholders",
     "type_code",
+    "with_values",
 ]

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
 
 from reportgen import Column, Context, InputError, words
 from reportgen.arrays import Bools, Floats
-from reportgen.columns import type_code
-from reportgen.kinds import SECONDS_IN, Dates, Durations, TimesOfDay
+from reportgen.columns import change_scale, change_unit, type_code, with_values
+from reportgen.kinds import Dates, Durations, TimesOfDay
 
 Value = bool | int | FiniteFloat | str | datetime.datetime | datetime.date | datetime.time | datetime.timedelta
 
@@ -59,7 +59,7 @@ class Change(BaseModel):
         if self.to is not None:
             return f"{column.label} to {column.spell(_as_value(self.to, column))}"
         if self.add is not None:
-            step = f"{self.add:+,g} {_lever_unit(column)}"
+            step = f"{self.add:+,g} {change_unit(column)}"
         else:
             step = f"{100 * ((self.multiply or 0) - 1):+,g}%"
         return f"{column.label} {step.replace('-', '−', 1).strip()}"
@@ -79,9 +79,8 @@ class Change(BaseModel):
         is_changed = is_open & ~np.isnan(after) & (after != before)
         if type_code(values.dtype) in "iuf":
             return pd.Series(np.where(is_changed, after, before), values.index), is_changed
-        changed = values.copy()
         try:
-            changed.iloc[np.flatnonzero(is_changed)] = column.from_numbers(after[is_changed]).array
+            changed = with_values(values, np.flatnonzero(is_changed), column.from_numbers(after[is_changed]))
         except ValueError as error:
             raise InputError(f"The lever {column.name!r} leaves what its type can hold. Limit the change.") from error
         return changed, is_changed
@@ -91,38 +90,21 @@ class Change(BaseModel):
             raise InputError(f"The lever {column.name!r} does not hold numbers. Give to instead.")
         wanted = _as_value(self.to, column)
         is_changed = is_open & (~values.isin([wanted])).to_numpy(bool, na_value=False)
-        if isinstance(values.dtype, pd.CategoricalDtype) and wanted not in values.cat.categories:
-            values = values.cat.add_categories([wanted])
-        return values.mask(is_changed, wanted), is_changed
+        positions = np.flatnonzero(is_changed)
+        return with_values(values, positions, pd.Series([wanted] * len(positions), dtype=object)), is_changed
 
     def _moved(self, column: Column, before: Floats) -> Floats:
         if column.kind == "date" and (self.add is None or (self.at_least, self.at_most) != (None, None)):
             raise InputError(
                 f"The lever {column.name!r} does not hold numbers. Give to, or add a number of days with no limits."
             )
-        scale = _scale(column)
+        scale = change_scale(column)
         with np.errstate(invalid="ignore"):
             after = before * (1 if self.multiply is None else self.multiply) + scale * (self.add or 0)
         # A limit holds a change back. It never pushes a value that is already past it the other way.
         lowest = -np.inf if self.at_least is None else np.minimum(before, scale * self.at_least)
         highest = np.inf if self.at_most is None else np.maximum(before, scale * self.at_most)
         return np.clip(after, lowest, highest)
-
-
-def _lever_unit(column: Column) -> str:
-    """What a number in the configuration counts. It never depends on the data, as a duration's printed unit does."""
-    if isinstance(column.storage, Durations):
-        return column.given_unit if column.given_unit in SECONDS_IN else "days"
-    if isinstance(column.storage, TimesOfDay):
-        return "hours"
-    return "days" if column.kind == "date" else column.unit
-
-
-def _scale(column: Column) -> float:
-    """From the lever's unit to that of `Column.numbers`."""
-    if isinstance(column.storage, Durations):
-        return SECONDS_IN[_lever_unit(column)] / SECONDS_IN[column.storage.unit]
-    return 1.0
 
 
 def _as_value(value: Value, column: Column, *, must_occur: bool = False) -> Any:
@@ -133,7 +115,7 @@ def _as_value(value: Value, column: Column, *, must_occur: bool = False) -> Any:
     given = None
     if isinstance(value, int | float):
         if column.kind == "number":
-            return _scale(column) * value
+            return change_scale(column) * value
     elif isinstance(storage, Dates) and isinstance(value, str | datetime.date):
         given = pd.to_datetime(value, format="ISO8601", errors="coerce")
         given = given if pd.isna(given) or given.tzinfo else given.tz_localize(storage.zone)
