@@ -29,7 +29,7 @@ def decide(trial):
     trial.use = {"adverse": adverse, "threshold": float(threshold)} | trial.use
 
 
-@fault("impact-ratio", faint=[0.2], clear=[0.8, 1.2])
+@fault("impact-ratio", faint=[0.2, 0.8], clear=[1.2, 1.8])
 def group_marked_down(trial, effect):
     """An honest input raises the target, and nine in ten of one group have it, against one in ten of the others."""
     marked = protect(trial) ^ trial.some(0.1)
