@@ -116,6 +116,7 @@ def test_a_pickle_with_an_offset_goes_through_the_commands(tmp_path, formula):
 
 
 @pytest.mark.parametrize("name", ["poisson", "formula", "cloglog"])
+@pytest.mark.long
 def test_shapley_values_equal_enumeration(name):
     fitted = MODELS[name]()
     assert_equals_enumeration(

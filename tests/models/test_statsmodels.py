@@ -127,6 +127,7 @@ def test_a_model_of_proportions_is_no_classifier(outcome):
 @pytest.mark.parametrize("prepend", [True, False])
 @pytest.mark.parametrize("fitted_on", ["frame", "array", "frame with its data removed"])
 @pytest.mark.parametrize("given", ["frame", "array", "frame with ones", "array with ones"])
+@pytest.mark.long
 def test_the_rows_may_hold_or_lack_the_constant(prepend, fitted_on, given):
     with_ones = sm.add_constant(TABLE[NUMBERS], prepend=prepend)
     fitted = sm.OLS(TABLE.cost, with_ones.to_numpy() if fitted_on == "array" else with_ones).fit()
@@ -171,6 +172,7 @@ def test_a_generalised_additive_model_takes_its_smooth_columns_too():
 
 @pytest.mark.parametrize("kind", ["GLM", "Poisson", "NegativeBinomialP"])
 @pytest.mark.parametrize("declared", ["exposure", "offset", "both"])
+@pytest.mark.long
 def test_an_exposure_counts_once(kind, declared):
     settings = {"family": families.Poisson()} if kind == "GLM" else {}
     fitted = getattr(sm, kind)(TABLE.claims, WITH_ONES, exposure=TABLE.years, **settings).fit(disp=0)
@@ -207,6 +209,7 @@ def test_a_row_that_the_formula_cannot_score_is_refused(engine, column, value, m
 
 @pytest.mark.parametrize("trained", [object, "category"])
 @pytest.mark.parametrize("given", [object, "string", pd.CategoricalDtype(["south", "west", "north", "east"])])
+@pytest.mark.long
 def test_levels_go_by_name_in_any_type_and_order(engine, trained, given):
     table = TABLE.rename(columns={"power": "engine.power"}).astype({"region": trained})
     fitted = smf.ols("cost ~ region + np.log(Q('engine.power')) + young + band", table).fit()
@@ -259,6 +262,7 @@ def test_a_pickle_goes_through_every_command(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["text outcome", "poisson", "negative binomial", "multinomial", "logit", "gee"])
+@pytest.mark.long
 def test_a_model_saved_without_its_data_is_the_same_model(name):
     whole, bare = FORMULAS[name](), FORMULAS[name]()
     bare.remove_data()
@@ -269,6 +273,7 @@ def test_a_model_saved_without_its_data_is_the_same_model(name):
 
 
 @pytest.mark.parametrize("name", ["splines", "probit", "poisson", "gamma inverse", "text outcome"])
+@pytest.mark.long
 def test_shapley_values_equal_enumeration(name):
     fitted, sign = FORMULAS[name](), -1 if name == "gamma inverse" else 1
     linear = {} if name == "splines" else {"which": "linear"}

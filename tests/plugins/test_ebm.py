@@ -75,6 +75,7 @@ def test_without_pairs_a_contribution_is_the_models_own_term():
     assert explainer.model.objective.power == 1.3
 
 
+@pytest.mark.long
 def test_an_offset_is_its_initial_score():
     model = fitted("poisson")
     found = reportgen.reasons(model, TABLE[:9], adverse="high", offset="log_years", reference_size=2).prediction
