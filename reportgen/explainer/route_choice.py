@@ -70,7 +70,8 @@ def _trees(model: Model, rows: pd.DataFrame, n_jobs: int) -> RouteChoice:
     except ValueError as error:  # its text may quote a cell
         log.warning("The model's trees could not be used: %r", error)
         raise Unreadable("The trees, as read, could not be used.") from error
-    return RouteChoice(route, "The model's trees were read, and they reproduce its own predictions.", tolerance)
+    reason = f"The model's {model.tree_word}s were read, and they reproduce its own predictions."
+    return RouteChoice(route, reason, tolerance)
 
 
 def _average(model: Model, rows: pd.DataFrame, n_jobs: int) -> RouteChoice | None:

@@ -12,6 +12,7 @@ from sklearn.pipeline import FeatureUnion
 from sklearn.utils import _safe_indexing
 
 from reportgen.arrays import Bools, Ints
+from reportgen.models.adapters import adapter_for
 from reportgen.models.layers import flatten
 from reportgen.models.probing import MIXED, UNTRACED, probe, probe_each
 
@@ -49,6 +50,8 @@ def known_sources(step: Any, width: int) -> Ints | None:
     """The map that a transformer's fitted structure shows, which holds for rare levels as well as common ones."""
     if hasattr(step, "column_sources"):
         return np.asarray(step.column_sources())
+    if (stated := adapter_for(step).column_sources(step, width)) is not None:
+        return np.asarray(stated)
     if not type(step).transform.__module__.startswith("sklearn."):
         return None
     each = np.arange(width)

@@ -30,8 +30,9 @@ def target_in_title(ctx: Context) -> str:
 
 
 def model_in_brief(ctx: Context) -> str:
-    trees = f", {words.count(ctx.explainer.n_trees, 'tree')}" if ctx.explainer.n_trees else ""
-    return f"{ctx.scored.model.description.name}{trees}"
+    model = ctx.scored.model
+    trees = f", {words.count(ctx.explainer.n_trees, model.tree_word)}" if ctx.explainer.n_trees else ""
+    return f"{model.description.name}{trees}"
 
 
 def what_is_predicted(ctx: Context) -> str:

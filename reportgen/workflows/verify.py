@@ -77,6 +77,8 @@ def recreate(record: Mapping[str, Any], given: Given) -> Context:
         output=given.output,
         training_columns=made["columns"],
         meaning=meaning,
+        # In format 1, every column given counted as an input of a formula or a scorecard.
+        reviewed_columns=made["columns"] if record["original_format"] == 1 else (),
     )
     return replace(given, model=model).context()
 

@@ -84,7 +84,7 @@ def test_its_points_add_up_to_its_own_score(binary):
         assert set(points[name]) <= set(own)
 
 
-@pytest.mark.parametrize("kind", ["scorecard", "continuous"])
+@pytest.mark.parametrize("kind", ["scorecard", "continuous", "pipeline"])
 def test_shapley_values_equal_enumeration(kind):
     model = (
         make_pipeline(binning(), LogisticRegression()).fit(X, TABLE.flag)

@@ -10,6 +10,7 @@ from reportgen import adapters
 from reportgen.models import schema
 from reportgen_plugins.ebm import ExplainableBoosting
 from tests.models.policies import INPUTS, assert_equals_enumeration, policies
+from tests.support import provenance, visible_text
 from tests.zoo.common import small_ebm
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -93,3 +94,9 @@ def test_ice_equals_the_models_own_predictions(column, grid):
     model = fitted("regression")
     own = [model.predict(X.assign(**{column: value}).astype(X.dtypes)) for value in grid]
     np.testing.assert_allclose(reportgen.Explainer(model, X).ice(X, column, grid), np.column_stack(own))
+
+
+def test_its_report_counts_terms_and_not_trees():
+    report = reportgen.explain(fitted("binary"), X, TABLE.answer, plugins=[])
+    assert "8 terms" in visible_text(report.to_html())
+    assert provenance(report)["route_reason"].startswith("The model's terms were read")
