@@ -155,7 +155,8 @@ def _compared(made: ComparedModel, headings: Mapping[str, str], label: Label) ->
 
 
 def _flags_to_verify(made: Provenance) -> str:
-    files = [model for model in made.models or [made] if model.route != "given" and not made.baseline]
+    models: Sequence[ModelProvenance] = made.models
+    files = [model for model in models or [made] if model.route != "given" and not made.baseline]
     train = ["--train FILE"] if made.training_rows and not made.baseline else []
     return " ".join([*("--model FILE" for _ in files), "--data FILE", *train])
 

@@ -75,7 +75,7 @@ def recreate(record: Mapping[str, Any], given: Given) -> Context:
         given.y,
         use=given.config.use,
         output=given.output,
-        training_columns=made["columns"],
+        training_columns=given.config.model.columns,
         meaning=meaning,
         # In format 1, every column given counted as an input of a formula or a scorecard.
         reviewed_columns=made["columns"] if record["original_format"] == 1 else (),
@@ -112,14 +112,15 @@ def _as_recorded(made: Mapping[str, Any], given: Given) -> Given:
             f"The report was made {'with' if given.model is None else 'without'} a model, so verify it that way."
         )
     use = recorded_use(made)
+    columns = tuple(tuple(name) if isinstance(name, list) else name for name in made["columns"])  # JSON has no tuples
     return replace(
         given,
         # With no model, any other column would be taken to describe the rows.
-        X=_only(given.X, [*made["columns"], *use.names()]) if given.model is None else given.X,
+        X=_only(given.X, [*columns, *use.names()]) if given.model is None else given.X,
         y=given.y if made["has_y"] else None,
         y_train=given.y_train if made["has_y_train"] else None,
         output=made["output"],
-        config=Config(use=use, model=ModelSettings.model_construct(columns=tuple(made["columns"]))),
+        config=Config(use=use, model=ModelSettings.model_construct(columns=columns)),
     )
 
 
@@ -137,7 +138,10 @@ def check_comparison(
 ) -> Verification:
     """Each model is checked as in a review of its own."""
     records = of_each_model(record)
-    comparison = aligned({name: _as_recorded(own["provenance"], sides[name]) for name, own in records.items()})
+    sides = {name: _as_recorded(own["provenance"], sides[name]) for name, own in records.items()}
+    # A score in points is recorded as a model's only output, whose position must not be taken for a class.
+    scores = [name for name, own in records.items() if not own["provenance"]["classes"] and sides[name].output == 0]
+    comparison = aligned(sides | {name: replace(sides[name], output=None) for name in scores})
     checks: list[Check] = []
     notes: list[str] = []
     for contender in comparison.contenders:

@@ -22,7 +22,7 @@ def test_the_gap_between_linear_models_is_their_coefficients(rng):
     slopes = {model: np.polyfit(curve["at"], curve["value"], 1)[0] for model, curve in curves.groupby("model")}
     assert slopes == pytest.approx({"old": 0, "new": 3}, abs=0.02)
     assert table(report, "causes", "cases")["case"][0] == f"row {X.b.abs().idxmax()}"
-    assert "b (which only “new” takes)" in section(report, "causes")["summary"]
+    assert "b (100%; only “new” takes it)" in section(report, "causes")["summary"]
 
 
 def test_the_parts_add_up_across_libraries_and_a_link_is_no_cause(rng):

@@ -97,3 +97,17 @@ def test_bad_flags(command, flags, message):
     status, printed = command(*COMPARE, "--model", "old.joblib", *flags)
     assert (status, message in printed) == (2, True), printed
     assert not Path("out.json").exists()
+
+
+def test_a_model_without_names_beside_points_and_training_rows(saved, command):
+    _, X, y = saved
+    rows = X[["a", "b b"]].assign(points=600 - 40 * X.a, y=y)
+    joblib.dump(LogisticRegression().fit(X[["a", "b b"]][:200].to_numpy(), y[:200]), "bare.joblib")
+    rows[:200].to_csv("train.csv", index=False)
+    rows[200:].to_csv("rows.csv", index=False)
+    flags = ["--model", "points", "--model", "bare.joblib", "--train", "train.csv"]
+    status, printed = command(*COMPARE, *flags, "--target", "y", "--plugin", "difference")
+    assert status == 0, printed
+    assert written()["provenance"]["models"][1]["columns"] == ["a", "b b"]
+    status, printed = command(*VERIFY, *flags)
+    assert status == 0, printed

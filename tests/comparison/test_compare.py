@@ -92,6 +92,13 @@ def test_without_outcomes_a_column_is_still_the_explained_classs_probability(fit
     assert reportgen.verify(report, models, X)
 
 
+def test_columns_with_names_of_several_parts_are_verified(rng):
+    X, y = prices(rng, 50)
+    X = X[["a", "b"]].set_axis(pd.MultiIndex.from_tuples([("x", "a"), ("x", "b")]), axis=1)
+    models = {name: LinearRegression().fit(X.to_numpy(), target) for name, target in (("old", y + 1), ("new", y))}
+    assert reportgen.verify(compared(X, y, Names(), models=models), models, X, y)
+
+
 def test_a_model_without_names_is_not_given_anothers_scores(rng):
     X, y = prices(rng, 100)
     X = X[["full", "a", "b"]]

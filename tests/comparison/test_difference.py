@@ -11,7 +11,7 @@ from sklearn.datasets import make_classification, make_friedman1
 from sklearn.linear_model import LogisticRegression, QuantileRegressor
 from sklearn.svm import LinearSVC
 
-from reportgen import InputError
+from reportgen import InputError, verify
 from reportgen_plugins.difference import Difference
 from tests.comparison.contest import compared, delong, difference, loans, prices, table
 from tests.support import codes, events, forest_classifier, forest_regressor, halves, normal_table, section
@@ -119,6 +119,24 @@ def test_points_are_judged_by_their_order_and_their_own_cut_off(rng):
     assert difference(report, "recall")["incumbent"] == pytest.approx((X.points < 580)[is_bad].mean())
     assert "brier" not in set(table(report, "difference", "metrics")["metric"])
     assert table(report, "swaps", "counts")["newly_selected"][0] == ((X.points >= 580) & (X.full >= 0.6)).sum()
+
+
+@pytest.mark.parametrize("adverse", ["default", "low"])
+def test_two_scorecards_in_points_need_no_classifier(rng, adverse):
+    X, y = loans(rng, 500)
+    X = X.assign(partial=600 - 40 * X.a, full=500 + 20 * (X.a + X.b))  # the second runs the other way
+    labels = y.map({0: "repaid", 1: "default"})
+    report = compared(X, labels, adverse=adverse, threshold={"new": 520})
+    assert difference(report, "auc")["difference"] == pytest.approx(delong(y, -X.partial, X.full)[0])
+    lowest = X.partial.rank() <= (X.full >= 520).sum()
+    assert table(report, "swaps", "equal_rates")["newly_cleared"][0] == (lowest & (X.full < 520)).sum()
+    assert "“default”" in section(report, "swaps")["summary"]
+    assert verify(report, {}, X, labels)
+
+
+def test_one_outcome_for_all_gives_no_verdict(rng):
+    X, y = loans(rng, 100)
+    assert section(compared(X[y == 1], y[y == 1], "difference"), "difference")["status"] == "skipped"
 
 
 def test_a_model_that_only_names_a_class_is_judged_by_its_decisions(rng):

@@ -48,12 +48,13 @@ def _on_split(comparison: Comparison, split: Split) -> str:
     if total > _SHARE_TO_NAME * split.mean_gap:
         leading = split.sizes[:_MOST_NAMED]
         leading = leading[leading >= min(_SHARE_TO_NAME * total, leading.iloc[0])]
-        named = [_named(comparison, split, name) for name in leading.index]
-        share = words.percent(leading.sum() / total)
-        sentences.append(f"Of what the columns add to the gap, {share} comes from {words.listed(named)}.")
+        named = [_named(comparison, split, name, size / total) for name, size in leading.items()]
+        sentences.append(f"The gap comes most from {words.listed(named)}.")
     return " ".join(sentences)
 
 
-def _named(comparison: Comparison, split: Split, name: Hashable) -> str:
+def _named(comparison: Comparison, split: Split, name: Hashable, share: float) -> str:
     takers = taken_by(comparison, split, name)
-    return comparison.ctx.label(name) + ("" if takers == "both" else f" (which {takers} takes)")
+    return (
+        f"{comparison.ctx.label(name)} ({words.percent(share, 0)}{'' if takers == 'both' else f'; {takers} takes it'})"
+    )

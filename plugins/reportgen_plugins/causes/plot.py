@@ -1,13 +1,14 @@
 """Draws the columns' parts in the gap, and each model's curve for a column."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from reportgen import Column, Context, charts, words
 
-_STYLES = [
+_STYLES: list[dict[str, Any]] = [
     {"color": colour, "linestyle": dashes, "marker": marker}
     for colour, dashes, marker in zip(
         (charts.MAIN, charts.CONTRAST, charts.THIRD, charts.FOURTH, charts.GREY),

@@ -1,6 +1,7 @@
 """The verdicts in words: the summary, the findings and the gaps."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -77,28 +78,33 @@ def raised(
 
 
 def gaps(comparison: Comparison, duels: Sequence[Duel], searches: Sequence[SetbackSearch]) -> list[str]:
-    ctx, contenders = comparison.ctx, comparison.contenders
+    contenders = comparison.contenders
     found = []
-    if not ctx.has_train and not all(one.ctx.out_of_fold for one in contenders):
+    if not comparison.incumbent.ctx.has_train and not all(one.ctx.out_of_fold for one in contenders):
         found.append("Whether these rows are new to every model was not checked, as no training rows were given.")
     if points := [one.label for one in contenders if one.ranks_only]:
         found.append(
-            f"The scores of {words.listed(points)} are no probabilities, so only their order and cut-off are judged."
+            f"The scores of {words.listed(points)} are not probabilities, so only their order and cut-off count."
         )
-    aims = {one.label: one.ctx.predicts.quantile_aimed_at for one in contenders if one.ctx.has_model}
-    if len(set(aims.values())) > 1:
-        each = [
-            f"{label} at the {f'{words.percent(level)} quantile' if level else 'mean'}" for label, level in aims.items()
-        ]
-        found.append(
-            f"The models aim at different things ({words.listed(each)}), and {duels[0].headline.metric.label} "
-            "favours some aims over others."
-        )
+    aims = defaultdict(list)
+    for one in contenders:
+        if one.ctx.has_model:
+            aims[one.ctx.predicts.quantile_aimed_at].append(one.label)
+    if len(aims) > 1:
+        each = [f"{words.listed(labels)} at the {_aim(level)}" for level, labels in aims.items()]
+        metric = duels[0].headline.metric
+        found.append(f"The models aim at different things: {'; '.join(each)}. All are judged by {metric.label}.")
     return found + [
         f"Slices where {search.challenger.label} is worse were not sought, since {search.obstacle}."
         for search in searches
         if search.obstacle
     ]
+
+
+def _aim(quantile: float | None) -> str:
+    if quantile is None:
+        return "mean"
+    return "median" if quantile == 0.5 else f"{words.percent(quantile)} quantile"
 
 
 def _verdict(comparison: Comparison, duel: Duel) -> str:
@@ -109,16 +115,18 @@ def _verdict(comparison: Comparison, duel: Duel) -> str:
     side = "better" if result.gain.value > 0 else "worse"
     low, high = result.interval(result.gain)
     size = change_format(comparison, result, signed=False)
-    evidence = _evidence(comparison, result)
-    if result.verdict == side:
-        sentence = f"{new} is clearly {side} than {old} {by}: {evidence}."
+    evidence = f": {_evidence(comparison, result)}" if len(comparison.challengers) == 1 else ""  # or else in a table
+    if not (result.difference.value or result.difference.error):
+        sentence = f"{new} has the same {result.metric.label} as {old} on these rows."
+    elif result.verdict == side:
+        sentence = f"{new} is clearly {side} than {old} {by}{evidence}."
     elif result.verdict == "slight":
         sentence = (
-            f"{new} is {side} than {old} {by}, but by less than the {size(result.margin)} that it takes to matter: "
+            f"{new} is {side} than {old} {by}, but by less than the {size(result.margin)} that it takes to matter"
             f"{evidence}."
         )
     else:
-        sentence = f"There is no clear difference between {new} and {old} {by}: {evidence}."
+        sentence = f"There is no clear difference between {new} and {old} {by}{evidence}."
         if low > 0 or high < 0:
             sentence += f" That leans towards {new if low > 0 else old}, but a verdict needs firmer evidence."
         if high > 0:
@@ -157,7 +165,11 @@ def _clear(comparison: Comparison, duel: Duel, result: Paired) -> Finding:
         advice = "Recalibrate it before anything relies on its probabilities."
     else:
         advice = f"Keep {old}, unless something else is worth that loss."
-    share = f", by {words.percent(abs(result.gain.value) / result.incumbent)}" if _is_relative(result) else ""
+    share = (
+        f", or {words.percent(abs(result.gain.value) / result.incumbent)} {'less' if is_better else 'more'}"
+        if _is_relative(result)
+        else ""
+    )
     message = (
         f"{new} is clearly {result.verdict} than {old} by {result.metric.label}: {_values(comparison, result)}{share}. "
         f"{_suspicion(comparison, duel, result) or advice}"
@@ -187,7 +199,7 @@ def _suspicion(comparison: Comparison, duel: Duel, result: Paired) -> str:
     least, most = (1 - best, 1 - worst) if result.metric.higher_is_better else (best, worst)
     if not comparison.ctx.predicts.is_class and most > _FAR_WORSE * least:
         return (
-            f"So wide a gap suggests a fault in the set-up: check the offset, transform and unit of {loser}, and that "
+            f"So wide a gap may be a fault in the set-up: check the offset, transform and unit of {loser}, and that "
             f"{winner} was not fitted on these rows."
         )
     if least < _NEAR_PERFECT * most:

@@ -27,8 +27,8 @@ def methods(changes: Sequence[Change]) -> str:
         )
     if any(change.moves and change.moves.double_lift is not None for change in changes):
         sentences.append(
-            "A double lift chart sorts rows by the ratio of the two predictions (their difference, if any is 0 or "
-            "less) into bands with about equal numbers of rows."
+            "A double lift chart sorts rows by the ratio of the two predictions (their difference, if the incumbent "
+            "gives any of 0 or less) into bands with about equal numbers of rows."
         )
     return " ".join(sentences)
 
@@ -267,7 +267,7 @@ def _groups(comparison: Comparison, changes: Sequence[Change], *, of_selection: 
     if "ratio_after" in data:
         notes.append("An impact ratio is a group's rate of the favourable outcome over the best-treated group's.")
     if any(change.main and not change.in_use for change in changes):
-        notes.append("A challenger with no cut-off selects the incumbent's share of all rows.")
+        notes.append("A model with no cut-off selects the other's share of all rows.")
     return Table(
         "groups" if of_selection else "group_means",
         data,

@@ -26,7 +26,7 @@ def in_brief(comparison: Comparison, change: Change) -> str:
         sentences.append(f"{change.challenger.label} puts {rows} of {comparison.ctx.n_rows:,} in another class.")
     if change.main:
         sentences.append(_on_counts(comparison, change, change.main))
-    return " ".join(sentences) or f"{comparison.incumbent.label} has no cut-off, so no swaps can be counted."
+    return " ".join(sentences) or f"With no cut-off, no swaps can be counted for {change.challenger.label}."
 
 
 def in_detail(comparison: Comparison, change: Change) -> Iterator[str]:

@@ -11,15 +11,13 @@ from reportgen.workflows.comparison.contenders import Comparison, Contender
 def introduction(comparison: Comparison, notes: Mapping[str, Sequence[str]]) -> str:
     """`notes` are each model's, by its name."""
     ctx = comparison.ctx
-    remarks = {
-        contender: [*of_one.how_called(contender.ctx), *of_one.how_scored(contender.ctx), *notes[contender.name]]
-        for contender in comparison.contenders
-    }
+    remarks = {contender: _remarks(contender, notes[contender.name]) for contender in comparison.contenders}
+    verb = "rank rows by" if any(contender.ranks_only for contender in comparison.contenders) else "predict"
     return " ".join(
         [
             f"The incumbent, {_described(comparison.incumbent)}, is compared with "
             f"{words.listed(map(_described, comparison.challengers))}.",
-            f"They predict {of_one.what_is_predicted(ctx)}.",
+            f"They {verb} {of_one.what_is_predicted(ctx)}.",
             *of_one.what_is_followed(ctx),
             *_selection(comparison),
             *of_one.what_is_protected(ctx),
@@ -36,6 +34,13 @@ def _described(contender: Contender) -> str:
     if not ctx.has_model:
         return f"{contender.label} (the scores in {ctx.label(ctx.use.predictions)})"
     return f"{contender.label} ({of_one.model_in_brief(ctx)}, {words.count(len(ctx.features), 'column')})"
+
+
+def _remarks(contender: Contender, notes: Sequence[str]) -> list[str]:
+    ctx = contender.ctx
+    if contender.ranks_only:  # a review cannot judge points, but a comparison can
+        notes = [note for note in notes if note != ctx.scored.model.unjudged]
+    return [*of_one.how_called(ctx), *of_one.how_scored(ctx), *filter(None, [ctx.origin.version_mismatch]), *notes]
 
 
 def _selection(comparison: Comparison) -> Iterator[str]:

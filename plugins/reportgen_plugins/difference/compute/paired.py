@@ -73,6 +73,8 @@ def judged_rows(comparison: Comparison) -> ComparedRows:
     every = np.arange(len(comparison.ctx.truth))
     if len(every) < FEWEST_TO_JUDGE:
         raise Skip(f"It needs {FEWEST_TO_JUDGE} rows with outcomes.")
+    if len(np.unique(comparison.ctx.truth)) < 2:
+        raise Skip("Every row has the same outcome, so the model that leans furthest that way would win.")
     repeats: Bools = np.any([shared.repeated_rows(one.ctx) for one in comparison.contenders], axis=0)
     count = int(repeats.sum())
     are_training_rows = len(every) - count < FEWEST_TO_JUDGE

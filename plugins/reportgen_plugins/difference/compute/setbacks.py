@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reportgen import Comparison, Contender, metrics, slicing
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Floats
 from reportgen.metrics import Design, Metric
 from reportgen.rules import Rule
 from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, average_of, is_clear
@@ -98,8 +98,7 @@ def least_rise(metric: Metric) -> float:
 def _row_errors(comparison: Comparison, contender: Contender, metric: Metric) -> Floats:
     ctx = comparison.ctx
     if metric.name == "error_rate":
-        is_wrong: Bools = contender.decisions != ctx.truth
-        return is_wrong.astype(float)
+        return np.asarray(contender.decisions != ctx.truth, float)
     return ctx.predicts.row_losses(ctx.truth, contender.predictions_all)
 
 

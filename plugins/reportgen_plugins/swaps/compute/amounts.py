@@ -20,7 +20,7 @@ class Moves:
     mean: float
     median_size: float
     large_size: float  # which one row in ten passes
-    # The shares of rows that rise and that fall by `LARGE_MOVE`. NaN unless all predictions are above 0.
+    # The shares of rows that rise and that fall by `LARGE_MOVE`. NaN unless the incumbent's are all above 0.
     far_up: float
     far_down: float
     percentiles: pd.DataFrame
@@ -35,7 +35,7 @@ def moves_of(comparison: Comparison, challenger: Contender) -> Moves:
     ctx, old, new = comparison.ctx, comparison.incumbent.predictions, challenger.predictions
     weights, changes = ctx.design.row_weights, new - old
     median_size, large_size = stats.quantile(np.abs(changes), [0.5, 0.9], weights)
-    relative = changes / old if min(old.min(), new.min()) > 0 else None
+    relative = changes / old if old.min() > 0 else None
     return Moves(
         mean=float(np.average(changes, weights=ctx.weights)),
         median_size=median_size,

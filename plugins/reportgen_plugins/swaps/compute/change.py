@@ -16,7 +16,7 @@ from reportgen_plugins.swaps.compute.selection import Description, SwapSet, at_e
 class Change:
     challenger: Contender
     in_use: SwapSet | None  # None unless both have a cut-off
-    at_equal_rates: SwapSet | None  # None unless the incumbent has one, and the challenger a score
+    at_equal_rates: SwapSet | None  # None unless one has a cut-off, and the other a score
     descriptions: list[Description]
     decisions: pd.DataFrame | None  # among many classes, the `rows` that move from one (`before`) to another (`after`)
     moves: Moves | None  # of an amount

@@ -55,15 +55,25 @@ def in_use(comparison: Comparison, challenger: Contender) -> SwapSet | None:
 
 
 def at_equal_rates(comparison: Comparison, challenger: Contender) -> SwapSet | None:
-    """The challenger takes its highest scores until it has the incumbent's share. A tie causes no needless swap."""
-    ctx, before, predicts = comparison.ctx, comparison.incumbent.selected, challenger.ctx.predicts
-    if before is None or (predicts.is_class and not predicts.has_probabilities):
+    """At the incumbent's share or, if it has no cut-off, at the challenger's."""
+    before, after = comparison.incumbent.selected, challenger.selected
+    if before is not None:
+        after = _same_share(comparison, challenger, before)
+    elif after is not None:
+        before = _same_share(comparison, comparison.incumbent, after)
+    return None if before is None or after is None else SwapSet("equal rates", before, after)
+
+
+def _same_share(comparison: Comparison, contender: Contender, selected: Bools) -> Bools | None:
+    """Its highest scores, up to the share of the other model's `selected`. A tie causes no needless swap."""
+    ctx, predicts = comparison.ctx, contender.ctx.predicts
+    if predicts.is_class and not predicts.has_probabilities:
         return None
-    order = np.lexsort((ctx.rng("ties").random(ctx.n_rows), ~before, -challenger.priority))
+    order = np.lexsort((ctx.rng("ties").random(ctx.n_rows), ~selected, -contender.priority))
     weights = ctx.design.row_weights
-    after = np.zeros(ctx.n_rows, bool)
-    after[order] = weights[order].cumsum() - weights[order] / 2 < weights[before].sum()
-    return SwapSet("equal rates", before, after)
+    taken = np.zeros(ctx.n_rows, bool)
+    taken[order] = weights[order].cumsum() - weights[order] / 2 < weights[selected].sum()
+    return taken
 
 
 def share_of_rows(comparison: Comparison, rows: Bools) -> float:
