@@ -11,7 +11,7 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.data import entities
 from reportgen.data.cycles import Cycle, DateReading, read_date
 from reportgen.data.entities import LikelyEntity
-from reportgen.data.frames import own_copy
+from reportgen.data.frames import own_copy, stored_values
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
 from reportgen.host.overlap import RowOverlap, row_overlap
@@ -46,6 +46,7 @@ __all__ = [
     "row_overlap",
     "scored",
     "selected",
+    "sparse_columns",
     "squared_errors",
     "unvarying",
 ]
@@ -159,6 +160,11 @@ def are_ordered(ctx: Context) -> Bools:
     types = zip(ctx.features, ctx.X.dtypes, strict=True)
     are_plain = {name: type_code(dtype) in "iuf" and str(name) not in ctx.config.columns for name, dtype in types}
     return np.array([is_plain or ctx.column(name).kind != "category" for name, is_plain in are_plain.items()])
+
+
+def sparse_columns(ctx: Context) -> dict[Hashable, tuple[Floats, Ints]]:
+    """For each of the model's columns that is sparse, its stored values and their rows' positions. The rest are 0."""
+    return {name: stored for name, stored in zip(ctx.features, stored_values(ctx.X), strict=True) if stored}
 
 
 def offset_input(ctx: Context) -> Hashable | None:

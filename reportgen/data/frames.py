@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -141,14 +142,18 @@ def stored_values(rows: pd.DataFrame) -> list[tuple[Floats, Ints] | None]:
     if (parts := parts_of(rows)) is None:
         dtypes = enumerate(rows.dtypes)
         arrays = (rows.iloc[:, position].array if _is_sparse(dtype) else None for position, dtype in dtypes)
-        return [None if array is None else (array.sp_values.astype(float), array.sp_index.indices) for array in arrays]
+        return [None if array is None else _stored(array) for array in arrays]
     found: list[tuple[Floats, Ints] | None] = [None] * rows.shape[1]
     if _is_sparse(parts.cells.dtype):
-        matrix = parts.cells.by_column.astype(float)
+        matrix = parts.cells.by_column.astype(float, copy=True)
         found = [(matrix.data[start:stop], matrix.indices[start:stop]) for start, stop in pairwise(matrix.indptr)]
     for position, stored in zip(parts.others.columns, stored_values(parts.others), strict=True):
         found[position] = stored
     return found
+
+
+def _stored(array: pd.arrays.SparseArray) -> tuple[Floats, Ints]:
+    return array.sp_values.astype(float), array.sp_index.indices.copy()
 
 
 def _is_sparse(dtype: Any) -> bool:
@@ -185,7 +190,8 @@ class Feed:
     container: Container
     dtypes: tuple[Any, ...]
     polars_types: dict[str, Any]
-    takes_sparse_frame: bool = False  # some libraries know a frame by its exact class
+    # As scikit-learn's own estimators do, it takes any subclass of a frame, and a sparse frame for its matrix.
+    is_lenient: bool = False
 
     @classmethod
     def like(cls, X: Any, rows: pd.DataFrame, *, named: bool, series: bool = False) -> "Feed":
@@ -203,11 +209,13 @@ class Feed:
         """Always a copy, as some transformers write to their input."""
         if self.container == "sparse" or (self.container == "array" and _is_sparse(rows.dtypes.iloc[0])):
             return _to_csr(rows)
+        if self.is_lenient and parts_of(rows) and self._came_all_sparse:
+            return _to_csr(rows)
         rows = rows.copy()
         for position, (now, before) in enumerate(zip(rows.dtypes, self.dtypes, strict=True)):
             if now is not before and now != before:
                 rows.isetitem(position, _restore(rows.iloc[:, position], before))
-        if (parts := parts_of(rows)) and not (self.container == "pandas" and self.takes_sparse_frame):
+        if (parts := parts_of(rows)) and not (self.container == "pandas" and self.is_lenient):
             rows = parts.plain()
         if self.container == "series":
             return rows.iloc[:, 0]
@@ -216,6 +224,10 @@ class Feed:
 
             return polars.from_pandas(rows).cast(self.polars_types)  # type: ignore[arg-type]
         return rows.to_numpy(copy=True) if self.container == "array" else rows
+
+    @cached_property
+    def _came_all_sparse(self) -> bool:
+        return all(map(_is_sparse, self.dtypes))
 
 
 def _restore(column: pd.Series, dtype: Any) -> pd.Series:

@@ -151,12 +151,6 @@ class SparseFrame(pd.DataFrame):
         dtypes[others.columns.to_numpy(int)] = others.dtypes.to_numpy()
         return pd.Series(dtypes, self.columns, object)
 
-    @property
-    def sparse(self) -> Any:
-        if not all(isinstance(dtype, pd.SparseDtype) for dtype in self._parts.others.dtypes):
-            raise AttributeError("sparse")
-        return _Accessor(self)
-
     def copy(self, deep: bool = True) -> pd.DataFrame:
         return self._with(others=self._parts.others.copy(deep))
 
@@ -271,20 +265,10 @@ class SparseFrame(pd.DataFrame):
         return replace(self._parts, **changes).frame()
 
 
-@dataclass(frozen=True)
-class _Accessor:
-    """`frame.sparse`, through which scikit-learn asks for the matrix."""
-
-    frame: pd.DataFrame
-
-    def to_coo(self) -> Any:
-        parts = parts_of(self.frame)
-        if parts is None or parts.others.shape[1] or parts.cells.dtype.fill_value != 0:
-            return pd.DataFrame.sparse(self.frame).to_coo()
-        return parts.cells.matrix.tocoo(copy=True)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(pd.DataFrame.sparse(self.frame), name)
+@cache
+def _shared(dtype: pd.SparseDtype) -> pd.SparseDtype:
+    """One object for equal types, since comparing two takes long when it is done for each column."""
+    return dtype
 
 
 @cache
@@ -312,7 +296,7 @@ def from_matrix(matrix: Any) -> pd.DataFrame:
     if not _pandas_allows_it():
         # DataFrame.sparse.from_spmatrix would read absent entries as NaN.
         return pd.DataFrame(dict(enumerate(pd.arrays.SparseArray.from_spmatrix(row.T) for row in by_row.T.tocsr())))
-    cells = Cells(by_row, pd.SparseDtype(by_row.dtype, by_row.dtype.type(0).item()))
+    cells = Cells(by_row, _shared(pd.SparseDtype(by_row.dtype, by_row.dtype.type(0).item())))
     n_rows, n_columns = by_row.shape
     others = pd.DataFrame(index=pd.RangeIndex(n_rows), columns=pd.Index([], int))
     return Parts(cells, others, pd.Index(np.arange(n_columns))).frame()
@@ -339,4 +323,4 @@ def gathered(frame: pd.DataFrame) -> pd.DataFrame:
     matrix = sparse.csc_matrix((np.concatenate(values), np.concatenate(rows), starts), frame.shape)
     positions = np.flatnonzero([own != kind for own in kinds])
     others = frame.take(positions, axis=1).set_axis(positions, axis=1).copy()
-    return Parts(Cells(matrix, dtype), others, frame.columns).frame()
+    return Parts(Cells(matrix, _shared(dtype)), others, frame.columns).frame()

@@ -1,6 +1,7 @@
 """A sparse frame answers as the plain pandas frame that it stands for."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -135,6 +136,14 @@ def test_a_model_that_takes_a_frame_gets_a_plain_one():
     fed = Feed.like(plain, frame, named=True)(frame)
     assert type(fed) is pd.DataFrame
     assert_same(fed, plain)
+
+
+@pytest.mark.parametrize("kind", ["counts", "mixed"])
+def test_a_lenient_model_gets_the_same_numbers(kind):
+    plain = plain_frame(kind).fillna(1)
+    frame = as_frame(plain)
+    fed = replace(Feed.like(plain, frame, named=True), is_lenient=True)(frame)
+    assert_array_equal(fed.toarray() if kind == "counts" else np.asarray(fed, float), plain.to_numpy(float))
 
 
 def test_with_a_pandas_that_does_not_allow_it_frames_are_plain(monkeypatch):

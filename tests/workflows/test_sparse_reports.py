@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 
 import reportgen
 from reportgen import Context, shared
@@ -54,6 +55,22 @@ def test_profiles_fingerprints_and_repeats_are_those_of_dense_rows(study, held_a
     assert np.flatnonzero(overlap.repeats).tolist() == list(range(100))
     assert overlap.chance == shared.row_overlap(dense).chance
     assert np.allclose(shared.predictions_all(ctx), study[0].predict_proba(study[1][N_TRAIN:]), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("model", [RandomForestClassifier(3, random_state=0), LogisticRegression()], ids=type)
+@pytest.mark.parametrize("dense_columns", [[], ["x1", "x40"]])
+@pytest.mark.filterwarnings("ignore:pandas.DataFrame with sparse columns", "error:X does not have valid feature names")
+def test_a_model_that_knows_its_sparse_columns_by_name_gives_its_own_numbers(study, model, dense_columns):
+    dense, y = pd.DataFrame(study[1][:200, :63].clip(-5, 5).repeat([2] + [1] * 62, 1)).add_prefix("x"), study[2][:200]
+    X = dense.astype({name: pd.SparseDtype(float, 0) for name in dense if name not in dense_columns})
+    model.fit(X, y)
+    ctx = Context(model, X, y)
+    assert ctx.explainer.route != "predict"
+    assert np.allclose(shared.predictions_all(ctx), model.predict_proba(ctx.for_model(ctx.X)), rtol=0, atol=1e-12)
+    curves = ctx.explainer.ice(X[:9], "x41", [0, 2])
+    assert np.allclose(curves[:, 1], model.predict_proba(dense[:9].assign(x41=2))[:, 1], rtol=0, atol=1e-12)
+    found, expected = (reportgen.Explainer(model, rows).permutation_importance(rows, y) for rows in (X, dense))
+    pd.testing.assert_frame_equal(found, expected)
 
 
 @pytest.mark.long

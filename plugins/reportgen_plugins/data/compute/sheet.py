@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context
+from reportgen import Column, Context, shared
 from reportgen.arrays import Floats, Ints
 from reportgen.columns import placeholders, type_code
 from reportgen.digits import Digits, look_like_years
@@ -43,7 +43,16 @@ class ColumnProfile:
 
 
 def profiles_of(ctx: Context) -> list[ColumnProfile]:
-    return [_profile(ctx, name, values) for name, values in ctx.X.items()]
+    X, sparse = ctx.X, shared.sparse_columns(ctx)
+    profiles = []
+    for name, dtype in X.dtypes.items():
+        # Plain arrays where that is safe, since a table may have 20,000 such columns.
+        is_plain = type_code(dtype) in "iuf" and str(name) not in ctx.config.columns
+        profile = _mostly_zero(name, *sparse[name], ctx.n_rows) if is_plain and name in sparse else None
+        if is_plain and not profile:
+            profile = _of_plain_numbers(name, X[name].to_numpy(float, na_value=np.nan))
+        profiles.append(profile or _of_column(ctx.column(name), ctx.n_rows))
+    return profiles
 
 
 def shown_placeholders(numbers: Floats) -> dict[float, float]:
@@ -60,34 +69,32 @@ def _rows_with(value: float, values: Floats, counts: Ints) -> int:
     return int(counts[values.searchsorted(value)])
 
 
-def _profile(ctx: Context, name: Hashable, values: pd.Series) -> ColumnProfile:
-    if type_code(values.dtype) in "iuf" and str(name) not in ctx.config.columns:
-        # Plain arrays where that is safe, since a table may have 20,000 such columns.
-        if isinstance(values.dtype, pd.SparseDtype) and (profile := _mostly_zero(name, values.array)):
-            return profile
-        filled = _filled(values.to_numpy(float, na_value=np.nan))
-        if not may_identify(name, filled):
-            constant = not len(filled) or (len(filled) == len(values) and filled.min() == filled.max())
-            missing_share = 1 - len(filled) / len(values)
-            return ColumnProfile(name, "number", len(filled), missing_share, bool(constant), range=_range(filled))
-    column = ctx.column(name)
+def _of_plain_numbers(name: Hashable, numbers: Floats) -> ColumnProfile | None:
+    filled = _filled(numbers)
+    if may_identify(name, filled):
+        return None
+    constant = not len(filled) or (len(filled) == len(numbers) and filled.min() == filled.max())
+    missing_share = 1 - len(filled) / len(numbers)
+    return ColumnProfile(name, "number", len(filled), missing_share, bool(constant), range=_range(filled))
+
+
+def _of_column(column: Column, n_rows: int) -> ColumnProfile:
     kind, n_filled = _type(column), int(column.counts.sum())
     return ColumnProfile(
-        name,
+        column.name,
         kind,
         n_filled,
-        missing_share=1 - n_filled / len(values),
-        constant=len(column.counts) <= 1 and n_filled in (0, len(values)),
+        missing_share=1 - n_filled / n_rows,
+        constant=len(column.counts) <= 1 and n_filled in (0, n_rows),
         withheld=column.identifier or column.private,
         unit=column.unit,
         range=_range(_filled(column.numbers())) if kind == "number" else None,
     )
 
 
-def _mostly_zero(name: Hashable, column: pd.arrays.SparseArray) -> ColumnProfile | None:
+def _mostly_zero(name: Hashable, stored: Floats, rows: Ints, n_rows: int) -> ColumnProfile | None:
     """The profile of a sparse column of plain finite numbers, without spelling out its zeros."""
-    stored, rows, n_rows = column.sp_values.astype(float), column.sp_index.indices, len(column)
-    if column.fill_value != 0 or n_rows < max(FEWEST_ROWS, 2 * len(stored) + 1) or not np.isfinite(stored).all():
+    if n_rows < max(FEWEST_ROWS, 2 * len(stored) + 1) or not np.isfinite(stored).all():
         return None
     first, n_first = np.zeros(min(n_rows, _FIRST_ROWS)), rows.searchsorted(_FIRST_ROWS)
     first[rows[:n_first]] = stored[:n_first]
