@@ -2,7 +2,6 @@ from itertools import combinations
 
 import lightgbm
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.special import expit
 from scipy.stats import norm
@@ -220,7 +219,6 @@ def test_refits_with_another_seed_are_seldom_called_different(rows):
             for old, new in combinations(fits, 2):
                 report = compared(X[3000:], y[3000:], "difference", models={"old": old, "new": new})
                 called.append(bool(report.findings))
-    print(f"{sum(called)} of {len(called)}")
     assert np.mean(called) <= 0.05
 
 
@@ -237,4 +235,4 @@ def test_a_column_gained_or_lost_is_nearly_always_found(make):
         blind, full = make(0).fit(X_train.drop(columns="b"), y_train), make(1).fit(X_train, y_train)
         found.append(codes(compared(X, y, "difference", models={"old": blind, "new": full})) == ["challenger-better"])
         found.append(codes(compared(X, y, "difference", models={"old": full, "new": blind})) == ["challenger-worse"])
-    assert pd.Series(found).mean() >= 0.95
+    assert np.mean(found) >= 0.95

@@ -142,7 +142,7 @@ def _note(comparison: Comparison, duels: Sequence[Duel]) -> str:
         sentences.append(
             "Metrics of decisions are at each model's own cut-off, so they also reflect how many it selects."
         )
-    sentences.append("Among many metrics one may stand out by chance, so the answer rests on the first.")
+    sentences.append("A verdict needs 99% confidence. Among many, one may stand out by chance: go by the first.")
     return " ".join(filter(None, sentences))
 
 

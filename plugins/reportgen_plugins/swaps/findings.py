@@ -110,7 +110,7 @@ def _on_outcomes(comparison: Comparison, change: Change, swap_set: SwapSet) -> I
     reach = np.hypot(lower.high - lower.value, upper.value - upper.low)  # Newcombe's, for a difference
     doubt = "" if upper.value - lower.value > reach else ", a gap that could be chance"
     yield (
-        f"At equal selection rates, {change.challenger.label} selects {words.count(swap_set.count(SWAPS[0]), 'row')} "
+        f"At equal selection rates, {change.challenger.label} takes in {words.count(swap_set.count(SWAPS[0]), 'row')} "
         f"of which {turned_out}, in place of {swap_set.count(SWAPS[1]):,} with {against}{doubt}."
     )
 

@@ -17,7 +17,8 @@ VERDICT_ERROR_RATE = 0.01
 # The least and the most that a margin can be, by the metric's scale. That of an error is a share of the incumbent's.
 _MARGINS = {"index": (0.005, 0.01), "fit": (0.01, 0.02), "rate": (0.005, 0.015), "ratio": (0.01, 0.01)}
 _ERROR_MARGINS = (0.01, 0.05)
-_LEAST_FOR_BRIER = 0.02  # where it is not the metric of the verdict
+_LEAD_OVER_SAVING = 3
+_BRIER_MARGIN = 0.05  # where it is not the metric of the verdict
 _OF_RANKS = ("auc", "gini", "ks", "average_precision")
 
 
@@ -94,9 +95,8 @@ def duel(
         results[headline.metric.name] = headline
     probabilities = results.get(predicts.loss.name) if predicts.is_class and not is_error(headline.metric) else None
     if probabilities:
-        probabilities = replace(
-            probabilities, margin=max(probabilities.margin, _LEAST_FOR_BRIER * probabilities.incumbent)
-        )
+        probabilities = replace(probabilities, margin=_BRIER_MARGIN * probabilities.incumbent)
+        results[probabilities.metric.name] = probabilities
     return Duel(
         challenger=challenger,
         results=results,
@@ -156,14 +156,16 @@ def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows:
 def _margin(comparison: Comparison, challenger: Contender, metric: Metric, rows: Ints, old: float, new: float) -> float:
     """The least difference that matters. Refits with another seed truly differ, the more so the more they disagree.
 
-    But each has noise of its own, so their average beats both. The better model matches that average once it leads by
-    twice what averaging gains.
+    But each has noise of its own, so their average beats both. In squared error, a model that leads by twice what
+    averaging saves matches the average, and at four times it has nothing to gain from the other. The margin is between.
     """
     ctx = comparison.ctx
     least, most = (share * abs(old) for share in _ERROR_MARGINS) if is_error(metric) else _MARGINS[metric.scale]
     blended = metric(ctx.truth[rows], average_of(comparison, challenger)[rows], ctx.design[rows]).value
     saved = (old + new) / 2 - blended
-    return float(np.clip(np.nan_to_num(2 * (-saved if metric.higher_is_better else saved)), least, most))
+    return float(
+        np.clip(np.nan_to_num(_LEAD_OVER_SAVING * (-saved if metric.higher_is_better else saved)), least, most)
+    )
 
 
 def average_of(comparison: Comparison, challenger: Contender) -> Floats:
