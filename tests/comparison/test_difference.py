@@ -176,6 +176,8 @@ def test_a_challenger_is_held_to_the_owners_thresholds(rng):
     assert "threshold-missed" not in codes(compared(X, y, NO_SLICES, config={"thresholds": {"auc": auc - 0.01}}))
     missed = compared(X, y, NO_SLICES, config={"thresholds": {"auc": auc + 0.01}}).findings[0]
     assert (missed["code"], missed["value"]) == ("threshold-missed", pytest.approx(auc))
+    in_points = compared(X.assign(full=600 - 40 * X.a), y, NO_SLICES, config={"thresholds": {"brier": 0.1}})
+    assert "“new” cannot be held to the owner's threshold for brier." in section(in_points, "difference")["gaps"]
 
 
 def test_quantiles_are_judged_by_pinball_loss_and_other_aims_are_pointed_out(rng):

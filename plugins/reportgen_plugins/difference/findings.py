@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from reportgen import Comparison, Finding, metrics, words
+from reportgen.metrics import Metric
 from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired, is_error, measured, suits
 from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
 
@@ -86,6 +87,13 @@ def gaps(comparison: Comparison, duels: Sequence[Duel], searches: Sequence[Setba
         found.append(
             f"The scores of {words.listed(points)} are not probabilities, so only their order and cut-off count."
         )
+    for duel in duels:
+        if unmeasured := [
+            name for name in comparison.ctx.config.thresholds if not suits(_metric(comparison, name), duel.challenger)
+        ]:
+            found.append(
+                f"{duel.challenger.label} cannot be held to the owner's threshold for {words.listed(unmeasured)}."
+            )
     aims = defaultdict(list)
     for one in contenders:
         if one.ctx.has_model:
@@ -99,6 +107,10 @@ def gaps(comparison: Comparison, duels: Sequence[Duel], searches: Sequence[Setba
         for search in searches
         if search.obstacle
     ]
+
+
+def _metric(comparison: Comparison, name: str) -> Metric:
+    return metrics.choose(name, comparison.ctx.predicts.metrics)
 
 
 def _aim(quantile: float | None) -> str:
@@ -211,7 +223,7 @@ def _threshold_missed(comparison: Comparison, duel: Duel, rows: ComparedRows) ->
     ctx, challenger = comparison.ctx, duel.challenger
     misses = []
     for name, limit in ctx.config.thresholds.items():
-        metric = metrics.choose(name, ctx.predicts.metrics)
+        metric = _metric(comparison, name)
         if suits(metric, challenger):
             value = measured(comparison, challenger, metric, rows.positions).value
             if metric.margin(value, limit) < -_ROUNDING * abs(limit):
