@@ -33,9 +33,9 @@ def draw_curves(ax: Axes, data: pd.DataFrame, *, ctx: Context, column: Column, o
     """A model has the same look in every chart, by its place in `order`."""
     short = dict(zip(order, words.shortened(order, 12), strict=True))
     for model, curve in data.groupby("model", sort=False):
-        style = _STYLES[order.index(model)] | {"label": f"“{short[model]}”"}
+        style: dict[str, Any] = _STYLES[order.index(model)] | {"label": f"“{short[model]}”"}
         if column.kind == "category":
-            ax.plot(curve["value"], curve["at"], **style | {"linestyle": "none"}, markersize=4.5)
+            ax.plot(curve["value"], curve["at"], **style, markersize=4.5)[0].set_linestyle("none")
         else:
             ax.plot(curve["at"], curve["value"], **style, markersize=2)
     if column.kind == "category":
