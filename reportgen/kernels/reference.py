@@ -19,7 +19,7 @@ from reportgen.kernels.reference_tallies import kept_tally
 from reportgen.kernels.reference_walk import add_by_walking
 
 # Counting costs a row a visit to every leaf, and walking costs it a visit to some leaves for each reference.
-_NODES_PER_REFERENCE = 150
+_NODES_PER_REFERENCE = 300
 _FEW_REFERENCES = 256  # for so few, a tally and its sums over subsets would slow a single row down
 _SMALL_TREE = 2048  # nodes; in a larger one, most references have a key of their own at most leaves
 _FEWEST_IN_BUDGET, _MOST_IN_BUDGET = 100, 20_000
