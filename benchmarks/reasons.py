@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 import shap
 import xgboost
 from distributed import Client, LocalCluster
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -48,7 +48,8 @@ def reasons(quick: bool) -> Iterator[Result]:
     yield _one_row(model, X)
     yield _additive(model, X, y, quick)
     yield _agreement(quick)
-    yield _grown_forest(X, y, quick)
+    yield _grown_forest(RandomForestClassifier, X, y > y.median(), quick)
+    yield _grown_forest(RandomForestRegressor, X, y, quick)
     sizes = [sized(size, quick) for size in SIZES]
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with TemporaryDirectory() as scratch, cluster, Client(cluster) as client:
@@ -114,19 +115,21 @@ def _agreement(quick: bool) -> Result:
     )
 
 
-def _grown_forest(X: pd.DataFrame, y: pd.Series, quick: bool) -> Result:
-    training, rows = X[: sized(20_000, quick)], X[-sized(5000, quick) :]
-    forest = RandomForestRegressor(random_state=0, n_jobs=-1).fit(training, y[: len(training)]).set_params(n_jobs=1)
-    ours, table = timed(partial(_reasons, forest, rows, reference_rows=training, contributions=True))
+def _grown_forest(kind: Any, X: pd.DataFrame, y: pd.Series, quick: bool) -> Result:
+    training, rows = X[: sized(20_000, quick)], X[-sized(2000, quick) :]
+    forest = kind(random_state=0, n_jobs=-1).fit(training, y[: len(training)]).set_params(n_jobs=1)
+    adverse = True if kind is RandomForestClassifier else "high"
+    ours, table = timed(partial(_reasons, forest, rows, adverse, reference_rows=training, contributions=True))
     peer, few = shap.TreeExplainer(forest, training[: jobs.N_REFERENCES]), rows[:20]
     theirs = timed(partial(peer.shap_values, few, check_additivity=False))[0] * len(rows) / len(few)
-    agrees = close(table.filter(regex="^(base|contribution_)").sum(axis=1), forest.predict(rows))
+    predicted = forest.predict_proba(rows)[:, 1] if kind is RandomForestClassifier else forest.predict(rows)
+    agrees = close(table.filter(regex="^(base|contribution_)").sum(axis=1), predicted)
     record = table.attrs["reportgen"]
     notes = f"{len(rows):,} rows; shap scaled from {len(few)}; {record['reference']['size']:,} reference rows"
     if record["agreement"]:
         notes += f", with a measured agreement of {record['agreement']['share']:.0%}"
     against = f"shap, {jobs.N_REFERENCES} references"
-    return Result("Reasons", "fully grown forest", against, ours, theirs, Goal(20, 100), agrees, notes)
+    return Result("Reasons", f"default {kind.__name__}", against, ours, theirs, Goal(20, 100), agrees, notes)
 
 
 def _reasons(model: Any, X: pd.DataFrame, adverse: Any = "high", **options: Any) -> pd.DataFrame:

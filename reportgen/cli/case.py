@@ -51,14 +51,9 @@ def case(
     from reportgen.workflows.report import SUFFIXES
 
     settings = load_config(config, options.model_settings(model_missing))
-    settings = settings.with_use(
-        exposure=exposure,
-        offset=offset,
-        target_transform=target_transform,
-        entity=entity,
-        predictions=predictions,
-        protected=protected,
-    )
+    # Reading the files needs those facts that name columns.
+    named = {"exposure": exposure, "offset": offset, "entity": entity, "predictions": predictions}
+    settings = settings.with_use(**named, protected=protected, target_transform=target_transform)
     for output in outputs:
         check_output(output, SUFFIXES, [data, model, train, config, settings.report.templates])
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())

@@ -52,11 +52,16 @@ def reasons(
     """Write, for every row, the prediction and the factors that pushed it toward the adverse outcome."""
     from reportgen.files.model_files import blaming_version, load_model
     from reportgen.host.config import load_config
+    from reportgen.workflows.progress import log, showing_progress
     from reportgen.workflows.reasons.files import check_destination
     from reportgen.workflows.reasons.run import reasons as write
 
     check_destination(output, [data, model, reference_rows, train, config])
-    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
+    with showing_progress():
+        log.info("Loading the model")
+        loaded = load_model(
+            model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ()
+        )
     if loaded.version_mismatch:
         complain(f"warning: {loaded.version_mismatch}")
     with blaming_version(loaded):

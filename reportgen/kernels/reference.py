@@ -21,7 +21,10 @@ from reportgen.kernels.reference_walk import add_by_walking
 # Counting costs a row a visit to every leaf, and walking costs it a visit to some leaves for each reference.
 _NODES_PER_REFERENCE = 300
 _FEW_REFERENCES = 256  # for so few, a tally and its sums over subsets would slow a single row down
-_SMALL_TREE = 2048  # nodes; in a larger one, most references have a key of their own at most leaves
+# In a tree that is both large and broad, most references have a key of their own at most leaves.
+_SMALL_TREE = 512  # nodes
+_NARROW_TREE = 10  # columns on a path
+_LARGEST_NARROW_TREE = 2048
 _FEWEST_IN_BUDGET, _MOST_IN_BUDGET = 100, 20_000
 _TALLY_STEPS = 2_000_000_000
 _BUDGET_CELLS = 1 << 21
@@ -29,7 +32,7 @@ _BUDGET_CELLS = 1 << 21
 
 def reference_budget(forest: Forest) -> int:
     """The most reference rows that add little to the cost of each explained row, once they have been tallied."""
-    if not _has_small_trees(forest) or forest.breadth > MOST_BREADTH:
+    if not _repays_a_tally(forest) or forest.breadth > MOST_BREADTH:
         return _FEWEST_IN_BUDGET
     affordable = min(_TALLY_STEPS // max(forest.n_nodes, 1), _BUDGET_CELLS // max(len(forest.source), 1))
     return min(max(affordable, _FEWEST_IN_BUDGET), _MOST_IN_BUDGET)
@@ -47,12 +50,13 @@ def against_references(forest: Forest, encoded: Floats, references: Floats) -> F
     splits = forest.trees["depth"] > 0
     if (chosen := counted & splits).any():
         part = replace(forest, trees=forest.trees[chosen])
-        tally = kept_tally(part, references) if _has_small_trees(part) and len(references) > _FEW_REFERENCES else None
+        tally = kept_tally(part, references) if _repays_a_tally(part) and len(references) > _FEW_REFERENCES else None
         add_by_counting(part, encoded, references, credit, result, tally)
     if (chosen := ~counted & splits).any():
         add_by_walking(replace(forest, trees=forest.trees[chosen]), encoded, references, credit, result)
     return result
 
 
-def _has_small_trees(forest: Forest) -> bool:
-    return forest.n_nodes <= _SMALL_TREE * len(forest.trees)
+def _repays_a_tally(forest: Forest) -> bool:
+    largest = _LARGEST_NARROW_TREE if forest.breadth <= _NARROW_TREE else _SMALL_TREE
+    return forest.n_nodes <= largest * len(forest.trees)

@@ -245,7 +245,7 @@ def _write_tally(n_keys: int, cursor: int, space: _Space) -> int:
 
 
 @inlined
-def _read_tally(cursor: int, space: _Space) -> int:
+def _read_tally(cursor: int, space: _Space) -> Any:
     n_keys = np.int64(space.tally[cursor])
     for place in range(n_keys):
         space.reference_keys[place] = space.tally[cursor + 1 + 2 * place]

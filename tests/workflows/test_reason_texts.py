@@ -39,8 +39,9 @@ def test_the_text_goes_by_the_side_in_the_table_and_on_the_page(texts, to_high, 
     config = {"columns": {"balance": {"label": "Balance", **texts}}}
     for rows, expected in ((HIGH, to_high), (LOW, to_low)):
         assert set(table.text_1[rows]) == {expected}
-        page = reportgen.case(MODEL, X, int(rows.argmax()), adverse="high", config=config).to_dict()
-        assert page["reasons"][0] == {"feature": "balance", "text": expected}
+        for given, row in ((X, int(rows.argmax())), (X[rows][:1], 0)):
+            page = reportgen.case(MODEL, given, row, adverse="high", config=config).to_dict()
+            assert page["reasons"][0] == {"feature": "balance", "text": expected}
     counts = {"balance": {"high": HIGH.sum(), "low": LOW.sum()}}
     has_one_text = texts.keys().isdisjoint({"reason_high", "reason_low"})
     record = table.attrs["reportgen"]
@@ -129,5 +130,5 @@ def test_the_commands_say_so():
     done = cli("reasons", *flags, "-o", "out.csv")
     said = done.stderr + done.stdout
     assert "sex is protected" in said and "had the same set of reasons against the whole group" in said
-    assert said.index("Reading the model") < said.index("16 of 600 rows")
+    assert said.index("Choosing the reference") < said.index("16 of 600 rows") < said.index("600 of 600 rows")
     assert "which is protected" in cli("case", *flags, "--row", str((X.sex == 2).argmax()), "-o", "case.json").stdout

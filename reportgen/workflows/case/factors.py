@@ -14,7 +14,10 @@ from reportgen.workflows.adverse import adverse_sign, cut_off_of
 from reportgen.workflows.reasons.piece import Piece
 from reportgen.workflows.reasons.reasoner import NO_REASON, most_adverse
 from reportgen.workflows.reasons.reference import GroupName, Reference, choose_reference
-from reportgen.workflows.reasons.texts import column_texts
+from reportgen.workflows.reasons.texts import HIGH, LOW, NEITHER, ColumnTexts, adverse_side_of, column_texts
+
+_VALUES_TRIED = 50
+_BEYOND_SPLITS = 0.05  # as a share of their span
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +85,28 @@ def adverse_factors(ctx: Context, factors: Breakdown | None) -> list[Hashable]:
 
 def reason_text(ctx: Context, row: int, name: Hashable, reference: Reference | None) -> str | None:
     """The owner's words for this column counting against the case, if any fit."""
-    group = ctx.X.head(0) if reference is None else reference.group.rows
-    texts = column_texts(ctx.explainer, name, ctx.settings(name), group, adverse_sign(ctx.predicts))
-    return texts.text(texts.sides(ctx.X[name].iloc[[row]])[0])
+    settings, sign = ctx.settings(name), adverse_sign(ctx.predicts)
+    if reference is not None:
+        texts = column_texts(ctx.explainer, name, settings, reference.group.rows, sign)
+        return texts.text(texts.sides(ctx.X[name].iloc[[row]])[0])
+    if ctx.column(name).kind == "category":
+        return settings.reason
+    return ColumnTexts(settings, ctx.label(name), None, adverse_side_of(settings, sign)).text(
+        _side_by_model(ctx, row, name)
+    )
+
+
+def _side_by_model(ctx: Context, row: int, name: Hashable) -> int:
+    """With no rows to compare with, a value is high if a lower one would help the case more than a higher one."""
+    column, case = ctx.column(name), ctx.X.iloc[[row]]
+    ends, number = ctx.explainer.split_range(case, name, column.storage), column.numbers(case[name])[0]
+    if ends is None or not np.isfinite(number):
+        return NEITHER
+    beyond = _BEYOND_SPLITS * (np.ptp(ends) or abs(ends[0]) or 1)
+    grid = np.append(np.linspace(ends[0] - beyond, ends[1] + beyond, _VALUES_TRIED), number)
+    harm = adverse_sign(ctx.predicts) * ctx.explainer.ice(case, name, column.from_numbers(grid))[0]
+    below, above = harm[grid <= number].min(), harm[grid >= number].min()
+    return HIGH if below < above else LOW if above < below else NEITHER
 
 
 def from_other(ctx: Context, row: int, other: int) -> Breakdown:

@@ -108,7 +108,7 @@ class Sampler:
 
     def _census(self, piece: Piece) -> _Census:
         rows = self.explainer.model.rows(piece.rows)
-        room = np.empty(0)
+        room: Floats = np.empty(0)
         if self.cut_off is not None:
             predicted = self.explainer.predict(rows)
             room = self.cut_off.room(predicted)[self.cut_off.passes(predicted)]

@@ -59,7 +59,8 @@ class Partitions(RowSource):
         """The reasons as a Dask DataFrame."""
         like = reasoner(self._cutter(self._head.head(1), 0)).table.head(0)
         shared = _sent_once(reasoner)
-        results = [delayed(_reasons)(shared, part, record) for part in self._parts]
+        shared_record = _sent_once(record)
+        results = [delayed(_reasons)(shared, part, shared_record) for part in self._parts]
         with dask.config.set({"dataframe.convert-string": False}):
             return dd.from_delayed(results, clear_known_categories(like), self._divisions, verify_meta=False)
 
@@ -70,7 +71,7 @@ class Partitions(RowSource):
             yield from compute(*map(shared, self._parts[first : first + _PARTITIONS_AT_ONCE]))
 
 
-def _sent_once(work: Callable[..., Any]) -> Any:
+def _sent_once(work: Any) -> Any:
     """As a task of its own, so that it is not copied into each of those that use it."""
     return delayed(work, traverse=False)
 

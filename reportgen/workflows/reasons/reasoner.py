@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,8 +63,7 @@ class Reasoner:
         shares, chosen = self.factors(rows, predicted)
         values = shares.values.to_numpy()
         _require_finite(values.sum(axis=1), piece.start)
-        names = pa.array(map(str, self.explainer.columns), _TEXT)
-        texts = pa.array([one.text(side) or one.label for one in self.texts.values() for side in SIDES], _TEXT)
+        names, texts = self._wording
         sides = self._sides(rows, chosen)
         cells = _cells(rows, chosen)
 
@@ -85,6 +85,12 @@ class Reasoner:
             raise InputError(f"The ID column is called {name!r}, as a column of the output is. Rename it.")
         frame = pd.DataFrame({name: ids, **table}).set_axis(piece.rows.index)
         return Reasoned(frame, self._counts(predicted, chosen, sides))
+
+    @cached_property
+    def _wording(self) -> tuple[pa.Array, pa.Array]:
+        """Each column's name, and its text for each side in turn."""
+        texts = [one.text(side) or one.label for one in self.texts.values() for side in SIDES]
+        return pa.array(map(str, self.explainer.columns), _TEXT), pa.array(texts, _TEXT)
 
     def _sides(self, rows: pd.DataFrame, chosen: Ints) -> Ints:
         sides = np.full(chosen.shape, NEITHER)

@@ -20,7 +20,7 @@ def representatives(rows: pd.DataFrame, predicted: Floats, size: int, rng: np.ra
         spaced = (np.arange(size) + rng.random()) * len(rows) / size
         return np.sort(np.argsort(predicted, kind="stable")[spaced.astype(np.intp)])
     candidates = rng.permutation(len(rows))[:_CANDIDATES]
-    traits = [predicted[:, None], *(_marks(values) for _, values in rows.items())]
+    traits: list[Floats | Bools] = [predicted[:, None], *(_marks(values) for _, values in rows.items())]
     return np.sort(candidates[_herded(np.hstack([_standardised(trait, candidates) for trait in traits]), size)])
 
 

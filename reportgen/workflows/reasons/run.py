@@ -100,7 +100,6 @@ def reasons(
 
     with ExitStack() as stack:
         meter = stack.enter_context(metered(progress))
-        meter.begin("Reading the model and the rows")
         known = model_inputs(
             model, settings.model, X, X_train, reading, roles=[*carried, *([] if id is None else [id])]
         )

@@ -63,10 +63,14 @@ def column_texts(
     """`group` holds the reference group's rows. `sign` is 1 if a higher prediction is the worse one."""
     has_text = settings.reason or settings.reason_high or settings.reason_low
     middle = _middle(explainer, name, settings, group, sign) if has_text else None
-    adverse_side = None
-    if middle is not None and settings.direction is not None:
-        adverse_side = HIGH if (settings.direction == "up") == (sign > 0) else LOW
+    adverse_side = None if middle is None else adverse_side_of(settings, sign)
     return ColumnTexts(settings, settings.label or str(name), middle, adverse_side)
+
+
+def adverse_side_of(settings: ColumnSettings, sign: int) -> int | None:
+    if settings.direction is None:
+        return None
+    return HIGH if (settings.direction == "up") == (sign > 0) else LOW
 
 
 def _middle(
