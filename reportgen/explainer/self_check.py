@@ -54,7 +54,9 @@ def _accepted_trial(model: Model, trees: TreeModel, given: pd.DataFrame) -> tupl
     numeric = [column for column in used if is_numeric_dtype(dtypes[column]) and dtypes[column].kind != "b"]
     edges = _edge_values(trees, given, numeric)
     # An encoder may refuse a number between its levels, and many models refuse gaps.
-    for moved, gaps in product([edges, {}], dict.fromkeys([tuple(used), tuple(numeric), ()])):
+    gapless = trees.columns_of(trees.source[list(trees.gapless)].tolist())  # a gap there can crash the library
+    blanked = [tuple(column for column in columns if column not in gapless) for columns in (used, numeric, ())]
+    for moved, gaps in product([edges, {}], dict.fromkeys(blanked)):
         with suppress(InputError):
             trial = _trial(given, moved, gaps, rng)
             return trial, model.predict(trial)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ class Levels:
 
     known: pd.Index
     refuses_unseen: bool = False
+    takes_missing: ClassVar[bool] = True
 
     def codes(self, values: Any) -> Floats:
         if isinstance(values, pd.Categorical):

@@ -76,6 +76,7 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
         None if features.lookups else encoder.only_for,
         reading.covers_count_rows,
         shared,
+        tuple(feature for feature, levels in features.levels.items() if not levels.takes_missing),
     )
 
 

@@ -68,6 +68,7 @@ class TreeModel:
     covers_count_rows: bool = True  # if not, the trees' own starting point is no average of the training rows
     # The sets of columns from which shared features are made, numbered on from the last column.
     shared: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    gapless: tuple[int, ...] = ()  # the features for which the library takes no missing value
 
     @property
     def lookups(self) -> Lookups | None:

@@ -8,6 +8,7 @@ from math import factorial
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -17,6 +18,7 @@ import reportgen
 from reportgen.explainer.routes import shared_features, symmetric_trees, trees
 from reportgen.models import Model, Unreadable, as_frame, read_trees
 from reportgen.models.adapters.catboost import CatBoost
+from tests import stack
 from tests.models.walk import checked_route
 from tests.zoo import CASES
 from tests.zoo.catboost_cases import text_data, with_statistics
@@ -221,6 +223,18 @@ def test_a_missing_level_is_refused_as_catboost_refuses_it():
     explainer, rows, _ = built("cat_combinations")
     with pytest.raises(reportgen.InputError, match="missing values in 'city'"):
         explainer.predict(rows.assign(city=rows["city"].mask(rows.index == 4)))
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_catboost_is_never_handed_a_missing_level_in_polars_which_would_crash_it(in_pipeline):
+    stack.require("catboost", "polars")
+    explainer, rows, raw = built("cat_combinations")
+    fitted, given = explainer.model.fitted, pl.from_pandas(rows)
+    if not in_pipeline:
+        with pytest.raises(reportgen.InputError, match="missing values in 'city'"):
+            reportgen.Explainer(fitted, given.with_columns(pl.col("city").shift()))
+    model = make_pipeline(FunctionTransformer(), fitted) if in_pipeline else fitted
+    np.testing.assert_allclose(reportgen.Explainer(model, given).predict(given), raw(rows), atol=1e-9)
 
 
 def test_the_outermost_splits_take_in_those_within_combinations():

@@ -75,8 +75,9 @@ def cat_every_statistic():
 
 @case
 def cat_simple_statistics():
-    """No statistic reads two columns, so every contribution is exact."""
-    return fit_case(with_statistics(max_ctr_complexity=1), *text_data())
+    """No statistic reads two columns, so every contribution is exact. True is the level "1"."""
+    X, y = text_data()
+    return fit_case(with_statistics(max_ctr_complexity=1), X.assign(side=X["side"] == "north"), y)
 
 
 @case

@@ -70,6 +70,8 @@ class CatBoost(Adapter):
 
     def predict(self, estimator: Any, data: Any) -> Any:
         """Left to itself, a plain `CatBoost` gives raw scores, and so does a regressor that was read from a file."""
+        if library_of(data) == "polars" and estimator.get_cat_feature_indices():  # where a missing level crashes it
+            data = data.to_pandas()
         if len(estimator.classes_) and not hasattr(estimator, "predict_proba"):
             return estimator.predict(data, prediction_type="Probability")
         if library_of(estimator) == self.package and loss_of(estimator) in trees.LOG_LOSSES:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -33,18 +33,23 @@ class Hashed(Levels):
     """Each level's hash; or if one hash is `known`, 1 for that level and 0 for any other."""
 
     seen: dict[str, int] = field(default_factory=dict)
+    takes_missing: ClassVar[bool] = False
 
     def codes(self, values: Any) -> Floats:
         places, distinct = pd.factorize(values)
         if (places < 0).any():
             raise ValueError("its cat_features must be whole numbers or text, and not NaN")
-        levels = distinct.tolist()
-        texts = [str(int(level) if isinstance(level, float) and level.is_integer() else level) for level in levels]
+        texts = [*map(_as_text, distinct.tolist())]
         new = _hashes([text for text in texts if text not in self.seen])
         if len(self.seen) < _MOST_HASHES_KEPT:
             self.seen.update(new)
         hashes = np.array([new[text] if text in new else self.seen[text] for text in texts], float)
         return (hashes == self.known[0] if len(self.known) else hashes)[places]
+
+
+def _as_text(level: Any) -> str:
+    is_whole = isinstance(level, bool | np.bool_) or (isinstance(level, float) and level.is_integer())
+    return str(int(level) if is_whole else level)
 
 
 @cache
