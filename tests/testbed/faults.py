@@ -57,6 +57,10 @@ def has_no_few_events(host):
     return not has_few_events(host)
 
 
+def has_no_entity(host):
+    return "entity" not in host.use
+
+
 def predicts_a_mean(host):
     return host.task != "classes" and "target_transform" not in host.use
 
@@ -249,7 +253,9 @@ def training_rows_passed_off(trial, leaf):
     trial.gives_training_rows = False
 
 
-@fault("entity-overlap", faint=[0.3], clear=[1.5, 2.0], suits=lambda host: "entity" not in host.use, kinds=models.TREES)
+# These forests learn only a part of the entities' effect, so what they lose on new ones is often within sampling error.
+@fault("entity-overlap", faint=[1.5, 2.0], clear=[], suits=has_no_entity, kinds=("forest",))
+@fault("entity-overlap", faint=[0.3], clear=[1.5, 2.0], suits=has_no_entity, kinds=("hist", "lightgbm"))
 def entities_learnt_by_heart(trial, effect):
     """An input tells 40 entities apart, half of which have a raised target. Half the held-out rows are of 40 others."""
     entity = add_branches(trial)
