@@ -48,6 +48,6 @@ def test_each_code_has_a_floor(dead):
 
 
 def test_every_code_that_can_warn_is_planted():
-    page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text("utf-8").split("## Codes of a comparison")[0]
     can_warn = set(re.findall(r"`([\w-]+)` \| [^|\n]*(?:critical|warning)", page))
     assert can_warn == set(CODES)
