@@ -18,6 +18,7 @@ from reportgen_plugins.segments.compute.risk import gap_from_risk
 
 _FALSE_ALARM_CHANCE = 0.005  # shared among all comparisons
 _CHANCE_FOR_CLASSES = 0.03  # exact bounds, on rates that go together and mostly count one way, spend little of it
+_SLIGHT_ERROR_GAP = 0.1  # of the other rows' error; a gap must clearly exceed it, as errors have heavy tails
 _WIDE_BIAS = 0.75  # of the mean absolute error
 _WIDE_ERROR_RATE_RATIO, _WIDE_SELECTION_RATIO = 2.0, 1.5
 _WIDE_STATED_RATIO = 1.5  # between a group's stated and actual rates
@@ -77,6 +78,8 @@ def group_gaps(
                 continue
             rest = group.measures(ctx)[name].over(group.others(ctx.n_rows), chance)
             difference, margin = own.value - rest.value, newcombe_margin(own, rest)
+            if name == "error" and not ctx.predicts.is_class:
+                margin += _SLIGHT_ERROR_GAP * rest.value
             inside = group.holds(ctx.n_rows)
             if abs(difference) > margin and not (name == "coverage" and _is_due_to_ties(errors, inside, limit)):
                 is_expected = errors is not None and _is_expected(ctx, errors, name, inside, difference, limits)
