@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from reportgen.workflows.comparison.contenders import Contender as Contender
     from reportgen.workflows.comparison.run import compare as compare
     from reportgen.workflows.explain import explain as explain
+    from reportgen.workflows.monitoring.run import monitor as monitor
+    from reportgen.workflows.monitoring.windows import ColumnShift as ColumnShift
+    from reportgen.workflows.monitoring.windows import Monitoring as Monitoring
+    from reportgen.workflows.monitoring.windows import Shift as Shift
+    from reportgen.workflows.monitoring.windows import Window as Window
     from reportgen.workflows.reasons.run import reasons as reasons
     from reportgen.workflows.recourse.run import recourse as recourse
     from reportgen.workflows.report import Report as Report
@@ -41,6 +46,8 @@ _NAMES = {
     "workflows.case.run": ["Case", "case"],
     "workflows.comparison.contenders": ["Comparison", "Contender"],
     "workflows.comparison.run": ["compare"],
+    "workflows.monitoring.run": ["monitor"],
+    "workflows.monitoring.windows": ["ColumnShift", "Monitoring", "Shift", "Window"],
     "workflows.reasons.run": ["reasons"],
     "workflows.recourse.run": ["recourse"],
     "document.blocks": ["Block", "Figure", "Heading", "KeyFigure", "Section", "Table", "Text"],

@@ -13,7 +13,10 @@ __all__ = [
     "binned",
     "cramers_v",
     "explained_share",
+    "least_score_move",
+    "least_share_move",
     "mean_with_bounds",
+    "population_stability_index",
     "quantile",
     "rate_interval",
     "share_interval",
@@ -21,6 +24,11 @@ __all__ = [
     "t_quantile",
     "variance",
 ]
+
+_LEAST_OF_SPREAD = 0.25  # a move in the mean score, as a share of the scores' standard deviation
+_LEAST_OF_LEVEL = 0.2  # a move in a rate or a positive amount, as a share of it
+_SLIGHT_OF_PROBABILITY = 0.05  # the same, under which a probability's move is slight however alike the scores are
+_LEAST_SELECTED = 0.002  # of all rows
 
 
 def quantile(values: Floats | Ints, levels: ArrayLike, weights: Floats) -> Floats:
@@ -75,6 +83,28 @@ def beyond_range(values: Floats, seen: Floats) -> Ints:
     finite = seen[np.isfinite(seen)]
     above, below = values > finite.max(initial=-np.inf), values < finite.min(initial=np.inf)
     return np.where(np.isin(values, np.unique(seen[np.isinf(seen)])), 0, np.where(above, 1, np.where(below, -1, 0)))
+
+
+def population_stability_index(before: Floats, after: Floats, rows_before: float, rows_after: float) -> float:
+    """Σ (q − p) ln(q / p) over the bins' shares. A bin that one sample lacks is given half a row of it."""
+    is_used = (before > 0) | (after > 0)
+    p = np.where(before > 0, before, 0.5 / rows_before)[is_used]
+    q = np.where(after > 0, after, 0.5 / rows_after)[is_used]
+    return float(((q - p) * np.log(q / p)).sum())
+
+
+def least_score_move(mean: float, spread: float, *, is_probability: bool, is_never_negative: bool) -> float:
+    """The least move that matters in the mean of scores with this standard deviation."""
+    limit = _LEAST_OF_SPREAD * spread
+    if is_probability:
+        rarer = min(mean, 1 - mean)
+        return float(np.clip(limit, _SLIGHT_OF_PROBABILITY * rarer, _LEAST_OF_LEVEL * rarer))
+    return min(limit, _LEAST_OF_LEVEL * mean) if is_never_negative else limit
+
+
+def least_share_move(share: float) -> float:
+    """The least move that matters in the share of rows that is selected."""
+    return max(_LEAST_OF_LEVEL * min(share, 1 - share), _LEAST_SELECTED)
 
 
 def explained_share(values: Floats, codes: Ints) -> float:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +17,7 @@ from pypdf import PdfReader
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder, StandardScaler
@@ -27,6 +29,7 @@ from reportgen.host.discovery import select
 from reportgen.host.plugin import Plugin
 from reportgen.workflows.comparison.run import compare
 from reportgen.workflows.explain import explain
+from reportgen.workflows.monitoring.run import monitor
 from reportgen.workflows.report import SUFFIXES, Report
 
 __all__ = ["check_plugin"]
@@ -58,7 +61,7 @@ class _Scenario:
 def check_plugin(
     plugin: str | Plugin | type[Plugin], *, config: ConfigSource = None, formats: Iterable[str] = SUFFIXES
 ) -> dict[str, Report]:
-    """Runs a plugin on seven small models, and raises AssertionError where it breaks the contract.
+    """Runs a plugin on eight small models, and raises AssertionError where it breaks the contract.
 
     It must not fail, must repeat exactly, must leave its inputs alone, must keep identifiers out of the report, and
     must render in each of `formats`. It may skip its section or return None. Every model has the columns `amount`,
@@ -159,6 +162,7 @@ def _scenarios() -> Iterator[_Scenario]:
         "email": X.index + "@example.org",
     }
     yield _fitted("awkward names", RandomForestRegressor(**trees), X.assign(**awkward), price)
+    yield _fitted("additive", make_pipeline(StandardScaler(), LogisticRegression()), X, status)
     yield _fitted("not a tree", make_pipeline(StandardScaler(), KNeighborsClassifier(25, algorithm="brute")), X, status)
 
 
@@ -185,7 +189,20 @@ def _as_comparison(scenario: _Scenario) -> _Scenario:
     return replace(scenario, model=models, data=data, make_report=compare)
 
 
+def _as_monitoring(scenario: _Scenario) -> _Scenario:
+    """The rows come again, later. Then `amount` is in another unit, and the latest outcomes are not yet known."""
+    signed = explain(scenario.model, **scenario.data, **scenario.roles, plugins=[])
+    X = scenario.data["X"]
+    later = X.assign(day=X["day"] + pd.Timedelta(days=len(X)), amount=100 * X["amount"])
+    data = {"X": pd.concat([X, later])}
+    if (y := scenario.data.get("y")) is not None:
+        data["y"] = pd.concat([y, y.where(np.arange(len(y)) < len(y) / 2)])
+    roles = {"time": "day"} if scenario.roles else {}
+    return replace(scenario, data=data, roles=roles, make_report=partial(monitor, signed))
+
+
 _FOR_KIND: dict[ReportKind, Callable[[_Scenario], _Scenario]] = {
     "review": lambda scenario: scenario,
     "comparison": _as_comparison,
+    "monitoring": _as_monitoring,
 }

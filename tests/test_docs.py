@@ -61,7 +61,7 @@ def test_the_example_configuration_loads():
 
 @pytest.mark.parametrize("entry", BUILT_IN, ids=lambda entry: entry.name)
 def test_every_option_and_finding_code_is_on_its_sections_page(entry):
-    folder = Path(reportgen_plugins.__file__).with_name(entry.name)
+    folder = Path(reportgen_plugins.__file__).with_name(entry.name.replace("-", "_"))
     nodes = [node for path in folder.rglob("*.py") for node in ast.walk(ast.parse(path.read_text("utf-8")))]
     firsts = [n.args[0] for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", "") == "Finding"]
     codes = {node.value for first in firsts for node in ast.walk(first) if isinstance(node, ast.Constant)}

@@ -10,6 +10,7 @@ import typer
 from reportgen.cli.case import case
 from reportgen.cli.compare import compare
 from reportgen.cli.init import init
+from reportgen.cli.monitor import monitor
 from reportgen.cli.new_plugin import new_plugin
 from reportgen.cli.plugins import plugins
 from reportgen.cli.reasons import reasons
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, compare, case, reasons, recourse, verify, init, plugins, new_plugin):
+for command in (run, compare, monitor, case, reasons, recourse, verify, init, plugins, new_plugin):
     app.command()(command)
 
 

@@ -4,11 +4,12 @@ from typing import Annotated, Any, Final, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from reportgen.data.profile import Profile
 from reportgen.document.findings import Level
 
 FORMAT: Final = 2
 
-ReportKind: TypeAlias = Literal["review", "comparison"]
+ReportKind: TypeAlias = Literal["review", "comparison", "monitoring"]
 Name: TypeAlias = Any  # of a column or a class: whatever the data calls it, as JSON
 Rows: TypeAlias = list[dict[str, Any]]
 Date: TypeAlias = Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")]
@@ -173,6 +174,15 @@ class ComparedModel(ModelProvenance):
     name: str
 
 
+class SignedReport(Stored):
+    """The review that a monitoring report follows."""
+
+    title: str
+    date: Date
+    rows: int
+    fingerprints: Fingerprints
+
+
 class Provenance(ModelProvenance):
     """What the report was made from. In a comparison, the keys of a single model are the incumbent's."""
 
@@ -195,6 +205,7 @@ class Provenance(ModelProvenance):
     privacy: PrivacyRecord
     plugins: list[PluginRecord]
     models: list[ComparedModel] = []  # of a comparison, the incumbent first
+    signed: SignedReport | None = None
 
 
 class ClauseAnswer(Stored):
@@ -229,3 +240,4 @@ class Record(Stored):
     responses: dict[str, str]
     provenance: Provenance
     clauses: list[ClauseMapRecord]
+    profile: Profile | None = None  # of a review's rows; a monitoring report repeats the signed one

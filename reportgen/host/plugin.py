@@ -15,13 +15,18 @@ if TYPE_CHECKING:
     from reportgen.host.context import Context
     from reportgen.models.adapters import Adapter
     from reportgen.workflows.comparison.contenders import Comparison
+    from reportgen.workflows.monitoring.windows import Monitoring
 
 PROJECT = "reportgen"
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
 
 # A plugin serves each kind of report whose hook it has.
-SECTION_HOOKS: "dict[ReportKind, str]" = {"review": "section", "comparison": "comparison_section"}
+SECTION_HOOKS: "dict[ReportKind, str]" = {
+    "review": "section",
+    "comparison": "comparison_section",
+    "monitoring": "monitoring_section",
+}
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, eq_default=False, field_specifiers=(field,))
@@ -64,6 +69,10 @@ class Hooks:
     @hookspec
     def comparison_section(self, comparison: "Comparison") -> "Section | None":
         """The same for a comparison of several models."""
+
+    @hookspec
+    def monitoring_section(self, monitoring: "Monitoring") -> "Section | None":
+        """The same for a signed model on new rows."""
 
     @hookspec
     def template_loader(self) -> "BaseLoader | None":

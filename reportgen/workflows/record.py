@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from reportgen import metrics, shared, words
+from reportgen.data.profile import Profile
 from reportgen.document.clauses import answered
 from reportgen.document.findings import Finding
 from reportgen.document.plain import plain
@@ -17,6 +18,7 @@ from reportgen.host.config import OWNER_HEADINGS, Config
 from reportgen.host.context import Context
 from reportgen.host.provenance import plugins_run, provenance
 from reportgen.host.running import PluginRun, Subject, ranked_findings
+from reportgen.workflows.monitoring.profiling import profile_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,7 @@ class Cover:
     introduction: str
     provenance: Mapping[str, Any]  # but for the plugins
     headings: Mapping[str, str]
+    profile: Profile | None = None  # a review makes its own
 
 
 def report_record(
@@ -43,6 +46,7 @@ def report_record(
         **owners_record(config),
         provenance=Provenance.model_validate(plain({**cover.provenance, **plugins_run(subject, plugin_runs)})),
         clauses=[],
+        profile=profile_of(subject) if isinstance(subject, Context) else cover.profile,
     )
     return record.model_copy(update={"clauses": [answered(one, record) for one in load_maps(config)]})
 

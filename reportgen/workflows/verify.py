@@ -9,7 +9,6 @@ from typing import Any, Literal
 import pandas as pd
 
 from reportgen.data.frames import as_frame
-from reportgen.data.use import Use
 from reportgen.document.plain import plain
 from reportgen.errors import InputError, quoted
 from reportgen.host.config import Config, ModelSettings
@@ -21,7 +20,10 @@ from reportgen.models.scores import REGRESSION
 from reportgen.workflows.comparison.alignment import aligned
 from reportgen.workflows.comparison.run import is_column
 from reportgen.workflows.given import Given
+from reportgen.workflows.monitoring import cover
+from reportgen.workflows.monitoring.opening import Watch, open_monitoring
 from reportgen.workflows.record import headline_metrics, owners_record
+from reportgen.workflows.recorded import recorded_columns, recorded_use
 from reportgen.workflows.report import Report
 from reportgen.writers.saved import read_record
 
@@ -54,8 +56,10 @@ class Verification:
 def verify(
     report: Report | str | PathLike[str], model: Any, X: Any, y: Any = None, *, X_train: Any = None, y_train: Any = None
 ) -> Verification:
-    """Checks a report, or its saved HTML, PDF or JSON, against what `explain` or `compare` was given."""
+    """Checks a report, or its saved HTML, PDF or JSON, against what `explain`, `compare` or `monitor` was given."""
     record = report.to_dict() if isinstance(report, Report) else read_record(report)
+    if record["kind"] == "monitoring":
+        return check_monitoring(record, Watch(model=model, X=X, y=y, X_train=X_train))
     given = Given(model, X, y, X_train, y_train)
     if record["kind"] == "comparison":
         models = _compared_models(record, model)
@@ -112,7 +116,7 @@ def _as_recorded(made: Mapping[str, Any], given: Given) -> Given:
             f"The report was made {'with' if given.model is None else 'without'} a model, so verify it that way."
         )
     use = recorded_use(made)
-    columns = tuple(tuple(name) if isinstance(name, list) else name for name in made["columns"])  # JSON has no tuples
+    columns = recorded_columns(made)
     return replace(
         given,
         # With no model, any other column would be taken to describe the rows.
@@ -122,10 +126,6 @@ def _as_recorded(made: Mapping[str, Any], given: Given) -> Given:
         output=made["output"],
         config=Config(use=use, model=ModelSettings.model_construct(columns=columns)),
     )
-
-
-def recorded_use(made: Mapping[str, Any]) -> Use:
-    return Use(**made["use"], time=made["time"], groups=made["groups"], weights=made["weights"])
 
 
 def _only(X: Any, names: Sequence[Any]) -> pd.DataFrame:
@@ -153,6 +153,19 @@ def check_comparison(
     return Verification(tuple(checks), tuple(dict.fromkeys(notes)))
 
 
+def check_monitoring(record: Mapping[str, Any], watch: Watch) -> Verification:
+    """The rows are counted again, against the signed profile that the report repeats."""
+    made = record["provenance"]
+    if made["has_y"] and watch.y is None:
+        raise InputError("The report was made with outcomes. Give y too, or name their column with --target.")
+    again = open_monitoring(record, replace(watch, y=watch.y if made["has_y"] else None))
+    metrics = _metrics(made["metrics"], cover.headline_metrics(again))
+    found = cover.data_fingerprint(again)
+    data = _same_rows(made, "data", found, again.tallier.marked, again.whole.rows, metrics.status == "same")
+    model = _model(record, again.ctx, same_rows=data.status == "same")
+    return Verification((model, data, metrics), _changed_versions(made, again.ctx))
+
+
 def check_review(record: Mapping[str, Any], ctx: Context, config: Config | None = None) -> Verification:
     made, found = record["provenance"], fingerprints(ctx)
     # Format 1 took a classifier's decisions from its probabilities.
@@ -166,12 +179,15 @@ def check_review(record: Mapping[str, Any], ctx: Context, config: Config | None 
         metrics,
         *([] if config is None else [_configuration(record, config)]),
     ]
-    notes = [
+    return Verification(tuple(checks), _changed_versions(made, ctx))
+
+
+def _changed_versions(made: Mapping[str, Any], ctx: Context) -> tuple[str, ...]:
+    return tuple(
         f"The report was made with {name} {made['versions'][name]}, and this is {number}."
         for name, number in versions(ctx).items()
         if made["versions"].get(name, number) != number and name not in ("matplotlib", "weasyprint")
-    ]
-    return Verification(tuple(checks), tuple(notes))
+    )
 
 
 def _model(record: Mapping[str, Any], ctx: Context, *, same_rows: bool) -> Check:
@@ -209,9 +225,15 @@ def _training_rows(made: Mapping[str, Any], found: Mapping[str, Any], ctx: Conte
 def _rows(
     made: Mapping[str, Any], found: Mapping[str, Any], ctx: Context, subject: str, *, metrics_agree: bool = False
 ) -> Check:
+    names, columns = zip(*hashed_columns(ctx, train=subject == "train"), strict=True)
+    return _same_rows(made, subject, found[subject], names, len(columns[0]), metrics_agree)
+
+
+def _same_rows(
+    made: Mapping[str, Any], subject: str, now: Mapping[str, Any], names: Sequence[Any], rows: int, metrics_agree: bool
+) -> Check:
     train = subject == "train"
-    then, now, columns = made["fingerprints"][subject], found[subject], hashed_columns(ctx, train=train)
-    rows, recorded = len(columns[0][1]), made["training_rows" if train else "rows"]
+    then, recorded = made["fingerprints"][subject], made["training_rows" if train else "rows"]
     which = "training data" if train else "data under review"
     if then["sha256"] == now["sha256"]:
         return Check(subject, "same", f"The {which} has the recorded fingerprint. Rows: {rows:,}.")
@@ -219,10 +241,10 @@ def _rows(
         return Check(subject, "differs", f"The {which} has another number of rows: {rows:,}, not {recorded:,}.")
     message = f"The {which} has the recorded number of rows, but other values"
     if len(then["columns"]) == len(now["columns"]):
-        marks = zip(columns, then["columns"], now["columns"], strict=False)
-        if changed := list(dict.fromkeys(name for (name, _), old, new in marks if old != new)):
+        marks = zip(names, then["columns"], now["columns"], strict=False)
+        if changed := list(dict.fromkeys(name for name, old, new in marks if old != new)):
             message += f" in {quoted(changed)}"
-        if len(changed) > len(columns) / 2 and metrics_agree:
+        if len(changed) > len(names) / 2 and metrics_agree:
             message += ". The metrics agree, so these may be the same rows in another order"
     return Check(subject, "differs", f"{message}.")
 

@@ -1,6 +1,6 @@
 """Reads the files that a saved report is to be checked against, in the way that its provenance says."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,32 +11,36 @@ from scipy import sparse
 
 from reportgen.errors import InputError, quoted
 from reportgen.files.cells.text import ABSENT
-from reportgen.files.model_files import blaming_version, load_model
-from reportgen.files.model_inputs import MISSING_KEY, ORDER_KEY, ModelInputs, model_inputs
+from reportgen.files.model_files import blaming_version
+from reportgen.files.model_inputs import ModelInputs, model_inputs
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.tables import read_table
 from reportgen.host.config import Config, ModelSettings
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import column_hash
 from reportgen.models import Schema, schema
-from reportgen.models.adapters import adapter_for
 from reportgen.models.adapters.loading import LoadedModel
-from reportgen.models.layers import unpack
 from reportgen.workflows.comparison.alignment import naming
 from reportgen.workflows.comparison.facts import suited_to
 from reportgen.workflows.given import Given
+from reportgen.workflows.monitoring.opening import Watch
+from reportgen.workflows.recorded import (
+    Provenance,
+    load_recorded,
+    recorded_model_settings,
+    recorded_reading,
+    recorded_use,
+)
 from reportgen.workflows.study import Study, open_study
 from reportgen.workflows.verify import (
     Verification,
     check_comparison,
+    check_monitoring,
     check_review,
     of_each_model,
-    recorded_use,
     recreate,
 )
 from reportgen.writers.saved import read_record
-
-Provenance = Mapping[str, Any]
 
 
 def verify_files(
@@ -55,7 +59,7 @@ def verify_files(
     record = read_record(report)
     made = record["provenance"]
     checked_config = config if check_config else None
-    load = partial(_load, trust_pickle=trust_pickle, allow_types=allow_types)
+    load = partial(load_recorded, trust_pickle=trust_pickle, allow_types=allow_types)
 
     def read(made: Provenance, loaded: LoadedModel | None, config: Config) -> Given:
         known = ModelInputs(None, Schema(), None, {}, None)
@@ -64,6 +68,10 @@ def verify_files(
         training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
         return Given(known.fitted, *_read_rows(made, data, known, target, reading), *training)
 
+    if record["kind"] == "monitoring":
+        fitted = load(models[-1], made).fitted if models else None
+        y = target or made["target"]
+        return check_monitoring(record, Watch(model=fitted, X=data, y=y, X_train=train, config=config, reading=reading))
     if record["kind"] == "comparison":
         sides, paths = {}, _paths_by_name(made, models)
         for name, own in of_each_model(record).items():
@@ -84,15 +92,6 @@ def verify_files(
         with blaming_version(loaded):
             ctx = recreate(record, read(made, loaded, config))
     return check_review(record, ctx, checked_config)
-
-
-def _load(path: Path, made: Provenance, *, trust_pickle: bool, allow_types: Sequence[str]) -> LoadedModel:
-    """With the recorded classes, if its file has lost their labels."""
-    loaded = load_model(path, trust_pickle=trust_pickle, allow_types=allow_types)
-    fitted = unpack(loaded.fitted)[0]
-    if made["classes"] and adapter_for(fitted).lost_labels(fitted) == len(made["classes"]):
-        fitted.classes_ = made["classes"]
-    return loaded
 
 
 def _paths_by_name(made: Provenance, flags: Sequence[Path]) -> dict[str, Path]:
@@ -123,7 +122,7 @@ def _refit_baseline(made: Provenance, data: Path, target: str | None, reading: R
         output=made["output"],
         task="regression" if made["task"] == "regression" else "classification",
         seed=made["seed"],
-        reading=_as_recorded(made, reading),
+        reading=recorded_reading(made, reading),
     )
     return open_study(study, Config(use=recorded_use(made)))
 
@@ -131,14 +130,11 @@ def _refit_baseline(made: Provenance, data: Path, target: str | None, reading: R
 def _recorded_inputs(
     made: Provenance, fitted: Any, stated: ModelSettings, data: Path, train: Path | None, reading: ReadOptions
 ) -> ModelInputs:
-    """The record gives the columns' order and `missing`. It holds no levels, so those must be supplied again."""
-    recorded = made["reading"] or {}
-    if ORDER_KEY in recorded and not stated.columns:
-        stated = stated.model_copy(update={"columns": tuple(made["columns"])})
-    if stated.missing is None and MISSING_KEY in recorded:
-        stated = stated.model_copy(update={"missing": float(recorded[MISSING_KEY])})
+    stated = recorded_model_settings(made, stated)
     # A nameless model's report lists its columns, so the training rows are asked only for levels.
-    return model_inputs(fitted, stated, data, train if schema(fitted).columns else None, _as_recorded(made, reading))
+    return model_inputs(
+        fitted, stated, data, train if schema(fitted).columns else None, recorded_reading(made, reading)
+    )
 
 
 def _read_rows(
@@ -148,7 +144,7 @@ def _read_rows(
     roles = [*map(str, recorded_use(made).names())]
     named = made["training_roles"] if train else roles
     has_y = made["has_y_train" if train else "has_y"]
-    options = _as_recorded(made, reading)
+    options = recorded_reading(made, reading)
     expected = known.schema
     if made["reading"] is None:
         expected = _with_levels_as_written(expected, path, options)
@@ -200,9 +196,3 @@ def _find_target(made: Provenance, table: pd.DataFrame, taken: list[Any], train:
         choices = f" It could be {quoted(spare)}." if spare else ""
         raise InputError(f"The report's y had no name. Say which column holds it, with --target.{choices}")
     return spare[0]
-
-
-def _as_recorded(made: Provenance, reading: ReadOptions) -> ReadOptions:
-    """The flags with which the report's files were read, unless any are given now."""
-    recorded = {flag: value for flag, value in (made["reading"] or {}).items() if flag in vars(reading)}
-    return replace(reading, **recorded) if reading == ReadOptions() else reading

@@ -37,7 +37,8 @@ def saying(*arguments, templates=None, **options):
 BREACHES = {
     "'binary', it raised": doing(lambda ctx: ctx.y.mean()),
     "'missing values', it raised": doing(lambda ctx: ctx.X["age"].astype(int)),
-    "'not a tree', it raised": doing(lambda ctx: ctx.explainer.tree_spread(ctx.X)),
+    "'additive', it raised": doing(lambda ctx: ctx.explainer.tree_spread(ctx.X)),
+    "'not a tree', it raised": doing(lambda ctx: len(ctx.explainer.used_columns)),
     "changed the model": doing(lambda ctx: ctx.explainer.model.fitted[-1].set_params(max_depth=1)),
     "changed matplotlib's": doing(lambda ctx: matplotlib.rc("lines", linewidth=7)),
     "global random state": doing(lambda ctx: np.random.random()),
@@ -76,5 +77,6 @@ def test_the_scenarios_are_what_their_names_say():
         "no target": "It needs the true outcomes (y), which were not given.",
         "missing values": "regression trees price True",
         "awkward names": "regression trees price False",
+        "additive": "binary additive status False",
         "not a tree": "binary predict status False",
     }

@@ -53,7 +53,7 @@ def test_it_imports_only_public_names_and_no_other_plugin(name):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 imported |= {tuple(f"{prefix}{alias.name}".split(".")[:2]) for alias in node.names}
     assert {parts[-1] for parts in imported if parts[0] == "reportgen"} <= {"reportgen", *dir(reportgen), *MODULES}
-    assert {parts[-1] for parts in imported if parts[0] == "reportgen_plugins"} <= {name}
+    assert {parts[-1] for parts in imported if parts[0] == "reportgen_plugins"} <= {name.replace("-", "_")}
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -20,10 +20,6 @@ _BINS = 10
 _ROWS_FOR_A_BIN = 10  # in the smaller sample
 _CHANCE = 0.002  # over all the columns and bins together
 _LEAST_PSI = 0.01
-_LEAST_OF_SPREAD = 0.25  # a move in the mean score, as a share of the scores' standard deviation
-_LEAST_OF_LEVEL = 0.2  # a move in a rate or a positive amount, as a share of it
-_SLIGHT_OF_PROBABILITY = 0.05  # the same, under which a probability's move is slight however alike the scores are
-_LEAST_SELECTED = 0.002  # of all rows
 _LEAST_EXPLAINED = 0.5  # of a move that matters, which the columns must account for
 
 Measure = Literal["mean", "selected"]
@@ -124,12 +120,9 @@ def score_drift(ctx: Context, stability: Stability, suspects: Sequence[Hashable]
 
 
 def population_stability_index(samples: TwoSamples, bins: Ints) -> float:
-    """Σ (q − p) ln(q / p) over the bins' shares. A bin that one sample lacks is given half a row of it."""
-    shares = []
-    for side in (~samples.is_new, samples.is_new):
-        weights = np.bincount(bins[side], samples.weights[side], bins.max() + 1)
-        shares.append(np.where(weights > 0, weights / weights.sum(), 0.5 / side.sum()))
-    return float(((shares[1] - shares[0]) * np.log(shares[1] / shares[0])).sum())
+    sides = (~samples.is_new, samples.is_new)
+    before, after = (np.bincount(bins[side], samples.weights[side], bins.max() + 1) for side in sides)
+    return stats.population_stability_index(before / before.sum(), after / after.sum(), *map(np.count_nonzero, sides))
 
 
 def restored_levels(ctx: Context, comparison: Comparison, names: Sequence[Hashable]) -> Levels | None:
@@ -193,15 +186,13 @@ def _measures(ctx: Context, predicted: Floats, decided: Ints | None = None) -> d
 def _score_move(ctx: Context, comparison: Comparison, measure: Measure) -> ScoreMove:
     samples, values = comparison.samples_for(measure), comparison.scores[measure]
     before, after = samples.means(values)
-    rarer = min(before, 1 - before)
     if measure == "selected":
-        limit = max(_LEAST_OF_LEVEL * rarer, _LEAST_SELECTED)
+        limit = stats.least_share_move(before)
     else:
-        limit = _LEAST_OF_SPREAD * float(stats.variance(values.astype(float), samples.weights)) ** 0.5
-        if ctx.predicts.is_class:
-            limit = float(np.clip(limit, _SLIGHT_OF_PROBABILITY * rarer, _LEAST_OF_LEVEL * rarer))
-        elif values.min() >= 0:
-            limit = min(limit, _LEAST_OF_LEVEL * before)
+        spread = float(stats.variance(values.astype(float), samples.weights)) ** 0.5
+        limit = stats.least_score_move(
+            before, spread, is_probability=ctx.predicts.is_class, is_never_negative=bool(values.min() >= 0)
+        )
     return ScoreMove(measure, before, after, limit, clear=samples.z_score(values) > CLEAR)
 
 

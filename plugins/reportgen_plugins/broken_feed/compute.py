@@ -1,0 +1,154 @@
+"""The four signs of a broken feed. Each needs a large change that is also clear."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from reportgen import ColumnShift, Monitoring, Window
+
+CHANCE = 0.002  # of a false alarm, over all columns, signs and periods together
+_LEAST_LOST = 0.2  # of the rows that were filled, or that had a usual level
+_NEARLY_NEVER = 0.005  # a share of gaps or of new levels, from which...
+_LEAST_NEW = 0.05  # ...this one is a fault
+_FEW_SMALL_LEVELS = 0.05
+_STUCK = 0.9  # of the filled rows have one value
+_LEFT_VARYING = 0.2  # of the share of rows that used to have another value than the commonest
+_PLAIN_FACTOR, _LEAST_FACTOR = 5, 1.5
+_SPREADS_APART = 3  # on the log scale, for a factor under the plain one
+_SAME_SPREAD = 1.3  # the most by which the spread of the logarithms may differ
+_USED = 0.01
+
+Kind = Literal["empty", "new levels", "stuck", "unit"]
+
+
+@dataclass(frozen=True, eq=False)
+class Sign:
+    kind: Kind
+    before: float  # a share of the rows; for a unit, 1
+    after: float  # the same; for a unit, the factor
+    limit: float
+    place: int | None = None  # the bin in which it is stuck
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    name: Hashable
+    sign: Sign  # as it is in `shown`
+    windows: list[Window]
+    shown: Window
+
+    @property
+    def matters(self) -> bool:
+        """A column that hardly sways the score can still wreck it at a thousand times its size."""
+        use = self.shown.columns[self.name].signed.use
+        return use is None or use * (max(self.sign.after, 1) if self.sign.kind == "unit" else 1) >= _USED
+
+
+def faults_in(monitoring: Monitoring) -> list[Fault]:
+    """In the order of the model's use of the columns."""
+    chance = CHANCE / (4 * len(monitoring.whole.columns) * len(monitoring.windows))
+    faults = []
+    for name in monitoring.whole.columns:
+        signs = {window: sign for window in monitoring.windows if (sign := _sign(window.columns[name], chance))}
+        if _moves_with_the_calendar(name, signs):
+            continue
+        for kind in dict.fromkeys(sign.kind for sign in signs.values()):
+            windows = [window for window, sign in signs.items() if sign.kind == kind]
+            shown = (
+                windows[-1]
+                if monitoring.whole not in windows or 1 < len(windows) <= len(monitoring.periods)
+                else windows[0]
+            )
+            if (
+                windows != [monitoring.whole] or len(signs) == 1
+            ):  # a mix of sound and broken periods can look like anything
+                faults.append(Fault(name, signs[shown], windows, shown))
+    return faults
+
+
+def _moves_with_the_calendar(name: Hashable, signs: dict[Window, Sign]) -> bool:
+    """A month or a rate of interest has one value in each period, but not the same one."""
+    values = set()
+    for window, sign in signs.items():
+        if sign.kind != "stuck":
+            return False
+        lowest = window.columns[name].lowest
+        values.add(sign.place if lowest is None else lowest[sign.place])
+    return len(values) > 1
+
+
+def _sign(shift: ColumnShift, chance: float) -> Sign | None:
+    if sign := _risen("empty", shift, shift.before[-1], shift.after[-1], chance):
+        return sign
+    if not (shift.before[:-1].any() and shift.after[:-1].any()) or shift.signed.follows_time:
+        return None
+    # The rest are about the rows that are filled.
+    filled_before, filled_after = shift.before[:-1].sum(), shift.after[:-1].sum()
+    filled = replace(
+        shift,
+        before=shift.before[:-1] / filled_before,
+        after=shift.after[:-1] / filled_after,
+        rows_before=shift.rows_before * filled_before,
+        rows_after=shift.rows_after * filled_after,
+    )
+    return _new_levels(shift, filled, chance) or _stuck(filled, chance) or _other_unit(filled, chance)
+
+
+def _risen(kind: Kind, shift: ColumnShift, before: float, after: float, chance: float) -> Sign | None:
+    limit = _LEAST_NEW if before <= _NEARLY_NEVER else max(before + _LEAST_LOST * (1 - before), _halfway(before))
+    is_raised = after >= limit and after > before and shift.of_share(before, after).p_value < chance
+    return Sign(kind, float(before), float(after), float(limit)) if is_raised else None
+
+
+def _halfway(before: float) -> float:
+    """A share that was already large can rise a good deal with the population. It must double, or halve the rest."""
+    return min(2 * before, 1 - _LEFT_VARYING * (1 - before))
+
+
+def _new_levels(shift: ColumnShift, filled: ColumnShift, chance: float) -> Sign | None:
+    if shift.signed.kind != "category":
+        return None
+    if sign := _risen("new levels", shift, shift.signed.unknown, shift.unknown, chance):
+        return sign
+    before, after = filled.before[-1], filled.after[-1]
+    # Small levels are pooled with new ones, so where they were many, the named levels must all but vanish.
+    if before <= _FEW_SMALL_LEVELS or 1 - after <= _LEFT_VARYING * (1 - before):
+        return _risen("new levels", filled, before, after, chance)
+    return None
+
+
+def _stuck(filled: ColumnShift, chance: float) -> Sign | None:
+    place = int(filled.after.argmax())
+    if filled.lowest is None or filled.highest is None:
+        is_one_value = place < len(filled.signed.levels)
+    else:
+        is_one_value = filled.lowest[place] == filled.highest[place]
+    before, after = min(float(filled.before[place]), filled.signed.commonest), float(filled.after[place])
+    limit = max(_STUCK, 1 - _LEFT_VARYING * (1 - filled.signed.commonest))
+    if not is_one_value or after < limit - 1e-9 or filled.signed.commonest == 1:
+        return None
+    return Sign("stuck", before, after, limit, place) if filled.of_share(before, after).p_value < chance else None
+
+
+def _other_unit(filled: ColumnShift, chance: float) -> Sign | None:
+    """A change of unit moves the logarithms of the sizes, and leaves their spread as it was."""
+    signed = filled.signed
+    if filled.log_mean is None or filled.log_spread is None or signed.log_mean is None or signed.log_spread is None:
+        return None
+    move = filled.log_mean - signed.log_mean
+    limit = min(math.log(_PLAIN_FACTOR), max(math.log(_LEAST_FACTOR), _SPREADS_APART * signed.log_spread))
+    # Sizes can span many powers of ten, so their spread is itself uncertain.
+    room = (
+        _SAME_SPREAD * (1 + 4 / np.sqrt(min(filled.rows_before, filled.rows_after)))
+        if abs(move) < 2 * math.log(_PLAIN_FACTOR)
+        else 2 * _SAME_SPREAD
+    )
+    is_as_spread = (
+        filled.log_spread <= room * signed.log_spread + 1e-6 and signed.log_spread <= room * filled.log_spread + 1e-6
+    )
+    if abs(move) >= limit and is_as_spread and filled.p_value < chance:
+        return Sign("unit", 1.0, math.exp(move), math.exp(math.copysign(limit, move)))
+    return None

@@ -1,0 +1,109 @@
+"""The summary, the findings and their table."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from reportgen import Finding, Level, Monitoring, Table, words
+from reportgen_plugins.broken_feed.compute import Fault
+
+METHODS = (
+    "Each column is tested over all the new rows and in each period. It is newly empty, or full of new levels, if the "
+    "share of such rows has reached 5% from almost none, or else has at least doubled and taken a fifth of the rest. "
+    "It is stuck if one value fills nine in ten rows of a column that varied far more. It is in another unit if its "
+    "values have grown or shrunk fivefold, or less where that sets them well apart, with their relative spread "
+    "unchanged. Each change must be clear, allowing for the number of tests. A fault in a few rows, or two columns "
+    "that are swapped, shows only as a shift."
+)
+
+_MOST_NAMED = 3
+_FEWEST_ROWS = 50
+_CLEAR = 0.001
+
+
+def summary(monitoring: Monitoring, faults: Sequence[Fault]) -> str:
+    followed = words.count(len(monitoring.whole.columns), "column")
+    if not faults:
+        return (
+            f"Among the {followed} followed, none was found stuck, newly empty, in another unit or full of new levels."
+        )
+    names = list(dict.fromkeys(fault.name for fault in faults))
+    return (
+        f"No. Of the {followed} followed, {monitoring.ctx.labels(names)} {words.agree(names, 'looks', 'look')} broken."
+    )
+
+
+def raised(monitoring: Monitoring, faults: Sequence[Fault]) -> list[Finding]:
+    grave, slight = [fault for fault in faults if fault.matters], [fault for fault in faults if not fault.matters]
+    groups: list[tuple[Level, list[Fault]]] = [("warning", grave), ("note", slight)]
+    return [_finding(monitoring, level, own) for level, own in groups if own]
+
+
+def gaps(monitoring: Monitoring) -> list[str]:
+    return ["With so few rows, only a gross fault would show."] if monitoring.whole.rows < _FEWEST_ROWS else []
+
+
+def table(monitoring: Monitoring, faults: Sequence[Fault]) -> Table:
+    records = [
+        {
+            "feature": fault.name,
+            "fault": fault.sign.kind,
+            "when": monitoring.when(fault.windows).strip() or "over all the new rows",
+            "evidence": _evidence(monitoring, fault),
+            "signed": fault.sign.before,
+            "new": fault.sign.after,
+        }
+        for fault in faults
+    ]
+    data = pd.DataFrame(records, columns=["feature", "fault", "when", "evidence", "signed", "new"])
+    headers = {"feature": "Column", "when": "When", "evidence": "What is wrong"}
+    return Table("faults", data, "Columns that look broken", headers=headers)
+
+
+def _finding(monitoring: Monitoring, level: Level, faults: Sequence[Fault]) -> Finding:
+    names = list(dict.fromkeys(fault.name for fault in faults))
+    sentences = [words.agree(names, "A feed looks broken.", f"The feeds of {len(names):,} columns look broken.")]
+    for fault in faults[:_MOST_NAMED]:
+        when = monitoring.when(fault.windows).strip()
+        opening = f"{words.capital(when)}, " if when else "The column "
+        sentences.append(f"{opening}{monitoring.label(fault.name)} {_evidence(monitoring, fault)}.")
+    is_grave, shown, ctx = level == "warning", faults[0].shown, monitoring.ctx
+    if is_grave and shown.mean_score.p_value < _CLEAR:
+        mean = shown.mean_score
+        sentences.append(
+            f"The mean score{monitoring.when([shown])} is {ctx.show(mean.after)}, against "
+            f"{ctx.show(mean.before)} when signed."
+        )
+    if is_grave:
+        sentences.append("Check the feed, and score those rows again once it is mended.")
+    else:
+        sentences.append(f"The model made next to no use of {words.agree(names, 'it', 'them')}, but check the feed.")
+    return Finding(
+        "broken-feed",
+        level,
+        " ".join(sentences),
+        names,
+        evidence="faults",
+        explains=["drift", "score-drift", "minor-drift"] if is_grave else ["minor-drift"],
+        undermines=["column-effects"] if is_grave else [],
+        value=faults[0].sign.after,
+        limit=faults[0].sign.limit,
+    )
+
+
+def _evidence(monitoring: Monitoring, fault: Fault) -> str:
+    """To follow the column's label."""
+    sign = fault.sign
+    before, after = words.percent(sign.before), words.percent(sign.after)
+    if sign.kind == "empty":
+        return f"is empty in {after} of rows, against {before} when signed"
+    if sign.kind == "new levels":
+        return f"has levels that were unknown or rare when signed in {after} of rows, against {before} then"
+    if sign.kind == "unit":
+        size = "as large" if sign.after > 1 else "smaller"
+        factor = words.number(float(f"{max(sign.after, 1 / sign.after):.2g}"), 2)
+        return f"seems to be in another unit: its values are about {factor} times {size}"
+    commonest = words.percent(fault.shown.columns[fault.name].signed.commonest)
+    return (
+        f"is stuck: one value fills {after} of the rows that have any, where none filled over {commonest} when signed"
+    )

@@ -1,0 +1,27 @@
+"""What results to expect before outcomes arrive, and what they are once they have."""
+
+from reportgen import Monitoring, Plugin, Section, Skip, hookimpl
+from reportgen_plugins.outlook import exhibits, findings
+from reportgen_plugins.outlook.compute import outlook_of
+
+
+class Outlook(Plugin):
+    """Estimates results from the scores, and sets measured ones against the signed figures and the thresholds."""
+
+    title = "Outlook"
+    question = "Does the model still do as well as when it was signed?"
+    position = 300
+
+    @hookimpl
+    def monitoring_section(self, monitoring: Monitoring) -> Section:
+        if not (monitoring.whole.expected or monitoring.whole.labelled_rows):
+            raise Skip("It needs outcomes: either of the new rows, or of enough of the signed ones to estimate from.")
+        outlook = outlook_of(monitoring)
+        return Section(
+            findings.summary(monitoring, outlook),
+            exhibits.blocks(monitoring, outlook),
+            findings.raised(monitoring, outlook),
+            front=exhibits.front(monitoring, outlook),
+            gaps=findings.gaps(monitoring, outlook),
+            methods=exhibits.METHODS,
+        )

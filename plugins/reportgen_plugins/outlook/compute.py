@@ -1,0 +1,174 @@
+"""Expected and measured results, and whether they have clearly fallen."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtri
+
+from reportgen import InputError, Monitoring, Window, metrics
+from reportgen.metrics import Estimate, Metric, Score
+from reportgen.privacy import FEWEST_ROWS
+
+CHANCE = 0.005  # of a false alarm, over all metrics and periods together; and again for the level of the outcomes
+FEWEST_OUTCOMES = 30
+NEARLY_ALL = 0.95
+_LEAST_FALL = 0.02  # in a rate or an index, such as AUC
+_LEAST_RISE = 0.1  # in an error, as a share of it
+_LEAST_BIAS = 0.1  # of the mean outcome, or of its spread where it takes both signs
+_Z_95 = float(ndtri(0.975))
+
+Basis = Literal["measured", "expected"]
+
+
+@dataclass(frozen=True, eq=False)
+class Drop:
+    basis: Basis
+    window: Window
+    metric: Metric
+    value: float
+    limit: float
+
+
+@dataclass(frozen=True)
+class Level:
+    """The mean outcome and the mean score of the rows that have both."""
+
+    actual: float
+    predicted: float
+    limit: float  # of the change in their difference
+    change: float
+    has_moved: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    window: Window
+    expected: dict[str, Score]
+    measured: dict[str, Score]
+    drops: list[Drop]
+    level: Level | None
+
+
+@dataclass(frozen=True, eq=False)
+class Threshold:
+    metric: Metric
+    limit: float
+    basis: Basis | None  # None if it can be neither measured nor estimated
+    score: Score
+    is_missed: bool
+    is_clear: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    headline: Metric
+    whole: Results
+    periods: list[Results]
+    thresholds: list[Threshold]
+
+    def drops(self, basis: Basis) -> list[Drop]:
+        return [drop for results in (self.whole, *self.periods) for drop in results.drops if drop.basis == basis]
+
+
+def outlook_of(monitoring: Monitoring) -> Outlook:
+    predicts = monitoring.ctx.predicts
+    for name in monitoring.config.thresholds:
+        try:
+            metrics.choose(name, predicts.metrics)
+        except InputError as error:
+            raise InputError(f"In the configuration's thresholds: {error}") from error
+    usual = [name for name in predicts.usual_metrics if name in predicts.meaningful_metrics]
+    names = list(dict.fromkeys([*(monitoring.signed.metrics or usual[:5]), *monitoring.config.thresholds]))
+    shown = [predicts.metrics[name] for name in names]
+    # Among classes, the ranking can hold while the decisions go wrong.
+    judged = [one for one in shown if one is shown[0] or one.name in ("auc", "accuracy")]
+    chance = CHANCE / len(monitoring.windows)
+    whole = _results(monitoring, monitoring.whole, shown, judged, chance)
+    periods = [_results(monitoring, period, judged, judged, chance) for period in monitoring.periods]
+    limits = monitoring.config.thresholds.items()
+    return Outlook(
+        shown[0], whole, periods, [_threshold(predicts.metrics[name], limit, whole) for name, limit in limits]
+    )
+
+
+def _results(
+    monitoring: Monitoring, window: Window, shown: list[Metric], judged: list[Metric], chance: float
+) -> Results:
+    signed, rows = monitoring.signed.metrics, window.labelled
+    expected, measured, drops = {}, {}, []
+    has_outcomes = len(rows) >= FEWEST_OUTCOMES and rows.design.units >= FEWEST_ROWS
+    for metric in shown:
+        if found := window.expected.get(metric.name):
+            low, high = np.clip([found.value - _Z_95 * found.error, found.value + _Z_95 * found.error], *metric.bounds)
+            expected[metric.name] = Score(found.value, float(low), float(high))
+        if has_outcomes and rows.truth is not None:
+            score = metric.score(rows.truth, rows.predicted, rows.design, rows.decided)
+            measured |= {metric.name: score} if np.isfinite(score.value) else {}
+    for metric in judged:
+        if metric.name not in signed:
+            continue
+        limit = _limit(metric, signed[metric.name].value)
+        if metric.name in measured and _has_fallen(monitoring, window, metric, chance / len(judged)):
+            drops.append(Drop("measured", window, metric, measured[metric.name].value, limit))
+        # Outcomes have the last word, once nearly all are in.
+        is_settled = metric.name in measured and window.labelled_rows >= NEARLY_ALL * window.rows
+        if (found := window.expected.get(metric.name)) and not is_settled and metric is shown[0]:
+            fall = -metric.margin(found.value, signed[metric.name].value)
+            if metric.margin(found.value, limit) < 0 and fall > -ndtri(chance) * found.error:
+                drops.append(Drop("expected", window, metric, found.value, limit))
+    return Results(window, expected, measured, drops, _level(monitoring, window, chance) if has_outcomes else None)
+
+
+def _limit(metric: Metric, reference: float) -> float:
+    """The value from which a fall matters."""
+    return reference - _LEAST_FALL if metric.higher_is_better else reference * (1 + _LEAST_RISE)
+
+
+def _has_fallen(monitoring: Monitoring, window: Window, metric: Metric, chance: float) -> bool:
+    """Rows that have an outcome may be a chosen few, such as those approved. They must also do worse than such rows."""
+    rows, signed = window.labelled, monitoring.signed.metrics[metric.name]
+    assert rows.truth is not None
+    estimate = metric(rows.truth, rows.predicted, rows.design, rows.decided)
+    references, error = [signed.value], signed.error
+    if window.labelled_rows < NEARLY_ALL * window.rows and (alike := window.expected_of_labelled.get(metric.name)):
+        references.append(alike.value)
+    margin = _margin(monitoring, window, estimate, error, chance)
+    return all(
+        metric.margin(estimate.value, _limit(metric, value)) < 0 and -metric.margin(estimate.value, value) > margin
+        for value in references
+    )
+
+
+def _margin(monitoring: Monitoring, window: Window, estimate: Estimate, signed_error: float, chance: float) -> float:
+    """How far chance takes a figure from the signed one. Few rows understate their own error, so that has a floor."""
+    rows = metrics.effective_rows(window.labelled.design.weights)
+    floor = signed_error * (monitoring.signed.mean_score_rows / rows) ** 0.5
+    return estimate.reach(1 - 2 * chance) * float(np.hypot(max(estimate.error, floor), signed_error))
+
+
+def _level(monitoring: Monitoring, window: Window, chance: float) -> Level | None:
+    predicts, signed, rows = monitoring.ctx.predicts, monitoring.signed, window.labelled
+    if signed.mean_residual is None or rows.truth is None or not predicts.aims_at_mean:
+        return None
+    scores = rows.predicted if rows.predicted.ndim == 1 else rows.predicted[:, predicts.index]
+    residual = metrics.mean(predicts.observed(rows.truth) - scores, rows.design)
+    predicted = metrics.mean(scores, rows.design).value
+    usual = signed.mean_residual.value if window.labelled_rows >= NEARLY_ALL * window.rows else window.usual_residual
+    change, outcome = residual.value - usual, predicted + usual
+    size = (
+        min(outcome, 1 - outcome) if predicts.is_class else outcome if signed.is_never_negative else signed.score_spread
+    )
+    limit = _LEAST_BIAS * abs(size)
+    margin = _margin(monitoring, window, residual, signed.mean_residual.error, chance / 2)
+    return Level(predicted + residual.value, predicted, limit, change, abs(change) > max(limit, margin))
+
+
+def _threshold(metric: Metric, limit: float, whole: Results) -> Threshold:
+    basis: Basis = "measured" if metric.name in whole.measured else "expected"
+    if (score := (whole.expected | whole.measured).get(metric.name)) is None:
+        return Threshold(metric, limit, None, Score(np.nan), is_missed=False, is_clear=False)
+    least, most = metric.acceptable(limit)
+    is_missed = metric.margin(score.value, limit) < 0
+    is_clear = score.high < least or score.low > most if is_missed else least <= score.low and score.high <= most
+    return Threshold(metric, limit, basis, score, is_missed, bool(is_clear))

@@ -1,0 +1,161 @@
+"""The tables, the chart and the methods."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Block, Figure, KeyFigure, Monitoring, Table, words
+from reportgen.metrics import Score
+from reportgen_plugins.outlook.compute import Outlook
+from reportgen_plugins.outlook.findings import BLIND_SPOT, interval, signed_text
+from reportgen_plugins.outlook.plot import draw_trend
+
+METHODS = (
+    "The signed report keeps how outcomes went with the score, in up to twenty bins. For a classifier, a smooth curve "
+    "through them gives each new row its chance of each class, and each metric is taken over those chances "
+    "(confidence-based performance estimation). For an amount, each row is given the error of signed rows that were "
+    "predicted alike. The 95% interval allows for the scatter of outcomes and the error of the signed figure. It does "
+    "not allow for a change in what a score means. A fall counts if it is 0.02 in AUC or accuracy, or a tenth of an "
+    "error, and clear, allowing for the number of periods. Where only some rows have an outcome, they must also do "
+    "worse than their own scores foretold."
+)
+
+_NO_SCORE = Score(np.nan)
+
+
+def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
+    metric, figures = outlook.headline, list[Block]()
+    signed = f"; {text} when signed" if (text := signed_text(monitoring, metric)) else ""
+    for word, scores in (("Measured", outlook.whole.measured), ("Expected", outlook.whole.expected)):
+        if score := scores.get(metric.name):
+            value = monitoring.ctx.predicts.show_metric(metric, score.value)
+            figures.append(KeyFigure(value, f"{word} {metric.label}", f"{interval(metric, score)}{signed}"))
+    return figures
+
+
+def blocks(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
+    whole, found = outlook.whole, list[Block]()
+    by_period = _by_period(outlook)
+    if has_periods := bool(outlook.periods) and by_period[["expected", "measured"]].notna().any(axis=None):
+        found.append(_trend(monitoring, outlook, by_period))
+    if whole.measured:
+        caption = f"Measured on {words.count(len(monitoring.whole.labelled), 'row')} with an outcome"
+        level, show = whole.level, monitoring.ctx.show
+        note = f"Outcomes average {show(level.actual)}, and their scores {show(level.predicted)}." if level else ""
+        found.append(_metrics(monitoring, "results", whole.measured, "Measured", caption, note))
+    if whole.expected:
+        caption = "Expected from the scores alone, over all the new rows"
+        found.append(_metrics(monitoring, "estimates", whole.expected, "Expected", caption, BLIND_SPOT))
+    if outlook.thresholds:
+        found.append(_thresholds(monitoring, outlook))
+    if has_periods:
+        found.append(_periods(monitoring, outlook, by_period))
+    return found
+
+
+def _cells(monitoring: Monitoring, *keys: str) -> dict[str, Callable[[Mapping[str, Any]], str]]:
+    """Each row is written as its own metric is."""
+    predicts = monitoring.ctx.predicts
+
+    def cell(key: str, row: Mapping[str, Any]) -> str:
+        return predicts.show_metric(predicts.metrics[row["metric"]], row[key])
+
+    return {
+        "metric": lambda row: words.capital(predicts.metrics[row["metric"]].label),
+        "low": lambda row: interval(predicts.metrics[row["metric"]], Score(row["value"], row["low"], row["high"])),
+        **{key: partial(cell, key) for key in keys},
+    }
+
+
+def _metrics(
+    monitoring: Monitoring, name: str, scores: Mapping[str, Score], heading: str, caption: str, note: str
+) -> Table:
+    signed = {key: figure.value for key, figure in monitoring.signed.metrics.items()}
+    data = pd.DataFrame({"metric": key, **asdict(score), "signed": signed.get(key)} for key, score in scores.items())
+    headers = {"metric": "Metric", "signed": "When signed", "value": heading, "low": "95% interval"}
+    return Table(name, data, caption, headers=headers, row_formats=_cells(monitoring, "value", "signed"), note=note)
+
+
+def _thresholds(monitoring: Monitoring, outlook: Outlook) -> Table:
+    data = pd.DataFrame(
+        {
+            "metric": one.metric.name,
+            "threshold": one.limit,
+            **asdict(one.score),
+            "basis": one.basis,
+            "result": "not measurable" if one.basis is None else "fail" if one.is_missed else "pass",
+            "close": one.basis is not None and not one.is_clear,
+        }
+        for one in outlook.thresholds
+    )
+    headers = {
+        "metric": "Metric",
+        "threshold": "Threshold",
+        "value": "Value",
+        "low": "95% interval",
+        "basis": "Basis",
+        "result": "Result",
+    }
+    cells = _cells(monitoring, "value", "threshold")
+    cells["result"] = lambda row: f"{row['result']}, narrowly" if row["close"] else row["result"]
+    return Table("thresholds", data, "The owner's thresholds", headers=headers, row_formats=cells)
+
+
+def _by_period(outlook: Outlook) -> pd.DataFrame:
+    name = outlook.headline.name
+    return pd.DataFrame(
+        {
+            "period": one.window.label,
+            "expected": one.expected.get(name, _NO_SCORE).value,
+            "low": one.expected.get(name, _NO_SCORE).low,
+            "high": one.expected.get(name, _NO_SCORE).high,
+            "outcomes": one.window.labelled_rows,
+            "measured": one.measured.get(name, _NO_SCORE).value,
+            "mean_score": one.level.predicted if one.level else np.nan,
+            "mean_outcome": one.level.actual if one.level else np.nan,
+            "fell": words.listed(dict.fromkeys(f"{drop.basis} {drop.metric.label}" for drop in one.drops)) or None,
+        }
+        for one in outlook.periods
+    )
+
+
+def _trend(monitoring: Monitoring, outlook: Outlook, by_period: pd.DataFrame) -> Figure:
+    metric, signed = outlook.headline, monitoring.signed.metrics.get(outlook.headline.name)
+    ranges = [
+        f"{key} values run from {metric.format(by_period[key].min())} to {metric.format(by_period[key].max())}"
+        for key in ("expected", "measured")
+        if by_period[key].notna().any()
+    ]
+    caption = f"{words.capital(metric.label)} by {monitoring.period_word}"
+    return Figure(
+        "trend",
+        by_period[["period", "expected", "low", "high", "measured"]],
+        partial(draw_trend, metric=metric, signed=signed.value if signed else None),
+        f"{caption}: {words.listed(ranges)}.",
+        caption=caption,
+        note="Measured results should fall in the band, as long as the scores mean what they did when signed.",
+        height=2.2,
+    )
+
+
+def _periods(monitoring: Monitoring, outlook: Outlook, by_period: pd.DataFrame) -> Table:
+    metric, ctx = outlook.headline, monitoring.ctx
+    headers = {
+        "period": words.capital(monitoring.period_word),
+        "expected": f"Expected {metric.label}",
+        "outcomes": "Outcomes",
+        "measured": f"Measured {metric.label}",
+        "mean_score": "Their mean score",
+        "mean_outcome": "Mean outcome",
+        "fell": "Clearly worse",
+    }
+    headers = {
+        key: heading for key, heading in headers.items() if by_period[key].notna().any() and by_period[key].any()
+    }
+    formats = {"expected": metric.format, "measured": metric.format, "mean_score": ctx.show, "mean_outcome": ctx.show}
+    caption = f"Results by {monitoring.period_word}"
+    return Table("periods", by_period, caption, headers=headers, formats=formats, most=len(by_period))

@@ -1,0 +1,176 @@
+"""The summary, the findings and the gaps."""
+
+from collections.abc import Iterator
+
+from reportgen import Finding, Level, Monitoring, words
+from reportgen.metrics import Metric, Score
+from reportgen_plugins.outlook.compute import FEWEST_OUTCOMES, NEARLY_ALL, Basis, Drop, Outlook, Threshold
+
+BLIND_SPOT = (
+    "The estimate cannot see a change in the outcome itself: it takes each score to mean what it did when signed."
+)
+
+
+def with_interval(monitoring: Monitoring, metric: Metric, score: Score) -> str:
+    return f"{monitoring.ctx.predicts.show_metric(metric, score.value)} ({interval(metric, score)})"
+
+
+def interval(metric: Metric, score: Score) -> str:
+    return f"{metric.format(score.low)} to {metric.format(score.high)}"
+
+
+def summary(monitoring: Monitoring, outlook: Outlook) -> str:
+    metric, whole = outlook.headline, monitoring.whole
+    measured, expected = outlook.whole.measured.get(metric.name), outlook.whole.expected.get(metric.name)
+    against = f", against {signed} when signed" if (signed := signed_text(monitoring, metric)) else ""
+    sentences = []
+    if measured:
+        rows = (
+            "the new rows" if whole.labelled_rows == whole.rows else f"the {whole.labelled_rows:,} rows with an outcome"
+        )
+        sentences.append(f"On {rows}, {metric.label} is {with_interval(monitoring, metric, measured)}{against}.")
+        sentences.append(_verdict(monitoring, outlook, "measured"))
+    if expected and not (measured and whole.labelled_rows == whole.rows):
+        figure = with_interval(monitoring, metric, expected)
+        sentences.append(f"From the scores of all the new rows, {metric.label} is expected to be {figure}{against}.")
+        sentences += [_verdict(monitoring, outlook, "expected") if outlook.drops("expected") else "", BLIND_SPOT]
+    return " ".join(filter(None, sentences)) or f"These rows give no figure for {metric.label}."
+
+
+def signed_text(monitoring: Monitoring, metric: Metric) -> str:
+    signed = monitoring.signed.metrics.get(metric.name)
+    return "" if signed is None else monitoring.ctx.predicts.show_metric(metric, signed.value)
+
+
+def raised(monitoring: Monitoring, outlook: Outlook) -> list[Finding]:
+    return [
+        *_thresholds(monitoring, outlook),
+        *_drop(monitoring, outlook, "measured"),
+        *_drop(monitoring, outlook, "expected"),
+        *_bias(monitoring, outlook),
+    ]
+
+
+def gaps(monitoring: Monitoring, outlook: Outlook) -> list[str]:
+    whole, found = monitoring.whole, []
+    if not outlook.whole.measured:
+        if whole.labelled_rows:
+            found.append(f"Results are measured only from {FEWEST_OUTCOMES} outcomes.")
+        found.append(f"Nothing here is measured on outcomes. {BLIND_SPOT}")
+    elif whole.labelled_rows < NEARLY_ALL * whole.rows:
+        share = words.percent(whole.labelled_rows / whole.rows)
+        found.append(f"Only {share} of the rows have an outcome, and they may be unlike the rest. {BLIND_SPOT}")
+    if outlook.whole.measured and len(whole.labelled) < whole.labelled_rows:
+        found.append(f"Results are measured on a random {len(whole.labelled):,} of the rows with an outcome.")
+    if not monitoring.signed.metrics:
+        found.append("The signed report had no outcomes, so there are no figures to set these against.")
+    if unjudged := [one.metric.label for one in outlook.thresholds if one.basis is None]:
+        found.append(f"The threshold for {words.listed(unjudged)} could not be judged.")
+    return found
+
+
+def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
+    if outlook.headline.name not in monitoring.signed.metrics:
+        return ""
+    if not (drops := outlook.drops(basis)):
+        return "No fall was found that is both clear and large enough to matter."
+    labels = list(dict.fromkeys(drop.metric.label for drop in drops))
+    when = monitoring.when([drop.window for drop in drops])
+    return f"{words.capital(words.listed(labels))} {words.agree(labels, 'is', 'are')} clearly worse{when}."
+
+
+def _drop(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[Finding]:
+    if not (drops := outlook.drops(basis)):
+        return
+    metric = drops[0].metric
+    drops = [drop for drop in drops if drop.metric is metric]
+    worst = min(drops, key=lambda drop: (drop.window is not monitoring.whole, metric.margin(drop.value, drop.limit)))
+    when, place = monitoring.when([drop.window for drop in drops]), monitoring.when([worst.window])
+    show = monitoring.ctx.predicts.show_metric
+    scope = "" if place == when else place or " over all the new rows"
+    figures = f"{show(metric, worst.value)}{scope}, against {signed_text(monitoring, metric)} when signed"
+    if basis == "measured":
+        message = f"Results have fallen{when}: {metric.label} is {figures}. {_cause(monitoring, worst)}"
+    else:
+        message = (
+            f"Results are expected to fall{when}: by the scores alone, {metric.label} should "
+            f"be {figures}. The new rows "
+            "are more like those on which the model does less well. Check this as outcomes arrive."
+        )
+    yield Finding(
+        "performance-drop",
+        "warning",
+        message,
+        evidence="periods"
+        if worst.window is not monitoring.whole
+        else "results"
+        if basis == "measured"
+        else "estimates",
+        rests_on=[] if basis == "measured" else ["column-effects"],
+        value=worst.value,
+        limit=worst.limit,
+    )
+
+
+def _cause(monitoring: Monitoring, drop: Drop) -> str:
+    metric = drop.metric
+    if (alike := drop.window.expected_of_labelled.get(metric.name)) is None:
+        return "Check the feeds and how the outcome is recorded, and then review the model."
+    figure = monitoring.ctx.predicts.show_metric(metric, alike.value)
+    fall = metric.margin(monitoring.signed.metrics[metric.name].value, drop.value)
+    if metric.margin(alike.value, drop.value) < fall / 2:
+        return (
+            f"The scores alone foretold {figure}, so most of it comes from the mix of rows. Check that it still suits."
+        )
+    return (
+        f"The scores alone foretold {figure}, so they no longer mean what they did. Check the "
+        "feeds and how the outcome "
+        "is recorded; if those are sound, review the model."
+    )
+
+
+def _bias(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
+    moved = [(one.window, one.level) for one in (outlook.whole, *outlook.periods) if one.level and one.level.has_moved]
+    if not moved:
+        return
+    window, level = max(moved, key=lambda pair: (pair[0] is monitoring.whole, abs(pair[1].change)))
+    alike = [one for one, own in moved if own.change * level.change > 0]
+    ctx, when, place = monitoring.ctx, monitoring.when(alike), monitoring.when([window])
+    scope = "" if place == when else place or " over all the new rows"
+    message = (
+        f"Outcomes{ctx.predicts.for_class()} are {'higher' if level.change > 0 else 'lower'} "
+        "for a given score than when "
+        f"signed{when}: they average {ctx.show(level.actual)}{scope}, where the scores average "
+        f"{ctx.show(level.predicted)}. Check that the outcomes are complete and recorded as before; if so, recalibrate."
+    )
+    evidence = "results" if window is monitoring.whole else "periods"
+    yield Finding("biased", "warning", message, evidence=evidence, value=abs(level.change), limit=level.limit)
+
+
+def _thresholds(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
+    for one in outlook.thresholds:
+        if one.is_missed:
+            message = _missed(monitoring, one)
+            level: Level = "note" if not one.is_clear else "critical" if one.basis == "measured" else "warning"
+            yield Finding(
+                "threshold-missed" if one.basis == "measured" else "performance-drop",
+                level,
+                message,
+                evidence="thresholds",
+                rests_on=[] if one.basis == "measured" else ["column-effects"],
+                value=one.score.value,
+                limit=one.limit,
+            )
+
+
+def _missed(monitoring: Monitoring, one: Threshold) -> str:
+    metric, whole = one.metric, monitoring.whole
+    verb = "is" if one.basis == "measured" else "is expected to be"
+    is_partial = one.basis == "measured" and whole.labelled_rows < whole.rows
+    rows = f" on the {whole.labelled_rows:,} rows with an outcome" if is_partial else ""
+    advice = "Act as the monitoring plan says." if one.basis == "measured" else "Check this as outcomes arrive."
+    return (
+        f"{words.capital(metric.label)} {verb} {with_interval(monitoring, metric, one.score)}{rows}, which misses the "
+        f"owner's threshold of {monitoring.ctx.predicts.show_metric(metric, one.limit)}. "
+        f"{advice if one.is_clear else 'The threshold lies inside the interval, so this may be chance.'}"
+    )

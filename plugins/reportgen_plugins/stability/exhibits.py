@@ -1,0 +1,140 @@
+"""The tables, the charts and the methods."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from reportgen import Block, Figure, KeyFigure, Monitoring, Shift, Table, charts, words
+from reportgen_plugins.stability import plot
+from reportgen_plugins.stability.compute import Verdict, psi_limit
+from reportgen_plugins.stability.findings import psi_text
+
+METHODS = (
+    "The new rows are counted in the bins that the signed report keeps: about ten for a number, and a column's common "
+    "levels. The population stability index (PSI) is Σ (q − p) ln(q / p) over the bins' shares. A shift counts if its "
+    "PSI passes a limit by more than sampling alone gives, and a likelihood-ratio test finds it clear. Over all "
+    "columns and periods together, the tests raise a false alarm in at most 1% of reports. The limit is 0.1 for the "
+    "scores. For a column it falls from 0.25 to 0.05 as the model uses it more. Use is the spread of a column's "
+    "effect, as a share of the scores' spread, in the signed rows. A column's part in the change of the mean score is "
+    "the change in its bins' shares times what each bin added then. It misses changes within a bin, and in how columns "
+    "go together."
+)
+
+_MOST_DRAWN = 2
+
+
+def front(monitoring: Monitoring) -> list[Block]:
+    ctx, whole = monitoring.ctx, monitoring.whole
+    mean = whole.mean_score
+    figures = [KeyFigure(ctx.show(mean.after), "Mean score", f"{ctx.show(mean.before)} when signed")]
+    if selected := whole.selected:
+        before, after = words.percent(selected.before, 1), words.percent(selected.after, 1)
+        figures.append(KeyFigure(after, "Selected", f"{before} when signed"))
+    figures.append(KeyFigure(psi_text(whole.score.psi), "PSI of the scores", "0 is no change; from 0.1 it matters"))
+    return [*figures, *([_trend(monitoring)] if monitoring.periods else [])]
+
+
+def blocks(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> list[Block]:
+    whole = monitoring.whole
+    drawn = [_shares(monitoring, "scores", "the scores", whole.score, None), *_moved_columns(monitoring, verdicts)]
+    figures = [figure(across=min(len(drawn), 2)) for figure in drawn[:_MOST_DRAWN]]
+    return [*figures, _columns(monitoring, verdicts), *([_periods(monitoring, verdicts)] if monitoring.periods else [])]
+
+
+def _moved_columns(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterator[partial[Figure]]:
+    for verdict in verdicts:
+        for name in verdict.leading:
+            title = monitoring.label(name) + monitoring.when([verdict.window])
+            yield _shares(monitoring, "column", title, verdict.window.columns[name], name)
+
+
+def _shares(monitoring: Monitoring, name: str, title: str, shift: Shift, feature: Hashable | None) -> partial[Figure]:
+    data = pd.DataFrame({"bin": monitoring.bin_labels(feature), "signed": shift.before, "new": shift.after})
+    data = data[(data["signed"] > 0) | (data["new"] > 0)]
+    data = data.loc[(data["new"] - data["signed"]).abs().nlargest(plot.MOST_BINS).index.sort_values()]
+    furthest = data.loc[(data["new"] - data["signed"]).abs().idxmax()]
+    alt = (
+        f"The spread of {title}. The largest change is for {furthest['bin']}: {words.percent(furthest['new'])} of the "
+        f"new rows, against {words.percent(furthest['signed'])} of the signed ones."
+    )
+    height = charts.height_for(max(len(data), len(monitoring.signed.score.shares)), 0.8)
+    return partial(Figure, name, data, plot.draw_shares, alt, caption=f"The spread of {title}", height=height)
+
+
+def _trend(monitoring: Monitoring) -> Figure:
+    ctx, signed = monitoring.ctx, monitoring.signed.mean_score
+    data = pd.DataFrame({"period": period.label, "mean": period.mean_score.after} for period in monitoring.periods)
+    alt = (
+        f"The mean score by {monitoring.period_word} runs from {ctx.show(data['mean'].min())} to "
+        f"{ctx.show(data['mean'].max())}. It was {ctx.show(signed)} when signed."
+    )
+    draw = partial(plot.draw_trend, ctx=ctx, signed=signed)
+    return Figure("trend", data, draw, alt, caption=f"The mean score by {monitoring.period_word}", height=1.7)
+
+
+def _columns(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
+    ctx, records = monitoring.ctx, []
+    for name, shift in monitoring.whole.columns.items():
+        moved = [verdict for verdict in verdicts if name in verdict.leading or name in verdict.minor]
+        periods = sum(verdict is not verdicts[0] for verdict in moved)
+        in_periods = f"in {words.count(periods, monitoring.period_word)}"
+        records.append(
+            {
+                "feature": name,
+                "psi": shift.psi,
+                "limit": psi_limit(monitoring, shift) + shift.chance_psi,
+                "p_value": float(f"{shift.p_value:.3g}"),
+                "use": shift.signed.use,
+                "score_move": None if shift.signed.use is None else shift.score_move,
+                "moved": "yes" if verdicts[0] in moved else in_periods if moved else "no",
+            }
+        )
+    records.sort(key=lambda row: (row["moved"] == "no", -round(row["psi"] * (row["use"] or 1e-3), 12)))
+    keys = ["feature", "psi", "limit", "p_value", "use", "score_move", "moved"]
+    headers = {"feature": "Column", "psi": "PSI", "limit": "Limit", "moved": "Moved"}
+    note = ""
+    if any(row["use"] is not None for row in records):
+        headers |= {"use": "Use", "score_move": "Moves the mean score by"}
+        change, traced = monitoring.whole.mean_score.change, sum(row["score_move"] for row in records)
+        note = (
+            "Use is the spread of the column's effect, as a share of the scores' spread. All columns together account "
+            f"for {ctx.show_change(traced)}, and the mean score has changed by {ctx.show_change(change)}."
+        )
+    return Table(
+        "columns",
+        pd.DataFrame(records, columns=keys),
+        "Each column over all the new rows, the weightiest shifts first",
+        headers=headers,
+        formats={"psi": psi_text, "limit": psi_text, "use": words.percent, "score_move": ctx.show_change},
+        note=note,
+    )
+
+
+def _periods(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
+    data = pd.DataFrame(
+        {
+            "period": verdict.window.label,
+            "rows": verdict.window.rows,
+            "mean": verdict.window.mean_score.after,
+            "selected": verdict.window.selected.after if verdict.window.selected else np.nan,
+            "psi": verdict.window.score.psi,
+            "scores_moved": bool(verdict.scores),
+            "columns": monitoring.ctx.labels(verdict.leading, 2) if verdict.leading else None,
+        }
+        for verdict in verdicts[1:]
+    )
+    headers = {
+        "period": words.capital(monitoring.period_word),
+        "rows": "Rows",
+        "mean": "Mean score",
+        **({"selected": "Selected"} if monitoring.whole.selected else {}),
+        "psi": "PSI",
+        "scores_moved": "Scores moved",
+        "columns": "Leading columns that moved",
+    }
+    formats = {"mean": monitoring.ctx.show, "selected": partial(words.percent, decimals=1), "psi": psi_text}
+    return Table(
+        "periods", data, f"The scores by {monitoring.period_word}", headers=headers, formats=formats, most=len(data)
+    )

@@ -1,0 +1,169 @@
+"""The summary, the findings and the gaps."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from reportgen import ColumnShift, Finding, Monitoring, words
+from reportgen_plugins.stability.compute import SCORE_PSI, Alarm, Verdict
+
+_MOST_NAMED = 3
+_BLIND_PSI = 0.025  # with as much from sampling alone, a shift of the usual limit is often missed
+_UNACCOUNTED = 0.25  # of the move in the mean score
+
+psi_text = words.aligned([1])
+
+
+def summary(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> str:
+    whole, ctx = verdicts[0], monitoring.ctx
+    drifted = [verdict.window for verdict in verdicts if verdict.scores]
+    figures = f"{_mean(monitoring, whole)}, and the scores' PSI is {psi_text(whole.window.score.psi)}"
+    if whole.scores:
+        sentences = [f"No. The scores have moved: {figures}."]
+    elif drifted:
+        sentences = [f"Not throughout. The scores moved{monitoring.when(drifted)}. Over all the new rows, {figures}."]
+    else:
+        sentences = [f"The scores have not moved both clearly and by enough to matter: {figures}."]
+    leading, minor = (_moved(verdicts, kind) for kind in ("leading", "minor"))
+    if leading:
+        sentences.append(f"Of the columns that the model leans on, {_have(monitoring, leading)} moved.")
+    elif ctx.has_model and whole.window.columns and not minor:
+        sentences.append(f"None of the {words.count(len(whole.window.columns), 'column')} followed passes its limit.")
+    if minor:
+        sentences.append(f"{'Of the others' if leading else 'Of the columns'}, {_have(monitoring, minor)} moved.")
+    return " ".join(sentences)
+
+
+def raised(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> list[Finding]:
+    return [
+        *_score_drift(monitoring, verdicts),
+        *_leading_drift(monitoring, verdicts),
+        *_minor_drift(monitoring, verdicts),
+    ]
+
+
+def gaps(monitoring: Monitoring) -> list[str]:
+    whole, found = monitoring.whole, []
+    if whole.score.chance_psi > _BLIND_PSI:
+        found.append(f"With so few rows, a shift with a PSI of {SCORE_PSI:g} could well be missed.")
+    if monitoring.unwatched:
+        which = "that the model uses least" if monitoring.ctx.has_model else "that are absent or beyond the limit"
+        found.append(f"Of the signed columns, {monitoring.unwatched:,} {which} are not followed.")
+    if blind := [name for name, shift in whole.columns.items() if shift.signed.use and _is_pooled(shift)]:
+        found.append(
+            f"Most values of {monitoring.ctx.labels(blind)} are withheld or pooled, so shifts there go unseen."
+        )
+    if monitoring.ctx.time is not None and monitoring.periods:
+        if left_out := whole.rows - sum(period.rows for period in monitoring.periods):
+            found.append(f"{words.count(left_out, 'row')}, undated or in small periods, count only in the whole.")
+    elif monitoring.ctx.time is not None:
+        found.append("The rows do not fill two periods, so they are judged only as a whole.")
+    return found
+
+
+def _is_pooled(shift: ColumnShift) -> bool:
+    return bool(shift.signed.kind in ("withheld", "category") and shift.before[-2] > 0.5)
+
+
+def _score_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    if not (drifted := [verdict for verdict in verdicts if verdict.scores]):
+        return
+    shown = verdicts[0] if verdicts[0].scores else max(drifted, key=lambda verdict: verdict.window.score.psi)
+    window, when = shown.window, monitoring.when([verdict.window for verdict in drifted])
+    scope = "" if not when else "Over all the new rows, " if window is monitoring.whole else "Then, "
+    if window is not monitoring.whole and len(drifted) > 1:
+        scope = f"At the furthest,{monitoring.when([window])}, "
+    facts = [_mean(monitoring, shown)]
+    if selected := window.selected:
+        facts.append(f"{words.percent(selected.after, 1)} are selected, against {words.percent(selected.before, 1)}")
+    if "decisions" in shown.scores and window.decisions:
+        facts.append(f"the mix of predicted classes has a PSI of {psi_text(window.decisions.psi)}")
+    if "spread" in shown.scores:
+        facts.append(f"the scores' PSI is {psi_text(window.score.psi)}")
+    moved_mean = "mean" in shown.scores or "selected" in shown.scores
+    drivers = shown.drivers if moved_mean else []
+    message = " ".join(
+        [
+            f"The scores have moved{when}.",
+            f"{words.capital(scope + '; '.join(facts))}.",
+            *_causes(monitoring, shown, drivers),
+            "Find out whether the population or a feed has changed, and check results as outcomes arrive.",
+        ]
+    )
+    alarm = next(iter(shown.scores.values()))
+    yield Finding(
+        "score-drift",
+        "warning",
+        message,
+        drivers or list(shown.leading),
+        evidence="periods" if monitoring.periods else "scores",
+        explains=["drift"] if drivers or shown.leading else [],
+        value=alarm.value,
+        limit=alarm.limit,
+    )
+
+
+def _causes(monitoring: Monitoring, verdict: Verdict, drivers: Sequence[Hashable]) -> Iterator[str]:
+    ctx, shifts, change = monitoring.ctx, verdict.window.columns, verdict.window.mean_score.change
+    if drivers:
+        parts = [f"{ctx.show_change(shifts[name].score_move)} ({ctx.label(name)})" for name in drivers]
+        yield (
+            f"Of the change of {ctx.show_change(change)} in the mean, the columns account for "
+            f"{words.listed(parts, _MOST_NAMED)}."
+        )
+        if abs(rest := change - sum(shift.score_move for shift in shifts.values())) > _UNACCOUNTED * abs(change):
+            yield f"Single columns do not account for {ctx.show_change(rest)}."
+    elif verdict.leading:
+        yield f"Of the columns, {_have(monitoring, list(verdict.leading))} moved."
+
+
+def _leading_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    if names := _moved(verdicts, "leading"):
+        worst = _worst(verdicts, "leading", names[0])[1]
+        message = (
+            f"The model leans on {words.agree(names, 'a column that has', 'columns that have')} moved: "
+            f"{_details(monitoring, verdicts, 'leading', names)}. Find out why, and whether the model was tested on "
+            "such rows."
+        )
+        yield Finding("drift", "warning", message, names, evidence="columns", value=worst.value, limit=worst.limit)
+
+
+def _minor_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    shifts = monitoring.whole.columns
+    if names := [name for name in _moved(verdicts, "minor") if not shifts[name].signed.follows_time]:
+        worst = _worst(verdicts, "minor", names[0])[1]
+        it = words.agree(names, "it", "them")
+        reason = f"The model made little or no use of {it} in the signed rows."
+        if shifts[names[0]].signed.use is None:
+            reason = f"It is not known how much the scores depend on {it}."
+        subject = words.agree(names, "A column has", "Some columns have")
+        message = f"{subject} moved: {_details(monitoring, verdicts, 'minor', names)}. {reason}"
+        yield Finding("minor-drift", "note", message, names, evidence="columns", value=worst.value, limit=worst.limit)
+
+
+def _details(monitoring: Monitoring, verdicts: Sequence[Verdict], kind: str, names: Sequence[Hashable]) -> str:
+    details = []
+    for name in names:
+        verdict, alarm = _worst(verdicts, kind, name)
+        details.append(f"{monitoring.label(name)} (PSI {psi_text(alarm.value)}{monitoring.when([verdict.window])})")
+    return words.listed(details, _MOST_NAMED)
+
+
+def _moved(verdicts: Sequence[Verdict], kind: str) -> list[Hashable]:
+    return list(dict.fromkeys(name for verdict in verdicts for name in getattr(verdict, kind)))
+
+
+def _worst(verdicts: Sequence[Verdict], kind: str, name: Hashable) -> tuple[Verdict, Alarm]:
+    """The whole, if the column has moved there, or else the period in which it has moved most."""
+    alarms = [(verdict, getattr(verdict, kind)[name]) for verdict in verdicts if name in getattr(verdict, kind)]
+    return max(alarms, key=lambda pair: (pair[0] is verdicts[0], pair[1].value))
+
+
+def _have(monitoring: Monitoring, names: Sequence[Hashable]) -> str:
+    return f"{monitoring.ctx.labels(names)} {words.agree(names, 'has', 'have')}"
+
+
+def _mean(monitoring: Monitoring, verdict: Verdict) -> str:
+    ctx, mean = monitoring.ctx, verdict.window.mean_score
+    return (
+        f"the mean score{ctx.predicts.for_class()} is {ctx.show(mean.after)}, against "
+        f"{ctx.show(mean.before)} when signed"
+    )

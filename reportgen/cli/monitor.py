@@ -1,0 +1,65 @@
+"""`reportgen monitor`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from reportgen.cli import options, reporting
+from reportgen.files.read_options import ReadOptions
+
+
+@options.reads_tables
+def monitor(
+    report: Annotated[Path, Argument(metavar="REPORT", help="The signed review: its .html, .pdf or .json file.")],
+    data: options.Data,
+    *,
+    outputs: options.Outputs,
+    model: options.OptionalModelFile = None,
+    target: Annotated[str | None, Option(metavar="COL", help="The outcome, empty where it is not yet known.")] = None,
+    time: options.Time = None,
+    reference_rows: Annotated[
+        Path | None, Option(metavar="FILE", help="For a report of format 1: the rows that it reviewed.")
+    ] = None,
+    train: options.Train = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    fail_on: options.FailOn = None,
+    plugin: options.Plugins = None,
+    without: options.Without = None,
+    settings: options.Settings = None,
+    config: options.ConfigFile = None,
+    model_missing: options.ModelMissing = None,
+    trust_pickle: options.TrustPickle = False,
+    allow_type: options.AllowTypes = None,
+    seed: options.Seed = 0,
+    strict: options.Strict = False,
+    reading: ReadOptions,
+) -> None:
+    """Write a report on how a signed model fares on new rows."""
+    from reportgen.host.discovery import select
+    from reportgen.workflows.monitoring.opening import Watch
+    from reportgen.workflows.monitoring.run import build_monitoring, signed_record
+    from reportgen.workflows.progress import showing_progress
+    from reportgen.workflows.recorded import load_recorded
+
+    configuration = reporting.configuration(config, settings, without, model_missing)
+    reporting.check_outputs(outputs, configuration, [report, data, model, reference_rows, train, config])
+    entries = select(plugin, configuration, "monitoring")
+    record = signed_record(report)
+    with showing_progress():
+        loaded = model and load_recorded(
+            model, record["provenance"], trust_pickle=trust_pickle, allow_types=allow_type or ()
+        )
+        watch = Watch(
+            model=loaded.fitted if loaded else None,
+            X=data,
+            y=target,
+            time=time,
+            reference_rows=reference_rows,
+            X_train=train,
+            config=configuration,
+            seed=seed,
+            scheduler=scheduler,
+            reading=reading,
+        )
+        reporting.deliver(build_monitoring(record, watch, entries, strict=strict), outputs, fail_on)

@@ -1,0 +1,154 @@
+"""The results to expect of rows, if each score means what it did in the signed rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from reportgen.arrays import Floats, Ints
+from reportgen.data.outcome import Outcome
+from reportgen.data.profile import Calibration, Profile
+from reportgen.estimation.design import Design
+from reportgen.estimation.estimate import effective_rows
+from reportgen.workflows.monitoring.sample import Scores
+
+_MOST_CELLS = 80_000  # rows times the square of the classes
+_FEWEST_ROWS = 2000
+_MOST_CLASSES_SPREAD = 20  # among more, one wrong class is drawn for each row
+_LEAST_OF_SAMPLE = 0.25  # of a sample's variance, which comes from the choice of its rows and not from their outcomes
+_SURE = 1e-4
+_NEWTON_STEPS = 25
+_STIFFNESS = 30.0
+_LEAST_PULL = 0.05
+
+
+@dataclass(frozen=True)
+class Expected:
+    value: float
+    error: float  # by which the rows' own outcomes would scatter around it, with the signed figure's own error
+
+
+def calibrated_score(predicted: Floats) -> Floats:
+    if predicted.ndim == 1:
+        return predicted
+    return predicted[:, 1] if predicted.shape[1] == 2 else predicted.max(axis=1)
+
+
+def row_losses(outcome: Outcome, truth: Floats | Ints, predicted: Floats) -> dict[str, Floats]:
+    """Of an amount: each row's part in the metrics that are functions of a mean."""
+    return {outcome.loss.name: outcome.row_losses(truth, predicted), "mae": np.abs(truth - predicted)}
+
+
+def expected(outcome: Outcome, profile: Profile, scores: Scores, rows: float) -> dict[str, Expected]:
+    """For each signed metric that can be foreseen. `scores` are a sample of rows that are worth so many `rows`."""
+    if profile.calibration is None or not len(scores):
+        return {}
+    foresee = _of_classes if outcome.is_class else _of_amounts
+    found = foresee(outcome, profile, profile.calibration, scores, rows)
+    return {
+        name: Expected(one.value, float(np.hypot(one.error, profile.metrics[name].error)))
+        for name, one in found.items()
+        if np.isfinite(one.value)
+    }
+
+
+def usual_residual(outcome: Outcome, profile: Profile, scores: Scores) -> float:
+    """By how much outcomes would exceed these scores on average, if the scores meant what they did."""
+    if (calibration := profile.calibration) is None:
+        return profile.mean_residual.value if profile.mean_residual else 0.0
+    if outcome.is_class:
+        residuals = (_chances(scores.predicted, calibration, profile.effective_rows) - scores.predicted)[
+            :, outcome.index
+        ]
+    else:
+        residuals = np.interp(
+            scores.predicted, calibration.scores, np.subtract(calibration.outcomes, calibration.scores)
+        )
+    return float(np.average(residuals, weights=scores.design.weights))
+
+
+def _of_amounts(
+    outcome: Outcome, profile: Profile, calibration: Calibration, scores: Scores, rows: float
+) -> dict[str, Expected]:
+    """Each row is given the mean loss of signed rows that were predicted alike."""
+    found = {}
+    counted = effective_rows(scores.design.weights) * rows / len(scores)
+    for name, losses in calibration.losses.items():
+        if name in profile.metrics and name in (outcome.loss.name, "mae"):
+            signed, before = profile.metrics[name], np.average(losses, weights=calibration.shares)
+            nearest = np.interp(scores.predicted, calibration.scores, losses)
+            after = np.average(nearest, weights=scores.design.weights)
+            if name != "mae":
+                before, after = outcome.loss_from(before), outcome.loss_from(after)
+            factor = float(after / before) if before else 1.0
+            error = signed.error * factor * (profile.mean_score_rows / counted) ** 0.5
+            found[name] = Expected(signed.value * factor, error)
+    return found
+
+
+def _of_classes(
+    outcome: Outcome, profile: Profile, calibration: Calibration, scores: Scores, rows: float
+) -> dict[str, Expected]:
+    """Each row counts once for each class, weighted by its calibrated chance, and the metric is taken as usual."""
+    n_classes = len(outcome.classes)
+    scores = scores[: max(_MOST_CELLS // n_classes**2, _FEWEST_ROWS)]
+    chances = _chances(scores.predicted, calibration, profile.effective_rows)
+    if n_classes > _MOST_CLASSES_SPREAD:
+        chances = _with_one_wrong_class(chances, scores.predicted.argmax(axis=1))
+    row, truth = np.nonzero(chances)
+    shares, spread = chances[row, truth], scores[row]
+    design = Design(spread.design.weights * shares)
+    found = {}
+    for name in profile.metrics.keys() & outcome.metrics.keys():
+        estimate = outcome.metrics[name](truth, spread.predicted, design, spread.decided)
+        # Had the row that class for certain, its influence would be this much larger.
+        variance = np.sum(np.square(estimate.influence) / shares)
+        found[name] = Expected(estimate.value, float(np.sqrt(variance * max(len(scores) / rows, _LEAST_OF_SAMPLE))))
+    return {name: found[name] for name in profile.metrics if name in found}
+
+
+def _chances(predicted: Floats, calibration: Calibration, rows: float) -> Floats:
+    rates = _calibrated(calibrated_score(predicted), calibration, rows)
+    if predicted.shape[1] == 2:
+        return np.column_stack([1 - rates, rates])
+    is_likeliest = np.arange(predicted.shape[1]) == predicted.argmax(axis=1)[:, None]
+    others = np.where(is_likeliest, 0, predicted + _SURE)
+    return np.where(is_likeliest, rates[:, None], others * ((1 - rates) / others.sum(axis=1))[:, None])
+
+
+def _with_one_wrong_class(chances: Floats, likeliest: Ints) -> Floats:
+    rows = np.arange(len(chances))
+    right = chances[rows, likeliest]
+    reach = np.where(np.arange(chances.shape[1]) == likeliest[:, None], 0, chances).cumsum(axis=1)
+    wrong = (reach >= np.random.default_rng(0).random(len(rows))[:, None] * reach[:, -1:]).argmax(axis=1)
+    kept = np.zeros_like(chances)
+    kept[rows, wrong] = 1 - right
+    kept[rows, likeliest] = right
+    return kept
+
+
+def _calibrated(scores: Floats, calibration: Calibration, rows: float) -> Floats:
+    """The bins' rates are noisy, so a penalised spline is fitted to them, on the log-odds of both.
+
+    With few rows it is Platt's straight line, and with many it passes through the rates.
+    """
+    knots, first = np.unique(logit(np.clip(calibration.scores, _SURE, 1 - _SURE)), return_inverse=True)
+    counts = np.bincount(first, np.array(calibration.shares) * rows)
+    events = np.bincount(first, np.array(calibration.shares) * rows * calibration.outcomes)
+    gaps = np.maximum(np.diff(knots), _SURE)
+    slopes = np.diff(np.eye(len(knots)), axis=0) / gaps[:, None]
+    bends = np.diff(slopes, axis=0) / np.sqrt((gaps[1:] + gaps[:-1]) / 2)[:, None]
+    penalty = _STIFFNESS * bends.T @ bends
+    # A sliver of a row of each class keeps a pure bin's log-odds finite.
+    events, counts = events + _LEAST_PULL / 2, counts + _LEAST_PULL
+    fitted = np.zeros(len(knots))
+    for _ in range(_NEWTON_STEPS):
+        rates = expit(fitted)
+        curvature = np.diag(counts * rates * (1 - rates)) + penalty
+        fitted += np.linalg.solve(curvature, events - counts * rates - penalty @ fitted)
+    asked = logit(np.clip(scores, _SURE, 1 - _SURE))
+    found = np.interp(asked, knots, fitted)
+    if len(knots) > 2:  # beyond the outer bins' means, it goes on at its slope there
+        first_slope, last_slope = np.clip((slopes @ fitted)[[0, -1]], 0, None)
+        found += first_slope * np.minimum(asked - knots[0], 0) + last_slope * np.maximum(asked - knots[-1], 0)
+    return expit(found)

@@ -1,0 +1,296 @@
+"""What a plugin is given: the new rows, as a whole and by period, set against the signed ones."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Final
+
+import numpy as np
+from scipy.special import chdtrc, ndtr, xlogy
+
+from reportgen import stats, words
+from reportgen.arrays import Floats
+from reportgen.data.column import MISSING, OTHER
+from reportgen.data.dataset import Dataset
+from reportgen.data.profile import Bins, ColumnProfile, Profile
+from reportgen.digits import in_full, look_like_years
+from reportgen.host.config import Config
+from reportgen.host.context import Context
+from reportgen.kinds import Dates
+from reportgen.privacy import FEWEST_ROWS
+from reportgen.workflows.monitoring.expectation import Expected, expected, usual_residual
+from reportgen.workflows.monitoring.identity import Identity
+from reportgen.workflows.monitoring.rows import OUTCOMES
+from reportgen.workflows.monitoring.sample import Scores
+from reportgen.workflows.monitoring.tally import Tallier, Tally
+
+FEWEST_IN_PERIOD = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    """The shares of some bins in the signed rows and in the new ones, each with the independent rows it is worth."""
+
+    before: Floats
+    after: Floats
+    rows_before: float
+    rows_after: float
+
+    @property
+    def psi(self) -> float:
+        return stats.population_stability_index(self.before, self.after, self.rows_before, self.rows_after)
+
+    @property
+    def chance_psi(self) -> float:
+        """What sampling alone gives, on average."""
+        return self._degrees_of_freedom * (1 / self.rows_before + 1 / self.rows_after)
+
+    @property
+    def p_value(self) -> float:
+        """Of the likelihood-ratio test that both come from one source."""
+        counts = np.array([self.before * self.rows_before, self.after * self.rows_after])
+        counts = counts[:, counts.any(axis=0)]
+        alike = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        statistic = max(2 * xlogy(counts, counts / alike).sum(), 0)
+        return float(chdtrc(self._degrees_of_freedom, statistic)) if self._degrees_of_freedom else 1.0
+
+    def of_share(self, before: float, after: float) -> "Shift":
+        """For one share of the same rows."""
+        sides = (np.clip([share, 1 - share], 0, 1) for share in (before, after))
+        return Shift(next(sides), next(sides), self.rows_before, self.rows_after)
+
+    @property
+    def _degrees_of_freedom(self) -> int:
+        return int(np.count_nonzero(self.before + self.after)) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnShift(Shift):
+    signed: ColumnProfile
+    lowest: Floats | None  # of the numbers in each bin. They are single rows' values: show one only if many share it.
+    highest: Floats | None
+    log_mean: float | None
+    log_spread: float | None
+    unknown: float
+
+    @property
+    def score_move(self) -> float:
+        """How far its shift alone moves the mean score, by what each bin added in the signed rows."""
+        return float((self.after - self.before) @ self.signed.effects) if self.signed.effects else 0.0
+
+
+@dataclass(frozen=True)
+class Move:
+    before: float
+    after: float
+    p_value: float
+
+    @property
+    def change(self) -> float:
+        return self.after - self.before
+
+
+class Window:
+    """All the new rows, or those of one period."""
+
+    def __init__(self, ctx: Context, tallier: Tallier, tally: Tally, slot: int | None = None) -> None:
+        self._ctx, self._tallier, self._tally, self._slot = ctx, tallier, tally, slot
+        self._signed = tallier.profile
+        self.label = "" if slot is None else tallier.periods.labels[slot]
+        self.rows = int(self._sum("rows"))
+        self.labelled_rows = int(self._sum("labelled"))
+
+    @cached_property
+    def score(self) -> Shift:
+        return self._shift(self._signed.score, "score bins")
+
+    @cached_property
+    def mean_score(self) -> Move:
+        signed, exposed = self._signed, self._sum("exposed")
+        after = float(self._sum("score") / exposed)
+        variance = max(self._sum("squared move") / exposed - (after - signed.mean_score) ** 2, signed.score_spread**2)
+        rows_before = signed.mean_score_rows * self.score.rows_before / signed.effective_rows
+        rows_after = exposed**2 / self._sum("squared exposed") * self._independence
+        error = float(np.sqrt(variance * (1 / rows_before + 1 / rows_after)))
+        move = abs(after - signed.mean_score)
+        is_rounding = move <= 1e-9 * abs(after)
+        return Move(signed.mean_score, after, 1.0 if is_rounding else float(2 * ndtr(-move / error)))
+
+    @cached_property
+    def selected(self) -> Move | None:
+        if self._signed.selected is None or "selected" not in self._tally.sums:
+            return None
+        before, after = self._signed.selected, float(self._sum("selected") / self._sum("weight"))
+        return Move(before, after, self.score.of_share(before, after).p_value)
+
+    @cached_property
+    def decisions(self) -> Shift | None:
+        if not self._signed.decisions:
+            return None
+        return self._shift(self._signed.score.model_copy(update={"shares": self._signed.decisions}), "decisions")
+
+    @cached_property
+    def columns(self) -> dict[Hashable, ColumnShift]:
+        return {name: self._column(place, bins) for place, (name, bins) in enumerate(self._tallier.columns.items())}
+
+    @cached_property
+    def scored(self) -> Scores:
+        return self._tally.scored.scores(self._slot)
+
+    @cached_property
+    def labelled(self) -> Scores:
+        return self._tally.labelled.scores(self._slot)
+
+    @cached_property
+    def expected(self) -> dict[str, Expected]:
+        return expected(self._ctx.predicts, self._signed, self.scored, self.rows * self._independence)
+
+    @cached_property
+    def expected_of_labelled(self) -> dict[str, Expected]:
+        if self.labelled_rows == self.rows:
+            return self.expected
+        return expected(self._ctx.predicts, self._signed, self.labelled, self.labelled_rows * self._independence)
+
+    @cached_property
+    def usual_residual(self) -> float:
+        return usual_residual(self._ctx.predicts, self._signed, self.labelled)
+
+    @property
+    def _independence(self) -> float:
+        """What is left of a row's worth, given that the rows of one entity are scored alike."""
+        return self.score.rows_after / self._rows_worth(0)
+
+    def _column(self, place: int, bins: ColumnProfile) -> ColumnShift:
+        lowest = highest = log_mean = log_spread = None
+        if place in self._tally.lowest:
+            lowest = self._slots(self._tally.lowest[place]).min(axis=0)
+            highest = self._slots(self._tally.highest[place]).max(axis=0)
+            weight, logs, squares = self._sum(("logs", place))
+            if weight:
+                log_mean = float(logs / weight)
+                log_spread = float(max(squares / weight - log_mean**2, 0) ** 0.5)
+        unknown = self._sum(("unknown", place)) if ("unknown", place) in self._tally.sums else 0.0
+        return ColumnShift(
+            **vars(self._shift(bins, ("bins", place))),
+            signed=bins,
+            lowest=lowest,
+            highest=highest,
+            log_mean=log_mean,
+            log_spread=log_spread,
+            unknown=float(unknown / self._sum("weight")),
+        )
+
+    def _shift(self, bins: Bins, key: Hashable) -> Shift:
+        signed, correlation = self._signed, bins.entity_correlation
+        entities = signed.effective_entities or signed.effective_rows
+        rows_before = 1 / ((1 - correlation) / signed.effective_rows + correlation / entities)
+        before, counts = np.array(bins.shares), self._sum(key)
+        return Shift(before / before.sum(), counts / counts.sum(), rows_before, self._rows_worth(correlation))
+
+    def _rows_worth(self, correlation: float) -> float:
+        """Kish's count, where the rows of one entity have this correlation."""
+        by_row = by_entity = self._sum("squared weight")
+        if "entity sketch" in self._tally.sums:
+            by_entity = max(np.square(self._sum("entity sketch")).sum(), by_row)
+        elif self._signed.effective_entities:  # the new rows do not name theirs, so are taken to share them as before
+            by_entity = by_row * self._signed.effective_rows / self._signed.effective_entities
+        return float(self._sum("weight") ** 2 / ((1 - correlation) * by_row + correlation * by_entity))
+
+    def _sum(self, key: Hashable) -> Any:
+        return self._slots(self._tally.sums[key]).sum(axis=0)
+
+    def _slots(self, values: Floats) -> Floats:
+        return values if self._slot is None else values[self._slot : self._slot + 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Monitoring:
+    """New rows against a signed review. They were counted as they streamed past, so a plugin is given no rows."""
+
+    ctx: Context  # on the first rows only: ask it for labels and for what is predicted
+    config: Config
+    record: Mapping[str, Any]  # the signed report's
+    identity: Identity
+    is_other_reference: bool  # the rows that were given in place of a profile are not the report's
+    tallier: Tallier
+    tally: Tally
+
+    report_kind: Final = "monitoring"
+
+    @property
+    def signed(self) -> Profile:
+        return self.tallier.profile
+
+    @cached_property
+    def whole(self) -> Window:
+        return Window(self.ctx, self.tallier, self.tally)
+
+    @cached_property
+    def periods(self) -> Sequence[Window]:
+        """Those with enough rows to judge, and to show. There are none unless there are two."""
+        windows = [Window(self.ctx, self.tallier, self.tally, slot) for slot in range(len(self.tallier.periods.starts))]
+        kept = [one for one in windows if one.rows >= FEWEST_IN_PERIOD and one.scored.design.units >= FEWEST_ROWS]
+        return kept if len(kept) > 1 else []
+
+    @property
+    def windows(self) -> list[Window]:
+        return [self.whole, *self.periods]
+
+    @property
+    def period_word(self) -> str:
+        return self.tallier.periods.word
+
+    @property
+    def unwatched(self) -> int:
+        """How many of the signed report's columns are not followed."""
+        return len(self.record["provenance"]["columns"]) - len(self.tallier.columns)
+
+    @property
+    def target_name(self) -> str | None:
+        """The column of the new rows that holds the outcomes, or else the signed report's name for them."""
+        return self.ctx.target_name if self.tallier.target in (None, OUTCOMES) else str(self.tallier.target)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.ctx.dataset
+
+    def label(self, name: Hashable) -> str:
+        return self.ctx.label(name)
+
+    def bin_labels(self, name: Hashable | None = None) -> list[str]:
+        """For the bins of a column, or of the score."""
+        bins = self.signed.score if name is None else self.tallier.columns[name]
+        if bins.kind == "category":
+            said = self.config.columns.get(str(name))
+            return [*((said.levels if said else {}).get(level, level) for level in bins.levels), OTHER, MISSING]
+        if not bins.edges:
+            return ["filled in", MISSING]
+        if bins.kind == "date":
+            ends = [f"{moment:%b %Y}" for moment in Dates().moments(np.array(bins.edges))]
+        elif name is None and self.ctx.predicts.is_class:
+            ends = [f"{in_full(100 * edge)}%" for edge in bins.edges]
+        else:
+            ends = [in_full(edge, commas=not look_like_years(np.array(bins.edges))) for edge in bins.edges]
+        return [
+            f"up to {ends[0]}",
+            *(f"over {low} to {high}" for low, high in pairwise(ends)),
+            f"over {ends[-1]}",
+            MISSING,
+        ]
+
+    def when(self, windows: Sequence[Window]) -> str:
+        """To follow a statement that holds of these: " in Mar 2024 and Apr 2024", or nothing for the whole alone."""
+        places = [place for place, period in enumerate(self.periods) if period in windows]
+        if not places:
+            return ""
+        if len(places) == len(self.periods):
+            return f" in every {self.period_word}"
+        labels = [self.periods[place].label for place in places]
+        kind = {"week": "the week of ", "period": "the period "}.get(self.period_word, "")
+        if len(places) > 2 and places[-1] - places[0] == len(places) - 1:
+            return (
+                f" in each {self.period_word} from {labels[0].removeprefix('from ')} to "
+                f"{labels[-1].removeprefix('from ')}"
+            )
+        return f" in {words.listed((kind + label for label in labels), 4)}"
