@@ -41,6 +41,12 @@ def test_the_page_on_comparing_runs(tmp_path, monkeypatch):
     assert "Which model is better" in (tmp_path / "comparison.html").read_text("utf-8")
 
 
+def test_the_page_on_monitoring_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(code("docs/monitoring.md", "python")), {})
+    assert "in another unit" in (tmp_path / "monitoring.html").read_text("utf-8")
+
+
 def test_the_readme_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     case = CASES["rf_plain"]()

@@ -70,6 +70,8 @@ class Calibration(_Kept):
     shares: list[float]
     outcomes: list[float]  # amounts, or rates: of the second of two classes, or of the likeliest being right
     losses: dict[str, list[float]] = {}  # of an amount: the rows' parts in these metrics
+    # For each bin of the first few columns, what is added to the rates' log-odds: a constant, and a multiple of them.
+    adjustments: list[list[list[float]]] = []
 
 
 class SignedScore(_Kept):

@@ -44,6 +44,11 @@ OF_COMPARISONS = {
     "comparison": names_in_table("plugins.md", "Member of `Comparison`"),
     **dict.fromkeys(("contender", "challenger", "incumbent"), names_in_table("plugins.md", "Member of `Contender`")),
 }
+OF_MONITORING = {
+    "monitoring": names_in_table("plugins.md", "Member of `Monitoring`"),
+    "window": names_in_table("plugins.md", "Member of `Window`"),
+    "shift": names_in_table("plugins.md", "Member of `Shift`"),
+}
 
 
 def is_member(owner, name):
@@ -59,6 +64,8 @@ def undocumented(source):
     members = (
         MEMBERS | OF_COMPARISONS if re.search("from reportgen import .*(Comparison|Contender)", source) else MEMBERS
     )
+    if re.search("from reportgen import .*Monitoring", source):
+        members = members | OF_MONITORING
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "reportgen":
             module = node.module.partition(".")[2]

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.outcome import Outcome
 from reportgen.data.profile import Calibration, Profile
 from reportgen.estimation.design import Design
 from reportgen.estimation.estimate import effective_rows
+from reportgen.workflows.monitoring.calibration import calibrated_log_odds
 from reportgen.workflows.monitoring.sample import Scores
 
 _MOST_CELLS = 80_000  # rows times the square of the classes
@@ -17,21 +18,12 @@ _FEWEST_ROWS = 2000
 _MOST_CLASSES_SPREAD = 20  # among more, one wrong class is drawn for each row
 _LEAST_OF_SAMPLE = 0.25  # of a sample's variance, which comes from the choice of its rows and not from their outcomes
 _SURE = 1e-4
-_NEWTON_STEPS = 25
-_STIFFNESS = 30.0
-_LEAST_PULL = 0.05
 
 
 @dataclass(frozen=True)
 class Expected:
     value: float
     error: float  # by which the rows' own outcomes would scatter around it, with the signed figure's own error
-
-
-def calibrated_score(predicted: Floats) -> Floats:
-    if predicted.ndim == 1:
-        return predicted
-    return predicted[:, 1] if predicted.shape[1] == 2 else predicted.max(axis=1)
 
 
 def row_losses(outcome: Outcome, truth: Floats | Ints, predicted: Floats) -> dict[str, Floats]:
@@ -57,9 +49,7 @@ def usual_residual(outcome: Outcome, profile: Profile, scores: Scores) -> float:
     if (calibration := profile.calibration) is None:
         return profile.mean_residual.value if profile.mean_residual else 0.0
     if outcome.is_class:
-        residuals = (_chances(scores.predicted, calibration, profile.effective_rows) - scores.predicted)[
-            :, outcome.index
-        ]
+        residuals = (_chances(scores, calibration, profile.effective_rows) - scores.predicted)[:, outcome.index]
     else:
         residuals = np.interp(
             scores.predicted, calibration.scores, np.subtract(calibration.outcomes, calibration.scores)
@@ -92,7 +82,7 @@ def _of_classes(
     """Each row counts once for each class, weighted by its calibrated chance, and the metric is taken as usual."""
     n_classes = len(outcome.classes)
     scores = scores[: max(_MOST_CELLS // n_classes**2, _FEWEST_ROWS)]
-    chances = _chances(scores.predicted, calibration, profile.effective_rows)
+    chances = _chances(scores, calibration, profile.effective_rows)
     if n_classes > _MOST_CLASSES_SPREAD:
         chances = _with_one_wrong_class(chances, scores.predicted.argmax(axis=1))
     row, truth = np.nonzero(chances)
@@ -107,8 +97,12 @@ def _of_classes(
     return {name: found[name] for name in profile.metrics if name in found}
 
 
-def _chances(predicted: Floats, calibration: Calibration, rows: float) -> Floats:
-    rates = _calibrated(calibrated_score(predicted), calibration, rows)
+def _chances(scores: Scores, calibration: Calibration, rows: float) -> Floats:
+    predicted = scores.predicted
+    log_odds = calibrated_log_odds(predicted, calibration, rows)
+    if scores.adjustments is not None:
+        log_odds = log_odds + scores.adjustments[:, 0] + scores.adjustments[:, 1] * log_odds
+    rates = expit(log_odds)
     if predicted.shape[1] == 2:
         return np.column_stack([1 - rates, rates])
     is_likeliest = np.arange(predicted.shape[1]) == predicted.argmax(axis=1)[:, None]
@@ -125,30 +119,3 @@ def _with_one_wrong_class(chances: Floats, likeliest: Ints) -> Floats:
     kept[rows, wrong] = 1 - right
     kept[rows, likeliest] = right
     return kept
-
-
-def _calibrated(scores: Floats, calibration: Calibration, rows: float) -> Floats:
-    """The bins' rates are noisy, so a penalised spline is fitted to them, on the log-odds of both.
-
-    With few rows it is Platt's straight line, and with many it passes through the rates.
-    """
-    knots, first = np.unique(logit(np.clip(calibration.scores, _SURE, 1 - _SURE)), return_inverse=True)
-    counts = np.bincount(first, np.array(calibration.shares) * rows)
-    events = np.bincount(first, np.array(calibration.shares) * rows * calibration.outcomes)
-    gaps = np.maximum(np.diff(knots), _SURE)
-    slopes = np.diff(np.eye(len(knots)), axis=0) / gaps[:, None]
-    bends = np.diff(slopes, axis=0) / np.sqrt((gaps[1:] + gaps[:-1]) / 2)[:, None]
-    penalty = _STIFFNESS * bends.T @ bends
-    # A sliver of a row of each class keeps a pure bin's log-odds finite.
-    events, counts = events + _LEAST_PULL / 2, counts + _LEAST_PULL
-    fitted = np.zeros(len(knots))
-    for _ in range(_NEWTON_STEPS):
-        rates = expit(fitted)
-        curvature = np.diag(counts * rates * (1 - rates)) + penalty
-        fitted += np.linalg.solve(curvature, events - counts * rates - penalty @ fitted)
-    asked = logit(np.clip(scores, _SURE, 1 - _SURE))
-    found = np.interp(asked, knots, fitted)
-    if len(knots) > 2:  # beyond the outer bins' means, it goes on at its slope there
-        first_slope, last_slope = np.clip((slopes @ fitted)[[0, -1]], 0, None)
-        found += first_slope * np.minimum(asked - knots[0], 0) + last_slope * np.maximum(asked - knots[-1], 0)
-    return expit(found)

@@ -1,7 +1,7 @@
 """Makes the profile that a review's record keeps. It holds no value that the privacy rules would keep off a page."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,13 @@ from reportgen.estimation.design import Design
 from reportgen.host.context import Context, memoised
 from reportgen.kinds import SECONDS_IN, Durations
 from reportgen.privacy import FEWEST_ROWS
-from reportgen.workflows.monitoring.expectation import calibrated_score, row_losses
+from reportgen.workflows.monitoring.calibration import (
+    ADJUSTED_COLUMNS,
+    calibrated_log_odds,
+    calibrated_score,
+    fit_adjustments,
+)
+from reportgen.workflows.monitoring.expectation import row_losses
 from reportgen.workflows.monitoring.identity import probe_scores
 from reportgen.workflows.monitoring.sway import Sway, sway_of
 from reportgen.workflows.monitoring.tally import known_levels, unknown_to_model
@@ -29,9 +35,15 @@ _MOST_VALUES = 15  # up to which each has a bin of its own
 _MOST_LEVELS = 30
 _CALIBRATION_BINS = 20
 _ROWS_FOR_CALIBRATION_BIN = 25
+_FEWEST_TO_ADJUST, _MOST_TO_ADJUST = 500, 20_000
 _FEWEST_FOR_A_SCALE = 20
 _STRETCHES = 24
 _ROWS_FOR_A_STRETCH = 10
+_WATCHED: dict[Hashable, tuple[str, ...]] = {  # the headline first; an amount has its outcome's usual ones
+    "binary": ("auc", "accuracy", "brier", "precision", "recall"),
+    "multiclass": ("accuracy", "balanced_accuracy", "auc", "brier"),
+    "regression": (),
+}
 
 
 @memoised
@@ -46,8 +58,9 @@ def profile_of(ctx: Context) -> Profile:
     names = (list(ctx.features) if sway is None else sway.ranked)[:MOST_COLUMNS]
     levels = known_levels(ctx)
     columns = [_column(ctx, ctx.column(name), rows, by_row, sway, levels.get(name)) for name in names]
-    is_class = ctx.predicts.is_class
-    decided = shared.decisions(ctx) if is_class else None
+    by_name = dict(zip(names, columns, strict=True))
+    leading = {name: by_name[name] for name in names[:ADJUSTED_COLUMNS] if by_name[name].use}
+    decided = shared.decisions(ctx) if ctx.predicts.is_class else None
     return Profile(
         rows=ctx.n_rows,
         effective_rows=_rounded(metrics.effective_rows(by_row.weights)),
@@ -61,11 +74,11 @@ def profile_of(ctx: Context) -> Profile:
         decisions=[] if decided is None else _shares(decided[rows], by_row, len(ctx.predicts.classes)),
         decides_by_score=decided is None or np.array_equal(decided, ctx.predicts.decide(shared.predictions_all(ctx))),  # type: ignore[arg-type]
         reading=meaning and ScoreReading(log_odds=meaning.log_odds, unjudged=meaning.unjudged),
-        calibration=_calibration(ctx, rows) if ctx.has_y else None,
+        calibration=_calibration(ctx, rows, leading) if ctx.has_y else None,
         metrics=_signed_scores(ctx, decided) if ctx.has_y else {},
         mean_residual=_signed(metrics.mean(ctx.observed - shared.predictions(ctx), ctx.design)) if ctx.has_y else None,
         columns=columns,
-        probe=[_rounded(score) for score in probe_scores(ctx, dict(zip(names, columns, strict=True)))],
+        probe=[_rounded(score) for score in probe_scores(ctx, by_name)],
     )
 
 
@@ -175,7 +188,7 @@ def _stretches(ctx: Context) -> Ints:
     return stats.binned(ctx.time.numbers(), _STRETCHES)
 
 
-def _calibration(ctx: Context, rows: Ints) -> Calibration | None:
+def _calibration(ctx: Context, rows: Ints, leading: Mapping[Hashable, ColumnProfile]) -> Calibration | None:
     predicted, truth, design = shared.predictions_all(ctx)[rows], ctx.truth[rows], ctx.design[rows]
     if design.units < _ROWS_FOR_CALIBRATION_BIN and design.entities is None:
         return None
@@ -190,15 +203,30 @@ def _calibration(ctx: Context, rows: Ints) -> Calibration | None:
 
     found: dict[str, Any] = {"scores": means(scores), "shares": _shares(codes, design, 1)}
     if ctx.predicts.is_class:
-        return Calibration(
-            **found, outcomes=means(truth == (1 if predicted.shape[1] == 2 else predicted.argmax(axis=1)))
-        )
+        events = truth == (1 if predicted.shape[1] == 2 else predicted.argmax(axis=1))
+        overall = Calibration(**found, outcomes=means(events))
+        return _adjusted(ctx, overall, rows, events, leading) if leading and len(rows) >= _FEWEST_TO_ADJUST else overall
     losses = row_losses(ctx.predicts, truth, predicted)
     return Calibration(
         **found,
         outcomes=means(truth),
         losses={name: means(parts) for name, parts in losses.items() if np.isfinite(parts).all()},
     )
+
+
+def _adjusted(
+    ctx: Context, overall: Calibration, rows: Ints, events: Any, leading: Mapping[Hashable, ColumnProfile]
+) -> Calibration:
+    effective_rows = metrics.effective_rows(ctx.design.row_weights[rows])
+    step = math.ceil(len(rows) / _MOST_TO_ADJUST)
+    rows, events = rows[::step], events[::step]
+    design, members = ctx.design[rows], []
+    for name, bins in leading.items():
+        places = np.eye(bins.size)[bins.read(ctx.column(name).values.iloc[rows])[0]]
+        members.append(places * [_holders(place > 0, design) >= FEWEST_ROWS for place in places.T])
+    log_odds = calibrated_log_odds(shared.predictions_all(ctx)[rows], overall, effective_rows)
+    fitted = fit_adjustments(log_odds, events, design.weights, members)
+    return overall.model_copy(update={"adjustments": [(own.round(3) + 0).tolist() for own in fitted]})
 
 
 def _signed_scores(ctx: Context, decided: Ints | None) -> dict[str, SignedScore]:
@@ -208,13 +236,6 @@ def _signed_scores(ctx: Context, decided: Ints | None) -> dict[str, SignedScore]
         names = list(dict.fromkeys([*ctx.predicts.usual_metrics, *names]))
     found = {name: _signed(known[name](ctx.truth, shared.predictions_all(ctx), ctx.design, decided)) for name in names}
     return {name: score for name, score in found.items() if score is not None}
-
-
-_WATCHED: dict[Hashable, tuple[str, ...]] = {  # the headline first; an amount has its outcome's usual ones
-    "binary": ("auc", "accuracy", "brier", "precision", "recall"),
-    "multiclass": ("accuracy", "balanced_accuracy", "auc", "brier"),
-    "regression": (),
-}
 
 
 def _signed(estimate: metrics.Estimate) -> SignedScore | None:

@@ -21,13 +21,15 @@ class Scores:
     decided: Ints | None
     truth: Floats | Ints | None
     design: Design
+    adjustments: Floats | None = None  # of each row's calibration, for its leading columns
 
     def __len__(self) -> int:
         return len(self.predicted)
 
     def __getitem__(self, rows: Any) -> "Scores":
-        decided, truth = (None if part is None else part[rows] for part in (self.decided, self.truth))
-        return Scores(self.predicted[rows], decided, truth, self.design[rows])
+        parts = (self.decided, self.truth, self.adjustments)
+        decided, truth, adjustments = (None if part is None else part[rows] for part in parts)
+        return Scores(self.predicted[rows], decided, truth, self.design[rows], adjustments)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Sample:
     truth: Floats | Ints | None
     exposure: Floats | None
     entities: np.ndarray[Any, np.dtype[np.uint64]] | None  # as hashes
+    adjustments: Floats | None
 
     def __getitem__(self, rows: Any) -> Self:
         return replace(self, **{name: part[rows] for name, part in self._parts().items()})
@@ -64,7 +67,9 @@ class Sample:
         own = self if slot is None else self[self.slots == slot]
         own = own[np.argsort(own.keys)]
         entities = None if own.entities is None else pd.factorize(own.entities)[0]
-        return Scores(own.predicted, own.decided, own.truth, Design(own.weights, entities, own.exposure))
+        return Scores(
+            own.predicted, own.decided, own.truth, Design(own.weights, entities, own.exposure), own.adjustments
+        )
 
     @property
     def _most(self) -> int:

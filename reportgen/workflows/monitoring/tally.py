@@ -108,10 +108,13 @@ class Tallier:
             entities = np.where(names.codes < 0, positions, _hashed(names))
             sums["entity sketch"] = _sketch(counter, entities, row_weights)
 
-        lowest, highest, marks = {}, {}, []
+        lowest, highest, marks, adjustments = {}, {}, [], []
+        adjusted = self.profile.calibration.adjustments if self.profile.calibration else []
         for place, (name, bins) in enumerate(self.columns.items()):
             codes, values = bins.read(inputs[name])
             marks.append(_mark(values, positions))
+            if place < len(adjusted) and bins.name == self.profile.columns[place].name:
+                adjustments.append(np.array(adjusted[place])[codes])
             sums["bins", place] = counter.by_bin(codes, bins.size, row_weights)
             if isinstance(values, np.ndarray):
                 lowest[place], highest[place] = counter.extremes(codes, bins.size, values, counted)
@@ -122,7 +125,8 @@ class Tallier:
         marks += [_mark(self._role_values(frame, name), positions) for name in self.marked[len(self.columns) :]]
 
         own_exposure = None if self.use.exposure is None else exposure
-        sample = Sample(positions, slots, predicted, weights, decided, None, own_exposure, entities)
+        adjustment = np.sum(adjustments, axis=0) if adjusted and len(adjustments) == len(adjusted) else None
+        sample = Sample(positions, slots, predicted, weights, decided, None, own_exposure, entities, adjustment)
         labelled = sample[is_labelled]
         if is_labelled.any():
             truth = outcome.truth(frame[self.target][is_labelled], "y")

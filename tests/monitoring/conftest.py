@@ -1,0 +1,3 @@
+from tests.host.conftest import command
+
+__all__ = ["command"]

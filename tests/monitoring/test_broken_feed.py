@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import reportgen
+from tests.monitoring.portfolio import applicants, dated, found, review, table, watched
+from tests.support import normal_table
+
+FAULTS = {
+    "stuck": ("risk", lambda values: 0 * values),
+    "empty": ("risk", lambda values: values.mask(np.arange(len(values)) % 3 == 0)),
+    "unit": ("debt", lambda values: values * 100),
+    "new levels": ("region", lambda values: values.str.upper()),
+}
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_a_fault_gives_one_finding_that_points_to_the_feed(rng, kind):
+    name, spoil = FAULTS[kind]
+    X = applicants(rng, 500)[0]
+    report = watched(X.assign(**{name: spoil(X[name])}))
+    assert found(report) == [("broken-feed", "warning", [name])]
+    assert table(report, "broken-feed", "faults").fault.to_dict() == {name: kind}
+    assert "Check the feed" in report.findings[0]["message"]
+
+
+def test_a_fault_in_an_ignored_column_is_a_note(rng):
+    assert found(watched(applicants(rng)[0].assign(noise=np.nan))) == [("broken-feed", "note", ["noise"])]
+
+
+def test_a_shift_is_not_taken_for_a_fault(rng):
+    assert not watched(applicants(rng, risk=4)[0], None, "broken-feed").findings
+
+
+def test_a_fault_is_dated(rng):
+    X = dated(applicants(rng, 2400)[0])
+    X.loc[X.day.dt.month > 9, "debt"] /= 1000
+    (finding,) = watched(X, None, "broken-feed", time="day").findings
+    assert "from Oct 2024 to Dec 2024" in finding["message"]
+    assert finding["value"] == pytest.approx(0.001, rel=0.1)
+
+
+def test_a_month_is_not_stuck(rng):
+    X = dated(normal_table(rng, 1200, "a"))
+    X = X.assign(month=X.day.dt.month)
+    model = LinearRegression().fit(X[["a", "month"]], X.a + X.month)
+    assert not reportgen.monitor(review(model, X), model, X, time="day", plugins=["broken-feed"]).findings
+    assert not reportgen.monitor(review(model, X, time="day"), model, X[:90], plugins=["broken-feed"]).findings
+
+
+def test_a_new_code_in_a_worded_column_is_a_new_level(rng):
+    X = normal_table(rng, 600, "a").assign(sex=rng.integers(1, 3, 600))
+    model = LinearRegression().fit(X, X.a + X.sex)
+    worded = review(model, X, config={"columns": {"sex": {"levels": {1: "male", 2: "female"}}}})
+    report = reportgen.monitor(worded, model, X.assign(sex=np.where(X.index < 200, 9.0, X.sex)), strict=True)
+    assert table(report, "broken-feed", "faults").new.to_dict() == {"sex": pytest.approx(1 / 3)}
