@@ -86,7 +86,7 @@ def _sign(shift: ColumnShift, chance: float) -> Sign | None:
     if not (shift.before[:-1].any() and shift.after[:-1].any()) or shift.signed.follows_time:
         return None
     # The rest are about the rows that are filled.
-    filled_before, filled_after = shift.before[:-1].sum(), shift.after[:-1].sum()
+    filled_before, filled_after = float(shift.before[:-1].sum()), float(shift.after[:-1].sum())
     filled = replace(
         shift,
         before=shift.before[:-1] / filled_before,

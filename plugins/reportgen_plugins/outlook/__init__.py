@@ -15,7 +15,8 @@ class Outlook(Plugin):
     @hookimpl
     def monitoring_section(self, monitoring: Monitoring) -> Section:
         if not (monitoring.whole.expected or monitoring.whole.labelled_rows):
-            raise Skip("It needs outcomes: either of the new rows, or of enough of the signed ones to estimate from.")
+            needed = monitoring.ctx.outcomes_needed
+            raise Skip(f"It needs {needed}, or else 30 new rows and a signed report that had outcomes.")
         outlook = outlook_of(monitoring)
         return Section(
             findings.summary(monitoring, outlook),

@@ -63,6 +63,7 @@ class Threshold:
 @dataclass(frozen=True, eq=False)
 class Outlook:
     headline: Metric
+    judged: list[Metric]
     whole: Results
     periods: list[Results]
     thresholds: list[Threshold]
@@ -88,7 +89,7 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
     periods = [_results(monitoring, period, judged, judged, chance) for period in monitoring.periods]
     limits = monitoring.config.thresholds.items()
     return Outlook(
-        shown[0], whole, periods, [_threshold(predicts.metrics[name], limit, whole) for name, limit in limits]
+        shown[0], judged, whole, periods, [_threshold(predicts.metrics[name], limit, whole) for name, limit in limits]
     )
 
 
@@ -96,7 +97,9 @@ def _results(
     monitoring: Monitoring, window: Window, shown: list[Metric], judged: list[Metric], chance: float
 ) -> Results:
     signed, rows = monitoring.signed.metrics, window.labelled
-    expected, measured, drops = {}, {}, []
+    expected: dict[str, Score] = {}
+    measured: dict[str, Score] = {}
+    drops = []
     has_outcomes = len(rows) >= FEWEST_OUTCOMES and rows.design.units >= FEWEST_ROWS
     for metric in shown:
         if found := window.expected.get(metric.name):
@@ -161,7 +164,8 @@ def _level(monitoring: Monitoring, window: Window, chance: float) -> Level | Non
     )
     limit = _LEAST_BIAS * abs(size)
     margin = _margin(monitoring, window, residual, signed.mean_residual.error, chance / 2)
-    return Level(predicted + residual.value, predicted, limit, change, abs(change) > max(limit, margin))
+    has_moved = abs(change) > max(limit, margin) and abs(residual.value) > limit  # a move toward the scores is no harm
+    return Level(predicted + residual.value, predicted, limit, change, has_moved)
 
 
 def _threshold(metric: Metric, limit: float, whole: Results) -> Threshold:

@@ -28,6 +28,7 @@ def summary(monitoring: Monitoring, outlook: Outlook) -> str:
         rows = (
             "the new rows" if whole.labelled_rows == whole.rows else f"the {whole.labelled_rows:,} rows with an outcome"
         )
+        rows = f"a sample of {rows}" if len(whole.labelled) < whole.labelled_rows else rows
         sentences.append(f"On {rows}, {metric.label} is {with_interval(monitoring, metric, measured)}{against}.")
         sentences.append(_verdict(monitoring, outlook, "measured"))
     if expected and not (measured and whole.labelled_rows == whole.rows):
@@ -73,7 +74,8 @@ def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
     if outlook.headline.name not in monitoring.signed.metrics:
         return ""
     if not (drops := outlook.drops(basis)):
-        return "No fall was found that is both clear and large enough to matter."
+        judged = words.listed((one.label for one in outlook.judged if one.name in outlook.whole.measured), last="or")
+        return f"Nothing was found in {judged} that is both clearly worse and enough to matter."
     labels = list(dict.fromkeys(drop.metric.label for drop in drops))
     when = monitoring.when([drop.window for drop in drops])
     return f"{words.capital(words.listed(labels))} {words.agree(labels, 'is', 'are')} clearly worse{when}."
@@ -123,7 +125,7 @@ def _cause(monitoring: Monitoring, drop: Drop) -> str:
             f"The scores alone foretold {figure}, so most of it comes from the mix of rows. Check that it still suits."
         )
     return (
-        f"The scores alone foretold {figure}, so they no longer mean what they did. Check the "
+        f"The scores alone foretold {figure}, so they seem not to mean what they did. Check the "
         "feeds and how the outcome "
         "is recorded; if those are sound, review the model."
     )
@@ -138,10 +140,11 @@ def _bias(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
     ctx, when, place = monitoring.ctx, monitoring.when(alike), monitoring.when([window])
     scope = "" if place == when else place or " over all the new rows"
     message = (
-        f"Outcomes{ctx.predicts.for_class()} are {'higher' if level.change > 0 else 'lower'} "
-        "for a given score than when "
-        f"signed{when}: they average {ctx.show(level.actual)}{scope}, where the scores average "
-        f"{ctx.show(level.predicted)}. Check that the outcomes are complete and recorded as before; if so, recalibrate."
+        f"For a given score, outcomes{ctx.predicts.for_class()} have "
+        f"{'risen' if level.change > 0 else 'fallen'}{when}. "
+        f"They average {ctx.show(level.actual)}{scope}, where the scores average {ctx.show(level.predicted)} and the "
+        f"signed rows would have given {ctx.show(level.actual - level.change)}. Check that the outcomes are complete "
+        "and recorded as before; if so, recalibrate."
     )
     evidence = "results" if window is monitoring.whole else "periods"
     yield Finding("biased", "warning", message, evidence=evidence, value=abs(level.change), limit=level.limit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,7 @@ def _trend(monitoring: Monitoring) -> Figure:
 
 
 def _columns(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
-    ctx, records = monitoring.ctx, []
+    ctx, records = monitoring.ctx, list[dict[str, Any]]()
     for name, shift in monitoring.whole.columns.items():
         moved = [verdict for verdict in verdicts if name in verdict.leading or name in verdict.minor]
         periods = sum(verdict is not verdicts[0] for verdict in moved)
@@ -134,7 +135,11 @@ def _periods(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
         "scores_moved": "Scores moved",
         "columns": "Leading columns that moved",
     }
-    formats = {"mean": monitoring.ctx.show, "selected": partial(words.percent, decimals=1), "psi": psi_text}
+    formats: dict[str, Any] = {
+        "mean": monitoring.ctx.show,
+        "selected": partial(words.percent, decimals=1),
+        "psi": psi_text,
+    }
     return Table(
         "periods", data, f"The scores by {monitoring.period_word}", headers=headers, formats=formats, most=len(data)
     )

@@ -26,7 +26,9 @@ def summary(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> str:
     if leading:
         sentences.append(f"Of the columns that the model leans on, {_have(monitoring, leading)} moved.")
     elif ctx.has_model and whole.window.columns and not minor:
-        sentences.append(f"None of the {words.count(len(whole.window.columns), 'column')} followed passes its limit.")
+        sentences.append(
+            f"None of the {words.count(len(whole.window.columns), 'column')} followed has clearly passed its limit."
+        )
     if minor:
         sentences.append(f"{'Of the others' if leading else 'Of the columns'}, {_have(monitoring, minor)} moved.")
     return " ".join(sentences)
@@ -66,7 +68,7 @@ def _is_pooled(shift: ColumnShift) -> bool:
 def _score_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
     if not (drifted := [verdict for verdict in verdicts if verdict.scores]):
         return
-    shown = verdicts[0] if verdicts[0].scores else max(drifted, key=lambda verdict: verdict.window.score.psi)
+    shown = verdicts[0] if verdicts[0].scores else max(drifted, key=_furthest)
     window, when = shown.window, monitoring.when([verdict.window for verdict in drifted])
     scope = "" if not when else "Over all the new rows, " if window is monitoring.whole else "Then, "
     if window is not monitoring.whole and len(drifted) > 1:
@@ -101,14 +103,16 @@ def _score_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterato
     )
 
 
+def _furthest(verdict: Verdict) -> float:
+    return max((alarm.value / alarm.limit for alarm in verdict.scores.values() if alarm.limit > 0), default=0)
+
+
 def _causes(monitoring: Monitoring, verdict: Verdict, drivers: Sequence[Hashable]) -> Iterator[str]:
     ctx, shifts, change = monitoring.ctx, verdict.window.columns, verdict.window.mean_score.change
     if drivers:
-        parts = [f"{ctx.show_change(shifts[name].score_move)} ({ctx.label(name)})" for name in drivers]
-        yield (
-            f"Of the change of {ctx.show_change(change)} in the mean, the columns account for "
-            f"{words.listed(parts, _MOST_NAMED)}."
-        )
+        parts = [f"{ctx.label(name)} ({ctx.show_change(shifts[name].score_move)})" for name in drivers]
+        named = f"{words.agree(parts, 'is', 'are')} {words.listed(parts, _MOST_NAMED)}"
+        yield f"Behind the change of {ctx.show_change(change)} in the mean {named}."
         if abs(rest := change - sum(shift.score_move for shift in shifts.values())) > _UNACCOUNTED * abs(change):
             yield f"Single columns do not account for {ctx.show_change(rest)}."
     elif verdict.leading:

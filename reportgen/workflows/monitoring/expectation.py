@@ -14,6 +14,7 @@ from reportgen.workflows.monitoring.calibration import calibrated_log_odds
 from reportgen.workflows.monitoring.sample import Scores
 
 _MOST_CELLS = 80_000  # rows times the square of the classes
+_FEWEST_TO_FORESEE = 30
 _FEWEST_ROWS = 2000
 _MOST_CLASSES_SPREAD = 20  # among more, one wrong class is drawn for each row
 _LEAST_OF_SAMPLE = 0.25  # of a sample's variance, which comes from the choice of its rows and not from their outcomes
@@ -33,7 +34,7 @@ def row_losses(outcome: Outcome, truth: Floats | Ints, predicted: Floats) -> dic
 
 def expected(outcome: Outcome, profile: Profile, scores: Scores, rows: float) -> dict[str, Expected]:
     """For each signed metric that can be foreseen. `scores` are a sample of rows that are worth so many `rows`."""
-    if profile.calibration is None or not len(scores):
+    if profile.calibration is None or len(scores) < _FEWEST_TO_FORESEE:
         return {}
     foresee = _of_classes if outcome.is_class else _of_amounts
     found = foresee(outcome, profile, profile.calibration, scores, rows)
@@ -65,9 +66,10 @@ def _of_amounts(
     counted = effective_rows(scores.design.weights) * rows / len(scores)
     for name, losses in calibration.losses.items():
         if name in profile.metrics and name in (outcome.loss.name, "mae"):
-            signed, before = profile.metrics[name], np.average(losses, weights=calibration.shares)
+            signed = profile.metrics[name]
+            before = float(np.average(losses, weights=calibration.shares))
             nearest = np.interp(scores.predicted, calibration.scores, losses)
-            after = np.average(nearest, weights=scores.design.weights)
+            after = float(np.average(nearest, weights=scores.design.weights))
             if name != "mae":
                 before, after = outcome.loss_from(before), outcome.loss_from(after)
             factor = float(after / before) if before else 1.0

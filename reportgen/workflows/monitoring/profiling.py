@@ -73,7 +73,7 @@ def profile_of(ctx: Context) -> Profile:
         selected=None if selected is None else plain(float(np.average(selected, weights=ctx.design.row_weights))),
         decisions=[] if decided is None else _shares(decided[rows], by_row, len(ctx.predicts.classes)),
         decides_by_score=decided is None or np.array_equal(decided, ctx.predicts.decide(shared.predictions_all(ctx))),  # type: ignore[arg-type]
-        reading=meaning and ScoreReading(log_odds=meaning.log_odds, unjudged=meaning.unjudged),
+        reading=ScoreReading(log_odds=meaning.log_odds, unjudged=meaning.unjudged) if meaning else None,
         calibration=_calibration(ctx, rows, leading) if ctx.has_y else None,
         metrics=_signed_scores(ctx, decided) if ctx.has_y else {},
         mean_residual=_signed(metrics.mean(ctx.observed - shared.predictions(ctx), ctx.design)) if ctx.has_y else None,
@@ -147,7 +147,7 @@ def _with_enough_rows(bins: Bins, numbers: Floats, design: Design) -> Bins:
 
 
 def _holders(chosen: Any, design: Design) -> int:
-    return np.count_nonzero(chosen if design.entities is None else np.bincount(design.entities[chosen]))
+    return int(np.count_nonzero(chosen if design.entities is None else np.bincount(design.entities[chosen])))
 
 
 def _counted(bins: Bins, codes: Ints, design: Design) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class Tallier:
         counted = weights > 0
         row_weights = row_weights * counted
         predicted, decided = self._scored(inputs, counted, piece.start)
-        slots = np.zeros(len(frame), np.intp)
+        slots: Ints = np.zeros(len(frame), np.intp)
         if self.periods.starts:
             slots = self.periods.slots(time_numbers(frame[self.use.time])[0])
         counter = _Counter(slots, len(self.periods.starts) + 1)

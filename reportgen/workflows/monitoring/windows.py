@@ -26,6 +26,7 @@ from reportgen.workflows.monitoring.sample import Scores
 from reportgen.workflows.monitoring.tally import Tallier, Tally
 
 FEWEST_IN_PERIOD = 30
+_MOST_LISTED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -289,8 +290,8 @@ class Monitoring:
         labels = [self.periods[place].label for place in places]
         kind = {"week": "the week of ", "period": "the period "}.get(self.period_word, "")
         if len(places) > 2 and places[-1] - places[0] == len(places) - 1:
-            return (
-                f" in each {self.period_word} from {labels[0].removeprefix('from ')} to "
-                f"{labels[-1].removeprefix('from ')}"
-            )
-        return f" in {words.listed((kind + label for label in labels), 4)}"
+            first, last = (label.removeprefix("from ") for label in (labels[0], labels[-1]))
+            return f" in each {self.period_word} from {first} to {last}"
+        if len(places) > _MOST_LISTED:
+            return f" in {len(places)} of the {len(self.periods)} {self.period_word}s"
+        return f" in {words.listed(kind + label for label in labels)}"

@@ -122,7 +122,8 @@ def score_drift(ctx: Context, stability: Stability, suspects: Sequence[Hashable]
 def population_stability_index(samples: TwoSamples, bins: Ints) -> float:
     sides = (~samples.is_new, samples.is_new)
     before, after = (np.bincount(bins[side], samples.weights[side], bins.max() + 1) for side in sides)
-    return stats.population_stability_index(before / before.sum(), after / after.sum(), *map(np.count_nonzero, sides))
+    n_old, n_new = (int(side.sum()) for side in sides)
+    return stats.population_stability_index(before / before.sum(), after / after.sum(), n_old, n_new)
 
 
 def restored_levels(ctx: Context, comparison: Comparison, names: Sequence[Hashable]) -> Levels | None:
