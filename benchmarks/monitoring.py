@@ -3,12 +3,14 @@
 Our side also scores every row and estimates the results, which evidently's does not.
 """
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import lightgbm
 import pandas as pd
@@ -64,8 +66,9 @@ def _rows(n_rows: int, seed: int) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def _numbers(record: dict[str, Any], model: Any, X: pd.DataFrame) -> set[str]:
-    """From the signed record to all three sections. It gives the columns that the findings name."""
-    counted = open_monitoring(record, Watch(model=model, X=X))
+    """From the signed record to all three sections, on one thread. It gives the columns that the findings name."""
+    with patch.dict(os.environ, LOKY_MAX_CPU_COUNT="1"):
+        counted = open_monitoring(record, Watch(model=model, X=X))
     plugin_runs = run(select(None, Config(), "monitoring"), counted, strict=True)
     return {name for _, finding in ranked_findings(plugin_runs) for name in finding.features}
 

@@ -106,7 +106,8 @@ def _column(
     codes, read = bins.read(values)
     distinct = pd.factorize(read)[0]
     if (filled := distinct >= 0).any():
-        facts["commonest"] = max(_shares(distinct[filled], design[filled], 1))
+        masses = np.bincount(distinct[filled], design.weights[filled])
+        facts["commonest"] = _rounded(masses.max() / masses.sum())
     if levels is not None and isinstance(read, pd.Categorical):
         facts["unknown"] = _rounded(np.average(unknown_to_model(read, levels), weights=design.weights))
     if sway is not None:
