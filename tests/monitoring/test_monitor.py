@@ -16,6 +16,7 @@ from reportgen import InputError, Plugin, Section, hookimpl
 from reportgen.testing import check_plugin
 from reportgen.workflows.monitoring import sample
 from reportgen.workflows.reasons import sources
+from tests import stack
 from tests.document import released
 from tests.monitoring.portfolio import applicants, dated, fit, found, review, signed, table, watched
 from tests.support import codes, normal_table, provenance, section
@@ -118,9 +119,13 @@ def test_format_1_needs_its_rows():
     with pytest.raises(InputError, match="reference rows"):
         reportgen.monitor(saved, model, X)
     report = reportgen.monitor(saved, model, X, y, reference_rows=X, reference_y=y, strict=True)
-    assert codes(report) == ["threshold-missed"]
+    other_model = [] if stack.has("sklearn", "tree like the release's") else ["other-model"]
+    assert codes(report) == [*other_model, "threshold-missed"]
     assert reportgen.verify(report, model, X, y)
-    assert codes(reportgen.monitor(saved, model, X, reference_rows=X[::-1], plugins=[])) == ["other-reference"]
+    assert codes(reportgen.monitor(saved, model, X, reference_rows=X[::-1], plugins=[])) == [
+        *other_model,
+        "other-reference",
+    ]
 
 
 @pytest.mark.parametrize(
