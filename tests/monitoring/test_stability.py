@@ -84,3 +84,9 @@ def test_weights_undo_a_shift_and_may_be_absent(rng):
 
 def test_few_rows_are_said_to_be_few(rng):
     assert "few rows" in section(watched(applicants(rng, 40)[0], None, "stability"), "stability")["gaps"][0]
+
+
+def test_a_constant_score_that_moves(rng):
+    X = normal_table(rng, 100, "a").assign(score=2.0)
+    report = reportgen.monitor(review(None, X, predictions="score"), None, X.assign(score=4.0), strict=True)
+    assert found(report) == [("score-drift", "warning", [])]

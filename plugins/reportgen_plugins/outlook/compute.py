@@ -82,8 +82,8 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
     usual = [name for name in predicts.usual_metrics if name in predicts.meaningful_metrics]
     names = list(dict.fromkeys([*(monitoring.signed.metrics or usual[:5]), *monitoring.config.thresholds]))
     shown = [predicts.metrics[name] for name in names]
-    # Among classes, the ranking can hold while the decisions go wrong.
-    judged = [one for one in shown if one is shown[0] or one.name in ("auc", "accuracy")]
+    # Of two classes, the ranking can hold while the decisions go wrong.
+    judged = [one for one in shown if one is shown[0] or one.name == "accuracy"]
     chance = CHANCE / len(monitoring.windows)
     whole = _results(monitoring, monitoring.whole, shown, judged, chance)
     periods = [_results(monitoring, period, judged, judged, chance) for period in monitoring.periods]

@@ -91,7 +91,9 @@ def _of_classes(
     shares, spread = chances[row, truth], scores[row]
     design = Design(spread.design.weights * shares)
     found = {}
-    for name in profile.metrics.keys() & outcome.metrics.keys():
+    # Only the likeliest class is calibrated, which says too little of how each of very many is ranked.
+    unforeseen = {"auc"} if n_classes > _MOST_CLASSES_SPREAD else set()
+    for name in profile.metrics.keys() & outcome.metrics.keys() - unforeseen:
         estimate = outcome.metrics[name](truth, spread.predicted, design, spread.decided)
         # Had the row that class for certain, its influence would be this much larger.
         variance = np.sum(np.square(estimate.influence) / shares)

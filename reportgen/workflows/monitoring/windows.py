@@ -116,7 +116,7 @@ class Window:
         error = float(np.sqrt(variance * (1 / rows_before + 1 / rows_after)))
         move = abs(after - signed.mean_score)
         is_rounding = move <= 1e-9 * abs(after)
-        return Move(signed.mean_score, after, 1.0 if is_rounding else float(2 * ndtr(-move / error)))
+        return Move(signed.mean_score, after, 1.0 if is_rounding else float(2 * ndtr(-move / error)) if error else 0.0)
 
     @cached_property
     def selected(self) -> Move | None:
