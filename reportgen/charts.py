@@ -38,6 +38,7 @@ __all__ = [
     "legend",
     "outcome_axis",
     "percent_axis",
+    "period_axis",
     "tint",
     "whiskers",
 ]
@@ -49,6 +50,7 @@ DASHES = ("-", "--", "-.", ":")  # so that colour is never the only signal
 Side = Literal["x", "y"]
 
 _MOST_DATE_TICKS = 4
+_MOST_PERIOD_TICKS = 7
 _TICK_WIDTH = 9  # characters
 
 
@@ -119,6 +121,13 @@ def legend(ax: Axes, across: int = 4, keys: Sequence[Artist] | None = None) -> N
 
 def percent_axis(ax: Axes, side: Side) -> None:
     getattr(ax, f"{side}axis").set_major_formatter(PlainFormatter(100, "%"))
+
+
+def period_axis(ax: Axes, labels: Sequence[str]) -> None:
+    """Names the periods at x = 0, 1, 2 and so on, or as many of them as fit."""
+    places = range(0, len(labels), math.ceil(len(labels) / _MOST_PERIOD_TICKS))
+    ax.set_xticks(places, words.shortened([labels[place] for place in places], 15))
+    ax.set_xlim(-0.5, len(labels) - 0.5)
 
 
 def outcome_axis(ax: Axes, side: Side, ctx: Context, *, change: bool = False, label: str | None = None) -> None:

@@ -15,7 +15,8 @@ def plugins() -> None:
     entries = installed()
     for entry in entries:
         say(f"{entry.name}  ({entry.origin} {entry.version})")
-        if twins := [other.origin for other in entries if other.name == entry.name and other is not entry]:
+        namesakes = [other for other in entries if other.name == entry.name and other is not entry]
+        if twins := [other.origin for other in namesakes if not other.is_beside(entry)]:
             say(f"    Its name is also taken by a plugin from {', '.join(twins)}. Uninstall one of them.")
         if entry.kind is None:
             say(f"    Failed to load: {type(entry.error).__name__}: {entry.error}")

@@ -17,13 +17,16 @@ def starter_config() -> str:
     """It lists the installed plugins' options, and changes nothing until it is edited."""
     templates = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     templates.filters["toml"] = lambda value: _as_toml(plain(value))
+    # Plugins that share a name share its table, which is listed for the one with more options.
+    entries = [entry for entry in select(None, Config(), report_kind=None) if entry.plugin]
+    listed = {entry.name: entry for entry in sorted(entries, key=lambda entry: len(entry.options))}
     return templates.from_string(
         files("reportgen_templates").joinpath("reportgen.toml.jinja").read_text("utf-8")
     ).render(
         statements={name: field for name, field in OwnerSettings.model_fields.items() if field.annotation is str},
         maps=list(shipped_maps()),
         metrics={task: list(metrics_for(task)) for task in ("regression", "binary")},
-        plugins=[entry for entry in select(None, Config(), report_kind=None) if entry.plugin],
+        plugins=[entry for entry in entries if entry is listed[entry.name]],
     )
 
 

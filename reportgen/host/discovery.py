@@ -1,6 +1,7 @@
 """Finds the installed plugins, and settles which run, in what order and with what options."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
@@ -11,7 +12,7 @@ from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, suggest
 from reportgen.host.config import Config
 from reportgen.host.options import configured, values_of
-from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Plugin
+from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Plugin, option_fields
 
 # In a list of plugins, `...` stands for every installed one that the list does not name.
 Choice: TypeAlias = str | Plugin | type[Plugin] | EllipsisType
@@ -41,6 +42,10 @@ class Entry:
         """One with no section, such as a house style, serves every kind. So does one that failed to load."""
         return report_kind is None or report_kind in self.report_kinds or not self.report_kinds
 
+    def is_beside(self, other: "Entry") -> bool:
+        """Whether the two may share a name, as no kind of report has both."""
+        return bool(self.report_kinds and other.report_kinds) and not {*self.report_kinds} & {*other.report_kinds}
+
     @property
     def options(self) -> dict[str, Any]:
         """As a report records them. A table may hold people's rows, so only its shape is told."""
@@ -66,7 +71,7 @@ def select(
     if choices is None:
         choices = _listed_in(config, points, report_kind)
     wanted = choices if isinstance(choices, Iterable) and not isinstance(choices, str) else [choices]
-    listed = [None if _means_the_rest(choice) else _entries_for(choice, points) for choice in wanted]
+    listed = [None if _means_the_rest(choice) else _suited(choice, points, report_kind) for choice in wanted]
     named = [entry for entries in listed for entry in entries or ()]
     disabled = _disabled(config, {point.name for point in points} | {entry.name for entry in named})
 
@@ -82,7 +87,7 @@ def select(
     chosen = [entry for entries in listed for entry in (rest if entries is None else entries)]
     chosen = [entry for entry in chosen if entry.name not in disabled and entry.serves(report_kind)]
     _refuse_twins(chosen)
-    return [_configured(entry, config) for entry in chosen]
+    return [_configured(entry, config, points) for entry in chosen]
 
 
 def switched_off(config: Config, report_kind: ReportKind) -> list[str]:
@@ -90,7 +95,7 @@ def switched_off(config: Config, report_kind: ReportKind) -> list[str]:
     names = [name for name, settings in config.plugins.items() if settings.get("enabled") is False]
     points = [point for point in entry_points(group=PROJECT) if point.name in names] if names else []
     built_in = _loaded(point for point in points if point.dist and point.dist.name == PROJECT)
-    unsuited = {entry.name for entry in built_in if not entry.serves(report_kind)}
+    unsuited = {entry.name for entry in built_in if not entry.serves(report_kind)} - _shared_names(points)
     return [name for name in names if name not in unsuited]
 
 
@@ -99,10 +104,21 @@ def _listed_in(config: Config, points: Sequence[EntryPoint], report_kind: Report
     if (names := config.report.sections) is None:
         return [...]
     entries = _loaded(point for point in points if point.name in names)
-    unsuited = {entry.name for entry in entries if not entry.serves(report_kind)}
-    is_addressed = "..." in names or not unsuited or any(report_kind in entry.report_kinds for entry in entries)
+    unsuited = {entry.name for entry in entries} - {entry.name for entry in entries if entry.serves(report_kind)}
+    telling = [entry for entry in entries if entry.name not in _shared_names(points)]
+    is_addressed = "..." in names or not unsuited or any(report_kind in entry.report_kinds for entry in telling)
     kept: list[Choice] = [name for name in names if name not in unsuited]
     return kept if is_addressed else [*kept, ...]
+
+
+def _shared_names(points: Sequence[EntryPoint]) -> set[str]:
+    return {name for name, count in Counter(point.name for point in points).items() if count > 1}
+
+
+def _suited(choice: Any, points: Sequence[EntryPoint], report_kind: ReportKind | None) -> list[Entry]:
+    """Of plugins that share a name, those for this kind of report, if there are any."""
+    entries = _entries_for(choice, points)
+    return [entry for entry in entries if entry.serves(report_kind)] or entries
 
 
 def _loaded(points: Iterable[EntryPoint]) -> list[Entry]:
@@ -156,7 +172,7 @@ def _disabled(config: Config, known: set[str]) -> set[str]:
 def _refuse_twins(entries: list[Entry]) -> None:
     seen: dict[str, Entry] = {}
     for entry in entries:
-        if (first := seen.get(entry.name)) is None:
+        if (first := seen.get(entry.name)) is None or first.is_beside(entry):
             seen[entry.name] = entry
         elif (first.kind, first.origin) == (entry.kind, entry.origin):
             raise InputError(f"The plugin {entry.name!r} is listed twice. List it once.")
@@ -165,10 +181,15 @@ def _refuse_twins(entries: list[Entry]) -> None:
             raise InputError(f"Two plugins are named {entry.name!r}: {both[0]} and {both[1]}. Remove or rename one.")
 
 
-def _configured(entry: Entry, config: Config) -> Entry:
+def _configured(entry: Entry, config: Config, points: Sequence[EntryPoint]) -> Entry:
+    """Plugins that share a name share its table, and each takes its own options from it."""
     if entry.kind is None:
         return entry
     settings = {key: value for key, value in config.plugins.get(entry.name, {}).items() if key != "enabled"}
+    namesakes = _loaded(point for point in points if point.name == entry.name) if settings else []
+    theirs = {field.name for one in namesakes if one.kind and one.is_beside(entry) for field in option_fields(one.kind)}
+    theirs -= {field.name for field in option_fields(entry.kind)}
+    settings = {key: value for key, value in settings.items() if key not in theirs}
     try:
         return replace(entry, plugin=configured(entry.name, entry.kind, entry.plugin, settings))
     except InputError:

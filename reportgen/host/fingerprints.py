@@ -22,9 +22,9 @@ from reportgen.models.digest import Fingerprint, take_fingerprint
 log = logging.getLogger("reportgen")
 
 # Each column's own hash lets `verify` name it. But the hash of a short column could be undone by trying every value.
-_FEWEST_ROWS_MARKED = 100
+FEWEST_ROWS_MARKED = 100
 _MOST_COLUMNS_MARKED = 1000
-_MARK_DIGITS = 6
+MARK_DIGITS = 6
 _LAST_BIT = 1 << 29  # of single precision, in a double
 _HALF_BIT, _KEPT_BITS = np.uint64(_LAST_BIT // 2), ~np.uint64(_LAST_BIT - 1)
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
@@ -84,10 +84,10 @@ def _of_table(ctx: Context, train: bool) -> dict[str, Any]:
         for name, stored in zip(X.columns, stored_values(X), strict=True)
     ]
     hashes += [column_hash(values) for _, values in _other_columns(ctx, train)]
-    marked = n_rows >= _FEWEST_ROWS_MARKED and len(hashes) <= _MOST_COLUMNS_MARKED
+    marked = n_rows >= FEWEST_ROWS_MARKED and len(hashes) <= _MOST_COLUMNS_MARKED
     return {
         "sha256": _sha256("".join(hashes).encode()),
-        "columns": [one[:_MARK_DIGITS] for one in hashes] if marked else [],
+        "columns": [one[:MARK_DIGITS] for one in hashes] if marked else [],
     }
 
 

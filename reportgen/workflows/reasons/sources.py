@@ -93,11 +93,19 @@ class RowSource:
 
 
 class FileSource(RowSource):
-    def __init__(self, path: str | PathLike[str], known: ModelInputs, id_column: Hashable | None, reading: ReadOptions):
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        known: ModelInputs,
+        id_column: Hashable | None,
+        reading: ReadOptions,
+        target: str | None = None,  # one of the carried columns, to be read as the model's classes
+    ) -> None:
         self._stream = stream_table(
             Path(path),
             schema=known.schema,
-            named=[*map(str, known.carried)],
+            named=[str(name) for name in known.carried if name != target],
+            target=target,
             verbatim=[] if id_column is None else [str(id_column)],
             options=reading,
             chunk_rows=_rows_at_once(known.schema.width or 1),
