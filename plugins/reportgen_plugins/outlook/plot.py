@@ -16,7 +16,7 @@ def draw_trend(ax: Axes, data: pd.DataFrame, *, metric: Metric, signed: float | 
         ax.plot(places, data["measured"], "o", color=charts.CONTRAST, markersize=4, label="Measured")
     if signed is not None:
         ax.axhline(signed, color=charts.INK, linestyle=charts.DASHES[1], linewidth=0.9, label="When signed")
-    ax.set_xticks(range(len(data))[:: len(data) // 7 + 1], data["period"][:: len(data) // 7 + 1])
+    charts.period_axis(ax, list(data["period"]))
     ax.set_ylabel(words.capital(metric.label))
     if metric.scale == "rate":
         charts.percent_axis(ax, "y")

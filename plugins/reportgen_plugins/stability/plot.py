@@ -22,6 +22,6 @@ def draw_shares(ax: Axes, data: pd.DataFrame) -> None:
 def draw_trend(ax: Axes, data: pd.DataFrame, *, ctx: Context, signed: float) -> None:
     ax.plot(range(len(data)), data["mean"], "o-", color=charts.MAIN, markersize=3.5, label="New rows")
     ax.axhline(signed, color=charts.INK, linestyle=charts.DASHES[1], linewidth=0.9, label="Signed rows")
-    ax.set_xticks(range(len(data))[:: len(data) // 7 + 1], data["period"][:: len(data) // 7 + 1])
+    charts.period_axis(ax, list(data["period"]))
     charts.outcome_axis(ax, "y", ctx, label="Mean score")
     charts.legend(ax, 2)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen import words
-from reportgen.host.fingerprints import _FEWEST_ROWS_MARKED, _MARK_DIGITS
+from reportgen.host.fingerprints import FEWEST_ROWS_MARKED, MARK_DIGITS
 from reportgen.host.provenance import provenance
 from reportgen.workflows import introduction as of_one
 from reportgen.workflows.monitoring.windows import Monitoring
@@ -49,10 +49,10 @@ def cover_of(monitoring: Monitoring) -> Cover:
 
 def data_fingerprint(monitoring: Monitoring) -> dict[str, Any]:
     marks, rows = monitoring.tally.marks.astype("<u8"), monitoring.whole.rows
-    each = [hashlib.sha256(mark.tobytes()).hexdigest()[:_MARK_DIGITS] for mark in marks]
+    each = [hashlib.sha256(mark.tobytes()).hexdigest()[:MARK_DIGITS] for mark in marks]
     return {
         "sha256": hashlib.sha256(f"{rows};".encode() + marks.tobytes()).hexdigest(),
-        "columns": each if rows >= _FEWEST_ROWS_MARKED else [],
+        "columns": each if rows >= FEWEST_ROWS_MARKED else [],
     }
 
 
