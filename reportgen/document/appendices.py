@@ -52,7 +52,7 @@ def provenance(record: Record, headings: Mapping[str, str], label: Label) -> Fac
     if made.models:
         facts = [fact for model in made.models for fact in _compared(model, headings, label)] + of_rows
     else:
-        facts = [*_model(made), *of_rows, *_measured(made, headings)]
+        facts = [*_model(made), *of_rows, *_measured(made, headings), *_signed_review(made)]
     facts += [
         Fact("To check them", [Span(f"reportgen verify REPORT {_flags_to_verify(made)}", code=True)]),
         Fact("Versions", _text(_pairs(made.versions))),
@@ -143,6 +143,12 @@ def _measured(made: ModelProvenance, headings: Mapping[str, str]) -> Iterator[Fa
     yield Fact("Data fingerprint", [Span(found.data.sha256, code=True)])
     if found.train:
         yield Fact("Training fingerprint", [Span(found.train.sha256, code=True)])
+
+
+def _signed_review(made: Provenance) -> Iterator[Fact]:
+    if (signed := made.signed) is not None:
+        about = f"“{signed.title}”, dated {signed.date}, on {words.count(signed.rows, 'row')} with the fingerprint "
+        yield Fact("Signed review", [Span(about), Span(signed.fingerprints.data.sha256, code=True)])
 
 
 def _compared(made: ComparedModel, headings: Mapping[str, str], label: Label) -> Iterator[Fact]:
