@@ -19,7 +19,7 @@ from reportgen.files.names import loose
 from reportgen.files.tables import ReadOptions, column_names
 from reportgen.models import Schema
 from reportgen.workflows.reasons.piece import Piece
-from reportgen.workflows.reasons.run import _cluster, _source
+from reportgen.workflows.reasons.run import load_cluster, source_of
 from reportgen.workflows.reasons.sources import FileSource, RowSource
 
 OUTCOMES = "reportgen: y"  # the column of a piece for outcomes that were given beside the rows
@@ -41,7 +41,7 @@ class NewRows:
 
     def total(self, summarise: Callable[[Piece], Any], scheduler: str | None = None) -> Any:
         if scheduler is not None:
-            cluster = _cluster()
+            cluster = load_cluster()
             with (
                 cluster.connected(scheduler) as client,
                 closing(cluster.on_workers(client, summarise, self._pieces())) as results,
@@ -86,7 +86,7 @@ def open_rows(
     if target is not None and target in (*known.schema.columns, *roles):
         raise InputError(f"{target!r} is one of the model's inputs or has another role, so it cannot be the target.")
     known = replace(known, carried=carried)
-    source = FileSource(X, known, None, reading, target) if is_path(X) else _source(X, known, None, reading)
+    source = FileSource(X, known, None, reading, target) if is_path(X) else source_of(X, known, None, reading)
     if y is None or target is not None:
         return NewRows(source, target, None)
     check_same_order(X, y)

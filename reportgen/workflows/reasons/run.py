@@ -105,8 +105,8 @@ def reasons(
         )
         known = replace(known, carried=carried)
         model = known.fitted
-        client = None if scheduler is None else stack.enter_context(_cluster().connected(scheduler))
-        source = _source(X, known, id, reading)
+        client = None if scheduler is None else stack.enter_context(load_cluster().connected(scheduler))
+        source = source_of(X, known, id, reading)
         check_reason_columns(settings, source.columns)
         guarded = protected_columns(settings, source.columns, are_required=bool(protected))
         # On a cluster, it is Dask that keeps the cores busy.
@@ -117,7 +117,7 @@ def reasons(
         sign, cut_off = adverse_sign(outcome), cut_off_of(outcome)
 
         meter.begin("Choosing the reference rows")
-        population = source if reference_rows is None else _source(reference_rows, known, None, reading)
+        population = source if reference_rows is None else source_of(reference_rows, known, None, reading)
         chosen = choose_reference(
             explainer,
             population.total,
@@ -176,7 +176,7 @@ def reasons(
             return source.lazily(reasoner, complete_record())  # type: ignore[attr-defined]
         meter.begin("Finding reasons", source.n_rows)
         if client is not None:
-            results = stack.enter_context(closing(_cluster().on_workers(client, reasoner, source.pieces())))
+            results = stack.enter_context(closing(load_cluster().on_workers(client, reasoner, source.pieces())))
         else:
             results = source.results(reasoner, meter)
         if destination is not None:
@@ -191,7 +191,7 @@ def _is_lazy(X: Any) -> bool:
     return library_of(X) == "dask"
 
 
-def _source(X: Any, known: ModelInputs, id_column: Hashable | None, reading: ReadOptions) -> RowSource:
+def source_of(X: Any, known: ModelInputs, id_column: Hashable | None, reading: ReadOptions) -> RowSource:
     if isinstance(X, str | PathLike):
         return FileSource(X, known, id_column, reading)
     if _is_lazy(X):
@@ -201,7 +201,7 @@ def _source(X: Any, known: ModelInputs, id_column: Hashable | None, reading: Rea
     return RowSource(X, known, id_column)
 
 
-def _cluster() -> Any:
+def load_cluster() -> Any:
     if find_spec("distributed") is None:
         raise InputError("A scheduler needs the dask and distributed packages, which are not installed. Install them.")
     from reportgen.workflows.reasons import cluster
