@@ -227,10 +227,13 @@ class Explainer:
         donors = np.array([rng.permutation(len(rows)) for _ in range(repeats)])
         # Shuffling no columns gives the plain predictions, which both routes have at hand.
         shuffles = self._route.shuffled(rows, [[], *members.values()], donors)
-        unshuffled = loss(truth, self.outcome.for_metrics(next(shuffles)[0]), weights)
+        as_given = next(shuffles)
+        unshuffled = loss(truth, self.outcome.for_metrics(as_given[0]), weights)
         rises = {}
         for name, predicted in zip(members, shuffles, strict=True):
             self._require_answers(predicted, rows)
+            if np.isfinite(unshuffled.value) and (predicted == as_given).all():
+                continue
             losses = [loss(truth, self.outcome.for_metrics(one), weights) for one in predicted]
             rises[name] = rise_in_loss(unshuffled, losses, donors)
         rise, error = np.array([rises.get(name, (0.0, 0.0)) for name in groups]).reshape(-1, 2).T

@@ -13,7 +13,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype, is_string_dtype
 
 from reportgen.arrays import Bools, Floats
-from reportgen.data.frames import dense
+from reportgen.data.frames import dense, with_columns
 from reportgen.errors import InputError
 from reportgen.explainer.routes.trees import TreeRoute
 from reportgen.kernels.ensemble import LEAF
@@ -121,8 +121,7 @@ def _trial(
         name, blanked = trial.columns[position], (kind == 2) & (rng.random(len(trial)) < 0.3) & (position in gaps)
         values = rng.choice(edges[position], len(trial)) if position in edges else None
         changed[name] = _edited(trial[name], kind == 1, values, blanked, rng)
-    both = [trial.drop(columns=list(changed)), pd.DataFrame(changed, trial.index)]
-    return pd.concat(both, axis=1)[trial.columns]
+    return with_columns(trial, changed)
 
 
 def _edited(

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any, Concatenate, Final, ParamSpec, TypeVar
 
@@ -29,6 +29,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _SAMPLE_CELLS = 10_000_000
+_UNDESCRIBED = ColumnSettings()
 _NO_Y = "It needs the true outcomes (y), which were not given."
 _NO_TRAIN = "It needs the training rows, which were not given."
 _NO_Y_TRAIN = "It needs the training outcomes, which were not given."
@@ -185,7 +186,7 @@ class Context:
 
     def for_model(self, rows: pd.DataFrame) -> Any:
         """Rows of `X` in the container and the column types that `model` itself takes."""
-        return self.scored.model.feed(self.scored.model.rows(rows))
+        return replace(self.scored.model.feed, is_lenient=False)(self.scored.model.rows(rows))
 
     @property
     def row_level(self) -> bool:
@@ -197,14 +198,15 @@ class Context:
 
     def settings(self, name: Hashable) -> ColumnSettings:
         """What the owner says of a column."""
-        return self.config.columns.get(str(name)) or ColumnSettings()
+        return self.config.columns.get(str(name)) or _UNDESCRIBED
 
     def label(self, name: Hashable) -> str:
         return self.column(name).label if name in self.dataset.rows.frame.columns else words.visible(str(name))
 
     def labels(self, names: Iterable[Hashable], most: int = 5) -> str:
         """The columns' labels as a list in words."""
-        return words.listed(map(self.label, names), most)
+        # Of thousands, all but the first few are only counted.
+        return words.listed((self.label(name) if at <= most else name for at, name in enumerate(names)), most)
 
     def case_name(self, position: int) -> str:
         """What a reader is told a row is called: its number, or its value in the owner's `case_label` column."""

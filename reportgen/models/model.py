@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from reportgen.arrays import Floats, Ints
-from reportgen.data.frames import Feed, as_frame, is_one_column
+from reportgen.data.frames import Feed, as_frame, is_one_column, library_of
 from reportgen.data.outcome import Task
 from reportgen.data.use import Use
 from reportgen.errors import InputError, quoted
@@ -23,7 +23,7 @@ from reportgen.models.calling import decision_rule, known_classes, objective_of,
 from reportgen.models.description import describe
 from reportgen.models.features import cause_of, refusal
 from reportgen.models.hidden_classes import HiddenClasses, find_classes
-from reportgen.models.layers import only_passes_on, unpack, unwrap
+from reportgen.models.layers import members, only_passes_on, unpack, unwrap
 from reportgen.models.links import INVERSES, transforms_by_logs
 from reportgen.models.names import (
     check_width,
@@ -90,6 +90,8 @@ class Model:
         first = entrance(self.layers)
         series = takes_one_column_of_text(first) or (is_one_column(X) and fitted_columns(first)[1] is None)
         self.feed = Feed.like(X, rows, named=self.knows_names, series=series)
+        if len(self.layers.outline) == 1 and library_of(fitted) == "sklearn" and not members(fitted):
+            self.feed = replace(self.feed, is_lenient=True)
 
         self.meaning = meaning
         self.unjudged = meaning.unjudged if meaning else why_unjudged(self.objective)

@@ -16,6 +16,7 @@ from scipy import sparse
 
 from reportgen.arrays import Bools, Ints
 from reportgen.data.frames import Feed, as_frame, from_arrays, is_one_array
+from reportgen.data.sparse_frame import parts_of
 
 MIXED = -1  # computed from several columns
 UNTRACED = -2  # never moved, so nothing is known
@@ -34,6 +35,8 @@ def digit_groups(n_columns: int) -> Bools:
 
 def take_each(rows: pd.DataFrame, picks: Ints) -> pd.DataFrame:
     """A frame whose column j holds the values of `rows` at the positions `picks[:, j]`."""
+    if parts := parts_of(rows):
+        return parts.take_each(picks)
     if is_one_array(rows):
         return pd.DataFrame(np.take_along_axis(rows.to_numpy(), picks, axis=0), columns=rows.columns, copy=False)
     return from_arrays((column.array.take(picks[:, at]) for at, (_, column) in enumerate(rows.items())), rows.columns)

@@ -1,6 +1,7 @@
 """Reads a whole model: its steps, its trees and the wrappers around them."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from reportgen.arrays import Floats, Ints
-from reportgen.kernels.ensemble import LEAF, Ensemble
+from reportgen.kernels.ensemble import LEAF, Ensemble, Tree, map_trees
 from reportgen.kernels.lookups import pack_lookups
 from reportgen.models import links
 from reportgen.models.adapters import adapter_for
@@ -67,7 +68,7 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
     encoder = by_branches(encoder, source[: len(features.inputs)], rows)
     encode = LookingUp(encoder, pack_lookups(features.lookups, len(features.inputs))) if features.lookups else encoder
     return TreeModel(
-        Ensemble(tuple(reading.trees), np.asarray(reading.base, np.float64), len(source)),
+        Ensemble(reading.trees, np.asarray(reading.base, np.float64), len(source)),
         encode,
         source,
         reading.link,
@@ -168,11 +169,13 @@ def _behind(wrapper: Any, reading: Reading) -> Reading:
     shift, far = transformer.inverse_transform(np.outer([0.0, 2.0**30], np.ones(n_targets)))
     slope = (far - shift) / 2.0**30
     share = shift / len(reading.trees) if reading.bagged else np.zeros(n_targets)
-    trees = []
-    for tree in reading.trees:
-        own = slice(tree.first_margin, tree.first_margin + tree.value.shape[1])
-        trees.append(replace(tree, value=tree.value * slope[own] + share[own]))
+    trees = map_trees(partial(_in_other_units, slope=slope, share=share), reading.trees)
     return replace(reading, trees=trees, base=reading.base * slope + (0 if reading.bagged else shift))
+
+
+def _in_other_units(tree: Tree, slope: Floats, share: Floats) -> Tree:
+    own = slice(tree.first_margin, tree.first_margin + tree.value.shape[1])
+    return replace(tree, value=tree.value * slope[own] + share[own])
 
 
 def _without_unused_features(reading: Reading) -> Reading:
@@ -182,11 +185,15 @@ def _without_unused_features(reading: Reading) -> Reading:
     used = np.zeros(len(reading.features.inputs) + 1, bool)
     for tree in reading.trees:
         used[tree.feature] = True
-    if used[:-1].all():
-        return reading
+        if used[:-1].all():
+            return reading
     place = np.append(np.cumsum(used[:-1]) - 1, LEAF)
-    trees = [replace(tree, feature=place[tree.feature]) for tree in reading.trees]
+    trees = map_trees(partial(_renumbered, place=place), reading.trees)
     return replace(reading, trees=trees, features=reading.features.keep(np.flatnonzero(used[:-1])))
+
+
+def _renumbered(tree: Tree, place: Ints) -> Tree:
+    return replace(tree, feature=place[tree.feature])
 
 
 def _require_few_columns_each(sources: Ints) -> None:

@@ -6,11 +6,12 @@ from typing import Annotated
 from pydantic import Field
 
 from reportgen import Context, Plugin, Section, Skip, hookimpl
+from reportgen.slicing import can_search
 from reportgen_plugins.segments import exhibits, findings
 from reportgen_plugins.segments.compute.errors import row_errors
 from reportgen_plugins.segments.compute.gaps import GapLimits, group_gaps
 from reportgen_plugins.segments.compute.groups import named_groups
-from reportgen_plugins.segments.compute.slices import can_search, search_slices
+from reportgen_plugins.segments.compute.slices import search_slices
 
 
 class Segments(Plugin):

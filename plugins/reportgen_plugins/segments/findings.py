@@ -5,6 +5,7 @@ from math import comb
 
 from reportgen import Context, Finding, Level, words
 from reportgen.privacy import FEWEST_ROWS
+from reportgen.slicing import FEWEST_ENTITIES_TO_SEARCH, FEWEST_TO_SEARCH
 from reportgen_plugins.segments.compute.gaps import GroupGap
 from reportgen_plugins.segments.compute.groups import (
     FEWEST_COMPARED,
@@ -15,7 +16,7 @@ from reportgen_plugins.segments.compute.groups import (
     is_in_ranges,
 )
 from reportgen_plugins.segments.compute.measures import selected_rows, too_few_selected
-from reportgen_plugins.segments.compute.slices import FEWEST_ENTITIES_TO_SEARCH, FEWEST_TO_SEARCH, SliceSearch
+from reportgen_plugins.segments.compute.slices import SliceSearch
 from reportgen_plugins.segments.compute.verdicts import ErrorSlice
 from reportgen_plugins.segments.wording import group_name, selected_class_name, show_measure, terms_for
 

@@ -145,8 +145,15 @@ class AdditiveRoute(MarginRoute):
 
     def _joint_term(self, features: Matrix, columns: Sequence[int]) -> Floats:
         """Rows by margins: the sum of these columns' terms."""
-        own = np.flatnonzero(np.isin(self._terms.source, columns))
-        return np.asarray(features[:, own] @ self._terms.coefficients[own])
+        own = np.flatnonzero(
+            self._terms.source == columns[0] if len(columns) == 1 else np.isin(self._terms.source, columns)
+        )
+        if len(own) != 1 or getattr(features, "format", None) != "csc":
+            return np.asarray(features[:, own] @ self._terms.coefficients[own])
+        # Slicing a sparse matrix would cost ten times as much, for each of thousands of columns.
+        stored = slice(features.indptr[own[0]], features.indptr[own[0] + 1])
+        values = np.bincount(features.indices[stored], features.data[stored], features.shape[0])
+        return values[:, None] * self._terms.coefficients[own]
 
     def _swept_term(self, rows: pd.DataFrame, column: int, grid: pd.Series) -> Floats:
         swept = self._encoded(with_grid(rows, column, grid))

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
-from reportgen.data.frames import all_sparse
 from reportgen.kernels.compiling import plain
 from reportgen.models.tree_model import Encode, TreeModel
 
@@ -48,10 +47,7 @@ def encoded_grid(trees: TreeModel, rows: pd.DataFrame, column: int, grid: pd.Ser
 
 def grid_rows(rows: pd.DataFrame, column: int, grid: pd.Series) -> pd.DataFrame:
     """A row for each grid point, whose other columns only fill the space."""
-    if all_sparse(rows):  # slow to take from, a column at a time
-        filled = pd.DataFrame(np.zeros((len(grid), rows.shape[1])), columns=rows.columns)
-    else:
-        filled = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)
+    filled = rows.iloc[np.zeros(len(grid), np.intp)].reset_index(drop=True)
     filled.isetitem(column, grid.reset_index(drop=True))
     return filled
 

@@ -55,6 +55,7 @@ class TreeRoute(Route):
         self._forest = pack(trees.ensemble, trees.source, n_columns + len(trees.shared), n_jobs)
         self._n_margins = len(self._forest.base)
         self._encode = EncodedRows(trees.encode, trees.ensemble.n_features)
+        self._last_reference: tuple[Floats, Floats] | None = None  # encoded, and its mean margins
         self.n_trees = len(self._forest.trees)
         self.bagged = trees.bagged
         self.raw_scale = trees.link.scale if trees.link.function else None
@@ -109,7 +110,10 @@ class TreeRoute(Route):
         if reference is None:
             return self._shares(rows, output, scale, self._start_margins, self._by_covers)
         references = self._encode(reference)
-        start = self._margins(references).mean(axis=0)
+        last = self._last_reference
+        if last is None or last[0] is not references:
+            last = self._last_reference = (references, self._margins(references).mean(axis=0))
+        start = last[1]
         return self._shares(rows, output, scale, start, partial(self._against, reference, references))
 
     def path(self, rows: pd.DataFrame, output: int, scale: Scale) -> Shares:

@@ -9,6 +9,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen_plugins.leakage.compute.sample import PooledRows
 
 _MOST_CODES = 50  # a column of numbers with no more values than this may be a code
+_COLUMNS_AT_ONCE = 32  # few enough to stay in the cache
 _EXACT_BY_RANK = 0.005
 _AS_GOOD_RATIO, _AS_GOOD_MARGIN = 0.1, 0.002  # a fit within both of the best is as good
 _POOR_ACROSS_TIES, _TIES_FLATTER_RATIO = 0.5, 3
@@ -21,9 +22,12 @@ class TargetFit(NamedTuple):
 
 def screen(sample: PooledRows) -> Floats:
     """For all columns at once, a rough share left: how far apart the targets of rows next in its order lie."""
-    in_order = sample.truth[np.argsort(sample.cells, axis=0, kind="stable")]
-    steps = np.diff(in_order, axis=0)
-    return (steps != 0).mean(axis=0) if sample.is_class else np.abs(steps).mean(axis=0)
+    shares = [np.empty(0)]
+    for start in range(0, sample.cells.shape[1], _COLUMNS_AT_ONCE):
+        cells = np.ascontiguousarray(sample.cells[:, start : start + _COLUMNS_AT_ONCE].T)
+        steps = np.diff(sample.truth[np.argsort(cells, kind="stable")])
+        shares.append((steps != 0).mean(axis=1) if sample.is_class else np.abs(steps).mean(axis=1))
+    return np.concatenate(shares)
 
 
 def univariate(sample: PooledRows, position: int, critical_z: float) -> TargetFit:

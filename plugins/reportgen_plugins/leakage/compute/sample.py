@@ -112,11 +112,13 @@ def draw_sample(ctx: Context) -> PooledRows:
 
     rows = ctx.rng("leakage order").permutation(len(truth))
     # Copied rows would let any column seem to remember the target. But where nearly all repeat, the columns are coarse.
-    distinct = _first_of_their_kind(np.column_stack([cells, truth])[rows])
-    rows = rows[distinct] if len(distinct) > _LEAST_DISTINCT_SHARE * len(rows) else rows
+    cells = cells[rows]
+    distinct = _first_of_their_kind(cells, truth[rows])
+    if _LEAST_DISTINCT_SHARE * len(rows) < len(distinct) < len(rows):
+        rows, cells = rows[distinct], cells[distinct]
     shares = np.concatenate(weights)[rows]
     return PooledRows(
-        cells=cells[rows],
+        cells=cells,
         is_text=is_text,
         truth=truth[rows],
         weights=shares / shares.sum(),
@@ -162,8 +164,9 @@ def _entity_codes(ctx: Context, drawn: list[Ints]) -> Ints:
 
 def _as_numbers(ctx: Context, frames: tuple[pd.DataFrame, ...], is_text: Bools) -> Floats:
     plain = np.logical_and.reduce([[type_code(dtype) in "iuf" for dtype in frame.dtypes] for frame in frames])
-    cells = np.empty((sum(map(len, frames)), len(plain)), order="F")
-    cells[:, plain] = np.vstack([frame.loc[:, plain].to_numpy(float, na_value=np.nan) for frame in frames])
+    cells = np.empty((sum(map(len, frames)), len(plain)))
+    for part, frame in zip(np.split(cells, np.cumsum([*map(len, frames)])), frames, strict=False):
+        part[:, slice(None) if plain.all() else plain] = frame.loc[:, plain].to_numpy(float, na_value=np.nan)
     for position in np.flatnonzero(~plain):
         column = ctx.column(ctx.features[position])
         pieces = [column.plain(frame.iloc[:, position]) for frame in frames]
@@ -176,8 +179,9 @@ def _as_numbers(ctx: Context, frames: tuple[pd.DataFrame, ...], is_text: Bools) 
     return cells
 
 
-def _first_of_their_kind(rows: Floats) -> Ints:
-    return np.flatnonzero(~pd.Series([row.tobytes() for row in rows]).duplicated())
+def _first_of_their_kind(cells: Floats, truth: Floats | Ints) -> Ints:
+    keys = [row.tobytes() + outcome.tobytes() for row, outcome in zip(cells, truth, strict=True)]
+    return np.flatnonzero(~pd.Series(keys).duplicated())
 
 
 def _commonest(truth: Floats | Ints) -> float:

@@ -1,5 +1,7 @@
 """Turns any columns into terms that a linear model can take."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -9,20 +11,22 @@ from reportgen.columns import type_code
 from reportgen.privacy import FEWEST_ROWS
 
 _MOST_TEXT_COLUMNS = 100
+_MOST_COLUMNS_ALL_KEPT = 2000
 _MOST_LEVELS = 20
 _BULK = (0.01, 0.5, 0.99)  # its low end, middle and high end
 
 
-def design_matrix(ctx: Context, X: pd.DataFrame, n_known: int) -> Floats:
-    """Rows by terms, all finite and of like size. Only the first `n_known` rows set scales, and no target is used."""
+def design_matrix(ctx: Context, frames: Sequence[pd.DataFrame]) -> Floats:
+    """Rows by terms, all finite and of like size. Only the first frame's rows set scales, and no target is used."""
     from sklearn import config_context
 
-    is_number = np.array([type_code(dtype) in "iufb" for dtype in X.dtypes])
-    numbers = [X.loc[:, is_number].to_numpy(float, na_value=np.nan)]
+    n_known = len(frames[0])
+    is_number = np.logical_and.reduce([[type_code(dtype) in "iufb" for dtype in X.dtypes] for X in frames])
+    numbers = [_numbers([X.loc[:, is_number] for X in frames])]
     level_codes = []
     for position in np.flatnonzero(~is_number)[:_MOST_TEXT_COLUMNS]:
         column = ctx.column(ctx.features[position])
-        values = X.iloc[:, position]
+        values = pd.concat([X.iloc[:, position] for X in frames], ignore_index=True)
         if column.kind == "category":
             level_codes.append(pd.factorize(column.plain(values))[0])
         else:
@@ -34,6 +38,15 @@ def design_matrix(ctx: Context, X: pd.DataFrame, n_known: int) -> Floats:
     matrix = np.hstack(terms)
     varies = np.ptp(matrix[:n_known], axis=0) > 0
     return np.ascontiguousarray(matrix[:, varies])  # folds take whole rows
+
+
+def _numbers(frames: Sequence[pd.DataFrame]) -> Floats:
+    """Of thousands of columns, those that are zero in all but a few known rows are left out: they would fit noise."""
+    parts = [X.to_numpy(float, na_value=np.nan) for X in frames]
+    if parts[0].shape[1] > _MOST_COLUMNS_ALL_KEPT:
+        is_kept = np.count_nonzero(parts[0], axis=0) >= FEWEST_ROWS
+        parts = [part[:, is_kept] for part in parts]
+    return np.vstack(parts)
 
 
 def _numeric_terms(numbers: Floats, n_known: int) -> list[np.ndarray]:

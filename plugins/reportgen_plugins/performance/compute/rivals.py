@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from reportgen import Context, Outcome, stats
@@ -64,19 +63,18 @@ def challenger(ctx: Context, positions: Ints, model: Answers, *, on_training_row
     splits: list[tuple[Ints, Ints]]
     if on_training_rows:
         sampled = ctx.sample("challenger fitted", _MOST_FITTED, train=True)
-        X = pd.concat([ctx.X_train.iloc[sampled], X], ignore_index=True)
         truth = cast("Floats | Ints", np.append(ctx.truth_train[sampled], truth))
         weights = np.append(ctx.weights_train[sampled], weights)
-        terms = design_matrix(ctx, X, n_known=len(sampled))
-        splits = [(np.arange(len(sampled)), np.arange(len(sampled), len(X)))]
+        terms = design_matrix(ctx, [ctx.X_train.iloc[sampled], X])
+        splits = [(np.arange(len(sampled)), np.arange(len(sampled), len(terms)))]
     else:
-        terms = design_matrix(ctx, X, n_known=len(X))
+        terms = design_matrix(ctx, [X])
         splits = _folds(ctx, own)
 
     work_per_row = min(terms.shape[1] + 1, _MOST_TERMS) * max(len(ctx.predicts.classes), 1)
     most_fitted = int(np.clip(_MOST_WORK // work_per_row, _ALWAYS_AFFORDABLE, _MOST_FITTED))
     rng = ctx.rng("challenger order")
-    predicted = _blank(ctx.predicts, len(X))
+    predicted = _blank(ctx.predicts, len(terms))
     # One thread, as the order of a sum would steer the solver to other digits.
     with threadpool_limits(1, "blas"):
         for train, test in splits:
