@@ -9,7 +9,20 @@ from importlib.metadata import version
 import xgboost
 from threadpoolctl import threadpool_limits
 
-from benchmarks import contributions, inspection, overheads, parts, reasons, reports, routes
+from benchmarks import (
+    comparison,
+    contributions,
+    inspection,
+    monitoring,
+    overheads,
+    parts,
+    reasons,
+    recourse,
+    reports,
+    routes,
+    shared_features,
+    size,
+)
 from benchmarks.measuring import HEADER, Result
 
 # A suite is told whether to be quick, and yields rows of the table.
@@ -24,12 +37,18 @@ SUITES: dict[str, Callable[[bool], Iterator[Result]]] = {
     "predict-route": inspection.predict_route,
     "additive": routes.additive,
     "average": routes.average,
+    "shared-features": shared_features.shared_features,
+    "memory": size.memory,
+    "sparse": size.sparse_columns,
     "threads": overheads.threads,
     "setup": overheads.setup,
     "sections": parts.sections,
     "readers": parts.readers,
     "commands": parts.commands,
     "reasons": reasons.reasons,
+    "recourse": recourse.recourse,
+    "compare": comparison.comparison,
+    "monitor": monitoring.monitoring,
     "small-reports": reports.small_reports,
     "large-report": reports.large_report,
 }

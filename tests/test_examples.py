@@ -9,6 +9,8 @@ import pytest
 SCRIPTS = sorted((Path(__file__).parents[1] / "examples").glob("*.py"))
 EXPECTED = {
     "credit_decisions": ["that the loan is not repaid", "What would have changed the answer?", "loan amount had been"],
+    "scorecard_against_booster": ["challenger-better", "Rows newly selected", "impact-ratio"],
+    "year_of_monitoring": ["It is the model of the review", "Delay at the gate", "cannot see a change in the outcome"],
     "branded_report": ["MODEL RISK COMMITTEE", "--accent: #0b5d4b", 'class="logo"', "font-family: Georgia"],
 }
 

@@ -43,7 +43,7 @@ def _request(
         try:
             return method(self, *args, **kwargs)
         except NotAdditive:
-            self._hand_over()
+            self.hand_over()
             return marked(self, *args, **kwargs)
         except (Unexplainable, RefusedRequest):
             raise
@@ -76,7 +76,7 @@ class Explainer:
         self._gaps = own_gaps(rows)
         n_jobs = joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs)
         self._route, self.reason, self.tolerance = choose_route(self.model, rows, n_jobs)
-        self._rows = sample_of(rows, _ROWS_KEPT) if self._route.may_hand_over else None
+        self._rows = sample_of(rows, _ROWS_KEPT) if self._route.mayhand_over else None
         if output is None:
             self.output_index = self._default_output(rows)
         self.output = self.model.outputs[self.output_index]
@@ -125,7 +125,7 @@ class Explainer:
         try:
             explainer._route = self._route.starting_from(rows, weights, described, are_training_rows=are_training_rows)
         except NotAdditive:
-            explainer._hand_over()
+            explainer.hand_over()
         return explainer
 
     @_request
@@ -311,7 +311,8 @@ class Explainer:
         rows, column = self.model.rows(X), self._position(feature)
         return self._route.split_range(rows, column, storage or storage_of(rows.iloc[:, column]))
 
-    def _hand_over(self) -> None:
+    def hand_over(self) -> None:
+        """Changes from an additive route that has failed its check to the predict route."""
         assert self._rows is not None
         self._route, self.reason, self.tolerance = PredictRoute(self.model, self._rows), NOT_ADDITIVE, None
 

@@ -16,6 +16,7 @@ from reportgen.arrays import Bools, Floats
 from reportgen.data.frames import dense, with_columns
 from reportgen.errors import InputError
 from reportgen.explainer.routes.trees import TreeRoute
+from reportgen.explainer.tolerance import differing_rows
 from reportgen.kernels.ensemble import LEAF
 from reportgen.models import Model, TreeModel, Unreadable
 from reportgen.models.adapters import adapter_for
@@ -142,15 +143,13 @@ def _edited(
 def _tolerance(model: Model, found: Floats, expected: Floats) -> float:
     if found.shape != expected.shape:
         raise Unreadable("The trees, as read, do not give the same outputs as the model's own predict.")
-    largest = np.abs(expected).max(axis=0, where=np.isfinite(expected), initial=np.finfo(float).tiny)
-    scale = largest if model.task == "regression" else 1.0
     estimator = model.layers.estimator
     for tolerance in adapter_for(next(iter(members(estimator)), estimator)).tolerances:
-        close = np.isclose(found / scale, expected / scale, rtol=0, atol=tolerance, equal_nan=True).all(axis=1)
-        if close.all():
+        differs = differing_rows(model, found, expected, tolerance)
+        if not differs.any():
             return tolerance
     raise Unreadable(
-        f"The trees, as read, differ from the model's own predictions on {(~close).sum()} of {len(close)} test rows."
+        f"The trees, as read, differ from the model's own predictions on {differs.sum()} of {len(differs)} test rows."
     )
 
 

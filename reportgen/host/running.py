@@ -12,7 +12,7 @@ import pluggy
 from reportgen import words
 from reportgen.data.dataset import Dataset
 from reportgen.document.blocks import Section, Text
-from reportgen.document.findings import LEVELS, Finding
+from reportgen.document.findings import LEVELS, MEASURED_BY_COLUMN, Finding
 from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, RefusedRequest, Skip, suggest
 from reportgen.host.config import Config
@@ -120,7 +120,7 @@ def _is_accounted_for(finding: Finding, findings: Sequence[Finding]) -> bool:
     causes = []
     for other in findings:
         undermined = _undermined(finding, other)
-        if finding.code in other.voids or undermined - {"column-strength"}:
+        if finding.code in other.voids or undermined - MEASURED_BY_COLUMN:
             return True
         if undermined or (finding.code in other.explains and other.code != finding.code):
             causes.append(other)

@@ -22,7 +22,7 @@ from reportgen.models.features import Encoder, Features, Levels
 from reportgen.models.layers import Layers
 from reportgen.models.model import Model
 from reportgen.models.probing import MIXED, UNTRACED
-from reportgen.models.quiet import quietly
+from reportgen.models.quiet import reading_layout
 from reportgen.models.sources import known_sources, trace_several
 from reportgen.models.tree_model import BuiltinImportance, LookingUp, TreeModel, Unreadable
 
@@ -32,14 +32,8 @@ _MOST_SHARING = 4  # columns in one feature of a pipeline
 
 def read_trees(model: Model, rows: pd.DataFrame) -> TreeModel:
     """The model as a sum of trees, not yet checked against its predict. Raises Unreadable, with the reason."""
-    try:
-        with quietly():
-            return _read(model, rows)
-    except (Unreadable, MemoryError):
-        raise
-    except Exception as error:
-        # Readers rely on private layouts, which any release may change; the model's own predict still works.
-        raise Unreadable(f"The model is stored in a layout that could not be read ({type(error).__name__}).") from error
+    with reading_layout():
+        return _read(model, rows)
 
 
 def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
@@ -138,11 +132,8 @@ def _with_offset(reading: Reading, model: Model) -> Reading:
 
 def _for_classes(reading: Reading, model: Model) -> Reading:
     """Makes the trees give a classifier's probabilities, with one margin if there are two classes."""
-    several = len(reading.base) > 1
-    if model.gives_log_odds:
-        reading = replace(reading, link=links.SOFTMAX if several else links.LOG_ODDS)
-    elif model.task != "regression" and several and reading.link is links.LOG_ODDS:
-        reading = replace(reading, link=links.ONE_AGAINST_REST)
+    link = links.for_classes(reading.link, model.task, len(reading.base), gives_log_odds=model.gives_log_odds)
+    reading = replace(reading, link=link)
     if model.task != "binary" or reading.link is not links.SOFTMAX:
         return reading
     # The log-odds of the second class are its margin less the first's.

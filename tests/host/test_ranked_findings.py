@@ -17,9 +17,10 @@ def kept(*findings):
     ("level", "columns", "stays"),
     [("warning", "a", False), ("warning", "ab", True), ("note", "ab", False), ("note", "ba", True)],
 )
-def test_a_columns_strength_is_undermined_for_that_column_alone(level, columns, stays):
-    cause = Finding("cause", "critical", "", ["a"], undermines=["column-strength"])
-    assert ("effect" in kept(cause, Finding("effect", level, "", list(columns), rests_on=["column-strength"]))) == stays
+@pytest.mark.parametrize("measured", ["column-strength", "selection-by-group"])
+def test_a_columns_measurement_is_undermined_for_that_column_alone(level, columns, stays, measured):
+    cause = Finding("cause", "critical", "", ["a"], undermines=[measured])
+    assert ("effect" in kept(cause, Finding("effect", level, "", list(columns), rests_on=[measured]))) == stays
 
 
 def test_other_measurements_are_undermined_whatever_the_columns():

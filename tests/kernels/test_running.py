@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from reportgen import kernels
 from reportgen.explainer.routes import trees as tree_route
-from reportgen.explainer.routes.encoding import EncodedRows
+from reportgen.explainer.routes.encoding import encoded_rows
 from reportgen.kernels import dependence, forest, pairs, permutation, predict, reference_count, reference_walk, shapley
 from reportgen.kernels.tasks import in_order, stages
 from tests.kernels.random_trees import random_model, random_rows, route_of
@@ -104,7 +104,7 @@ def test_a_reference_changed_in_place_is_read_again():
     ],
 )
 def test_only_identical_rows_share_an_encoding(columns):
-    encode = EncodedRows(lambda rows: np.zeros((len(rows), 6)), 6)
+    encode = encoded_rows(lambda rows: np.zeros((len(rows), 6)), 6)
     first, second = (pd.DataFrame({"x": column}) for column in columns)
     assert encode(first) is encode(first.copy())
     assert encode(first) is not encode(second)

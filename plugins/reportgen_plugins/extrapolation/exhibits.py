@@ -34,7 +34,7 @@ METHODS_WITHOUT_MODEL = (
     "each kind. A model may score its own training rows differently, so their scores should be out-of-fold ones."
 )
 METHODS_WITHOUT_TRAINING = (
-    "The outermost splits and the bounds of the prediction are read from the trees. Past a column's outermost split, "
+    "The outermost splits and the bounds of the prediction are read from the model. Past a column's outermost split, "
     "no change in it moves the prediction. That split is not the end of the training range, which cannot be recovered "
     "from the model."
 )
@@ -243,7 +243,7 @@ def _splits_table(ctx: Context, splits: pd.DataFrame) -> Table:
     return Table(
         "splits",
         splits.assign(**{end: list(map(Column.coarse, columns, splits[end])) for end in ends}),
-        "Where the trees go flat",
+        "Where the model goes flat",
         headers={"feature": "Column", **ends, "beyond": "Rows in the flat parts"},
         formats={"beyond": words.percent},
         row_formats={end: partial(shown, end) for end in ends},

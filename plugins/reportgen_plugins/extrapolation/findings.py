@@ -68,7 +68,7 @@ def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
     column = ctx.column(splits["feature"].iloc[0])
     low, high = (column.show(splits[end].iloc[0]) for end in ("lowest_split", "highest_split"))
     flat = f"on either side of {low}" if low == high else f"below {low} and above {high}"
-    return f"{text} The trees show only where they go flat: in {column.label}, {flat}."
+    return f"{text} The model shows only where it goes flat: in {column.label}, {flat}."
 
 
 def summary_without_model(ctx: Context, stability: Stability, drift: ScoreDrift | None) -> str:
@@ -102,7 +102,7 @@ def on_bounds(ctx: Context) -> str:
     limits += [f"above {ctx.predicts.show_case(ceiling)}"] if ceiling < highest else []
     if not limits:
         return ""
-    text = f"Whatever the input, the trees cannot put {ctx.outcome} {' or '.join(limits)}."
+    text = f"Whatever the input, the model cannot put {ctx.outcome} {' or '.join(limits)}."
     if not has_amounts or ctx.use.exposure is not None:  # one row's rate is not meant to be matched
         return text
     slack = ROUNDING * np.abs(ctx.truth)

@@ -65,8 +65,6 @@ def _protected_input(ctx: Context, read: Sequence[Audit]) -> Finding:
         " ".join([*_on_reading(ctx, read), cure]),
         names,
         evidence="flips" if counted else None,
-        # A column that adds little to the accuracy may still decide many cases, and must not pass for idle.
-        voids=["unused-features"],
         value=max(counts, default=None),
     )
 

@@ -219,6 +219,7 @@ def spare_columns(ctx: Context, ranking: Ranking, groups: list[Group]) -> Spare 
     mean_contribution = shared.influence(ctx)
     needed = set(mean_contribution.index[mean_contribution > _SWAYS_PREDICTION * mean_contribution.sum()])
     needed.update(shared.unvarying(ctx))
+    needed.update(ctx.use.protected)  # one that adds little to the accuracy may still decide many cases
     if groups:
         by_group = permutation_importance(ctx, metric, ranking.repeats, tuple(groups))
         needed.update(*by_group.index[~is_negligible(by_group)])

@@ -12,7 +12,8 @@ from reportgen_plugins.interactions.compute.surface import Surface
 from reportgen_plugins.interactions.findings import Readings, pair_label, show_size
 
 METHODS = (
-    "Pairs are first screened: from the splits that share a path in a tree or, for other models, by swapping two "
+    "Pairs are first screened: from the splits that share a path in a tree or, for other models and features of "
+    "several columns, by swapping two "
     "columns' values at once. The likeliest are then measured by Friedman's H: the part of their joint partial "
     "dependence that is not the sum of the two separate ones. This is done on the scale on which the model adds up, "
     "so that a link such as the logit does not invent interactions. Trees' steps, and the bounds of a forest's "

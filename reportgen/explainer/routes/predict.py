@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.frames import all_sparse, coded, from_arrays
+from reportgen.explainer.routes.pair_screen import screen_pairs
 from reportgen.explainer.routes.route import Capabilities, Route, RowBudget, Scale, Shares
 from reportgen.explainer.routes.steadiness import measure_unsteadiness
 from reportgen.explainer.routes.sweeps import sample_of
@@ -20,7 +20,6 @@ _CELLS_AT_ONCE = 1 << 22
 _MOST_ROWS_AT_ONCE = 1 << 17
 _BACKGROUND_ROWS = 24
 _FEWEST_ORDERS = 32
-_SCREENED_COLUMNS = 12
 
 
 class PredictRoute(Route):
@@ -157,7 +156,6 @@ class PredictRoute(Route):
         return self._mixed(rows, (len(distinct), len(rows)), pick, "raw", output).mean(axis=1)[inverse.ravel()]
 
     def pair_scores(self, rows: pd.DataFrame, output: int) -> dict[tuple[int, int], float]:
-        """How far swapping two columns at once differs from swapping each, among the columns that move it most."""
         donor = np.random.default_rng(0).permutation(len(rows))
         unswapped, rows = self.predict(rows, "raw")[:, output], self.model.for_many_calls(rows)
 
@@ -169,11 +167,7 @@ class PredictRoute(Route):
 
             return self._mixed(rows, (len(groups), len(rows)), pick, "raw", output) - unswapped
 
-        alone = changes([[column] for column in range(rows.shape[1])])
-        leading = sorted(np.argsort(-alone.std(axis=1), kind="stable")[:_SCREENED_COLUMNS].tolist())
-        pairs = list(combinations(leading, 2))
-        together = changes(pairs) if pairs else np.empty(0)
-        return {(i, j): float(np.std(both - alone[i] - alone[j])) for (i, j), both in zip(pairs, together, strict=True)}
+        return screen_pairs(changes, range(rows.shape[1]))
 
     def _mixed(
         self,

@@ -14,9 +14,9 @@ from scipy import sparse
 
 from reportgen.arrays import Floats, Ints
 from reportgen.data.frames import coded, dense
-from reportgen.explainer.routes.encoding import grid_rows
 from reportgen.explainer.routes.pair_screen import screen_pairs
 from reportgen.explainer.routes.route import RowBudget, Scale, Shares
+from reportgen.explainer.routes.sweeps import with_grid
 from reportgen.explainer.routes.trees import CELLS_AT_ONCE, TreeRoute, disjoint_runs
 from reportgen.kernels.permutation import MOST_GROUPS, shuffled_margins
 from reportgen.kernels.predict import margins
@@ -54,7 +54,7 @@ class SharedRoute(TreeRoute):
     def ice(self, rows: pd.DataFrame, column: int, grid: pd.Series, output: int, scale: Scale) -> Floats:
         if not len(rows) or not len(grid) or self._suits_plain_kernels([column]):
             return super().ice(rows, column, grid, output, scale)
-        points, curves = grid_rows(rows, column, grid), np.empty((len(rows), len(grid)))
+        points, curves = with_grid(rows, column, grid), np.empty((len(rows), len(grid)))
         for chunk in spans(len(rows), CELLS_AT_ONCE // (len(grid) * self._n_margins)):
             part = rows.iloc[chunk]
             (raw,) = self._altered(part, [[column]], points, _to_every_row(np.arange(len(grid)), len(part)))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats, Ints
-from reportgen.explainer.routes.encoding import EncodedRows
+from reportgen.explainer.routes.encoding import encoded_rows
 from reportgen.explainer.routes.route import RowBudget
 from reportgen.explainer.routes.shared_features import SharedRoute
 from reportgen.kernels import symmetric, symmetric_subsets
@@ -34,7 +34,7 @@ class SymmetricRoute(SharedRoute):
         assert trees.symmetric is not None
         self._symmetric = replace(trees.symmetric, n_jobs=n_jobs)
         self._plain_source = trees.plain_source
-        self._encode = EncodedRows(trees.encode_plain, len(trees.plain_source))
+        self._encode = encoded_rows(trees.encode_plain, len(trees.plain_source))
         self._tables: dict[tuple[Any, int], LeafTables] = {}
         budget = RowBudget(permutation=5000, contributions=500, interactions=400)
         self.capabilities = replace(self.capabilities, row_budget=budget)

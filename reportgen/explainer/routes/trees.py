@@ -10,9 +10,9 @@ import pandas as pd
 
 from reportgen.arrays import Floats, Ints
 from reportgen.estimation.estimate import mean
-from reportgen.explainer.routes.encoding import EncodedRows, encoded_grid
-from reportgen.explainer.routes.link_shares import mean_gradient
-from reportgen.explainer.routes.route import Capabilities, Route, RowBudget, Scale, Shares
+from reportgen.explainer.routes.encoding import encoded_grid, encoded_rows
+from reportgen.explainer.routes.margins import MarginRoute
+from reportgen.explainer.routes.route import Capabilities, RowBudget, Scale, Shares
 from reportgen.explainer.routes.split_range import split_range
 from reportgen.kernels import facts
 from reportgen.kernels.covers import leaf_covers, with_covers
@@ -35,7 +35,7 @@ _CLEARLY = 4  # standard errors
 _Method = Callable[[int, pd.DataFrame, Floats], Floats]  # from a margin, rows and their encoding: rows by columns
 
 
-class TreeRoute(Route):
+class TreeRoute(MarginRoute):
     """Raises ValueError if the trees are not sound. Trees with shared or looked-up features may get a subclass."""
 
     name = "trees"
@@ -50,15 +50,13 @@ class TreeRoute(Route):
     def __init__(self, trees: TreeModel, *, n_columns: int, binary: bool, n_jobs: int) -> None:
         self.trees = trees
         self._covers: Floats | None = None  # those that were counted afresh
-        self._binary = binary
         self._n_columns = n_columns
         self._forest = pack(trees.ensemble, trees.source, n_columns + len(trees.shared), n_jobs)
-        self._n_margins = len(self._forest.base)
-        self._encode = EncodedRows(trees.encode, trees.ensemble.n_features)
+        super().__init__(trees.link, len(self._forest.base), binary=binary)
+        self._encode = encoded_rows(trees.encode, trees.ensemble.n_features)
         self._last_reference: tuple[Floats, Floats] | None = None  # encoded, and its mean margins
         self.n_trees = len(self._forest.trees)
         self.bagged = trees.bagged
-        self.raw_scale = trees.link.scale if trees.link.function else None
         self.start = "the training rows, as the trees weigh them"
         self.capabilities = Capabilities(
             row_budget=RowBudget(permutation=5000, contributions=500, interactions=400),
@@ -125,7 +123,7 @@ class TreeRoute(Route):
         points, chosen = encoded_grid(self.trees, rows, column, grid), self._forest.features_of(column)
 
         def of_chunk(_: pd.DataFrame, encoded: Floats) -> Floats:
-            return self._one_output(lambda forest: ice(forest, encoded, chosen, points), output, scale)
+            return self._from_trees(lambda forest: ice(forest, encoded, chosen, points), output, scale)
 
         return self._by_chunks(rows, of_chunk, (len(grid),))
 
@@ -140,7 +138,7 @@ class TreeRoute(Route):
             return [np.empty(0) for _ in groups]
         at_rows = partial(dependence, encoded=self._encode(rows))
         chosen = map(self._forest.features_of, groups)
-        return [self._one_output(partial(at_rows, chosen=features), output, "raw") for features in chosen]
+        return [self._from_trees(partial(at_rows, chosen=features), output, "raw") for features in chosen]
 
     def pair_scores(self, rows: pd.DataFrame, output: int) -> dict[tuple[int, int], float]:
         columns, scores = pair_scores(self._forest.only(self._margin(output)), self._encode(rows))
@@ -151,14 +149,7 @@ class TreeRoute(Route):
         return self._by_chunks(rows, lambda _, encoded: self._each_tree(encoded, output).std(axis=1), (), self.n_trees)
 
     def bounds(self, output: int) -> tuple[float, float]:
-        lowest, highest = facts.margin_bounds(self._forest)
-        own = np.arange(self._n_margins) == self._margin(output)
-        # A link may turn between the ends, as the square that undoes a square root does at zero.
-        line = np.linspace(np.where(own, lowest, highest), np.where(own, highest, lowest), 257)
-        line = np.vstack([line, np.clip(0.0, lowest, highest)])
-        with np.errstate(all="ignore"):
-            outputs = self._outputs(line, "output")[:, output]
-        return (-np.inf, np.inf) if np.isnan(outputs).any() else (float(outputs.min()), float(outputs.max()))
+        return self._output_bounds(*facts.margin_bounds(self._forest), output)
 
     @cached_property
     def used_columns(self) -> list[int]:
@@ -177,7 +168,7 @@ class TreeRoute(Route):
         return facts.thresholds(self._forest)
 
     @cached_property
-    def _start_margins(self) -> Floats:
+    def _start_margins(self) -> Floats:  # type: ignore[override]
         return self._forest.start
 
     def _starts_from_mean_of(self, rows: pd.DataFrame, weights: Floats) -> bool:
@@ -230,58 +221,24 @@ class TreeRoute(Route):
     ) -> Floats:
         return against_references(self._forest.only(margin), encoded, references)
 
-    def _margin(self, output: int) -> int:
-        return 0 if self._binary else output
-
-    def _is_linked(self, scale: Scale) -> bool:
-        return scale == "output" and self.trees.link.function is not None
-
-    def _margins_behind(self, output: int, scale: Scale) -> Sequence[int]:
-        return range(self._n_margins) if self._is_linked(scale) and self.trees.link.softmax else [self._margin(output)]
-
-    def _outputs(self, raw: Floats, scale: Scale) -> Floats:
-        """From margins to outputs, both on the last axis."""
-        values = self.trees.link(raw) if scale == "output" else raw
-        if not self._binary:
-            return values
-        is_probability = scale == "output" or self.trees.link.function is None
-        return np.concatenate([1 - values if is_probability else -values, values], axis=-1)
-
-    def _one_output(self, compute: Callable[[Forest], Floats], output: int, scale: Scale) -> Floats:
-        """An output, from `compute` run on only the margins that it depends on."""
-        computed = {margin: compute(self._forest.only(margin)) for margin in self._margins_behind(output, scale)}
-        own = computed[self._margin(output)]
-        if not self._is_linked(scale):
-            return self._outputs(own[..., None], scale)[..., output if self._binary else 0]
-        raw = np.tile(self._start_margins, (*own.shape, 1))
-        for margin, values in computed.items():
-            raw[..., margin] = values
-        return self._outputs(raw, scale)[..., output]
+    def _from_trees(self, compute: Callable[[Forest], Floats], output: int, scale: Scale) -> Floats:
+        """An output, from `compute` run on only the trees that it depends on."""
+        return self._one_output(lambda margin: compute(self._forest.only(margin)), output, scale)
 
     def _each_tree(self, encoded: Floats, output: int) -> Floats:
         if not self.trees.bagged:
             raise ValueError("The trees of a boosted model are not predictions of their own.")
-        return self._one_output(
+        return self._from_trees(
             lambda forest: forest.base + len(forest.trees) * leaf_values(forest, encoded), output, "output"
         )
 
     def _shares(self, rows: pd.DataFrame, output: int, scale: Scale, start: Floats, method: _Method) -> Shares:
-        own = self._margin(output)
-
         def of_chunk(part: pd.DataFrame, encoded: Floats) -> Floats:
-            if not self._is_linked(scale):
-                return method(own, part, encoded)
-            gradient = mean_gradient(self.trees.link, start, self._margins(encoded), own)
-            values = np.zeros((len(encoded), self._n_columns))
-            for margin in self._margins_behind(output, scale):
-                values += gradient[:, [margin]] * method(margin, part, encoded)
-            return values
+            ends = partial(self._margins, encoded)
+            return self._carried(lambda margin: method(margin, part, encoded), start, ends, output, scale)
 
         values = self._by_chunks(rows, of_chunk, (self._n_columns,))
-        mirrored = self._binary and output == 0
-        # Subtracting from zero, unlike negating, leaves no zero with a minus sign.
-        values = 0.0 - values if mirrored else values
-        return Shares(float(self._outputs(start[None], scale)[0, output]), values, linked=self._is_linked(scale))
+        return Shares(self._base(start, output, scale), values, linked=self._is_linked(scale))
 
 
 def disjoint_runs(groups: Sequence[Sequence[int]], most: int) -> Iterator[list[Sequence[int]]]:

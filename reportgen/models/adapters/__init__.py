@@ -49,9 +49,9 @@ def adapter_for(estimator: Any) -> Adapter:
 
 # Most libraries extend scikit-learn's classes, so they are asked before it.
 _BUILT_IN = (
+    CatBoost(),  # before XGBoost, which takes any JSON file for its own
     XGBoost(),
     LightGBM(),
-    CatBoost(),
     Statsmodels(),
     Glum(),
     BinningProcess(),

@@ -48,7 +48,8 @@ def reference_for(ctx: Context, is_other: Bools, group: GroupName, size: int | N
     None if the model's own start will do, or if there are only a few rows, whose average would give them away.
     """
     has_adverse_side = ctx.predicts.adverse is not None
-    if ctx.explainer.capabilities.own_start and not has_adverse_side and size is None:
+    capabilities = ctx.explainer.capabilities
+    if capabilities.own_start and capabilities.exact and not has_adverse_side and size is None:
         return None
     if not ctx.has_train and is_other.sum() < FEWEST_ROWS:
         return None

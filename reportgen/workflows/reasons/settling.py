@@ -20,7 +20,7 @@ class _OnTrial(Explainer):
     def __init__(self, explainer: Explainer) -> None:
         vars(self).update(vars(explainer))
 
-    def _hand_over(self) -> None:
+    def hand_over(self) -> None:
         raise NotAdditive
 
 
@@ -43,5 +43,5 @@ def hands_over(explainer: Explainer, reference: pd.DataFrame, total: Total) -> b
     if explainer.capabilities.exact or not explainer.capabilities.additive:
         return False
     if failed := bool(total(_Trial(_OnTrial(explainer), reference))):
-        explainer._hand_over()
+        explainer.hand_over()
     return failed

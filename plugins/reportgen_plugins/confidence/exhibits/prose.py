@@ -120,7 +120,7 @@ def _why_not_spread(ctx: Context) -> str:
     if explainer.capabilities.spread:
         return "These trees all agree, so they have no spread"
     if explainer.n_trees is None:
-        return "This model is explained through its predictions alone, so it has no spread across trees"
+        return "No trees were read from this model, so there is no spread across trees"
     if explainer.n_trees == 1:
         return "A single tree has no spread across trees"
-    return "Boosted trees correct each other, so their spread means nothing"
+    return "The model's parts are not each a prediction of their own, so their spread means nothing"
