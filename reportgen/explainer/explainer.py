@@ -76,7 +76,7 @@ class Explainer:
         self._gaps = own_gaps(rows)
         n_jobs = joblib.cpu_count() if n_jobs is None else joblib.effective_n_jobs(n_jobs)
         self._route, self.reason, self.tolerance = choose_route(self.model, rows, n_jobs)
-        self._rows = sample_of(rows, _ROWS_KEPT) if self._route.mayhand_over else None
+        self._rows = sample_of(rows, _ROWS_KEPT) if self._route.may_hand_over else None
         if output is None:
             self.output_index = self._default_output(rows)
         self.output = self.model.outputs[self.output_index]

@@ -82,7 +82,7 @@ def _committee(estimator: Any, model: Model) -> _Committee | None:
 
 
 def _one_against_rest(estimators: list[Any]) -> _Committee:
-    weights = [np.outer([0.0, 1.0], margin) for margin in np.eye(len(estimators))]
+    weights: list[Floats] = [np.outer([0.0, 1.0], margin) for margin in np.eye(len(estimators))]
     link = links.NORMALISED if len(estimators) > 1 else links.PROBABILITY
     return _Committee(estimators, weights, np.zeros(len(estimators)), link)
 

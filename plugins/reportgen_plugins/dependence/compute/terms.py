@@ -130,7 +130,7 @@ def _levels(
     if base is None:
         # The model's own base level, where it has one, so that the coefficients are those of its own summary.
         zeros = np.flatnonzero(term == 0)
-        base = int(zeros[0] if len(zeros) == 1 and ctx.explainer.capabilities.exact else np.argmax(shares))
+        base = int(zeros[0] if len(zeros) == 1 and ctx.explainer.capabilities.exact else np.argmax(np.array(shares)))
     entries = [
         Entry(name, term[at] - term[base], shares[at], None if points is None else points[at], at == base)
         for at, name in enumerate(names)
