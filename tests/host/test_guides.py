@@ -26,7 +26,7 @@ def test_the_code_in_the_plugin_guide_runs():
 
 def test_the_styling_guide_s_configuration_and_template_work(explain, tmp_path):
     folder = shutil.copytree(DOCS.parent / "examples/branded", tmp_path / "branded")
-    (folder / "guide.toml").write_text("\n".join(examples("styling.md", "toml")))
+    (folder / "guide.toml").write_text(examples("styling.md", "toml")[0])
     (folder / "templates/report.html").write_text(*examples("styling.md", "jinja"))
     assert "Internal: 1 finding" in first_page(explain([First()], config=folder / "guide.toml"))
 

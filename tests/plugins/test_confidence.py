@@ -1,5 +1,6 @@
 """The confidence section, on planted truths and on real data."""
 
+import re
 import warnings
 
 import lightgbm
@@ -80,7 +81,7 @@ def test_a_bad_level_or_the_wrong_kind_of_answer_is_refused():
     ("model", "basis", "said"),
     [
         (forest(), "spread", "across the 25 trees"),
-        (HistGradientBoostingRegressor(max_iter=30), "difficulty", "Boosted trees"),
+        (HistGradientBoostingRegressor(max_iter=30), "difficulty", "not each a prediction"),
         (DecisionTreeRegressor(max_depth=7, random_state=0), "difficulty", "A single tree"),
         (LinearRegression(), "difficulty", "no spread across trees"),
     ],
@@ -361,3 +362,13 @@ def test_scores_with_no_other_column_are_calibrated_and_nothing_else_fails(rng, 
     confidence, *others = report.to_dict()["sections"]
     assert measured(confidence) == pytest.approx(0.9, abs=0.03)
     assert {section["status"] for section in others} == {"skipped"}
+
+
+@pytest.mark.parametrize(("share", "is_named"), [(0.3, True), (0.9, False)])
+def test_an_unsure_group_is_set_against_the_other_rows_and_is_not_most_of_them(rng, share, is_named):
+    X = pd.DataFrame({"a": rng.normal(size=3000), "murky": rng.random(3000) < share})
+    y = np.where(X["murky"], rng.random(3000) < 0.5, X["a"] > 0)
+    model = RandomForestClassifier(10, min_samples_leaf=30, max_features=None, random_state=0).fit(X[:1500], y[:1500])
+    findings = review(model, X[1500:], y[1500:])[1]
+    assert ("murky is True" in findings.get("low-confidence-group", {}).get("message", "")) == is_named
+    assert not is_named or re.search(r"against \d(\.\d)?% elsewhere", findings["low-confidence-group"]["message"])

@@ -26,7 +26,7 @@ def test_effects_that_multiply_in_a_count_model_are_no_interaction(rng):
     X = pd.DataFrame(rng.normal(size=(800, 2)), columns=["a", "b"])
     y = rng.poisson(np.exp(0.7 * X.a + 0.7 * X.b))
     section, findings = review("interactions", PoissonRegressor(alpha=0).fit(X, y), X, y)
-    assert not findings and "100% of the model, judged on its raw scale (log" in section["summary"]
+    assert not findings and "None: on its raw scale (log" in section["summary"]
 
 
 def test_an_adverse_side_does_not_make_points_an_estimate_of_the_target(rng):

@@ -123,7 +123,8 @@ def test_a_forests_steps_are_not_taken_for_an_interaction():
 def test_a_link_invents_no_pair(model):
     section, pairs = review(*fitted_classifier(model, lambda X: expit(3 * (X["a"] + X["b"]))))
     assert pairs.empty
-    assert "100% of the model, judged on its raw scale (log-odds)" in section.summary
+    said = "None: on" if isinstance(model, LogisticRegression) else "100% of the model, judged on"
+    assert f"{said} its raw scale (log-odds)" in section.summary
 
 
 @pytest.mark.parametrize(

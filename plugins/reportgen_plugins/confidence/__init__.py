@@ -58,18 +58,24 @@ class Confidence(Plugin):
         if assessment.sets is not None and assessment.bounded:
             blocks.append(tables.classes(ctx, assessment))
         if groups is not None:
-            add(tables.groups(ctx, assessment, groups, 3 if is_brief else 6), is_evidence=standout is not None)
+            most = 3 if is_brief else 6
+            if standout is not None:  # the table must reach the group that the finding names
+                most = max(most, groups.index.get_loc(standout.name) + 1)
+            add(tables.groups(ctx, assessment, groups, most), is_evidence=standout is not None)
         if n_cases:
             add(tables.cases(ctx, assessment, cautious, n_cases), is_evidence=False)
         if cautious is not None and len(cautious) >= FEWEST_ROWS:
             blocks.append(Text(prose.about_caution(ctx, assessment, cautious, lower=too_high_hurts)))
 
         of_cases = "predictions and outcomes" if ctx.has_y else "predictions"
+        cases = f"the {of_cases} of the {words.count(n_cases, 'least sure case')}"
+        if is_brief:
+            cases += ", in the JSON alone"
         return Section(
             findings.summary(ctx, assessment, standout),
             blocks,
             [finding for finding in raised if finding],
             gaps=[] if ctx.has_y else [f"Calibrated intervals and sets need {ctx.outcomes_needed}."],
             methods=prose.METHODS,
-            row_level=f"the {of_cases} of the {words.count(n_cases, 'least sure case')}" if n_cases else "",
+            row_level=cases if n_cases else "",
         )

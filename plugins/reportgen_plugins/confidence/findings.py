@@ -12,6 +12,7 @@ from reportgen_plugins.confidence.exhibits.prose import DOUBT, at_mean_exposure
 _TOLERANCE = 0.03  # coverage this near to the nominal level counts as right
 _SHORTFALL_ALPHA = 0.003
 _CLASS_FAR_SHORT = 0.15
+_LARGEST_GROUP = 0.75  # of the rows: beyond that, it is the others that stand out, as surer
 _FEWEST_IN_GROUP = 20
 _GROUP_ALPHA = 0.01  # shared among all the groups
 _WIDER_RATIO = 1.5
@@ -61,6 +62,7 @@ def standout_group(assessment: Assessment, groups: pd.DataFrame | None) -> pd.Se
         limit = elsewhere + np.maximum(_MORE_CLASSES, elsewhere - 1)
     is_clear = np.array([gap.interval(1 - 2 * _GROUP_ALPHA / len(groups))[0] > 0 for gap in groups["gap"]])
     can_be_named = (groups["rows"] >= _FEWEST_IN_GROUP) & (groups["group"] != OTHER)
+    can_be_named &= groups["rows"] <= _LARGEST_GROUP * len(assessment.rows)
     standouts = groups.assign(limit=limit)[(groups["uncertainty"] >= limit) & is_clear & can_be_named]
     return standouts.iloc[0] if len(standouts) else None
 
@@ -71,8 +73,8 @@ def low_confidence_group(ctx: Context, assessment: Assessment, group: pd.Series 
     level = words.percent(assessment.level)
     if assessment.sets is not None:
         here = words.percent(group["open"])
-        overall = words.percent(assessment.mean(assessment.rows["open"]))
-        evidence = f"at the {level} level it names no single class for {here} of them, against {overall} overall"
+        rest = words.percent(group["open_elsewhere"])
+        evidence = f"at the {level} level it names no single class for {here} of them, against {rest} elsewhere"
     else:
         here = ctx.show(group["uncertainty"])
         if ctx.has_y:

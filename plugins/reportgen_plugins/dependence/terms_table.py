@@ -83,6 +83,7 @@ def _note(ctx: Context, terms: Terms, ratio: str | None) -> str:
         "Other values are set against their column's base. A range gives the least and greatest value met here, and "
         "values with under five rows are left out.": "levels" in forms,
         "A curved term is given at its 5th, 25th, 50th, 75th and 95th percentiles, against the 50th.": "curve" in forms,
+        "Percentiles are weighted, as the shares are.": "curve" in forms and np.ptp(ctx.weights) > 0,
         f"The {ratio} is what {multiplied} multiplied by, with all else the same.": bool(ratio),
         "That the model is a sum of these terms was checked, not proven.": not ctx.explainer.capabilities.exact,
     }

@@ -263,9 +263,8 @@ def new_values(new: Novelty) -> str:
         named = [level for level in levels[:2] if column.kind == "category" or column.is_shared(level)]
         names = [name for name in map(column.show, named) if name not in (RARE, WITHHELD)]
         if others := len(levels) - len(names):
-            return words.listed(
-                [*words.shortened(names, _LONGEST_LEVEL), words.count(others, "other" if names else "level")]
-            )
+            noun = "other" if names else "level" if column.kind == "category" else "value"
+            return words.listed([*words.shortened(names, _LONGEST_LEVEL), words.count(others, noun)])
         return words.listed(words.shortened(names, _LONGEST_LEVEL))
     if column.private:
         return "outside the range"

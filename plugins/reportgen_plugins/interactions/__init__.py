@@ -37,5 +37,5 @@ class Interactions(Plugin):
                 exhibits.pairs_table(ctx, readings, dependences.distinct_rows),
             ],
             findings.strong_interactions(ctx, readings, figures, self.strong),
-            methods=exhibits.METHODS,
+            methods=exhibits.methods(ctx),
         )

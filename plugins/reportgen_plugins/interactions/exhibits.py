@@ -11,14 +11,13 @@ from reportgen_plugins.interactions.compute.pairs import Pair, PartialDependence
 from reportgen_plugins.interactions.compute.surface import Surface
 from reportgen_plugins.interactions.findings import Readings, pair_label, show_size
 
-METHODS = (
+_METHODS = (
     "Pairs are first screened: from the splits that share a path in a tree or, for other models and features of "
-    "several columns, by swapping two "
-    "columns' values at once. The likeliest are then measured by Friedman's H: the part of their joint partial "
-    "dependence that is not the sum of the two separate ones. This is done on the scale on which the model adds up, "
-    "so that a link such as the logit does not invent interactions. Trees' steps, and the bounds of a forest's "
-    "probability, make even a plain sum look like an interaction, so pairs are ranked after an allowance for that. "
-    "Correlated columns can inflate the figures, and effects of three or more columns together are not listed."
+    "several columns, by swapping two columns' values at once. The likeliest are then measured by Friedman's H: the "
+    "part of their joint partial dependence that is not the sum of the two separate ones. This is done on {scale}. "
+    "Trees' steps, and the bounds of a probability, make even a plain sum look like an interaction, so pairs are "
+    "ranked after an allowance for that. Correlated columns can inflate the figures, and effects of three or more "
+    "columns together are not listed."
 )
 HOW_TO_READ = Text(
     "Each line is the average prediction when both columns are set to the values shown and all else stays. "
@@ -40,6 +39,12 @@ _HEADERS = {
     "reading": "Reading",
 }
 _MOST_SHOWN = 6
+
+
+def methods(ctx: Context) -> str:
+    if scale := ctx.explainer.raw_scale:
+        return _METHODS.format(scale=f"the model's raw scale ({scale}), so that its link does not invent interactions")
+    return _METHODS.format(scale="the scale of the prediction itself")
 
 
 def figures(ctx: Context, dependences: PartialDependences, pairs: Sequence[Pair]) -> dict[Pair, Figure]:

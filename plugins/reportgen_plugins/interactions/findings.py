@@ -26,13 +26,11 @@ def obstacle(ctx: Context, dependences: PartialDependences) -> str | None:
     """The summary, if there is no pair to measure."""
     if ctx.has_model and len(ctx.features) < 2:
         return "The model takes one column, so there is no pair to act together."
-    if ctx.has_model and ctx.explainer.capabilities.additive:
-        return _on_a_sum_of_terms(ctx)
     if dependences.n_rows < FEWEST_ROWS_TO_MEASURE:
         return f"With only {words.count(dependences.n_rows, 'row')}, no pair can be measured."
     if not dependences.prediction_varies:
         return "The prediction is the same for every row tried, so no pair can be measured."
-    return None
+    return _on_a_sum_of_terms(ctx) if ctx.explainer.capabilities.additive else None
 
 
 def _on_a_sum_of_terms(ctx: Context) -> str:

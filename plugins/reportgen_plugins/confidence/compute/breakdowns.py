@@ -76,6 +76,9 @@ def _groups_of(column: Column, assessment: Assessment, uncertainty: Floats) -> p
     table["uncertainty"] = [inside.value for inside, _ in sides]
     table["elsewhere"] = [outside.value for _, outside in sides]
     table["gap"] = [inside - outside for inside, outside in sides]
+    if "open" in rows:
+        is_open = rows["open"].to_numpy(float)
+        table["open_elsewhere"] = [assessment.estimate(is_open, codes != at).value for at in table.index]
     table.insert(0, "group", groups.categories[table.index])
     table.insert(0, "feature", pd.Series([column.name] * len(table), table.index, object))
     return table

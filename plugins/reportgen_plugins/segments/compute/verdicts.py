@@ -54,7 +54,9 @@ def judge(rule: Rule, both_halves: RowErrors, *, unseen: Bools, ratio: float, ch
         verdict = "weak" if errors.matters(weight_share, own.value, expected.value) else "minor"
         if isinstance(errors, PinballLosses):  # outcomes that vary more raise the loss of the truest quantile too
             verdict = "spread"
-    elif verdict == "modest" and ratio * rest.value <= own.value < ratio * expected.value:
+    elif verdict == "modest" and (
+        own.value <= expected.value or ratio * rest.value <= own.value < ratio * expected.value
+    ):
         verdict = "size" if isinstance(errors, AbsoluteErrors) and not isinstance(errors, Deviances) else "uncertain"
     bias = find_bias(errors, inside, weight_share, chance)
     if bias and (verdict != "weak" or (bias.matters and isinstance(errors, Deviances))):
