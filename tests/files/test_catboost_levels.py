@@ -38,3 +38,12 @@ def test_behind_an_imputer_the_word_is_still_an_empty_cell(tmp_path):
 def test_a_missing_level_is_blamed_and_not_a_missing_number():
     with pytest.raises(InputError, match="missing values in 'cabin':"):
         Explainer(booster().fit(*cabins("NA")), cabins(np.nan)[0])
+
+
+@pytest.mark.parametrize("levels", [(False, True), (0, 1), ("0", "1"), ("False", "True")])
+def test_a_flag_is_read_as_the_model_knew_it(tmp_path, levels):
+    X = pd.DataFrame({"insured": [*levels] * 15, "age": 1.0})
+    model = booster().fit(X, [1, 9] * 15)
+    X.to_csv(tmp_path / "rows.csv", index=False)
+    assert np.ptp(model.predict(X)) > 0
+    assert (model.predict(read_table(tmp_path / "rows.csv", schema=schema(model))) == model.predict(X)).all()

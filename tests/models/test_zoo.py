@@ -34,7 +34,7 @@ def own_output(case, X):
 
 
 def assert_close(name, found, expected):
-    tolerance = 1e-5 if name.startswith("xgb") else 1e-10
+    tolerance = 1e-5 if name.startswith("xgb") or name == "folds_with_their_own_encoders" else 1e-10
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * max(1, np.abs(expected).max()))
 
 

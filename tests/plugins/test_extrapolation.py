@@ -240,8 +240,11 @@ def test_every_model_of_the_zoo(name):
             case.model, case.X_valid, case.y_valid, plugins=["extrapolation"], strict=True, **training
         )
         # Some cases plant gaps, a code for them or a level that the training rows lack.
-        planted = "out-of-range" if name == "xgb_missing_sentinel" else "unseen-category"
-        assert {finding["code"] for finding in report.to_dict()["findings"]} <= {planted}
+        for finding in report.findings:
+            has_code_for_gaps = name == "xgb_missing_sentinel" or (
+                finding["features"] == ["k"] and 9 in case.X_valid["k"].array
+            )
+            assert finding["code"] == ("out-of-range" if has_code_for_gaps else "unseen-category")
 
 
 def test_rows_of_one_day_being_alike_is_no_drift():

@@ -11,7 +11,7 @@ from reportgen.arrays import Floats
 from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import files, trees
-from reportgen.models.adapters.catboost.levels import exported
+from reportgen.models.adapters.catboost.levels import exported, flag_columns
 from reportgen.models.adapters.catboost.trees import loss_of
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
@@ -42,7 +42,11 @@ class CatBoost(Adapter):
 
     def expected(self, estimator: Any) -> dict[int, Expected]:
         texts = [*estimator.get_cat_feature_indices(), *estimator.get_text_feature_indices()]
-        return dict.fromkeys(texts, Expected("text", takes_missing=False))
+        expected = dict.fromkeys(texts, Expected("text", takes_missing=False))
+        if texts and not trees.derives_features(estimator):
+            # As text, a file's "True" would be a level that it has never seen.
+            expected |= dict.fromkeys(flag_columns(estimator), Expected(takes_missing=False))
+        return expected
 
     def for_many_calls(self, estimator: Any, rows: pd.DataFrame) -> pd.DataFrame:
         """It hashes every cell of text, but a category only once."""

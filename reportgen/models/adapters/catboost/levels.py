@@ -47,6 +47,16 @@ class Hashed(Levels):
         return (hashes == self.known[0] if len(self.known) else hashes)[places]
 
 
+def flag_columns(model: Any) -> list[int]:
+    """The categories that it splits only on the levels 0 and 1, which is how it also knows false and true."""
+    flags = set(_hashes(["0", "1"]).values())
+    return [
+        entry["flat_feature_index"]
+        for entry in exported(model)["features_info"].get("categorical_features", ())
+        if entry.get("values") and set(map(signed, entry["values"])) <= flags
+    ]
+
+
 def _as_text(level: Any) -> str:
     is_whole = isinstance(level, bool | np.bool_) or (isinstance(level, float) and level.is_integer())
     return str(int(level) if is_whole else level)
