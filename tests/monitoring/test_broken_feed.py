@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
@@ -54,3 +55,34 @@ def test_a_new_code_in_a_worded_column_is_a_new_level(rng):
     worded = review(model, X, config={"columns": {"sex": {"levels": {1: "male", 2: "female"}}}})
     report = reportgen.monitor(worded, model, X.assign(sex=np.where(X.index < 200, 9.0, X.sex)), strict=True)
     assert table(report, "broken-feed", "faults").new.to_dict() == {"sex": pytest.approx(1 / 3)}
+
+
+def hourly(rng, first, last):
+    hours = pd.date_range(first, last, freq="h", inclusive="left")
+    return pd.DataFrame(
+        {
+            "hour": hours,
+            "holiday": ((hours.day == 4) & (hours.month != 8)).astype(int),
+            "season": (hours + pd.Timedelta(days=10)).quarter,
+            "flag": (rng.random(len(hours)) < 0.04).astype(int),
+            "rain": rng.integers(0, 8, 367)[hours.dayofyear],
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "time", "frozen"),
+    [
+        ("2024-07-01", "2024-10-01", "hour", []),
+        ("2024-07-01", "2024-10-01", "hour", ["flag", "rain"]),
+        ("2024-08-01", "2024-09-01", "hour", []),
+        ("2024-08-01", "2024-09-01", None, []),
+    ],
+)
+def test_a_column_of_the_calendar_may_rest_but_others_may_not(rng, first, last, time, frozen):
+    X, later = hourly(rng, "2023-01-01", "2024-01-01"), hourly(rng, first, last)
+    names = ["holiday", "flag", "rain", *(["season"] if first < "2024-08" else [])]
+    model = LinearRegression().fit(X[names], X[names].sum(axis=1))
+    later.loc[later.hour.dt.month == 8, frozen] = 0
+    report = reportgen.monitor(review(model, X[names]), model, later, time=time, plugins=["broken-feed"], strict=True)
+    assert sorted(name for finding in report.findings for name in finding["features"]) == frozen

@@ -15,6 +15,7 @@ _NEARLY_NEVER = 0.005  # a share of gaps or of new levels, from which...
 _LEAST_NEW = 0.05  # ...this one is a fault
 _FEW_SMALL_LEVELS = 0.05
 _STUCK = 0.9  # of the filled rows have one value
+_NEARLY_ALL = 0.95  # a value with this share may well fill a whole batch
 _LEFT_VARYING = 0.2  # of the share of rows that used to have another value than the commonest
 _PLAIN_FACTOR, _LEAST_FACTOR = 5, 1.5
 _SPREADS_APART = 3  # on the log scale, for a factor under the plain one
@@ -55,6 +56,9 @@ def faults_in(monitoring: Monitoring) -> list[Fault]:
         signs = {window: sign for window in monitoring.windows if (sign := _sign(window.columns[name], chance))}
         if _moves_with_the_calendar(name, signs):
             continue
+        signs = {
+            window: sign for window, sign in signs.items() if not _may_rest(monitoring, window, name, sign, chance)
+        }
         for kind in dict.fromkeys(sign.kind for sign in signs.values()):
             windows = [window for window, sign in signs.items() if sign.kind == kind]
             shown = (
@@ -78,6 +82,20 @@ def _moves_with_the_calendar(name: Hashable, signs: dict[Window, Sign]) -> bool:
         lowest = window.columns[name].lowest
         values.add(sign.place if lowest is None else lowest[sign.place])
     return len(values) > 1
+
+
+def _may_rest(monitoring: Monitoring, window: Window, name: Hashable, sign: Sign, chance: float) -> bool:
+    """A holiday or a season has one value a day. What counts then is how often it changes, and not the rows."""
+    if sign.kind != "stuck":
+        return False
+    shift, throughout = window.columns[name], monitoring.whole.columns[name].daily_bins
+    if throughout is None or shift.daily_bins is None:
+        return sign.before >= _NEARLY_ALL and not monitoring.periods
+    changes = np.count_nonzero(np.diff(throughout))
+    if not changes and sign.before < _STUCK:
+        return False  # it never changes, so nothing shows that it goes with the calendar
+    spells = len(shift.daily_bins) * (changes / (len(throughout) - 1) if changes else 1)
+    return replace(shift, rows_after=max(spells, 1)).of_share(sign.before, sign.after).p_value >= chance
 
 
 def _sign(shift: ColumnShift, chance: float) -> Sign | None:

@@ -14,6 +14,7 @@ from reportgen.kinds import Dates, storage_of
 from reportgen.workflows.reasons.piece import Piece
 
 MOST_PERIODS = 26
+DAYS_FOLLOWED = 92  # from the start of each period
 _USUAL_PERIODS = 12
 # The finest that gives few enough: pandas' name, the most periods, the word and the label.
 _CALENDAR = (
@@ -93,3 +94,8 @@ class Periods:
         """Each row's period. Rows with no time have the place after the last."""
         found = np.maximum(np.searchsorted(self.starts, numbers, "right") - 1, 0)
         return np.where(np.isfinite(numbers), found, len(self.starts))
+
+    def days(self, numbers: Floats, slots: Ints) -> Ints:
+        """Each row's day in its period. Later rows, and those with no time, have the place after the last."""
+        days = np.floor(numbers - np.array([*self.starts, np.nan])[slots])
+        return np.where((days >= 0) & (days < DAYS_FOLLOWED), days, DAYS_FOLLOWED).astype(np.intp)

@@ -17,12 +17,13 @@ from reportgen.errors import InputError
 from reportgen.explainer import Explainer
 from reportgen.host.context import Context
 from reportgen.models import schema
-from reportgen.workflows.monitoring.periods import Periods, time_numbers
+from reportgen.workflows.monitoring.periods import DAYS_FOLLOWED, Periods, time_numbers
 from reportgen.workflows.monitoring.sample import Sample
 from reportgen.workflows.reasons.piece import Piece
 
 Hashes = np.ndarray[Any, np.dtype[np.uint64]]
 
+_FEW_VALUES = 0.01  # the share of its commonest value, from which a column is followed by day
 _SKETCH = 2048  # buckets, which give the sum of the entities' squared weights to about 3%
 
 
@@ -77,8 +78,11 @@ class Tallier:
         row_weights = row_weights * counted
         predicted, decided = self._scored(inputs, counted, piece.start)
         slots: Ints = np.zeros(len(frame), np.intp)
+        days = None
         if self.periods.starts:
-            slots = self.periods.slots(time_numbers(frame[self.use.time])[0])
+            times = time_numbers(frame[self.use.time])[0]
+            slots = self.periods.slots(times)
+            days = self.periods.days(times, slots)
         counter = _Counter(slots, len(self.periods.starts) + 1)
 
         outcome = self.explainer.outcome
@@ -116,6 +120,8 @@ class Tallier:
             if place < len(adjusted) and bins.name == self.profile.columns[place].name:
                 adjustments.append(np.array(adjusted[place])[codes])
             sums["bins", place] = counter.by_bin(codes, bins.size, row_weights)
+            if days is not None and bins.commonest >= _FEW_VALUES:
+                sums["days", place] = counter.by_day(days, codes, counted & (codes < bins.size - 1))
             if isinstance(values, np.ndarray):
                 lowest[place], highest[place] = counter.extremes(codes, bins.size, values, counted)
                 logs, sized = log_sizes(values, row_weights)
@@ -173,6 +179,12 @@ class _Counter:
 
     def by_bin(self, codes: Ints, size: int, weights: Floats) -> Floats:
         return np.asarray(np.bincount(self._cells(codes, size), weights, self.n_slots * size), float).reshape(-1, size)
+
+    def by_day(self, days: Ints, codes: Ints, counted: Bools) -> Floats:
+        """For each day: the rows, and the sums of their codes and of the squares of those."""
+        rows = counted.astype(float)
+        terms = (rows, rows * codes, rows * codes**2)
+        return np.stack([self.by_bin(days, DAYS_FOLLOWED + 1, term)[:, :-1] for term in terms], axis=-1)
 
     def extremes(self, codes: Ints, size: int, numbers: Floats, counted: Bools) -> tuple[Floats, Floats]:
         cells = self._cells(codes, size)

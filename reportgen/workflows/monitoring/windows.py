@@ -74,6 +74,7 @@ class ColumnShift(Shift):
     log_mean: float | None
     log_spread: float | None
     unknown: float
+    daily_bins: Floats | None  # its bin on each day that has rows, in order; None if it varies in a day, or is undated
 
     @property
     def score_move(self) -> float:
@@ -180,7 +181,16 @@ class Window:
             log_mean=log_mean,
             log_spread=log_spread,
             unknown=float(unknown / self._sum("weight")),
+            daily_bins=self._daily_bins(place),
         )
+
+    def _daily_bins(self, place: int) -> Floats | None:
+        if ("days", place) not in self._tally.sums:
+            return None
+        days = self._slots(self._tally.sums["days", place]).reshape(-1, 3)
+        rows, codes, squares = days[days[:, 0] > 0].T
+        bins = codes / rows
+        return bins if len(bins) and np.array_equal(squares, codes * bins) else None
 
     def _shift(self, bins: Bins, key: Hashable) -> Shift:
         signed, correlation = self._signed, bins.entity_correlation
