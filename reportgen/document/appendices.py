@@ -135,7 +135,12 @@ def _model(made: ModelProvenance) -> Iterator[Fact]:
 
 def _measured(made: ModelProvenance, headings: Mapping[str, str]) -> Iterator[Fact]:
     metrics = {headings[name]: words.number(value) for name, value in made.metrics.items() if value is not None}
-    yield Fact("On all rows reviewed", _text(_pairs(metrics)))
+    if isinstance(made, Provenance) and made.signed is not None:
+        of_scores = {name: metrics.pop(name) for name in [headings["mean_prediction"]] if name in metrics}
+        yield Fact("On all the new rows", _text(_pairs(of_scores)))
+        yield Fact("On new rows with an outcome", _text(_pairs(metrics)))
+    else:
+        yield Fact("On all rows reviewed", _text(_pairs(metrics)))
     found = made.fingerprints
     model = Span(found.model, code=True) if found.model else Span("None: the model could not be fingerprinted.")
     if made.route != "given":

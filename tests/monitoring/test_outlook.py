@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRe
 from sklearn.metrics import accuracy_score, mean_poisson_deviance, roc_auc_score
 
 import reportgen
-from tests.monitoring.portfolio import applicants, found, outcomes, review, signed, table, watched
+from tests.monitoring.portfolio import applicants, dated, found, outcomes, review, signed, table, watched
 from tests.support import codes, normal_table, section
 
 
@@ -90,3 +92,18 @@ def test_with_no_outcomes_on_either_side_it_is_skipped(rng):
     assert np.isfinite(
         table(reportgen.monitor(review(model, X), model, X, outcomes(rng, X)), "outlook", "results").value
     ).all()
+
+
+def test_figures_from_some_rows_say_so(rng, tmp_path):
+    X = dated(applicants(rng, 3000)[0])
+    y = outcomes(rng, X.assign(risk=0.0, debt=X.debt + 1)).where(X.index < 1700)
+    report = watched(X, y, "outlook", time="day")
+    assert codes(report) == ["performance-drop", "biased"]
+    for finding in report.findings:
+        assert "on the 1,700 rows with an outcome" in finding["message"]
+        assert "all the new rows" not in finding["message"]
+    report.save(tmp_path / "report.html")
+    text = " ".join(re.sub("<[^>]+>", " ", (tmp_path / "report.html").read_text("utf-8")).split())
+    assert re.search(r"Measured AUC [\d. to]+ on the 1,700 rows with an outcome", text)
+    assert re.search(r"Expected AUC [\d. to]+ on all 3,000 new rows", text)
+    assert re.search(r"On all the new rows [^,;]+ On new rows with an outcome .*AUC", text)

@@ -11,7 +11,7 @@ import pandas as pd
 from reportgen import Block, Figure, KeyFigure, Monitoring, Table, words
 from reportgen.metrics import Score
 from reportgen_plugins.outlook.compute import Outlook
-from reportgen_plugins.outlook.findings import BLIND_SPOT, interval, signed_text
+from reportgen_plugins.outlook.findings import BLIND_SPOT, interval, measured_rows, signed_text
 from reportgen_plugins.outlook.plot import draw_trend
 
 METHODS = (
@@ -30,10 +30,16 @@ _NO_SCORE = Score(np.nan)
 def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
     metric, figures = outlook.headline, list[Block]()
     signed = f"; {text} when signed" if (text := signed_text(monitoring, metric)) else ""
-    for word, scores in (("Measured", outlook.whole.measured), ("Expected", outlook.whole.expected)):
+    whole = monitoring.whole
+    rows_differ = bool(outlook.whole.measured) and len(whole.labelled) < whole.rows
+    for word, scores, rows in (
+        ("Measured", outlook.whole.measured, measured_rows(whole)),
+        ("Expected", outlook.whole.expected, f"all {whole.rows:,} new rows"),
+    ):
         if score := scores.get(metric.name):
             value = monitoring.ctx.predicts.show_metric(metric, score.value)
-            figures.append(KeyFigure(value, f"{word} {metric.label}", f"{interval(metric, score)}{signed}"))
+            scope = f" on {rows}" if rows_differ else ""
+            figures.append(KeyFigure(value, f"{word} {metric.label}", f"{interval(metric, score)}{scope}{signed}"))
     return figures
 
 

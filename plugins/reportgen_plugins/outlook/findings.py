@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen import Finding, Level, Monitoring, words
+from reportgen import Finding, Level, Monitoring, Window, words
 from reportgen.metrics import Metric, Score
 from reportgen_plugins.outlook.compute import FEWEST_OUTCOMES, NEARLY_ALL, Basis, Drop, Outlook, Threshold
 
@@ -19,16 +19,30 @@ def interval(metric: Metric, score: Score) -> str:
     return f"{metric.format(score.low)} to {metric.format(score.high)}"
 
 
+def measured_rows(window: Window) -> str:
+    """Those that a measured figure comes from."""
+    is_complete = window.labelled_rows == window.rows
+    rows = "all the new rows" if is_complete else f"the {window.labelled_rows:,} rows with an outcome"
+    return f"a sample of {rows}" if len(window.labelled) < window.labelled_rows else rows
+
+
+def _scope(monitoring: Monitoring, window: Window, when: str, basis: Basis) -> str:
+    """The rows that a figure comes from, unless `when` has named them."""
+    place = monitoring.when([window])
+    if basis == "measured" and window.labelled_rows < window.rows:
+        return f" on {measured_rows(window)}{'' if place == when else place}"
+    if place == when:
+        return ""
+    return place or f" over {measured_rows(window) if basis == 'measured' else 'all the new rows'}"
+
+
 def summary(monitoring: Monitoring, outlook: Outlook) -> str:
     metric, whole = outlook.headline, monitoring.whole
     measured, expected = outlook.whole.measured.get(metric.name), outlook.whole.expected.get(metric.name)
     against = f", against {signed} when signed" if (signed := signed_text(monitoring, metric)) else ""
     sentences = []
     if measured:
-        rows = (
-            "the new rows" if whole.labelled_rows == whole.rows else f"the {whole.labelled_rows:,} rows with an outcome"
-        )
-        rows = f"a sample of {rows}" if len(whole.labelled) < whole.labelled_rows else rows
+        rows = measured_rows(whole)
         sentences.append(f"On {rows}, {metric.label} is {with_interval(monitoring, metric, measured)}{against}.")
         sentences.append(_verdict(monitoring, outlook, "measured"))
     if expected and not (measured and whole.labelled_rows == whole.rows):
@@ -87,9 +101,9 @@ def _drop(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[Fi
     metric = drops[0].metric
     drops = [drop for drop in drops if drop.metric is metric]
     worst = min(drops, key=lambda drop: (drop.window is not monitoring.whole, metric.margin(drop.value, drop.limit)))
-    when, place = monitoring.when([drop.window for drop in drops]), monitoring.when([worst.window])
+    when = monitoring.when([drop.window for drop in drops])
     show = monitoring.ctx.predicts.show_metric
-    scope = "" if place == when else place or " over all the new rows"
+    scope = _scope(monitoring, worst.window, when, basis)
     figures = f"{show(metric, worst.value)}{scope}, against {signed_text(monitoring, metric)} when signed"
     if basis == "measured":
         message = f"Results have fallen{when}: {metric.label} is {figures}. {_cause(monitoring, worst)}"
@@ -137,12 +151,12 @@ def _bias(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
         return
     window, level = max(moved, key=lambda pair: (pair[0] is monitoring.whole, abs(pair[1].change)))
     alike = [one for one, own in moved if own.change * level.change > 0]
-    ctx, when, place = monitoring.ctx, monitoring.when(alike), monitoring.when([window])
-    scope = "" if place == when else place or " over all the new rows"
+    ctx, when = monitoring.ctx, monitoring.when(alike)
+    scope = _scope(monitoring, window, when, "measured")
     message = (
         f"For a given score, outcomes{ctx.predicts.for_class()} have "
         f"{'risen' if level.change > 0 else 'fallen'}{when}. "
-        f"They average {ctx.show(level.actual)}{scope}, where the scores average {ctx.show(level.predicted)} and the "
+        f"They average {ctx.show(level.actual)}{scope}, where their scores average {ctx.show(level.predicted)} and the "
         f"signed rows would have given {ctx.show(level.actual - level.change)}. Check that the outcomes are complete "
         "and recorded as before; if so, recalibrate."
     )
@@ -170,7 +184,7 @@ def _missed(monitoring: Monitoring, one: Threshold) -> str:
     metric, whole = one.metric, monitoring.whole
     verb = "is" if one.basis == "measured" else "is expected to be"
     is_partial = one.basis == "measured" and whole.labelled_rows < whole.rows
-    rows = f" on the {whole.labelled_rows:,} rows with an outcome" if is_partial else ""
+    rows = f" on {measured_rows(whole)}" if is_partial else ""
     advice = "Act as the monitoring plan says." if one.basis == "measured" else "Check this as outcomes arrive."
     return (
         f"{words.capital(metric.label)} {verb} {with_interval(monitoring, metric, one.score)}{rows}, which misses the "
