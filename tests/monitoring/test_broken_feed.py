@@ -65,7 +65,7 @@ def hourly(rng, first, last):
             "holiday": ((hours.day == 4) & (hours.month != 8)).astype(int),
             "season": (hours + pd.Timedelta(days=10)).quarter,
             "flag": (rng.random(len(hours)) < 0.04).astype(int),
-            "rain": rng.integers(0, 8, 367)[hours.dayofyear],
+            "rain": rng.integers(0, 8, 367)[hours.day_of_year],
         }
     )
 

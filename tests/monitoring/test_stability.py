@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,3 +92,57 @@ def test_a_constant_score_that_moves(rng):
     X = normal_table(rng, 100, "a").assign(score=2.0)
     report = reportgen.monitor(review(None, X, predictions="score"), None, X.assign(score=4.0), strict=True)
     assert found(report) == [("score-drift", "warning", [])]
+
+
+def linear(rng, **slopes):
+    """A review, its model, and a year of new rows."""
+    X = normal_table(rng, 4000, list(slopes))
+    model = LinearRegression().fit(X, X @ pd.Series(slopes))
+    return review(model, X), model, dated(normal_table(rng, 6000, list(slopes)))
+
+
+def messages(report):
+    return {finding["code"]: finding["message"] for finding in report.findings}
+
+
+def test_the_furthest_period_is_so_by_a_named_measure(rng):
+    *given, X = linear(rng, a=1)
+    X.loc[X.day.dt.month == 3, "a"] *= 0.2
+    X.loc[X.day.dt.month == 7, "a"] += 0.5
+    said = messages(reportgen.monitor(*given, X.query("day.dt.month > 1"), time="day", plugins=["stability"]))
+    assert "in Mar 2024 and Jul 2024. Of these, the scores' PSI is highest in Mar 2024." in said["score-drift"]
+
+
+def test_the_parts_of_a_change_add_up(rng):
+    *given, X = linear(rng, a=10, b=10, c=10, d=10, e=10)
+    X[list("abcde")] += [2, 1, 1, 1, -1]
+    said = messages(reportgen.monitor(*given, X, plugins=["stability"]))["score-drift"].replace("\N{MINUS SIGN}", "-")
+    change, *parts = map(float, re.findall(r"[+-][\d.]+", said))
+    assert len(parts) >= 4
+    assert sum(parts) == pytest.approx(change, abs=1)
+    assert change == pytest.approx(40, abs=2)
+
+
+def test_a_column_of_some_use_is_not_called_unused(rng):
+    *given, X = linear(rng, a=1, b=0.12, c=0)
+    used, unused = (reportgen.monitor(*given, X.assign(**{name: X[name] + 1}), plugins=["stability"]) for name in "bc")
+    assert re.search(r"use in the signed rows was 1[123]% for b", messages(used)["minor-drift"])
+    assert "little or no use" in messages(unused)["minor-drift"]
+
+
+@pytest.mark.parametrize("shifted", ["debt", "risk"])
+def test_a_broken_feed_replaces_only_the_drift_that_it_explains(rng, shifted):
+    X = dated(applicants(rng, 6000)[0])
+    X.loc[X.day.dt.month == 10, "debt"] *= 100
+    both = "broken-feed", "stability"
+    assert found(watched(X, None, *both, time="day")) == [("broken-feed", "warning", ["debt"])]
+    assert "Oct 2024" in messages(watched(X, None, "stability", time="day"))["score-drift"]
+    X.loc[X.day.dt.month == 3, shifted] += 0.7
+    report = watched(X, None, *both, time="day")
+    assert found(report) == [("broken-feed", "warning", ["debt"]), ("score-drift", "warning", [shifted])]
+    assert "moved in Mar 2024." in messages(report)["score-drift"]
+
+
+def test_a_shift_beside_a_broken_feed_is_still_found(rng):
+    X = applicants(rng, risk=1)[0]
+    assert "risk" in messages(watched(X.assign(debt=X.debt * 100), None, "broken-feed", "stability"))["score-drift"]

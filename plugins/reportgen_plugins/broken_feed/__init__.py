@@ -17,10 +17,15 @@ class BrokenFeed(Plugin):
         if not monitoring.whole.columns:
             raise Skip("The new rows have none of the signed report's columns.")
         faults = faults_in(monitoring)
-        return Section(
+        section = Section(
             findings.summary(monitoring, faults),
             [findings.table(monitoring, faults)],
             findings.raised(monitoring, faults),
             gaps=findings.gaps(monitoring),
             methods=findings.METHODS,
         )
+        for fault in faults:
+            if fault.matters:
+                for window in (monitoring.whole, *fault.windows):
+                    monitoring.broken_feeds.setdefault(window, set()).add(fault.name)
+        return section

@@ -85,7 +85,7 @@ def _finding(monitoring: Monitoring, level: Level, faults: Sequence[Fault]) -> F
         " ".join(sentences),
         names,
         evidence="faults",
-        explains=["drift", "score-drift", "minor-drift"] if is_grave else ["minor-drift"],
+        explains=[] if is_grave else ["minor-drift"],
         undermines=["column-effects"] if is_grave else [],
         value=faults[0].sign.after,
         limit=faults[0].sign.limit,

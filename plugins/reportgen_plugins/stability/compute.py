@@ -1,7 +1,7 @@
 """Which moves are both large enough to matter and clear, allowing for the number of tests."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -40,6 +40,21 @@ def assess(monitoring: Monitoring) -> list[Verdict]:
     return [_verdict(monitoring, window, CHANCE / len(monitoring.windows)) for window in monitoring.windows]
 
 
+def without_broken_feeds(monitoring: Monitoring, verdict: Verdict) -> Verdict:
+    """The scores' alarms stand if the sound columns alone move the mean enough, or only they are behind the move."""
+    if not (broken := monitoring.broken_feeds.get(verdict.window)):
+        return verdict
+    sound_move = sum(shift.score_move for name, shift in verdict.window.columns.items() if name not in broken)
+    causes = {*verdict.drivers, *verdict.leading}
+    scores_stand = abs(sound_move) > _least_mean_move(monitoring) or (causes and not causes & broken)
+    return replace(
+        verdict,
+        scores=verdict.scores if scores_stand else {},
+        leading={name: alarm for name, alarm in verdict.leading.items() if name not in broken},
+        minor={name: alarm for name, alarm in verdict.minor.items() if name not in broken},
+    )
+
+
 def matters(monitoring: Monitoring, shift: ColumnShift) -> bool:
     """A date or a month always moves on. If that does harm, the scores show it."""
     largest = max((bins.use or 0 for bins in monitoring.signed.columns), default=0)
@@ -71,21 +86,25 @@ def _verdict(monitoring: Monitoring, window: Window, chance: float) -> Verdict:
 
 
 def _score_alarms(monitoring: Monitoring, window: Window, chance: float) -> dict[Measure, Alarm]:
-    signed, alarms = monitoring.signed, dict[Measure, Alarm | None]()
-    least_mean_move = stats.least_score_move(
+    alarms: dict[Measure, Alarm | None] = {}
+    if (selected := window.selected) and selected.p_value < chance:
+        alarms["selected"] = Alarm(abs(selected.change), stats.least_share_move(selected.before))
+    if window.mean_score.p_value < chance:
+        alarms["mean"] = Alarm(abs(window.mean_score.change), _least_mean_move(monitoring))
+    alarms["spread"] = _psi_alarm(window.score, SCORE_PSI, chance)
+    if window.decisions and len(window.decisions.before) > 2:
+        alarms["decisions"] = _psi_alarm(window.decisions, SCORE_PSI, chance)
+    return {measure: alarm for measure, alarm in alarms.items() if alarm and alarm.value > alarm.limit}
+
+
+def _least_mean_move(monitoring: Monitoring) -> float:
+    signed = monitoring.signed
+    return stats.least_score_move(
         signed.mean_score,
         signed.score_spread,
         is_probability=monitoring.ctx.predicts.is_class,
         is_never_negative=signed.is_never_negative,
     )
-    if (selected := window.selected) and selected.p_value < chance:
-        alarms["selected"] = Alarm(abs(selected.change), stats.least_share_move(selected.before))
-    if window.mean_score.p_value < chance:
-        alarms["mean"] = Alarm(abs(window.mean_score.change), least_mean_move)
-    alarms["spread"] = _psi_alarm(window.score, SCORE_PSI, chance)
-    if window.decisions and len(window.decisions.before) > 2:
-        alarms["decisions"] = _psi_alarm(window.decisions, SCORE_PSI, chance)
-    return {measure: alarm for measure, alarm in alarms.items() if alarm and alarm.value > alarm.limit}
 
 
 def _psi_alarm(shift: Shift, limit: float, chance: float) -> Alarm | None:

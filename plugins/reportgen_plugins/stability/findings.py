@@ -2,12 +2,19 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from reportgen import ColumnShift, Finding, Monitoring, words
-from reportgen_plugins.stability.compute import SCORE_PSI, Alarm, Verdict
+from reportgen import ColumnShift, Finding, Monitoring, Window, words
+from reportgen_plugins.stability.compute import SCORE_PSI, Alarm, Measure, Verdict, without_broken_feeds
 
 _MOST_NAMED = 3
 _BLIND_PSI = 0.025  # with as much from sampling alone, a shift of the usual limit is often missed
-_UNACCOUNTED = 0.25  # of the move in the mean score
+_NEGLIGIBLE = 0.001  # of the move in the mean score
+_LITTLE_USE = 0.05
+_AT_ITS_FURTHEST: dict[Measure, str] = {
+    "selected": "the share selected has moved furthest",
+    "mean": "the mean score has moved furthest",
+    "spread": "the scores' PSI is highest",
+    "decisions": "the PSI of the predicted classes is highest",
+}
 
 psi_text = words.aligned([1])
 
@@ -35,6 +42,7 @@ def summary(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> str:
 
 
 def raised(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> list[Finding]:
+    verdicts = [without_broken_feeds(monitoring, verdict) for verdict in verdicts]
     return [
         *_score_drift(monitoring, verdicts),
         *_leading_drift(monitoring, verdicts),
@@ -68,17 +76,21 @@ def _is_pooled(shift: ColumnShift) -> bool:
 def _score_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
     if not (drifted := [verdict for verdict in verdicts if verdict.scores]):
         return
-    shown = verdicts[0] if verdicts[0].scores else max(drifted, key=_furthest)
+    sound = [verdict for verdict in drifted if verdict.window not in monitoring.broken_feeds]
+    candidates = sound or drifted
+    measure, shown = _furthest(candidates[:1] if candidates[0] is verdicts[0] else candidates)
     window, when = shown.window, monitoring.when([verdict.window for verdict in drifted])
     scope = "" if not when else "Over all the new rows, " if window is monitoring.whole else "Then, "
-    if window is not monitoring.whole and len(drifted) > 1:
-        scope = f"At the furthest,{monitoring.when([window])}, "
+    periods = [verdict for verdict in drifted if verdict is not verdicts[0]]
+    if window is not monitoring.whole and len(periods) > 1:
+        among = "these" if len(candidates) == len(periods) else "those with sound feeds"
+        scope = f"Of {among}, {_AT_ITS_FURTHEST[measure]}{monitoring.when([window])}. Then, "
     facts = [_mean(monitoring, shown)]
     if selected := window.selected:
         facts.append(f"{words.percent(selected.after, 1)} are selected, against {words.percent(selected.before, 1)}")
-    if "decisions" in shown.scores and window.decisions:
+    if "decisions" in (measure, *shown.scores) and window.decisions:
         facts.append(f"the mix of predicted classes has a PSI of {psi_text(window.decisions.psi)}")
-    if "spread" in shown.scores:
+    if "spread" in (measure, *shown.scores):
         facts.append(f"the scores' PSI is {psi_text(window.score.psi)}")
     moved_mean = "mean" in shown.scores or "selected" in shown.scores
     drivers = shown.drivers if moved_mean else []
@@ -103,18 +115,34 @@ def _score_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterato
     )
 
 
-def _furthest(verdict: Verdict) -> float:
-    return max((alarm.value / alarm.limit for alarm in verdict.scores.values() if alarm.limit > 0), default=0)
+def _furthest(drifted: Sequence[Verdict]) -> tuple[Measure, Verdict]:
+    """The measure that is furthest past its limit, and where that measure is largest."""
+    alarms = [pair for verdict in drifted for pair in verdict.scores.items()]
+    measure = max(alarms, key=lambda pair: pair[1].value / pair[1].limit if pair[1].limit > 0 else 0)[0]
+    return measure, max(drifted, key=lambda verdict: _size(verdict.window, measure))
+
+
+def _size(window: Window, measure: Measure) -> float:
+    return {
+        "selected": abs(window.selected.change) if window.selected else 0.0,
+        "mean": abs(window.mean_score.change),
+        "spread": window.score.psi,
+        "decisions": window.decisions.psi if window.decisions else 0.0,
+    }[measure]
 
 
 def _causes(monitoring: Monitoring, verdict: Verdict, drivers: Sequence[Hashable]) -> Iterator[str]:
     ctx, shifts, change = monitoring.ctx, verdict.window.columns, verdict.window.mean_score.change
     if drivers:
-        parts = [f"{ctx.label(name)} ({ctx.show_change(shifts[name].score_move)})" for name in drivers]
-        named = f"{words.agree(parts, 'is', 'are')} {words.listed(parts, _MOST_NAMED)}"
-        yield f"Behind the change of {ctx.show_change(change)} in the mean {named}."
-        if abs(rest := change - sum(shift.score_move for shift in shifts.values())) > _UNACCOUNTED * abs(change):
-            yield f"Single columns do not account for {ctx.show_change(rest)}."
+        named = drivers[:_MOST_NAMED]
+        parts = [f"{ctx.label(name)} ({ctx.show_change(shifts[name].score_move)})" for name in named]
+        others = sum(shift.score_move for name, shift in shifts.items() if name not in named)
+        untraced = change - sum(shift.score_move for shift in shifts.values())
+        for label, move in (("the other columns together", others), ("what no single column accounts for", untraced)):
+            if abs(move) > _NEGLIGIBLE * abs(change):
+                parts.append(f"{label} ({ctx.show_change(move)})")
+        verb = words.agree(parts, "is", "are")
+        yield f"Behind the change of {ctx.show_change(change)} in the mean {verb} {words.listed(parts)}."
     elif verdict.leading:
         yield f"Of the columns, {_have(monitoring, list(verdict.leading))} moved."
 
@@ -138,6 +166,9 @@ def _minor_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterato
         reason = f"The model made little or no use of {it} in the signed rows."
         if shifts[names[0]].signed.use is None:
             reason = f"It is not known how much the scores depend on {it}."
+        elif used := {name: use for name in names if (use := shifts[name].signed.use or 0) >= _LITTLE_USE}:
+            uses = words.listed((f"{words.percent(use)} for {monitoring.label(name)}" for name, use in used.items()))
+            reason = f"The model leans more on other columns, but its use in the signed rows was {uses}."
         subject = words.agree(names, "A column has", "Some columns have")
         message = f"{subject} moved: {_details(monitoring, verdicts, 'minor', names)}. {reason}"
         yield Finding("minor-drift", "note", message, names, evidence="columns", value=worst.value, limit=worst.limit)

@@ -1,7 +1,7 @@
 """What a plugin is given: the new rows, as a whole and by period, set against the signed ones."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Final
@@ -226,6 +226,8 @@ class Monitoring:
     is_other_reference: bool  # the rows that were given in place of a profile are not the report's
     tallier: Tallier
     tally: Tally
+    # The columns whose feeds an earlier section has warned of, so that later ones need not report their effects.
+    broken_feeds: dict[Window, set[Hashable]] = field(default_factory=dict)
 
     report_kind: Final = "monitoring"
 
