@@ -132,3 +132,51 @@ def test_the_commands_say_so():
     assert "sex is protected" in said and "had the same set of reasons against the whole group" in said
     assert said.index("Choosing the reference") < said.index("16 of 600 rows") < said.index("600 of 600 rows")
     assert "which is protected" in cli("case", *flags, "--row", str((X.sex == 2).argmax()), "-o", "case.json").stdout
+
+
+def weighted(**weights):
+    """A sum of columns of zeros and ones. Row 0 has only ones, row 1 only zeros, and each column's mean is a half."""
+    rows = pd.DataFrame({name: [1.0, 0.0] * 10 for name in weights})
+    return lambda rows: sum(weight * rows[name] for name, weight in weights.items()), rows
+
+
+@pytest.mark.parametrize("options", [{}, {"top": 1}, {"against": 1}, {"threshold": 1000}])
+@pytest.mark.parametrize("weight", [2, 0.001, -2])
+def test_a_protected_column_is_never_among_the_other_inputs(options, weight):
+    model, rows = weighted(a=90, b=80, c=70, d=60, e=50, f=40, g=-30, sex=weight)
+    page = reportgen.case(model, rows, 0, adverse="high", protected=["sex"], **options)
+    assert [finding["code"] for finding in page.findings] == ["protected-input"] * (weight > 0)
+    tables = page.to_html().split('<table class="ledger">')[1:]
+    assert ["sex" in table.partition("</table>")[0] for table in tables] == [True] * (1 + ("against" in options))
+    assert "sex" not in page.to_dict()["summary"]
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_a_negligible_effect_is_no_reason(scale):
+    model, rows = weighted(a=100 * scale, b=1.1 * scale, c=0.9 * scale, d=-500 * scale)
+    table = reportgen.reasons(model, rows, adverse="high")
+    page = reportgen.case(model, rows, 0, adverse="high").to_dict()
+    assert table.filter(like="reason_").iloc[0].dropna().tolist() == ["a", "b"]
+    assert [reason["feature"] for reason in page["reasons"]] == ["a", "b"]
+
+
+def test_the_largest_reason_is_kept_however_small():
+    model, rows = weighted(a=0.001, b=-500)
+    assert reportgen.reasons(model, rows, adverse="high").reason_1[0] == "a"
+
+
+@pytest.mark.parametrize(("change", "to_high", "to_low"), [("down", "Much", "Balance"), ("up", "Balance", "Little")])
+def test_a_text_does_not_contradict_the_way_in_which_a_column_may_change(change, to_high, to_low):
+    table = run({"reason_high": "Much", "reason_low": "Little", "change": change})
+    assert (set(table.text_1[HIGH]), set(table.text_1[LOW])) == ({to_high}, {to_low})
+
+
+@pytest.mark.parametrize("texts", [{"reason_low": "Little"}, {"reason": "Little", "direction": "down"}])
+@pytest.mark.parametrize(("balance", "new", "expected"), [(-400, -500, "balance"), (-200, -100, "Little")])
+def test_a_text_does_not_contradict_the_recourse_on_its_page(texts, balance, new, expected):
+    model = DecisionTreeRegressor().fit(X, 10.0 * X.balance.between(-400, -200))
+    config = {"columns": {"balance": {"change": "any", **texts}}}
+    row = int((X.balance == balance).argmax())
+    page = reportgen.case(model, X, row, adverse="high", threshold=5, config=config).to_dict()
+    assert page["recourse"]["changes"] == [{"feature": "balance", "value": new}]
+    assert page["reasons"] == [{"feature": "balance", "text": expected}]

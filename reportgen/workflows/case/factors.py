@@ -1,7 +1,8 @@
 """How each column moves one case's prediction, from a starting point or from another case, rounded so as to add up."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from reportgen.host.context import Context
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.workflows.adverse import adverse_sign, cut_off_of
 from reportgen.workflows.reasons.piece import Piece
-from reportgen.workflows.reasons.reasoner import NO_REASON, most_adverse
+from reportgen.workflows.reasons.reasoner import LEAST_SHARE, NO_REASON, most_adverse
 from reportgen.workflows.reasons.reference import GroupName, Reference, choose_reference
 from reportgen.workflows.reasons.texts import HIGH, LOW, NEITHER, ColumnTexts, adverse_side_of, column_texts
 
@@ -75,26 +76,38 @@ def from_average(ctx: Context, row: int, reference: Reference | None) -> Breakdo
     return _breakdown(ctx, row, ctx.explainer.contributions(ctx.X.iloc[[row]], reference=rows))
 
 
-def adverse_factors(ctx: Context, factors: Breakdown | None) -> list[Hashable]:
-    """The columns that count against the case, the worst first."""
+def adverse_factors(ctx: Context, factors: Breakdown | None, *, however_slight: bool = False) -> list[Hashable]:
+    """The columns that count against the case by enough to be reasons, the worst first."""
     if factors is None:
         return []
     harm = adverse_sign(ctx.predicts) * factors.effects.to_numpy()
-    (chosen,) = most_adverse(harm[None], np.array([factors.end]), len(harm))
+    (chosen,) = most_adverse(harm[None], np.array([factors.end]), len(harm), 0 if however_slight else LEAST_SHARE)
     return factors.effects.index[chosen[chosen != NO_REASON]].tolist()
 
 
-def reason_text(ctx: Context, row: int, name: Hashable, reference: Reference | None) -> str | None:
-    """The owner's words for this column counting against the case, if any fit."""
+def reason_text(
+    ctx: Context, row: int, name: Hashable, reference: Reference | None, changes: Mapping[Hashable, Any]
+) -> str | None:
+    """The owner's words for this column counting against the case, if any fit it and the `changes` of its recourse."""
     settings, sign = ctx.settings(name), adverse_sign(ctx.predicts)
     if reference is not None:
         texts = column_texts(ctx.explainer, name, settings, reference.group.rows, sign)
-        return texts.text(texts.sides(ctx.X[name].iloc[[row]])[0])
-    if ctx.column(name).kind == "category":
+        side = texts.sides(ctx.X[name].iloc[[row]])[0]
+    elif ctx.column(name).kind == "category":
         return settings.reason
-    return ColumnTexts(settings, ctx.label(name), None, adverse_side_of(settings, sign)).text(
-        _side_by_model(ctx, row, name)
-    )
+    else:
+        texts = ColumnTexts(settings, ctx.label(name), None, adverse_side_of(settings, sign))
+        side = _side_by_model(ctx, row, name)
+    if side == NEITHER or name not in changes:
+        return texts.text(side)
+    return texts.text(side, advised=_side_of_change(ctx.column(name).values, row, changes[name]))
+
+
+def _side_of_change(values: pd.Series, row: int, new: Any) -> int:
+    old = values.iloc[row]
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
+        old, new = values.cat.categories.get_indexer(pd.Index([old, new]))
+    return HIGH if new > old else LOW
 
 
 def _side_by_model(ctx: Context, row: int, name: Hashable) -> int:
@@ -121,12 +134,17 @@ def differing(X: pd.DataFrame, row: int, other: int) -> np.ndarray:
     return ~np.array(same, bool)
 
 
-def rounded(breakdown: Breakdown, most: int, decimals: int, always: Sequence[Hashable] = ()) -> Rounded:
-    """Columns that would read as zero go with the rest, but for those that are `always` to be named."""
+def rounded(
+    breakdown: Breakdown, most: int, decimals: int, always: Sequence[Hashable] = (), besides: Collection[Hashable] = ()
+) -> Rounded:
+    """Columns that would read as zero go with the rest, but for those that are `always` to be named.
+
+    Those `besides` are named too, if they have any effect, and take no other column's place.
+    """
     effects = breakdown.effects[breakdown.effects != 0]
     unit = 10.0**-decimals
     others = effects[(effects.abs() >= unit) & ~effects.index.isin(always)].head(max(most - len(always), 0))
-    is_named = effects.index.isin([*always, *others.index])
+    is_named = effects.index.isin([*always, *others.index, *besides])
     leading = effects[is_named]
     parts = [*leading, *([] if is_named.all() else [effects[~is_named].sum()])]
     start, end = round(breakdown.start / unit), round(breakdown.end / unit)

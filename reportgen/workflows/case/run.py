@@ -81,7 +81,7 @@ def case(
     `entity`, and is judged by out-of-fold `predictions` if they are given.
 
     With `adverse`, the case is compared with the rows that `reasons` would take from `X_train`, or else from `X`, for
-    the same `reference`, `reference_size` and `seed`. A `protected` column among its reasons is pointed out.
+    the same `reference`, `reference_size` and `seed`. A `protected` column that counts against it is pointed out.
     """
     check_options(reference, reference_size, top, seed)
     frame = as_frame(X)
@@ -162,6 +162,8 @@ def case(
     against_case = adverse_factors(ctx, factors)
     reasons = against_case[: min(top, USUAL_TOP)]
     cut_off = cut_off_of(ctx.predicts)
+    recourse = case_recourse(ctx, row, protected=guarded)
+    changes = {} if recourse is None else recourse.changes
     facts = Facts(
         row=row,
         against=against,
@@ -172,11 +174,12 @@ def case(
         reference=None if compared is None else compared.description,
         starts_at_cut_off=compared is not None and reference == "cutoff",
         reasons=reasons,
-        reason_texts={name: reason_text(ctx, row, name, compared) for name in against_case[:top]},
-        protected=[name for name in against_case[:top] if name in guarded],
+        reason_texts={name: reason_text(ctx, row, name, compared, changes) for name in against_case[:top]},
+        protected=list(guarded),
+        protected_against=[name for name in adverse_factors(ctx, factors, however_slight=True) if name in guarded],
         factors=factors,
         contrast=None if against is None else from_other(ctx, row, against),
-        recourse=case_recourse(ctx, row, protected=guarded),
+        recourse=recourse,
         certainty=sure,
         experience=experience(ctx, row, ctx.features if factors is None else factors.effects.index.tolist()),
     )

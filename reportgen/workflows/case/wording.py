@@ -19,6 +19,7 @@ from reportgen.workflows.recourse.wording import CaseRecourse
 
 _SPOKEN_FACTORS = 3
 _MOST_UNUSUAL = 4
+_FINEST_SHARE = 0.001  # of the largest effect: no digit is added for the sake of a smaller reason
 _LONGEST_VALUE = 60
 _MOST_LEVELS_TOLD_APART = 100
 _OFTEN = f"{LEVEL * 10:.0f} times in 10"
@@ -38,7 +39,8 @@ class Facts:
     starts_at_cut_off: bool
     reasons: list[Hashable]  # the columns that count most against it, as `reasons` gives them
     reason_texts: dict[Hashable, str | None]  # for those, and for any other such column that the page may name
-    protected: list[Hashable]  # among the latter
+    protected: list[Hashable]
+    protected_against: list[Hashable]  # those of them that count against it, however slightly
     factors: Breakdown | None
     contrast: Breakdown | None
     recourse: CaseRecourse | None
@@ -56,8 +58,13 @@ class Script:
         # With a second table, the page has room only for the factors that are read out.
         most = top if facts.contrast is None else min(top, _SPOKEN_FACTORS)
         self._reasons = [name for name in facts.reasons if not facts.passes or name in facts.protected]
-        self._factors = None if facts.factors is None else rounded(facts.factors, most, self._decimals, self._reasons)
-        self._contrast = None if facts.contrast is None else rounded(facts.contrast, top, self._decimals)
+        self._leading: list[Hashable] = []
+        self._factors = self._contrast = None
+        if facts.factors is not None:
+            self._leading = list(rounded(facts.factors, most, self._decimals, self._reasons).effects)
+            self._factors = rounded(facts.factors, most, self._decimals, self._reasons, besides=facts.protected)
+        if facts.contrast is not None:
+            self._contrast = rounded(facts.contrast, top, self._decimals, besides=facts.protected)
         self.name = ctx.case_name(facts.row)
         self.other = None if facts.against is None else ctx.case_name(facts.against)
 
@@ -100,11 +107,7 @@ class Script:
             sentences.append(f"The model's own answer is {self._quoted(facts.decision)}.")
         spoken = []
         if self._factors and facts.factors:
-            names = [
-                name
-                for rank, name in enumerate(self._factors.effects)
-                if rank < _SPOKEN_FACTORS or name in self._reasons
-            ]
+            names = [name for rank, name in enumerate(self._leading) if rank < _SPOKEN_FACTORS or name in self._reasons]
             spoken = [(name, facts.factors.effects[name]) for name in names]
         for verb, sign in (("raise", 1), ("lower", -1))[:: 1 if spoken and spoken[0][1] > 0 else -1]:
             if named := [f"{self._ctx.label(n)} ({self._value(n)})" for n, e in spoken if e * sign > 0]:
@@ -195,11 +198,9 @@ class Script:
         return recourse.text if recourse is not None and recourse.needed else ""
 
     def protected(self) -> dict[Hashable, str]:
-        named = self._factors.effects if self._factors else {}
         return {
             name: f"The model counts {self._ctx.label(name)}, which is protected, against this case."
-            for name in self._facts.protected
-            if name in named
+            for name in self._facts.protected_against
         }
 
     def unusual(self) -> dict[Hashable, str]:
@@ -294,9 +295,12 @@ class Script:
 
 
 def _decimals(facts: Facts, is_amount: bool) -> int:
-    """Enough for two digits of each table's largest effect, and to tell the prediction from the cut-off."""
+    """Enough for two digits of each table's largest effect and one of each reason, and to tell the cut-off apart."""
     sizes = [(breakdown.effects.abs().max(), 2) for breakdown in (facts.factors, facts.contrast) if breakdown]
     sizes += [(abs(facts.prediction), 3)] if is_amount else []
+    if facts.factors and facts.reasons and not facts.passes:
+        effects = facts.factors.effects.abs()
+        sizes.append((max(effects[facts.reasons[-1]], _FINEST_SHARE * effects.max()), 1))
     needed = [digits - 1 - math.floor(math.log10(size)) for size, digits in sizes if size]
     fewest = max([0 if is_amount else 3, *needed])
     if facts.threshold is None or facts.threshold == facts.prediction:

@@ -21,6 +21,7 @@ from reportgen.workflows.reasons.piece import Piece
 from reportgen.workflows.reasons.texts import NEITHER, SIDES, ColumnTexts
 
 USUAL_TOP = 4  # more are unlikely to help, says the commentary on Regulation B
+LEAST_SHARE = 0.01  # of the row's largest adverse effect; a smaller one is no reason
 _TEXT = pa.large_string()
 NO_REASON = -1
 
@@ -123,12 +124,14 @@ def _identity(piece: Piece) -> tuple[Hashable, pd.Series]:
     return piece.ids.name, piece.ids.reset_index(drop=True)
 
 
-def most_adverse(harm: Floats, predicted: Floats, top: int) -> Ints:
-    """Rows by `top`: the columns that do the most harm, and `NO_REASON` once no more do any."""
+def most_adverse(harm: Floats, predicted: Floats, top: int, least_share: float = LEAST_SHARE) -> Ints:
+    """Rows by `top`: the columns that do the most harm, and `NO_REASON` once no more do enough to count."""
     order = np.argsort(-harm, axis=1, kind="stable")[:, :top]
     # A sum that should be zero may keep a trace of rounding, which is no reason.
     rounding = 1e-10 * np.abs(harm).sum(axis=1) + 1e-14 * np.abs(predicted)
-    chosen = np.where(np.take_along_axis(harm, order, axis=1) > rounding[:, None], order, NO_REASON)
+    largest = np.take_along_axis(harm, order, axis=1)
+    counts = (largest > rounding[:, None]) & (largest >= least_share * largest[:, :1])
+    chosen = np.where(counts, order, NO_REASON)
     return np.pad(chosen, [(0, 0), (0, top - chosen.shape[1])], constant_values=NO_REASON)
 
 

@@ -15,6 +15,7 @@ from reportgen.kinds import Storage, storage_of
 LOW, NEITHER, HIGH = SIDES = range(3)
 
 _ROWS_FOR_SLOPE = 100
+_SIDE_OF_CHANGE = {"down": LOW, "up": HIGH}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +42,16 @@ class ColumnTexts:
     def sides(self, values: pd.Series) -> Ints:
         return np.full(len(values), NEITHER) if self.middle is None else self.middle.sides(values)
 
-    def text(self, side: int) -> str | None:
-        """None if the owner has no words that fit, so that the label has to do."""
+    def text(self, side: int, advised: int | None = None) -> str | None:
+        """None if the owner has no words that fit, so that the label has to do.
+
+        `advised` is the side toward which a recourse moves the value. Nobody is told "too low" and also to go lower.
+        """
         own = {LOW: self.settings.reason_low, HIGH: self.settings.reason_high}.get(side)
+        if own and side == _SIDE_OF_CHANGE.get(self.settings.change or ""):
+            return None
+        if side == advised and (own or side == self.adverse_side):
+            return None
         return own or (self.settings.reason if self.adverse_side in (None, side) else None)
 
     @property
