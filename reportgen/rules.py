@@ -106,10 +106,21 @@ def _comparisons(column: Column, numbers: Floats) -> Iterator[tuple[str, Bools]]
             yield f"from {shown} on", numbers >= cut
         else:
             yield f"≤ {shown}", numbers <= cut
-            yield f"> {shown}", numbers > cut
+            yield _above(column, cut, finite), numbers > cut
     # Dates within a few months, say, cannot be told apart by what may be printed of them.
     low, high = ("earliest", "latest") if column.kind == "date" else ("lowest", "highest")
     for cut in cuts if 2 * len(rounded) < len(cuts) else ():
         share = float(np.mean(finite <= cut))
         yield f"is in its {low} {words.percent(share)}", numbers <= cut
         yield f"is in its {high} {words.percent(1 - share)}", numbers > cut
+
+
+def _above(column: Column, cut: float, finite: Floats) -> str:
+    """A level's word is given only if the rule takes that level in."""
+    shown = column.show(cut)
+    if not column.word(cut):
+        return f"> {shown}"
+    higher = finite[finite > cut]
+    if len(higher) and column.word(lowest := float(higher.min())) and column.is_shared(lowest):
+        return f"≥ {column.show(lowest)}"
+    return f"> {shown.partition(' (')[0]}"
