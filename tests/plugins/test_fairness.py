@@ -10,6 +10,7 @@ from scipy.special import ndtr
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -122,10 +123,25 @@ def test_a_rare_adverse_outcome_is_judged_by_its_own_ratio(rng):
     assert "Where sex is female, 3.0% get the adverse outcome, against 1.0%" in finding.message
 
 
-def test_a_common_adverse_outcome_is_not():
+@pytest.mark.parametrize(
+    ("own", "reference", "limit"),
+    [
+        (0.2, 0.099, 1.25),
+        (0.2, 0.101, 1.252),
+        (0.29, 0.116, 1.287),
+        (0.35, 0.19, 1.46),
+        (0.26, 0.19, None),
+        (0.38, 0.249, None),
+        (0.38, 0.251, None),
+        (0.43, 0.249, 0.8),
+        (0.43, 0.251, 0.8),
+    ],
+)
+def test_the_limit_on_adverse_rates_has_no_step(own, reference, limit):
     X = pd.DataFrame({"sex": np.repeat(["female", "male"], 5000)})
-    scores = np.r_[np.arange(5000) < 1500, np.arange(5000) < 1000] * 10.0
-    assert not scores_alone(X, scores, adverse="high", threshold=5).findings
+    scores = np.r_[np.arange(5000) < 5000 * own, np.arange(5000) < 5000 * reference] * 10.0
+    findings = scores_alone(X, scores, adverse="high", threshold=5).findings
+    assert [finding.limit for finding in findings] == pytest.approx([limit] if limit else [], abs=0.001)
 
 
 def test_without_the_adverse_outcome_it_gives_plain_rates(rng):
@@ -249,6 +265,26 @@ def test_a_proxy_must_both_matter_and_tell_the_group(rng):
     finding = raised(review(model, X))["proxy"]
     assert finding.features == ("hours", "sex")
     assert (finding.value, finding.limit) == pytest.approx((ndtr(1.5 / 2**0.5), 0.7), abs=0.025)
+
+
+def test_a_binary_input_has_its_plain_auc(rng):
+    X, _ = applicants(rng, rows=600)
+    X["hours"] = (rng.random(600) < np.where(X.sex == "male", 0.3, 0.1)) * 1.0
+    result = review(LinearRegression().fit(X[INPUTS], X.debt - 3 * X.hours), X)
+    assert table(result, "proxies", "feature")["auc"]["hours"] == pytest.approx(roc_auc_score(X.sex == "male", X.hours))
+
+
+def test_a_proxy_that_does_not_widen_the_gap_is_said_not_to(rng):
+    X, _ = applicants(rng, rows=600)
+    side = np.where(X.sex == "male", 1, -1)
+    X = X.assign(height=rng.normal(size=600) + 2 * side, shift=side * rng.uniform(0, 1, 600))
+
+    def model(rows):
+        return -3 * rows["hours"] + 0.3 * rows["height"] + 4 * rows["shift"].abs()
+
+    message = raised(review(model, X))["proxy"].message
+    assert "is narrowed by height." in message
+    assert "Almost none of the gap (male against female) comes from shift." in message
 
 
 def test_age_is_banded_and_changed_to_each_bands_median(rng):

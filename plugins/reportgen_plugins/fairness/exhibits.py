@@ -12,7 +12,7 @@ from reportgen import Block, Context, Figure, Table, Text, impact, words
 from reportgen.digits import in_full
 from reportgen_plugins.fairness import plot, wording
 from reportgen_plugins.fairness.compute.audit import Audit
-from reportgen_plugins.fairness.compute.rates import judges_decisions
+from reportgen_plugins.fairness.compute.rates import COMMON, judges_decisions
 
 METHODS = (
     "Each group's rate of the favourable outcome is divided by the highest among the groups of a fair size: at least "
@@ -45,7 +45,7 @@ def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
     assert audit.pair and audit.judgement
     row = audit.groups.loc[audit.pair.group]
     text = f"By {ctx.label(audit.name)}, {wording.pair(audit)}: {wording.ratio_with_interval(row, 'ratio')}"
-    if audit.judgement.is_rare:
+    if audit.judgement.adverse_limit:
         text += f", and of adverse rates {wording.ratio_with_interval(row, 'adverse_ratio')}"
     return f"{text}."
 
@@ -82,10 +82,9 @@ def _groups_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     tables = [(audit, audit.groups.assign(shown=_is_leading(audit, most)).reset_index()) for audit in compared]
     data, n_shown = _shown_first(_stacked(tables))
     is_class, has_ratios = ctx.predicts.is_class, judges_decisions(ctx)
-    is_rare = any(audit.judgement and audit.judgement.is_rare for audit in compared)
     headers = {"group": ctx.label(compared[0].name) if len(compared) == 1 else "Group", "rows": "Rows"}
     headers |= {"rate": "Favoured", "ratio": "Ratio"} if has_ratios else {"selected": "Selected"}
-    if is_rare:
+    if _adverse_limits(ctx, compared):
         headers["adverse_ratio"] = "Adverse ratio"
     of_what = " adverse" if is_class and has_ratios else ""
     headers |= {"actual": f"Actual{of_what}", "predicted": f"Predicted{of_what}"}
@@ -108,7 +107,7 @@ def _groups_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
         formats=formats | {"error": words.number},
         row_formats=row_formats,
         most=n_shown,
-        note=" ".join(_groups_note(ctx, compared, is_rare)),
+        note=" ".join(_groups_note(ctx, compared)),
     )
 
 
@@ -120,7 +119,15 @@ def _is_leading(audit: Audit, most: int) -> pd.Series:
     return audit.groups.index.isin(list(dict.fromkeys([*pair, *beyond, *by_size]))[:most])
 
 
-def _groups_note(ctx: Context, audits: Sequence[Audit], is_rare: bool) -> Iterator[str]:
+def _adverse_limits(ctx: Context, audits: Sequence[Audit]) -> list[str]:
+    return [
+        f"{audit.judgement.adverse_limit:.3g} for {ctx.label(audit.name)}"
+        for audit in audits
+        if audit.judgement and audit.judgement.adverse_limit
+    ]
+
+
+def _groups_note(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
     predicts = ctx.predicts
     if judges_decisions(ctx):
         yield f"A row is favoured unless {predicts.selection_rule}."
@@ -129,8 +136,11 @@ def _groups_note(ctx: Context, audits: Sequence[Audit], is_rare: bool) -> Iterat
         yield f"A row is selected when {predicts.selection_rule}."
     if limit := next((audit.limit for audit in audits if audit.judgement), None):
         yield f"The limit is {limit:.3g}{', as in the four-fifths rule' if limit == 0.8 else ''}."
-        if is_rare:
-            yield f"Where the adverse outcome is rare, the ratio of its rates is held to {1 / limit:.3g} too."
+        if adverse_limits := _adverse_limits(ctx, audits):
+            yield (
+                f"Where under {COMMON:.0%} of the reference group get the adverse outcome, the ratio of adverse rates "
+                f"is judged too, more strictly the rarer it is: the limit is {words.listed(adverse_limits)}."
+            )
     if predicts.is_class and ctx.has_y:
         name = ctx.class_names[predicts.selected_class]
         calibration = ", and agrees with Predicted where the model is calibrated" if predicts.has_probabilities else ""

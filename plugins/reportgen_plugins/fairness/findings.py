@@ -9,6 +9,7 @@ from reportgen_plugins.fairness.compute.audit import Audit, why_unexplained
 from reportgen_plugins.fairness.compute.rates import decisions_vary
 
 _MOST_NAMED = 3
+_NEGLIGIBLE_PART = 0.05  # of the gap
 
 
 def raised(ctx: Context, audits: Sequence[Audit], proxy_auc: float) -> list[Finding]:
@@ -103,12 +104,26 @@ def _stands_in(ctx: Context, audit: Audit, *, with_gap: bool) -> str:
     auc = f"{words.agree(names, '', 'up to ')}{strongest['auc']:.2f}"
     for_whom = f", for {strongest['group']}" if len(audit.groups) > 2 else ""
     text = f"{ctx.labels(names, _MOST_NAMED)} can stand in for {ctx.label(audit.name)} (AUC {auc}{for_whom})"
-    if audit.split is None or not with_gap:
+    if audit.split is None:
         return f"{text}."
-    return (
-        f"{text}, and {words.agree(names, 'makes', 'make')} {ctx.show_change(audit.split.parts.loc[names].sum())} of "
-        f"the gap in mean scores ({wording.pair(audit)}, {ctx.show_change(audit.split.gap)})."
-    )
+    if with_gap:
+        text += (
+            f", and {words.agree(names, 'makes', 'make')} {ctx.show_change(audit.split.parts.loc[names].sum())} of "
+            f"the gap in mean scores ({wording.pair(audit)}, {ctx.show_change(audit.split.gap)})"
+        )
+    return " ".join([f"{text}.", *_not_widening(ctx, audit)])
+
+
+def _not_widening(ctx: Context, audit: Audit) -> Iterator[str]:
+    """A stand-in would otherwise be taken for a cause of the gap."""
+    assert audit.split
+    parts, gap = audit.split.parts, audit.split.gap
+    slight = [name for name in audit.proxies if abs(parts.loc[name]) < _NEGLIGIBLE_PART * abs(gap)]
+    opposed = [name for name in audit.proxies if parts.loc[name] * gap < 0 and name not in slight]
+    if slight:
+        yield f"Almost none of the gap ({wording.pair(audit)}) comes from {ctx.labels(slight, _MOST_NAMED)}."
+    if opposed:
+        yield f"The gap ({wording.pair(audit)}) is narrowed by {ctx.labels(opposed, _MOST_NAMED)}."
 
 
 def summary(ctx: Context, audits: Sequence[Audit]) -> str:

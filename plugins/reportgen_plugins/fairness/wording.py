@@ -8,6 +8,7 @@ from reportgen import Context, words
 from reportgen.columns import OTHER
 from reportgen_plugins.fairness.compute.audit import Audit
 from reportgen_plugins.fairness.compute.flips import Flips
+from reportgen_plugins.fairness.compute.rates import RARE
 
 _MOST_NAMED = 3
 
@@ -33,14 +34,18 @@ def ratio_with_interval(row: Mapping[str, Any], measure: str) -> str:
 
 
 def leading_ratio(audit: Audit) -> str:
-    """Which ratio says most: that of adverse rates, if they are rare and the other is not beyond its limit."""
-    if not (audit.judgement and audit.pair and audit.judgement.is_rare):
+    """A `ratio` beyond its limit says most; else that of adverse rates, if they are rare or it may be beyond."""
+    if not (audit.judgement and audit.pair and audit.judgement.adverse_limit):
         return "ratio"
-    return "ratio" if audit.groups["ratio_high"][audit.pair.group] < audit.limit else "adverse_ratio"
+    row = audit.groups.loc[audit.pair.group]
+    is_rare = audit.groups["selected"][audit.pair.reference] < RARE
+    is_telling = is_rare or row["adverse_ratio_high"] > audit.judgement.adverse_limit
+    return "adverse_ratio" if is_telling and row["ratio_high"] >= audit.limit else "ratio"
 
 
 def leading_limit(audit: Audit) -> float:
-    return audit.limit if leading_ratio(audit) == "ratio" else 1 / audit.limit
+    adverse_limit = audit.judgement.adverse_limit if audit.judgement else None
+    return adverse_limit if adverse_limit and leading_ratio(audit) == "adverse_ratio" else audit.limit
 
 
 def named(groups: Sequence[str]) -> str:

@@ -45,8 +45,8 @@ def proxy_strengths(
         bins = bins_of(ctx.column(name), sample)
         tests = []
         for group, inside in targets.items():
-            shares = _out_of_fold_shares(inside, bins, folds, design.weights)
-            auc = _AUC(inside, np.column_stack([1 - shares, shares]), design)
+            ranks = _out_of_fold_ranks(inside, bins, folds, design.weights)
+            auc = _AUC(inside, np.column_stack([1 - ranks, ranks]), design)
             tests.append(
                 {"feature": name, "group": group, "auc": auc.value, "is_proxy": auc.interval(level)[0] > limit}
             )
@@ -84,13 +84,19 @@ def _candidates(ctx: Context, split: GapSplit | None) -> list[Hashable]:
     ]
 
 
-def _out_of_fold_shares(inside: Ints, bins: Ints, folds: Ints, weights: Floats) -> Floats:
-    """For each row, the group's share of its bin in the other folds."""
+def _out_of_fold_ranks(inside: Ints, bins: Ints, folds: Ints, weights: Floats) -> Floats:
+    """For each row, its bin's rank from 0 to 1, by the group's share of each bin in the other folds.
+
+    The shares themselves cannot be pooled: they are lowest in the fold that holds most of the group.
+    """
     weights = weights / weights.mean()
-    cells = bins * _FOLDS + folds
-
-    def in_other_folds(amounts: Floats) -> Floats:
-        return np.bincount(bins, amounts)[bins] - np.bincount(cells, amounts)[cells]
-
-    prior = np.average(inside, weights=weights)
-    return (in_other_folds(weights * inside) + _PRIOR_ROWS * prior) / (in_other_folds(weights) + _PRIOR_ROWS)
+    sizes, prior = np.bincount(bins, weights), np.average(inside, weights=weights)
+    ranks = np.empty(len(bins))
+    for fold in range(_FOLDS):
+        held_out = folds == fold
+        others = weights * ~held_out
+        shares = (np.bincount(bins, others * inside) + _PRIOR_ROWS * prior) / (np.bincount(bins, others) + _PRIOR_ROWS)
+        places = np.unique(shares, return_inverse=True)[1]
+        tied = np.bincount(places, sizes)
+        ranks[held_out] = ((tied.cumsum() - tied / 2) / sizes.sum())[places[bins[held_out]]]
+    return ranks.round(12)
