@@ -86,3 +86,12 @@ def test_a_column_of_the_calendar_may_rest_but_others_may_not(rng, first, last, 
     later.loc[later.hour.dt.month == 8, frozen] = 0
     report = reportgen.monitor(review(model, X[names]), model, later, time=time, plugins=["broken-feed"], strict=True)
     assert sorted(name for finding in report.findings for name in finding["features"]) == frozen
+
+
+def test_a_fine_week_is_not_stuck(rng):
+    X, later = hourly(rng, "2023-01-01", "2024-01-01"), hourly(rng, "2024-07-01", "2024-09-02")
+    for rows in (X, later):
+        rows["wet"] = ((rows.rain < 3) ^ (rows.flag == 1)).astype(int)
+    later.loc[later.hour >= "2024-08-26", "wet"] = later.flag
+    model = LinearRegression().fit(X[["wet"]], X.wet)
+    assert not reportgen.monitor(review(model, X[["wet"]]), model, later, time="hour", plugins=["broken-feed"]).findings

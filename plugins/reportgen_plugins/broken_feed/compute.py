@@ -56,8 +56,11 @@ def faults_in(monitoring: Monitoring) -> list[Fault]:
         signs = {window: sign for window in monitoring.windows if (sign := _sign(window.columns[name], chance))}
         if _moves_with_the_calendar(name, signs):
             continue
+        likeness = _likeness_in_a_day([period.columns[name] for period in monitoring.periods if period not in signs])
         signs = {
-            window: sign for window, sign in signs.items() if not _may_rest(monitoring, window, name, sign, chance)
+            window: sign
+            for window, sign in signs.items()
+            if not _may_rest(monitoring, window.columns[name], monitoring.whole.columns[name], sign, likeness, chance)
         }
         for kind in dict.fromkeys(sign.kind for sign in signs.values()):
             windows = [window for window, sign in signs.items() if sign.kind == kind]
@@ -84,18 +87,33 @@ def _moves_with_the_calendar(name: Hashable, signs: dict[Window, Sign]) -> bool:
     return len(values) > 1
 
 
-def _may_rest(monitoring: Monitoring, window: Window, name: Hashable, sign: Sign, chance: float) -> bool:
-    """A holiday or a season has one value a day. What counts then is how often it changes, and not the rows."""
+def _likeness_in_a_day(sound: list[ColumnShift]) -> float:
+    """The correlation between rows of one day, in the periods that show no fault."""
+    rows, codes, squares = np.concatenate([np.empty((0, 3)), *(shift.days for shift in sound)]).T
+    if len(rows) < 2 or rows.sum() == len(rows):
+        return 0.0
+    within = (squares - codes**2 / rows).sum() / (rows.sum() - len(rows))
+    overall = (squares.sum() - codes.sum() ** 2 / rows.sum()) / (rows.sum() - 1)
+    return float(max(1 - within / overall, 0)) if overall > 0 else 0.0
+
+
+def _may_rest(
+    monitoring: Monitoring, shift: ColumnShift, whole: ColumnShift, sign: Sign, likeness: float, chance: float
+) -> bool:
+    """Whether one value could fill these rows by chance, given that those of a day share its weather or season."""
     if sign.kind != "stuck":
         return False
-    shift, throughout = window.columns[name], monitoring.whole.columns[name].daily_bins
-    if throughout is None or shift.daily_bins is None:
-        return sign.before >= _NEARLY_ALL and not monitoring.periods
-    changes = np.count_nonzero(np.diff(throughout))
-    if not changes and sign.before < _STUCK:
+    if not len(shift.days) or (whole.daily_bins is None and not monitoring.periods):
+        return sign.before >= _NEARLY_ALL
+    if (daily_bins := whole.daily_bins) is None:
+        worth = shift.rows_after / (1 + likeness * (float(shift.days[:, 0].mean()) - 1))
+    elif changes := int(np.count_nonzero(np.diff(daily_bins))):
+        worth = len(shift.days) * changes / (len(daily_bins) - 1)
+    elif sign.before >= _STUCK:
+        worth = len(shift.days)
+    else:
         return False  # it never changes, so nothing shows that it goes with the calendar
-    spells = len(shift.daily_bins) * (changes / (len(throughout) - 1) if changes else 1)
-    return replace(shift, rows_after=max(spells, 1)).of_share(sign.before, sign.after).p_value >= chance
+    return replace(shift, rows_after=max(worth, 1)).of_share(sign.before, sign.after).p_value >= chance
 
 
 def _sign(shift: ColumnShift, chance: float) -> Sign | None:

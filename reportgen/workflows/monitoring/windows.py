@@ -74,7 +74,14 @@ class ColumnShift(Shift):
     log_mean: float | None
     log_spread: float | None
     unknown: float
-    daily_bins: Floats | None  # its bin on each day that has rows, in order; None if it varies in a day, or is undated
+    days: Floats  # for each day in order: its filled rows, and the sums of their bins' positions and of their squares
+
+    @property
+    def daily_bins(self) -> Floats | None:
+        """Its bin on each day. None if it varies within a day, or is not followed by day."""
+        rows, codes, squares = self.days.T
+        bins = codes / rows
+        return bins if len(bins) and np.array_equal(squares, codes * bins) else None
 
     @property
     def score_move(self) -> float:
@@ -181,16 +188,14 @@ class Window:
             log_mean=log_mean,
             log_spread=log_spread,
             unknown=float(unknown / self._sum("weight")),
-            daily_bins=self._daily_bins(place),
+            days=self._days(place),
         )
 
-    def _daily_bins(self, place: int) -> Floats | None:
+    def _days(self, place: int) -> Floats:
         if ("days", place) not in self._tally.sums:
-            return None
+            return np.empty((0, 3))
         days = self._slots(self._tally.sums["days", place]).reshape(-1, 3)
-        rows, codes, squares = days[days[:, 0] > 0].T
-        bins = codes / rows
-        return bins if len(bins) and np.array_equal(squares, codes * bins) else None
+        return days[days[:, 0] > 0]
 
     def _shift(self, bins: Bins, key: Hashable) -> Shift:
         signed, correlation = self._signed, bins.entity_correlation
