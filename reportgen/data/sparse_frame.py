@@ -267,11 +267,11 @@ class SparseFrame(pd.DataFrame):
 
 def _shared(dtype: pd.SparseDtype) -> pd.SparseDtype:
     """One object for equal types, since comparing two takes long when it is done for each column."""
-    return _first_of_its_kind(dtype, type(dtype.fill_value))  # to pandas, a fill of 0 equals one of 0.0
+    return _first_of_its_kind(dtype, repr(dtype.fill_value))  # to pandas, a fill of 0 equals one of 0.0
 
 
 @cache
-def _first_of_its_kind(dtype: pd.SparseDtype, fill_type: type) -> pd.SparseDtype:
+def _first_of_its_kind(dtype: pd.SparseDtype, fill: str) -> pd.SparseDtype:
     return dtype
 
 
