@@ -425,6 +425,8 @@ def label_of(name: Hashable | list[Hashable]) -> str:
     """What a column with no label is called. A record holds a name of several parts as a list."""
     if isinstance(name, tuple | list):
         return " / ".join(str(part) for part in name if part != "")
+    if isinstance(name, np.generic):
+        name = name.item()
     return name if isinstance(name, str) and name else f"column {name!r}"
 
 
