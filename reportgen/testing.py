@@ -30,7 +30,8 @@ from reportgen.host.plugin import Plugin
 from reportgen.workflows.comparison.run import compare
 from reportgen.workflows.explain import explain
 from reportgen.workflows.monitoring.run import monitor
-from reportgen.workflows.report import SUFFIXES, Report
+from reportgen.workflows.report import Report
+from reportgen.writers.formats import SUFFIXES
 
 __all__ = ["check_plugin"]
 

@@ -48,7 +48,7 @@ def case(
     from reportgen.host.config import load_config
     from reportgen.workflows.case.files import read_case_files
     from reportgen.workflows.case.run import case as explain_case
-    from reportgen.workflows.report import SUFFIXES
+    from reportgen.writers.formats import SUFFIXES
 
     settings = load_config(config, options.model_settings(model_missing))
     # Reading the files needs those facts that name columns.

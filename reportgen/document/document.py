@@ -28,6 +28,7 @@ class Style:
     colours: tuple[str, ...]
     logo: Logo | None
     css: str
+    word_template: bytes | None = None
     templates: Mapping[str, str] = field(default_factory=dict)  # the user's and the plugins', as source
 
     def label(self, name: Hashable | list[Hashable]) -> str:

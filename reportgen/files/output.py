@@ -54,6 +54,11 @@ def replacing(path: PathLike) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def make_folder(path: Path) -> None:
+    with _reporting_failure(path):
+        path.mkdir(exist_ok=True)
+
+
 @contextmanager
 def _removed_if_stopped(draft: Path) -> Iterator[None]:
     """A signal that the program handles or ignores, as under nohup, is left to it."""

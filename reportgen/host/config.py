@@ -4,6 +4,7 @@ import json
 import mimetypes
 import re
 import tomllib
+import zipfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import is_dataclass
@@ -54,6 +55,7 @@ class ReportSettings(Settings):
     paper: Paper = "A4"
     css: Path | None = None
     templates: Path | None = None
+    word_template: Path | None = None
     pdf: Literal["pdf/a-3a", "pdf/ua-1"] = "pdf/a-3a"
     clauses: tuple[str, ...] = ()  # names of the shipped clause maps, or paths of others
 
@@ -304,7 +306,7 @@ def _keys_in(annotation: Any) -> dict[str, Any]:
 def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Values of the wrong type are left for validation to refuse."""
     if isinstance(report := settings.get("report"), dict):
-        for key in ("logo", "css", "templates"):
+        for key in ("logo", "css", "templates", "word_template"):
             if isinstance(report.get(key), str):
                 report[key] = folder / local_path(report[key])
         if "clauses" in report:
@@ -331,6 +333,8 @@ def _fault_in(key: str, path: Path) -> str | None:
         content = path.read_bytes()
         if key == "logo":
             return None if mimetypes.guess_type(path)[0] in _LOGOS else "is not a PNG, JPEG or SVG file"
+        if key == "word_template":
+            return None if zipfile.is_zipfile(path) else "is not a .docx or .dotx file"
         content.decode()
     except OSError as error:
         return f"cannot be read: {error.strerror}"

@@ -16,7 +16,8 @@ def load_style(config: Config) -> Style:
     settings = config.report
     logo = Logo(settings.logo.read_bytes(), mimetypes.guess_type(settings.logo)[0] or "") if settings.logo else None
     css = settings.css.read_text("utf-8-sig") if settings.css else ""
-    return Style(config, palette(settings.colours), logo, css)
+    word_template = settings.word_template.read_bytes() if settings.word_template else None
+    return Style(config, palette(settings.colours), logo, css, word_template)
 
 
 def restyled(drawn: DrawnSection, section: Section, style: Style, layers: TemplateLayers) -> DrawnSection:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from reportgen.document.flow import side_by_side
 from reportgen.document.parts import Grid, Picture, ShownBlock
 from reportgen.document.record import FigureBlock, KeyFigureBlock
 
@@ -33,19 +34,19 @@ def data_uri(content: bytes, media_type: str) -> str:
 
 
 def pieces(blocks: Sequence[ShownBlock]) -> list[BlockRun]:
-    made: list[BlockRun] = []
-    for block in blocks:
-        last = made[-1] if made else BlockRun("", [])
-        if isinstance(block, Picture):
-            if not (last.kind == "figures" and len(last.items) < block.figure.across == last.items[0].figure.across):
-                made.append(BlockRun("figures", []))
-            made[-1].items.append(Image(block.figure, data_uri(block.svg.encode(), "image/svg+xml")))
-        elif isinstance(block, KeyFigureBlock):
-            if last.kind != "key_figures":
-                made.append(BlockRun("key_figures", []))
-            made[-1].items.append(block)
-        else:
-            made.append(BlockRun("table" if isinstance(block, Grid) else block.type, [block]))
+    made = []
+    for run in side_by_side(blocks):
+        match run[0]:
+            case Picture():
+                pictures = (block for block in run if isinstance(block, Picture))
+                images = [Image(one.figure, data_uri(one.svg.encode(), "image/svg+xml")) for one in pictures]
+                made.append(BlockRun("figures", images))
+            case KeyFigureBlock():
+                made.append(BlockRun("key_figures", run))
+            case Grid():
+                made.append(BlockRun("table", run))
+            case block:
+                made.append(BlockRun(block.type, run))
     return made
 
 

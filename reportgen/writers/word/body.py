@@ -1,0 +1,223 @@
+"""Sets a document's elements in Word's own headings, tables, captions and pictures."""
+
+import datetime
+import io
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.shared import Emu, Inches, Mm, Pt
+
+from reportgen import words
+from reportgen.arrays import Floats
+from reportgen.document.document import Document
+from reportgen.document.flow import (
+    Cells,
+    Contents,
+    Element,
+    KeyFigures,
+    Pictures,
+    Prose,
+    Role,
+    Title,
+    editable_notice,
+    flow,
+    heading_of,
+)
+from reportgen.document.parts import Paragraph, Picture, Span
+from reportgen.writers.raster import to_png
+from reportgen.writers.word import package, text
+from reportgen.writers.word.styles import TABLE, shading, style_ids
+
+_PAPERS = {"A4": (Mm(210), Mm(297)), "Letter": (Inches(8.5), Inches(11)), "Legal": (Inches(8.5), Inches(14))}
+_MARGIN = Mm(18)
+_LOGO_HEIGHT = Mm(11)
+_LOGO_INCHES = 3
+_SIGNATURE_HEIGHT = Mm(12)
+_GUTTER = Mm(4)
+_SHORT_TABLE = 13  # rows, which are kept on one page
+_CHARACTER = Pt(5)  # its width in a cell
+_LONGEST_UNBROKEN, _WIDEST_COLUMN, _PADDING = 18, 90, 2.5  # characters
+_STYLES: dict[Role, str] = {
+    "text": "Normal",
+    "kicker": "Report Kicker",
+    "question": "Report Question",
+    "answer": "Report Answer",
+    "note": "Report Note",
+    "alert": "Report Alert",
+    "item": "List Bullet",
+}
+
+
+class WordFile:
+    """A company's template keeps its styles, page set-up, headers and any cover page, and the report follows."""
+
+    def __init__(self, document: Document) -> None:
+        style = document.style
+        self._document = document
+        self._file = package.opened(style.word_template)
+        self._styles = style_ids(self._file, style.colours[0], is_template=style.word_template is not None)
+        page = self._file.sections[-1]
+        if style.word_template is None or page.page_width is None:
+            page.page_width, page.page_height = _PAPERS[style.config.report.paper]
+            page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
+        self._width = page.page_width - (page.left_margin or 0) - (page.right_margin or 0)
+        self._elements = list(flow(document))
+        self._anchors = {one.anchor for one in self._elements if isinstance(one, Title) and one.anchor}
+        self._numbered: Counter[str] = Counter()
+        self._numbered["bookmark"] = max(map(int, self._file.element.xpath("//w:bookmarkStart/@w:id")), default=0)
+
+    def content(self) -> bytes:
+        self._describe()
+        self._add_footers()
+        self._add_logo()
+        for element in self._elements:
+            self._add(element)
+        return package.saved(self._file)
+
+    def _describe(self) -> None:
+        about = self._file.core_properties
+        about.title, about.language = words.visible(self._document.title)[:255], "en-GB"
+        about.author = about.last_modified_by = about.comments = ""
+        about.created = about.modified = datetime.datetime.fromisoformat(self._document.date)
+
+    def _add_footers(self) -> None:
+        page = self._file.sections[-1]
+        footers = [page.footer]
+        footers += [page.first_page_footer] if page.different_first_page_header_footer else []
+        footers += [page.even_page_footer] if self._file.settings.odd_and_even_pages_header_footer else []
+        for footer in footers:
+            is_numbered = "PAGE" in footer._element.xml
+            line = self._paragraph(editable_notice(self._document), "Footer", footer)
+            if not is_numbered:
+                line.add_run(" · Page ")
+                text.add_field(line, "PAGE", "1")
+                line.add_run(" of ")
+                text.add_field(line, "NUMPAGES", "1")
+
+    def _add_logo(self) -> None:
+        if logo := self._document.style.logo:
+            is_svg = logo.media_type == "image/svg+xml"
+            content = to_png(logo.content.decode(errors="replace"), _LOGO_INCHES) if is_svg else logo.content
+            line = self._paragraph([], "Normal")
+            line.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+            _add_picture(line, content, "Logo", height=_LOGO_HEIGHT)
+
+    def _add(self, element: Element) -> None:
+        match element:
+            case Title(words_of_it, level, anchor):
+                line = self._paragraph([Span(words_of_it)], f"Heading {level}" if level else "Title")
+                if anchor:
+                    text.add_bookmark(line, anchor, self._next("bookmark"))
+            case Prose(spans, role):
+                self._paragraph(spans, _STYLES[role])
+            case Cells():
+                self._add_cells(element)
+            case KeyFigures(items):
+                for cell, item in zip(self._table([1] * len(items)).add_row().cells, items, strict=True):
+                    cell._tc.get_or_add_tcPr().append(shading())
+                    self._paragraph([Span(item.value)], "Report Key Figure", cell)
+                    self._paragraph([Span(f"{item.label}\n{item.detail}".strip())], "Report Cell", cell)
+            case Contents(places):
+                self._paragraph([Span("Contents")], "TOC Heading").paragraph_format.page_break_before = True
+                for place in places:
+                    line = self._paragraph([], "toc 1")
+                    if place is places[0]:
+                        text.open_field(line, r'TOC \o "1-1" \h')
+                    text.add_spans(line, [Span(heading_of(place), link=place.anchor)], self._anchors)
+                text.close_field(line)
+            case Pictures(named):
+                self._add_pictures(list(named.values()))
+
+    def _add_cells(self, cells: Cells) -> None:
+        if cells.caption:
+            self._add_caption("Table", cells.caption)
+        rows = [*([[[Span(header)] for header in cells.headers]] if cells.headers else []), *cells.rows]
+        table = self._table(
+            [1] * len(cells.headers) if cells.is_form else _column_widths(rows, self._width / _CHARACTER).tolist()
+        )
+        table._tbl.tblPr.style = self._styles[TABLE]
+        for number, contents in enumerate(rows):
+            row, is_header = table.add_row(), number == 0 and bool(cells.headers)
+            if cells.is_form and not is_header:
+                row.height = _SIGNATURE_HEIGHT
+            properties = row._tr.get_or_add_trPr()
+            properties.extend(text.element(tag) for tag in (["cantSplit", "tblHeader"] if is_header else ["cantSplit"]))
+            stays_with_next = (
+                bool(cells.headers) and number < len(rows) - 1 and (is_header or len(rows) <= _SHORT_TABLE)
+            )
+            for column, (cell, spans) in enumerate(zip(row.cells, contents, strict=True)):
+                line = self._paragraph(spans, "Report Cell", cell, bold=is_header or not (cells.headers or column))
+                if cells.numeric and cells.numeric[column]:
+                    line.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+                elif cells.numeric and column and cells.numeric[column - 1]:
+                    line.paragraph_format.left_indent = _CHARACTER
+                if stays_with_next:
+                    line.paragraph_format.keep_with_next = True
+
+    def _add_pictures(self, pictures: list[Picture]) -> None:
+        across = pictures[0].figure.across
+        width = Emu(self._width // across - (_GUTTER if across > 1 else 0))
+        holders = [None]
+        if across > 1:
+            row = self._table([1] * across).add_row()
+            row._tr.get_or_add_trPr().append(text.element("cantSplit"))
+            holders = row.cells
+        for holder, picture in zip(holders, pictures, strict=False):
+            if picture.figure.caption:
+                self._add_caption("Figure", picture.figure.caption, holder)
+            line = self._paragraph([], "Report Cell", holder)
+            line.paragraph_format.keep_with_next = bool(picture.figure.note) and holder is None
+            _add_picture(line, to_png(picture.svg, width.inches), picture.figure.alt, width=width)
+            if picture.figure.note:
+                self._paragraph([Span(picture.figure.note)], "Report Note", holder)
+
+    def _add_caption(self, kind: str, caption: str, holder: Any = None) -> None:
+        line = self._paragraph([Span(f"{kind} ")], "Caption", holder)
+        text.add_field(line, f"SEQ {kind}", str(self._next(kind)))
+        text.add_spans(line, [Span(f". {caption}")], self._anchors)
+        if holder is not None:  # or the row would cling to the next
+            line.paragraph_format.keep_with_next = False
+
+    def _table(self, shares: Sequence[float]) -> Any:
+        if self._file.element.body.xpath("*[last() - 1][self::w:tbl]"):  # Word joins tables that touch
+            self._paragraph([], "Report Cell")
+        table = self._file.add_table(0, len(shares))
+        table.autofit = False
+        for column, share in zip(table.columns, shares, strict=True):
+            column.width = Emu(int(self._width * share / sum(shares)))
+        return table
+
+    def _paragraph(self, spans: Paragraph, style: str, holder: Any = None, *, bold: bool = False) -> Any:
+        """A new cell or footer already has an empty paragraph, which is used first."""
+        last = None if holder is None else holder.paragraphs[-1:]
+        line = (
+            last[0]
+            if last and not len(last[0]._p.xpath("*[not(self::w:pPr)]"))
+            else (holder or self._file).add_paragraph()
+        )
+        line._p.style = self._styles[style]
+        text.add_spans(line, spans, self._anchors, bold=bold)
+        return line
+
+    def _next(self, kind: str) -> int:
+        self._numbered[kind] += 1
+        return self._numbered[kind]
+
+
+def _add_picture(line: Any, content: bytes, alt: str, **size: Any) -> None:
+    line.add_run().add_picture(io.BytesIO(content), **size)._inline.docPr.set("descr", words.visible(alt))
+
+
+def _column_widths(rows: Sequence[Sequence[Paragraph]], room: float) -> Floats:
+    """In characters. Each column's longest word must fit, and the `room` that is left goes to those that would wrap."""
+    least, most = [], []
+    for column in zip(*rows, strict=True):
+        texts = ["".join(span.text for span in cell) for cell in column]
+        least.append(max((len(word) for one in texts for word in one.split()), default=0))
+        most.append(max(map(len, texts[1:] or texts)))
+    fitting = np.minimum(least, _LONGEST_UNBROKEN) + _PADDING
+    wanted = np.maximum(np.minimum(most, _WIDEST_COLUMN) + _PADDING - fitting, 0)
+    return fitting + wanted * np.clip((room - fitting.sum()) / max(wanted.sum(), 1), 0, 1)
