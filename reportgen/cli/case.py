@@ -1,6 +1,5 @@
 """`reportgen case`"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -17,7 +16,7 @@ def case(
     *,
     model: options.ModelFile,
     row: Annotated[int, Option(metavar="N", help="The row to explain, counted from 0.")],
-    outputs: Annotated[list[Path], Option("-o", "--output", metavar="FILE", help="A .html, .pdf or .json file.")],
+    outputs: options.Outputs,
     against: Annotated[int | None, Option(metavar="M", help="Also explain the difference from this row.")] = None,
     target: Annotated[str | None, Option(metavar="COL", help="Other rows' true outcomes, for an interval.")] = None,
     outcome: Annotated[str | None, Option(metavar="NAME", help="What is predicted, if there is no --target.")] = None,

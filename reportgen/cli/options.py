@@ -32,7 +32,7 @@ ModelMissing = Annotated[
     float | None,
     Option("--model-missing", metavar="X", help="For an XGBoost file: the missing= that it was fitted with."),
 ]
-Outputs = Annotated[list[Path], Option("-o", "--output", metavar="FILE", help="A .html, .pdf or .json file.")]
+Outputs = Annotated[list[Path], Option("-o", "--output", metavar="FILE", help=".html, .pdf, .json, .docx or .md.")]
 Time = Annotated[str | None, Option(metavar="COL", help="Dates or numbers that order the rows.")]
 Groups = Annotated[list[str] | None, Option(metavar="COL", help="A column whose groups are compared.")]
 Drop = Annotated[list[str] | None, Option(metavar="COL", help="A column to leave out of the model.")]

@@ -29,7 +29,7 @@ def check_outputs(outputs: Sequence[Path], config: "Config", inputs: Sequence[Pa
     """Whatever would keep the report from being written is refused before the work starts."""
     from reportgen.files.output import check_output
     from reportgen.host.clauses import load_maps
-    from reportgen.workflows.report import SUFFIXES
+    from reportgen.writers.formats import SUFFIXES
     from reportgen.writers.pdf import load_weasyprint
 
     inputs = [*inputs, config.report.logo, config.report.css, config.report.templates]

@@ -55,6 +55,7 @@ class Figure:
     note: str = ""  # one line on how to read it
     height: float = 2.6  # inches
     across: Literal[1, 2, 3] = 1  # how many such figures share the page's width
+    folded: bool = False  # only in the HTML, where the reader unfolds it, and in the JSON
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", pd.DataFrame(self.data).reset_index(drop=True))

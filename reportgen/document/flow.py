@@ -140,7 +140,7 @@ def _chapter(chapter: Chapter) -> Iterator[Element]:
 
 
 def _blocks(blocks: Sequence[ShownBlock], section: str) -> Iterator[Element]:
-    for run in side_by_side(blocks):
+    for run in side_by_side([block for block in blocks if not is_folded(block)]):
         match run[0]:
             case Picture():
                 yield Pictures({f"{section}--{one.figure.name}": one for one in run if isinstance(one, Picture)})
@@ -154,6 +154,10 @@ def _blocks(blocks: Sequence[ShownBlock], section: str) -> Iterator[Element]:
                 yield Title(text, 2)
             case TextBlock(text=text, small=small):
                 yield _said(text, "note" if small else "text")
+
+
+def is_folded(block: ShownBlock) -> bool:
+    return isinstance(block, Picture) and block.figure.folded
 
 
 def side_by_side(blocks: Sequence[ShownBlock]) -> list[list[ShownBlock]]:

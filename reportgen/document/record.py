@@ -66,6 +66,7 @@ class FigureBlock(Stored):
     caption: str = ""
     note: str = ""
     across: Literal[1, 2, 3] = 1
+    folded: bool = False
 
 
 BlockRecord: TypeAlias = Annotated[

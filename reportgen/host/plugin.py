@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from reportgen.document.blocks import Section
     from reportgen.document.record import ReportKind
     from reportgen.host.context import Context
+    from reportgen.metrics import Metric
     from reportgen.models.adapters import Adapter
     from reportgen.workflows.comparison.contenders import Comparison
     from reportgen.workflows.monitoring.windows import Monitoring
@@ -73,6 +74,10 @@ class Hooks:
     @hookspec
     def monitoring_section(self, monitoring: "Monitoring") -> "Section | None":
         """The same for a signed model on new rows."""
+
+    @hookspec
+    def metrics(self) -> "list[Metric] | None":
+        """Metrics of the plugin's own, which then work wherever a built-in one does."""
 
     @hookspec
     def template_loader(self) -> "BaseLoader | None":

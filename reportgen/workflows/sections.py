@@ -56,6 +56,7 @@ def _draw_block(block: Block, subject: Subject) -> ShownBlock:
                 caption=_text(block.caption),
                 note=_text(block.note),
                 across=plain(block.across),
+                folded=bool(block.folded),
             )
             return Picture(figure, to_svg(block, palette(subject.config.report.colours)))
         case Heading():

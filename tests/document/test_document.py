@@ -47,7 +47,15 @@ def test_blocks_keep_their_order_and_words_and_tables_their_numbers():
         {"type": "heading", "text": "First"},
         {"type": "table", "name": "shares", "caption": "Caption", "note": "Note.", "columns": columns, "rows_shown": 1},
         {"type": "text", "text": "Small print.", "small": True},
-        {"type": "figure", "name": "line", "alt": "Rises.", "caption": "Line", "note": "", "across": 2},
+        {
+            "type": "figure",
+            "name": "line",
+            "alt": "Rises.",
+            "caption": "Line",
+            "note": "",
+            "across": 2,
+            "folded": False,
+        },
     ]
     assert section["front"] == [{"type": "key_figure", "value": "7", "label": "Count", "detail": ""}]
     assert section["tables"]["shares"] == SHARES.to_dict("records")
