@@ -50,8 +50,9 @@ def write_html(document: Document) -> bytes:
     return to_html(document).encode()
 
 
-def to_html(document: Document) -> str:
-    return Templates(document.style, jinja2.DictLoader(document.style.templates)).page(document)
+def to_html(document: Document, *, for_print: bool = False) -> str:
+    """Print leaves out what is folded, as laying it out only to hide it takes time."""
+    return Templates(document.style, jinja2.DictLoader(document.style.templates), for_print).page(document)
 
 
 def section_templates(name: str) -> list[str]:
@@ -62,7 +63,7 @@ def section_templates(name: str) -> list[str]:
 class Templates:
     """The default templates, which are also there as `default/...`, under those that `overrides` finds."""
 
-    def __init__(self, style: Style, overrides: jinja2.BaseLoader) -> None:
+    def __init__(self, style: Style, overrides: jinja2.BaseLoader, for_print: bool = False) -> None:
         defaults = jinja2.PackageLoader(PACKAGE, ".")
         self._jinja = jinja2.Environment(
             loader=jinja2.ChoiceLoader([overrides, defaults, jinja2.PrefixLoader({"default": defaults})]),
@@ -81,6 +82,7 @@ class Templates:
         self._jinja.globals.update(
             config=style.config,
             colours=style.colours,
+            for_print=for_print,
             font=_font,
             anchor=anchor,
             logo=style.logo and data_uri(style.logo.content, style.logo.media_type),
