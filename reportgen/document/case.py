@@ -6,9 +6,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from reportgen.document.block_records import KeyFigureBlock
 from reportgen.document.findings import Level
 from reportgen.document.parts import Paragraph
-from reportgen.document.record import Date, KeyFigureBlock, Name, Stored
+from reportgen.document.record import Date, Name
+from reportgen.document.stored import Stored
 
 
 class Effect(Stored):

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from reportgen import words
+from reportgen.document.block_records import TableBlock, TableColumn
 from reportgen.document.blocks import Table
-from reportgen.document.parts import Grid
-from reportgen.document.record import TableBlock, TableColumn
+from reportgen.document.shown import Grid
 
 _HOLD_COLUMN_NAMES = ("feature", "first", "second")
 

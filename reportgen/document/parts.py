@@ -4,17 +4,11 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TypeAlias
 
-from reportgen import words
-from reportgen.document.record import (
-    ClauseAnswer,
-    FigureBlock,
-    FindingRecord,
-    HeadingBlock,
-    KeyFigureBlock,
-    SectionRecord,
-    TableBlock,
-    TextBlock,
-)
+from reportgen.document.block_records import Status
+from reportgen.document.record import ClauseAnswer, FindingRecord, SectionRecord
+from reportgen.document.shown import Grid as Grid
+from reportgen.document.shown import Picture as Picture
+from reportgen.document.shown import ShownBlock as ShownBlock
 
 
 @dataclass(frozen=True)
@@ -27,6 +21,8 @@ class Span:
     code: bool = False
     quoted: bool = False  # the owner's own words, which may be in any language
     link: str = ""  # the anchor of a place in the document
+    url: str = ""  # an address outside it
+    status: Status | None = None  # which the text spells out
 
 
 Paragraph: TypeAlias = Sequence[Span]
@@ -35,34 +31,6 @@ Paragraph: TypeAlias = Sequence[Span]
 def led(lead: str, text: str) -> Paragraph:
     """A paragraph that opens in bold."""
     return [Span(lead, strong=True), Span(f" {text}")]
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A table's cells as they read. Its values are in the record."""
-
-    table: TableBlock
-    numeric: list[bool]  # the columns that are set flush right
-    rows: list[list[str]]
-    more: int  # rows that only the record holds
-
-    @property
-    def headers(self) -> list[str]:
-        return [column.heading for column in self.table.columns]
-
-    @property
-    def note(self) -> str:
-        rest = f"The report's JSON holds {words.count(self.more, 'more row')}." if self.more else ""
-        return f"{self.table.note} {rest}".strip()
-
-
-@dataclass(frozen=True)
-class Picture:
-    figure: FigureBlock
-    svg: str
-
-
-ShownBlock: TypeAlias = HeadingBlock | TextBlock | KeyFigureBlock | Grid | Picture
 
 
 @dataclass(frozen=True)

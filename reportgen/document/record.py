@@ -1,11 +1,19 @@
 """The record: a report's values and words, as its JSON holds them. These models both write and read it."""
 
+# pydantic copies a mutable default for each instance.
+# ruff: noqa: RUF012
+
 from typing import Annotated, Any, Final, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from reportgen.data.profile import Profile
+from reportgen.document.block_records import BlockRecord
+from reportgen.document.block_records import FigureBlock as FigureBlock
+from reportgen.document.block_records import TableBlock as TableBlock
+from reportgen.document.block_records import TableColumn as TableColumn
 from reportgen.document.findings import Level
+from reportgen.document.stored import Stored
 
 FORMAT: Final = 2
 
@@ -13,65 +21,6 @@ ReportKind: TypeAlias = Literal["review", "comparison", "monitoring"]
 Name: TypeAlias = Any  # of a column or a class: whatever the data calls it, as JSON
 Rows: TypeAlias = list[dict[str, Any]]
 Date: TypeAlias = Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")]
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(
-        strict=True, extra="forbid", frozen=True, defer_build=True, json_schema_serialization_defaults_required=True
-    )
-
-
-class HeadingBlock(Stored):
-    type: Literal["heading"] = "heading"
-    text: str
-
-
-class TextBlock(Stored):
-    type: Literal["text"] = "text"
-    text: str
-    small: bool = False
-
-
-class KeyFigureBlock(Stored):
-    """A number in large type, in the words of the page. Neighbours form one strip."""
-
-    type: Literal["key_figure"] = "key_figure"
-    value: str
-    label: str
-    detail: str = ""
-
-
-class TableColumn(Stored):
-    key: str
-    heading: str
-
-
-class TableBlock(Stored):
-    """The place of a table, whose rows are under this name in the section's `tables`."""
-
-    type: Literal["table"] = "table"
-    name: str
-    caption: str = ""
-    note: str = ""
-    columns: list[TableColumn]
-    rows_shown: int
-
-
-class FigureBlock(Stored):
-    """The place of a chart, whose numbers are under this name in the section's `figures`."""
-
-    type: Literal["figure"] = "figure"
-    name: str
-    alt: str
-    caption: str = ""
-    note: str = ""
-    across: Literal[1, 2, 3] = 1
-    folded: bool = False
-
-
-BlockRecord: TypeAlias = Annotated[
-    HeadingBlock | TextBlock | KeyFigureBlock | TableBlock | FigureBlock, Field(discriminator="type")
-]
 
 
 class FigureData(Stored):

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from reportgen.document.blocks import Block, Figure, Heading, KeyFigure, Section, Table, Text
-from reportgen.document.cells import to_grid
-from reportgen.document.parts import DrawnSection, Grid, Picture, ShownBlock
-from reportgen.document.plain import plain
-from reportgen.document.record import (
+from reportgen.document.block_records import (
     BlockRecord,
     FigureBlock,
-    FigureData,
     HeadingBlock,
     KeyFigureBlock,
-    SectionRecord,
     TextBlock,
 )
+from reportgen.document.blocks import Block, Figure, Heading, KeyFigure, Section, Table, Text
+from reportgen.document.cells import to_grid
+from reportgen.document.parts import DrawnSection
+from reportgen.document.plain import plain
+from reportgen.document.record import FigureData, SectionRecord
+from reportgen.document.shown import Grid, Picture, ShownBlock
 from reportgen.host.running import PluginRun, Subject
 from reportgen.writers.figures import palette, to_svg
 

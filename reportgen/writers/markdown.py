@@ -6,7 +6,16 @@ from urllib.parse import quote
 
 from reportgen import words
 from reportgen.document.document import Document
-from reportgen.document.flow import Cells, Contents, Element, KeyFigures, Pictures, Prose, Title, flow, heading_of
+from reportgen.document.elements import (
+    Cells,
+    Contents,
+    Element,
+    KeyFigures,
+    Pictures,
+    Prose,
+    Title,
+)
+from reportgen.document.flow import flow, heading_of
 from reportgen.document.parts import Paragraph, Span
 from reportgen.writers.direction import marked
 

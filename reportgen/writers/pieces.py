@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reportgen.document.flow import side_by_side
-from reportgen.document.parts import Grid, Picture, ShownBlock
-from reportgen.document.record import FigureBlock, KeyFigureBlock
+from reportgen.document.block_flow import side_by_side
+from reportgen.document.block_records import FigureBlock, KeyFigureBlock
+from reportgen.document.shown import Grid, Picture, ShownBlock
 
 _PAGE_CHARACTERS = 105  # across a table on A4
 _GAP_CHARACTERS = 2

@@ -1,8 +1,8 @@
 """Puts a case's sentences and tables in the order of its page."""
 
+from reportgen.document.block_records import KeyFigureBlock
 from reportgen.document.case import Answer, CasePage
 from reportgen.document.parts import Paragraph, Span
-from reportgen.document.record import KeyFigureBlock
 from reportgen.host.config import OwnerSettings
 from reportgen.workflows.case.wording import Script
 

@@ -13,7 +13,7 @@ from docx.shared import Emu, Inches, Mm, Pt
 from reportgen import words
 from reportgen.arrays import Floats
 from reportgen.document.document import Document
-from reportgen.document.flow import (
+from reportgen.document.elements import (
     Cells,
     Contents,
     Element,
@@ -22,11 +22,10 @@ from reportgen.document.flow import (
     Prose,
     Role,
     Title,
-    editable_notice,
-    flow,
-    heading_of,
 )
-from reportgen.document.parts import Paragraph, Picture, Span
+from reportgen.document.flow import editable_notice, flow, heading_of
+from reportgen.document.parts import Paragraph, Span
+from reportgen.document.shown import Picture
 from reportgen.writers.raster import to_png
 from reportgen.writers.word import package, text
 from reportgen.writers.word.styles import TABLE, shading, style_ids
