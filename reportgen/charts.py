@@ -16,7 +16,9 @@ from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
 
 from reportgen import words
+from reportgen.arrays import Floats
 from reportgen.data.column import Column
+from reportgen.document.sketch import Scale, Sketch
 from reportgen.host.context import Context
 
 __all__ = [
@@ -33,9 +35,11 @@ __all__ = [
     "bars",
     "column_axis",
     "column_tick",
+    "curve_sketch",
     "height_for",
     "label_rows",
     "legend",
+    "levels_sketch",
     "outcome_axis",
     "percent_axis",
     "period_axis",
@@ -51,6 +55,7 @@ Side = Literal["x", "y"]
 
 _MOST_DATE_TICKS = 4
 _MOST_PERIOD_TICKS = 7
+_SKETCH_MARGIN = 0.06  # of an axis, at each end
 _TICK_WIDTH = 9  # characters
 
 
@@ -159,7 +164,7 @@ def column_axis(ax: Axes, side: Side, column: Column) -> None:
         ticks = locator()
         step = math.ceil(len(ticks) / _MOST_DATE_TICKS) or 1
         axis.set_major_locator(FixedLocator(list(ticks[::step])))
-    elif not (column.counts.index.to_numpy(float).round() != column.counts.index.to_numpy(float)).any():
+    elif _is_whole(column):
         axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         axis.set_major_formatter(FuncFormatter(lambda value, _: column_tick(column, value)))
 
@@ -170,3 +175,46 @@ def column_tick(column: Column, number: float) -> str:
     if column.word(number) is None:
         return text
     return textwrap.fill(words.shortened([text], 2 * _TICK_WIDTH)[0], _TICK_WIDTH + 1)
+
+
+def curve_sketch(ctx: Context, column: Column, numbers: ArrayLike, predictions: ArrayLike) -> Sketch:
+    """A figure's `draw` for one line of predictions along a numeric or date column. A NaN breaks the line."""
+    x, y = np.asarray(numbers, float), np.asarray(predictions, float)
+    limits = _limits(x)
+    if column.kind == "date":
+        ticks = [float(np.nanmin(x)), float(np.nanmax(x))]
+        labels = column.show_apart(map(column.from_number, ticks))
+    else:
+        ticks = _round_ticks(limits, whole=_is_whole(column))
+        labels = [column.spell(tick) for tick in ticks] if _is_whole(column) else PlainFormatter().format_ticks(ticks)
+    return Sketch(x, y, Scale(limits, ticks, words.shortened(labels, 12)), _outcome_scale(ctx, y))
+
+
+def levels_sketch(ctx: Context, labels: Sequence[str], predictions: ArrayLike) -> Sketch:
+    """The same for a dot in a labelled row for each level."""
+    x, rows = np.asarray(predictions, float), np.arange(len(labels), dtype=float)
+    levels = Scale((len(rows) - 0.4, -0.6), list(rows), words.shortened(labels, 18))
+    return Sketch(np.insert(x, range(len(x)), np.nan), rows.repeat(2), _outcome_scale(ctx, x), levels)
+
+
+def _outcome_scale(ctx: Context, predictions: Floats) -> Scale:
+    limits = _limits(predictions)
+    ticks = _round_ticks(limits)
+    formatter = PlainFormatter(ctx.predicts.change_factor, "%") if ctx.predicts.is_class else PlainFormatter()
+    return Scale(limits, ticks, formatter.format_ticks(ticks))
+
+
+def _limits(values: Floats) -> tuple[float, float]:
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    margin = _SKETCH_MARGIN * ((high - low) or abs(high) or 1)
+    return low - margin, high + margin
+
+
+def _round_ticks(limits: tuple[float, float], whole: bool = False) -> list[float]:
+    ticks = MaxNLocator(3, steps=[1, 2, 5, 10], integer=whole).tick_values(*limits)
+    return [float(tick) for tick in ticks if limits[0] <= tick <= limits[1]]
+
+
+def _is_whole(column: Column) -> bool:
+    numbers = column.counts.index.to_numpy(float)
+    return bool((numbers.round() == numbers).all())

@@ -1,7 +1,6 @@
 """A section's blocks, as the record holds them."""
 
 # pydantic copies a mutable default for each instance.
-# ruff: noqa: RUF012
 
 from typing import Annotated, Literal, TypeAlias
 

@@ -1,9 +1,14 @@
 """Draws a figure in the report's style, as SVG."""
 
+import copy
+import io
 import re
+import sys
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -16,18 +21,20 @@ from matplotlib.ticker import AutoLocator, FuncFormatter, LogFormatter, MaxNLoca
 from reportgen import words
 from reportgen.charts import GREY, INK, PALE, PlainFormatter
 from reportgen.document.blocks import Figure
-from reportgen.writers.svg import POINTS_PER_INCH, write
+from reportgen.document.sketch import Sketch
+from reportgen.writers.sketch import write_sketch
+from reportgen.writers.svg import FONT_POINTS, FONTS, GRID, POINTS_PER_INCH, write
 
 # Blue and orange differ in lightness as well as hue, so they survive colour blindness and grey print.
 COLOURS = ("#1c5687", "#e08a2e", "#4fa89b", "#7a5195", "#8b949e")
 PAGE_INCHES = 7.0
+_NOTEBOOK_DPI = 130
+_PYPLOT = "matplotlib.pyplot"  # slow to import, and only others use it
 
-_FONTS = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Liberation Sans', sans-serif"
 _STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
-    "font.size": 7.5,
+    "font.size": FONT_POINTS,
     "text.color": INK,
-    "text.parse_math": False,
     "axes.edgecolor": PALE,
     "axes.labelcolor": GREY,
     "axes.titlesize": 8.5,
@@ -38,7 +45,7 @@ _STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.grid.axis": "y",
     "axes.axisbelow": True,
-    "grid.color": "#e9ecf0",
+    "grid.color": GRID,
     "grid.linewidth": 0.6,
     "xtick.color": GREY,
     "ytick.color": GREY,
@@ -56,26 +63,103 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "reportgen",
 }
 _DEFAULTS = {key: value for key, value in matplotlib.rcParamsDefault.items() if "backend" not in key}
-_SETTINGS_ARE_GLOBAL = threading.Lock()
+_STYLE_SHEET = re.compile(r"<defs>\s*<style.*?</defs>", re.DOTALL)
+_SETTINGS_ARE_GLOBAL = threading.RLock()
 
 
 def palette(own: Sequence[str]) -> tuple[str, ...]:
     return (*own, *COLOURS[len(own) :])
 
 
+class EmptyChart(ValueError):
+    """A figure's `draw` put nothing on the axes that it was given."""
+
+
+class Chart(Canvas):
+    """A matplotlib figure that keeps the report's style wherever it is drawn."""
+
+    colours: Sequence[str] = COLOURS
+
+    def draw(self, renderer: Any) -> None:
+        with _settings(_as_drawn(self.colours)):
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a figure by itself only once pyplot has been used."""
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=_NOTEBOOK_DPI)
+        return picture.getvalue()
+
+
+def draw(figure: Figure, colours: Sequence[str]) -> tuple[str, Callable[[], Canvas]]:
+    """The chart as SVG, and a function that gives a new matplotlib figure of it."""
+    if isinstance(figure.draw, Sketch):
+        width, height = (POINTS_PER_INCH * inches for inches in _inches(figure))
+        return write_sketch(figure.draw, width, height, colours[0]), partial(_chart_alone, figure, colours)
+    svg, chart = _drawn(figure, colours)
+    return svg, partial(copy.deepcopy, chart)
+
+
 def to_svg(figure: Figure, colours: Sequence[str]) -> str:
+    return draw(figure, colours)[0]
+
+
+def _chart_alone(figure: Figure, colours: Sequence[str]) -> Chart:
+    return _drawn(figure, colours)[1]
+
+
+def _drawn(figure: Figure, colours: Sequence[str]) -> tuple[str, Chart]:
+    with _settings(_DEFAULTS | _STYLE | _as_drawn(colours)):
+        chart = Chart(_inches(figure), dpi=POINTS_PER_INCH)
+        chart.colours = colours
+        FigureCanvasSVG(chart)
+        with _stray_figures_closed():
+            figure.draw(chart.add_subplot(), figure.data.copy())
+        if not any(map(_has_marks, chart.axes)) and not (chart.texts or chart.images or chart.artists):
+            raise EmptyChart(
+                f"The draw function of {figure.name} left its axes empty. For a library that paints on a figure of its "
+                "own, make that figure first and return it in an Image block."
+            )
+        for ax in chart.axes:
+            _plain_ticks(ax)
+        return _compact(write(chart)), chart
+
+
+def _inches(figure: Figure) -> tuple[float, float]:
+    return PAGE_INCHES / figure.across, figure.height
+
+
+def _as_drawn(colours: Sequence[str]) -> dict[str, Any]:
+    """The settings that matplotlib reads only when it draws, as for the colour "C0"."""
+    return {"axes.prop_cycle": cycler(color=colours), "text.parse_math": False}
+
+
+@contextmanager
+def _settings(style: Any) -> Iterator[None]:
     """The user's own matplotlib settings neither show in the chart nor are changed."""
-    style: Any = _DEFAULTS | _STYLE | {"axes.prop_cycle": cycler(color=colours)}
     with _SETTINGS_ARE_GLOBAL, matplotlib.rc_context(style), warnings.catch_warnings():
         # The reader's fonts draw the text, so a glyph that matplotlib lacks does no harm.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        canvas = Canvas((PAGE_INCHES / figure.across, figure.height), dpi=POINTS_PER_INCH)
-        FigureCanvasSVG(canvas)
-        figure.draw(canvas.add_subplot(), figure.data.copy())
-        for ax in canvas.axes:
-            _plain_ticks(ax)
-        svg = write(canvas)
-    return _compact(svg)
+        yield
+
+
+@contextmanager
+def _stray_figures_closed() -> Iterator[None]:
+    """Those that pyplot opens in the block, which a notebook would show and a long job would pile up."""
+    before = _pyplot_figures()
+    try:
+        yield
+    finally:
+        for number in _pyplot_figures() - before:
+            sys.modules[_PYPLOT].close(number)
+
+
+def _pyplot_figures() -> set[int]:
+    return set(sys.modules[_PYPLOT].get_fignums()) if _PYPLOT in sys.modules else set()
+
+
+def _has_marks(ax: Axes) -> bool:
+    return ax.has_data() or bool(ax.texts or ax.tables or ax.artists or ax.child_axes or ax.get_legend())
 
 
 def _plain_ticks(ax: Axes) -> None:
@@ -90,9 +174,12 @@ def _plain_ticks(ax: Axes) -> None:
 
 
 def _compact(svg: str) -> str:
-    """Without the preamble or needless digits in paths, and with the report's fonts."""
-    svg = words.visible(svg[svg.index("<svg") :]).replace("font-family: 'DejaVu Sans'", f"font-family: {_FONTS}")
+    """Without the preamble, idle names or needless digits, and with the report's fonts."""
+    svg = words.visible(svg[svg.index("<svg") :]).replace("; font-family: 'DejaVu Sans'", "")
+    # A style sheet would reach the whole page, once the chart stands in it.
+    svg = _STYLE_SHEET.sub("", svg, 1).replace("<svg", f'<svg stroke-linejoin="round" font-family="{FONTS}"', 1)
+    svg = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"|(?<=>)\n *(?=<)', "", svg)
     # matplotlib makes ids from every digit of a position, and the last may differ from run to run.
-    for number, name in enumerate(re.findall(r'<\w+ id="(\w*[0-9a-f]{10})"', svg)):
+    for number, name in enumerate(re.findall(r'<\w+ [^<>]*?\bid="(\w*[0-9a-f]{10})"', svg)):
         svg = svg.replace(name, f"i{number}")
-    return re.sub(r'<path d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|\n", r"\1", path[0]), svg)
+    return re.sub(r'<path d="[^"]*"|(?<=") [xy]="[^"<>]*"', lambda part: re.sub(r"(\.\d\d)\d+|\n", r"\1", part[0]), svg)

@@ -25,6 +25,9 @@ from reportgen.writers.direction import marked_label
 from reportgen.writers.labels import shorten_names, titles_by_height_alone, wrap_side_title, wrap_titles
 
 POINTS_PER_INCH = 72
+FONT_POINTS = 7.5
+FONTS = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Liberation Sans', sans-serif"
+GRID = "#e9ecf0"
 _RASTER_DPI = 170
 _MARGIN_POINTS = 3
 
@@ -55,6 +58,8 @@ def write(canvas: Canvas) -> str:
     metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
     vectors = _Renderer(width * POINTS_PER_INCH, height * POINTS_PER_INCH, out, None, _RASTER_DPI, metadata=metadata)
     renderer: Any = MixedModeRenderer(canvas, width, height, _RASTER_DPI, vectors)
+    for ax in canvas.axes:
+        _fix_ticks(ax)
     if len(canvas.axes) == 1:
         _fit(canvas.axes[0], canvas.bbox, renderer)
     else:
@@ -64,15 +69,18 @@ def write(canvas: Canvas) -> str:
     return out.getvalue()
 
 
-def _fit(ax: Axes, frame: BboxBase, renderer: Any) -> None:
-    """Leaves each side just the room that the labels on it need."""
+def _fix_ticks(ax: Axes) -> None:
+    """Otherwise they are worked out afresh some ten times a chart, by functions that may hold on to the rows."""
     for axis in (ax.xaxis, ax.yaxis):
-        # Otherwise they are worked out afresh some ten times a chart.
         ticks = list(axis.get_majorticklocs())
         labels = axis.get_major_formatter().format_ticks(ticks)
         if not axis.get_major_formatter().get_offset():
             axis.set_major_locator(FixedLocator(ticks))
             axis.set_major_formatter(FixedFormatter(labels))
+
+
+def _fit(ax: Axes, frame: BboxBase, renderer: Any) -> None:
+    """Leaves each side just the room that the labels on it need."""
     shorten_names(ax, frame.width, _measure, renderer)
     _place(ax, frame, renderer)
     if wrap_side_title(ax, frame.height, _measure):
@@ -90,6 +98,11 @@ def _place(ax: Axes, frame: BboxBase, renderer: Any) -> None:
     inner = Bbox(frame.padded(-_MARGIN_POINTS).get_points() + overhang)
     if inner.width > frame.width / 10 and inner.height > frame.height / 10:
         ax.set_position(Bbox(inner.get_points() / frame.size))
+
+
+def label_width(text: str) -> float:
+    """In points, at the charts' usual size."""
+    return FONT_POINTS * sum(_width(character, "normal") for character in text)
 
 
 def _measure(text: str, font: Text) -> float:
