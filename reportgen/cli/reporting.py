@@ -42,14 +42,17 @@ def check_outputs(outputs: Sequence[Path], config: "Config", inputs: Sequence[Pa
 def deliver(report: "Report", outputs: Sequence[Path], fail_on: "Level | None") -> None:
     """Saves and sums it up, and exits with 1 on a failed section or a finding that is grave enough."""
     from reportgen.document.findings import LEVELS
+    from reportgen.document.seal import short_form
 
     written = [report.save(output) for output in outputs]
     record = report.to_dict()
     _summarise(record)
+    say(f"Seal {short_form(record['seal'])}")
     say(f"Wrote {', '.join(map(str, written))}")
     levels = LEVELS[: LEVELS.index(fail_on) + 1] if fail_on else ()
     has_failed = any(section["status"] == "failed" for section in record["sections"])
-    if has_failed or any(finding["level"] in levels for finding in record["findings"]):
+    still_open = [finding for finding in record["validator"]["findings"] if not finding["closed"]]
+    if has_failed or any(finding["level"] in levels for finding in (*record["findings"], *still_open)):
         raise Exit(1)
 
 
@@ -62,7 +65,12 @@ def _summarise(record: dict[str, Any]) -> None:
     for finding in record["findings"]:
         say(f"{finding['message']} [{finding['code']}]", tag=finding["level"])
     if not record["findings"]:
-        say("No findings.")
+        say("No computed findings." if record["validator"]["findings"] else "No findings.")
+    if opinion := record["validator"]["opinion"]:
+        say(f"The validator's opinion: {opinion}")
+    for finding in record["validator"]["findings"]:
+        if not finding["closed"]:
+            say(f"{finding['message']} [the validator's]", tag=finding["level"])
     for section in record["sections"]:
         if section["status"] != "ok":
             say(f"{section['name']}: {section['summary']}", tag=section["status"])

@@ -9,6 +9,7 @@ from reportgen.data.column import label_of
 from reportgen.document.case import CasePage, CaseRecord
 from reportgen.document.parts import ReportPages
 from reportgen.document.record import Record
+from reportgen.document.seal import seal_of, short_form
 
 if TYPE_CHECKING:
     from reportgen.host.config import Config
@@ -46,6 +47,16 @@ class Document:
     record: Record | CaseRecord
     pages: ReportPages | CasePage
     style: Style
+
+    def __post_init__(self) -> None:
+        """Here, so that no format can be written from a record whose seal is missing or out of date."""
+        if isinstance(self.record, Record):
+            object.__setattr__(self, "record", self.record.model_copy(update={"seal": seal_of(self.record)}))
+
+    @property
+    def seal(self) -> str:
+        """In its short form. The page on a single case has none."""
+        return short_form(self.record.seal or "") if isinstance(self.record, Record) else ""
 
     @property
     def date(self) -> str:

@@ -55,12 +55,30 @@ class FindingRecord(Stored):
     limit: float | None = None
 
 
+class ValidatorFinding(Stored):
+    level: Level
+    message: str
+    owner: str
+    due: str  # an ISO date, or the validator's own words
+    closed: bool
+
+
+class ValidatorRecord(Stored):
+    """The validator's own words. Nothing in it was computed."""
+
+    name: str = ""
+    opinion: str = ""
+    conditions: list[str] = []
+    findings: list[ValidatorFinding] = []
+
+
 class ModelRecord(Stored):
     name: str
     library: str
     steps: list[str]
     parameters: dict[str, Any]
     objective: str | None = None
+    main_settings: dict[str, Any] = {}  # defaults included
 
 
 class TableFingerprint(Stored):
@@ -77,6 +95,26 @@ class Fingerprints(Stored):
 class PrivacyRecord(Stored):
     row_level: bool
     case_label: str | None
+
+
+class HeldRows(Stored):
+    """What the fingerprints are blind to, though a section may not be."""
+
+    exact: str  # a digest of the columns' names, kinds and last digits
+    others: list[str]  # a digest of the name of each column that has no role
+    others_in_training: list[str]
+
+
+class StyleRecord(Stored):
+    """What the pages depend on besides the record."""
+
+    colours: list[str] = []
+    paper: str = "A4"
+    pdf: str = "pdf/a-3a"
+    logo: str | None = None  # SHA-256
+    css: str | None = None
+    templates: bool = False  # the owner's own
+    clauses: list[str] = []  # the maps' names
 
 
 class PluginRecord(Stored):
@@ -118,6 +156,8 @@ class ModelProvenance(Stored):
     notes: list[str]
     fingerprints: Fingerprints
     metrics: dict[str, float | None]
+    version_mismatch: str | None = None  # between the model's file and the library that loaded it
+    held: HeldRows | None = None
 
 
 class ComparedModel(ModelProvenance):
@@ -129,8 +169,14 @@ class SignedReport(Stored):
 
     title: str
     date: Date
+    seal: str | None  # format 1 had none
     rows: int
+    columns: list[Name]
+    weights: Name
+    entity: Name
     fingerprints: Fingerprints
+    identity: Literal["same", "differs", "unchecked"]  # of the monitored model with the signed one
+    is_other_reference: bool
 
 
 class Provenance(ModelProvenance):
@@ -148,12 +194,15 @@ class Provenance(ModelProvenance):
     dropped: list[str]
     time: Name
     after_training: bool
+    repeated_rows: int | None = None  # that repeat a training row beyond chance; None if that was not checked
     groups: list[Name]
     weights: Name
     switched_off: list[str] = []
     versions: dict[str, str]
     privacy: PrivacyRecord
     plugins: list[PluginRecord]
+    silent_plugins: list[PluginRecord] = []  # other packages' plugins that added no section, such as a house style
+    style: StyleRecord = StyleRecord()
     models: list[ComparedModel] = []  # of a comparison, the incumbent first
     signed: SignedReport | None = None
 
@@ -165,6 +214,7 @@ class ClauseAnswer(Stored):
     sections: list[str]
     owner: list[str]
     lacks: list[str]
+    caveats: list[str] = []
 
 
 class ClauseMapRecord(Stored):
@@ -179,6 +229,7 @@ class Record(Stored):
 
     format: Literal[2] = FORMAT
     original_format: Literal[1, 2] = FORMAT
+    seal: str | None = None  # SHA-256 of all the rest; format 1 had none
     kind: ReportKind = "review"
     title: str
     introduction: str
@@ -188,6 +239,9 @@ class Record(Stored):
     columns: dict[str, dict[str, Any]]
     thresholds: dict[str, float]
     responses: dict[str, str]
+    placeholders: list[str] = []  # the owner's fields that hold only "TBD" or the like
+    comments: dict[str, str] = {}
+    validator: ValidatorRecord = ValidatorRecord()
     provenance: Provenance
     clauses: list[ClauseMapRecord]
     profile: Profile | None = None  # of a review's rows; a monitoring report repeats the signed one

@@ -1,6 +1,7 @@
 """What a report was made from, so that it can be made again and checked."""
 
 import datetime
+import hashlib
 import os
 import platform
 import re
@@ -8,14 +9,18 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from reportgen.data.use import RECORDED
+from reportgen.host.config import ReportSettings
 from reportgen.host.context import Context
-from reportgen.host.discovery import switched_off
+from reportgen.host.discovery import Entry, switched_off
 from reportgen.host.fingerprints import fingerprints
+from reportgen.host.holding import held
+from reportgen.host.plugin import PROJECT
 from reportgen.host.running import PluginRun, Subject
 from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.models import schema
@@ -71,6 +76,8 @@ def provenance(ctx: Context) -> dict[str, Any]:
         "versions": versions(ctx),
         "privacy": ctx.config.privacy,
         "fingerprints": found,
+        "version_mismatch": ctx.origin.version_mismatch,
+        "held": held(ctx),
     }
 
 
@@ -78,15 +85,32 @@ def plugins_run(subject: Subject, plugin_runs: Sequence[PluginRun]) -> dict[str,
     """The rest of the provenance."""
     return {
         "switched_off": switched_off(subject.config, subject.report_kind),
-        "plugins": [
-            {
-                "name": one.entry.name,
-                "origin": one.entry.origin,
-                "version": one.entry.version,
-                "options": _without_folders(one.entry.options),
-            }
-            for one in plugin_runs
+        "plugins": [plugin_record(one.entry) for one in plugin_runs if one.section is not None],
+        "silent_plugins": [
+            plugin_record(one.entry) for one in plugin_runs if one.section is None and one.entry.origin != PROJECT
         ],
+        "style": style_record(subject.config.report),
+    }
+
+
+def plugin_record(entry: Entry) -> dict[str, Any]:
+    return {
+        "name": entry.name,
+        "origin": entry.origin,
+        "version": entry.version,
+        "options": _without_folders(entry.options),
+    }
+
+
+def style_record(settings: ReportSettings) -> dict[str, Any]:
+    return {
+        "colours": settings.colours,
+        "paper": settings.paper,
+        "pdf": settings.pdf,
+        "logo": settings.logo and hashlib.sha256(settings.logo.read_bytes()).hexdigest(),
+        "css": settings.css and hashlib.sha256(settings.css.read_text("utf-8-sig").encode()).hexdigest(),
+        "templates": settings.templates is not None,
+        "clauses": [Path(name).name for name in settings.clauses],
     }
 
 

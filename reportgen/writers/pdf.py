@@ -10,6 +10,7 @@ from reportgen.document.document import Document
 from reportgen.errors import InputError
 from reportgen.writers.html import to_html
 from reportgen.writers.json import write_json
+from reportgen.writers.page_digest import pdf_with_digest
 
 ATTACHMENT = "report.json"
 
@@ -47,7 +48,9 @@ def write_pdf(document: Document) -> bytes:
         if any(font.missing for font in rendered.fonts.values()):
             losses.add("The PDF lacks some characters, as no installed font has them. Install the Noto fonts.")
 
-    page = weasyprint.HTML(string=to_html(document), url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
+    page = weasyprint.HTML(
+        string=to_html(document, for_print=True), url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"})
+    )
     errors = _Errors(losses)
     logging.getLogger("weasyprint").addHandler(errors)
     try:
@@ -56,7 +59,7 @@ def write_pdf(document: Document) -> bytes:
         logging.getLogger("weasyprint").removeHandler(errors)
     for loss in sorted(losses):
         warnings.warn(loss, stacklevel=3)
-    return pdf
+    return pdf_with_digest(pdf) if document.seal else pdf
 
 
 class _Errors(logging.Handler):

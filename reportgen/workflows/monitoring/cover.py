@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen import words
+from reportgen.document.seal import short_form
 from reportgen.host.fingerprints import FEWEST_ROWS_MARKED, MARK_DIGITS
 from reportgen.host.provenance import provenance
 from reportgen.workflows import introduction as of_one
@@ -24,8 +25,14 @@ def cover_of(monitoring: Monitoring) -> Cover:
         "has_y": monitoring.tallier.target is not None,
         "target": monitoring.target_name,
         "metrics": headline_metrics(monitoring),
-        "signed": {key: signed[key] for key in ("date", "rows", "fingerprints")}
-        | {"title": monitoring.record["title"]},
+        "held": None,  # it would tell of the first rows only
+        "signed": {
+            **{key: monitoring.record[key] for key in ("title", "seal")},
+            **{key: signed[key] for key in ("date", "rows", "columns", "weights", "fingerprints")},
+            "entity": signed["use"]["entity"],
+            "identity": monitoring.identity,
+            "is_other_reference": monitoring.is_other_reference,
+        },
     }
     return Cover(
         kicker="Model monitoring",
@@ -35,6 +42,7 @@ def cover_of(monitoring: Monitoring) -> Cover:
                 *_model(monitoring),
                 *of_one.what_is_followed(ctx),
                 *of_one.how_called(ctx),
+                *_signed_seal(monitoring),
                 *_selection(monitoring),
                 *_rows(monitoring),
                 *_roles(monitoring),
@@ -78,6 +86,11 @@ def _model(monitoring: Monitoring) -> Iterator[str]:
         "differs": f"It is not the model of {review}.",
         "unchecked": f"Its fingerprint cannot show whether it is the model of {review}: run verify on that review.",
     }[monitoring.identity]
+
+
+def _signed_seal(monitoring: Monitoring) -> Iterator[str]:
+    if seal := monitoring.record["seal"]:
+        yield f"That review has the seal {short_form(seal)}."
 
 
 def _selection(monitoring: Monitoring) -> Iterator[str]:
