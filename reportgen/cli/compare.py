@@ -52,7 +52,7 @@ def compare(
     reading: ReadOptions,
 ) -> None:
     """Write a report that compares two to five models on the same rows."""
-    from reportgen.host.discovery import select
+    from reportgen.host.discovery import files_of, select
     from reportgen.workflows.comparison.facts import own_configs
     from reportgen.workflows.comparison.files import named_sources, open_comparison
     from reportgen.workflows.comparison.run import build_comparison
@@ -82,8 +82,8 @@ def compare(
         **{fact: _by_model(fact, flags, sources) for fact, flags in facts.items() if flags},
     )
     files = [source for source in sources.values() if isinstance(source, Path)]
-    reporting.check_outputs(outputs, configuration, [data, train, config, *files])
     entries = select(plugin, configuration, "comparison")
+    reporting.check_outputs(outputs, configuration, [data, train, config, *files, *files_of(entries)])
     with showing_progress():
         report = build_comparison(open_comparison(study, sources, configs), entries, strict=strict)
         reporting.deliver(report, outputs, fail_on)

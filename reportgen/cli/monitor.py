@@ -36,15 +36,17 @@ def monitor(
     reading: ReadOptions,
 ) -> None:
     """Write a report on how a signed model fares on new rows."""
-    from reportgen.host.discovery import select
+    from reportgen.host.discovery import files_of, select
     from reportgen.workflows.monitoring.opening import Watch
     from reportgen.workflows.monitoring.run import build_monitoring, signed_record
     from reportgen.workflows.progress import showing_progress
     from reportgen.workflows.recorded import load_recorded
 
     configuration = reporting.configuration(config, settings, without, model_missing)
-    reporting.check_outputs(outputs, configuration, [report, data, model, reference_rows, train, config])
     entries = select(plugin, configuration, "monitoring")
+    reporting.check_outputs(
+        outputs, configuration, [report, data, model, reference_rows, train, config, *files_of(entries)]
+    )
     record = signed_record(report)
     with showing_progress():
         loaded = model and load_recorded(

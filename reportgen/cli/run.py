@@ -45,7 +45,7 @@ def run(
     reading: ReadOptions,
 ) -> None:
     """Write a report on a model. With no --model or --predictions, fit a baseline forest and report on that."""
-    from reportgen.host.discovery import select
+    from reportgen.host.discovery import files_of, select
     from reportgen.workflows.explain import build_review
     from reportgen.workflows.progress import showing_progress
     from reportgen.workflows.study import Study, open_study
@@ -64,8 +64,8 @@ def run(
         benchmark=benchmark,
         predictions=predictions,
     )
-    reporting.check_outputs(outputs, configuration, [data, model, train, config])
     entries = select(plugin, configuration)
+    reporting.check_outputs(outputs, configuration, [data, model, train, config, *files_of(entries)])
     study = Study(
         data=data,
         target=target,

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from types import EllipsisType
 from typing import Any, TypeAlias
 
 from reportgen.document.record import ReportKind
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError, Skip, suggest
 from reportgen.host.config import Config
-from reportgen.host.options import configured, values_of
+from reportgen.host.option_files import Locator, OptionFile, UnusableFile
+from reportgen.host.options import LackingOption, configured, values_of
 from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Plugin, option_fields
 
 # In a list of plugins, `...` stands for every installed one that the list does not name.
@@ -28,6 +30,8 @@ class Entry:
     kind: type[Plugin] | None = None
     plugin: Plugin | None = None
     error: BaseException | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)  # as a report records them
+    files: Mapping[str, OptionFile] = field(default_factory=dict)  # by their places among the options
 
     @property
     def title(self) -> str:
@@ -38,21 +42,22 @@ class Entry:
         """Those to which it adds a section."""
         return [report_kind for report_kind, hook in SECTION_HOOKS.items() if hasattr(self.kind, hook)]
 
+    @property
+    def concludes(self) -> bool:
+        return hasattr(self.kind, "conclude")
+
     def serves(self, report_kind: ReportKind | None) -> bool:
-        """One with no section, such as a house style, serves every kind. So does one that failed to load."""
-        return report_kind is None or report_kind in self.report_kinds or not self.report_kinds
+        """One that concludes serves every kind. So does one with no section, and one that failed to load."""
+        return report_kind is None or report_kind in self.report_kinds or not self.report_kinds or self.concludes
 
     def is_beside(self, other: "Entry") -> bool:
         """Whether the two may share a name, as no kind of report has both."""
-        return bool(self.report_kinds and other.report_kinds) and not {*self.report_kinds} & {*other.report_kinds}
+        return not any(self.serves(report_kind) and other.serves(report_kind) for report_kind in SECTION_HOOKS)
 
-    @property
-    def options(self) -> dict[str, Any]:
-        """As a report records them. A table may hold people's rows, so only its shape is told."""
-        return {
-            name: f"a table of {value.shape[0]:,} rows" if len(getattr(value, "shape", ())) > 1 else value
-            for name, value in ({} if self.plugin is None else values_of(self.plugin)).items()
-        }
+
+def files_of(entries: Iterable[Entry]) -> list[Path]:
+    """Those that the plugins' options name, which no output may overwrite."""
+    return [file.path for entry in entries for file in entry.files.values()]
 
 
 def installed() -> list[Entry]:
@@ -87,7 +92,7 @@ def select(
     chosen = [entry for entries in listed for entry in (rest if entries is None else entries)]
     chosen = [entry for entry in chosen if entry.name not in disabled and entry.serves(report_kind)]
     _refuse_twins(chosen)
-    return [_configured(entry, config, points) for entry in chosen]
+    return [_configured(entry, config, points, any(entry is one for one in named)) for entry in chosen]
 
 
 def switched_off(config: Config, report_kind: ReportKind) -> list[str]:
@@ -181,18 +186,42 @@ def _refuse_twins(entries: list[Entry]) -> None:
             raise InputError(f"Two plugins are named {entry.name!r}: {both[0]} and {both[1]}. Remove or rename one.")
 
 
-def _configured(entry: Entry, config: Config, points: Sequence[EntryPoint]) -> Entry:
-    """Plugins that share a name share its table, and each takes its own options from it."""
+def _configured(entry: Entry, config: Config, points: Sequence[EntryPoint], is_named: bool) -> Entry:
+    """Plugins that share a name share its table, and each takes its own options from it.
+
+    One that cannot run as it is set is bad input if it was asked for, by name or by a table. Otherwise it is skipped.
+    """
     if entry.kind is None:
         return entry
     settings = {key: value for key, value in config.plugins.get(entry.name, {}).items() if key != "enabled"}
     namesakes = _loaded(point for point in points if point.name == entry.name) if settings else []
-    theirs = {field.name for one in namesakes if one.kind and one.is_beside(entry) for field in option_fields(one.kind)}
-    theirs -= {field.name for field in option_fields(entry.kind)}
+    theirs = {key.name for one in namesakes if one.kind and one.is_beside(entry) for key in option_fields(one.kind)}
+    theirs -= {key.name for key in option_fields(entry.kind)}
+    is_for_namesake = bool(settings) and theirs.issuperset(settings)
+    is_asked_for = is_named or (entry.name in config.plugins and not is_for_namesake)
     settings = {key: value for key, value in settings.items() if key not in theirs}
+    locator = Locator(entry.name)
     try:
-        return replace(entry, plugin=configured(entry.name, entry.kind, entry.plugin, settings))
+        plugin = configured(entry.name, entry.kind, entry.plugin, settings, locator)
+        options, files = locator.recorded({name: _without_rows(value) for name, value in values_of(plugin).items()})
+        return replace(entry, plugin=plugin, options=options, files=files)
+    except LackingOption as keys:
+        if is_asked_for:
+            raise InputError(
+                f"The plugin {entry.name!r} needs a value for {keys}. Give it in the configuration or with --set, "
+                "or switch the plugin off."
+            ) from None
+        return replace(entry, error=Skip(f"It needs a value for {keys}."))
+    except UnusableFile:
+        if is_asked_for:
+            raise
+        return replace(entry, error=Skip(f"The file that it reads by default is not there. Set plugins.{entry.name}."))
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         return replace(entry, error=error)
+
+
+def _without_rows(option: Any) -> Any:
+    """A table may hold people's rows, so a report tells only its shape."""
+    return f"a table of {option.shape[0]:,} rows" if len(getattr(option, "shape", ())) > 1 else option

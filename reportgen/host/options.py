@@ -2,14 +2,19 @@
 
 import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, Field, create_model
 
 from reportgen import words
-from reportgen.errors import Skip
 from reportgen.host.config import Settings, validated
+from reportgen.host.option_files import Locator
 from reportgen.host.plugin import Plugin, option_fields
+
+
+class LackingOption(Exception):
+    """Options that have no default were not set. The message lists their keys."""
 
 
 def values_of(plugin: Plugin) -> dict[str, Any]:
@@ -20,24 +25,31 @@ def is_required(field: dataclasses.Field[Any]) -> bool:
     return field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
 
 
-def configured(name: str, kind: type[Plugin], plugin: Plugin | None, settings: Mapping[str, Any]) -> Plugin:
+def default_of(field: dataclasses.Field[Any]) -> Any:
+    return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+
+
+def configured(
+    name: str, kind: type[Plugin], plugin: Plugin | None, settings: Mapping[str, Any], locator: Locator
+) -> Plugin:
     """An instance with `settings` laid over the options of `plugin`. One that needs no change is returned itself."""
     fields = option_fields(kind)
     own = {} if plugin is None else values_of(plugin)
     defaults = {field.name: field.default for field in fields}
     given = {key: value for key, value in own.items() if value is not defaults[key]} | dict(settings)
-    checked = _checked(name, kind, given) if given else {}
+    checked = _checked(name, kind, given, locator) if given else {}
     changed = {key: value for key, value in checked.items() if key in settings or not _is_same(value, own[key])}
     if plugin is not None and not changed:
         return plugin
     options = own | changed
     if lacking := [field.name for field in fields if is_required(field) and field.name not in options]:
-        raise Skip(f"It needs a value for {words.listed(f'plugins.{name}.{key}' for key in lacking)}.")
+        raise LackingOption(words.listed((f"plugins.{name}.{key}" for key in lacking), len(lacking)))
     return kind(**options)
 
 
-def _checked(name: str, kind: type[Plugin], given: Mapping[str, Any]) -> dict[str, Any]:
+def _checked(name: str, kind: type[Plugin], given: Mapping[str, Any], locator: Locator) -> dict[str, Any]:
     hints = get_type_hints(kind, include_extras=True)
+    given = {key: locator.located(key, hints.get(key), value) for key, value in given.items()}
     # Under aliases, an option may have a name that pydantic keeps for itself, such as `schema` or `copy`.
     fields: dict[str, Any] = {
         f"option_{field.name}": (hints[field.name], Field(None, alias=field.name)) for field in option_fields(kind)
@@ -48,6 +60,6 @@ def _checked(name: str, kind: type[Plugin], given: Mapping[str, Any]) -> dict[st
 
 
 def _is_same(checked: Any, given: Any) -> bool:
-    """Checking copies a container even when it finds nothing to convert."""
-    is_copy = type(checked) is type(given) and isinstance(given, list | tuple | dict | set) and checked == given
+    """Checking copies a container or a path even when it finds nothing to convert."""
+    is_copy = type(checked) is type(given) and isinstance(given, list | tuple | dict | set | Path) and checked == given
     return checked is given or is_copy

@@ -105,14 +105,36 @@ def test_an_option_may_have_any_name_and_type_and_a_table_is_not_recorded(explai
     assert "secret" not in json.dumps(record)
 
 
-def test_a_required_option_that_is_not_set_skips_the_section(explain):
-    class Needy(Tuned):
-        column: str
+NEEDY = """
+from tests.host.plugins import Tuned
 
-    record = explain([Needy]).to_dict()
-    assert statuses(record) == {"needy": "skipped"}
+class Needy(Tuned):
+    column: str
+"""
+
+
+@pytest.mark.parametrize(
+    "asking",
+    [
+        {"plugins": ["needy"]},
+        {"plugins": [..., "needy"]},
+        {"config": {"report": {"sections": ["needy", "..."]}}},
+        {"config": {"plugins": {"needy": {}}}},
+        {"config": {"plugins": {"needy": {"repeats": 2}}}},
+    ],
+)
+def test_a_plugin_that_is_asked_for_must_have_its_required_options(explain, install, asking):
+    install(NEEDY, dist="needy", needy="Needy")
+    with pytest.raises(InputError, match=r"'needy' needs a value for plugins\.needy\.column\. "):
+        explain(**asking)
+
+
+def test_one_that_is_only_installed_is_skipped_without_them(explain, install):
+    install(NEEDY, dist="needy", needy="Needy")
+    record = explain().to_dict()
+    assert statuses(record)["needy"] == "skipped"
     assert summary(record, "needy") == "It needs a value for plugins.needy.column."
-    assert statuses(explain([Needy], config={"plugins": {"needy": {"column": "age"}}}).to_dict()) == {"needy": "ok"}
+    assert statuses(explain(["needy"], config={"plugins": {"needy": {"column": "age"}}}).to_dict()) == {"needy": "ok"}
 
 
 def test_a_plugin_is_frozen_and_can_be_copied():
