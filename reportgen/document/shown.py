@@ -1,10 +1,15 @@
 """A section's blocks as they read: cells as text, and charts drawn."""
 
+import base64
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from reportgen import words
 from reportgen.document.block_records import FigureBlock, HeadingBlock, KeyFigureBlock, TableBlock, TextBlock
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,11 @@ class Grid:
 class Picture:
     figure: FigureBlock
     svg: str
+    as_matplotlib: Callable[[], "Figure"]  # a new one each time
+
+    @property
+    def source(self) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
 
 
 ShownBlock: TypeAlias = HeadingBlock | TextBlock | KeyFigureBlock | Grid | Picture

@@ -16,7 +16,7 @@ from reportgen.document.plain import plain
 from reportgen.document.record import FigureData, SectionRecord
 from reportgen.document.shown import Grid, Picture, ShownBlock
 from reportgen.host.running import PluginRun, Subject
-from reportgen.writers.figures import palette, to_svg
+from reportgen.writers.figures import draw, palette
 
 
 def draw_section(plugin_run: PluginRun, subject: Subject) -> DrawnSection:
@@ -58,7 +58,7 @@ def _draw_block(block: Block, subject: Subject) -> ShownBlock:
                 across=plain(block.across),
                 folded=bool(block.folded),
             )
-            return Picture(figure, to_svg(block, palette(subject.config.report.colours)))
+            return Picture(figure, *draw(block, palette(subject.config.report.colours)))
         case Heading():
             return HeadingBlock(text=_text(block.text))
         case Text():

@@ -6,19 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from reportgen.document.block_flow import side_by_side
-from reportgen.document.block_records import FigureBlock, KeyFigureBlock
+from reportgen.document.block_records import KeyFigureBlock
 from reportgen.document.shown import Grid, Picture, ShownBlock
 
 _PAGE_CHARACTERS = 105  # across a table on A4
 _GAP_CHARACTERS = 2
 # As in blocks.html: a brief cell stays on one line, and a long one may break anywhere.
 _BRIEF, _LONG = 12, 28
-
-
-@dataclass(frozen=True)
-class Image:
-    figure: FigureBlock
-    source: str
 
 
 @dataclass(frozen=True)
@@ -38,9 +32,7 @@ def pieces(blocks: Sequence[ShownBlock]) -> list[BlockRun]:
     for run in side_by_side(blocks):
         match run[0]:
             case Picture():
-                pictures = (block for block in run if isinstance(block, Picture))
-                images = [Image(one.figure, data_uri(one.svg.encode(), "image/svg+xml")) for one in pictures]
-                made.append(BlockRun("figures", images))
+                made.append(BlockRun("figures", run))
             case KeyFigureBlock():
                 made.append(BlockRun("key_figures", run))
             case Grid():
