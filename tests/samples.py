@@ -76,7 +76,7 @@ def program(name):
 
 
 def charts(page):
-    return [base64.b64decode(svg).decode() for svg in re.findall(r'data:image/svg\+xml;base64,([^"]+)', page)]
+    return re.findall(r"<svg.*?</svg>", page, re.DOTALL)
 
 
 def everything_in(path):

@@ -23,6 +23,6 @@ def test_it_writes_a_complete_report_into_the_folder_given(script, tmp_path):
     assert "Warning:" not in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     pages = "".join(path.read_text(encoding="utf-8") for path in tmp_path.rglob("*.html"))
-    assert "data:image/svg+xml" in pages
+    assert "<svg" in pages
     assert 'class="failed"' not in pages
     assert [text for text in EXPECTED.get(script.stem, []) if text not in pages] == []

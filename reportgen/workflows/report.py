@@ -1,12 +1,19 @@
 """A finished report, and how it is saved."""
 
 import html
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+from matplotlib.figure import Figure
+
 from reportgen.document.document import Document
+from reportgen.document.parts import DrawnSection, ReportPages
+from reportgen.document.shown import Picture
+from reportgen.errors import InputError, quoted
 from reportgen.files.output import check_output, make_folder, replacing
 from reportgen.writers.formats import MARKDOWN, SUFFIXES, WRITERS
 from reportgen.writers.html import to_html
@@ -26,6 +33,28 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         return self._document.record.model_dump()
+
+    def table(self, section: str, name: Hashable) -> pd.DataFrame:
+        """All the rows of one of a section's tables, as values."""
+        record = self._section(section).record
+        key = _named(name, record.tables, f"The {section} section has no table")
+        return pd.DataFrame(record.tables[key])
+
+    def figure(self, section: str, name: Hashable) -> Figure:
+        """A new matplotlib figure of one of a section's charts. A column's curve goes by the column's name."""
+        drawn = self._section(section)
+        charts = {block.figure.name: block for block in (*drawn.blocks, *drawn.front) if isinstance(block, Picture)}
+        return charts[_named(name, charts, f"The {section} section has no figure")].as_matplotlib()
+
+    def _section(self, name: str) -> DrawnSection:
+        pages = self._document.pages
+        ran = {one.section.record.name: one.section for one in pages.chapters} if isinstance(pages, ReportPages) else {}
+        if name in ran:
+            return ran[name]
+        for section in self.to_dict()["sections"]:
+            if section["name"] == name:
+                raise InputError(f"The {name} section has the status {section['status']}. {section['summary']}")
+        raise InputError(f"The report has no section {name!r}. {_choices(ran)}")
 
     def to_html(self) -> str:
         return to_html(self._document)
@@ -64,3 +93,16 @@ class Report:
 def _write(path: Path, content: bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+def _named(wanted: Hashable, names: Collection[str], lack: str) -> str:
+    """The name itself, or else the only one that has it after a prefix, as "curve:age" has "age"."""
+    matches = [name for name in names if name == str(wanted)]
+    matches = matches or [name for name in names if name.partition(":")[2] == str(wanted)]
+    if len(matches) != 1:
+        raise InputError(f"{lack} {wanted!r}. {_choices(names)}")
+    return matches[0]
+
+
+def _choices(names: Collection[str]) -> str:
+    return f"It has {quoted(names, len(names)) or 'none'}."

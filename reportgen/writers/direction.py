@@ -21,7 +21,7 @@ _BETWEEN_NAMES = re.compile(rf"{_OPERATOR}|[,;:.?!]\s|[“”·]")
 _INITIAL = re.compile(rf"(?<![\w.\"'])[{_SCRIPTS}]\. [{_SCRIPTS}]")  # its full stop ends no sentence
 _AFTER_NAMES = re.compile(rf"{_OPERATOR}|\d")
 _ENTITY = re.compile(r"&(?![lg]t;)#?\w+;")
-_ALT_TEXT = re.compile(r'(?<= alt=")[^"]*')
+_ALT_TEXT = re.compile(r'(?:(?<= alt=")|(?<= aria-label="))[^"]*')
 _TEXT_NODE = re.compile(r"<style.*?</style>|(?P<tag><[^<>]*>)(?P<text>[^<]+)", re.DOTALL)
 
 

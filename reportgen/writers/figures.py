@@ -100,10 +100,6 @@ def draw(figure: Figure, colours: Sequence[str]) -> tuple[str, Callable[[], Canv
     return svg, partial(copy.deepcopy, chart)
 
 
-def to_svg(figure: Figure, colours: Sequence[str]) -> str:
-    return draw(figure, colours)[0]
-
-
 def _chart_alone(figure: Figure, colours: Sequence[str]) -> Chart:
     return _drawn(figure, colours)[1]
 

@@ -12,6 +12,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from reportgen import words
+from reportgen.document.block_flow import is_folded
 from reportgen.document.blocks import Section, Table
 from reportgen.document.case import CasePage
 from reportgen.document.document import Document, Style
@@ -21,6 +22,9 @@ from reportgen.writers.json import write_json
 from reportgen.writers.pieces import BlockRun, data_uri, is_crowded, pieces
 
 PACKAGE = "reportgen_templates"
+
+_TAG = re.compile(r"<[^<>]*(?:#| id=)[^<>]*>")
+_ID = re.compile(r'(?<= id=")|(?<=url\(#)|(?<=href="#)')
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class Templates:
     """The default templates, which are also there as `default/...`, under those that `overrides` finds."""
 
     def __init__(self, style: Style, overrides: jinja2.BaseLoader, for_print: bool = False) -> None:
+        self._for_print = for_print
         defaults = jinja2.PackageLoader(PACKAGE, ".")
         self._jinja = jinja2.Environment(
             loader=jinja2.ChoiceLoader([overrides, defaults, jinja2.PrefixLoader({"default": defaults})]),
@@ -78,6 +83,7 @@ class Templates:
         # Taking the context keeps Jinja from compiling one report's label into the template.
         label = jinja2.pass_context(lambda _, name: style.label(name))
         self._jinja.filters.update(number=words.number, percent=words.percent, count=words.count, label=label)
+        self._jinja.filters.update(inline=_inline)
         self._jinja.tests.update(crowded=is_crowded)
         self._jinja.globals.update(
             config=style.config,
@@ -112,16 +118,22 @@ class Templates:
         return marked_page(self._jinja.get_template(name).render(values))
 
     def _rendered(self, drawn: DrawnSection) -> RenderedSection:
-        body = drawn.own_html
+        body = drawn.own_print if self._for_print else drawn.own_html
         if body is None:
             body = self._body(drawn, ["default/section.html"], section=drawn.record)
         anchors = _anchors(drawn.record.name, drawn.blocks)
         linkable = {block: place for block, place in anchors.items() if f'id="{place}"' in body}
-        return RenderedSection(Markup(body), pieces(drawn.front), linkable)
+        return RenderedSection(Markup(body), self._pieces(drawn.front), linkable)
 
     def _body(self, drawn: DrawnSection, templates: list[str], **values: Any) -> str:
         template = self._jinja.select_template(templates)
-        return template.render(name=drawn.record.name, pieces=pieces(drawn.blocks), **values)
+        return template.render(name=drawn.record.name, pieces=self._pieces(drawn.blocks), **values)
+
+    def _pieces(self, blocks: Sequence[ShownBlock]) -> list[BlockRun]:
+        """Folded charts come last, together."""
+        folded = [] if self._for_print else list(filter(is_folded, blocks))
+        shown = pieces([block for block in blocks if not is_folded(block)])
+        return [*shown, BlockRun("figures", folded)] if folded else shown
 
 
 def anchor(section: str, block: str) -> str:
@@ -136,6 +148,11 @@ def _anchors(section: str, blocks: Sequence[ShownBlock]) -> dict[str, str]:
         elif isinstance(block, Picture):
             anchors[block.figure.name] = f"figure-{anchor(section, block.figure.name)}"
     return anchors
+
+
+def _inline(picture: Picture, place: str) -> Markup:
+    """With ids that no other chart on the page has."""
+    return Markup(_TAG.sub(lambda tag: _ID.sub(f"{place}--", tag[0]), picture.svg))
 
 
 @cache

@@ -55,7 +55,7 @@ def assert_writes_html_and_pdf(environment, work, *flags):
     sections = environment.report(work, *flags, "--strict", "-o", "out.html", "-o", "out.pdf")
     assert sections["importance"]["tables"]["permutation"][0]["feature"] == "area"
     assert json.loads((work / "out.json").read_text())["provenance"]["route"] == "trees"
-    assert "data:image/svg+xml" in (work / "out.html").read_text()
+    assert "<svg" in (work / "out.html").read_text()
     assert "Findings" in PdfReader(work / "out.pdf").pages[0].extract_text()
 
 

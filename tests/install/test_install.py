@@ -37,7 +37,7 @@ def test_a_clean_install_with_no_extras_writes_html_and_pdf(request, work, way):
     assert not {"xgboost", "xgboost-cpu", "lightgbm", "catboost", "dask", "polars", "pytest"} & set(installed)
     sections = environment.report(work, "--strict", "-o", "out.html", "-o", "out.pdf")
     assert {name for name, section in sections.items() if section["status"] == "ok"} >= BUILT_IN
-    assert "data:image/svg+xml" in (work / "out.html").read_text()
+    assert "<svg" in (work / "out.html").read_text()
     assert "Findings" in PdfReader(work / "out.pdf").pages[0].extract_text()
 
 

@@ -1,5 +1,7 @@
 """The HTML, as Chromium shows it."""
 
+import statistics
+
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.samples import Counts
@@ -10,9 +12,39 @@ def test_it_loads_nothing_and_holds_no_script(visit, full):
     assert events == []
     assert page.locator("script, iframe, object, embed, form").count() == 0
     assert not page.evaluate("[...document.all].some(e => e.getAttributeNames().some(name => name.startsWith('on')))")
-    drawn = page.evaluate("[...document.images].map(image => image.complete && image.naturalWidth > 0)")
-    assert len(drawn) > 8
-    assert all(drawn)
+    assert page.locator(".chart svg").count() > 8
+
+
+def test_chart_text_is_in_the_pages_typeface_and_can_be_read_on_a_phone(visit, full):
+    page, _ = visit(full.html, width=375)
+    texts = page.evaluate(
+        """[...document.querySelectorAll('.chart text')].filter(text => text.checkVisibility()).map(text => {
+            const style = getComputedStyle(text), { a, b } = text.getScreenCTM()
+            return [style.fontFamily.split(',')[0], parseFloat(style.fontSize) * Math.hypot(a, b)]
+        })"""
+    )
+    families, pixels = zip(*texts, strict=True)
+    assert set(families) == {"Inter"}
+    assert statistics.median(pixels) > 9.5
+
+
+def test_each_chart_refers_only_to_its_own_shapes(visit, full):
+    page, _ = visit(full.html)
+    own = page.evaluate(
+        """[...document.querySelectorAll('.chart svg')].flatMap(chart =>
+            [...chart.outerHTML.matchAll(/(?:url\\(|href=")#([^)"]+)/g)]
+                .map(found => chart.contains(document.getElementById(found[1]))))"""
+    )
+    assert len(own) > 100
+    assert all(own)
+
+
+def test_on_a_wide_screen_the_contents_stay_beside_the_text(visit, full):
+    page, _ = visit(full.html, width=1300)
+    page.click("nav a[href='#provenance']")
+    contents, text = (page.locator(part).bounding_box() for part in ("nav", "main"))
+    assert contents["y"] == 0
+    assert contents["x"] + contents["width"] <= text["x"]
 
 
 def test_a_phone_needs_no_sideways_scroll(visit, full, study, tmp_path):

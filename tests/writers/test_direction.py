@@ -50,7 +50,7 @@ def test_in_a_chart(rng, line):
     (svg,) = charts(report_of(rng, [figure]).to_html())
     font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
     letters = {font.get_char_index(ord(letter)): letter for letter in line.replace(" ", "")}
-    glyphs = re.findall(r'href="#DejaVuSans-([0-9a-f]+)"', svg)
+    glyphs = re.findall(r'href="#[^"]*DejaVuSans-([0-9a-f]+)"', svg)
     assert "".join(letters.get(int(glyph, 16), "") for glyph in glyphs) == LINES[line]
 
 
