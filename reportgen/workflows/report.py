@@ -25,6 +25,7 @@ class Report:
     """A finished report. It holds neither the model nor the rows."""
 
     _document: Document = field(repr=False)
+    _inputs: tuple[Path, ...] = field(default=(), repr=False)  # the files that its plugins' options name
 
     @property
     def findings(self) -> list[dict[str, Any]]:
@@ -61,7 +62,7 @@ class Report:
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Writes HTML, PDF, JSON, Word or Markdown, as the name ends. If it fails, an earlier file stays whole."""
-        path = check_output(path, SUFFIXES)
+        path = check_output(path, SUFFIXES, self._inputs)
         if path.suffix.lower() == MARKDOWN:
             self._save_markdown(path)
         else:
@@ -74,6 +75,8 @@ class Report:
         earlier = pictures_in(path.read_text("utf-8", "replace")) if path.is_file() else set()
         if pictures:
             make_folder(folder)
+        for name in {*pictures, *earlier} if folder.is_dir() else ():
+            check_output(folder / name, [Path(name).suffix], self._inputs)
         for name, content in pictures.items():
             _write(folder / name, content)
         _write(path, text)

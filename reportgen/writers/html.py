@@ -118,7 +118,7 @@ class Templates:
         return marked_page(self._jinja.get_template(name).render(values))
 
     def _rendered(self, drawn: DrawnSection) -> RenderedSection:
-        body = drawn.own_print if self._for_print else drawn.own_html
+        body = drawn.own_html
         if body is None:
             body = self._body(drawn, ["default/section.html"], section=drawn.record)
         anchors = _anchors(drawn.record.name, drawn.blocks)
