@@ -32,6 +32,11 @@ class Report:
         """As in `to_dict`, the most severe first."""
         return [finding.model_dump() for finding in self._document.record.findings]
 
+    @property
+    def seal(self) -> str:
+        """The short form, as on the pages. `to_dict()["seal"]` has it in full."""
+        return self._document.seal
+
     def to_dict(self) -> dict[str, Any]:
         return self._document.record.model_dump()
 

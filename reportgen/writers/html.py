@@ -19,6 +19,7 @@ from reportgen.document.document import Document, Style
 from reportgen.document.parts import DrawnSection, Grid, Picture, ShownBlock
 from reportgen.writers.direction import marked_page
 from reportgen.writers.json import write_json
+from reportgen.writers.page_digest import html_with_digest
 from reportgen.writers.pieces import BlockRun, data_uri, is_crowded, pieces
 
 PACKAGE = "reportgen_templates"
@@ -56,7 +57,8 @@ def write_html(document: Document) -> bytes:
 
 def to_html(document: Document, *, for_print: bool = False) -> str:
     """Print leaves out what is folded, as laying it out only to hide it takes time."""
-    return Templates(document.style, jinja2.DictLoader(document.style.templates), for_print).page(document)
+    page = Templates(document.style, jinja2.DictLoader(document.style.templates), for_print).page(document)
+    return html_with_digest(page) if document.seal and not for_print else page
 
 
 def section_templates(name: str) -> list[str]:
