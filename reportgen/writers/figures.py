@@ -127,7 +127,7 @@ def _inches(figure: Figure) -> tuple[float, float]:
 
 def _as_drawn(colours: Sequence[str]) -> dict[str, Any]:
     """The settings that matplotlib reads only when it draws, as for the colour "C0"."""
-    return {"axes.prop_cycle": cycler(color=colours), "text.parse_math": False}
+    return {"axes.prop_cycle": cycler(color=colours), "text.parse_math": False, "text.hinting": "none"}
 
 
 @contextmanager
