@@ -1,9 +1,10 @@
 """The registry of metrics. Each gives an estimate with its sampling error, and works wherever a metric is named."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import Any, Literal, cast
+from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from reportgen import words
 from reportgen.arrays import Floats, Ints
 from reportgen.errors import InputError, suggest
 from reportgen.estimation import amounts, measures, ranking
-from reportgen.estimation.design import Design, Weights
+from reportgen.estimation.design import Design, Weights, as_design
 from reportgen.estimation.estimate import Estimate, effective_rows, mean, ratio, weight_shares
-from reportgen.estimation.intervals import Score, loss_interval, share_interval
+from reportgen.estimation.functions import MetricFunction, PlainMeasure, Takes
+from reportgen.estimation.intervals import Score, bootstrap_interval, loss_interval, share_interval
 from reportgen.estimation.measures import MetricSettings, Predictions, decided, squared_errors
 
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
 ]
 
 _FEWEST_FOR_AN_INTERVAL = 3
+_NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Metric:
     tasks: tuple[str, ...]
     # An error is 0 or more, and an amount is an error in the target's unit. A rate is a share of rows, and an index
     # any other number from 0 to 1. A fit is at most 1. A ratio is near 1, and a relative error is a percentage.
-    scale: Literal["error", "amount", "rate", "index", "fit", "ratio", "relative"] = "error"
+    # A plugin's own may be any number, so no ratio of two of its values means anything.
+    scale: Literal["error", "amount", "rate", "index", "fit", "ratio", "relative", "own"] = "error"
     higher_is_better: bool = False
     needs_probabilities: bool = False
     of_explained_class: bool = False
@@ -58,16 +62,83 @@ class Metric:
     # Where it is the largest of many noisy values: how far chance lifts it, given the rows behind it.
     optimism: Callable[[float], float] | None = None
     settings: MetricSettings = MetricSettings()  # noqa: RUF009 (frozen)
+    unit: str = ""  # its own, such as a currency
+
+    @classmethod
+    def from_function(
+        cls,
+        function: MetricFunction,
+        *,
+        name: str,
+        label: str,
+        higher_is_better: bool,
+        tasks: Iterable[str],
+        takes: Takes = "predictions",
+        total: bool = False,
+        unit: str = "",
+        meaning: str = "",
+    ) -> Self:
+        """A metric from `function(truth, predicted, weights)`, with a bootstrap interval unless it gives an `Estimate`.
+
+        Of two classes, `truth` is 1.0 for the adverse class (or else the explained one) and 0.0 for the other, and
+        `predicted` is its probability. Of more, they are class positions and rows by classes. Amounts are in natural
+        units. With `takes="decisions"`, `predicted` is 1.0 where the cut-off in use selects the row, or of many classes
+        the position of the one decided on. `weights` are above 0, and all ones if none were given.
+
+        A `total` grows with the number of rows. It brings a second metric, `<name>_per_row`.
+        """
+        tasks = (tasks,) if isinstance(tasks, str) else tuple(tasks)
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+            raise InputError(f"A metric's name is of small letters, digits and underscores, and {name!r} is not.")
+        for holds, need in (
+            (callable(function), "a function of truth, predictions and weights"),
+            (all(isinstance(text, str) for text in (label, unit, meaning)), "text as its label, unit and meaning"),
+            (str(label).strip(), "a label"),
+            (isinstance(higher_is_better, bool), "True or False as higher_is_better"),
+            (tasks and {*tasks} <= {*_AMOUNTS, *_CLASSES}, "tasks from 'regression', 'binary' and 'multiclass'"),
+            (takes in get_args(Takes), "'predictions' or 'decisions' as what it takes"),
+        ):
+            if not holds:
+                raise InputError(f"The metric {name!r} needs {need}.")
+        return cls(
+            name,
+            words.visible(label),
+            PlainMeasure(name, function, takes, total),
+            tasks,
+            "own",
+            higher_is_better=higher_is_better,
+            needs_probabilities=takes == "predictions",
+            meaning=meaning,
+            unit=words.visible(unit),
+        )
 
     def __call__(
         self, truth: Floats | Ints, predicted: Floats, weights: Weights = None, decided: Ints | None = None
     ) -> Estimate:
-        found = self.measure(self._predictions(truth, predicted, weights, decided))
-        return replace(found, entities=getattr(weights, "entities", None))
+        return self._estimate(self._predictions(truth, predicted, weights, decided))
 
-    def loss(self, truth: Floats | Ints, predicted: Floats, weights: Weights = None) -> Estimate:
-        """The metric with its sign set so that lower is better."""
-        score = self(truth, predicted, weights)
+    def value(
+        self, truth: Floats | Ints, predicted: Floats, weights: Weights = None, decided: Ints | None = None
+    ) -> float:
+        """With no error, which saves a bootstrap."""
+        given = self._predictions(truth, predicted, weights, decided)
+        return self.measure.value(given) if isinstance(self.measure, PlainMeasure) else self.measure(given).value
+
+    def require_sound(
+        self, truth: Floats | Ints, predicted: Floats, weights: Weights = None, decided: Ints | None = None
+    ) -> None:
+        """Refuses a plain function that fails on these rows, ignores its weights or is a total in secret."""
+        if isinstance(self.measure, PlainMeasure) and len(truth) and np.ptp(truth):
+            self.measure.require_sound(self._predictions(truth, predicted, weights, decided))
+
+    def loss(
+        self, truth: Floats | Ints, predicted: Floats, weights: Weights = None, *, donors: Ints | None = None
+    ) -> Estimate:
+        """The metric with its sign set so that lower is better.
+
+        After a shuffle, a row sways it twice: as the row that is scored, and as one of the `donors` of a value.
+        """
+        score = self._estimate(replace(self._predictions(truth, predicted, weights, None), donors=donors))
         if self.ideal is not None:
             score = replace(score, value=score.value - self.ideal(self.settings))
         is_reversed = self.higher_is_better if self.ideal is None else score.value < 0
@@ -91,9 +162,11 @@ class Metric:
     ) -> Score:
         """The value, with a 95% interval that stays inside the metric's own range."""
         given = self._predictions(truth, predicted, weights, decided)
-        found = replace(self.measure(given), entities=getattr(weights, "entities", None))
+        found = self._estimate(given)
         if np.isnan(found.value) or len(truth) < _FEWEST_FOR_AN_INTERVAL:
             return Score(found.value)
+        if self.is_own:
+            return Score(found.value, *found.interval()) if found.resampled is None else bootstrap_interval(found)
         rows = self.rows_behind(given)
         if found.entities is not None:  # their number, where there is no error to give the degrees of freedom
             rows = min(rows, found.degrees_of_freedom + 1 if found.error else len(np.unique(found.entities)))
@@ -110,19 +183,48 @@ class Metric:
         return self.long_label or self.label
 
     @property
+    def is_own(self) -> bool:
+        """Whether it comes from a plain function."""
+        return isinstance(self.measure, PlainMeasure)
+
+    @property
+    def is_total(self) -> bool:
+        """Whether it grows with the number of rows, so that only values from the same rows can be compared."""
+        return isinstance(self.measure, PlainMeasure) and self.measure.is_total and not self.measure.per_row
+
+    @property
+    def takes_decisions(self) -> bool:
+        return isinstance(self.measure, PlainMeasure) and self.measure.takes == "decisions"
+
+    @property
+    def per_row(self) -> "Metric":
+        """What can be compared between sets of rows: a total over their number, and any other metric itself."""
+        if not (isinstance(self.measure, PlainMeasure) and self.is_total):
+            return self
+        measure = replace(self.measure, per_row=True)
+        return replace(self, name=f"{self.name}_per_row", label=f"{self.label} per row", measure=measure, meaning="")
+
+    @property
     def bounds(self) -> tuple[float, float]:
         """The least and the most that it can be."""
-        return -np.inf if self.scale == "fit" else 0, 1 if self.scale in ("rate", "index", "fit") else np.inf
+        return -np.inf if self.scale in ("fit", "own") else 0, 1 if self.scale in ("rate", "index", "fit") else np.inf
 
     def format(self, value: float) -> str:
-        """A value as text, without the target's unit."""
+        """A value as text, without its unit."""
         if self.scale in ("rate", "relative"):
             return words.percent(value, 1)
-        if self.scale in ("error", "amount") or abs(value) >= 10:
+        if self.scale in ("error", "amount", "own") or abs(value) >= 10:
             return words.number(value)
         if self.scale == "ratio":
             return words.aligned([1])(value)
         return ">0.999" if 0.9995 <= value < 1 - 1e-12 else words.aligned([0.5])(value)
+
+    def _estimate(self, given: Predictions) -> Estimate:
+        found = self.measure(given)
+        if found.resampled is not None:  # the resamples have allowed for entities and donors
+            return found
+        as_donor = 0 if given.donors is None else np.bincount(given.donors, found.influence)
+        return replace(found, influence=found.influence + as_donor, entities=given.design.entities)
 
     def _predictions(
         self, truth: Floats | Ints, predicted: Floats, weights: Weights, decided: Ints | None
@@ -132,8 +234,8 @@ class Metric:
             predicted,
             weight_shares(len(truth), weights),
             self.settings,
+            as_design(weights, len(truth)),
             decided,
-            getattr(weights, "exposure", None),
         )
 
 
@@ -289,11 +391,33 @@ _REGISTRY = (
 
 
 def metrics_for(
-    task: str, positive: int | None = None, threshold: float | None = None, **more: Any
+    task: str, positive: int | None = None, threshold: float | None = None, *, own: Iterable[Metric] = (), **more: Any
 ) -> dict[str, Metric]:
     """The metrics that suit a task, the default first. Decisions follow the threshold on the positive class."""
     settings = MetricSettings(positive=positive, threshold=threshold, **more)
-    return {metric.name: replace(metric, settings=settings) for metric in _REGISTRY if task in metric.tasks}
+    decides = task != "regression" or threshold is not None
+    return {
+        metric.name: replace(metric, settings=settings)
+        for metric in (*_REGISTRY, *_with_per_row(own))
+        if task in metric.tasks and (decides or not metric.takes_decisions)
+    }
+
+
+def require_own(metrics: Iterable[Metric]) -> tuple[Metric, ...]:
+    """Refuses what cannot be added to the registry."""
+    metrics = tuple(metrics)
+    if not all(isinstance(metric, Metric) and metric.is_own for metric in metrics):
+        raise InputError("Make a metric of your own with Metric.from_function.")
+    taken = dict.fromkeys(["mean_prediction", *(metric.name for metric in _REGISTRY)], "a built-in one")
+    for metric in _with_per_row(metrics):
+        if metric.name in taken:
+            raise InputError(f"The metric {metric.name!r} has the name of {taken[metric.name]}. Rename it.")
+        taken[metric.name] = "another that was added"
+    return metrics
+
+
+def _with_per_row(metrics: Iterable[Metric]) -> list[Metric]:
+    return [one for metric in metrics for one in ([metric, metric.per_row] if metric.is_total else [metric])]
 
 
 def choose(name: str | None, metrics: Mapping[str, Metric]) -> Metric:

@@ -29,8 +29,8 @@ class Outcome(ABC):
     is_class: ClassVar[bool]  # if so, the explained prediction is a probability
     bounds: ClassVar[tuple[float, float]]  # of that prediction
     change_factor: ClassVar[int]  # takes a difference between predictions to `change_unit`
-    usual_metrics: ClassVar[tuple[str, ...]]  # for a table of results, the headline first
-    recorded_metrics: ClassVar[tuple[str, ...]]  # for the record, whichever sections ran
+    _usual: ClassVar[tuple[str, ...]]
+    _recorded: ClassVar[tuple[str, ...]]
     default_metric: ClassVar[str]
     aims_at_mean: ClassVar[bool] = True  # so that predictions should add up to the outcomes
 
@@ -45,6 +45,7 @@ class Outcome(ABC):
     threshold_is_stated: bool = False
     adverse: Any = None  # the class that is bad news, or "high" or "low"
     has_probabilities: bool = False  # a classifier that only names a class has none
+    added_metrics: tuple[Metric, ...] = field(default=(), compare=False)  # by plugins, for any task
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
@@ -53,11 +54,32 @@ class Outcome(ABC):
             self.task,
             self.positive,
             self.threshold,
+            own=self.added_metrics,
             explained=self.index,
+            event=self.selected_class,
+            selects_low=self.adverse == "low",
             stated=self.threshold_is_stated,
             **self._metric_settings(),
         )
         return {self.default_metric: suited[self.default_metric]} | suited
+
+    @property
+    def own_metrics(self) -> dict[str, Metric]:
+        """Those that plugins have added, if they say something of this model."""
+        return {name: one for name, one in self.metrics.items() if one.is_own and self._is_meaningful(one)}
+
+    @property
+    def usual_metrics(self) -> tuple[str, ...]:
+        """For a table of results, the headline first."""
+        return (*self._usual, *self.own_metrics)
+
+    @property
+    def recorded_metrics(self) -> tuple[str, ...]:
+        """For the record, whichever sections ran."""
+        return (*self._recorded, *self.own_metrics)
+
+    def _is_meaningful(self, metric: Metric) -> bool:
+        return self.has_probabilities or not self.is_class or not metric.needs_probabilities
 
     def _metric_settings(self) -> dict[str, float]:
         return {}
@@ -75,9 +97,8 @@ class Outcome(ABC):
     @property
     def meaningful_metrics(self) -> dict[str, Metric]:
         """Those that say something of this model, the usual ones first."""
-        is_scored = self.has_probabilities or not self.is_class
         ordered = (self.metrics[name] for name in (*self.usual_metrics, *self.metrics))
-        return {one.name: one for one in ordered if is_scored or not one.needs_probabilities}
+        return {one.name: one for one in ordered if self._is_meaningful(one)}
 
     @property
     def loss(self) -> Metric:
@@ -179,8 +200,13 @@ class Outcome(ABC):
         """A difference between predictions: "+1,200 USD", or "−3.2 points"."""
 
     def show_metric(self, metric: Metric, value: float) -> str:
-        """With the target's unit, where the metric has it."""
-        return self.show_error(value) if metric.scale == "amount" else metric.format(value)
+        """With its unit, if it has one."""
+        unit = self.unit_of(metric) if np.isfinite(value) else ""
+        return f"{metric.format(value)} {unit}".strip()
+
+    def unit_of(self, metric: Metric) -> str:
+        """The target's unit, the metric's own, or none."""
+        return self.unit if metric.scale == "amount" else metric.unit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,8 +215,8 @@ class Amount(Outcome):
     is_class = False
     bounds = (-np.inf, np.inf)
     change_factor = 1
-    usual_metrics: ClassVar[tuple[str, ...]] = ("rmse", "mae", "r2")
-    recorded_metrics: ClassVar[tuple[str, ...]] = ("rmse", "mae", "mse", "r2")
+    _usual: ClassVar[tuple[str, ...]] = ("rmse", "mae", "r2")
+    _recorded: ClassVar[tuple[str, ...]] = ("rmse", "mae", "mse", "r2")
     default_metric = "rmse"
 
     per: str = ""  # the label of the exposure, if results are per unit of it
@@ -261,8 +287,8 @@ class TweedieMean(Amount):
     """A count or an amount whose variance grows with its mean, as a Poisson, gamma or Tweedie objective takes it."""
 
     bounds = (0.0, np.inf)
-    usual_metrics = ("deviance", "actual_over_expected", "gini", "rmse", "mae")
-    recorded_metrics = (*Amount.recorded_metrics, "deviance", "actual_over_expected")
+    _usual = ("deviance", "actual_over_expected", "gini", "rmse", "mae")
+    _recorded = (*Amount._recorded, "deviance", "actual_over_expected")
     default_metric = "deviance"
 
     power: float = 1.0
@@ -285,8 +311,8 @@ class TweedieMean(Amount):
 
 @dataclass(frozen=True, kw_only=True)
 class Quantile(Amount):
-    usual_metrics = ("pinball", "coverage")
-    recorded_metrics = (*Amount.recorded_metrics, "pinball", "coverage")
+    _usual = ("pinball", "coverage")
+    _recorded = (*Amount._recorded, "pinball", "coverage")
     default_metric = "pinball"
     aims_at_mean = False
 
@@ -321,7 +347,7 @@ class _Class(Outcome):
     is_class = True
     bounds = (0.0, 1.0)
     change_factor = 100
-    recorded_metrics = ("brier", "log_loss", "auc", "accuracy")
+    _recorded = ("brier", "log_loss", "auc", "accuracy")
     default_metric = "brier"
 
     def selected(self, predicted: Floats, decided: Ints | None = None) -> Bools:
@@ -380,7 +406,7 @@ class _Class(Outcome):
 @dataclass(frozen=True, kw_only=True)
 class OneOfTwo(_Class):
     task = "binary"
-    usual_metrics = (
+    _usual = (
         "auc",
         "gini",
         "ks",
@@ -407,7 +433,7 @@ class OneOfTwo(_Class):
 @dataclass(frozen=True, kw_only=True)
 class OneOfMany(_Class):
     task = "multiclass"
-    usual_metrics = ("accuracy", "balanced_accuracy", "auc", "brier", "log_loss")
+    _usual = ("accuracy", "balanced_accuracy", "auc", "brier", "log_loss")
 
     @property
     def cut_off(self) -> float | None:

@@ -77,6 +77,7 @@ class Calibration(_Kept):
 class SignedScore(_Kept):
     value: float
     error: float  # the standard error
+    probe: float | None = None  # a plugin's metric on made-up rows
 
 
 class ScoreReading(_Kept):
@@ -90,6 +91,7 @@ class Profile(_Kept):
     rows: int
     effective_rows: float  # allowing for weights
     effective_entities: float | None
+    weight: float | None = None  # of all the rows, if a metric is a total
     score: Bins
     mean_score: float
     score_spread: float

@@ -1,10 +1,10 @@
 """An estimate is a value and each row's influence on it.
 
 The influences sum to zero and their squares to the value's variance, so one formula gives the interval of any metric,
-and of the difference between two on the same rows.
+and of the difference between two on the same rows. A bootstrap puts its resamples in the place of the rows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -20,6 +20,7 @@ class Estimate:
     value: float
     influence: Floats
     entities: Ints | None = None  # rows of one entity are not independent, so their influences add up first
+    resampled: float | None = None  # if the influences are those of resamples: the degrees of freedom
 
     @property
     def error(self) -> float:
@@ -35,7 +36,7 @@ class Estimate:
         Independent rows are taken to be many.
         """
         if self.entities is None:
-            return np.inf
+            return self.resampled or np.inf
         squares = np.square(self._by_entity)
         unevenness = squares.var() / squares.mean() ** 2 if squares.any() else 0.0  # 2, if the sums are normal
         return float(max(min(len(squares) - 1, 2 * len(squares) / max(unevenness, 1)), 1))
@@ -49,21 +50,28 @@ class Estimate:
     def reach(self, level: float = 0.95) -> float:
         """How many standard errors an interval extends either way."""
         share = (1 + level) / 2
-        return float(ndtri(share) if self.entities is None else stdtrit(self.degrees_of_freedom, share))
+        freedom = self.degrees_of_freedom
+        return float(ndtri(share) if freedom == np.inf else stdtrit(freedom, share))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         margin = self.reach(level) * self.error
         return self.value - margin, self.value + margin
 
     def __sub__(self, other: "Estimate") -> "Estimate":
+        self._require_alike(other)
         entities = other.entities if self.entities is None else self.entities
-        return Estimate(self.value - other.value, self.influence - other.influence, entities)
+        return Estimate(self.value - other.value, self.influence - other.influence, entities, self.resampled)
 
     def __truediv__(self, other: "Estimate") -> "Estimate":
+        self._require_alike(other)
         if not other.value:
-            return undefined(len(self.influence))
+            return replace(undefined(len(self.influence)), resampled=self.resampled)
         value = self.value / other.value
-        return Estimate(value, (self.influence - value * other.influence) / other.value, self.entities)
+        return replace(self, value=value, influence=(self.influence - value * other.influence) / other.value)
+
+    def _require_alike(self, other: "Estimate") -> None:
+        if (self.resampled is None) != (other.resampled is None):
+            raise TypeError("A bootstrapped estimate can be paired only with another.")
 
 
 def mean(values: Floats, weights: Weights = None) -> Estimate:

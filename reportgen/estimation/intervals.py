@@ -43,6 +43,13 @@ def share_interval(share: Estimate, rows: float) -> Score:
     return rate_interval(share.value, rows)
 
 
+def bootstrap_interval(estimate: Estimate) -> Score:
+    """Student's, but no further out than any resample went, since the range of the metric is not known."""
+    low, high = estimate.interval()
+    reached = estimate.value + estimate.influence * np.sqrt(len(estimate.influence) - 1)
+    return Score(estimate.value, float(np.maximum(low, reached.min())), float(np.minimum(high, reached.max())))
+
+
 def loss_interval(loss: Estimate, rows: float) -> Score:
     """Errors are skewed, and their mean is nearer to normal on the log scale."""
     if not loss.value > 0:

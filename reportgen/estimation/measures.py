@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.estimation.design import Design
 from reportgen.estimation.estimate import Estimate, effective_rows, mean, undefined
 
 
@@ -19,6 +20,8 @@ class MetricSettings:
     stated: bool = False  # the threshold is the owner's, not the model's own
     power: float = 1.0  # of the Tweedie deviance: 1 is Poisson's, and 2 the gamma's
     quantile: float = 0.5
+    event: int = 1  # the class for which rows are selected
+    selects_low: bool = False  # amounts are selected below the threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +32,22 @@ class Predictions:
     predicted: Floats  # a number for each row, or rows by classes
     weights: Floats  # adding up to 1
     settings: MetricSettings
+    design: Design  # with the weights as they were given
     own_decisions: Ints | None = None
-    exposure: Floats | None = None  # if the numbers are per unit of it
+    donors: Ints | None = None  # after a shuffle, the row whose value each one has
+
+    @property
+    def exposure(self) -> Floats | None:
+        """If the numbers are per unit of it."""
+        return self.design.exposure
 
     @cached_property
     def decided(self) -> Ints:
         if self.own_decisions is not None:
             return self.own_decisions
+        if self.predicted.ndim == 1:
+            assert self.settings.threshold is not None
+            return ((self.predicted < self.settings.threshold) == self.settings.selects_low).astype(np.intp)
         return decided(self.predicted, self.settings.positive, self.settings.threshold, stated=self.settings.stated)
 
     @property

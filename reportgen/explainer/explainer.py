@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import wraps
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
@@ -22,7 +23,7 @@ from reportgen.explainer.routes.route import Capabilities, NotAdditive, Scale, S
 from reportgen.explainer.routes.steadiness import Unsteadiness
 from reportgen.explainer.routes.sweeps import sample_of
 from reportgen.kinds import Storage, storage_of
-from reportgen.metrics import Design, Metric, choose
+from reportgen.metrics import Design, Estimate, Metric, choose, require_own
 from reportgen.models import Model
 from reportgen.models.outcomes import outcome_of
 
@@ -56,13 +57,16 @@ def _request(
 class Explainer:
     """Explains one output of a fitted model. It pickles, and may be called from several threads.
 
-    `X` gives the columns, and the rows on which the route is checked against the model's own predict.
+    `X` gives the columns, and the rows on which the route is checked against the model's own predict. `metrics`
+    are ones of your own, which can then be named.
     """
 
     reason: str  # why its route was taken
     tolerance: float | None  # how closely the route matched the model's own predict
 
-    def __init__(self, model: Any, X: Any, output: Any = None, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, model: Any, X: Any, output: Any = None, n_jobs: int | None = None, *, metrics: Iterable[Metric] = ()
+    ) -> None:
         _refuse_above(MAX_COLUMNS, getattr(X, "shape", (0,))[1:], "columns")
         self.model = model if isinstance(model, Model) else Model(model, X)
         _refuse_above(MAX_CLASSES, [len(self.model.outputs)], "classes or targets")
@@ -81,6 +85,7 @@ class Explainer:
             self.output_index = self._default_output(rows)
         self.output = self.model.outputs[self.output_index]
         self.outcome = outcome_of(self.model, self.output_index, has_probabilities=self.model.has_probabilities(rows))
+        self.outcome = replace(self.outcome, added_metrics=require_own(metrics))
 
     @property
     def route(self) -> str:
@@ -210,7 +215,7 @@ class Explainer:
         """
         if repeats < 1:
             raise InputError(f"repeats must be 1 or more, not {repeats}.")
-        rows, loss = self.model.rows(X), choose(metric, self.metrics).loss
+        rows, chosen = self.model.rows(X), choose(metric, self.metrics)
         check_same_order(X, y)
         check_same_order(X, weights, y_name="weights")
         self._require_steady()
@@ -228,14 +233,19 @@ class Explainer:
         # Shuffling no columns gives the plain predictions, which both routes have at hand.
         shuffles = self._route.shuffled(rows, [[], *members.values()], donors)
         as_given = next(shuffles)
-        unshuffled = loss(truth, self.outcome.for_metrics(as_given[0]), weights)
+        chosen.require_sound(truth, self.outcome.for_metrics(as_given[0]), weights)
+
+        def loss(outputs: Floats, donor: Ints) -> Estimate:
+            return chosen.loss(truth, self.outcome.for_metrics(outputs), weights, donors=donor)
+
+        unshuffled = [loss(as_given[0], donor) for donor in donors]
         rises = {}
         for name, predicted in zip(members, shuffles, strict=True):
             self._require_answers(predicted, rows)
-            if np.isfinite(unshuffled.value) and (predicted == as_given).all():
+            if np.isfinite(unshuffled[0].value) and (predicted == as_given).all():
                 continue
-            losses = [loss(truth, self.outcome.for_metrics(one), weights) for one in predicted]
-            rises[name] = rise_in_loss(unshuffled, losses, donors)
+            each = zip(predicted, donors, unshuffled, strict=True)
+            rises[name] = rise_in_loss([loss(outputs, donor) - before for outputs, donor, before in each])
         rise, error = np.array([rises.get(name, (0.0, 0.0)) for name in groups]).reshape(-1, 2).T
         table = {"importance": rise, "low": rise - _Z_95 * error, "high": rise + _Z_95 * error, "error": error}
         return pd.DataFrame(table, pd.Index(list(groups), name="feature", tupleize_cols=False))

@@ -1,6 +1,6 @@
 """One model set against a `Dataset`. Several models may share the same one."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from reportgen.digits import Digits
 from reportgen.errors import InputError
 from reportgen.estimation.amounts import has_deviance
 from reportgen.explainer import Explainer
+from reportgen.metrics import Metric
 from reportgen.models import Model
 from reportgen.models.interpretation import meaning_note
 from reportgen.models.outcomes import adverse_side, with_cut_off
@@ -85,6 +86,12 @@ class ScoredModel:
         else:
             amounts = outcome.observed(self.truth)
         return replace(outcome, unit=unit, digits=Digits.of(amounts))
+
+    def add_metrics(self, metrics: Sequence[Metric]) -> None:
+        """Before any section runs. They belong to this model on these rows, so no other report sees them."""
+        if metrics:
+            self.outcome = replace(self.outcome, added_metrics=tuple(metrics))
+            self.explainer.outcome = replace(self.explainer.outcome, added_metrics=tuple(metrics))
 
     def notes(self) -> list[str]:
         """What page one must say of how the model was read."""

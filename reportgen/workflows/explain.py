@@ -3,11 +3,13 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Literal
 
+from reportgen import shared
 from reportgen.files.model_inputs import as_stated
 from reportgen.host.clauses import load_maps
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.context import Context
 from reportgen.host.discovery import Choice, Entry, select
+from reportgen.host.own_metrics import own_metrics
 from reportgen.models.adapters import using
 from reportgen.workflows.building import build
 from reportgen.workflows.introduction import introduction, target_in_title
@@ -82,7 +84,9 @@ def explain(
 
 
 def build_review(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Report:
+    ctx.scored.add_metrics(own_metrics(entries))
     made = measured_provenance(ctx)
+    require_sound_metrics(ctx)
     cover = Cover(
         kicker="Model review",
         title=f"Review of a model of {target_in_title(ctx)}",
@@ -91,3 +95,9 @@ def build_review(ctx: Context, entries: Sequence[Entry], *, strict: bool = False
         headings=headings(ctx),
     )
     return build(ctx, cover, entries, strict=strict)
+
+
+def require_sound_metrics(ctx: Context) -> None:
+    for metric in ctx.predicts.own_metrics.values() if ctx.has_y else ():
+        decided = shared.decisions(ctx) if ctx.predicts.is_class else None
+        metric.require_sound(ctx.truth, shared.predictions_all(ctx), ctx.design, decided)

@@ -9,12 +9,14 @@ from reportgen.files.model_inputs import as_stated
 from reportgen.host.clauses import load_maps
 from reportgen.host.config import Config, ConfigSource, load_config
 from reportgen.host.discovery import Choice, Entry, select
+from reportgen.host.own_metrics import own_metrics
 from reportgen.models.adapters import using
 from reportgen.workflows.building import build
 from reportgen.workflows.comparison.alignment import aligned, naming
 from reportgen.workflows.comparison.contenders import Comparison
 from reportgen.workflows.comparison.facts import own_configs, require_number_of, suited_to
 from reportgen.workflows.comparison.introduction import introduction
+from reportgen.workflows.explain import require_sound_metrics
 from reportgen.workflows.given import Given
 from reportgen.workflows.introduction import target_in_title
 from reportgen.workflows.progress import showing_progress
@@ -111,9 +113,13 @@ def is_column(model: Any) -> bool:
 def build_comparison(comparison: Comparison, entries: Sequence[Entry], *, strict: bool = False) -> Report:
     made = {}
     labels: dict[str, str] = {}
+    added = own_metrics(entries)
+    comparison.ctx.scored.add_metrics(added)
     for contender in comparison.contenders:
+        contender.ctx.scored.add_metrics(added)
         with naming(contender.name):
             made[contender.name] = measured_provenance(contender.ctx)
+            require_sound_metrics(contender.ctx)
         labels |= headings(contender.ctx)
     models = [{"name": name} | {key: own[key] for key in ModelProvenance.model_fields} for name, own in made.items()]
     versions = {name: number for own in made.values() for name, number in own["versions"].items()}

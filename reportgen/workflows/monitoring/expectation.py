@@ -8,8 +8,10 @@ from scipy.special import expit
 from reportgen.arrays import Floats, Ints
 from reportgen.data.outcome import Outcome
 from reportgen.data.profile import Calibration, Profile
+from reportgen.estimation.bootstrap import deviations
 from reportgen.estimation.design import Design
 from reportgen.estimation.estimate import effective_rows
+from reportgen.metrics import Metric
 from reportgen.workflows.monitoring.calibration import calibrated_log_odds
 from reportgen.workflows.monitoring.sample import Scores
 
@@ -19,6 +21,7 @@ _FEWEST_ROWS = 2000
 _MOST_CLASSES_SPREAD = 20  # among more, one wrong class is drawn for each row
 _LEAST_OF_SAMPLE = 0.25  # of a sample's variance, which comes from the choice of its rows and not from their outcomes
 _SURE = 1e-4
+_DRAWS_OF_OUTCOMES = 100
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def expected(outcome: Outcome, profile: Profile, scores: Scores, rows: float) ->
     return {
         name: Expected(one.value, float(np.hypot(one.error, profile.metrics[name].error)))
         for name, one in found.items()
-        if np.isfinite(one.value)
+        if np.isfinite(one.value + one.error)
     }
 
 
@@ -94,11 +97,26 @@ def _of_classes(
     # Only the likeliest class is calibrated, which says too little of how each of very many is ranked.
     unforeseen = {"auc"} if n_classes > _MOST_CLASSES_SPREAD else set()
     for name in profile.metrics.keys() & outcome.metrics.keys() - unforeseen:
-        estimate = outcome.metrics[name](truth, spread.predicted, design, spread.decided)
-        # Had the row that class for certain, its influence would be this much larger.
-        variance = np.sum(np.square(estimate.influence) / shares)
-        found[name] = Expected(estimate.value, float(np.sqrt(variance * max(len(scores) / rows, _LEAST_OF_SAMPLE))))
+        metric = outcome.metrics[name]
+        if metric.is_own:
+            value = metric.value(truth, spread.predicted, design, spread.decided)
+            variance = _variance_over_draws(metric, scores, chances)
+        else:
+            estimate = metric(truth, spread.predicted, design, spread.decided)
+            # Had the row that class for certain, its influence would be this much larger.
+            value, variance = estimate.value, np.sum(np.square(estimate.influence) / shares)
+        found[name] = Expected(value, float(np.sqrt(variance * max(len(scores) / rows, _LEAST_OF_SAMPLE))))
     return {name: found[name] for name in profile.metrics if name in found}
+
+
+def _variance_over_draws(metric: Metric, scores: Scores, chances: Floats) -> float:
+    """Rows are drawn with replacement, and each one's class by its chances."""
+    rng, bounds, values = np.random.default_rng(0), chances.cumsum(axis=1)[:, :-1], []
+    for _ in range(_DRAWS_OF_OUTCOMES):
+        rows = rng.integers(len(scores), size=len(scores))
+        drawn, truth = scores[rows], (rng.random((len(rows), 1)) > bounds[rows]).sum(axis=1)
+        values.append(metric.value(truth, drawn.predicted, drawn.design, drawn.decided))
+    return float(np.square(deviations(np.array(values))).sum())
 
 
 def _chances(scores: Scores, calibration: Calibration, rows: float) -> Floats:

@@ -27,6 +27,7 @@ from reportgen.workflows.monitoring.expectation import row_losses
 from reportgen.workflows.monitoring.identity import probe_scores
 from reportgen.workflows.monitoring.sway import Sway, sway_of
 from reportgen.workflows.monitoring.tally import known_levels, unknown_to_model
+from reportgen.workflows.signed_metrics import probe
 
 MOST_COLUMNS = 100
 _MOST_ROWS = 100_000
@@ -61,10 +62,12 @@ def profile_of(ctx: Context) -> Profile:
     by_name = dict(zip(names, columns, strict=True))
     leading = {name: by_name[name] for name in names[:ADJUSTED_COLUMNS] if by_name[name].use}
     decided = shared.decisions(ctx) if ctx.predicts.is_class else None
+    own = ctx.predicts.own_metrics.values()
     return Profile(
         rows=ctx.n_rows,
         effective_rows=_rounded(metrics.effective_rows(by_row.weights)),
         effective_entities=None if design.entities is None else _rounded(metrics.effective_rows(by_row)),
+        weight=float(ctx.design.row_weights.sum()) if any(one.is_total for one in own) else None,
         score=_score_bins(scores, by_row),
         mean_score=plain(metrics.mean(shared.predictions(ctx), ctx.weights).value),
         score_spread=_rounded(spread),
@@ -232,11 +235,13 @@ def _adjusted(
 
 def _signed_scores(ctx: Context, decided: Ints | None) -> dict[str, SignedScore]:
     known = ctx.predicts.meaningful_metrics
-    names = [name for name in dict.fromkeys([*_WATCHED[ctx.task], *ctx.config.thresholds]) if name in known]
-    if not ctx.predicts.is_class:
-        names = list(dict.fromkeys([*ctx.predicts.usual_metrics, *names]))
-    found = {name: _signed(known[name](ctx.truth, shared.predictions_all(ctx), ctx.design, decided)) for name in names}
-    return {name: score for name, score in found.items() if score is not None}
+    usual = _WATCHED[ctx.task] or ctx.predicts.usual_metrics
+    names = dict.fromkeys([*usual, *ctx.config.thresholds, *ctx.predicts.own_metrics])
+    scores = {}
+    for metric in (known[name] for name in names if name in known and not known[name].is_total):
+        if score := _signed(metric(ctx.truth, shared.predictions_all(ctx), ctx.design, decided)):
+            scores[metric.name] = score.model_copy(update={"probe": probe(ctx.predicts, metric)})
+    return scores
 
 
 def _signed(estimate: metrics.Estimate) -> SignedScore | None:

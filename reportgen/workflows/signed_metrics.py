@@ -1,0 +1,95 @@
+"""The plugins' metrics that a saved report holds, made again as they were."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from reportgen.data.outcome import Outcome
+from reportgen.data.profile import Profile
+from reportgen.errors import InputError, quoted
+from reportgen.host.config import Config
+from reportgen.host.discovery import Choice, Entry, installed, select
+from reportgen.host.own_metrics import adds_metrics, own_metrics
+from reportgen.host.plugin import PROJECT
+from reportgen.metrics import Metric
+
+if TYPE_CHECKING:
+    from reportgen.workflows.monitoring.windows import Monitoring
+
+Json = Mapping[str, Any]
+
+_PROBE_ROWS = 500
+
+
+def with_signed_options(record: Json, config: Config, choices: Any = None) -> Config:
+    """Installed plugins with metrics take the record's options, but for those that are given again."""
+    listed = choices if isinstance(choices, list | tuple) else [choices]
+    given = {type(choice) for choice in listed}
+    signed = {
+        entry.name: {**options, **config.plugins.get(entry.name, {})}
+        for entry, options in _recorded_plugins(record)
+        if entry.kind not in given
+    }
+    return config.model_copy(update={"plugins": {**config.plugins, **signed}})
+
+
+def recorded_metrics(record: Json, plugins: Iterable[Choice] = ()) -> list[Metric]:
+    """Those of `plugins` as they are given, and of the record's other plugins as it has their options."""
+    entries = select(list(plugins), Config(), None)
+    for entry, options in _recorded_plugins(record):
+        if entry.name not in {one.name for one in entries}:
+            try:
+                entries += select([entry.name], Config(plugins={entry.name: options}), None)
+            except InputError:  # its options have changed since, so its metrics go unchecked
+                continue
+    return own_metrics(entries)
+
+
+def probe(outcome: Outcome, metric: Metric) -> float | None:
+    """A plugin's metric on made-up rows, which shows later whether its formula or its options have changed."""
+    if not metric.is_own:
+        return None
+    rng = np.random.RandomState(0)  # whose stream never changes
+    if outcome.is_class:
+        predicted = rng.dirichlet(np.full(len(outcome.classes), 0.5), _PROBE_ROWS)
+        truth = rng.randint(len(outcome.classes), size=_PROBE_ROWS)
+        value = metric.value(truth, predicted, None, rng.permutation(truth))
+    else:
+        amounts = (outcome.threshold or 1) * rng.lognormal(size=(2, _PROBE_ROWS))
+        value = metric.value(amounts[0], amounts[1])
+    return None if math.isnan(value) else float(f"{value:.9g}")
+
+
+def add_as_signed(monitoring: "Monitoring", entries: Iterable[Entry]) -> None:
+    """Call it once the rows are counted, so that no worker is sent a plugin's function."""
+    monitoring.ctx.scored.add_metrics(own_metrics(entries))
+    outcome, rows = monitoring.ctx.predicts, monitoring.whole.labelled
+    _require_as_signed(monitoring.record, monitoring.signed, outcome)
+    if rows.truth is not None:
+        for metric in outcome.own_metrics.values():
+            metric.require_sound(rows.truth, rows.predicted, rows.design, rows.decided)
+
+
+def _require_as_signed(record: Json, profile: Profile, outcome: Outcome) -> None:
+    if lacking := [name for name in record["thresholds"] if name not in outcome.metrics]:
+        raise InputError(
+            f"The signed report has a threshold for {quoted(lacking)}, a metric that no plugin here adds. Install its "
+            "plugin or give it in plugins, and do not leave it out."
+        )
+    for name, signed in profile.metrics.items():
+        if signed.probe is not None and name in outcome.metrics:
+            now = probe(outcome, outcome.metrics[name])
+            if now is None or not math.isclose(now, signed.probe, rel_tol=1e-6, abs_tol=1e-12):
+                raise InputError(
+                    f"The metric {name!r} is not the one that was signed: its formula or its plugin's options have "
+                    "changed. Give the options that the signed report lists, or make a new review."
+                )
+
+
+def _recorded_plugins(record: Json) -> list[tuple[Entry, dict[str, Any]]]:
+    """Each installed one that adds metrics, with its options. Only the built-in plugins are known to add none."""
+    recorded = {one["name"]: one["options"] for one in record["provenance"]["plugins"] if one["origin"] != PROJECT}
+    entries = installed() if recorded else []
+    return [(entry, recorded[entry.name]) for entry in entries if entry.name in recorded and adds_metrics(entry)]
