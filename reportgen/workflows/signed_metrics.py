@@ -30,19 +30,20 @@ def with_signed_options(record: Json, config: Config, choices: Any = None) -> Co
     signed = {
         entry.name: {**options, **config.plugins.get(entry.name, {})}
         for entry, options in _recorded_plugins(record)
-        if entry.kind not in given
+        if options and entry.kind not in given
     }
     return config.model_copy(update={"plugins": {**config.plugins, **signed}})
 
 
-def recorded_metrics(record: Json, plugins: Iterable[Choice] = ()) -> list[Metric]:
-    """Those of `plugins` as they are given, and of the record's other plugins as it has their options."""
+def recorded_metrics(record: Json, plugins: Iterable[Choice] = (), config: Config | None = None) -> list[Metric]:
+    """Those of `plugins` as they are given, and of the record's others with its options or the configuration's."""
     entries = select(list(plugins), Config(), None)
     for entry, options in _recorded_plugins(record):
         if entry.name not in {one.name for one in entries}:
+            settings = {entry.name: options | (config.plugins.get(entry.name, {}) if config else {})}
             try:
-                entries += select([entry.name], Config(plugins={entry.name: options}), None)
-            except InputError:  # its options have changed since, so its metrics go unchecked
+                entries += select([entry.name], Config().model_copy(update={"plugins": settings}), None)
+            except InputError:  # such as a file that is not here, so its metrics go unchecked
                 continue
     return own_metrics(entries)
 
