@@ -408,12 +408,17 @@ def require_own(metrics: Iterable[Metric]) -> tuple[Metric, ...]:
     metrics = tuple(metrics)
     if not all(isinstance(metric, Metric) and metric.is_own for metric in metrics):
         raise InputError("Make a metric of your own with Metric.from_function.")
-    taken = dict.fromkeys(["mean_prediction", *(metric.name for metric in _REGISTRY)], "a built-in one")
-    for metric in _with_per_row(metrics):
-        if metric.name in taken:
-            raise InputError(f"The metric {metric.name!r} has the name of {taken[metric.name]}. Rename it.")
-        taken[metric.name] = "another that was added"
+    names = [metric.name for metric in _with_per_row(metrics)]
+    for name in names:
+        if is_reserved(name) or names.count(name) > 1:
+            other = "a built-in one" if is_reserved(name) else "another that was added"
+            raise InputError(f"The metric {name!r} has the name of {other}. Rename it.")
     return metrics
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a record may hold a metric of that name with no plugin."""
+    return name == "mean_prediction" or any(metric.name == name for metric in _REGISTRY)
 
 
 def _with_per_row(metrics: Iterable[Metric]) -> list[Metric]:

@@ -25,12 +25,18 @@ def metrics_of(entry: Entry) -> list[Metric]:
 def own_metrics(entries: Iterable[Entry]) -> list[Metric]:
     """A plugin whose hook fails adds none. It is marked as failed when the plugins are run."""
     found: list[Metric] = []
+    owners: dict[str, str] = {}
     for entry in entries:
         try:
             listed = metrics_of(entry)
         except (Exception, SystemExit) as error:
             log.warning("The plugin %s could not give its metrics: %r", entry.name, error)
             continue
+        for metric in listed:
+            if (owner := owners.setdefault(metric.name, entry.name)) != entry.name:
+                raise InputError(
+                    f"The plugins {owner!r} and {entry.name!r} both add a metric {metric.name!r}. Switch one off."
+                )
         found += listed
         try:
             require_own(found)

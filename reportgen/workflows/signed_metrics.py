@@ -91,6 +91,7 @@ def _require_as_signed(record: Json, profile: Profile, outcome: Outcome) -> None
 
 def _recorded_plugins(record: Json) -> list[tuple[Entry, dict[str, Any]]]:
     """Each installed one that adds metrics, with its options. Only the built-in plugins are known to add none."""
-    recorded = {one["name"]: one["options"] for one in record["provenance"]["plugins"] if one["origin"] != PROJECT}
+    ran = [*record["provenance"]["plugins"], *record["provenance"]["silent_plugins"]]
+    recorded = {one["name"]: one["options"] for one in ran if one["origin"] != PROJECT}
     entries = installed() if recorded else []
     return [(entry, recorded[entry.name]) for entry in entries if entry.name in recorded and adds_metrics(entry)]
