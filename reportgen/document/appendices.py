@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from reportgen import words
+from reportgen.data.column import label_of
+from reportgen.document import validation
 from reportgen.document.parts import ClauseRow, ClauseTable, Fact, FactSheet, Methods, Paragraph, Place, Span, led
 from reportgen.document.record import ClauseAnswer, ComparedModel, ModelProvenance, PluginRecord, Provenance, Record
 
@@ -14,6 +16,7 @@ Label = Callable[[Hashable], str]
 FIXED_PARTS = {"findings": "Findings", "methods": "Appendix A", "provenance": "Appendix B"}
 
 _LONGEST_SETTING = 85
+_ROOM_FOR_INPUTS = 8000  # characters, or about a page
 _OWN_ROLES = ("offset", "predictions")  # those in which compared models may differ
 _NO_CAUSE = "It does not show that a column causes the outcome."
 _NO_BREAK = "\u00a0"
@@ -26,7 +29,8 @@ def methods(record: Record) -> Methods:
         paragraphs.append(led("Scope.", f"The report describes what the models do on these rows. {_NO_CAUSE}"))
     else:
         paragraphs = [led("Route.", f"{_route(made)} The report describes what the model does. {_NO_CAUSE}")]
-    paragraphs += [led(f"{section.title}.", section.methods) for section in record.sections if section.methods]
+    ran = [section for section in record.sections if section.status == "ok" and section.methods]
+    paragraphs += [led(f"{section.title}.", section.methods) for section in ran]
     return Methods(Place("methods", "A", "Methods and their limits"), paragraphs)
 
 
@@ -34,7 +38,7 @@ def _route(made: ModelProvenance) -> str:
     if made.route == "given":
         return f"{made.route_reason} Nothing here says how the model uses its inputs."
     if made.route == "predict":
-        return f"The model was explained through its own predict, so contributions are sampled. {made.route_reason}"
+        return f"The model was examined through its own predict. {made.route_reason}"
     if not made.tolerance:
         return made.route_reason
     return (
@@ -50,9 +54,9 @@ def provenance(record: Record, headings: Mapping[str, str], label: Label) -> Fac
         Fact("Seed", _text(f"{made.seed}, for every sample and shuffle")),
     ]
     if made.models:
-        facts = [fact for model in made.models for fact in _compared(model, headings, label)] + of_rows
+        facts = [fact for model in made.models for fact in _compared(model, made.models, headings, label)] + of_rows
     else:
-        facts = [*_model(made), *of_rows, *_measured(made, headings), *_signed_review(made)]
+        facts = [*_model(made), _inputs(made, label), *of_rows, *_measured(made, headings), *_signed_review(made)]
     facts += [
         Fact("To check them", [Span(f"reportgen verify REPORT {_flags_to_verify(made)}", code=True)]),
         Fact("Versions", _text(_pairs(made.versions))),
@@ -69,7 +73,7 @@ def clause_tables(record: Record, places: Mapping[str, Place], headings: Mapping
         statuses = Counter(clause.status for clause in clause_map.clauses)
         summary = (
             f"Of {words.count(statuses.total(), 'point')}, the report computes {statuses['computed']}, "
-            f"the owner supplied {statuses['supplied']}, and {words.count(statuses['missing'], 'is', 'are')} "
+            f"people supplied {statuses['supplied']}, and {words.count(statuses['missing'], 'is', 'are')} "
             "missing in whole or in part. This shows where to look. "
             "It does not judge whether an answer is good enough, and it is not legal advice."
         )
@@ -91,9 +95,14 @@ def _clause_row(clause: ClauseAnswer, places: Mapping[str, Place], headings: Map
             return Span(FIXED_PARTS[name], link=name)
         return Span(f"Section{_NO_BREAK}{places[name].number}", link=places[name].anchor)
 
-    links = [*map(link_to, clause.sections), *(Span(headings[name], link=f"owner-{name}") for name in clause.owner)]
-    lacks = f"Lacks {', '.join(clause.lacks)}" if clause.lacks else ""
-    return ClauseRow(clause, _joined([[link] for link in links], ", "), lacks)
+    def link_to_field(name: str) -> Span:
+        if name in headings:
+            return Span(headings[name], link=f"owner-{name}")
+        return Span(f"The validator's {name.removeprefix('validator.')}", link=validation.PLACE.anchor)
+
+    links = [*map(link_to, clause.sections), *map(link_to_field, clause.owner)]
+    lacks = [f"Lacks {', '.join(clause.lacks)}."] if clause.lacks else []
+    return ClauseRow(clause, _joined([[link] for link in links], ", "), " ".join([*lacks, *clause.caveats]))
 
 
 def _rows(made: Provenance, label: Label) -> Iterator[str]:
@@ -129,8 +138,28 @@ def _reading(made: ModelProvenance) -> Iterator[str]:
 def _model(made: ModelProvenance) -> Iterator[Fact]:
     model = made.model
     steps = f"{' → '.join(model.steps)} ({model.library})" if model.steps else "Not given"
-    yield Fact("Model", _text(": ".join(filter(None, [steps, _settings(model.parameters)]))))
+    # None is a setting too, such as no limit on depth.
+    main = {name: str(value) for name, value in model.main_settings.items()}
+    others = {name: value for name, value in model.parameters.items() if main.get(name) != str(value)}
+    yield Fact("Model", _text(steps))
+    yield Fact("Main settings", _text(_settings(main)))
+    yield Fact("Also set" if main else "Settings", _text(_settings(others)))
     yield Fact("Objective", _text(model.objective))
+
+
+def _inputs(made: ModelProvenance, label: Label, room: int = _ROOM_FOR_INPUTS) -> Fact:
+    """Every one by its name in the data, in the model's order, as far as there is room."""
+    names = []
+    for column in made.columns:
+        name, called = words.visible(label_of(column)), label(column)
+        names.append(name if called == name else f"{name} ({called})")
+        room -= len(names[-1]) + len(", ")
+        if room < 0:
+            break
+    text = ", ".join(names)
+    if rest := len(made.columns) - len(names):
+        text += f" and {rest:,} more. The report's JSON lists them all, under “columns” in its provenance."
+    return Fact(f"{'Columns' if made.route == 'given' else 'Inputs'} ({len(made.columns):,})", _text(text))
 
 
 def _measured(made: ModelProvenance, headings: Mapping[str, str]) -> Iterator[Fact]:
@@ -156,12 +185,18 @@ def _signed_review(made: Provenance) -> Iterator[Fact]:
         yield Fact("Signed review", [Span(about), Span(signed.fingerprints.data.sha256, code=True)])
 
 
-def _compared(made: ComparedModel, headings: Mapping[str, str], label: Label) -> Iterator[Fact]:
+def _compared(
+    made: ComparedModel, models: Sequence[ComparedModel], headings: Mapping[str, str], label: Label
+) -> Iterator[Fact]:
     """Its name is in the first label, and the facts that follow are its own."""
-    description, objective = _model(made)
+    description, *settings = _model(made)
     yield Fact(f"Model “{made.name}”", description.value)
-    yield objective
-    yield Fact("Inputs", _text(" ".join([*_roles(made, _OWN_ROLES, label), *_reading(made)])))
+    yield from settings
+    inputs = _inputs(made, label, _ROOM_FOR_INPUTS // len({str(model.columns) for model in models}))
+    first = next(model for model in models if model.columns == made.columns)
+    is_repeat = first is not made and made.columns
+    yield Fact(inputs.label, _text(f"As for “{first.name}”.")) if is_repeat else inputs
+    yield Fact("Also given", _text(" ".join([*_roles(made, _OWN_ROLES, label), *_reading(made)])))
     yield from _measured(made, headings)
 
 

@@ -1,77 +1,112 @@
 """Answers a clause map from what a report really holds."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+import re
+from typing import TYPE_CHECKING, Any
 
+from reportgen import words
 from reportgen.document.appendices import FIXED_PARTS
-from reportgen.document.record import ClauseAnswer, ClauseMapRecord, Record
+from reportgen.document.conditions import GIVEN, OF_VALIDATOR
+from reportgen.document.holdout import holdout_caveats
+from reportgen.document.record import ClauseAnswer, ClauseMapRecord, Record, SectionRecord
 
 if TYPE_CHECKING:
     from reportgen.host.clauses import Clause, ClauseMap
 
-# What a clause can ask to have been given: its name in words, and the test for it.
-GIVEN: dict[str, tuple[str, Callable[[Record], object]]] = {
-    "y": ("true outcomes", lambda record: record.provenance.has_y),
-    "train": ("training rows", lambda record: record.provenance.training_rows),
-    "time": ("a time column", lambda record: record.provenance.time is not None),
-    "later": ("rows dated after the training rows", lambda record: record.provenance.after_training),
-    "groups": ("group columns", lambda record: record.provenance.groups),
-    "protected": ("protected columns", lambda record: record.provenance.use.protected),
-    "adverse": ("the adverse outcome", lambda record: record.provenance.use.adverse is not None),
-    "thresholds": ("the owner's thresholds", lambda record: record.thresholds),
-    "directions": ("expected directions", lambda record: any("direction" in c for c in record.columns.values())),
-    "trees": ("a model whose trees can be read", lambda record: record.provenance.route == "trees"),
-    "responses": (
-        "a response to each critical finding and warning",
-        lambda record: all(finding.response or finding.level == "note" for finding in record.findings),
-    ),
-}
+_ON_ERRORS = {"errors", "unseen", "held_out"}
+_ROW_TEST = re.compile(r"(?P<table>.+)\[(?P<tests>[^\[\]]+)\]")  # table[key|key=value]
 
 
 def answered(clause_map: "ClauseMap", record: Record) -> ClauseMapRecord:
-    applying = [clause for clause in clause_map.clauses if all(GIVEN[name][1](record) for name in clause.when)]
+    for_kind = [clause for clause in clause_map.clauses if record.kind in (clause.reports or clause_map.reports)]
+    applying = [clause for clause in for_kind if not any(GIVEN[name](record) for name in clause.when)]
+    scope = ""
+    if record.kind != "review" and len(for_kind) < len(clause_map.clauses):
+        scope = f" Only the points that bear on a {record.kind} report are listed."
     return ClauseMapRecord(
         title=clause_map.title,
-        edition=clause_map.edition,
+        edition=clause_map.edition + scope,
         date=clause_map.date.isoformat(),
         clauses=[_answer(clause, record) for clause in applying],
     )
 
 
 def _answer(clause: "Clause", record: Record) -> ClauseAnswer:
-    lacks = [GIVEN[name][0] for name in clause.given if not GIVEN[name][1](record)]
-    if not lacks and _rests_on_unused_outcomes(clause, record):
-        lacks = ["a comparison of the predictions with the true outcomes"]
+    lacks = [lack for name in _conditions(clause) if (lack := GIVEN[name](record))]
     gaps = {source: _gap(source, record) for source in clause.computed}
     # An input that was not given is the cause of whatever could not be computed.
-    found = [] if lacks else [source.partition("/")[0] for source, gap in gaps.items() if not gap]
+    found = [] if lacks else list(dict.fromkeys(source.partition("/")[0] for source, gap in gaps.items() if not gap))
     lacks = lacks or [gap for gap in gaps.values() if gap]
-    lacks += [f"owner.{name}" for name in clause.owner if name not in record.owner]
+    supplied, unsupplied = _statements(clause, record)
     responded = "responses" in clause.given and any(finding.response for finding in record.findings)
     return ClauseAnswer(
         reference=clause.reference,
         asks=clause.asks,
-        status="missing" if lacks else "supplied" if clause.owner or responded else "computed",
-        sections=list(dict.fromkeys(found)),
-        owner=[name for name in clause.owner if name in record.owner],
-        lacks=list(dict.fromkeys(lacks)),
+        status="missing" if lacks or unsupplied else "supplied" if supplied or responded else "computed",
+        sections=found,
+        owner=supplied,
+        lacks=list(dict.fromkeys([*lacks, *unsupplied])),
+        caveats=_caveats(clause, found, record) if found else [],
     )
 
 
-def _rests_on_unused_outcomes(clause: "Clause", record: Record) -> bool:
-    """A ranker's outcomes are given, but no error is measured. Then only a section that ran can answer for them."""
-    errors_were_measured = bool(record.provenance.metrics.keys() - {"mean_prediction"})
-    return "y" in clause.given and not errors_were_measured and set(clause.computed) <= FIXED_PARTS.keys()
+def _conditions(clause: "Clause") -> list[str]:
+    """Outcomes may be given and not used. Then only a section that ran can answer for them."""
+    needs_errors = "y" in clause.given and set(clause.computed) <= FIXED_PARTS.keys()
+    return [*clause.given, *(["errors"] if needs_errors else [])]
+
+
+def _statements(clause: "Clause", record: Record) -> tuple[list[str], list[str]]:
+    """The fields that people supplied, and what they did not."""
+    supplied, lacks = [], []
+    for name in clause.owner:
+        if name in record.owner and name not in record.placeholders:
+            supplied.append(name)
+        elif name == "validator" and record.validator.name:
+            supplied.append("validator.name")
+        else:
+            lacks.append(f"owner.{name}")
+    for name in clause.validator:
+        if lack := OF_VALIDATOR[name](record):
+            lacks.append(lack)
+        else:
+            supplied.append(f"validator.{name}")
+    return list(dict.fromkeys(supplied)), lacks
+
+
+def _caveats(clause: "Clause", found: list[str], record: Record) -> list[str]:
+    """What limits the part that was computed."""
+    measures_errors = _ON_ERRORS & {*clause.given} or ("y" in clause.given and "performance" in found)
+    caveats = holdout_caveats(record) if measures_errors else []
+    if partial := [one.title for one in record.sections if one.name in found and one.gaps]:
+        caveats.append(f"Page one says what {words.listed(partial)} could not check.")
+    return caveats
 
 
 def _gap(source: str, record: Record) -> str | None:
     """What is lacking, in words, if the report does not hold `source`."""
-    name, _, block = source.partition("/")
+    ran = {one.name: one for one in record.sections if one.status == "ok"}
     if source in FIXED_PARTS:
-        return None
-    section = next((one for one in record.sections if one.name == name and one.status == "ok"), None)
-    if section is None:
+        return None if ran or source == "provenance" else "any section that ran"
+    name, _, block = source.partition("/")
+    if name not in ran:
         return f"the {name} section"
-    if block and not (section.tables.get(block) or block in section.figures):
-        return f"“{block}” in the {name} section"
-    return None
+    absent = _absent_from(ran[name], block) if block else []
+    return f"{' or '.join(f'“{one}”' for one in absent)} in the {name} section" if absent else None
+
+
+def _absent_from(section: SectionRecord, block: str) -> list[str]:
+    """Nothing if it holds the block. Otherwise the names of what would have done."""
+    if section.tables.get(block) or block in section.figures:
+        return []
+    if not (wanted := _ROW_TEST.fullmatch(block)):
+        return [block]
+    if not (rows := section.tables.get(wanted["table"])):
+        return [wanted["table"]]
+    tests = [test.partition("=")[::2] for test in wanted["tests"].split("|")]
+    if any(_matches(row.get(key), value) for key, value in tests for row in rows):
+        return []
+    return [value or key for key, value in tests]
+
+
+def _matches(cell: Any, value: str) -> bool:
+    return str(cell) == value if value else cell is not None

@@ -48,6 +48,10 @@ def _report(pages: ReportPages) -> Iterator[Element]:
         yield from _facts(pages.statement)
     for chapter in pages.chapters:
         yield from _chapter(chapter)
+    if validation := pages.validation:
+        yield from _facts(validation.sheet)
+        if validation.rows:
+            yield Cells(validation.headers, validation.rows, caption=validation.caption)
     if sign_off := pages.sign_off:
         yield _title(sign_off.place)
         yield Prose(sign_off.note, "note")
@@ -66,6 +70,8 @@ def _findings(front: FrontPage) -> Iterator[Element]:
         yield said(front.all_clear)
     if front.findings:
         yield Cells((), [[[Span(listed.tag)], _finding(listed)] for listed in front.findings])
+    if front.validation:
+        yield Prose(front.validation)
     if front.unchecked:
         yield Title("Not checked", 1)
         yield from (Prose(gap, "item") for gap in front.unchecked)
@@ -84,6 +90,8 @@ def _chapter(chapter: Chapter) -> Iterator[Element]:
     if chapter.place.question:
         yield said(chapter.place.question, "question")
     yield said(record.summary, "answer")
+    if chapter.comment:
+        yield Prose(chapter.comment)
     yield from block_flow(chapter.section.blocks, record.name)
     yield from (said(gap, "note") for gap in record.gaps)
 
@@ -92,7 +100,8 @@ def _facts(sheet: FactSheet) -> Iterator[Element]:
     yield _title(sheet.place)
     if sheet.note:
         yield said(sheet.note, "note")
-    yield Cells((), [[[Span(fact.label)], fact.value] for fact in sheet.facts])
+    if sheet.facts:
+        yield Cells((), [[[Span(fact.label)], fact.value] for fact in sheet.facts])
 
 
 def _clauses(table: ClauseTable) -> Iterator[Element]:

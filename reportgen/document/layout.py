@@ -1,9 +1,9 @@
 """Lays a record out as pages: page one, the contents, the owner's parts and the order of the rest."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 from reportgen import words
-from reportgen.document import appendices
+from reportgen.document import appendices, validation
 from reportgen.document.parts import (
     Chapter,
     DrawnSection,
@@ -11,15 +11,14 @@ from reportgen.document.parts import (
     FactSheet,
     FrontPage,
     ListedFinding,
+    Paragraph,
     Place,
     ReportPages,
-    SignOff,
     Span,
     led,
 )
-from reportgen.document.record import ModelProvenance, Record
-
-_FINGERPRINT_DIGITS = 16
+from reportgen.document.record import Record
+from reportgen.document.sign_off import sign_off
 
 
 def lay_out(
@@ -28,21 +27,28 @@ def lay_out(
     """`headings` gives the words for the owner's fields and the headline metrics, and `label` those for a column."""
     shown = [section for section in sections if section.record.status == "ok"]
     chapters = [
-        Chapter(Place(f"section-{number}", str(number), section.record.title, section.record.question), section)
+        Chapter(
+            Place(f"section-{number}", str(number), section.record.title, section.record.question),
+            section,
+            _comment(record, section.record.name),
+        )
         for number, section in enumerate(shown, 1)
     ]
     places = {chapter.section.record.name: chapter.place for chapter in chapters}
     statement = _statement(record, headings)
-    sign_off = _sign_off(record)
+    validators_part = validation.validation(record)
+    signatures = sign_off(record)
     methods = appendices.methods(record)
     provenance = appendices.provenance(record, headings, label)
     clauses = appendices.clause_tables(record, places, headings)
+    parts = [statement, *chapters, validators_part and validators_part.sheet, signatures, methods, provenance, *clauses]
     return ReportPages(
         front=_front_page(record, places),
-        contents=[part.place for part in (statement, *chapters, sign_off, methods, provenance, *clauses) if part],
+        contents=[part.place for part in parts if part],
         statement=statement,
         chapters=chapters,
-        sign_off=sign_off,
+        validation=validators_part,
+        sign_off=signatures,
         methods=methods,
         provenance=provenance,
         clauses=clauses,
@@ -66,6 +72,7 @@ def _front_page(record: Record, places: Mapping[str, Place]) -> FrontPage:
             *(led(f"{one.title}.", " ".join(one.gaps)) for one in partial),
             *([led("Switched off.", _switched_off(record))] if record.provenance.switched_off else []),
         ],
+        validation=validation.front_line(record),
     )
 
 
@@ -74,35 +81,40 @@ def _switched_off(record: Record) -> str:
     return f"The {words.listed(names, len(names))} {words.agree(names, 'section was', 'sections were')} not run."
 
 
+def _comment(record: Record, name: str) -> Paragraph:
+    if name not in record.comments:
+        return []
+    return [Span("Owner's comment:", strong=True), Span(" "), Span(record.comments[name], quoted=True)]
+
+
 def _statement(record: Record, headings: Mapping[str, str]) -> FactSheet | None:
     facts = [
-        Fact(headings[name], [Span(text, quoted=True)], f"owner-{name}")
+        Fact(headings[name], _stated(text, name in record.placeholders), f"owner-{name}")
         for name, text in record.owner.items()
         if name != "sign_off"
     ]
     used = {finding.response for finding in record.findings}
-    facts += [
-        Fact(f"Response to {code}, which matches no finding here", [Span(text, quoted=True)])
-        for code, text in record.responses.items()
-        if text not in used
-    ]
+    for code, text in record.responses.items():
+        if f"responses.{code}" in record.placeholders:
+            facts.append(Fact(f"Response to {code}", _stated(text, is_placeholder=True)))
+        elif text not in used:
+            facts.append(Fact(f"Response to {code}, which matches no finding here", [Span(text, quoted=True)]))
+    facts += _stray_comments(record)
     note = "As the model's owner supplied it. None of it has been checked."
     return FactSheet(Place("owner", "", "The owner's statement"), facts, note) if facts else None
 
 
-def _sign_off(record: Record) -> SignOff | None:
-    if "sign_off" not in record.owner:
-        return None
-    made = record.provenance
-    note = [Span(f"For the report dated {made.date}, on ")]
-    for position, model in enumerate(made.models):
-        note += [Span(f"{'; and on ' if position else ''}“{model.name}”, "), *_signed(model)]
-    note += [*([] if made.models else _signed(made)), Span(".")]
-    rows = [(line["role"], line.get("name", ""), "", "") for line in record.owner["sign_off"]]
-    return SignOff(Place("owner-sign_off", "", "Sign-off"), note, ("Role", "Name", "Signature", "Date"), rows)
+def _stated(text: str, is_placeholder: bool) -> Paragraph:
+    quoted = Span(text, quoted=True)
+    return (
+        [Span("Not supplied.", strong=True), Span(" It says only “"), quoted, Span("”")] if is_placeholder else [quoted]
+    )
 
 
-def _signed(made: ModelProvenance) -> list[Span]:
-    if fingerprint := made.fingerprints.model:
-        return [Span("the model whose fingerprint begins "), Span(fingerprint[:_FINGERPRINT_DIGITS], code=True)]
-    return [Span("a model that could not be fingerprinted")]
+def _stray_comments(record: Record) -> Iterator[Fact]:
+    """Those that have no answer to stand under."""
+    fates = dict.fromkeys(record.provenance.switched_off, "was switched off")
+    fates |= {one.name: {"skipped": "was skipped", "failed": "failed"}.get(one.status, "") for one in record.sections}
+    for name, text in record.comments.items():
+        if fate := fates.get(name, "is not in this report"):
+            yield Fact(f"Comment on the {name} section, which {fate}", [Span(text, quoted=True)])

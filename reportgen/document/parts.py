@@ -55,6 +55,7 @@ class Place:
 class Chapter:
     place: Place
     section: DrawnSection
+    comment: Paragraph = ()  # the owner's, which stands under the answer
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class FrontPage:
     all_clear: str  # empty if there is a warning or worse
     findings: Sequence[ListedFinding]
     unchecked: Sequence[Paragraph]
+    validation: Paragraph = ()  # the line that points to the validator's part, after the findings
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,16 @@ class FactSheet:
     place: Place
     facts: Sequence[Fact]
     note: str = ""
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The validator's part: their opinion and conditions, then a row for each of their findings."""
+
+    sheet: FactSheet
+    caption: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Paragraph]]
 
 
 @dataclass(frozen=True)
@@ -115,7 +127,7 @@ class Methods:
 class ClauseRow:
     clause: ClauseAnswer
     where: Paragraph
-    lacks: str
+    lacks: str  # and any caveats
 
 
 @dataclass(frozen=True)
@@ -139,3 +151,4 @@ class ReportPages:
     methods: Methods
     provenance: FactSheet
     clauses: Sequence[ClauseTable]
+    validation: Validation | None = None  # before the sign-off

@@ -2,11 +2,12 @@
 
 import datetime
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 from pydantic import Field, model_validator
 
-from reportgen.document.clauses import GIVEN
+from reportgen.document.conditions import GIVEN, OF_VALIDATOR
+from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, local_path, suggest
 from reportgen.host.config import OWNER_HEADINGS, Config, Settings, read_toml, validated
 
@@ -21,13 +22,15 @@ class Clause(Settings):
     computed: tuple[str, ...] = ()  # a section, `section/block` for one of its tables or figures, or a fixed part
     given: tuple[str, ...] = ()
     owner: tuple[str, ...] = ()
+    validator: tuple[str, ...] = ()
     when: tuple[str, ...] = ()  # conditions, as for `given`, without which it is left out
+    reports: tuple[ReportKind, ...] = ()  # the kinds that list it, if not the map's
 
     @model_validator(mode="after")
     def _names_what_exists(self) -> Self:
-        if not (self.computed or self.owner):
-            raise ValueError("it must list what answers it, under computed or owner")
-        for key, known in (("given", GIVEN), ("when", GIVEN), ("owner", OWNER_HEADINGS)):
+        if not (self.computed or self.owner or self.validator):
+            raise ValueError("it must list what answers it, under computed, owner or validator")
+        for key, known in (("given", GIVEN), ("when", GIVEN), ("owner", OWNER_HEADINGS), ("validator", OF_VALIDATOR)):
             if unknown := [name for name in getattr(self, key) if name not in known]:
                 raise ValueError(f"{key} cannot list {unknown[0]!r}. {suggest(unknown[0], known)}")
         return self
@@ -37,6 +40,7 @@ class ClauseMap(Settings):
     title: str
     edition: str
     date: datetime.date
+    reports: tuple[ReportKind, ...] = get_args(ReportKind)
     clauses: tuple[Clause, ...] = Field(min_length=1)
 
 

@@ -1,5 +1,6 @@
 """The configuration: a TOML file or a mapping, checked before any work starts."""
 
+import datetime
 import json
 import mimetypes
 import re
@@ -26,9 +27,12 @@ from pydantic import (
 
 from reportgen import words
 from reportgen.data.use import Use, column_list
+from reportgen.document.findings import Level
 from reportgen.errors import InputError, local_path, suggest
+from reportgen.host import placeholders
 
 _LOGOS = ("image/png", "image/jpeg", "image/svg+xml")
+_DATE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y")  # none can be read two ways
 
 
 def _colour(text: str) -> str:
@@ -133,6 +137,7 @@ class ModelSettings(Settings):
 class Signature(Settings):
     role: str
     name: str = ""
+    attests: str = ""  # what signing says; without it, the usual words for the role
 
 
 def _statement(heading: str, hint: str) -> str:
@@ -195,6 +200,70 @@ class OwnerSettings(Settings):
 
 OWNER_HEADINGS = {name: str(field.title) for name, field in OwnerSettings.model_fields.items()}
 
+# What the starter file shows in place of people's words. Left as it is, such a text says nothing.
+SAMPLES = {
+    "response": "Why this finding is acceptable, or what will be done about it.",
+    "comment": "What a reader should know about this section's answer.",
+    "name": "Who validated the model.",
+    "opinion": "Whether the model may be used, and for what.",
+    "condition": "Something that must hold while the model is in use.",
+    "message": "What the validator found, and what must be done.",
+    "owner": "Who must do it.",
+    "attests": "What this signature stands for.",
+}
+_HINTS = [field.description for field in OwnerSettings.model_fields.values() if field.description]
+
+
+def is_placeholder(text: str) -> bool:
+    return placeholders.is_placeholder(text, [*SAMPLES.values(), *_HINTS])
+
+
+def _due(given: Any) -> Any:
+    """A date in ISO form, or else the words as they are, such as "before the next release"."""
+    if isinstance(given, datetime.date):
+        return given.isoformat()[:10]
+    if not isinstance(given, str):
+        raise ValueError("it takes a date such as 2027-03-31, or words in quotes")
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            return datetime.datetime.strptime(given.strip(), form).date().isoformat()
+    if re.fullmatch(r"\d{4}([-/])\d\d?\1\d\d?", given.strip()):
+        raise ValueError(f"there is no such day as {given.strip()}")
+    return given
+
+
+Said = Annotated[str, AfterValidator(lambda text: "" if is_placeholder(text) else text.strip())]
+
+
+class ValidatorFindingSettings(Settings):
+    level: Annotated[Level, BeforeValidator(lambda name: str(name).lower())]
+    message: str
+    owner: Said = ""  # who must put it right
+    due: Annotated[Said, BeforeValidator(_due)] = ""
+    closed: bool = False
+
+    @field_validator("message")
+    @classmethod
+    def _says_something(cls, message: str) -> str:
+        # To drop it instead would hide a finding whose level has been set.
+        if is_placeholder(message):
+            raise ValueError("it must say what was found. Write that, or remove the finding")
+        return message.strip()
+
+
+class ValidatorSettings(Settings):
+    """What the independent validator concludes."""
+
+    name: Said = ""
+    opinion: Said = ""
+    conditions: Annotated[tuple[Said, ...], AfterValidator(lambda texts: tuple(filter(None, texts)))] = ()
+    findings: tuple[ValidatorFindingSettings, ...] = ()
+
+    @field_validator("conditions", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
 
 class Config(Settings):
     report: ReportSettings = Field(default_factory=ReportSettings)
@@ -205,6 +274,8 @@ class Config(Settings):
     columns: dict[str, ColumnSettings] = {}
     thresholds: dict[str, FiniteFloat] = {}  # the worst acceptable value of each metric
     responses: dict[str, str] = {}  # the owner's answer to each finding, by its code
+    comments: dict[str, str] = {}  # the owner's paragraph on each section, by its name
+    validator: ValidatorSettings = Field(default_factory=ValidatorSettings)
     plugins: dict[str, dict[str, Any]] = {}
 
     def with_use(self, **facts: Any) -> Self:

@@ -42,6 +42,16 @@ def describe(layers: Layers, objective: Objective) -> Description:
     )
 
 
+def main_settings(layers: Layers) -> dict[str, Any]:
+    """The final estimator's size, learning rate and regularisation, also where they are the defaults."""
+    try:
+        settings = {name: _plain(value) for name, value in layers.adapter.main_settings(layers.estimator).items()}
+    except Exception as error:  # as for the other settings
+        log.warning("The model's main settings could not be read: %r", error)
+        return {}
+    return {name: value for name, value in settings.items() if value is not ...}
+
+
 def _parameters(layers: Layers) -> dict[str, Any] | None:
     try:
         given = sorted(layers.adapter.parameters(layers.estimator).items())

@@ -1,6 +1,6 @@
 """Fills in a report's record."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +14,11 @@ from reportgen.document.plain import plain
 from reportgen.document.record import FindingRecord, Provenance, Record, SectionRecord
 from reportgen.errors import InputError
 from reportgen.host.clauses import load_maps
-from reportgen.host.config import OWNER_HEADINGS, Config
+from reportgen.host.config import OWNER_HEADINGS, Config, is_placeholder
 from reportgen.host.context import Context
 from reportgen.host.provenance import plugins_run, provenance
 from reportgen.host.running import PluginRun, Subject, ranked_findings
+from reportgen.models.description import main_settings
 from reportgen.workflows.monitoring.profiling import profile_of
 
 
@@ -44,6 +45,7 @@ def report_record(
         findings=[_finding(finding, name, config.responses) for name, finding in ranked_findings(plugin_runs)],
         sections=list(sections),
         **owners_record(config),
+        placeholders=list(_placeholders(config)),
         provenance=Provenance.model_validate(plain({**cover.provenance, **plugins_run(subject, plugin_runs)})),
         clauses=[],
         profile=profile_of(subject) if isinstance(subject, Context) else cover.profile,
@@ -58,19 +60,41 @@ def measured_provenance(ctx: Context) -> dict[str, Any]:
             f"The model gives no finite prediction for {words.count(len(unanswered), 'row')}, starting with row "
             f"{ctx.X.index[unanswered[0]]} (counted from 0). Check their values, or leave them out."
         )
-    return provenance(ctx) | {"metrics": headline_metrics(ctx)}
+    is_checked = ctx.has_train and bool(ctx.features) and not ctx.out_of_fold
+    repeated_rows = int(shared.repeated_rows(ctx).sum()) if is_checked else None
+    return described_provenance(ctx) | {"metrics": headline_metrics(ctx), "repeated_rows": repeated_rows}
+
+
+def described_provenance(ctx: Context) -> dict[str, Any]:
+    """With the model's main settings, which take time to read and which only a report needs."""
+    made = provenance(ctx)
+    settings = main_settings(ctx.explainer.model.layers) if ctx.has_model else {}
+    return made | {"model": plain(made["model"]) | {"main_settings": settings}}
 
 
 def owners_record(config: Config) -> dict[str, Any]:
-    """What the owner supplied, and nothing for what they left empty."""
+    """What the owner and the validator supplied, and nothing for what they left empty."""
     return plain(
         {
             "owner": config.owner.model_dump(exclude_defaults=True),
             "columns": {name: column.model_dump(exclude_defaults=True) for name, column in config.columns.items()},
             "thresholds": config.thresholds,
             "responses": {key: text for key, text in config.responses.items() if text.strip()},
+            "comments": {name: text.strip() for name, text in config.comments.items() if not is_placeholder(text)},
+            "validator": config.validator.model_dump(),
         }
     )
+
+
+def _placeholders(config: Config) -> Iterator[str]:
+    """The record keeps such text as it was written, and lists where it stands."""
+    yield from (name for name, text in config.owner if isinstance(text, str) and text and is_placeholder(text))
+    lines = config.owner.sign_off
+    if lines and all(is_placeholder(line.role) and is_placeholder(line.name) for line in lines):
+        yield "sign_off"
+    for position, line in enumerate(lines):
+        yield from (f"sign_off.{position}.{key}" for key, text in line if text and is_placeholder(text))
+    yield from (f"responses.{key}" for key, text in config.responses.items() if text.strip() and is_placeholder(text))
 
 
 def headline_metrics(
@@ -112,4 +136,4 @@ def _finding(finding: Finding, section: str, responses: Mapping[str, str]) -> Fi
 def _response(finding: Finding, responses: Mapping[str, str]) -> str | None:
     """One that is keyed `code:column` comes before one for the code as a whole."""
     keys = [*(f"{finding.code}:{name}" for name in finding.features), finding.code]
-    return next((responses[key] for key in keys if responses.get(key, "").strip()), None)
+    return next((responses[key] for key in keys if not is_placeholder(responses.get(key, ""))), None)

@@ -16,6 +16,15 @@ from reportgen.models.objective import Objective
 from reportgen.models.schema import Expected
 from reportgen.models.tree_model import Unreadable
 
+NOT_RECORDED = "not recorded"  # a main setting that a model has lost
+# By the names that scikit-learn's conventions give them.
+_MAIN_SETTINGS = (
+    *("n_estimators", "max_rounds", "outer_bags", "interactions", "hidden_layer_sizes", "n_neighbors", "kernel"),
+    *("max_depth", "max_leaf_nodes", "max_leaves", "min_samples_leaf", "learning_rate", "learning_rate_init"),
+    *("subsample", "max_features", "family", "link", "penalty", "C", "alpha", "l1_ratio", "l2_regularization"),
+    *("reg_alpha", "reg_lambda", "ccp_alpha", "gamma", "class_weight"),
+)
+
 
 class Adapter:
     """Teaches reportgen one library. `estimator` is the fitted object, out of any pipeline or wrapper."""
@@ -149,6 +158,11 @@ class Adapter:
             for name, parameter in inspect.signature(kind.__init__).parameters.items()  # type: ignore[misc]
         }
         return {name: (value, defaults.get(name)) for name, value in estimator.get_params(deep=False).items()}
+
+    def main_settings(self, estimator: Any) -> dict[str, Any]:
+        """Those that a reviewer asks for first, also where they are the defaults: size, rate and regularisation."""
+        settings = self.parameters(estimator)
+        return {name: settings[name][0] for name in _MAIN_SETTINGS if name in settings}
 
     def state(self, estimator: Any) -> str | None:
         """Text for the fingerprint that settles every prediction, and is the same in any process and file format.

@@ -7,16 +7,15 @@ from typing import Any
 from reportgen import words
 from reportgen.document.seal import short_form
 from reportgen.host.fingerprints import FEWEST_ROWS_MARKED, MARK_DIGITS
-from reportgen.host.provenance import provenance
 from reportgen.workflows import introduction as of_one
 from reportgen.workflows.monitoring.windows import Monitoring
-from reportgen.workflows.record import Cover, headings
+from reportgen.workflows.record import Cover, described_provenance, headings
 from reportgen.workflows.recorded import recorded_use
 
 
 def cover_of(monitoring: Monitoring) -> Cover:
     ctx, signed = monitoring.ctx, monitoring.record["provenance"]
-    made = provenance(ctx)
+    made = described_provenance(ctx)
     made["notes"] = [*ctx.origin.notes, *ctx.scored.notes()]  # the others count only the first rows
     made["fingerprints"]["data"] = data_fingerprint(monitoring)
     made |= {

@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen.arrays import Floats
 from reportgen.data.frames import library_of
-from reportgen.models.adapters.base import Adapter
+from reportgen.models.adapters.base import NOT_RECORDED, Adapter
 from reportgen.models.adapters.catboost import files, trees
 from reportgen.models.adapters.catboost.levels import exported, flag_columns
 from reportgen.models.adapters.catboost.trees import loss_of
@@ -19,6 +19,8 @@ from reportgen.models.objective import Estimand, Objective, at_expectile, at_qua
 from reportgen.models.schema import Expected
 
 _RANKING = ("YetiRank", "PairLogit", "Query", "Stochastic", "LambdaMart", "GroupQuantile")
+_MAIN_SETTINGS = ("depth", "learning_rate", "l2_leaf_reg")
+_MAIN_IF_USED = ("grow_policy", "subsample", "rsm", "random_strength")
 _ESTIMANDS: dict[str, Estimand] = {
     "Cox": "hazard",
     "SurvivalAft": "survival",
@@ -87,6 +89,15 @@ class CatBoost(Adapter):
 
     def decision_threshold(self, estimator: Any) -> float | None:
         return float(estimator.get_probability_threshold()) if hasattr(estimator, "get_probability_threshold") else None
+
+    def main_settings(self, estimator: Any) -> dict[str, Any]:
+        """With the learning rate that it chose for itself. A sum of models keeps none of them."""
+        used = estimator.get_all_params() if "params" in estimator.get_metadata() else {}
+        settings = {name: used.get(name, NOT_RECORDED) for name in _MAIN_SETTINGS}
+        settings |= {name: used[name] for name in _MAIN_IF_USED if name in used}
+        # It keeps them in float32.
+        settings = {name: float(f"{one:.6g}") if isinstance(one, float) else one for name, one in settings.items()}
+        return {"rounds used": estimator.tree_count_} | settings
 
     def state(self, estimator: Any) -> str | None:
         if trees.derives_features(estimator):  # such a model has no export

@@ -1,12 +1,13 @@
 """LightGBM's scikit-learn wrappers and its bare `Booster`."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from reportgen.arrays import Floats
-from reportgen.models.adapters.base import Adapter
+from reportgen.models.adapters.base import NOT_RECORDED, Adapter
 from reportgen.models.adapters.lightgbm import files, trees
 from reportgen.models.adapters.lightgbm.trees import booster_of
 from reportgen.models.adapters.loading import LoadedModel
@@ -23,6 +24,19 @@ _ESTIMANDS: dict[str, Estimand] = {
 }
 _DEFAULT_QUANTILE = 0.9
 _DEFAULT_POWER = 1.5
+# By the wrapper's names, with those of the model's text.
+_MAIN_SETTINGS = {
+    "max_depth": "max_depth",
+    "num_leaves": "num_leaves",
+    "min_child_samples": "min_data_in_leaf",
+    "learning_rate": "learning_rate",
+    "subsample": "bagging_fraction",
+    "subsample_freq": "bagging_freq",
+    "colsample_bytree": "feature_fraction",
+    "reg_alpha": "lambda_l1",
+    "reg_lambda": "lambda_l2",
+    "min_split_gain": "min_gain_to_split",
+}
 
 
 class LightGBM(Adapter):
@@ -72,6 +86,17 @@ class LightGBM(Adapter):
     def predicts_labels(self, estimator: Any) -> bool:
         # With a custom objective, predict gives raw scores too.
         return hasattr(estimator, "predict_proba") and _objective_name(estimator) != "custom"
+
+    def main_settings(self, estimator: Any) -> dict[str, Any]:
+        """From the model's text, which holds the values that were used, under whichever alias they were given."""
+        booster = booster_of(estimator)
+        text = booster.model_to_string(num_iteration=1).partition("\nparameters:")[2]
+        used = dict(re.findall(r"^\[(\w+): (.*)\]$", text, re.MULTILINE))
+        rounds = booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()
+        settings = {
+            name: json.loads(used[key]) if key in used else NOT_RECORDED for name, key in _MAIN_SETTINGS.items()
+        }
+        return {"rounds used": rounds} | settings
 
     def state(self, estimator: Any) -> str:
         booster = booster_of(estimator)

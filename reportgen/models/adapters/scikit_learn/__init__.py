@@ -60,6 +60,20 @@ class ScikitLearn(Adapter):
         name = glms.get(type(estimator), name if isinstance(name, str) else None)
         return Objective(name, "mean", power=POWERS.get(name))
 
+    def main_settings(self, estimator: Any) -> dict[str, Any]:
+        settings = super().main_settings(estimator)
+        match estimator:
+            case ensemble.HistGradientBoostingClassifier() | ensemble.HistGradientBoostingRegressor():
+                return {"rounds used": estimator.n_iter_, "max_iter": estimator.max_iter} | settings
+            case ensemble.GradientBoostingClassifier() | ensemble.GradientBoostingRegressor():
+                settings.pop("alpha", None)  # a quantile, and no penalty
+                return {"rounds used": estimator.n_estimators_} | settings
+        # Those that cross-validation chose.
+        settings |= {
+            name: getattr(estimator, name) for name in ("alpha_", "C_", "l1_ratio_") if hasattr(estimator, name)
+        }
+        return {name: value for name, value in settings.items() if str(value) not in ("deprecated", "warn")}
+
     def recognises(self, start: bytes) -> bool:
         return start.startswith(b"PK")
 

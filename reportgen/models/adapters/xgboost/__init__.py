@@ -13,7 +13,7 @@ from reportgen.arrays import Floats
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
-from reportgen.models.adapters.xgboost import files, trees
+from reportgen.models.adapters.xgboost import files, training, trees
 from reportgen.models.adapters.xgboost.trees import booster_of
 from reportgen.models.objective import Estimand, Objective, at_expectile, at_quantile
 from reportgen.models.schema import Expected
@@ -101,6 +101,9 @@ class XGBoost(Adapter):
     def decision_threshold(self, estimator: Any) -> float | None:
         # The wrapper cuts even raw log-odds here.
         return 0.5 if self.predicts_labels(estimator) else None
+
+    def main_settings(self, estimator: Any) -> dict[str, Any]:
+        return training.main_settings(estimator)
 
     def state(self, estimator: Any) -> str:
         learner = trees.learner_of(estimator)
