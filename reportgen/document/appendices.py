@@ -9,6 +9,7 @@ from reportgen.data.column import label_of
 from reportgen.document import validation
 from reportgen.document.parts import ClauseRow, ClauseTable, Fact, FactSheet, Methods, Paragraph, Place, Span, led
 from reportgen.document.record import ClauseAnswer, ComparedModel, ModelProvenance, PluginRecord, Provenance, Record
+from reportgen.document.seal import short_form
 
 Label = Callable[[Hashable], str]
 
@@ -181,7 +182,9 @@ def _measured(made: ModelProvenance, headings: Mapping[str, str]) -> Iterator[Fa
 
 def _signed_review(made: Provenance) -> Iterator[Fact]:
     if (signed := made.signed) is not None:
-        about = f"“{signed.title}”, dated {signed.date}, on {words.count(signed.rows, 'row')} with the fingerprint "
+        seal = f", sealed {short_form(signed.seal)}" if signed.seal else ""
+        rows = words.count(signed.rows, "row")
+        about = f"“{signed.title}”, dated {signed.date}{seal}, on {rows} with the fingerprint "
         yield Fact("Signed review", [Span(about), Span(signed.fingerprints.data.sha256, code=True)])
 
 

@@ -39,6 +39,7 @@ class DrawnSection:
     blocks: Sequence[ShownBlock] = ()
     front: Sequence[ShownBlock] = ()  # for page one
     own_html: str | None = None  # in place of the summary, blocks and gaps, where a template restyles the section
+    own_print: str | None = None  # the same, for the PDF
 
 
 @dataclass(frozen=True)

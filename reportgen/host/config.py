@@ -30,6 +30,7 @@ from reportgen.data.use import Use, column_list
 from reportgen.document.findings import Level
 from reportgen.errors import InputError, local_path, suggest
 from reportgen.host import placeholders
+from reportgen.host.option_files import written_in
 
 _LOGOS = ("image/png", "image/jpeg", "image/svg+xml")
 _DATE_FORMS = ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y")  # none can be read two ways
@@ -383,6 +384,8 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         if "clauses" in report:
             clauses = ReportSettings(clauses=report["clauses"]).clauses
             report["clauses"] = [str(folder / local_path(name)) if name.endswith(".toml") else name for name in clauses]
+    if "plugins" in settings:
+        settings["plugins"] = written_in(folder, settings["plugins"])
     return settings
 
 
