@@ -22,7 +22,7 @@ def _responses(record: Record) -> bool:
 
 
 def _is_tracked(record: Record) -> bool:
-    return all(finding.closed or (finding.owner and finding.due) for finding in record.validator.findings)
+    return all(one.closed or (one.message and one.owner and one.due) for one in record.validator.findings)
 
 
 _OUTCOMES = _needs("true outcomes", lambda record: record.provenance.has_y)
@@ -73,6 +73,7 @@ OF_VALIDATOR: dict[str, Condition] = {
     "opinion": GIVEN["validator_opinion"],
     "conditions": GIVEN["validator_conditions"],
     "findings": _first_of(
-        GIVEN["validator_findings"], _needs("an owner and a due date for each of the validator's findings", _is_tracked)
+        GIVEN["validator_findings"],
+        _needs("a message, owner and due date for each of the validator's findings", _is_tracked),
     ),
 }

@@ -7,7 +7,7 @@ from reportgen.document.record import ModelProvenance, Record
 from reportgen.document.seal import seal_of, short_form
 
 _FINGERPRINT_DIGITS = 16
-# The first pattern that is found in a role gives its words. None of them approves a model: only its signer can word that.
+# The first pattern found in a role gives its words. None approves a model, as only the signer can word that.
 _USUAL_WORDS = {
     r"\b(validat|independent)": "I have reviewed this report independently of the model's development.",
     r"\b(develop|modell?er|author\b|data scientist)": "This report was made from the model and the data that it names.",

@@ -20,7 +20,7 @@ def validation(record: Record) -> Validation | None:
         return None
     facts = [
         *([Fact("Validator", [Span(said.name, quoted=True)])] if said.name else []),
-        Fact("Opinion", [Span(said.opinion, quoted=True) if said.opinion else Span("Not supplied.")]),
+        Fact("Opinion", [_or_else(said.opinion, "Not supplied.")]),
         *(Fact(f"Condition {number}", [Span(text, quoted=True)]) for number, text in enumerate(said.conditions, 1)),
     ]
     return Validation(
@@ -68,15 +68,19 @@ def _findings(record: Record) -> str:
 
 
 def _row(number: int, finding: ValidatorFinding, record: Record) -> list[Paragraph]:
-    due = [Span(finding.due, quoted=True) if finding.due else Span("Not set")]
+    due = [_or_else(finding.due, "Not set")]
     if _is_overdue(finding, record):
         due += [Span(", "), Span("overdue", strong=True)]
     return [
         [Span(f"V{number} · {finding.level.capitalize()}{', closed' if finding.closed else ''}")],
-        [Span(finding.message, quoted=True)],
-        [Span(finding.owner, quoted=True) if finding.owner else Span("Not named")],
+        [_or_else(finding.message, "Not supplied.")],
+        [_or_else(finding.owner, "Not named")],
         due,
     ]
+
+
+def _or_else(text: str, in_its_place: str) -> Span:
+    return Span(text, quoted=True) if text else Span(in_its_place)
 
 
 def _is_overdue(finding: ValidatorFinding, record: Record) -> bool:

@@ -238,18 +238,10 @@ Said = Annotated[str, AfterValidator(lambda text: "" if is_placeholder(text) els
 
 class ValidatorFindingSettings(Settings):
     level: Annotated[Level, BeforeValidator(lambda name: str(name).lower())]
-    message: str
+    message: Said
     owner: Said = ""  # who must put it right
     due: Annotated[Said, BeforeValidator(_due)] = ""
     closed: bool = False
-
-    @field_validator("message")
-    @classmethod
-    def _says_something(cls, message: str) -> str:
-        # To drop it instead would hide a finding whose level has been set.
-        if is_placeholder(message):
-            raise ValueError("it must say what was found. Write that, or remove the finding")
-        return message.strip()
 
 
 class ValidatorSettings(Settings):
@@ -264,6 +256,14 @@ class ValidatorSettings(Settings):
     @classmethod
     def _one_or_several(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
+
+    @field_validator("findings", mode="before")
+    @classmethod
+    def _without_the_sample(cls, given: Any) -> Any:
+        """One that says only "TBD" stays, as someone has set its level."""
+        if not isinstance(given, list | tuple):
+            return given
+        return [one for one in given if not (isinstance(one, Mapping) and one.get("message") == SAMPLES["message"])]
 
 
 class Config(Settings):

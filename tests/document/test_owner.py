@@ -54,7 +54,10 @@ def test_every_field_reaches_the_page_and_the_json(study):
     report = study.explain(config={"owner": owner})
     assert report.to_dict()["owner"] == owner
     assert all(text in report.to_html() for text in owner.values() if isinstance(text, str))
-    assert re.search(r"Chair</th><td>Board</td><td></td><td></td>", report.to_html())
+    assert re.search(
+        r"Chair</th><td>I have read this report and its findings.</td><td>Board</td><td></td><td></td>",
+        report.to_html(),
+    )
 
 
 def test_a_response_stands_beside_its_finding_and_none_is_lost(study):

@@ -12,7 +12,7 @@ _OWN_NAMES = {"learning_rate": "eta", "reg_alpha": "alpha", "reg_lambda": "lambd
 
 
 def main_settings(model: Any) -> dict[str, Any]:
-    """A model's file holds none, and a booster read from one claims the defaults. So those count only if vouched for."""
+    """A model's file holds none, and a booster read from one claims the defaults. So defaults need other evidence."""
     booster = trees.booster_of(model)
     forest = trees.forest_of(trees.learner_of(model))[0]
     used = _training_settings(booster)
