@@ -122,6 +122,7 @@ class PluginRecord(Stored):
     origin: str
     version: str
     options: dict[str, Any]
+    files: dict[str, str] = {}  # the SHA-256 of each file that an option names, by its place: policy, extra[0]
 
 
 class UseRecord(Stored):

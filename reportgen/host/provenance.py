@@ -99,6 +99,7 @@ def plugin_record(entry: Entry) -> dict[str, Any]:
         "origin": entry.origin,
         "version": entry.version,
         "options": _without_folders(entry.options),
+        "files": {option: file.sha256 for option, file in entry.files.items()},
     }
 
 

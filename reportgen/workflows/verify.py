@@ -1,7 +1,7 @@
 """Checks a saved report against a model and its rows."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Literal
@@ -13,8 +13,10 @@ from reportgen.document.plain import plain
 from reportgen.errors import InputError, quoted
 from reportgen.host.config import Config, ModelSettings
 from reportgen.host.context import Context
+from reportgen.host.discovery import Choice
 from reportgen.host.fingerprints import fingerprints, hashed_columns, model_fingerprint
 from reportgen.host.provenance import versions
+from reportgen.metrics import Metric, is_reserved
 from reportgen.models.interpretation import interpret
 from reportgen.models.scores import REGRESSION
 from reportgen.workflows.comparison.alignment import aligned
@@ -25,6 +27,7 @@ from reportgen.workflows.monitoring.opening import Watch, open_monitoring
 from reportgen.workflows.record import headline_metrics, owners_record
 from reportgen.workflows.recorded import recorded_columns, recorded_use
 from reportgen.workflows.report import Report
+from reportgen.workflows.signed_metrics import recorded_metrics
 from reportgen.writers.saved import read_record
 
 # Fingerprints let the eighth digit of an input move, so the metrics must be let move a little too.
@@ -54,17 +57,29 @@ class Verification:
 
 
 def verify(
-    report: Report | str | PathLike[str], model: Any, X: Any, y: Any = None, *, X_train: Any = None, y_train: Any = None
+    report: Report | str | PathLike[str],
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    X_train: Any = None,
+    y_train: Any = None,
+    plugins: Iterable[Choice] = (),
 ) -> Verification:
-    """Checks a report, or its saved HTML, PDF or JSON, against what `explain`, `compare` or `monitor` was given."""
+    """Checks a report, or its saved HTML, PDF or JSON, against what `explain`, `compare` or `monitor` was given.
+
+    `plugins` are those that added metrics, if they are not installed.
+    """
     record = report.to_dict() if isinstance(report, Report) else read_record(report)
+    added = recorded_metrics(record, plugins)
     if record["kind"] == "monitoring":
-        return check_monitoring(record, Watch(model=model, X=X, y=y, X_train=X_train))
+        return check_monitoring(record, Watch(model=model, X=X, y=y, X_train=X_train), added)
     given = Given(model, X, y, X_train, y_train)
     if record["kind"] == "comparison":
         models = _compared_models(record, model)
-        return check_comparison(record, {name: replace(given, model=fitted) for name, fitted in models.items()})
-    return check_review(record, recreate(record, given))
+        sides = {name: replace(given, model=fitted) for name, fitted in models.items()}
+        return check_comparison(record, sides, added=added)
+    return check_review(record, recreate(record, given), added=added)
 
 
 def recreate(record: Mapping[str, Any], given: Given) -> Context:
@@ -134,7 +149,7 @@ def _only(X: Any, names: Sequence[Any]) -> pd.DataFrame:
 
 
 def check_comparison(
-    record: Mapping[str, Any], sides: Mapping[str, Given], config: Config | None = None
+    record: Mapping[str, Any], sides: Mapping[str, Given], config: Config | None = None, added: Sequence[Metric] = ()
 ) -> Verification:
     """Each model is checked as in a review of its own."""
     records = of_each_model(record)
@@ -145,7 +160,7 @@ def check_comparison(
     checks: list[Check] = []
     notes: list[str] = []
     for contender in comparison.contenders:
-        found = check_review(records[contender.name], contender.ctx)
+        found = check_review(records[contender.name], contender.ctx, added=added)
         checks += [replace(check, message=f"{contender.label}: {check.message}") for check in found.checks]
         notes += found.notes
     if config is not None:
@@ -153,30 +168,37 @@ def check_comparison(
     return Verification(tuple(checks), tuple(dict.fromkeys(notes)))
 
 
-def check_monitoring(record: Mapping[str, Any], watch: Watch) -> Verification:
+def check_monitoring(record: Mapping[str, Any], watch: Watch, added: Sequence[Metric] = ()) -> Verification:
     """The rows are counted again, against the signed profile that the report repeats."""
     made = record["provenance"]
     if made["has_y"] and watch.y is None:
         raise InputError("The report was made with outcomes. Give y too, or name their column with --target.")
     again = open_monitoring(record, replace(watch, y=watch.y if made["has_y"] else None))
-    metrics = _metrics(made["metrics"], cover.headline_metrics(again))
+    again.ctx.scored.add_metrics(added)
+    known, unchecked = _measurable(made["metrics"], again.ctx)
+    metrics = _metrics(known, cover.headline_metrics(again))
     found = cover.data_fingerprint(again)
     data = _same_rows(made, "data", found, again.tallier.marked, again.whole.rows, metrics.status == "same")
     model = _model(record, again.ctx, same_rows=data.status == "same")
-    return Verification((model, data, metrics), _changed_versions(made, again.ctx))
+    return Verification((model, data, metrics, *unchecked), _changed_versions(made, again.ctx))
 
 
-def check_review(record: Mapping[str, Any], ctx: Context, config: Config | None = None) -> Verification:
+def check_review(
+    record: Mapping[str, Any], ctx: Context, config: Config | None = None, added: Sequence[Metric] = ()
+) -> Verification:
     made, found = record["provenance"], fingerprints(ctx)
+    ctx.scored.add_metrics(added)
+    known, unchecked = _measurable(made["metrics"], ctx)
     # Format 1 took a classifier's decisions from its probabilities.
-    measured = headline_metrics(ctx, made["metrics"], own_decisions=record["original_format"] > 1)
-    metrics = _metrics(made["metrics"], measured)
+    measured = headline_metrics(ctx, known, own_decisions=record["original_format"] > 1)
+    metrics = _metrics(known, measured)
     data = _rows(made, found, ctx, "data", metrics_agree=metrics.status == "same")
     checks = [
         _model(record, ctx, same_rows=data.status == "same"),
         data,
         *_training_rows(made, found, ctx),
         metrics,
+        *unchecked,
         *([] if config is None else [_configuration(record, config)]),
     ]
     return Verification(tuple(checks), _changed_versions(made, ctx))
@@ -247,6 +269,14 @@ def _same_rows(
         if len(changed) > len(names) / 2 and metrics_agree:
             message += ". The metrics agree, so these may be the same rows in another order"
     return Check(subject, "differs", f"{message}.")
+
+
+def _measurable(recorded: Mapping[str, float | None], ctx: Context) -> tuple[dict[str, float | None], list[Check]]:
+    """Without the metrics of a plugin that is not here, for which there is a check that says so."""
+    absent = [name for name in recorded if name not in ctx.predicts.metrics and not is_reserved(name)]
+    message = f"No plugin here adds {quoted(absent)}. Install the one that the report lists, with any file it reads."
+    known = {name: value for name, value in recorded.items() if name not in absent}
+    return known, [Check("plugin metrics", "unchecked", message)] if absent else []
 
 
 def _metrics(recorded: Mapping[str, float | None], found: Mapping[str, float]) -> Check:

@@ -31,6 +31,7 @@ from reportgen.workflows.recorded import (
     recorded_reading,
     recorded_use,
 )
+from reportgen.workflows.signed_metrics import recorded_metrics
 from reportgen.workflows.study import Study, open_study
 from reportgen.workflows.verify import (
     Verification,
@@ -59,6 +60,7 @@ def verify_files(
     record = read_record(report)
     made = record["provenance"]
     checked_config = config if check_config else None
+    added = recorded_metrics(record, config=config)
     load = partial(load_recorded, trust_pickle=trust_pickle, allow_types=allow_types)
 
     def read(made: Provenance, loaded: LoadedModel | None, config: Config) -> Given:
@@ -71,14 +73,16 @@ def verify_files(
     if record["kind"] == "monitoring":
         fitted = load(models[-1], made).fitted if models else None
         y = target or made["target"]
-        return check_monitoring(record, Watch(model=fitted, X=data, y=y, X_train=train, config=config, reading=reading))
+        return check_monitoring(
+            record, Watch(model=fitted, X=data, y=y, X_train=train, config=config, reading=reading), added
+        )
     if record["kind"] == "comparison":
         sides, paths = {}, _paths_by_name(made, models)
         for name, own in of_each_model(record).items():
             with naming(name):
                 loaded = load(paths[name], own["provenance"]) if name in paths else None
                 sides[name] = read(own["provenance"], loaded, suited_to(loaded.fitted, config) if loaded else config)
-        return check_comparison(record, sides, checked_config)
+        return check_comparison(record, sides, checked_config, added)
     if made["baseline"]:
         if models or train:
             raise InputError("The report is on a baseline fitted to --data. Leave out --model and --train.")
@@ -91,7 +95,7 @@ def verify_files(
         loaded = load(models[-1], made)  # as with any flag that takes one value
         with blaming_version(loaded):
             ctx = recreate(record, read(made, loaded, config))
-    return check_review(record, ctx, checked_config)
+    return check_review(record, ctx, checked_config, added)
 
 
 def _paths_by_name(made: Provenance, flags: Sequence[Path]) -> dict[str, Path]:

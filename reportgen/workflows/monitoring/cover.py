@@ -67,8 +67,8 @@ def headline_metrics(monitoring: Monitoring) -> dict[str, float]:
     whole, known = monitoring.whole, monitoring.ctx.predicts.metrics
     found = {"mean_prediction": whole.mean_score.after}
     if (rows := whole.labelled).truth is not None:
-        names = [name for name in monitoring.ctx.predicts.recorded_metrics if name in known]
-        found |= {name: known[name](rows.truth, rows.predicted, rows.design, rows.decided).value for name in names}
+        names = [name for name in monitoring.ctx.predicts.recorded_metrics if not known[name].is_total]
+        found |= {name: known[name].value(rows.truth, rows.predicted, rows.design, rows.decided) for name in names}
     return found
 
 

@@ -17,6 +17,7 @@ from reportgen.workflows.monitoring.mismatch import MISMATCH
 from reportgen.workflows.monitoring.opening import Watch, open_monitoring
 from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.report import Report
+from reportgen.workflows.signed_metrics import add_as_signed, with_signed_options
 from reportgen.writers.saved import read_record
 
 
@@ -49,7 +50,7 @@ def monitor(
     record = signed_record(signed)
     if scheduler is not None and library_of(X) == "dask":
         raise InputError("A Dask DataFrame runs on the current Dask client. Connect one, and leave out the scheduler.")
-    settings = load_config(config)
+    settings = with_signed_options(record, load_config(config), plugins)
     load_maps(settings)  # a faulty one is refused before the work starts
     watch = Watch(
         model=model,
@@ -80,4 +81,5 @@ def signed_record(signed: Any) -> dict[str, Any]:
 def build_monitoring(record: Mapping[str, Any], watch: Watch, entries: Sequence[Entry], *, strict: bool) -> Report:
     with using(*(entry.plugin for entry in entries if entry.plugin)):
         monitoring = open_monitoring(record, watch)
+        add_as_signed(monitoring, entries)
         return build(monitoring, cover_of(monitoring), [MISMATCH, *entries], strict=strict)
