@@ -26,7 +26,9 @@ def restyled(drawn: DrawnSection, section: Section, style: Style, layers: Templa
     if not layers.has_any([own, generic]):
         return drawn
     with layers.blaming(spared=own):
-        return replace(drawn, own_html=Templates(style, layers).own_section(drawn, section))
+        on_screen = Templates(style, layers).own_section(drawn, section)
+        in_print = Templates(style, layers, for_print=True).own_section(drawn, section)
+    return replace(drawn, own_html=on_screen, own_print=in_print)
 
 
 def with_templates(document: Document, layers: TemplateLayers) -> Document:
@@ -34,5 +36,6 @@ def with_templates(document: Document, layers: TemplateLayers) -> Document:
     if layers.is_empty:
         return document
     with layers.blaming():
-        Templates(document.style, layers).page(document)
+        for for_print in (False, True):
+            Templates(document.style, layers, for_print).page(document)
     return replace(document, style=replace(document.style, templates=layers.sources))

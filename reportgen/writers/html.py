@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -16,7 +16,8 @@ from reportgen.document.block_flow import is_folded
 from reportgen.document.blocks import Section, Table
 from reportgen.document.case import CasePage
 from reportgen.document.document import Document, Style
-from reportgen.document.parts import DrawnSection, Grid, Picture, ShownBlock
+from reportgen.document.parts import Chapter, DrawnSection, Grid, Picture, ShownBlock
+from reportgen.writers.comments import with_comment
 from reportgen.writers.direction import marked_page
 from reportgen.writers.json import write_json
 from reportgen.writers.page_digest import html_with_digest
@@ -114,13 +115,20 @@ class Templates:
             values |= {
                 "report": record,
                 "shown": [section for section in record["sections"] if section["status"] == "ok"],
-                "rendered": {one.section.record.name: self._rendered(one.section) for one in document.pages.chapters},
+                "rendered": {one.section.record.name: self._commented(one) for one in document.pages.chapters},
                 "numbers": data_uri(write_json(document), "application/json"),
             }
         return marked_page(self._jinja.get_template(name).render(values))
 
+    def _commented(self, chapter: Chapter) -> RenderedSection:
+        rendered = self._rendered(chapter.section)
+        if not chapter.comment:
+            return rendered
+        comment = self._jinja.get_template("comment.html").render(comment=chapter.comment)
+        return replace(rendered, body=with_comment(rendered.body, chapter.section.record.summary, comment))
+
     def _rendered(self, drawn: DrawnSection) -> RenderedSection:
-        body = drawn.own_html
+        body = drawn.own_print if self._for_print else drawn.own_html
         if body is None:
             body = self._body(drawn, ["default/section.html"], section=drawn.record)
         anchors = _anchors(drawn.record.name, drawn.blocks)
