@@ -1,4 +1,4 @@
-"""Prints the table of ratios. Exits with 1 if any answers differ."""
+"""Prints the table of ratios, and those that miss their goals. Exits with 1 if any answers differ."""
 
 import argparse
 import platform
@@ -23,7 +23,7 @@ from benchmarks import (
     shared_features,
     size,
 )
-from benchmarks.measuring import HEADER, Result
+from benchmarks.measuring import HEADER, Result, shortfalls
 
 # A suite is told whether to be quick, and yields rows of the table.
 SUITES: dict[str, Callable[[bool], Iterator[Result]]] = {
@@ -63,13 +63,14 @@ def main() -> int:
     releases = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
     print(f"Python {platform.python_version()}, {releases}, XGBoost {xgboost.__version__}.")
     print(f"Wall time, with one thread on each side unless the job says otherwise.\n\n{HEADER}")
-    all_agree = True
+    results = []
     with threadpool_limits(1):
         for name in options.only or SUITES:
             for result in SUITES[name](options.quick):
                 print(result, flush=True)
-                all_agree &= result.agrees
-    return 0 if all_agree else 1
+                results.append(result)
+    print("", *shortfalls(results), sep="\n")
+    return 0 if all(result.agrees for result in results) else 1
 
 
 if __name__ == "__main__":

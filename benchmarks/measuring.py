@@ -1,15 +1,15 @@
 """Timing a call, and the table of results."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 HEADER = """\
-| Job | Workload | Against | Ours (s) | Theirs (s) | Ratio | Must | Aim | Verdict | Notes |
-|---|---|---|---:|---:|---:|---:|---:|---|---|"""
+| Job | Workload | Against | Ours (s) | Theirs (s) | Ratio | Notes |
+|---|---|---|---:|---:|---:|---|"""
 
 
 @dataclass(frozen=True)
@@ -32,23 +32,37 @@ class Result:
     agrees: bool = True
     notes: str = ""
 
+    @property
+    def is_cost(self) -> bool:
+        return self.goal is not None and self.goal.at_most
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs if self.is_cost else self.theirs / self.ours
+
+    def misses(self, limit: float | None) -> bool:
+        return limit is not None and (self.ratio > limit if self.is_cost else self.ratio < limit)
+
     def __str__(self) -> str:
-        goal = self.goal
-        at_most = goal is not None and goal.at_most
-        limits = (goal.must, goal.aim) if goal else (None, None)
-        ratio = self.ours / self.theirs if at_most else self.theirs / self.ours
-        reached = [limit is not None and (ratio <= limit if at_most else ratio >= limit) for limit in limits]
-        verdict = "" if goal is None else "aim met" if reached[1] else "met" if reached[0] else "**short**"
-        cells = [
-            self.job,
-            self.workload,
-            self.against,
-            *(np.format_float_positional(x, 3, fractional=False, trim="-") for x in (self.ours, self.theirs, ratio)),
-            *("" if limit is None else f"{'≤ ' * at_most}{limit:g}" for limit in limits),
-            verdict if self.agrees else "**answers differ**",
-            self.notes,
-        ]
-        return f"| {' | '.join(cells)} |"
+        ours, theirs, ratio = map(three_digits, (self.ours, self.theirs, self.ratio))
+        notes = self.notes if self.agrees else f"**The answers differ.** {self.notes}"
+        ratio += " of theirs" if self.is_cost else "×"
+        return f"| {' | '.join([self.job, self.workload, self.against, ours, theirs, ratio, notes])} |"
+
+
+def shortfalls(results: Sequence[Result]) -> Iterator[str]:
+    """A line for each result that misses its floor, then one for each that misses only its aim."""
+    goals = [(result, result.goal) for result in results if result.goal]
+    floors = [("floor", result, goal.must) for result, goal in goals if result.misses(goal.must)]
+    aims = [
+        ("aim", result, goal.aim) for result, goal in goals if result.misses(goal.aim) and not result.misses(goal.must)
+    ]
+    for kind, result, limit in (*floors, *aims):
+        yield f"Short of its {kind} of {limit:g}: {result.job}, {result.workload}: {three_digits(result.ratio)}"
+
+
+def three_digits(number: float) -> str:
+    return np.format_float_positional(number, 3, fractional=False, trim="-")
 
 
 def timed(call: Callable[..., Any], *makers: Callable[[], Any]) -> tuple[float, Any]:

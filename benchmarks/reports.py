@@ -38,10 +38,11 @@ def small_reports(quick: bool) -> Iterator[Result]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         first, _ = timed(lambda: python(*report, folder / "first.html", NUMBA_CACHE_DIR=scratch))
-        html, pdf = (least(*report, folder / name) for name in ("report.html", "report.pdf"))
+        html, pdf, word = (least(*report, folder / f"report.{suffix}") for suffix in ("html", "pdf", "docx"))
     against = "the import floor"
-    yield Result("Whole HTML report", "pipeline", against, html, floor, Goal(2.8, 2, at_most=True))
-    yield Result("Whole PDF report", "pipeline", against, pdf, floor, Goal(5, 3.5, at_most=True))
+    yield Result("Whole HTML report", "pipeline", against, html, floor, Goal(2.2, 1.7, at_most=True))
+    yield Result("Whole PDF report", "pipeline", against, pdf, floor, Goal(4, 3, at_most=True))
+    yield Result("Whole Word report", "pipeline", against, word, floor, Goal(4, 3, at_most=True))
     yield Result(
         "`reportgen --help`", "", against, least("-m", "reportgen", "--help"), floor, Goal(0.2, 0.1, at_most=True)
     )
