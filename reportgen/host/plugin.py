@@ -1,5 +1,6 @@
 """The contract between the host and a plugin."""
 
+from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
     from reportgen.document.blocks import Section
     from reportgen.document.record import ReportKind
+    from reportgen.host.concluding import FinishedSection
     from reportgen.host.context import Context
     from reportgen.metrics import Metric
     from reportgen.models.adapters import Adapter
@@ -74,6 +76,12 @@ class Hooks:
     @hookspec
     def monitoring_section(self, monitoring: "Monitoring") -> "Section | None":
         """The same for a signed model on new rows."""
+
+    @hookspec
+    def conclude(
+        self, ctx: "Context | Comparison | Monitoring", sections: "Mapping[str, FinishedSection]"
+    ) -> "Section | None":
+        """A section made from the finished ones, in a report of any kind. It can add to them but change none."""
 
     @hookspec
     def metrics(self) -> "list[Metric] | None":

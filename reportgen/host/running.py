@@ -1,10 +1,11 @@
 """Runs each plugin on its own, so that one failure costs one section."""
 
+import inspect
 import logging
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import jinja2
 import pluggy
@@ -43,6 +44,7 @@ class PluginRun:
     entry: Entry
     status: Literal["ok", "skipped", "failed"] = "ok"
     section: Section | None = None
+    late_findings: Sequence[Finding] = ()  # those of the section that came from `conclude`
     loader: jinja2.BaseLoader | None = None
 
     @contextmanager
@@ -79,40 +81,51 @@ class TemplateFault(Exception):
 
 def run(entries: Sequence[Entry], subject: Subject, strict: bool) -> list[PluginRun]:
     """What became of each plugin. One that had nothing to say has no section."""
-    manager = pluggy.PluginManager(PROJECT)
-    manager.add_hookspecs(Hooks)
     plugin_runs = [PluginRun(entry) for entry in entries]
     for plugin_run in plugin_runs:
         with plugin_run.guarded("load", strict):
             if plugin_run.entry.error:
                 raise plugin_run.entry.error
-            _register(manager, plugin_run.entry)
-            loader = next(iter(_hook_of(manager, plugin_run.entry, "template_loader")()), None)
+            loader = result_of(plugin_run.entry, "template_loader")
             if not isinstance(loader, jinja2.BaseLoader | None):
                 raise TypeError(f"its template_loader returned a {type(loader).__name__}, not a Jinja loader")
             plugin_run.loader = loader
     explained: list[Hashable] = []
     hook = SECTION_HOOKS[subject.report_kind]
-    arguments = dict.fromkeys(getattr(manager.hook, hook).spec.argnames, subject)
+    _, argument = inspect.signature(getattr(Hooks, hook)).parameters
     for number, plugin_run in enumerate(plugin_runs, 1):
         if plugin_run.status == "ok":
             log.info("%s (%d of %d)", plugin_run.entry.title, number, len(plugin_runs))
             with plugin_run.guarded("compute", strict):
-                plugin_run.section = next(iter(_hook_of(manager, plugin_run.entry, hook)(**arguments)), None)
-                if not isinstance(plugin_run.section, Section | None):
-                    raise TypeError(f"it returned a {type(plugin_run.section).__name__}, not a Section")
+                plugin_run.section = section_from(plugin_run.entry, hook, **{argument: subject})
             if plugin_run.section and plugin_run.status == "ok":
-                _explain_stand_ins(subject, plugin_run, explained)
+                plugin_run.section = with_stand_ins_explained(plugin_run.section, subject, explained)
                 explained = subject.dataset.columns_with_stand_ins()
     return plugin_runs
 
 
+def result_of(entry: Entry, hook: str, **arguments: Any) -> Any:
+    """None if the plugin lacks the hook."""
+    return next(iter(getattr(_manager_of(entry).hook, hook)(**arguments)), None)
+
+
+def section_from(entry: Entry, hook: str, **arguments: Any) -> Section | None:
+    section = result_of(entry, hook, **arguments)
+    if not isinstance(section, Section | None):
+        raise TypeError(f"it returned a {type(section).__name__}, not a Section")
+    return section
+
+
 def ranked_findings(plugin_runs: Sequence[PluginRun]) -> list[tuple[str, Finding]]:
-    """Each finding with its section's name, the most severe first, less those that another accounts for."""
+    """Each finding with its section's name, the most severe first, less those that another accounts for.
+
+    A conclusion is drawn from the findings that are left, so its own neither drop any nor are dropped.
+    """
     ranked = [(one.entry.name, finding) for one in plugin_runs if one.section for finding in one.section.findings]
     ranked.sort(key=lambda pair: LEVELS.index(pair[1].level))
-    findings = [finding for _, finding in ranked]
-    return [(name, finding) for name, finding in ranked if not _is_accounted_for(finding, findings)]
+    late = {id(finding) for one in plugin_runs for finding in one.late_findings}
+    early = [finding for _, finding in ranked if id(finding) not in late]
+    return [(name, finding) for name, finding in ranked if id(finding) in late or not _is_accounted_for(finding, early)]
 
 
 def _is_accounted_for(finding: Finding, findings: Sequence[Finding]) -> bool:
@@ -135,8 +148,10 @@ def _undermined(finding: Finding, other: Finding) -> set[str]:
     return {name for name in finding.rests_on if name in other.undermines and name not in finding.undermines}
 
 
-def _register(manager: pluggy.PluginManager, entry: Entry) -> None:
+def _manager_of(entry: Entry) -> pluggy.PluginManager:
     """Left to itself, pluggy says nothing of a hook that is misspelt or not marked, and never calls it."""
+    manager = pluggy.PluginManager(PROJECT)
+    manager.add_hookspecs(Hooks)
     manager.register(entry.plugin, entry.name)
     marked = [hook.name for hook in manager.get_hookcallers(entry.plugin) or ()]
     for name in marked:
@@ -147,10 +162,7 @@ def _register(manager: pluggy.PluginManager, entry: Entry) -> None:
             raise TypeError(f"its {name} method is not marked with @hookimpl")
     if not marked:
         raise TypeError("it has no method marked with @hookimpl")
-
-
-def _hook_of(manager: pluggy.PluginManager, entry: Entry, hook: str) -> pluggy.HookCaller:
-    return manager.subset_hook_caller(hook, manager.get_plugins() - {entry.plugin})
+    return manager
 
 
 def _mailable(error: BaseException) -> str:
@@ -159,13 +171,14 @@ def _mailable(error: BaseException) -> str:
     return f"{kind} for {error.name}" if isinstance(error, ModuleNotFoundError) and error.name else kind
 
 
-def _explain_stand_ins(subject: Subject, plugin_run: PluginRun, explained: Sequence[Hashable]) -> None:
+def with_stand_ins_explained(section: Section, subject: Subject, explained: Sequence[Hashable]) -> Section:
     """In the first section that needs a stand-in for one of a column's levels."""
     names = [name for name in subject.dataset.columns_with_stand_ins() if name not in explained]
-    if names and plugin_run.section:
+    if names:
         note = (
             f"In this report, small levels of {words.listed(map(subject.label, names))} go by "
             "a stand-in, such as “level 1”, since each could be one person's. To show the levels, name the column in "
             "groups, or set identifier = false for it in the configuration."
         )
-        plugin_run.section = replace(plugin_run.section, blocks=[*plugin_run.section.blocks, Text(note, small=True)])
+        return replace(section, blocks=[*section.blocks, Text(note, small=True)])
+    return section

@@ -60,9 +60,11 @@ class Chart(Plugin):
         return Section("Two lines.", [Figure("lines", data, draw, "Two rising lines"), Table("points", data)])
 
 
-def plugin(name, section=None, loader=None):
+def plugin(name, section=None, loader=None, conclude=None, **members):
     """A plugin of that name. `section` is a function of the context; `loader` is a Jinja loader or its templates."""
-    hooks = {}
+    hooks = dict(members)
+    if conclude is not None:
+        hooks["conclude"] = hookimpl(lambda self, ctx, sections: conclude(ctx, sections))
     if section is not None:
         hooks["section"] = hookimpl(lambda self, ctx: section(ctx))
     if loader is not None:
