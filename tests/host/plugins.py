@@ -1,6 +1,5 @@
 """Small plugins for the host's tests, and ways to look at a report."""
 
-import base64
 import re
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -90,5 +89,4 @@ def first_page(report):
 
 
 def charts(report):
-    found = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]+)"', report.to_html())
-    return [base64.b64decode(chart).decode() for chart in found]
+    return re.findall(r"<svg.*?</svg>", report.to_html(), re.DOTALL)

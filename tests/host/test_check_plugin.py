@@ -47,7 +47,7 @@ BREACHES = {
     "holds an identifier": plugin("Breach", lambda ctx: Section(str(ctx.X.iloc[0].tolist()))),
     "as HTML": plugin("Breach", lambda ctx: Section(str(ctx.features)), {"section.html": "{{ section.summary|safe }}"}),
     "no summary": saying(""),
-    "no alt text": saying("Drawn.", [Figure("f", ONE, lambda ax, data: None, "")]),
+    "no alt text": saying("Drawn.", [Figure("f", ONE, lambda ax, data: ax.plot([1]), "")]),
     "no table or figure": saying("Found.", findings=[Finding("x", "note", "Found.", evidence="absent")]),
     "not on the page": saying("Said.", findings=[Finding("x", "note", "Found.")], templates={"base.html": "Mine"}),
 }

@@ -39,7 +39,7 @@ def test_json_is_to_dict_and_has_no_nan(explain, tmp_path):
 def test_every_text_is_escaped(explain):
     tag = '"><script>x</script>'
     data = pd.DataFrame({tag: [tag]})
-    figure = Figure(tag, data, lambda ax, data: ax.set_title(tag), tag, caption=tag, note=tag)
+    figure = Figure(tag, data, lambda ax, data: (ax.set_title(tag), ax.text(0, 0, tag)), tag, caption=tag, note=tag)
     blocks = [Table(tag, data, tag, note=tag), figure, Heading(tag), Text(tag), KeyFigure(tag, tag, tag)]
     section = Section(tag, blocks, [Finding(tag, "note", tag, evidence=tag)], gaps=[tag], methods=tag, row_level=tag)
     page = explain([plugin("Tags", lambda ctx: section)], config={"report": {"title": tag}}, strict=True).to_html()
