@@ -24,8 +24,10 @@ from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 
 from reportgen import words
 from reportgen.document.record import ReportKind
-from reportgen.host.config import Config, ConfigSource
+from reportgen.errors import InputError
+from reportgen.host.config import Config, ConfigSource, load_config
 from reportgen.host.discovery import select
+from reportgen.host.own_metrics import own_metrics
 from reportgen.host.plugin import Plugin
 from reportgen.workflows.comparison.run import compare
 from reportgen.workflows.explain import explain
@@ -80,6 +82,7 @@ def check_plugin(
         except Exception as error:
             cause = str(error) if isinstance(error, AssertionError) else f"it raised {type(error).__name__}: {error}"
             raise AssertionError(f"In the scenario {scenario.name!r}, {cause}") from error
+    _check_metrics(plugin, config)
     return reports
 
 
@@ -98,6 +101,26 @@ def _checked_run(plugin: str | Plugin | type[Plugin], scenario: _Scenario, confi
         _require(first.to_dict() == second.to_dict(), "a second run gave other words or numbers. Use ctx.rng.")
         _require(first.to_html() == second.to_html(), "a second run drew another page. Use ctx.rng.")
     return first
+
+
+def _check_metrics(plugin: str | Plugin | type[Plugin], config: ConfigSource) -> None:
+    """Each must give a number and an interval for each of its tasks, on weighted rows and at a cut-off."""
+    added = own_metrics(select(plugin, load_config(config)))
+    for scenario in _scenarios() if added else ():
+        if suited := [metric.per_row for metric in added if scenario.name in metric.tasks]:
+            X, y = scenario.data["X"], scenario.data["y"]
+            use = {"weights": "weight", "threshold": y.median() if scenario.name == "regression" else None}
+            try:
+                report = explain(
+                    scenario.model, X.assign(weight=1 + X["visits"]), y, **use, plugins=[plugin], config=config
+                )
+            except InputError as error:
+                raise AssertionError(f"In the scenario {scenario.name!r} with weights, {error}") from error
+            for metric in suited:
+                _require(
+                    metric.name in report.to_dict()["profile"]["metrics"],
+                    f"In the scenario {scenario.name!r}, the metric {metric.name!r} gives no number, or no interval.",
+                )
 
 
 def _check_content(report: Report) -> None:

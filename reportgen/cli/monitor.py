@@ -41,13 +41,15 @@ def monitor(
     from reportgen.workflows.monitoring.run import build_monitoring, signed_record
     from reportgen.workflows.progress import showing_progress
     from reportgen.workflows.recorded import load_recorded
+    from reportgen.workflows.signed_metrics import with_signed_options
 
     configuration = reporting.configuration(config, settings, without, model_missing)
+    record = signed_record(report)
+    configuration = with_signed_options(record, configuration)
     entries = select(plugin, configuration, "monitoring")
     reporting.check_outputs(
         outputs, configuration, [report, data, model, reference_rows, train, config, *files_of(entries)]
     )
-    record = signed_record(report)
     with showing_progress():
         loaded = model and load_recorded(
             model, record["provenance"], trust_pickle=trust_pickle, allow_types=allow_type or ()

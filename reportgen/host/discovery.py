@@ -46,9 +46,14 @@ class Entry:
     def concludes(self) -> bool:
         return hasattr(self.kind, "conclude")
 
+    @property
+    def adds_metrics(self) -> bool:
+        return hasattr(getattr(self.kind, "metrics", None), f"{PROJECT}_impl")  # an option may have that name
+
     def serves(self, report_kind: ReportKind | None) -> bool:
-        """One that concludes serves every kind. So does one with no section, and one that failed to load."""
-        return report_kind is None or report_kind in self.report_kinds or not self.report_kinds or self.concludes
+        """One that concludes or adds metrics serves every kind. So does one with no section, or that failed to load."""
+        serves_all = not self.report_kinds or self.concludes or self.adds_metrics
+        return serves_all or report_kind is None or report_kind in self.report_kinds
 
     def is_beside(self, other: "Entry") -> bool:
         """Whether the two may share a name, as no kind of report has both."""
@@ -78,7 +83,10 @@ def select(
     wanted = choices if isinstance(choices, Iterable) and not isinstance(choices, str) else [choices]
     listed = [None if _means_the_rest(choice) else _suited(choice, points, report_kind) for choice in wanted]
     named = [entry for entries in listed for entry in entries or ()]
-    disabled = _disabled(config, {point.name for point in points} | {entry.name for entry in named})
+    known = {point.name for point in points} | {entry.name for entry in named}
+    disabled = _disabled(config, known)
+    if unknown := [name for name in config.comments if name not in known]:
+        raise InputError(f"There is no section {unknown[0]!r} to comment on. {suggest(unknown[0], sorted(known))}")
 
     if unsuited := [entry for entry in named if not entry.serves(report_kind)]:
         raise InputError(

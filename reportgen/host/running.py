@@ -18,6 +18,7 @@ from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, RefusedRequest, Skip, suggest
 from reportgen.host.config import Config
 from reportgen.host.discovery import Entry
+from reportgen.host.own_metrics import metrics_of
 from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Hooks
 
 log = logging.getLogger("reportgen")
@@ -90,6 +91,7 @@ def run(entries: Sequence[Entry], subject: Subject, strict: bool) -> list[Plugin
             if not isinstance(loader, jinja2.BaseLoader | None):
                 raise TypeError(f"its template_loader returned a {type(loader).__name__}, not a Jinja loader")
             plugin_run.loader = loader
+            metrics_of(plugin_run.entry)  # they were gathered earlier, when a fault could not yet be shown
     explained: list[Hashable] = []
     hook = SECTION_HOOKS[subject.report_kind]
     _, argument = inspect.signature(getattr(Hooks, hook)).parameters

@@ -8,7 +8,7 @@ from reportgen.document.layout import lay_out
 from reportgen.document.parts import DrawnSection
 from reportgen.document.record import Record
 from reportgen.host.concluding import conclude
-from reportgen.host.discovery import Entry
+from reportgen.host.discovery import Entry, files_of
 from reportgen.host.running import PluginRun, Subject, TemplateFault, run
 from reportgen.workflows.conclusions import require_shown
 from reportgen.workflows.record import Cover, report_record
@@ -27,7 +27,7 @@ def build(subject: Subject, cover: Cover, entries: Sequence[Entry], *, strict: b
     assembly = _Assembly(subject, cover, plugin_runs, strict)
     while True:
         try:
-            return Report(assembly.document())
+            return Report(assembly.document(), tuple(files_of(entries)))
         except TemplateFault as fault:
             fault.charge_to_owner(strict)
 
@@ -57,8 +57,8 @@ class _Assembly:
             sections = self._finished_sections()
         record = self._record(sections)
         document = self._bound(record, sections)
-        if self._concluders and document.style.templates:
-            require_shown([one.entry.name for one in self._concluders], record, sections, self._bound)
+        for plugin_run in self._concluders if document.style.templates else ():
+            require_shown(plugin_run.entry.name, record, sections, self._bound)
         return document
 
     def _finished_sections(self) -> list[DrawnSection] | None:

@@ -1,70 +1,75 @@
-"""Refuses a house style that leaves a plugin's conclusion off the page."""
+"""Refuses a house style that leaves a plugin's conclusion off the page.
 
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+A template may set a part in any way. So the part is tagged, or taken away, and the page must show the difference.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from reportgen import words
 from reportgen.document.document import Document
 from reportgen.document.parts import DrawnSection
 from reportgen.document.record import Record
+from reportgen.document.stored import Stored
 from reportgen.errors import InputError
 from reportgen.writers.html import to_html
 
-_EMBEDDED_RECORD = re.compile(r"data:application/json;base64,[\w+/=]*")
+Bind = Callable[[Record, Sequence[DrawnSection]], Document]
+Part = TypeVar("Part", bound=Stored)
+
+_WORDED_FIELDS = ("summary", "message", "text", "value", "label", "caption", "alt")
 
 
-def require_shown(
-    names: Collection[str],
-    record: Record,
-    sections: Sequence[DrawnSection],
-    bind: Callable[[Record, Sequence[DrawnSection]], Document],
-) -> None:
-    """A template may set a part in any way, so the test is whether the page changes when the part does."""
-    document = bind(record, sections)
-    page = _page(document)
-
-    def is_shown(changed: DrawnSection | Record) -> bool:
-        if isinstance(changed, Record):
-            return _page(bind(changed, sections)) != page
-        others = [changed if one.record.name == changed.record.name else one for one in sections]
-        return _page(bind(record.model_copy(update={"sections": [one.record for one in others]}), others)) != page
-
-    for section in sections:
-        if section.record.name in names:
-            for part, changes in _parts(section, record):
-                if not any(map(is_shown, changes)):
-                    raise _lost(part, section.record.name, document.style.templates)
-
-
-def _parts(section: DrawnSection, record: Record) -> Iterator[tuple[str, list[DrawnSection | Record]]]:
-    """Each part, with a change to every place from which a template could take it."""
-    stored = section.record
-    reworded = stored.model_copy(update={"summary": f"{stored.summary}?"})
-    if stored.status != "ok":
-        yield f"the notice that it {'failed' if stored.status == 'failed' else 'was skipped'}", [DrawnSection(reworded)]
+def require_shown(name: str, record: Record, sections: Sequence[DrawnSection], bind: Bind) -> None:
+    """Of the plugin's section, its findings and its blocks on page one."""
+    section = next((one for one in sections if one.record.name == name), None)
+    if section is None:
         return
-    yield "its section", [replace(section, record=reworded, own_html="?")]
-    without_front = replace(section, record=stored.model_copy(update={"front": []}))
-    for place in range(len(section.front)):
-        others = [*section.front[:place], *section.front[place + 1 :]]
-        yield "what it puts on page one", [replace(section, front=others), without_front]
-    for place, finding in enumerate(record.findings):
-        if finding.section == stored.name:
-            findings = list(record.findings)
-            findings[place] = finding.model_copy(update={"message": f"{finding.message}?"})
-            yield f"its finding {finding.code}", [record.model_copy(update={"findings": findings})]
+    front = [_tagged(block, _tag("front", place)) for place, block in enumerate(section.record.front)]
+    stored = _tagged(section.record, _tag("section")).model_copy(update={"front": front})
+    tagged = _with(sections, replace(section, record=stored, own_html=_tag("section")))
+    findings = [_tagged(finding, _tag("finding", place)) for place, finding in enumerate(record.findings)]
+    changes = {"sections": [one.record for one in tagged], "findings": findings}
+    document = bind(record.model_copy(update=changes), tagged)
+    pages = [to_html(document), to_html(document, for_print=True)]
+
+    def shows(kind: str, place: int = 0) -> bool:
+        return all(_tag(kind, place) in page for page in pages)
+
+    whole = {"ok": "its section", "failed": "the notice that it failed", "skipped": "the notice that it was skipped"}
+    lost = [] if shows("section") else [whole[stored.status]]
+    own = [(place, finding) for place, finding in enumerate(findings) if finding.section == name]
+    lost += dict.fromkeys(f"its finding {finding.code}" for place, finding in own if not shows("finding", place))
+    # A template takes those blocks from the record, or as they were drawn.
+    is_front_read = all(shows("front", place) for place in range(len(front)))
+    if not (is_front_read or _is_front_drawn(section, record, sections, bind)):
+        lost.append("what it puts on page one")
+    if lost:
+        templates = document.style.templates
+        raise InputError(
+            f"The plugin {name!r} concludes the report, but the house style leaves out {words.listed(lost)}. It "
+            f"replaces {words.listed(templates, len(templates))}. Build on the defaults, as with "
+            '{% include "default/front.html" %} or {{ super() }}, or switch the plugin off.'
+        )
 
 
-def _page(document: Document) -> str:
-    """Less the embedded record and its seal, which change with anything at all."""
-    assert isinstance(document.record, Record) and document.record.seal
-    return _EMBEDDED_RECORD.sub("", to_html(document)).replace(document.record.seal, "").replace(document.seal, "")
+def _is_front_drawn(section: DrawnSection, record: Record, sections: Sequence[DrawnSection], bind: Bind) -> bool:
+    page = to_html(bind(record, sections))
+    blocks = section.front
+    lacking_one = (replace(section, front=[*blocks[:place], *blocks[place + 1 :]]) for place in range(len(blocks)))
+    return all(to_html(bind(record, _with(sections, one))) != page for one in lacking_one)
 
 
-def _lost(part: str, name: str, templates: Mapping[str, str]) -> InputError:
-    return InputError(
-        f"The plugin {name!r} concludes the report, but the house style leaves out {part}. It replaces "
-        f'{words.listed(templates, len(templates))}. Extend the default, as in {{% extends "default/report.html" %}}, '
-        "and keep super() in its blocks, or switch the plugin off."
-    )
+def _with(sections: Sequence[DrawnSection], changed: DrawnSection) -> list[DrawnSection]:
+    return [changed if one.record.name == changed.record.name else one for one in sections]
+
+
+def _tagged(part: Part, tag: str) -> Part:
+    worded = {field: text for field, text in part if field in _WORDED_FIELDS and isinstance(text, str)}
+    return part.model_copy(update={field: f"{tag} {text}" for field, text in worded.items()})
+
+
+def _tag(kind: str, place: int = 0) -> str:
+    """Digits, which a change of case leaves alone."""
+    return f"7093518246{('section', 'finding', 'front').index(kind)}{place:05}"
