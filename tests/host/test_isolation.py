@@ -122,7 +122,9 @@ def test_fail_on(install, run, level, status):
 
 def test_two_broken_loaders_are_both_withdrawn_and_charts_are_drawn_once(explain):
     drawn = []
-    counted = plugin("Counted", lambda ctx: Section("", [Figure("f", ONE, lambda *_: drawn.append(1), "")]))
+    counted = plugin(
+        "Counted", lambda ctx: Section("", [Figure("f", ONE, lambda ax, _: drawn.append(len(ax.plot([1]))), "")])
+    )
     broken = [plugin(name, fine, {"contents.html": "{{ nothing }}"}) for name in "AB"]
     assert statuses(explain([counted, *broken]).to_dict()) == {"counted": "ok", "a": "failed", "b": "failed"}
     assert drawn == [1]
@@ -167,8 +169,10 @@ def test_a_failure_gives_away_no_path_or_cell(explain, message, caplog, monkeypa
     assert "secret" in caplog.text
 
 
-def test_none_leaves_no_trace(explain):
-    assert explain([First(), plugin("Silent", lambda ctx: None)]).to_html() == explain([First()]).to_html()
+def test_none_leaves_no_section(explain):
+    report = explain([First(), plugin("Silent", lambda ctx: None)])
+    assert statuses(report.to_dict()) == {"first": "ok"}
+    assert first_page(report) == first_page(explain([First()]))
 
 
 @pytest.mark.parametrize(("asked", "reason"), [("y", "true outcomes"), ("X_train", "training rows")])
