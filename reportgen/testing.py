@@ -25,10 +25,10 @@ from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 from reportgen import words
 from reportgen.document.record import ReportKind
 from reportgen.errors import InputError
-from reportgen.host.config import Config, ConfigSource, load_config
-from reportgen.host.discovery import select
+from reportgen.host.config import ConfigSource, load_config
+from reportgen.host.discovery import Choice, installed, select
 from reportgen.host.own_metrics import own_metrics
-from reportgen.host.plugin import Plugin
+from reportgen.host.plugin import PROJECT, Plugin
 from reportgen.workflows.comparison.run import compare
 from reportgen.workflows.explain import explain
 from reportgen.workflows.monitoring.run import monitor
@@ -67,21 +67,32 @@ def check_plugin(
     """Runs a plugin on eight small models, and raises AssertionError where it breaks the contract.
 
     It must not fail, must repeat exactly, must leave its inputs alone, must keep identifiers out of the report, and
-    must render in each of `formats`. It may skip its section or return None. Every model has the columns `amount`,
-    `age`, `visits` and `region`, for options that name one. Returns the reports by scenario, for checks of your own.
+    must render in each of `formats`. It may skip its section or return None, but not in every scenario. Every model
+    has the columns `amount`, `age`, `visits` and `region`, for options that name one. Returns the reports by scenario,
+    for checks of your own.
 
     The scenarios are run for each kind of report that the plugin serves. After the first kind, their names say which.
+    A plugin that concludes has the built-in sections beside it.
     """
     reports, suffixes = {}, tuple(formats)
-    kinds = [kind for entry in select(plugin, Config(), None) for kind in entry.report_kinds] or ["review"]
-    for scenario in _scenarios_for(kinds):
+    try:
+        entries = select(plugin, load_config(config), None)
+    except InputError as error:
+        raise AssertionError(f"The plugin cannot be run. {error}") from error
+    _require(entries, "The configuration switches the plugin off, so there is nothing to check.")
+    name, concludes = entries[0].name, any(entry.concludes for entry in entries)
+    kinds = list(_FOR_KIND) if concludes else [kind for entry in entries for kind in entry.report_kinds]
+    for kind, scenario in _scenarios_for(kinds or ["review"]):
+        plugins: list[Choice] = [*_built_in(kind, but=name), plugin] if concludes else [plugin]
         try:
-            reports[scenario.name] = report = _checked_run(plugin, scenario, config)
-            _check_content(report)
+            reports[scenario.name] = report = _checked_run(plugins, scenario, config)
+            _check_content(report, name)
             _check_files(report, suffixes)
         except Exception as error:
             cause = str(error) if isinstance(error, AssertionError) else f"it raised {type(error).__name__}: {error}"
             raise AssertionError(f"In the scenario {scenario.name!r}, {cause}") from error
+    if kinds:
+        _check_not_silent(reports.values(), name)
     _check_metrics(plugin, config)
     return reports
 
@@ -91,9 +102,24 @@ def _require(holds: object, fault: str) -> None:
         raise AssertionError(fault)
 
 
-def _checked_run(plugin: str | Plugin | type[Plugin], scenario: _Scenario, config: ConfigSource) -> Report:
+def _built_in(kind: ReportKind, *, but: str) -> list[type[Plugin]]:
+    ours = [entry for entry in installed() if entry.origin == PROJECT and entry.name != but]
+    return [entry.kind for entry in ours if entry.kind and kind in entry.report_kinds]
+
+
+def _check_not_silent(reports: Iterable[Report], name: str) -> None:
+    sections = [section for report in reports for section in report.to_dict()["sections"] if section["name"] == name]
+    sentences = [
+        "In every scenario, the plugin was skipped or returned None, so nothing was checked.",
+        *dict.fromkeys(section["summary"] for section in sections),
+        "Give it the options that it needs, or a config such as {'use': {'protected': ['region']}}.",
+    ]
+    _require(any(section["status"] == "ok" for section in sections), " ".join(sentences))
+
+
+def _checked_run(plugins: list[Choice], scenario: _Scenario, config: ConfigSource) -> Report:
     before = scenario.state()
-    arguments = {**scenario.data, **scenario.roles, "plugins": [plugin], "config": config, "strict": True}
+    arguments = {**scenario.data, **scenario.roles, "plugins": plugins, "config": config, "strict": True}
     first, second = (scenario.make_report(scenario.model, **arguments) for _ in range(2))
     for thing, state in scenario.state().items():
         _require(state == before[thing], f"the plugin changed {thing}.")
@@ -123,15 +149,15 @@ def _check_metrics(plugin: str | Plugin | type[Plugin], config: ConfigSource) ->
                 )
 
 
-def _check_content(report: Report) -> None:
+def _check_content(report: Report, plugin: str) -> None:
     record, page = report.to_dict(), report.to_html()
     _require(_MARKUP not in page, "a column's name reached the page as HTML. Do not mark it safe.")
     _require(_PRIVATE not in json.dumps(record) + page, "the report holds an identifier. Use Column.show.")
-    for section in record["sections"]:
+    for section in (one for one in record["sections"] if one["name"] == plugin):
         _require(section["summary"].strip(), "the section has no summary.")
         for name, figure in section["figures"].items():
             _require(figure["alt"].strip(), f"the figure {name!r} has no alt text.")
-        for finding in record["findings"]:
+        for finding in (one for one in record["findings"] if one["section"] == plugin):
             code, blocks = finding["code"], [None, *section["tables"], *section["figures"]]
             _require(finding["evidence"] in blocks, f"the evidence for {code!r} is no table or figure of the section.")
             _require(escape(words.visible(finding["message"])) in page, f"the finding {code!r} is not on the page.")
@@ -146,10 +172,10 @@ def _check_files(report: Report, suffixes: Iterable[str]) -> None:
                 _require(_PRIVATE not in text, "a chart shows an identifier. Use Column.show.")
 
 
-def _scenarios_for(kinds: Iterable[ReportKind]) -> Iterator[_Scenario]:
+def _scenarios_for(kinds: Iterable[ReportKind]) -> Iterator[tuple[ReportKind, _Scenario]]:
     for position, kind in enumerate(kinds):
         for scenario in map(_FOR_KIND[kind], _scenarios()):
-            yield replace(scenario, name=f"{scenario.name}, {kind}") if position else scenario
+            yield kind, replace(scenario, name=f"{scenario.name}, {kind}") if position else scenario
 
 
 def _scenarios() -> Iterator[_Scenario]:

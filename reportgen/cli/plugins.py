@@ -2,9 +2,14 @@
 
 import dataclasses
 import json
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from reportgen.cli.terminal import say
+
+if TYPE_CHECKING:
+    from reportgen.host.discovery import Entry
+    from reportgen.host.plugin import Plugin
 
 
 def plugins() -> None:
@@ -22,17 +27,43 @@ def plugins() -> None:
             say(f"    Failed to load: {type(entry.error).__name__}: {entry.error}")
             continue
         say(f"    {entry.kind.question or entry.title}")
-        if entry.report_kinds not in ([], ["review"]):
-            say(f"    For {' and '.join(entry.report_kinds)} reports.")
+        for role in _roles(entry):
+            say(f"    {role}")
         for field in option_fields(entry.kind):
-            say(f"    {field.name} = {_default(field)}")
+            say(f"    {field.name} = {_default(entry.kind, field)}")
 
 
-def _default(field: dataclasses.Field[Any]) -> str:
-    from reportgen.document.plain import plain
+def _roles(entry: "Entry") -> Iterator[str]:
+    """What it does, other than add a section to a review."""
+    if entry.report_kinds not in ([], ["review"]):
+        yield f"For {' and '.join(entry.report_kinds)} reports."
+    if entry.concludes:
+        yield "Reads the other sections and concludes, in every kind of report."
+    if entry.adds_metrics:
+        yield _metrics(entry)
+    if hasattr(entry.kind, "template_loader") and not (entry.report_kinds or entry.concludes):
+        yield "Restyles every kind of report."
+
+
+def _metrics(entry: "Entry") -> str:
     from reportgen.host.options import is_required
+    from reportgen.host.own_metrics import metrics_of
+    from reportgen.host.plugin import option_fields
+
+    assert entry.kind is not None
+    try:
+        plugin = None if any(map(is_required, option_fields(entry.kind))) else entry.kind()
+        names = [metric.name for metric in metrics_of(dataclasses.replace(entry, plugin=plugin))]
+    except (Exception, SystemExit) as error:
+        return f"Adds metrics, but failed to list them: {type(error).__name__}: {error}"
+    return f"Adds metrics: {', '.join(names)}." if names else "Adds metrics, which depend on its options."
+
+
+def _default(kind: "type[Plugin]", field: dataclasses.Field[Any]) -> str:
+    from reportgen.document.plain import plain
+    from reportgen.host.options import default_of, is_required, wanted_by
 
     if is_required(field):
-        return "(required)"
-    value = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+        return f"(required) It takes {wanted_by(kind, field.name)}."
+    value = default_of(field)
     return "(not set)" if value is None else json.dumps(plain(value), ensure_ascii=False)

@@ -96,6 +96,10 @@ class Locator:
         return UnusableFile(f"In the plugin {self._plugin!r}, {key} names {path}, which {fault}.")
 
 
+def holds_paths(option: Any) -> bool:
+    return _with_paths(lambda key, path: key, "", option) is not option
+
+
 def _alternatives(hint: Any) -> list[Any]:
     if get_origin(hint) is Annotated:
         return _alternatives(get_args(hint)[0])

@@ -1,16 +1,28 @@
 """A plugin's options: its annotated fields, checked in one way wherever their values come from."""
 
 import dataclasses
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from pydantic import ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from reportgen import words
 from reportgen.host.config import Settings, validated
 from reportgen.host.option_files import Locator
 from reportgen.host.plugin import Plugin, option_fields
+
+_TYPES_IN_WORDS: dict[Any, str] = {
+    Path: "the path of a file",
+    str: "text",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    **dict.fromkeys([list, tuple, set], "a list"),
+    **dict.fromkeys([dict, Mapping], "a table"),
+}
 
 
 class LackingOption(Exception):
@@ -27,6 +39,27 @@ def is_required(field: dataclasses.Field[Any]) -> bool:
 
 def default_of(field: dataclasses.Field[Any]) -> Any:
     return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+
+
+def wanted_by(kind: type[Plugin], option: str) -> str:
+    """What an option takes, for someone who writes TOML."""
+    try:
+        return _in_words(get_type_hints(kind)[option])
+    except NameError:  # a name that is imported only for type checkers
+        return "a value of its own type"
+
+
+def _in_words(hint: Any) -> str:
+    origin, members = get_origin(hint), [member for member in get_args(hint) if member not in (..., NoneType)]
+    if origin is Literal:
+        return " or ".join(json.dumps(member, default=str, ensure_ascii=False) for member in members)
+    if origin in (Union, UnionType):
+        return " or ".join(map(_in_words, members))
+    if origin in (list, tuple, set, frozenset, Sequence) and len(members) == 1:
+        return f"a list, each item {_in_words(members[0])}"
+    if dataclasses.is_dataclass(hint) or (isinstance(hint, type) and issubclass(hint, BaseModel)):
+        return "a table"
+    return _TYPES_IN_WORDS.get(origin or hint, f"a value of type {getattr(hint, '__name__', hint)}")
 
 
 def configured(
