@@ -68,7 +68,7 @@ def share_selected(ctx: Context) -> str | None:
 
 
 def selected_as(ctx: Context) -> str:
-    return "A row is selected" if ctx.predicts.adverse is None else "A row is selected, which is bad news for it,"
+    return "A row is selected" if ctx.predicts.adverse is None else "A row is selected (the adverse outcome)"
 
 
 def adverse_side(ctx: Context) -> Iterator[str]:

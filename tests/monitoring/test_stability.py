@@ -126,7 +126,7 @@ def test_the_parts_of_a_change_add_up(rng):
 def test_a_column_of_some_use_is_not_called_unused(rng):
     *given, X = linear(rng, a=1, b=0.12, c=0)
     used, unused = (reportgen.monitor(*given, X.assign(**{name: X[name] + 1}), plugins=["stability"]) for name in "bc")
-    assert re.search(r"use in the signed rows was 1[123]% for b", messages(used)["minor-drift"])
+    assert re.search(r"the importance was 1[123]% for b", messages(used)["minor-drift"])
     assert "little or no use" in messages(unused)["minor-drift"]
 
 

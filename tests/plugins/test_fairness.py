@@ -93,7 +93,7 @@ def test_the_three_findings_stand_together_and_replace_only_the_gap_in_selection
     assert "selection rate" in section(report, "segments")["summary"]
     text = visible_text(report.to_html())
     assert "The protected column is sex." in text
-    assert (text.count("adverse impact ratio"), text.count("four-fifths")) == (1, 1)
+    assert "adverse impact ratio" in text and text.count("four-fifths") == 1
 
 
 def test_the_finding_names_the_harmed_group_and_the_limit_is_an_option(rng):
@@ -112,7 +112,7 @@ def test_a_random_group_raises_nothing(rng):
     assert not result.findings
     assert "That is within the limit of 0.8." in result.summary
     assert "to judge the ratio: country (" in " ".join(result.gaps)
-    assert result.front[0].text.startswith("Ratios of favourable rates. By sex")
+    assert result.front[0].text.startswith("Adverse impact ratios. By sex")
 
 
 def test_a_rare_adverse_outcome_is_judged_by_its_own_ratio(rng):
@@ -284,7 +284,7 @@ def test_a_proxy_that_does_not_widen_the_gap_is_said_not_to(rng):
 
     message = raised(review(model, X))["proxy"].message
     assert "is narrowed by height." in message
-    assert "Almost none of the gap (male against female) comes from shift." in message
+    assert "Almost none of that gap comes from shift." in message
 
 
 def test_age_is_banded_and_changed_to_each_bands_median(rng):

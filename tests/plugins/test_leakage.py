@@ -282,7 +282,11 @@ def test_the_all_clear_is_given_when_everything_was_tested(honest):
     ("absent", "untested", "tested"),
     [
         (["y", "y_train"], "Leaks of the target were not sought", "identifiers in use and repeated rows"),
-        (["X_train", "y_train"], "training rows was not checked", "copies of the target, revealing gaps and identi"),
+        (
+            ["X_train", "y_train"],
+            "training rows was not checked",
+            "copies of the target, revealing missing values and identi",
+        ),
     ],
 )
 def test_the_summary_names_what_was_and_was_not_tested(honest, absent, untested, tested):

@@ -69,7 +69,7 @@ def test_the_smallest_of_thirty_groups_is_tested_and_shown(rng, as_codes):
 def test_groups_too_small_to_compare_are_disclosed_beside_the_all_clear(rng):
     X = table_of(rng, 310).assign(p=lambda rows: expit(rows.a), g=np.repeat(list("ABCD"), [150, 147, 10, 3]))
     found = review(stated, X, events(rng, X.a), groups=["g"])
-    assert "13 rows by g" in found["gaps"][0] and found["gaps"][0] in found["summary"]
+    assert "13 rows by g" in found["gaps"][-1] and found["gaps"][-1] in found["summary"]
 
 
 def test_a_gap_in_error_does_not_hide_one_in_selection(rng):
@@ -105,7 +105,7 @@ def test_a_group_with_twice_the_stated_rate_is_a_gap_and_the_table_has_both_rate
         X["p"], y = 1 - X.p, 1 - y
     found = review(stated, X, y, groups=["region"])
     [finding] = warned(found, "group-gap")
-    assert "region = west" in finding["message"] and f"states {words.percent(X.p[west].mean())}" in finding["message"]
+    assert "region = west" in finding["message"] and f"predicts {words.percent(X.p[west].mean())}" in finding["message"]
     row = next(row for row in found["tables"]["group_results"] if row["group"] == "region = west")
     assert (row["predicted"], row["actual"]) == pytest.approx((X.p[west].mean(), y[west].mean()))
 
@@ -117,7 +117,7 @@ def test_gaps_that_follow_from_the_groups_different_risk_are_notes(rng, threshol
     X["p"] = expit(odds + inflation)
     found = review(stated, X, events(rng, odds), groups=["region"], threshold=threshold, adverse=1)
     assert not warned(found, "group-gap")
-    assert any("in any group" in finding["message"] for finding in found["findings"])
+    assert any("Differences in risk" in finding["message"] for finding in found["findings"])
 
 
 def test_a_group_of_the_same_risk_with_less_telling_scores_is_a_warning(rng):

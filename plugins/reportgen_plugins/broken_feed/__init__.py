@@ -22,7 +22,7 @@ class BrokenFeed(Plugin):
             [findings.table(monitoring, faults)],
             findings.raised(monitoring, faults),
             gaps=findings.gaps(monitoring),
-            methods=findings.METHODS,
+            methods=findings.methods(monitoring),
         )
         for fault in faults:
             if fault.matters:

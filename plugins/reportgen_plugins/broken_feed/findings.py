@@ -7,19 +7,23 @@ import pandas as pd
 from reportgen import Finding, Level, Monitoring, Table, words
 from reportgen_plugins.broken_feed.compute import Fault
 
-METHODS = (
-    "Each column is tested over all the new rows and in each period. It is newly empty, or full of new levels, if the "
-    "share of such rows has reached 5% from almost none, or else has at least doubled and taken a fifth of the rest. "
-    "It is stuck if one value fills nine in ten rows of a column that varied far more. A column with one value a day, "
-    "such as a holiday, is judged by its days and how often it changes. A column is in another unit if its "
-    "values have grown or shrunk fivefold, or less where that sets them well apart, with their relative spread "
-    "unchanged. Each change must be clear, allowing for the number of tests. A fault in a few rows, or two columns "
-    "that are swapped, shows only as a shift."
-)
-
 _MOST_NAMED = 3
 _FEWEST_ROWS = 50
 _CLEAR = 0.001
+
+
+def methods(monitoring: Monitoring) -> str:
+    periods = f" and in each {monitoring.period_word}" if monitoring.periods else ""
+    daily = " A column with one value a day, such as a holiday, is judged by its days and how often it changes."
+    return (
+        f"These data quality checks test each column over all the new rows{periods}. It is newly empty, or full of new "
+        "levels, if the share of such rows has reached 5% from almost none, or else has at least doubled and taken a "
+        "fifth of the rest. It is stuck if one value fills nine in ten rows of a column that varied far more."
+        f"{'' if monitoring.ctx.time is None else daily} A column is in another unit if its values have grown or "
+        "shrunk fivefold, or less where that sets them well apart, with their relative spread unchanged. Each change "
+        "must be clear, allowing for the number of tests. A fault in a few rows, or two columns that are swapped, "
+        "shows only as a shift."
+    )
 
 
 def summary(monitoring: Monitoring, faults: Sequence[Fault]) -> str:

@@ -12,6 +12,8 @@ from reportgen_plugins.confidence import findings
 from reportgen_plugins.confidence.compute import breakdowns, coverage
 from reportgen_plugins.confidence.exhibits import figures, prose, tables
 
+_GROUPS_SHOWN = 3
+
 
 class Confidence(Plugin):
     """Gives calibrated intervals or prediction sets, measures their coverage, and finds where they are widest."""
@@ -58,14 +60,14 @@ class Confidence(Plugin):
         if assessment.sets is not None and assessment.bounded:
             blocks.append(tables.classes(ctx, assessment))
         if groups is not None:
-            most = 3 if is_brief else 6
+            most = _GROUPS_SHOWN
             if standout is not None:  # the table must reach the group that the finding names
                 most = max(most, groups.index.get_loc(standout.name) + 1)
             add(tables.groups(ctx, assessment, groups, most), is_evidence=standout is not None)
         if n_cases:
             add(tables.cases(ctx, assessment, cautious, n_cases), is_evidence=False)
         if cautious is not None and len(cautious) >= FEWEST_ROWS:
-            blocks.append(Text(prose.about_caution(ctx, assessment, cautious, lower=too_high_hurts)))
+            blocks.append(Text(prose.about_caution(ctx, assessment, cautious, lower=too_high_hurts), small=True))
 
         of_cases = "predictions and outcomes" if ctx.has_y else "predictions"
         cases = f"the {of_cases} of the {words.count(n_cases, 'least sure case')}"
@@ -76,6 +78,6 @@ class Confidence(Plugin):
             blocks,
             [finding for finding in raised if finding],
             gaps=[] if ctx.has_y else [f"Calibrated intervals and sets need {ctx.outcomes_needed}."],
-            methods=prose.METHODS,
+            methods=prose.methods(ctx, assessment),
             row_level=cases if n_cases else "",
         )

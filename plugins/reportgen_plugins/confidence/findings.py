@@ -7,7 +7,7 @@ from reportgen import Column, Context, Finding, words
 from reportgen.columns import OTHER
 from reportgen_plugins.confidence.compute.breakdowns import by_class, by_period
 from reportgen_plugins.confidence.compute.coverage import Assessment
-from reportgen_plugins.confidence.exhibits.prose import DOUBT, at_mean_exposure
+from reportgen_plugins.confidence.exhibits.prose import DOUBT, at_mean_exposure, rows_measured
 
 _TOLERANCE = 0.03  # coverage this near to the nominal level counts as right
 _SHORTFALL_ALPHA = 0.003
@@ -83,8 +83,8 @@ def low_confidence_group(ctx: Context, assessment: Assessment, group: pd.Series 
             evidence = f"the {DOUBT[assessment.basis]} averages {here}"
         evidence += f", against {ctx.show(group['elsewhere'])} elsewhere"
     message = (
-        f"The model is much less sure where {_condition(ctx, group)} ({words.count(group['rows'], 'row')}): "
-        f"{evidence}. Check its predictions there, or gather more data on such rows."
+        f"The model is much less sure where {_condition(ctx, group)} "
+        f"({rows_measured(ctx, assessment, group['rows'])}): {evidence}. Check its predictions there."
     )
     return Finding(
         "low-confidence-group",
@@ -101,14 +101,17 @@ def summary(ctx: Context, assessment: Assessment, standout: pd.Series | None) ->
     rows = assessment.rows
     where = "" if standout is None else f" It is much less sure where {_condition(ctx, standout)}."
     if not ctx.has_y:
+        sample = "a sample of " if len(rows) < ctx.n_rows else ""
         return (
-            f"The {DOUBT[assessment.basis]} averages {ctx.show(assessment.mean(rows['doubt']))} over "
+            f"The {DOUBT[assessment.basis]} averages {ctx.show(assessment.mean(rows['doubt']))} over {sample}"
             f"{words.count(len(rows), 'row')}, which cannot be checked without {ctx.outcomes_needed}.{where}"
         )
     if not assessment.bounded:
         return _too_few_rows(ctx, assessment)
     if ctx.predicts.is_class:
         size = f"name a single class for {words.percent(assessment.mean(rows['size'] == 1))} of rows"
+        if len(ctx.predicts.classes) > 2:
+            size += f" ({assessment.mean(rows['size']):.1f} classes on average)"
     else:
         size = f"are {ctx.show(assessment.mean(rows['size']))} wide on average{at_mean_exposure(ctx)}"
     measured_rows = words.count(len(rows), "later row" if assessment.split_by_time else "row")
@@ -173,7 +176,7 @@ def _on_classes(ctx: Context, assessment: Assessment) -> str:
 
 
 def _kind(ctx: Context) -> str:
-    return "prediction set" if ctx.predicts.is_class else "interval"
+    return "prediction set" if ctx.predicts.is_class else "prediction interval"
 
 
 def _condition(ctx: Context, group: pd.Series) -> str:

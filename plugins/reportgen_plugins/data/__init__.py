@@ -29,5 +29,5 @@ class Data(Plugin):
             [exhibits.inputs_table(ctx, profiles, self.top), exhibits.missing_table(ctx, patterns)],
             findings.raised(ctx, profiles, patterns),
             gaps=findings.gaps(ctx, incomplete),
-            methods=exhibits.METHODS,
+            methods=exhibits.methods(ctx, profiles, patterns),
         )

@@ -11,17 +11,31 @@ from reportgen.privacy import FEWEST_ROWS, WITHHELD
 from reportgen_plugins.data.compute.missing import MissingPattern, compares_classes
 from reportgen_plugins.data.compute.sheet import ColumnProfile, NumberRange
 
-METHODS = (
-    "The sheet counts the rows under review, without weights. The ends of a range are rounded, and the values of "
-    "identifiers and of levels under five rows are withheld. Where a column is missing in ten rows or more and filled "
-    "in as often, the target's mean is compared between the two; a gap counts if it is a quarter of the target's "
-    "standard deviation (or half of a rare event's rate) and clear of sampling noise, allowing for the number of "
-    "columns. The model misses it if its predictions clearly show less than half of it. "
-    "A code such as 999 for “unknown” is not counted as missing."
-)
 _LEVELS_NAMED = 3
 _LONGEST_LEVEL = 36
-_MOST_PATTERNS_SHOWN = 5
+_MOST_PATTERNS_SHOWN = 3
+
+
+def methods(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[MissingPattern]) -> str:
+    unweighted = "" if ctx.weights_name is None and ctx.use.exposure is None else ", without weights"
+    sentences = [
+        f"The table counts the rows under review{unweighted}. The ends of a range are rounded, and the values of "
+        "identifiers and of levels under five rows are withheld."
+    ]
+    if patterns:
+        is_rate = ctx.predicts.is_class or ctx.use.exposure is not None
+        if_rare = ", or half of a rare event's rate," if is_rate else ""
+        sentences.append(
+            "Where a column is missing in ten rows or more and filled in as often, the target's mean is compared "
+            "between the two (informative missingness). A difference counts if it is a quarter of the target's "
+            f"standard deviation{if_rare} and is clear of sampling "
+            "noise, allowing for the number of columns."
+        )
+    if any(pattern.matters for pattern in patterns):
+        sentences.append("The model misses it if its predictions clearly show less than half of it.")
+    if any(profile.type == "number" for profile in profiles):
+        sentences.append("A code such as 999 for “unknown” is not counted as missing.")
+    return " ".join(sentences)
 
 
 def inputs_table(ctx: Context, profiles: Sequence[ColumnProfile], most: int) -> Table:
@@ -43,11 +57,14 @@ def inputs_table(ctx: Context, profiles: Sequence[ColumnProfile], most: int) -> 
         for profile in profiles
     ]
     subject = "The model's inputs" if ctx.has_model else "The columns that describe the rows"
+    headers = {"feature": "Column", "type": "Type", "values": "Range or commonest levels"}
+    if any(profile.missing_share for profile in profiles):
+        headers["missing"] = "Missing"
     return Table(
         "inputs",
         pd.DataFrame(records),
         f"{subject}, in {words.count(ctx.n_rows, 'row')}",
-        headers={"feature": "Column", "type": "Type", "values": "Range or commonest levels", "missing": "Missing"},
+        headers=headers,
         formats={"missing": words.percent},
         most=most,
         note=note,
@@ -77,7 +94,8 @@ def missing_table(ctx: Context, patterns: Sequence[MissingPattern]) -> Table:
         "predicted_filled": "Predicted, filled in",
     }
     by_class = {"class": "Class"} if compares_classes(ctx) else {}
-    measure = "the share of a class" if by_class or not patterns else compared_measure(ctx, patterns[0])
+    measure = "the share of a class" if by_class or not patterns else _compared_measure(ctx, patterns[0])
+    n_sampled = len(patterns[0].rows) if patterns else ctx.n_rows
     return Table(
         "missing",
         pd.DataFrame(records),
@@ -85,13 +103,14 @@ def missing_table(ctx: Context, patterns: Sequence[MissingPattern]) -> Table:
         headers={"feature": "Column", "rows": "Rows missing", **by_class, **means},
         formats=dict.fromkeys(means, ctx.show),
         most=min(sum(pattern.matters for pattern in patterns), _MOST_PATTERNS_SHOWN),
+        note=f"In a sample of {n_sampled:,} rows." if n_sampled < ctx.n_rows else "",
     )
 
 
-def compared_measure(ctx: Context, pattern: MissingPattern) -> str:
+def _compared_measure(ctx: Context, pattern: MissingPattern) -> str:
     if pattern.class_index is None:
         return f"the average of {ctx.target}"
-    return f"the share of {ctx.target} = {ctx.class_names[pattern.class_index]}"
+    return f"how often {ctx.target} is “{ctx.class_names[pattern.class_index]}”"
 
 
 def _values(ctx: Context, profile: ColumnProfile) -> str:

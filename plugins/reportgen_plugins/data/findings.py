@@ -9,9 +9,9 @@ from reportgen import Context, Finding, shared, words
 from reportgen.privacy import SHARE_TO_NAME
 from reportgen_plugins.data.compute.missing import FEWEST_ON_A_SIDE, LEAST_GAP, MissingPattern
 from reportgen_plugins.data.compute.sheet import ColumnProfile, shown_placeholders
-from reportgen_plugins.data.exhibits import compared_measure
 
 _MOST_PATTERNS = 3
+_FEW_ON_A_SIDE = 50  # rows, under which a difference of half a standard deviation is often missed
 _ALIKE = 0.8  # the correlation from which two patterns are one story
 _PLURALS = {"category": "categories", "yes or no": "yes or no", "time of day": "times of day"}
 
@@ -43,6 +43,8 @@ def _inventory(ctx: Context, profiles: Sequence[ColumnProfile]) -> str:
     counts = Counter(profile.type for profile in profiles).most_common()
     types = [words.count(count, name, _PLURALS.get(name)) for name, count in counts]
     opening = "The model takes" if ctx.has_model else "The model's inputs are not known. The rows are described by"
+    if len(counts) == 1 and len(profiles) > 1:
+        types = [f"all {types[0].partition(' ')[2]}"]
     text = f"{opening} {words.count(len(profiles), 'column')} ({words.listed(types)})"
     constant = [profile.feature for profile in profiles if profile.constant]
     if constant and ctx.n_rows >= FEWEST_ON_A_SIDE:
@@ -58,10 +60,23 @@ def _missingness(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequ
     several = f"{len(incomplete):,} columns, most often in " if len(incomplete) > 1 else ""
     text = f"Values are missing in {several}{ctx.label(worst.feature)} ({words.percent(worst.missing_share)} of rows)"
     if telling := [feature for pattern in patterns if pattern.matters for feature in pattern.features]:
-        return f"{text}; {ctx.target} differs clearly with the gaps in {ctx.labels(telling, 3)}."
+        names = words.listed(map(ctx.label, telling), 3, "or")
+        return f"{text}; the outcome differs clearly with missing values in {names}."
     if patterns:
-        return f"{text}; {ctx.target} shows no large, clear difference there."
+        return f"{text}; the outcome shows no large, clear difference there{_reach(ctx, incomplete, patterns)}."
     return f"{text}; too few rows fall on one side to tell whether that matters." if ctx.has_y else f"{text}."
+
+
+def _reach(ctx: Context, incomplete: Sequence[ColumnProfile], patterns: Sequence[MissingPattern]) -> str:
+    """What an all-clear does not cover."""
+    tested = {feature for pattern in patterns for feature in pattern.features}
+    limits = []
+    if untested := [profile.feature for profile in incomplete if profile.feature not in tested]:
+        limits.append(f"too few rows fall on one side to test {ctx.labels(untested, 2)}")
+    most = max(min(pattern.rows.sum(), (~pattern.rows).sum()) for pattern in patterns)
+    if most < _FEW_ON_A_SIDE:
+        limits.append(f"{most} rows on one side could show only a very large one")
+    return f", though {', and '.join(reversed(limits))}" if limits else ""
 
 
 def _distinct(patterns: Sequence[MissingPattern]) -> list[MissingPattern]:
@@ -94,7 +109,7 @@ def _followed_gaps(ctx: Context, patterns: Sequence[MissingPattern]) -> Finding 
         return None
     first = patterns[0]
     others = [name for pattern in patterns[1:] for name in pattern.features]
-    also = f" Gaps in {ctx.labels(others, 2)} are telling too." if others else ""
+    also = f" Missing values in {ctx.labels(others, 2)} matter too." if others else ""
     return Finding(
         "missing-matters",
         "note",
@@ -110,10 +125,14 @@ def _followed_gaps(ctx: Context, patterns: Sequence[MissingPattern]) -> Finding 
 
 def _observed_gap(ctx: Context, pattern: MissingPattern) -> str:
     sampled = f" of {len(pattern.rows):,} sampled" if len(pattern.rows) < ctx.n_rows else ""
+    here = ctx.show(pattern.observed.missing)
+    outcome = f"averages {here}"
+    if pattern.class_index is not None:
+        outcome = f"is “{ctx.class_names[pattern.class_index]}” in {here}"
     return (
         f"Where {ctx.labels(pattern.features, 2)} {words.agree(pattern.features, 'is', 'are')} missing "
-        f"({pattern.rows.sum():,} rows{sampled}), {compared_measure(ctx, pattern)} is "
-        f"{ctx.show(pattern.observed.missing)}, against {ctx.show(pattern.observed.filled)} elsewhere."
+        f"({pattern.rows.sum():,} rows{sampled}), {ctx.target} {outcome}, "
+        f"against {ctx.show(pattern.observed.filled)} elsewhere."
     )
 
 
@@ -145,7 +164,7 @@ def _placeholder_value(ctx: Context, profiles: Sequence[ColumnProfile]) -> Findi
         "note",
         f"{column.label} is {shown} in {words.percent(np.mean(column.numbers() == code))} of rows, far "
         f"from its other values, and the model takes that as a number.{also} If it is a code, such as for “unknown”, "
-        "check that it will be written the same way in use.",
+        "check that it is written so in use.",
         list(codes),
         evidence="inputs",
         value=share_of_finite,

@@ -25,7 +25,7 @@ class Extrapolation(Plugin):
             exhibits.blocks(ctx, causes, findings.on_bounds(ctx), findings.on_other_drift(ctx, causes)),
             findings.raised(ctx, causes),
             gaps=findings.gaps(ctx, causes),
-            methods=exhibits.METHODS,
+            methods=exhibits.methods(causes),
         )
 
 

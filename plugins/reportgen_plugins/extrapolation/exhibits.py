@@ -1,6 +1,7 @@
 """The tables, figures and methods text of the extrapolation section."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,20 +16,9 @@ from reportgen_plugins.extrapolation.compute.causes import Causes
 from reportgen_plugins.extrapolation.compute.novelty import Novelty
 from reportgen_plugins.extrapolation.compute.reach import ReachCurve
 from reportgen_plugins.extrapolation.compute.rows import loss_in
-from reportgen_plugins.extrapolation.compute.scores import MOST_COLUMNS_ALONE, Measure, Stability
+from reportgen_plugins.extrapolation.compute.scores import Measure, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
-from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS
 
-METHODS = (
-    f"Up to {MOST_COLUMNS} of the most influential columns, other than identifiers, are compared with the training "
-    "rows. The count of values outside the training range, or of unseen levels, is tested against what a random split "
-    "would give. A small forest is fitted to half of a sample of both sets of rows to tell them apart, and its AUC is "
-    "measured on the other half. A trend is a least-squares slope of the target on time that is also steady from "
-    "period to period; part of one long season can look the same. Ranges are checked one column at a time, so a new "
-    "mix of familiar values shows only as drift. "
-    f"Up to {MOST_COLUMNS_ALONE} columns that matter are also tested alone, on up to 10,000 rows of each kind. "
-    "The effect of a move is found by giving each row the training value of the same rank."
-)
 METHODS_WITHOUT_MODEL = (
     "The mean prediction and any share selected are compared with those of the training rows, on up to 10,000 rows of "
     "each kind. A model may score its own training rows differently, so their scores should be out-of-fold ones."
@@ -38,23 +28,56 @@ METHODS_WITHOUT_TRAINING = (
     "no change in it moves the prediction. That split is not the end of the training range, which cannot be recovered "
     "from the model."
 )
-_HEIGHT = 2.1
+_HEIGHT = 1.9
+_SMALL_PSI = 0.1
 _MOST_BARS = 6
 _FEWEST_STABLE_ROWS = 3
 _MOST_NOVELTIES = 6
 _LONGEST_LEVEL = 20
 
 
+def methods(causes: Causes) -> str:
+    sentences = []
+    if causes.inputs:
+        sentences.append(
+            f"The training range and levels are checked in {words.count(len(causes.inputs), 'column')}, the most "
+            "influential first and identifiers apart. The count of new values is tested against what a random split "
+            "would give. Each column is checked alone, so a new mix of familiar values is not counted."
+        )
+    if causes.overall_drift:
+        sentences.append(
+            "To find drift (covariate shift), a small forest is fitted to half of a sample of both sets of rows to "
+            "tell them apart, and its AUC is measured on the other half (adversarial validation)."
+        )
+    if causes.stability and causes.stability.columns:
+        columns = words.count(len(causes.stability.columns), "leading column")
+        sentences.append(
+            f"The population stability index (PSI) is measured for {columns}, on up to 10,000 rows of each kind."
+        )
+    if causes.stability and causes.stability.moved:
+        sentences.append("The effect of a move is found by giving each row the training value of the same rank.")
+    if causes.timeline and causes.timeline.change is not None:
+        sentences.append(
+            "A trend is a least-squares slope of the target on time that is also steady from period to period; part "
+            "of one long season can look the same."
+        )
+    return " ".join(sentences)
+
+
 def blocks(ctx: Context, causes: Causes, on_bounds: str, on_other_drift: str) -> list[Block]:
+    """What bears on no finding is folded away, or kept for the JSON."""
     shown: list[Block] = []
     timeline = causes.timeline
     if timeline and len(timeline.periods) > 1 and not timeline.time.private:
         shown.append(_time_figure(ctx, timeline))
-    shown += _reach(ctx, causes.curve, on_bounds)
+    if causes.curve:
+        shown.append(replace(_curve_figure(ctx, causes.curve), folded=not _is_evidence(causes, causes.curve)))
+    if on_bounds:
+        shown.append(Text(on_bounds))
     if causes.novelties:
         shown.append(_novelty_table(ctx, causes.novelties))
     if causes.stability and causes.stability.columns:
-        shown.append(stability_table(ctx, causes.stability))
+        shown += _columns_moved(ctx, causes.stability, is_evidence=causes.score_drift is not None)
     if causes.overall_drift:
         shown.append(_drift_table(causes))
     if causes.overall_drift and causes.overall_drift.clear:
@@ -64,10 +87,33 @@ def blocks(ctx: Context, causes: Causes, on_bounds: str, on_other_drift: str) ->
     return shown
 
 
+def _is_evidence(causes: Causes, curve: ReachCurve) -> bool:
+    names = [new.weighed.name for new in causes.serious]
+    if causes.trend:
+        names += [causes.trend.timeline.time.name, *causes.trend.proxies]
+    return curve.column.name in names
+
+
+def _columns_moved(ctx: Context, stability: Stability, *, is_evidence: bool) -> list[Block]:
+    """A sentence stands for the table if every column is steady."""
+    table = stability_table(ctx, stability)
+    highest = max(stability.columns, key=lambda column: column.psi)
+    if is_evidence or stability.moved or highest.psi >= _SMALL_PSI:
+        return [table]
+    text = (
+        f"The population stability index (PSI) is under {(np.floor(100 * highest.psi) + 1) / 100:.2f} in the "
+        f"{words.count(len(stability.columns), 'leading column')} tested; by custom, under {_SMALL_PSI} is small."
+    )
+    return [replace(table, most=0), Text(text)]
+
+
 def blocks_without_training(
     ctx: Context, splits: pd.DataFrame, curve: ReachCurve | None, on_bounds: str
 ) -> list[Block]:
-    return [*_reach(ctx, curve, on_bounds), _splits_table(ctx, splits)]
+    shown: list[Block] = [replace(_curve_figure(ctx, curve), folded=True)] if curve else []
+    if on_bounds:
+        shown.append(Text(on_bounds))
+    return [*shown, _splits_table(ctx, splits)]
 
 
 def show_level(ctx: Context, measure: Measure, level: float) -> str:
@@ -96,12 +142,14 @@ def stability_table(ctx: Context, stability: Stability) -> Table:
             f"{measure}_change": move.after - column.restored[measure] if column.restored else np.nan
             for measure, move in stability.moves.items()
         }
-        for column in sorted(stability.columns, key=lambda column: not column.clear)
+        for column in sorted(stability.columns, key=lambda column: (not column.clear, -round(column.psi, 9)))
     ]
     headers = {"feature": "Column", "psi": "PSI", "moved": "Clearly moved"}
+    if any(column.psi >= _SMALL_PSI and not column.clear for column in stability.columns):
+        note += " Few rows, or rows that go together, can give a high PSI with no clear move."
     if stability.moved:
         headers |= {f"{measure}_change": f"Effect on {titles[measure].lower()}" for measure in stability.moves}
-        note += " An effect is against these rows with that column alone spread as in training."
+        note += " An effect is against these rows with that column alone distributed as in training."
     return Table(
         "stability",
         pd.DataFrame(rows),
@@ -120,11 +168,6 @@ def stability_table(ctx: Context, stability: Stability) -> Table:
 
 def _show_side(ctx: Context, side: str, row: Mapping[str, Any]) -> str:
     return show_level(ctx, row["measure"], row[side])
-
-
-def _reach(ctx: Context, curve: ReachCurve | None, on_bounds: str) -> list[Block]:
-    shown: list[Block] = [_curve_figure(ctx, curve)] if curve else []
-    return [*shown, Text(on_bounds)] if on_bounds else shown
 
 
 def _curve_figure(ctx: Context, curve: ReachCurve) -> Figure:
@@ -179,13 +222,14 @@ def _drift_figure(ctx: Context, causes: Causes) -> Figure:
     aucs = aucs[aucs.index.isin([*named, *aucs.index][:_MOST_BARS])]
     data = pd.DataFrame({"feature": aucs.index, "auc": aucs.to_numpy(), "matters": aucs.index.isin(mattering)})
     return Figure(
-        "telling_columns",
+        "drift",
         data,
         partial(plot.telling_columns, ctx=ctx),
         f"Bars of how well each column tells these rows from the training rows, led by {ctx.label(aucs.index[0])}.",
-        caption="The columns that give these rows away",
+        caption="The columns that tell these rows from the training rows (adversarial validation)",
         note="At 0.5 a column looks the same in both sets of rows. At 1 it tells them apart every time.",
         height=charts.height_for(len(data), 0.65),
+        folded=causes.drift is None,
     )
 
 
@@ -212,16 +256,18 @@ def _novelty_table(ctx: Context, novelties: list[Novelty]) -> Table:
             "error_outside": loss_in(ctx, new.rows),
             "error_inside": loss_in(ctx, ~new.rows),
         }
-        for new in novelties
+        for new in sorted(novelties, key=lambda new: not new.clear)
     ]
     table = pd.DataFrame(rows)
+    n_shown = min(sum(new.clear for new in novelties), _MOST_NOVELTIES)
     headers = {"feature": "Column", "new_values": "New values", "rows": "Rows", "share": "Share"}
     headers |= {"expected": "By chance", "influence": "Influence"}
     note = "By chance is the share that a random split would give."
     note += " Influence is the column's share of the movement in the predictions."
-    if table["error_outside"].notna().any():
+    errors = table["error_outside"].head(n_shown)
+    if errors.notna().any():
         headers |= {"error_outside": f"{loss} there", "error_inside": f"{loss} elsewhere"}
-        note += " An error needs five rows."
+        note += " An error needs five rows." if errors.isna().any() else ""
     formats = dict.fromkeys(["share", "expected", "influence"], words.percent)
     return Table(
         "outside",
@@ -229,7 +275,7 @@ def _novelty_table(ctx: Context, novelties: list[Novelty]) -> Table:
         "Values never seen in training",
         headers=headers,
         formats=formats,
-        most=_MOST_NOVELTIES,
+        most=n_shown,
         note=note,
     )
 

@@ -13,6 +13,7 @@ from reportgen_plugins.extrapolation.compute.novelty import Novelty, rows_with_a
 from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, share_of
 from reportgen_plugins.extrapolation.compute.scores import Levels, Measure, ScoreDrift, ScoreMove, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
+from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS
 from reportgen_plugins.extrapolation.exhibits import new_values, show_level
 
 GAP_WITHOUT_TRAINING = "New values, drift and trends could not be checked without the training rows."
@@ -24,6 +25,7 @@ _CURES = {
 }
 _NOTABLE_CHANGE_IN_MISSING = 0.1
 _FEW_VALUES = 5
+_FEW_ROWS = 200  # of either kind, under which a modest shift is often missed
 _MEASURES: dict[Measure, str] = {"mean": "the mean prediction", "selected": "the share selected"}
 
 
@@ -58,7 +60,8 @@ def summary(ctx: Context, causes: Causes) -> str:
     if overall is None:
         return f"There are too few rows to be sure: {_on_chance_novelties(ctx, causes)}.{later}"
     classifier = f" A classifier cannot clearly tell these rows from the training rows (AUC {overall.auc:.2f})."
-    return f"Not noticeably: {_on_chance_novelties(ctx, causes)}.{later or classifier}"
+    verdict = "Not noticeably" if _fewer_rows(ctx) >= _FEW_ROWS else f"Not as far as {_fewer_rows(ctx)} rows can show"
+    return f"{verdict}: {_on_chance_novelties(ctx, causes)}.{later or classifier}"
 
 
 def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
@@ -87,7 +90,8 @@ def on_other_drift(ctx: Context, causes: Causes) -> str:
     is_told = not (has_other_answer or has_moved or causes.drift or any(new.clear for new in causes.novelties))
     if causes.overall_drift and causes.overall_drift is not causes.drift and not is_told:
         sentences.append(
-            f"If every column counts, whether it matters or not, {_told_apart(ctx, causes.overall_drift)}."
+            "These rows differ if every column counts, even those that matter little: "
+            f"{_told_apart(ctx, causes.overall_drift)}."
         )
     return " ".join(sentences)
 
@@ -113,11 +117,21 @@ def on_bounds(ctx: Context) -> str:
 
 
 def gaps(ctx: Context, causes: Causes) -> list[str]:
+    unchecked = []
     if ctx.time is not None and ctx.time.train is None:
-        return [f"A trend could not be checked, as the training rows have no column {ctx.time.label}."]
-    if causes.timeline and not (ctx.has_y or ctx.has_y_train):
-        return [f"A trend in the target could not be checked without {ctx.outcomes_needed}."]
-    return []
+        unchecked.append(f"A trend could not be checked, as the training rows have no column {ctx.time.label}.")
+    elif causes.timeline and not (ctx.has_y or ctx.has_y_train):
+        unchecked.append(f"A trend in the target could not be checked without {ctx.outcomes_needed}.")
+    if causes.inputs and not causes.drift and _fewer_rows(ctx) < _FEW_ROWS:
+        rows = words.count(_fewer_rows(ctx), "row" if ctx.n_rows <= len(ctx.X_train) else "training row")
+        unchecked.append(f"With {rows}, only a large shift would show.")
+    if len(ctx.features) > MOST_COLUMNS:
+        unchecked.append(f"Only the {MOST_COLUMNS} most influential of {len(ctx.features):,} columns were compared.")
+    return unchecked
+
+
+def _fewer_rows(ctx: Context) -> int:
+    return min(ctx.n_rows, len(ctx.X_train))
 
 
 def _rows_with_new_values(ctx: Context, novelties: list[Novelty]) -> str:
@@ -200,7 +214,7 @@ def _on_restoring(ctx: Context, stability: Stability, names: list[Hashable], res
             f"{_MEASURES[measure]} {verb}{would_be}" + (", as now" if would_be == actual else f", not {actual}")
         )
     psi = f" (PSI {first.psi:.2f})" if len(names) == 1 else ""
-    return f"With {ctx.labels(names, 3)}{psi} spread as in training, {', and '.join(effects)}."
+    return f"With {ctx.labels(names, 3)}{psi} distributed as in training, {', and '.join(effects)}."
 
 
 def _trend_beyond_reach(ctx: Context, causes: Causes, unfollowed: UnfollowedTrend) -> Finding:
@@ -245,7 +259,7 @@ def _drift(ctx: Context, drift: Drift, stability: Stability | None) -> Finding:
         "warning",
         f"These rows have drifted: {_told_apart(ctx, drift)}. {details}, and retrain on rows like these.",
         drift.telling,
-        evidence="telling_columns",
+        evidence="drift",
         value=drift.auc,
         limit=drift.limit,
     )

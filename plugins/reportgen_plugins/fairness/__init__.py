@@ -37,7 +37,7 @@ class Fairness(Plugin):
             findings.raised(ctx, audits, self.proxy_auc),
             front=exhibits.front(ctx, audits),
             gaps=findings.gaps(ctx, audits),
-            methods=exhibits.METHODS,
+            methods=exhibits.methods(audits),
         )
 
     def _check_bands(self, ctx: Context) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,6 @@ from reportgen.digits import in_full
 from reportgen_plugins.fairness import plot, wording
 from reportgen_plugins.fairness.compute.audit import Audit
 from reportgen_plugins.fairness.compute.rates import COMMON, judges_decisions
-
-METHODS = (
-    "Each group's rate of the favourable outcome is divided by the highest among the groups of a fair size: at least "
-    f"{impact.FEWEST_IN_REFERENCE} rows, and as a rule 2% of all or 200. The intervals (MOVER, from Jeffreys' bounds) "
-    "hold for all of a column's pairs of groups at once, and so allow for the choice of the best. A decision flips if "
-    "any other value tried for the protected column changes it. The gap in mean scores is the difference between the "
-    "groups' mean SHAP values; a large group's come from a sample, weighted to match its mean score. A stand-in is "
-    "measured by the cross-validated AUC with which that input alone tells a group from the other rows. Inputs that "
-    "reveal a group only together are not found."
-)
 
 _GROUPS_SHOWN = 20  # over all columns
 _FEWEST_GROUPS_SHOWN = 4  # of each
@@ -35,10 +25,40 @@ _HEIGHT = 1.65
 Formats = dict[str, Callable[[Any], str]]
 
 
+def methods(audits: Sequence[Audit]) -> str:
+    sentences = []
+    if any(audit.judgement or audit.cutoffs is not None for audit in audits):
+        sentences.append(
+            "The adverse impact ratio (disparate impact, a test of demographic parity) divides each group's rate of "
+            "the favourable outcome by the highest among the groups of a fair size: at least "
+            f"{impact.FEWEST_IN_REFERENCE} rows, and as a rule 2% of all or 200."
+        )
+    if any(audit.judgement for audit in audits):
+        sentences.append(
+            "The intervals (MOVER, from Jeffreys' bounds) hold for all of a column's pairs of groups at once, and so "
+            "allow for the choice of the best."
+        )
+    if any("false_positive_rate" in audit.groups for audit in audits):
+        sentences.append("Equal false positive and false negative rates in all groups are called equalised odds.")
+    if any(audit.flips and audit.flips.flipped is not None for audit in audits):
+        sentences.append("A decision flips if any other value tried for the protected column changes it (flip test).")
+    if splits := [audit.split for audit in audits if audit.split]:
+        sentences.append("The gap in mean scores is the difference between the groups' mean SHAP values.")
+        if any(split.errors.any() for split in splits):
+            sentences.append("A large group's come from a sample, weighted to match its mean score.")
+    if any(audit.strengths is not None for audit in audits):
+        sentences.append(
+            "A stand-in (proxy) is measured by the cross-validated AUC with which that input alone tells a group from "
+            "the other rows. Inputs that reveal a group only together are not found."
+        )
+    return " ".join(sentences)
+
+
 def front(ctx: Context, audits: Sequence[Audit]) -> list[Block]:
     """The ratios that no finding puts on page one."""
     lines = [_ratios_of_pair(ctx, audit) for audit in audits if audit.judgement and not audit.judgement.beyond]
-    return [Text(f"Ratios of favourable rates. {' '.join(lines)}", small=True)] if lines else []
+    opening = f"Adverse impact {words.agree(lines, 'ratio', 'ratios')}."
+    return [Text(f"{opening} {' '.join(lines)}", small=True)] if lines else []
 
 
 def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
@@ -46,7 +66,7 @@ def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
     row = audit.groups.loc[audit.pair.group]
     text = f"By {ctx.label(audit.name)}, {wording.pair(audit)}: {wording.ratio_with_interval(row, 'ratio')}"
     if audit.judgement.adverse_limit:
-        text += f", and of adverse rates {wording.ratio_with_interval(row, 'adverse_ratio')}"
+        text += f"; ratio of adverse rates {wording.ratio_with_interval(row, 'adverse_ratio')}"
     return f"{text}."
 
 
@@ -55,12 +75,16 @@ def blocks(ctx: Context, audits: Sequence[Audit], proxy_auc: float) -> list[Bloc
     charted = [audit for audit in gravest_first if audit.pair][:_MOST_CHARTED]
     return [
         *_groups_table(ctx, audits),
-        *(figure for audit in charted for figure in _figures(ctx, audit, audits.index(audit) + 1)),
+        *(figure for audit in charted for figure in _figures(ctx, audit, folded=_is_minor(audit, charted))),
         *_cutoffs_table(ctx, gravest_first),
         *_flips_table(ctx, audits),
         *_proxies_table(ctx, audits, proxy_auc),
         *_gap_table(audits),
     ]
+
+
+def _is_minor(audit: Audit, charted: Sequence[Audit]) -> bool:
+    return audit is not charted[0] and not (audit.judgement and audit.judgement.beyond)
 
 
 def _stacked(tables: Sequence[tuple[Audit, pd.DataFrame]], key: str = "feature") -> pd.DataFrame:
@@ -83,9 +107,9 @@ def _groups_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     data, n_shown = _shown_first(_stacked(tables))
     is_class, has_ratios = ctx.predicts.is_class, judges_decisions(ctx)
     headers = {"group": ctx.label(compared[0].name) if len(compared) == 1 else "Group", "rows": "Rows"}
-    headers |= {"rate": "Favoured", "ratio": "Ratio"} if has_ratios else {"selected": "Selected"}
+    headers |= {"rate": "Favoured", "ratio": "Impact ratio"} if has_ratios else {"selected": "Selected"}
     if _adverse_limits(ctx, compared):
-        headers["adverse_ratio"] = "Adverse ratio"
+        headers["adverse_ratio"] = "Ratio of adverse rates"
     of_what = " adverse" if is_class and has_ratios else ""
     headers |= {"actual": f"Actual{of_what}", "predicted": f"Predicted{of_what}"}
     headers |= {"false_positive_rate": "FPR", "false_negative_rate": "FNR", "error": "MAE"}
@@ -131,7 +155,7 @@ def _groups_note(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
     predicts = ctx.predicts
     if judges_decisions(ctx):
         yield f"A row is favoured unless {predicts.selection_rule}."
-        yield "Ratio is the adverse impact ratio: that rate over the best-treated group's, with a 95% interval."
+        yield "The adverse impact ratio is that rate over the best-treated group's, with a 95% interval."
     elif impact.selected(ctx) is not None:
         yield f"A row is selected when {predicts.selection_rule}."
     if limit := next((audit.limit for audit in audits if audit.judgement), None):
@@ -145,7 +169,10 @@ def _groups_note(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
         name = ctx.class_names[predicts.selected_class]
         calibration = ", and agrees with Predicted where the model is calibrated" if predicts.has_probabilities else ""
         yield f"Actual is the share that are “{name}”{calibration}."
-        yield f"FPR is the share of the others that are taken for “{name}”, and FNR the share of “{name}” that are not."
+        yield (
+            f"The false positive rate (FPR) is the share of the others that are taken for “{name}”, and the false "
+            f"negative rate (FNR) the share of “{name}” that are not."
+        )
     elif predicts.is_class and predicts.has_probabilities:
         yield f"Predicted is the mean probability of “{ctx.class_names[predicts.selected_class]}”."
     elif ctx.has_y:
@@ -158,20 +185,22 @@ def _groups_note(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
     yield "These are measurements, and no legal verdict."
 
 
-def _figures(ctx: Context, audit: Audit, number: int) -> Iterator[Figure]:
+def _figures(ctx: Context, audit: Audit, *, folded: bool) -> Iterator[Figure]:
     title = f"{ctx.label(audit.name)}, {wording.pair(audit)}"
+    across: Literal[1, 2] = 2 if audit.cutoffs is not None and audit.split is not None else 1
     if audit.cutoffs is not None:
         measure = wording.leading_ratio(audit)
         ratios = audit.cutoffs[measure]
         yield Figure(
-            f"cutoffs_{number}",
+            f"{audit.name}: cutoffs",
             audit.cutoffs,
             partial(plot.ratio_by_cutoff, measure=measure, limit=wording.leading_limit(audit)),
             f"Over the cut-offs tried, the ratio for {title} lies from {wording.ratio(ratios.min())} to "
             f"{wording.ratio(ratios.max())}.",
-            caption=f"{title}: as the cut-off moves",
+            caption=f"The ratio at other cut-offs: {title}",
             height=_HEIGHT,
-            across=2,
+            across=across,
+            folded=folded,
         )
     if audit.split is not None:
         parts, gap = audit.split.parts, audit.split.gap
@@ -181,15 +210,16 @@ def _figures(ctx: Context, audit: Audit, number: int) -> Iterator[Figure]:
             bars.append((f"{len(parts) - len(named):,} other columns", parts.iloc[len(named) :].sum(), np.nan))
         sampled = " Lines are 95% intervals for the sampling of rows." if audit.split.errors.any() else ""
         yield Figure(
-            f"gap_{number}",
+            f"{audit.name}: gap",
             pd.DataFrame([*bars, ("Whole gap", gap, np.nan)], columns=["label", "part", "error"]),
             partial(plot.gap_parts, ctx=ctx),
             f"For {title}, the mean score differs by {ctx.show_change(gap)}, of which {bars[0][0]} makes "
             f"{ctx.show_change(bars[0][1])}.",
-            caption=f"{title}: the gap in mean scores",
+            caption=f"The gap in mean scores: {title}",
             note=f"The parts add up to the gap of {ctx.show_change(gap)} in {ctx.outcome}.{sampled}",
             height=_HEIGHT,
-            across=2,
+            across=across,
+            folded=folded,
         )
 
 
@@ -205,8 +235,8 @@ def _cutoffs_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     headers = {
         "threshold": "Cut-off",
         "selected": "Adverse outcome",
-        "ratio": "Ratio",
-        "adverse_ratio": "Adverse ratio",
+        "ratio": "Impact ratio",
+        "adverse_ratio": "Ratio of adverse rates",
     }
     headers |= {"recall": "Recall", "precision": "Precision", "actual": "Actual mean of those rows"}
     formats: Formats = dict.fromkeys(["recall", "precision"], partial(words.percent, decimals=1))
@@ -237,13 +267,13 @@ def _flips_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     if not records:
         return
     data = _stacked(records).drop(columns="is_read").rename(columns={"n_rows": "rows", "n_values": "values"})
-    cleared = "From adverse" if ctx.predicts.adverse is not None else "From selected"
+    cleared = "Of them, now adverse" if ctx.predicts.adverse is not None else "Of them, now selected"
     headers = {"feature": "Column", "values": "Values tried", "rows": "Rows", "flipped": "Decisions that flip"}
-    headers |= {"cleared": cleared, "mean_move": "Mean move"}
+    headers |= {"cleared": cleared, "mean_move": "Largest change, on average"}
     yield Table(
         "flips",
         data,
-        "When only the protected column changes",
+        "When only the protected column changes (flip test)",
         headers={key: heading for key, heading in headers.items() if data[key].notna().all()},
         formats={"mean_move": partial(ctx.show_change, signed=False)},
     )
@@ -266,7 +296,7 @@ def _proxies_table(ctx: Context, audits: Sequence[Audit], limit: float) -> Itera
         headers={
             "protected": "Column",
             "feature": "Input",
-            "group": "Group that it tells",
+            "group": "Group that it reveals best",
             "auc": "AUC",
             "part": "Part of the gap",
         },

@@ -76,7 +76,8 @@ def _on_reading(ctx: Context, read: Sequence[Audit]) -> Iterator[str]:
     counted = [(ctx.label(audit.name), audit.flips) for audit in read if audit.flips]
     if counted:
         (label, flips), *rest = counted[: _MOST_NAMED + 1]
-        others = "".join(f"; {name} {wording.effect(ctx, more)}" for name, more in rest)
+        same_rows = all(more.n_rows == flips.n_rows for _, more in rest)
+        others = "".join(f"; {name} {wording.effect(ctx, more, flips if same_rows else None)}" for name, more in rest)
         yield f"Changing only {label} {wording.effect(ctx, flips)}{others}."
 
 
@@ -111,19 +112,20 @@ def _stands_in(ctx: Context, audit: Audit, *, with_gap: bool) -> str:
             f", and {words.agree(names, 'makes', 'make')} {ctx.show_change(audit.split.parts.loc[names].sum())} of "
             f"the gap in mean scores ({wording.pair(audit)}, {ctx.show_change(audit.split.gap)})"
         )
-    return " ".join([f"{text}.", *_not_widening(ctx, audit)])
+    which = "that gap" if with_gap else f"the gap ({wording.pair(audit)})"
+    return " ".join([f"{text}.", *_not_widening(ctx, audit, which)])
 
 
-def _not_widening(ctx: Context, audit: Audit) -> Iterator[str]:
+def _not_widening(ctx: Context, audit: Audit, which: str) -> Iterator[str]:
     """A stand-in would otherwise be taken for a cause of the gap."""
     assert audit.split
     parts, gap = audit.split.parts, audit.split.gap
     slight = [name for name in audit.proxies if abs(parts.loc[name]) < _NEGLIGIBLE_PART * abs(gap)]
     opposed = [name for name in audit.proxies if parts.loc[name] * gap < 0 and name not in slight]
     if slight:
-        yield f"Almost none of the gap ({wording.pair(audit)}) comes from {ctx.labels(slight, _MOST_NAMED)}."
+        yield f"Almost none of {which} comes from {ctx.labels(slight, _MOST_NAMED)}."
     if opposed:
-        yield f"The gap ({wording.pair(audit)}) is narrowed by {ctx.labels(opposed, _MOST_NAMED)}."
+        yield f"{words.capital(which)} is narrowed by {ctx.labels(opposed, _MOST_NAMED)}."
 
 
 def summary(ctx: Context, audits: Sequence[Audit]) -> str:
@@ -142,7 +144,7 @@ def summary(ctx: Context, audits: Sequence[Audit]) -> str:
         f"{ctx.labels(audit.proxies, _MOST_NAMED)} for {ctx.label(audit.name)}" for audit in audits if audit.proxies
     ]
     if stand_ins:
-        sentences.append(f"Inputs can stand in: {'; '.join(stand_ins)}.")
+        sentences.append(f"Inputs can stand in (proxies): {'; '.join(stand_ins)}.")
     if clear := [ctx.label(audit.name) for audit in audits if audit.strengths is not None and not audit.proxies]:
         sentences.append(f"No single input that matters clearly stands in for {words.listed(clear, last='or')}.")
     return " ".join(sentences)

@@ -66,10 +66,11 @@ def comparison(ctx: Context, audit: Audit) -> str:
     row, reference = audit.groups.loc[audit.pair.group], audit.groups.loc[audit.pair.reference]
     measure = leading_ratio(audit)
     outcome, key, side = ("favourable", "rate", "under") if measure == "ratio" else ("adverse", "selected", "over")
+    name = "an adverse impact ratio" if measure == "ratio" else "a ratio"
     beyond = f", clearly {side} {leading_limit(audit):.3g}" if audit.judgement.beyond else ""
     return (
         f"{_among(ctx, audit, audit.pair.group)}, {rate(row[key])} get the {outcome} outcome, against "
-        f"{rate(reference[key])} for {audit.pair.reference}: a ratio of {ratio_with_interval(row, measure)}{beyond}."
+        f"{rate(reference[key])} for {audit.pair.reference}: {name} of {ratio_with_interval(row, measure)}{beyond}."
     )
 
 
@@ -99,8 +100,10 @@ def _plain_rates(ctx: Context, audit: Audit) -> str:
     return f"{_among(ctx, audit, group)}, the mean prediction is {own}, against {other} for {reference}."
 
 
-def effect(ctx: Context, flips: Flips) -> str:
-    """To follow "changing only sex"."""
+def effect(ctx: Context, flips: Flips, after: Flips | None = None) -> str:
+    """To follow "changing only sex". The count of decisions is not repeated `after` another of the same rows."""
+    if after and after.flipped is not None and after.n_rows == flips.n_rows and flips.flipped:
+        return f"flips {flips.flipped:,}"
     move = f"moves a prediction by {ctx.show_change(flips.mean_move, signed=False)} on average"
     if flips.flipped is None:
         return move

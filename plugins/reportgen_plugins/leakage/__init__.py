@@ -42,7 +42,8 @@ class Leakage(Plugin):
             checks += [timing_check(ctx), identifier_check(ctx, identifier_use(ctx))]
         if entity := shared.likely_entity(ctx):
             checks.append(entity_check(ctx, entity))
-        if ctx.has_train and ctx.features and not ctx.out_of_fold:
+        seeks_repeats = bool(ctx.has_train and ctx.features and not ctx.out_of_fold)
+        if seeks_repeats:
             checks.append(overlap_check(ctx, shared.row_overlap(ctx)))
         if not checks:
             raise Skip("It needs the model, or the training rows.")
@@ -52,5 +53,7 @@ class Leakage(Plugin):
             [*blocks, exhibits.checks_table(checks)],
             [finding for check in checks for finding in check.findings],
             gaps=gaps,
-            methods=exhibits.methods(self.unexplained),
+            methods=exhibits.methods(
+                ctx, sample if target_tested else None, self.unexplained, sought_repeats=seeks_repeats
+            ),
         )

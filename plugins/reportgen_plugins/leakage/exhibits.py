@@ -8,22 +8,35 @@ from reportgen import Block, Context, Figure, Table, charts, words
 from reportgen_plugins.leakage import plot
 from reportgen_plugins.leakage.compute.inputs import is_known_in_time
 from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
+from reportgen_plugins.leakage.compute.sample import PooledRows
 from reportgen_plugins.leakage.compute.target import LeakCandidate
 from reportgen_plugins.leakage.findings.summary import LeakageCheck
 
 _MOST_BARS = 6
 
 
-def methods(limit: float) -> str:
-    return (
-        "Each column, and the likeliest pairs, predict the target by a look-up, a line, or the rows next in the "
-        "column's order, on a sample of the rows given; no row is predicted from itself. Where many amounts are zero, "
-        "single columns also predict which. A leak leaves at "
-        f"most {words.percent(limit)} of the target's variance unexplained, and one that an easy problem would also "
-        "give is only noted. Repeated rows are matched exactly, and compared with the rate at which training rows "
-        "repeat each other. A partial leak, or one spread over three columns or more, looks like a strong input: only "
-        "someone who knows when each value is recorded can rule it out."
-    )
+def methods(ctx: Context, sample: PooledRows | None, limit: float, *, sought_repeats: bool) -> str:
+    """`sample` is the one in which leaks of the target were sought, if they were."""
+    sentences = []
+    if sample is not None:
+        sentences.append(
+            "To find target leakage, each column and the likeliest pairs predict the target without the model, on "
+            f"{words.count(len(sample.truth), 'row')}: by a look-up, a line, or the nearest rows in the column's "
+            "order. No row is predicted from itself."
+        )
+        if not ctx.predicts.is_class and (sample.truth == 0).any():
+            sentences.append("If many outcomes are zero, single columns also predict which.")
+        sentences.append(
+            f"A leak leaves at most {100 * limit:g}% of the target's variance unexplained. A partial leak, or one "
+            "spread over three columns or more, looks like a strong input: only someone who knows when each value is "
+            "recorded can rule it out."
+        )
+    if sought_repeats:
+        sentences.append(
+            "To find train–test contamination, rows are matched exactly with the training rows, and the matches are "
+            "compared with the rate at which training rows repeat each other."
+        )
+    return " ".join(sentences)
 
 
 def checks_table(checks: Sequence[LeakageCheck]) -> Table:

@@ -50,5 +50,5 @@ class Performance(Plugin):
             [finding for finding in (missed, *faults) if finding],
             front=key_figures.strip(ctx, results),
             gaps=summary.gaps(ctx, results),
-            methods=tables.methods(ctx, results),
+            methods=tables.methods(ctx, results, reliability),
         )

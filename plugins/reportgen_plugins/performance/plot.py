@@ -53,7 +53,7 @@ def calibration(ax: Axes, bands: pd.DataFrame) -> None:
     both = bands[["predicted", "low", "high"]].to_numpy()
     _diagonal(ax, [both.min(), both.max()])
     _dots(ax, bands["predicted"], bands["actual"], bands)
-    _shares(ax, "Stated probability", "Actual rate")
+    _shares(ax, "Predicted probability", "Actual rate")
 
 
 def classes(ax: Axes, table: pd.DataFrame) -> None:

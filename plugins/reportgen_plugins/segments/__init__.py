@@ -1,6 +1,5 @@
 """Where the model does worse: slices found by search, and the groups that the owner names."""
 
-from itertools import chain
 from typing import Annotated
 
 from pydantic import Field
@@ -47,8 +46,8 @@ class Segments(Plugin):
         leading = findings.leading_gaps(ctx, gaps)
         return Section(
             findings.summary(ctx, search, groups, leading),
-            exhibits.blocks(ctx, search, groups, gaps, leading[0][0].measure if leading else None),
-            [*findings.weak_segment(ctx, search), *(findings.group_gap(ctx, gap, gaps) for gap in chain(*leading))],
+            exhibits.blocks(ctx, search, groups, gaps, leading[0][0] if leading else None),
+            [*findings.weak_segment(ctx, search), *findings.group_gaps(ctx, leading, gaps)],
             gaps=findings.untested(ctx, search, groups),
-            methods=exhibits.METHODS,
+            methods=exhibits.methods(ctx, search, compares_groups=bool(findings.compared_columns(ctx, groups))),
         )

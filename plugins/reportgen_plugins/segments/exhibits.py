@@ -15,17 +15,8 @@ from reportgen_plugins.segments.compute.measures import DESCRIPTIVE
 from reportgen_plugins.segments.compute.slices import SliceSearch
 from reportgen_plugins.segments.wording import group_name, is_rate, selection_note, terms_for
 
-METHODS = (
-    "Half of the rows, at most 10,000, are searched for short rules that pick out large errors; each rule is then "
-    "judged on the other half alone. A slice is weak if its error is well above what the other rows suggest, after "
-    "allowing for larger predictions or for the doubt that the model's own probabilities state; or if its outcomes lie "
-    "well to one side of its predictions. The search can miss a "
-    "small slice, or one that needs a longer rule. Each named group is compared with all other rows, and both tests "
-    "allow for the number of comparisons. A gap between groups is a measurement: it shows neither a cause nor whether "
-    "any law is met."
-)
 _MOST_GROUPS_SHOWN = 12
-_MOST_PAIRS_SHOWN = 5
+_MOST_PAIRS_SHOWN = 3
 _MOST_BARS = 10
 _VERDICTS = {
     "weak": "Weak",
@@ -33,12 +24,31 @@ _VERDICTS = {
     "minor": "Worse, but minor",
     "minor_bias": "Off, but minor",
     "spread": "Outcomes vary more",
-    "size": "Grows with size",
-    "uncertain": "As it expects",
-    "calibration": "General miscalibration",
+    "size": "Larger predictions",
+    "uncertain": "Model is less sure",
+    "calibration": "Miscalibrated overall",
     "modest": "Modest gap",
     "unconfirmed": "Not confirmed",
 }
+
+
+def methods(ctx: Context, search: SliceSearch | None, *, compares_groups: bool) -> str:
+    sentences = []
+    if search and search.n_columns:
+        sentences.append(
+            f"{search.n_searched:,} rows are searched for short rules that pick out large errors (slice finding), and "
+            f"each rule is then judged on {search.n_confirming:,} others, allowing for the number of rules. A slice is "
+            "weak if its error is well above what the other rows suggest, after allowing for "
+            f"{terms_for(ctx).allowance}. The search can miss a small slice, or one that needs a longer rule."
+        )
+        if any(part.bias for part in search.slices):
+            sentences.append("A slice is biased if its outcomes lie well to one side of its predictions.")
+    if compares_groups:
+        sentences.append(
+            "Each named group is compared with all other rows (subgroup analysis), allowing for the number of "
+            "comparisons. A gap between groups is a measurement: it shows neither a cause nor whether any law is met."
+        )
+    return " ".join(sentences)
 
 
 def blocks(
@@ -46,9 +56,9 @@ def blocks(
     search: SliceSearch | None,
     groups: Sequence[NamedGroup],
     gaps: Sequence[GroupGap],
-    leading_measure: str | None,
+    leading: GroupGap | None,
 ) -> list[Block]:
-    """There is one chart: of the slices if one is weak or there are no groups, and otherwise of the groups."""
+    """The page has one chart at most: of the slices if one is weak, and otherwise of the groups."""
     shown: list[Block] = []
     draws_slices = False
     if search and search.slices:
@@ -58,7 +68,7 @@ def blocks(
     if groups:
         results = group_results(ctx, groups)
         if not draws_slices:
-            shown.append(_group_figure(ctx, groups, results, gaps, leading_measure))
+            shown.append(_group_figure(ctx, groups, results, gaps, leading))
         shown += [Table("groups", results, most=0), _group_table(ctx, groups, results, gaps)]
     return shown
 
@@ -103,9 +113,10 @@ def _slice_table(ctx: Context, search: SliceSearch) -> Table:
             "actual": terms.format_mean,
             "predicted": terms.format_mean,
         },
-        note=f"Found in {words.count(search.n_searched, 'row')} and measured on {search.n_confirming:,} others. "
-        f"Error is the {terms.error}. Expected is the error elsewhere, raised to allow for {terms.allowance}. "
-        f"{terms.means_note}",
+        most=max((place for place, part in enumerate(search.slices, 1) if part.is_weak or part.is_worse), default=1),
+        note=f"Found in {words.count(search.n_searched, 'row')}, and counted and measured in {search.n_confirming:,} "
+        f"others. Error is the {terms.error}{terms.error_scale}. Expected is the error elsewhere, raised to "
+        f"allow for {terms.allowance}. {terms.means_note}",
     )
 
 
@@ -114,28 +125,35 @@ def _slice_figure(ctx: Context, search: SliceSearch, table: pd.DataFrame) -> Fig
     data = table[["rule", "error", "low", "high", "expected"]].rename(columns={"rule": "label", "error": "value"})
     marks = " ▸ marks a weak slice." if search.slices[0].is_weak else ""
     return Figure(
-        "slice_errors",
+        "slices",
         data.assign(flagged=[part.is_weak for part in search.slices]),
         partial(plot.compare, axis_label=_axis_label(ctx, terms.error, "error"), is_rate=False),
         f"The {terms.error} in {words.count(len(data), 'slice')}, against what other rows would suggest.",
         caption="Error in each slice, on rows that the search did not see",
         note=f"Lines are 95% intervals. A diamond is the error to be expected there, given {terms.allowance}.{marks}",
         height=charts.height_for(len(data), 0.65),
+        folded=not search.slices[0].is_weak,
     )
 
 
 def _group_figure(
-    ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFrame, gaps: Sequence[GroupGap], measure: str | None
+    ctx: Context,
+    groups: Sequence[NamedGroup],
+    results: pd.DataFrame,
+    gaps: Sequence[GroupGap],
+    leading: GroupGap | None,
 ) -> Figure:
-    """Of the named measure, or else of the error. Pairs are drawn only if no single column's group stands out."""
-    measure = measure or _main_measure(results)
+    """Of the gap that the summary names, or else of the error. No other pair is drawn if a single group stands out."""
+    measure = leading.measure if leading else _main_measure(results)
     flagged = {gap.group for gap in gaps if gap.measure == measure}
     flagged = {group for group in flagged if len(group.features) == 1} or flagged
+    flagged |= {leading.group} if leading else set()
     data = results[_with_bounds(measure)].set_axis(["value", "low", "high"], axis=1)
     data = data.assign(
         label=[group_name(ctx, group) for group in groups], flagged=[group in flagged for group in groups]
     )
     order = _worst_first(groups, results, [gap for gap in gaps if gap.measure == measure], measure)
+    order.sort(key=lambda row: leading is None or groups[row] is not leading.group)
     drawable = data.iloc[[row for row in order if len(groups[row].features) == 1 or groups[row] in flagged]].dropna()
     data = drawable.head(_MOST_BARS).sort_index()
     note = "Lines are 95% intervals." + (" ▸ marks a wide and clear gap from all other rows." if flagged else "")
@@ -143,7 +161,7 @@ def _group_figure(
         note += f" Of {len(drawable):,} groups, those that stand out most are drawn."
     label = terms_for(ctx).measures[measure]
     return Figure(
-        "group_rates",
+        "groups",
         data,
         partial(plot.compare, axis_label=_axis_label(ctx, label, measure), is_rate=is_rate(ctx, measure)),
         f"The {label} in {words.count(len(data), 'group')}.",
@@ -157,6 +175,8 @@ def _group_table(ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFra
     terms = terms_for(ctx)
     order = _worst_first(groups, results, gaps, _main_measure(results))
     singles, pairs = ([row for row in order if len(groups[row].features) == size] for size in (1, 2))
+    with_gaps = {gap.group for gap in gaps}
+    pairs = [row for row in pairs if groups[row] in with_gaps]
     rows = sorted(singles[:_MOST_GROUPS_SHOWN] + pairs[:_MOST_PAIRS_SHOWN])
     data = results.iloc[rows].drop(columns=["first", "second"])
     data = data.assign(group=[group_name(ctx, groups[row]) for row in rows])
@@ -169,10 +189,12 @@ def _group_table(ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFra
         return show(*(row[key] for key in _with_bounds(measure)))
 
     note = f"Brackets hold 95% intervals.{terms.measures_note}{selection_note(ctx)}"
+    if "error" in measures and terms.error_scale:
+        note += f" The {terms.error} is{terms.error_scale.removeprefix(',')}."
     if data[measures].isna().any(axis=None):
         note += f" A dash stands for under five {'rows' if ctx.use.entity is None else 'entities'}."
     if len(rows) < len(groups):
-        note += f" These stand out most; the report's JSON holds {words.count(len(groups) - len(rows), 'more group')}."
+        note += f" The report's JSON holds {words.count(len(groups) - len(rows), 'more group')}."
     return Table(
         "group_results",
         data,

@@ -1,6 +1,7 @@
 """The findings, the summary, and what could not be checked."""
 
 from collections.abc import Hashable, Sequence
+from itertools import chain
 from math import comb
 
 from reportgen import Context, Finding, Level, words
@@ -38,14 +39,25 @@ def untested(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGro
     gaps = [] if search else [f"The search for weak slices needs {needed_to_search(ctx)}."]
     if search and not search.n_columns:
         gaps.append("No column divides the rows, so weak slices were not sought.")
+    elif search and (few := _too_few_to_search(ctx, search)):
+        gaps.append(f"{few} could reveal only a glaring weak slice.")
     return gaps + _not_compared(ctx, groups)
 
 
+def _too_few_to_search(ctx: Context, search: SliceSearch) -> str:
+    if search.n_confirming < _FEW_CONFIRMING:
+        return words.count(ctx.n_rows, "row")
+    return f"{ctx.design.units:,} entities" if search.n_confirming_units < _FEW_CONFIRMING_ENTITIES else ""
+
+
 def _not_compared(ctx: Context, groups: Sequence[NamedGroup]) -> list[str]:
-    compared = _compared_columns(ctx, groups)
+    compared = compared_columns(ctx, groups)
     gaps = []
-    if undivided := [name for name in ctx.groups if name not in compared]:
-        gaps.append(f"No two groups of {ctx.labels(undivided)} are large enough to compare, or may be shown.")
+    undivided = [name for name in ctx.groups if name not in compared]
+    if withheld := [name for name in undivided if ctx.column(name).private]:
+        gaps.append(f"The values of {ctx.labels(withheld)} are withheld, so no two groups can be compared.")
+    if too_small := [name for name in undivided if name not in withheld]:
+        gaps.append(f"No two groups of {ctx.labels(too_small)} are large enough to compare.")
     left_out = {name: ctx.n_rows - compared_rows(ctx, name, groups) for name in compared}
     if small := [f"{words.count(rows, 'row')} by {ctx.label(name)}" for name, rows in left_out.items() if rows]:
         entities = "" if ctx.use.entity is None else f" or {FEWEST_ROWS} entities"
@@ -69,15 +81,15 @@ def _few_selected(ctx: Context) -> str:
     return f"{fact} {verb}, so a gap between the groups' decisions cannot be ruled out.{advice}"
 
 
-def _compared_columns(ctx: Context, groups: Sequence[NamedGroup]) -> list[Hashable]:
+def compared_columns(ctx: Context, groups: Sequence[NamedGroup]) -> list[Hashable]:
     return [name for name in ctx.groups if compared_rows(ctx, name, groups)]
 
 
 def summary(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGroup], leading: Sequence[Together]) -> str:
-    sentences = [_slices_summary(ctx, search)] if search else []
+    sentences = [_slices_summary(ctx, search) if search else "Weak slices were not sought."]
     if leading:
         sentences.append(f"Among the named groups, {'; and '.join(_gap_in_words(ctx, gap) for gap in leading[0])}.")
-    elif compared := _compared_columns(ctx, groups):
+    elif compared := compared_columns(ctx, groups):
         sentences += _no_gap(ctx, compared)
     return " ".join([*sentences, *_not_compared(ctx, groups)])
 
@@ -109,10 +121,8 @@ def _slices_summary(ctx: Context, search: SliceSearch) -> str:
     if worst and worst.is_worse:
         return f"The model does worse where {worst.rule.text}, but that adds little to its error overall."
     all_clear = f"A search of {words.count(search.n_columns, 'column')} confirmed no weak slice"
-    if search.n_confirming < _FEW_CONFIRMING:
-        return f"{all_clear}, though {words.count(ctx.n_rows, 'row')} could reveal only a glaring one."
-    if search.n_confirming_units < _FEW_CONFIRMING_ENTITIES:
-        return f"{all_clear}, though {ctx.design.units:,} entities could reveal only a glaring one."
+    if few := _too_few_to_search(ctx, search):
+        return f"{all_clear}, though {few} could reveal only a glaring one."
     if worst and worst.verdict in ("spread", "size", "uncertain"):
         reason = _SPREAD if worst.verdict == "spread" else terms_for(ctx).fair_reason
         return f"Errors are larger where {worst.rule.text}, but {reason}. {all_clear} beyond that."
@@ -135,7 +145,7 @@ def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
         advice = "Check those rows' data, or limit its use there."
         message = f"The model is {_fault(worst)} {where}: {evidence}.{also} {advice}"
     elif worst.verdict == "size":
-        message = f"Errors grow with the size of {ctx.target}: {where}, {evidence}. Expect that of large predictions."
+        message = f"Errors grow with the size of {ctx.target}. {words.capital(where)}, {evidence}."
     elif worst.verdict == "spread":
         message = f"Errors are larger {where}: {evidence}. But {_SPREAD}."
     else:
@@ -154,11 +164,11 @@ def _value_and_limit(part: ErrorSlice, ratio: float) -> tuple[float, float]:
 
 def _slice_evidence(ctx: Context, part: ErrorSlice) -> str:
     terms = terms_for(ctx)
-    measured = f"in the {part.rows:,} such rows kept to check it"
+    measured = f"checked on {part.rows:,} such rows"
     if part.bias:
-        return f"{measured}, {terms.bias(*map(terms.format_mean, (part.predicted, part.actual)))}"
+        return f"{terms.bias(*map(terms.format_mean, (part.predicted, part.actual)))} ({measured})"
     own, rest = map(terms.show_error, (part.error.value, part.elsewhere))
-    return f"{measured}, its {terms.error} is {own}, against {rest} elsewhere"
+    return f"its {terms.error} is {own}, against {rest} elsewhere ({measured})"
 
 
 def _fault(part: ErrorSlice) -> str:
@@ -190,29 +200,45 @@ def _is_in_calibration(ctx: Context, gap: GroupGap) -> bool:
     return ctx.predicts.is_class and gap.measure == "bias"
 
 
-def group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap]) -> Finding:
+def group_gaps(ctx: Context, leading: Sequence[Together], gaps: Sequence[GroupGap]) -> list[Finding]:
+    """Page one is scarce, so the gaps that are to be expected share one note for errors and one for selection."""
+    named = list(chain(*leading))
+    findings = [_group_gap(ctx, gap, gaps) for gap in named if not gap.is_expected]
+    for in_selection in (False, True):
+        if expected := [gap for gap in named if gap.is_expected and gap.in_selection == in_selection]:
+            # The fairness section may replace a note that a protected column leads, so any other comes first.
+            expected.sort(key=lambda gap: gap.group.features[0] in ctx.use.protected)
+            findings.append(_group_gap(ctx, expected[0], gaps, expected[1:]))
+    return findings
+
+
+def _group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap], likewise: Sequence[GroupGap] = ()) -> Finding:
     """A gap in selection is a finding apart from one in errors, so that another section's can replace it alone."""
-    features = gap.group.features
+    features = list(dict.fromkeys(name for one in (gap, *likewise) for name in one.group.features))
     sentences = [f"{words.capital(_gap_in_words(ctx, gap))}.", *_outcomes(ctx, gap), *_worse_off(ctx, gap)]
-    alike = [other for other in gaps if (other.group.features, other.measure) == (features, gap.measure)]
-    if more := sum((other.value > other.elsewhere) == (gap.value > gap.elsewhere) for other in alike) - 1:
-        sentences.append(f"{words.count(more, 'more group')} {'differs' if more == 1 else 'differ'} in the same way.")
+    alike = [other for other in gaps if (other.group.features, other.measure) == (gap.group.features, gap.measure)]
     widest = max(alike, key=lambda other: abs(other.value - other.elsewhere))
     if gap.in_selection and widest.is_expected and not gap.is_expected:
+        rate = show_measure(ctx, widest.measure, widest.value)
         sentences.append(
-            f"The outcomes do not bear it out. They are in line with a wider one: {_gap_in_words(ctx, widest)}."
+            f"The outcomes do not account for this gap, as they do for a wider one ({rate} for "
+            f"{group_name(ctx, widest.group)})."
         )
+    elif more := sum((other.value > other.elsewhere) == (gap.value > gap.elsewhere) for other in alike) - 1:
+        sentences.append(f"{words.count(more, 'more group')} {'differs' if more == 1 else 'differ'} in the same way.")
+    if gap.is_expected and not gap.in_selection:
+        explained = "Differences in risk account for much of it."
+        sentences.append(explained if ctx.predicts.is_class else terms_for(ctx).advice_on_larger_errors)
+    if likewise:
+        sentences.append(f"Also a gap: {'; '.join(group_name(ctx, one.group) for one in likewise)}.")
     if not gap.is_expected:
-        sentences.append("Find the cause, and record whether the gap is acceptable for this use.")
-    elif gap.in_selection:
-        sentences.append("Record whether the gap is acceptable for this use.")
-    elif ctx.predicts.is_class:
-        sentences.append("Rows with such probabilities would show much of that gap in any group.")
-        sentences.append("Record whether it is acceptable for this use.")
-    else:
-        sentences.append(terms_for(ctx).advice_on_larger_errors)
+        sentences.append("Find the cause, and record whether it is acceptable.")
+    elif gap.in_selection or ctx.predicts.is_class:
+        sentences.append("Record whether it is acceptable.")
     used = ctx.explainer.used_columns if ctx.has_model else ()
-    if inputs := [name for name in features if name in (ctx.features if used is None else used)]:
+    read = ctx.features if used is None else used
+    # The fairness section says which protected columns are read.
+    if inputs := [name for name in features if name in read and name not in ctx.use.protected]:
         sentences.append(f"The model itself reads {ctx.labels(inputs)}.")
     return Finding(
         "group-gap",
@@ -255,7 +281,7 @@ def _gap_in_words(ctx: Context, gap: GroupGap) -> str:
             [*map(ctx.predicts.format, here_and_elsewhere(ctx, gap.group, name))] for name in ("predicted", "actual")
         )
         return (
-            f"the actual rate of “{selected_class_name(ctx)}” is {actual[0]} for {group}, where the model states "
+            f"the actual rate of “{selected_class_name(ctx)}” is {actual[0]} for {group}, where the model predicts "
             f"{stated[0]}, against {actual[1]} and {stated[1]} for the other rows"
         )
     own, rest = (show_measure(ctx, gap.measure, value) for value in (gap.value, gap.elsewhere))

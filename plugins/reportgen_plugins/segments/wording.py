@@ -11,6 +11,7 @@ from reportgen_plugins.segments.compute.groups import NamedGroup
 @dataclass(frozen=True, kw_only=True)
 class SegmentTerms:
     error: str  # of a slice
+    error_scale: str = ""  # to follow its name, if it is not on the scale of the headline figure
     show_error: Callable[[float], str]
     allowance: str  # why a slice's error may fairly be larger
     fair_reason: str  # the same, to follow "Errors are larger there, but"
@@ -36,22 +37,22 @@ def _of_classes(ctx: Context) -> SegmentTerms:
     return SegmentTerms(
         error="Brier score",
         show_error=ctx.predicts.show_error,
-        allowance="the doubt that the model itself states",
+        allowance="the uncertainty in the model's own probabilities",
         fair_reason="the model itself is less sure there",
         actual_heading=f"Actually {words.shortened([ctx.explained_class], 12)[0]}",
         format_mean=ctx.predicts.format,
         bias=lambda predicted, actual: f"{ctx.outcome} averages {predicted}, but the actual rate is {actual}",
         measures={
-            "predicted": "stated rate",
+            "predicted": "predicted rate",
             "actual": "actual rate",
-            "bias": "stated less actual rate",
+            "bias": "predicted less actual rate",
             "error": "error rate",
             "selection_rate": "selection rate",
             "true_positive_rate": "true positive rate",
             "false_positive_rate": "false positive rate",
         },
         compared=["calibration", "error rates"] if ctx.predicts.has_probabilities else ["error rates"],
-        measures_note=" The stated rate is the mean probability." if ctx.predicts.has_probabilities else "",
+        measures_note=" The predicted rate is the mean probability." if ctx.predicts.has_probabilities else "",
     )
 
 
@@ -83,6 +84,9 @@ def _of_counts(ctx: Context) -> SegmentTerms:
     return replace(
         _of_amounts(ctx),
         error="deviance",
+        error_scale=""
+        if ctx.use.exposure is None
+        else f", rescaled to a row of the mean {ctx.label(ctx.use.exposure)}",
         show_error=words.number,
         measures=_amount_measures("deviance", actual_over_expected="ratio of actual to expected"),
         in_units=("predicted",),

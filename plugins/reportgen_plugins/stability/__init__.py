@@ -21,5 +21,5 @@ class Stability(Plugin):
             findings.raised(monitoring, verdicts),
             front=exhibits.front(monitoring),
             gaps=findings.gaps(monitoring),
-            methods=exhibits.METHODS,
+            methods=exhibits.methods(monitoring),
         )

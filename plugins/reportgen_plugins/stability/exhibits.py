@@ -12,18 +12,28 @@ from reportgen_plugins.stability import plot
 from reportgen_plugins.stability.compute import Verdict, psi_limit
 from reportgen_plugins.stability.findings import psi_text
 
-METHODS = (
-    "The new rows are counted in the bins that the signed report keeps: about ten for a number, and a column's common "
-    "levels. The population stability index (PSI) is Σ (q − p) ln(q / p) over the bins' shares. A shift counts if its "
-    "PSI passes a limit by more than sampling alone gives, and a likelihood-ratio test finds it clear. Over all "
-    "columns and periods together, the tests raise a false alarm in at most 1% of reports. The limit is 0.1 for the "
-    "scores. For a column it falls from 0.25 to 0.05 as the model uses it more. Use is the spread of a column's "
-    "effect, as a share of the scores' spread, in the signed rows. A column's part in the change of the mean score is "
-    "the change in its bins' shares times what each bin added then. It misses changes within a bin, and in how columns "
-    "go together."
-)
-
 _MOST_DRAWN = 2
+_OWN_FIGURES = ("scores", "trend")
+
+
+def methods(monitoring: Monitoring) -> str:
+    periods = " and periods" if monitoring.periods else ""
+    sentences = [
+        "The new rows are counted in the bins that the signed report keeps: about ten for a number, and a column's "
+        "common levels. The population stability index (PSI) is Σ (q − p) ln(q / p) over the bins' shares; for a "
+        "column, it is also called the characteristic stability index (CSI). A shift counts if its PSI passes a limit "
+        "by more than sampling alone gives, and a likelihood-ratio test finds it clear. Over all "
+        f"columns{periods} together, the tests raise a false alarm in at most 1% of reports."
+    ]
+    if any(shift.signed.use is not None for shift in monitoring.whole.columns.values()):
+        sentences.append(
+            "The limit is 0.1 for the scores. For a column it falls from 0.25 to 0.05 as the model relied on it more "
+            "in the signed rows. A column's part in the change of the mean score is the change in its bins' shares "
+            "times what each bin added then. It misses changes within a bin, and in how columns go together."
+        )
+    else:
+        sentences.append("The limit is 0.1 for the scores, and 0.25 for a column.")
+    return " ".join(sentences)
 
 
 def front(monitoring: Monitoring) -> list[Block]:
@@ -33,7 +43,9 @@ def front(monitoring: Monitoring) -> list[Block]:
     if selected := whole.selected:
         before, after = words.percent(selected.before, 1), words.percent(selected.after, 1)
         figures.append(KeyFigure(after, "Selected", f"{before} when signed"))
-    figures.append(KeyFigure(psi_text(whole.score.psi), "PSI of the scores", "0 is no change; from 0.1 it matters"))
+    figures.append(
+        KeyFigure(psi_text(whole.score.psi), "Stability index (PSI) of scores", "0 is no change; from 0.1 it matters")
+    )
     return [*figures, *([_trend(monitoring)] if monitoring.periods else [])]
 
 
@@ -48,7 +60,8 @@ def _moved_columns(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Itera
     for verdict in verdicts:
         for name in verdict.leading:
             title = monitoring.label(name) + monitoring.when([verdict.window])
-            yield _shares(monitoring, "column", title, verdict.window.columns[name], name)
+            figure_name = f"column: {name}" if name in _OWN_FIGURES else str(name)
+            yield _shares(monitoring, figure_name, title, verdict.window.columns[name], name)
 
 
 def _shares(monitoring: Monitoring, name: str, title: str, shift: Shift, feature: Hashable | None) -> partial[Figure]:
@@ -57,11 +70,12 @@ def _shares(monitoring: Monitoring, name: str, title: str, shift: Shift, feature
     data = data.loc[(data["new"] - data["signed"]).abs().nlargest(plot.MOST_BINS).index.sort_values()]
     furthest = data.loc[(data["new"] - data["signed"]).abs().idxmax()]
     alt = (
-        f"The spread of {title}. The largest change is for {furthest['bin']}: {words.percent(furthest['new'])} of the "
-        f"new rows, against {words.percent(furthest['signed'])} of the signed ones."
+        f"The distribution of {title}. The largest change is for {furthest['bin']}: "
+        f"{words.percent(furthest['new'])} of the new rows, against {words.percent(furthest['signed'])} of the signed "
+        "ones."
     )
     height = charts.height_for(max(len(data), len(monitoring.signed.score.shares)), 0.8)
-    return partial(Figure, name, data, plot.draw_shares, alt, caption=f"The spread of {title}", height=height)
+    return partial(Figure, name, data, plot.draw_shares, alt, caption=f"The distribution of {title}", height=height)
 
 
 def _trend(monitoring: Monitoring) -> Figure:
@@ -97,16 +111,17 @@ def _columns(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
     headers = {"feature": "Column", "psi": "PSI", "limit": "Limit", "moved": "Moved"}
     note = ""
     if any(row["use"] is not None for row in records):
-        headers |= {"use": "Use", "score_move": "Moves the mean score by"}
+        headers |= {"use": "Importance", "score_move": "Moves the mean score by"}
         change, traced = monitoring.whole.mean_score.change, sum(row["score_move"] for row in records)
         note = (
-            "Use is the spread of the column's effect, as a share of the scores' spread. All columns together account "
-            f"for {ctx.show_change(traced)}, and the mean score has changed by {ctx.show_change(change)}."
+            "Importance is the standard deviation of the column's effect, over that of the scores. All columns "
+            f"together account for {ctx.show_change(traced)}, and the mean score has changed by "
+            f"{ctx.show_change(change)}."
         )
     return Table(
         "columns",
         pd.DataFrame(records, columns=keys),
-        "Each column over all the new rows, the weightiest shifts first",
+        "Each column over all the new rows, the shifts that matter most first",
         headers=headers,
         formats={"psi": psi_text, "limit": psi_text, "use": words.percent, "score_move": ctx.show_change},
         note=note,

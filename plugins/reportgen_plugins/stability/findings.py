@@ -168,7 +168,7 @@ def _minor_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterato
             reason = f"It is not known how much the scores depend on {it}."
         elif used := {name: use for name in names if (use := shifts[name].signed.use or 0) >= _LITTLE_USE}:
             uses = words.listed((f"{words.percent(use)} for {monitoring.label(name)}" for name, use in used.items()))
-            reason = f"The model leans more on other columns, but its use in the signed rows was {uses}."
+            reason = f"The model leans more on other columns, but in the signed rows the importance was {uses}."
         subject = words.agree(names, "A column has", "Some columns have")
         message = f"{subject} moved: {_details(monitoring, verdicts, 'minor', names)}. {reason}"
         yield Finding("minor-drift", "note", message, names, evidence="columns", value=worst.value, limit=worst.limit)

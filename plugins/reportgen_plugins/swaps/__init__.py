@@ -27,5 +27,5 @@ class Swaps(Plugin):
             findings.raised(comparison, changes, self.impact_limit),
             front=exhibits.front(comparison, changes),
             gaps=findings.gaps(comparison, changes),
-            methods=exhibits.methods(changes),
+            methods=exhibits.methods(comparison, changes),
         )

@@ -16,15 +16,23 @@ _BASES = {"in use": "At the cut-offs in use", "equal rates": "At equal selection
 _MOST_GROUPS = 24
 
 
-def methods(changes: Sequence[Change]) -> str:
+def methods(comparison: Comparison, changes: Sequence[Change]) -> str:
     sentences = []
     if any(change.main for change in changes):
         sentences.append(
             "A row is newly selected if the challenger selects it and the incumbent does not, and newly cleared in the "
-            "opposite case (the swap sets). At equal selection rates, the challenger takes its highest scores until it "
-            "has the incumbent's share. Counts are of rows, whatever their weights. A rule describes where swaps "
-            "gather, not why. Outcomes are those recorded, which the incumbent's own decisions may have shaped."
+            "opposite case (swap-set analysis)."
         )
+        if any(change.at_equal_rates for change in changes):
+            sentences.append(
+                "At equal selection rates, one model takes its highest scores until it has the other's share."
+            )
+        if comparison.ctx.weights_name is not None:
+            sentences.append("Counts are of rows, whatever their weights.")
+        if any(change.descriptions for change in changes):
+            sentences.append("A rule describes where swaps gather, not why.")
+        if comparison.ctx.has_y:
+            sentences.append("Outcomes are those recorded, which the incumbent's own decisions may have shaped.")
     if any(change.moves and change.moves.double_lift is not None for change in changes):
         sentences.append(
             "A double lift chart sorts rows by the ratio of the two predictions (their difference, if the incumbent "
@@ -49,7 +57,7 @@ def front(comparison: Comparison, changes: Sequence[Change]) -> list[Block]:
     elif moves := change.moves:
         figures += [
             KeyFigure(show(moves.median_size, signed=False), "Median move", "Up or down"),
-            KeyFigure(show(moves.large_size, signed=False), "Large move", "One row in ten moves further"),
+            KeyFigure(show(moves.large_size, signed=False), "90th percentile of moves", "One row in ten moves further"),
             KeyFigure(show(moves.mean), "Change in the average"),
         ]
     detail = " ".join(findings.in_detail(comparison, change))
@@ -105,7 +113,7 @@ def _counts(comparison: Comparison, name: str, swap_sets: dict[str, SwapSet | No
     return Table(
         name,
         pd.DataFrame(records),
-        _BASES[next(iter(counted.values())).basis],
+        f"Rows that swap, {_BASES[next(iter(counted.values())).basis].lower()} (swap sets)",
         headers={
             "model": "Challenger",
             "newly_selected": "Newly selected",
@@ -143,9 +151,9 @@ def _outcome_figures(comparison: Comparison, change: Change) -> Iterator[Figure]
         values = [f"{row.swap}, {ctx.show(row.value)}" for row in data.dropna(subset="value").itertuples()]
         if not values:
             continue
-        withheld = " Too few rows have no bar." if data["value"].isna().any() else ""
+        withheld = " A set with too few rows has no bar." if data["value"].isna().any() else ""
         yield Figure(
-            f"{change.challenger.name}: {swap_set.basis}",
+            f"{change.challenger.name}: outcomes{'' if swap_set.basis == 'in use' else ' at equal rates'}",
             data,
             partial(plot.draw_outcomes, ctx=ctx, axis_label=label),
             f"{label}: {'; '.join(values)}.",
@@ -167,7 +175,7 @@ def _move_figures(comparison: Comparison, change: Change) -> Iterator[Figure]:
         partial(plot.draw_moves, ctx=ctx),
         f"Nine predictions in ten move by between {low} and {high}.",
         caption="How far predictions move",
-        note="Rows are sorted by their change. The twentieth at each end is left off.",
+        note="Rows are sorted by their change. The 5% at each end are left off.",
         height=2.3,
         across=1 if moves.double_lift is None else 2,
     )
@@ -265,7 +273,9 @@ def _groups(comparison: Comparison, changes: Sequence[Change], *, of_selection: 
     step = _points if of_selection else ctx.show_change
     notes = ["Changes are in points."] if of_selection else []
     if "ratio_after" in data:
-        notes.append("An impact ratio is a group's rate of the favourable outcome over the best-treated group's.")
+        notes.append(
+            "The adverse impact ratio is a group's rate of the favourable outcome over the best-treated group's."
+        )
     if any(change.main and not change.in_use for change in changes):
         notes.append("A model with no cut-off selects the other's share of all rows.")
     return Table(

@@ -12,14 +12,42 @@ DOUBT = {
     "difficulty": "estimated difficulty",
     "probability": "stated chance of being wrong",
 }
-METHODS = (
-    "Intervals and sets are split conformal: half of the rows calibrate them and the other half, the later one if "
-    "there is a time column, measures them. An interval reaches from the prediction by a multiple of the row's spread "
-    "across trees, which has a floor, or of an estimate of its difficulty; a set holds each class whose probability "
-    "reaches a bar calibrated on that class's own rows. Coverage is an average over rows like the calibrating ones, "
-    "and is not promised for one row or group. It does not hold if the data change, or if the predictions come from a "
-    "model that was trained on these rows."
-)
+_SCALES = {
+    "spread": "a multiple of the row's spread across trees, which has a floor",
+    "difficulty": "a multiple of the error that a small forest expects for the row",
+    "constant": "the same distance for every row",
+}
+
+
+def methods(ctx: Context, assessment: Assessment) -> str:
+    sentences = []
+    if assessment.basis != "spread" and not ctx.predicts.is_class:
+        sentences.append(f"{_why_not_spread(ctx)}.")
+    if not ctx.has_y:
+        sentences.append(f"The {DOUBT[assessment.basis]} is the model's own, and was not checked against outcomes.")
+        return " ".join(sentences)
+    halves = (
+        "the earlier half of the rows calibrates them, and the later half measures them"
+        if assessment.split_by_time
+        else "each of two random halves of the rows calibrates them for the other"
+    )
+    if ctx.predicts.is_class:
+        kind = "Sets"
+        rule = "A set holds each class whose probability reaches a threshold calibrated on that class's own rows."
+    else:
+        kind = "Intervals"
+        rule = f"An interval reaches from the prediction by {_SCALES[assessment.basis]}."
+    limits = (
+        "Coverage is an average over rows like the calibrating ones, and is not promised for one row or group. It "
+        "does not hold if the data change, or if the model was trained on these rows."
+    )
+    return " ".join([f"{kind} come from split conformal prediction: {halves}.", rule, limits, *sentences])
+
+
+def rows_measured(ctx: Context, assessment: Assessment, n_rows: int) -> str:
+    """A count among the rows measured, which may be a half or a sample of those under review."""
+    total = len(assessment.rows)
+    return words.count(n_rows, "row") if total == ctx.n_rows else f"{n_rows:,} of the {total:,} rows measured"
 
 
 def at_mean_exposure(ctx: Context) -> str:
@@ -99,14 +127,10 @@ def _about_basis(ctx: Context, assessment: Assessment) -> str:
         scaled = ", and each interval is scaled by it" if ctx.has_y else ""
         return f"Spread is the standard deviation of a prediction across the {ctx.explainer.n_trees:,} trees{scaled}."
     if assessment.basis == "probability":
-        n_classes = len(ctx.predicts.classes)
-        classes = "both" if n_classes == 2 else f"all {n_classes:,}"
-        instead = f"Doubt is read instead from the probabilities of {classes} classes"
-    elif assessment.basis == "difficulty":
-        instead = "Intervals are scaled instead by an estimate of difficulty: the error expected for such a row"
-    else:
-        instead = "There are too few rows or errors to estimate each row's difficulty"
-    return f"{_why_not_spread(ctx)}. {instead}."
+        return "The stated chance of being wrong is the probability of all classes but the likeliest."
+    if assessment.basis == "difficulty":
+        return "Each interval is scaled by an estimate of difficulty: the error expected for such a row."
+    return "There are too few rows or errors to estimate each row's difficulty."
 
 
 def _why_not_spread(ctx: Context) -> str:
@@ -115,12 +139,10 @@ def _why_not_spread(ctx: Context) -> str:
         return "Only predictions were given, so there is no spread across trees"
     if explainer.capabilities.spread and ctx.out_of_fold:
         return "The trees were trained on these rows, so their spread here is no guide"
-    if explainer.capabilities.spread and ctx.predicts.is_class:
-        return "A classifier's spread across trees mostly restates its probabilities"
     if explainer.capabilities.spread:
         return "These trees all agree, so they have no spread"
     if explainer.n_trees is None:
         return "No trees were read from this model, so there is no spread across trees"
     if explainer.n_trees == 1:
         return "A single tree has no spread across trees"
-    return "The model's parts are not each a prediction of their own, so their spread means nothing"
+    return "The trees are not each a prediction of their own, so their spread is not used"

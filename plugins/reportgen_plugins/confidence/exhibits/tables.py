@@ -26,12 +26,19 @@ def coverage(ctx: Context, assessment: Assessment) -> Table:
         how += " The rows that taught the estimate of difficulty are not measured."
     headers = {"nominal": "Promised", "measured": "Covered", "size": _size_heading(ctx), "rows": "Rows measured"}
     formats = _formats(ctx) | {"measured": lambda share: words.percent(share, 1)}
-    return Table("coverage", assessment.coverage, "Coverage", headers=headers, formats=formats, note=how)
+    return Table(
+        "coverage",
+        assessment.coverage,
+        "How often they held the outcome (coverage)",
+        headers=headers,
+        formats=formats,
+        note=how,
+    )
 
 
 def groups(ctx: Context, assessment: Assessment, by_group: pd.DataFrame, most: int) -> Table:
     rows = assessment.rows
-    headers = {"feature": "Column", "group": "Group", "rows": "Rows", "spread": in_units(ctx, "Spread")}
+    headers = {"feature": "Column", "group": "Group", "rows": "Rows measured", "spread": in_units(ctx, "Spread")}
     if ctx.has_y:
         headers |= {"size": _size_heading(ctx), "open": "No single class", "covered": "Covered"}
         if ctx.predicts.is_class:
@@ -51,14 +58,15 @@ def groups(ctx: Context, assessment: Assessment, by_group: pd.DataFrame, most: i
 
 
 def classes(ctx: Context, assessment: Assessment) -> Table:
+    by_class = breakdowns.by_class(ctx, assessment)
     return Table(
         "classes",
-        breakdowns.by_class(ctx, assessment),
+        by_class,
         "Coverage by true class, lowest first",
         headers={"class": "Class", "rows": "Rows", "size": _size_heading(ctx), "covered": "Covered"},
         formats=_formats(ctx),
         most=4,
-        note="Each class is calibrated on its own rows. Those too small to show are left out.",
+        note="Classes too small to show are left out." if len(by_class) < len(ctx.predicts.classes) else "",
     )
 
 

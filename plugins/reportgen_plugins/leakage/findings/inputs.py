@@ -77,8 +77,7 @@ def _identifier_used(ctx: Context, use: IdentifierUse) -> Finding:
     return Finding(
         "identifier-used",
         "warning",
-        f"{_looks_like(ctx, used)} What a model learns from names, codes or the order of rows seldom holds for new "
-        f"cases. {advice}",
+        f"{_looks_like(ctx, used)} What is learnt from one seldom holds for new rows. {advice}",
         used,
         evidence="checks",
         undermines=["column-strength"],

@@ -11,7 +11,7 @@ from reportgen_plugins.leakage.compute.target import LeakCandidate
 from reportgen_plugins.leakage.findings.summary import LeakageCheck
 
 _COPY = "A copy of the target"
-_GAPS = "Revealing gaps"
+_GAPS = "Revealing missing values"
 _NOWHERE_NEAR = 0.95  # shares of the target's variance that are left unexplained
 _TOO_SMALL_TO_PRINT = 0.001
 _ROUNDING_ERROR = 1e-9
@@ -54,7 +54,7 @@ def _leaks(ctx: Context, leaks: Sequence[LeakCandidate]) -> LeakageCheck:
         if len(features) < len(group[0].features):
             subject = f"{ctx.labels(features)} is"
         message = (
-            f"{_what_is_left(ctx, group)}. Real inputs seldom come so close. Check whether "
+            f"{_what_is_left(ctx, group)}. Check whether "
             f"{subject} derived from the target or recorded after it; "
             f"{_if_so(features)} If {words.agree(features, 'it is', 'they are')} known in time, as a lag is, set "
             "known_too_late = false."
@@ -146,10 +146,10 @@ def missingness_check(ctx: Context, found: Sequence[MissingnessLeak]) -> Leakage
     if found and not leaks:
         first = found[0]
         check = _known_in_time(_GAPS, _contrast(ctx, first), [first.feature], first.value, first.limit)
-        return replace(check, sought="revealing gaps")
+        return replace(check, sought="revealing missing values")
     if not leaks:
         result = f"None. No column gives {ctx.target} away by being filled in or not."
-        return LeakageCheck(_GAPS, result, sought="revealing gaps")
+        return LeakageCheck(_GAPS, result, sought="revealing missing values")
     features = [leak.feature for leak in leaks]
     contrasts = [_contrast(ctx, leak) for leak in leaks[:3]]
     sentences = contrasts[:1]

@@ -89,7 +89,7 @@ def _fit_and_residuals(ctx: Context, model: Answers) -> list[Figure]:
             curves.residual_histogram(model),
             partial(plot.residuals, ctx),
             f"Histogram of actual less predicted {ctx.target}.",
-            caption="Size and direction of the errors",
+            caption="Size and direction of the errors (residuals)",
             note=f"Right of the dashes the model predicts too little. The mean is {ctx.show_change(bias)}. "
             "The end bars include all rows beyond them.",
             height=_HEIGHT,
@@ -114,8 +114,8 @@ def calibration(ctx: Context, reliability: Reliability | None) -> list[Figure]:
             "calibration",
             reliability.bands,
             plot.calibration,
-            f"Actual rate against stated probability. They differ by {gap} on average.",
-            caption="Whether its probabilities hold (calibration)",
+            f"Actual rate against predicted probability. They differ by {gap} on average.",
+            caption="Whether its probabilities hold (calibration curve)",
             note=f"Bands of rows by the probability of {which}, with 95% intervals. They lie {gap} from the dashes "
             f"on average{noise}.",
             height=_HEIGHT,
@@ -131,14 +131,15 @@ def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Fi
     worst = table.loc[table["value"].map(lambda value: metric.margin(value, 0)).idxmin()]
     left_out = len(results.model) - table["rows"].sum()
     note = (
-        f"With 95% intervals; the dashes are all rows together. The weakest period is {worst['period']}, at "
-        f"{ctx.predicts.show_metric(metric, worst['value'])} on {words.count(worst['rows'], 'row')}."
+        f"With 95% intervals; the dashes are all rows together. The {metric.label} is worst in the period "
+        f"“{worst['period']}”: {ctx.predicts.show_metric(metric, worst['value'])}, on "
+        f"{words.count(worst['rows'], 'row')}."
     )
     if left_out:
         note += f" Left out, as undated or in tiny periods: {words.count(left_out, 'row')}."
     draw = partial(plot.periods, metric, results.scores[metric.name].value)
     alt = f"The model's {metric.full_label} in each period."
-    caption = f"Results by period of {ctx.time.label}"
+    caption = f"{wording.heading(metric)} by period of {ctx.time.label}"
     return [
         Figure("by_period", table, draw, alt, caption=caption, note=note, height=1.5),
         Table("periods", table, most=0),
@@ -169,10 +170,10 @@ def _roc(ctx: Context, results: Evaluation) -> list[Figure]:
 def _recall(table: pd.DataFrame) -> list[Figure]:
     if table.empty:
         return []
-    caption = "How often it finds each class"
+    caption = "How often it finds each class (recall)"
     note = "The share of each class's rows that it decides rightly, with 95% intervals."
     if len(table) > _MOST_CLASSES_DRAWN:
-        caption = f"The {_MOST_CLASSES_DRAWN} classes that it finds least often"
+        caption = f"The {_MOST_CLASSES_DRAWN} classes that it finds least often (recall)"
         note += f" The other classes reach {words.percent(table['recall'].iloc[_MOST_CLASSES_DRAWN])} or more."
     return [
         Figure(

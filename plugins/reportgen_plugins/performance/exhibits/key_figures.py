@@ -68,7 +68,7 @@ def _rates(ctx: Context, results: Evaluation) -> KeyFigure | None:
     if len(predicts.classes) != 2 or not predicts.has_probabilities or model.design.units < FEWEST_ROWS:
         return None
     stated, actual = (model.mean(part).value for part in (model.explained(predicts), predicts.observed(model.truth)))
-    label = f"Stated rate of {wording.explained_class(ctx, 12)}"
+    label = f"Predicted rate of {wording.explained_class(ctx, 12)}"
     return KeyFigure(ctx.show(stated), label, f"the actual rate is {ctx.show(actual)}")
 
 
@@ -82,8 +82,8 @@ def _headline(ctx: Context, results: Evaluation) -> KeyFigure:
 def _recall(ctx: Context, results: Evaluation) -> KeyFigure:
     recall = ctx.predicts.metrics["recall"].format(results.scores["recall"].value)
     precision = results.scores["precision"].value
-    detail = "" if np.isnan(precision) else f"{words.percent(precision)} of its picks are right"
-    return KeyFigure(recall, f"Of {wording.explained_class(ctx, 12)} rows found", detail)
+    detail = "" if np.isnan(precision) else f"{words.percent(precision)} of picks right (precision)"
+    return KeyFigure(recall, f"Of {wording.explained_class(ctx, 12)} found (recall)", detail)
 
 
 def _everyday_metric(ctx: Context, results: Evaluation) -> KeyFigure:

@@ -12,6 +12,8 @@ from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 
+_ABOUT_EQUAL = 0.02  # of a band's rows
+
 _percent = partial(words.percent, decimals=1)
 _ratio = words.aligned([1])
 
@@ -69,9 +71,9 @@ def bands(ctx: Context, results: Evaluation, reliability: Reliability | None) ->
         show = words.aligned(data["predicted"])
     elif reliability and len(ctx.predicts.classes) == 2 and reliability.actual:
         data = reliability.bands.assign(lift=reliability.bands["actual"] / reliability.actual)
-        caption = f"Score bands, by the probability of {wording.explained_class(ctx)}"
+        caption = f"Score bands (lift table), by the probability of {wording.explained_class(ctx)}"
         headers = {
-            "predicted": "Stated rate",
+            "predicted": "Predicted rate",
             "actual": "Actual rate",
             "lift": f"Lift (on {_percent(reliability.actual)})",
         }
@@ -82,8 +84,8 @@ def bands(ctx: Context, results: Evaluation, reliability: Reliability | None) ->
     formats = {"predicted": show, "actual": show, "lift": _ratio, "actual_over_expected": _ratio}
     formats["rows"] = "{:,.0f}".format
     headers = {"band": "Band, highest first", "rows": "Rows"} | headers
-    if data["rows"].max() - data["rows"].min() <= 1:
-        caption += f", of about {words.count(data['rows'].min(), 'row')} each"
+    if data["rows"].max() - data["rows"].min() <= max(_ABOUT_EQUAL * data["rows"].min(), 1):
+        caption += f", of about {words.count(data['rows'].median(), 'row')} each"
         del headers["rows"]
     table = Table("bands", data, caption, headers=headers, formats=formats)
     return _laid_across(table, "band_results", [*map(str, data["band"])]) if ctx.predicts.is_class else [table]

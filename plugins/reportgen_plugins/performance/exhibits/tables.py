@@ -9,6 +9,7 @@ import pandas as pd
 from reportgen import Context, Table, words
 from reportgen.metrics import Metric
 from reportgen_plugins.performance.compute import rivals
+from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.evaluation import Evaluation, entity_table, metric_table
 from reportgen_plugins.performance.exhibits import wording
 
@@ -20,23 +21,28 @@ _NEARLY_A_TRAINING_FOLD = 0.75  # of the rows
 Row = Mapping[str, Any]
 
 
-def methods(ctx: Context, results: Evaluation) -> str:
-    sentences = [f"Metrics are measured on {wording.rows(ctx, results)}, with their weights."]
+def methods(ctx: Context, results: Evaluation, reliability: Reliability | None) -> str:
+    weighted = "" if ctx.weights_name is None and ctx.use.exposure is None else ", with their weights"
+    sentences = [f"Metrics are measured on {wording.rows(ctx, results)}{weighted}."]
     if ctx.use.entity is None:
         sentences.append(
-            "Intervals come from each row's influence on the metric; they treat rows as independent, and are too "
-            "narrow where rows are related or a few errors dwarf the rest."
+            "Confidence intervals come from each row's influence on the metric; they treat rows as independent, and "
+            "are too narrow where rows are related or a few errors dwarf the rest."
         )
     else:
         sentences.append(
-            "Intervals and tests come from each row's influence on the metric, and are clustered by "
+            "Confidence intervals and tests come from each row's influence on the metric, and are clustered by "
             f"{ctx.label(ctx.use.entity)}."
         )
-    sentences.append(f"The model and a constant are compared row by row, by {results.loss.full_label}.")
+    if results.constant and results.outcome_varies:
+        sentences.append(f"The model and a constant are compared row by row, by {results.loss.full_label}.")
     if results.challenger:
         sentences.append("The challenger is an untuned linear model of the same columns, so beating it is a low bar.")
-    if results.training:
-        sentences.append("The score on training rows comes from at most 5,000 of them.")
+    if reliability:
+        sentences.append(
+            "The calibration curve (reliability diagram) puts rows in bands by their probability. The bands' mean "
+            "distance from the diagonal is the expected calibration error (ECE)."
+        )
     return " ".join(sentences)
 
 
@@ -46,6 +52,9 @@ def metrics(ctx: Context, results: Evaluation) -> list[Table]:
 
     values = data.columns.drop(["metric", "low", "high"])
     meanings = [known[name].meaning for name in results.scores if known[name].meaning]
+    notes = [*meanings, _how_rivals_were_fitted(ctx, results), *_about_benchmark(ctx, results)]
+    if results.training and len(results.training) < len(ctx.truth_train):
+        notes.append(f"The last column is from a sample of {len(results.training):,} training rows.")
     shown = Table(
         "results",
         data,
@@ -62,7 +71,7 @@ def metrics(ctx: Context, results: Evaluation) -> list[Table]:
         formats={"metric": lambda name: _row_heading(ctx, known[name])},
         row_formats=_metric_formats(ctx, values),
         most=len(data),
-        note=" ".join([*meanings, _how_rivals_were_fitted(ctx, results), *_about_benchmark(ctx, results)]).strip(),
+        note=" ".join(filter(None, notes)),
     )
     return [Table("metrics", data, most=0), shown]
 
@@ -132,7 +141,7 @@ def decisions(ctx: Context, confusion: pd.DataFrame, by_class: pd.DataFrame) -> 
         Table(
             "classes",
             by_class,
-            "The weakest classes",
+            "The classes with the lowest recall (from the confusion matrix)",
             headers=headers | {"taken_for": "Most often taken for"},
             formats=dict.fromkeys(["recall", "precision"], partial(words.percent, decimals=1)),
             most=_WEAKEST_CLASSES if is_wide else 0,

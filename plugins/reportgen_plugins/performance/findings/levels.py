@@ -26,7 +26,7 @@ def miscalibrated(ctx: Context, reliability: Reliability | None, limit: float) -
     if not is_off_in_points and reliability.label is not None:
         if reliability.level_is_clearly_off and reliability.factor >= _RATE_FACTOR_LIMIT:
             message = (
-                f"The model states {ctx.show(reliability.stated)} on average, but {event} in "
+                f"The model predicts {ctx.show(reliability.stated)} on average, but {event} in "
                 f"{ctx.show(reliability.actual)} of rows. Class weights, resampling or a changed rate would put the "
                 f"probabilities out so. {_RECALIBRATE}"
             )
@@ -39,7 +39,8 @@ def miscalibrated(ctx: Context, reliability: Reliability | None, limit: float) -
     worst = bands.loc[(bands["actual"] - bands["predicted"]).abs().idxmax()]
     message = (
         f"The probabilities are off by {ctx.show_change(reliability.error, signed=False)} on average: where the model "
-        f"says {words.percent(worst['predicted'])}, {event} in {words.percent(worst['actual'])} of rows. {_RECALIBRATE}"
+        f"predicts {words.percent(worst['predicted'])}, {event} in {words.percent(worst['actual'])} of rows. "
+        f"{_RECALIBRATE}"
     )
     return _miscalibrated(message, reliability.error, limit)
 

@@ -10,6 +10,7 @@ from reportgen_plugins.performance.exhibits import wording
 
 _VERDICTS = {1: "clearly better", 0: "neither clearly better nor worse", -1: "clearly worse"}
 _PERFECT_SKILL = 0.9999
+_FEW_ROWS = 100  # under which a rate's 95% interval can reach over ten points each way
 
 
 def summary(ctx: Context, results: Evaluation, contest: Contest) -> str:
@@ -40,6 +41,9 @@ def gaps(ctx: Context, results: Evaluation) -> list[str]:
     unchecked = []
     if not results.outcome_varies:
         unchecked.append("The comparison with a constant needs rows with more than one outcome.")
+    elif len(results.model) < _FEW_ROWS:
+        fault = "miscalibration" if ctx.predicts.is_class and ctx.predicts.has_probabilities else "faults"
+        unchecked.append(f"With {words.count(len(results.model), 'row')}, only gross {fault} would show.")
     if results.training is None and ctx.has_model and not ctx.out_of_fold:
         unchecked.append("The check for overfitting needs the training rows and their outcomes.")
     if ctx.use.benchmark is not None and results.benchmark is None:
