@@ -110,7 +110,12 @@ def _model(ctx: Context) -> str:
     predicts = what_is_predicted(ctx)
     if not ctx.has_model:
         return f"No model was given, only its predictions of {predicts}, in {ctx.label(ctx.use.predictions)}."
-    return f"The model ({model_in_brief(ctx)}) uses {words.count(len(ctx.features), 'column')} to predict {predicts}."
+    columns, used = words.count(len(ctx.features), "column"), ctx.explainer.used_columns
+    if used is None:  # a model that is only called may ignore some
+        return f"The model ({model_in_brief(ctx)}) takes {columns} to predict {predicts}."
+    if len(used) < len(ctx.features):
+        columns = f"{len(used):,} of its {columns}"
+    return f"The model ({model_in_brief(ctx)}) uses {columns} to predict {predicts}."
 
 
 def _selection(ctx: Context) -> Iterator[str]:
