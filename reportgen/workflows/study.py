@@ -11,7 +11,7 @@ import pandas as pd
 
 from reportgen import words
 from reportgen.data.use import Use
-from reportgen.errors import InputError
+from reportgen.errors import InputError, suggest
 from reportgen.files.model_files import blaming_version, load_model
 from reportgen.files.model_inputs import model_inputs
 from reportgen.files.read_options import ReadOptions
@@ -21,7 +21,7 @@ from reportgen.host.context import Context, Origin
 from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.models import Schema
 from reportgen.models.adapters.loading import LoadedModel
-from reportgen.workflows.baseline.forest import fit_baseline
+from reportgen.workflows.baseline.forest import TASKS, fit_baseline
 from reportgen.workflows.given import Given
 
 log = logging.getLogger("reportgen")
@@ -47,9 +47,14 @@ class Study:
 
 
 def open_study(study: Study, config: Config) -> Context:
+    if study.task not in (None, *TASKS):
+        raise InputError(f"There is no task {study.task!r}. {suggest(study.task, TASKS)}")
     loaded = load_for(study)
     with nullcontext() if loaded is None else blaming_version(loaded):
-        return read_study(study, config, loaded).context()
+        ctx = read_study(study, config, loaded).context()
+    if not ctx.origin.baseline:
+        _check_task(study.task, len(ctx.predicts.classes) if ctx.predicts.is_class else 0)
+    return ctx
 
 
 def load_for(study: Study) -> LoadedModel | None:
@@ -127,7 +132,8 @@ def read_study(study: Study, config: Config, loaded: LoadedModel | None, beside:
             dropped=study.drop,
         )
         fitted, expected, config = known.fitted, known.schema, known.configured(config)
-        _check_task(study.task, expected)
+        if expected.classes:  # before the target is read as labels
+            _check_task(study.task, len(expected.classes))
         rows = read(study.data, expected, named, study.drop)
         training = None if study.train is None else read(study.train, expected, _training_roles(use))
         X = known.arranged(inputs(rows), keep=named if beside is None else rows.columns)
@@ -160,8 +166,9 @@ def _unfamiliar(rows: pd.DataFrame | None, expected: Schema, noun: str) -> list[
     return Unfamiliar.count(rows[list(expected.columns or rows.columns)], expected).sentences(noun)
 
 
-def _check_task(task: str | None, expected: Schema) -> None:
-    if task == "regression" and expected.classes:
-        raise InputError(
-            "--task says regression, but the model is a classifier. Leave --task out: it is for baselines."
-        )
+def _check_task(task: str | None, n_classes: int) -> None:
+    """A model's task is its own, so one that is stated beside it must agree."""
+    agreeing = ("classification", "binary" if n_classes == 2 else "multiclass") if n_classes else ("regression",)
+    if task not in (None, *agreeing):
+        found = f"is a classifier with {n_classes:,} classes" if n_classes else "predicts an amount"
+        raise InputError(f"--task says {task}, but the model {found}. Leave --task out: it is for baselines.")
