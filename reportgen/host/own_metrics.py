@@ -5,18 +5,13 @@ from collections.abc import Iterable
 
 from reportgen.errors import InputError
 from reportgen.host.discovery import Entry
-from reportgen.host.plugin import PROJECT
 from reportgen.metrics import Metric, require_own
 
 log = logging.getLogger("reportgen")
 
 
-def adds_metrics(entry: Entry) -> bool:
-    return hasattr(getattr(entry.kind, "metrics", None), f"{PROJECT}_impl")
-
-
 def metrics_of(entry: Entry) -> list[Metric]:
-    listed = entry.plugin.metrics() if entry.plugin and adds_metrics(entry) else None  # type: ignore[attr-defined]
+    listed = entry.plugin.metrics() if entry.plugin and entry.adds_metrics else None  # type: ignore[attr-defined]
     if not isinstance(listed, list | tuple | None) or not all(isinstance(one, Metric) for one in listed or ()):
         raise TypeError("its metrics hook must return a list of what Metric.from_function makes")
     return list(listed or ())

@@ -11,7 +11,7 @@ from reportgen.data.profile import Profile
 from reportgen.errors import InputError, quoted
 from reportgen.host.config import Config
 from reportgen.host.discovery import Choice, Entry, installed, select
-from reportgen.host.own_metrics import adds_metrics, own_metrics
+from reportgen.host.own_metrics import own_metrics
 from reportgen.host.plugin import PROJECT
 from reportgen.metrics import Metric
 
@@ -94,4 +94,4 @@ def _recorded_plugins(record: Json) -> list[tuple[Entry, dict[str, Any]]]:
     ran = [*record["provenance"]["plugins"], *record["provenance"]["silent_plugins"]]
     recorded = {one["name"]: one["options"] for one in ran if one["origin"] != PROJECT}
     entries = installed() if recorded else []
-    return [(entry, recorded[entry.name]) for entry in entries if entry.name in recorded and adds_metrics(entry)]
+    return [(entry, recorded[entry.name]) for entry in entries if entry.name in recorded and entry.adds_metrics]
