@@ -53,12 +53,11 @@ class Result:
 def shortfalls(results: Sequence[Result]) -> Iterator[str]:
     """A line for each result that misses its floor, then one for each that misses only its aim."""
     goals = [(result, result.goal) for result in results if result.goal]
-    floors = [("floor", result, goal.must) for result, goal in goals if result.misses(goal.must)]
-    aims = [
-        ("aim", result, goal.aim) for result, goal in goals if result.misses(goal.aim) and not result.misses(goal.must)
-    ]
+    floors = [("floor", result, goal.must) for result, goal in goals]
+    aims = [("aim", result, goal.aim) for result, goal in goals if not result.misses(goal.must)]
     for kind, result, limit in (*floors, *aims):
-        yield f"Short of its {kind} of {limit:g}: {result.job}, {result.workload}: {three_digits(result.ratio)}"
+        if result.misses(limit):
+            yield f"Short of its {kind} of {limit:g}: {result.job}, {result.workload}: {three_digits(result.ratio)}"
 
 
 def three_digits(number: float) -> str:
