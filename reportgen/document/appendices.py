@@ -57,7 +57,13 @@ def provenance(record: Record, headings: Mapping[str, str], label: Label) -> Fac
     if made.models:
         facts = [fact for model in made.models for fact in _compared(model, made.models, headings, label)] + of_rows
     else:
-        facts = [*_model(made), _inputs(made, label), *of_rows, *_measured(made, headings), *_signed_review(made)]
+        facts = [
+            *_model(made),
+            _inputs(made, label, anchor="inputs"),
+            *of_rows,
+            *_measured(made, headings),
+            *_signed_review(made),
+        ]
     facts += [
         Fact("To check them", [Span(f"reportgen verify REPORT {_flags_to_verify(made)}", code=True)]),
         Fact("Versions", _text(_pairs(made.versions))),
@@ -148,7 +154,7 @@ def _model(made: ModelProvenance) -> Iterator[Fact]:
     yield Fact("Objective", _text(model.objective))
 
 
-def _inputs(made: ModelProvenance, label: Label, room: int = _ROOM_FOR_INPUTS) -> Fact:
+def _inputs(made: ModelProvenance, label: Label, room: int = _ROOM_FOR_INPUTS, anchor: str = "") -> Fact:
     """Every one by its name in the data, in the model's order, as far as there is room."""
     names = []
     for column in made.columns:
@@ -160,7 +166,7 @@ def _inputs(made: ModelProvenance, label: Label, room: int = _ROOM_FOR_INPUTS) -
     text = ", ".join(names)
     if rest := len(made.columns) - len(names):
         text += f" and {rest:,} more. The report's JSON lists them all, under “columns” in its provenance."
-    return Fact(f"{'Columns' if made.route == 'given' else 'Inputs'} ({len(made.columns):,})", _text(text))
+    return Fact(f"{'Columns' if made.route == 'given' else 'Inputs'} ({len(made.columns):,})", _text(text), anchor)
 
 
 def _measured(made: ModelProvenance, headings: Mapping[str, str]) -> Iterator[Fact]:

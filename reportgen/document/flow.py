@@ -111,7 +111,7 @@ def _clauses(table: ClauseTable) -> Iterator[Element]:
     rows = []
     for row in table.rows:
         asked = [[Span(text)] for text in (row.clause.reference, row.clause.asks, row.clause.status)]
-        rows.append([*asked, [*row.where, Span(f" {row.lacks}".rstrip())]])
+        rows.append([*asked, [*row.where, Span("\n" if row.where and row.lacks else ""), Span(row.lacks)]])
     yield Cells(table.headers, rows)
 
 

@@ -10,6 +10,6 @@ _END_OF_BLOCK = r"(\s*</(span|strong|em|b|i)>)*\s*</(p|div|blockquote|aside)>"
 
 def with_comment(body: str, summary: str, comment: str) -> Markup:
     """Under the answer or, if the template prints none, at the end. `body` and `comment` are HTML."""
-    answer = _ANSWER.search(body) or (summary and re.search(re.escape(escape(summary)) + _END_OF_BLOCK, body))
+    answer = _ANSWER.search(body) or (summary and re.search(re.escape(str(escape(summary))) + _END_OF_BLOCK, body))
     end = answer.end() if answer else len(body)
     return Markup(f"{body[:end]}{comment}{body[end:]}")

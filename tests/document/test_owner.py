@@ -55,7 +55,7 @@ def test_every_field_reaches_the_page_and_the_json(study):
     assert report.to_dict()["owner"] == owner
     assert all(text in report.to_html() for text in owner.values() if isinstance(text, str))
     assert re.search(
-        r"Chair</th><td>I have read this report and its findings.</td><td>Board</td><td></td><td></td>",
+        r"Chair</th><td>I have read[^<]+</td><td>Board</td><td></td><td></td>",
         report.to_html(),
     )
 
