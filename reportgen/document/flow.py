@@ -1,6 +1,7 @@
 """A document as one run of plain elements, for the formats that people go on to edit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.document.block_flow import block_flow
 from reportgen.document.case import Answer, CasePage
@@ -91,7 +92,8 @@ def _chapter(chapter: Chapter) -> Iterator[Element]:
         yield said(chapter.place.question, "question")
     yield said(record.summary, "answer")
     if chapter.comment:
-        yield Prose(chapter.comment)
+        # No rule beside it shows where the owner's words end.
+        yield Prose([replace(span, text=f"“{span.text}”") if span.quoted else span for span in chapter.comment])
     yield from block_flow(chapter.section.blocks, record.name)
     yield from (said(gap, "note") for gap in record.gaps)
 

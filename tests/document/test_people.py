@@ -180,7 +180,7 @@ def test_every_format_has_them(study, tmp_path):
     assert record["comments"] == PEOPLE["comments"]
     assert record["validator"]["findings"] == [FINDING | {"closed": False}]
     expected = [
-        "Owner's comment: Fewer rows than <b>last</b> year.",
+        *("Owner's comment:", "Fewer rows than <b>last</b> year."),
         "The validator's opinion: “Fit for use.”",
         *("Check it monthly.", FINDING["message"], "Data team", "2030-01-31", "I approve it until May."),
         "The validator's part states my conclusions.",
