@@ -3,6 +3,7 @@
 from reportgen.data.changes import change_scale, change_unit, with_values
 from reportgen.data.column import MISSING, OTHER, RARE, Column
 from reportgen.data.placeholders import ordinary_range, placeholders
+from reportgen.data.stretches import empty_stretches, line_breaks
 from reportgen.data.training_range import TrainingRange, Unseen
 from reportgen.kinds import type_code
 
@@ -15,6 +16,8 @@ __all__ = [
     "Unseen",
     "change_scale",
     "change_unit",
+    "empty_stretches",
+    "line_breaks",
     "ordinary_range",
     "placeholders",
     "type_code",

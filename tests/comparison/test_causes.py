@@ -18,7 +18,7 @@ def test_the_gap_between_linear_models_is_their_coefficients(rng):
     assert sizes.index[0] == "b"
     assert sizes["b"] == pytest.approx(3 * (X.b - X.b.mean()).abs().mean(), rel=0.03)
     assert sizes[["a", "c"]].tolist() == pytest.approx([0, 0], abs=1e-9)
-    curves = pd.DataFrame(section(report, "causes")["figures"]["curves: b"]["data"])
+    curves = pd.DataFrame(section(report, "causes")["figures"]["curve:b"]["data"])
     slopes = {model: np.polyfit(curve["at"], curve["value"], 1)[0] for model, curve in curves.groupby("model")}
     assert slopes == pytest.approx({"old": 0, "new": 3}, abs=0.02)
     assert table(report, "causes", "cases")["case"][0] == f"row {X.b.abs().idxmax()}"

@@ -103,3 +103,17 @@ def test_a_binning_step_states_which_columns_it_passes_on():
     step = binning().fit(X, TABLE.flag)
     sources = [adapter_for(step).column_sources(step, width).tolist() for width in (4, 3)]
     assert sources == [[1, 2, 3], [0, 1, 2]]
+
+
+def test_the_table_of_terms_gives_the_cards_own_cut_points():
+    card = scorecard()
+    (section,) = reportgen.explain(card, X[:150], plugins=["dependence"], strict=True).to_dict()["sections"]
+    for name in ("age", "power"):
+        labels = [row["value"] for row in section["tables"]["terms"] if row["feature"] == name]
+        labels = [label.removesuffix(" (base)") for label in labels if label not in ("missing", "−9")]
+        ends = [float(label.split()[-1]) for label in labels[:-1]]
+        cuts = card.binning_process_.get_binned_variable(name).splits
+        is_whole = not (X[name].dropna() % 1).any()
+        assert ends == pytest.approx(np.ceil(cuts) - 1 if is_whole else cuts, rel=1e-3)
+        assert labels[0][0] in "<≤" and labels[-1][0] == "≥"
+    assert any("are percentage points" in block.get("note", "") for block in section["blocks"])

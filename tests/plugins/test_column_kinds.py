@@ -167,7 +167,7 @@ def test_infinity_has_its_own_point_and_does_not_hide_the_end_of_the_range(rng, 
     X.loc[600::3, "ratio"] += 4 * np.sign(infinity)
     y = (6 + 3 * X.b) * np.isinf(X.ratio) + X.b / 2 + rng.normal(size=1200) / 2
     report = fit_and_explain(lightgbm.LGBMRegressor(min_child_samples=3, **LIGHTGBM), X, y, ..., strict=True)
-    curve = section(report, "dependence")["figures"]["curve-2"]["data"]
+    curve = section(report, "dependence")["figures"]["curve:ratio"]["data"]
     predictions = {point["value"]: point["prediction"] for point in curve}
     assert predictions[label] - predictions["2"] > 4
     assert section(report, "extrapolation")["tables"]["outside"][0]["rows"] > 150

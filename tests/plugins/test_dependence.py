@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 import reportgen
 from reportgen import Context, Figure, InputError, Table
 from reportgen_plugins.dependence import Dependence
-from reportgen_plugins.dependence.compute.curves import curve_of
+from reportgen_plugins.dependence.compute.curves import Sampling, curve_of
 from tests import stack
 from tests.zoo import CASES
 
@@ -52,7 +52,7 @@ def expecting(**directions):
 
 
 def grid_of(values):
-    return curve_of(Context(lambda X: np.zeros(len(X)), pd.DataFrame({"x": values})), "x", 10)
+    return curve_of(Context(lambda X: np.zeros(len(X)), pd.DataFrame({"x": values})), "x", Sampling(10))
 
 
 def test_the_curves_equal_scikit_learns_with_weights():

@@ -92,12 +92,37 @@ def test_without_outcomes_it_ranks_by_contribution_and_says_so():
     assert "Without the true outcomes" in section["gaps"][0] and "unused-features" not in found
 
 
-def test_a_chain_of_alike_columns_is_one_group():
-    steps = np.random.default_rng(0).normal(size=(1000, 4)) * [1, 0.4, 0.4, 0.4]
-    X = pd.DataFrame(steps.cumsum(axis=1), columns=list("abcd"))
-    assert X.corr("spearman").loc["a", "d"] < 0.9 < np.diag(X.corr("spearman"), 1).min()
-    (finding,) = reportgen.explain(lambda rows: rows.sum(axis=1), X, plugins=["importance"], strict=True).findings
-    assert (finding["code"], sorted(finding["features"])) == ("redundant-features", list("abcd"))
+def redundant_groups(model, X):
+    section, _ = only_section(model, X, None)
+    return {frozenset(row["columns"]): row["through"] for row in section["tables"].get("groups", [])}, section
+
+
+def test_a_chain_of_alike_columns_does_not_join_its_ends(rng):
+    X = pd.DataFrame((rng.normal(size=(1000, 3)) * [1, 0.35, 0.45]).cumsum(axis=1), columns=list("abc"))
+    alike = X.corr("spearman")
+    assert alike.loc["a", "c"] < 0.9 < alike.loc["b", "c"] < alike.loc["a", "b"]
+    groups, section = redundant_groups(lambda rows: rows.a + 2 * rows.b + 3 * rows.c, X)
+    assert groups == {frozenset("ab"): "values"}
+    assert any("not in one group: c and b." in block.get("note", "") for block in section["blocks"])
+
+
+@pytest.mark.parametrize(("share", "blank", "grouped"), [(0.85, 0, True), (0.04, 0, False), (0.04, 20, True)])
+def test_columns_that_are_missing_together_are_redundant_if_that_says_much(rng, share, blank, grouped):
+    X = normal_table(rng, 1000, "abc")
+    X.loc[rng.random(1000) < share, ["a", "b"]] = np.nan
+    X.loc[rng.random(1000) < share, "c"] = np.nan
+    groups, _ = redundant_groups(lambda rows: rows.fillna(blank).sum(axis=1), X)
+    assert groups == ({frozenset("ab"): "missingness"} if grouped else {})
+
+
+def test_a_column_that_is_never_split_on_is_not_half_of_a_pair():
+    X, y = plain_rows()
+    X["copy"] = X.a
+    model = lightgbm.LGBMRegressor(n_estimators=30, verbose=-1, n_jobs=1).fit(X, y)
+    assert model.feature_importances_[-1] == 0
+    section, found = only_section(model, X, y)
+    assert "redundant-features" not in found
+    assert "one is never used by the model" in section["summary"]
 
 
 def plain_rows():
@@ -114,12 +139,12 @@ def only_section(model, X, y, **options):
 
 def test_findings_carry_what_was_measured_and_its_limit():
     X, y = plain_rows()
-    X["twin"] = X.noise + 0.2 * X.b
-    section, figures = only_section(lambda rows: 8 * rows.a + rows.b, X, y)
+    X["twin"] = X.b + 0.2 * X.noise
+    section, figures = only_section(lambda rows: 8 * rows.a + 0.5 * (rows.b + rows.twin), X, y)
     first, second, *_ = (row["importance"] for row in section["tables"]["permutation"])
     assert figures == {
         "dominant-feature": pytest.approx((first, 5 * second)),
-        "redundant-features": pytest.approx((X.corr("spearman").loc["noise", "twin"], 0.9)),
+        "redundant-features": pytest.approx((X.corr("spearman").loc["b", "twin"], 0.9)),
         "unused-features": pytest.approx((0, 0.02)),
     }
 

@@ -123,7 +123,7 @@ def test_a_forests_steps_are_not_taken_for_an_interaction():
 def test_a_link_invents_no_pair(model):
     section, pairs = review(*fitted_classifier(model, lambda X: expit(3 * (X["a"] + X["b"]))))
     assert pairs.empty
-    said = "None: on" if isinstance(model, LogisticRegression) else "100% of the model, judged on"
+    said = "None: on" if isinstance(model, LogisticRegression) else "100% of the prediction's variance, judged on"
     assert f"{said} its raw scale (log-odds)" in section.summary
 
 
@@ -269,3 +269,20 @@ def test_a_model_fitted_in_logs_is_confirmed_through_long_tailed_noise():
     X = inputs(200)
     logs = planted(X, 0.5) + np.random.default_rng(1).normal(size=200)
     assert confirmation(lambda rows: planted(rows, 0.5), X, np.exp(logs), target_transform="log") > 3.5
+
+
+def test_what_no_pair_explains_is_said_and_traced_to_its_columns():
+    X = inputs(120, "centred", "abcde")
+    section, _ = review(lambda X: X["a"] + X["b"] + 3 * X["c"] * X["d"] * X["e"], X)
+    tables = {block.name: block.data for block in section.blocks if isinstance(block, reportgen.Table)}
+    left = tables["variance"].set_index("part")["share"]["unexplained"]
+    product = 3 * X["c"] * X["d"] * X["e"]
+    assert left == pytest.approx(product.var() / (X["a"] + X["b"] + product).var(), abs=0.04)
+    assert f"The other {left:.0%} may lie" in section.summary
+    assert set(tables["columns"]["feature"][:3]) == set("cde")
+    assert "most involved" in section.summary and "a (" not in section.summary
+
+
+def test_a_measured_pair_that_explains_the_rest_leaves_nothing_to_trace():
+    section, _ = review(planted, inputs(120))
+    assert section.summary.endswith("the rest.") and "overall H" not in section.methods

@@ -76,6 +76,17 @@ def test_a_function_has_bins_curves_and_gaps(rng, loans):
     assert np.allclose(curve, np.sqrt(at) - np.sqrt(at[2]))
 
 
+def test_bins_end_at_their_cut_points_even_beside_a_bin_that_no_row_is_in(rng):
+    X = pd.DataFrame({"x": np.append(rng.uniform(0, 4, 300), rng.uniform(6, 9, 100)), "other": rng.normal(size=400)})
+
+    def score(rows):
+        return 1.0 * (rows.x >= 1.25) + (rows.x > 2.5) + (rows.x >= 4.5) + (rows.x >= 5.5) + rows.other
+
+    first, second, third, last = (label.removesuffix(" (base)") for label in terms(score, X).loc["x"].index)
+    assert (second, third) == ("1.25 to 2.5", "> 2.5 to < 4.5")
+    assert first.endswith(" to < 1.25") and last.startswith("5.5 to ")
+
+
 def test_a_line_is_said_to_run_on_and_to_have_no_pairs(rng, loans):
     X, score = loans
     model = pipeline(LinearRegression()).fit(X, score)

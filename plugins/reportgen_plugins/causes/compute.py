@@ -13,7 +13,7 @@ import pandas as pd
 
 from reportgen import Column, Comparison, Contender, Contributions, stats
 from reportgen.arrays import Floats, Ints
-from reportgen.columns import ordinary_range
+from reportgen.columns import line_breaks, ordinary_range
 from reportgen.privacy import FEWEST_ROWS
 
 _MOST_REFERENCES = 24
@@ -54,6 +54,7 @@ class Curves:
 
     column: Column
     table: pd.DataFrame
+    breaks: Ints  # the points that come after a stretch with no data
 
 
 def can_be_split(contender: Contender) -> bool:
@@ -177,7 +178,8 @@ def _curves(comparison: Comparison, sides: Sequence[Contender], names: Sequence[
             pd.DataFrame({"model": side.name, **axis, "value": _partial_dependence(side, name, rows, points)})
             for side in sides
         ]
-        yield Curves(column, pd.concat(tables, ignore_index=True))
+        breaks = np.empty(0, np.intp) if is_level else line_breaks(column.numbers(), numbers)
+        yield Curves(column, pd.concat(tables, ignore_index=True), breaks)
 
 
 def _points(column: Column) -> Ints:

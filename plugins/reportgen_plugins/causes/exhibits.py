@@ -15,10 +15,7 @@ _MOST_BARS = 8
 
 def methods(splits: Sequence[Split]) -> str:
     first = splits[0]
-    inexact = (
-        " Some values are sampled, or carried through a link from the log-odds or logs, so a small part may be an "
-        "artefact."
-    )
+    inexact = " Some values are not exact on the scale of the prediction, so a small part may be an artefact."
     return " ".join(
         [
             f"Each model's Shapley values (SHAP) are taken for {words.count(first.n_rows, 'row')}, against the same "
@@ -46,10 +43,11 @@ def blocks(comparison: Comparison, splits: Sequence[Split], curves: Sequence[Cur
     shown: list[Block] = [_sizes(comparison, split, alone=len(differing) == 1) for split in differing]
     shown.append(_columns(comparison, splits))
     if curves:
+        gaps = " No line is drawn across a gap in the data." if any(len(one.breaks) for one in curves) else ""
         shown += [
             Heading("The leading columns under each model"),
             *(_overlaid(comparison, one) for one in curves),
-            Text("Partial dependence (PDP): the mean prediction if every row had that value.", small=True),
+            Text("Partial dependence (PDP): the mean prediction if every row had that value." + gaps, small=True),
         ]
     return [*shown, _cases(comparison, splits)]
 
@@ -77,12 +75,13 @@ def _sizes(comparison: Comparison, split: Split, *, alone: bool) -> Figure:
     marked = " A marked column is taken by only one of the two." if (data["taken_by"] != "both").any() else ""
     leading = [f"{ctx.label(name)}, {ctx.show_change(size, signed=False)}" for name, size in sizes[:3].items()]
     return Figure(
-        f"{split.challenger.name}: columns",
+        f"columns:{split.challenger.name}",
         data,
         partial(plot.draw_sizes, ctx=ctx, longest=34 if alone else 22),
         f"The columns with the largest part in the gap: {'; '.join(leading)}.",
         caption=f"Each column's part in the gap between {split.challenger.label} and {comparison.incumbent.label}",
-        note=f"The average, up or down, over {words.count(split.n_rows, 'row')}.{marked}",
+        note=f"The average difference between their SHAP values, up or down, "
+        f"over {words.count(split.n_rows, 'row')}.{marked}",
         height=charts.height_for(len(data)),
         across=1 if alone else 2,
     )
@@ -95,9 +94,15 @@ def _overlaid(comparison: Comparison, curves: Curves) -> Figure:
         for model, values in curves.table.groupby("model", sort=False)["value"]
     ]
     return Figure(
-        f"curves: {column.name}",
+        f"curve:{column.name}",
         curves.table,
-        partial(plot.draw_curves, ctx=ctx, column=column, order=[one.name for one in comparison.contenders]),
+        partial(
+            plot.draw_curves,
+            ctx=ctx,
+            column=column,
+            breaks=curves.breaks,
+            order=[one.name for one in comparison.contenders],
+        ),
         f"Across {column.label}, {words.listed(ranges)}.",
         height=2.2,
         across=2,

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from reportgen import Column, Context, charts, words
+from reportgen.arrays import Ints
 
 _STYLES: list[dict[str, Any]] = [
     {"color": colour, "linestyle": dashes, "marker": marker}
@@ -29,7 +31,9 @@ def draw_sizes(ax: Axes, data: pd.DataFrame, *, ctx: Context, longest: int) -> N
     charts.outcome_axis(ax, "x", ctx, change=True, label="Mean part in the gap")
 
 
-def draw_curves(ax: Axes, data: pd.DataFrame, *, ctx: Context, column: Column, order: Sequence[str]) -> None:
+def draw_curves(
+    ax: Axes, data: pd.DataFrame, *, ctx: Context, column: Column, breaks: Ints, order: Sequence[str]
+) -> None:
     """A model has the same look in every chart, by its place in `order`."""
     short = dict(zip(order, words.shortened(order, 12), strict=True))
     for model, curve in data.groupby("model", sort=False):
@@ -37,7 +41,8 @@ def draw_curves(ax: Axes, data: pd.DataFrame, *, ctx: Context, column: Column, o
         if column.kind == "category":
             ax.plot(curve["value"], curve["at"], **style, markersize=4.5)[0].set_linestyle("none")
         else:
-            ax.plot(curve["at"], curve["value"], **style, markersize=2)
+            x, y = (np.insert(curve[key].to_numpy(float), breaks, np.nan) for key in ("at", "value"))
+            ax.plot(x, y, **style, markersize=2)
     if column.kind == "category":
         charts.label_rows(ax, column.shortened(data["label"].unique().tolist(), 18))
         charts.outcome_axis(ax, "x", ctx)

@@ -21,17 +21,18 @@ class Dependence(Plugin):
     top: Annotated[int, Field(ge=1)] = 6
     features: tuple[str | int, ...] = ()
     rows: Annotated[int, Field(ge=10, le=5000)] = 400
+    folded: Annotated[int, Field(ge=0, le=100)] = 20
 
     @hookimpl
     def section(self, ctx: Context) -> Section:
-        study = study_of(ctx, self._named(ctx), top=self.top, most_rows=self.rows)
+        study = study_of(ctx, self._named(ctx), top=self.top, most_rows=self.rows, most_folded=self.folded)
         terms = terms_table.blocks(ctx, terms_of(ctx)) if ctx.explainer.capabilities.additive else []
         return Section(
             findings.summary(ctx, study),
-            [*exhibits.blocks(ctx, study), *terms],
+            [*exhibits.blocks(ctx, study), *terms, *exhibits.folded_figures(ctx, study.folded)],
             findings.raised(ctx, study),
             gaps=findings.gaps(ctx, study),
-            methods=f"{exhibits.METHODS} {terms_table.METHODS}" if terms else exhibits.METHODS,
+            methods=" ".join(filter(None, [exhibits.methods(study), terms_table.methods(terms)])),
             row_level=exhibits.row_level_content(ctx, study),
         )
 

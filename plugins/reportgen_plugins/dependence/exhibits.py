@@ -10,20 +10,12 @@ from reportgen_plugins.dependence.compute.clusters import Cluster
 from reportgen_plugins.dependence.compute.curves import IceCurves
 from reportgen_plugins.dependence.compute.effect import ColumnEffect
 from reportgen_plugins.dependence.compute.grid import WEEK
-from reportgen_plugins.dependence.compute.study import DependenceStudy
+from reportgen_plugins.dependence.compute.study import DependenceStudy, figure_name
 from reportgen_plugins.dependence.compute.trends import DirectionCheck
 
-METHODS = (
-    "One column at a time is set to each value of a grid while a sample of rows keep their other values; this gives "
-    "each row a curve (ICE), and their mean is the partial dependence. The grid spans the 1st to the 99th percentile, "
-    "less far outliers, and missing values, infinities and far-off codes are points of their own. "
-    "A date that the model reads for its hour, weekday, day or month is charted by that. Curves are grouped by Ward's "
-    "method, and groups are kept only if they differ in shape by an amount that matters. Where a column is strongly "
-    "correlated with another, the grid makes rows that could not occur, so accumulated local effects (ALE) are drawn "
-    "too. The curves describe the model, not cause and effect in the world."
-)
 _TURNS = {shape: shape for shape in ("rises, then falls", "falls, then rises")} | {"up and down": "goes up and down"}
 _HEIGHT = 2.05
+_FOLDED_HEIGHT = 1.4
 _NOTABLE_SHARE_OFF_GRID = 0.03
 
 
@@ -32,13 +24,65 @@ def blocks(ctx: Context, study: DependenceStudy) -> list[Block]:
     if effects := study.effects:
         figures = [_figure(ctx, effect) for effect in effects]
         shown += [*figures[:2], _key(ctx, effects), *figures[2:]]
-        shown += [_effects_table(ctx, effects), _clusters_table(effects)]
+        shown += [_effects_table(effects), _clusters_table(effects)]
     if study.directions:
         shown.append(_directions_table(ctx, study.directions))
     if study.uncharted:
         reason = "values are withheld, or too few of them differ or repeat"
         shown.append(Text(f"Not charted ({reason}): {ctx.labels(study.uncharted)}.", small=True))
     return shown
+
+
+def folded_figures(ctx: Context, curves: list[IceCurves]) -> list[Figure]:
+    return [
+        Figure(
+            figure_name(curve, curves),
+            pd.DataFrame({"value": curve.labels, "prediction": curve.mean}),
+            plot.sketch(ctx, curve),
+            f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.",
+            caption=curve.column.title,
+            note=f"Average prediction (PDP).{_on_lone_points(ctx, curve)}{_on_empty_stretches(curve)}",
+            height=_FOLDED_HEIGHT if curve.has_axis else max(_FOLDED_HEIGHT, 0.3 + 0.14 * len(curve.mean)),
+            across=3,
+            folded=True,
+        )
+        for curve in curves
+    ]
+
+
+def _on_lone_points(ctx: Context, curve: IceCurves) -> str:
+    lone = range(curve.grid.ordered, len(curve.mean)) if curve.has_axis else ()
+    points = [f"{ctx.show(curve.mean[at])} at {curve.labels[at]}" for at in lone]
+    return f" Not drawn: {words.listed(points)}." if points else ""
+
+
+def methods(study: DependenceStudy) -> str:
+    curves = [*(effect.curve for effect in study.effects), *(check.curve for check in study.directions)]
+    if not curves:
+        return ""
+    sentences = {
+        "One column at a time is set to each of several values while a sample of rows keep their other values. That "
+        "gives each row a curve (individual conditional expectation, ICE), and their mean is the partial dependence "
+        "(PDP).": True,
+        "Numbers are tried from their 1st to their 99th percentile, less far outliers.": any(
+            curve.has_axis for curve in curves
+        ),
+        "A date that the model reads for its hour, weekday, day or month is charted by that.": any(
+            curve.cycle for curve in curves
+        ),
+        "Rows are grouped by the shape of their curves with Ward's method.": any(
+            effect.clusters for effect in study.effects
+        ),
+        "Where a column is strongly correlated with another, this makes rows that could not occur, so accumulated "
+        "local effects (ALE) are drawn too.": any(effect.companion is not None for effect in study.effects),
+    }
+    said = [sentence for sentence, applies in sentences.items() if applies]
+    if study.folded:
+        said.append(
+            f"The HTML report also has the mean curve of {words.count(len(study.folded), 'more column')}, from "
+            f"{words.count(len(study.folded[0].rows), 'row')}; no finding or summary rests on those."
+        )
+    return " ".join([*said, "The curves describe the model, not cause and effect in the world."])
 
 
 def row_level_content(ctx: Context, study: DependenceStudy) -> str:
@@ -52,11 +96,15 @@ def extremes(ctx: Context, curve: IceCurves) -> str:
     return f"from {low} to {high}"
 
 
-def on_turn(effect: ColumnEffect) -> str:
+def on_shape(effect: ColumnEffect) -> str:
     """The two extremes alone would read as a steady climb from one to the other."""
-    if effect.curve.cycle or effect.shape not in _TURNS:
-        return ""
-    return f" The curve {_TURNS[effect.shape]}."
+    turns = effect.shape in _TURNS and not effect.curve.cycle
+    return (f" The curve {_TURNS[effect.shape]}." if turns else "") + _on_empty_stretches(effect.curve)
+
+
+def _on_empty_stretches(curve: IceCurves) -> str:
+    stretches = [f"between {low} and {high}" for low, high in curve.empty_stretches]
+    return f" No curve is drawn across the gap in the data {words.listed(stretches, last='or')}." if stretches else ""
 
 
 def _figure(ctx: Context, effect: ColumnEffect) -> Figure:
@@ -68,6 +116,8 @@ def _figure(ctx: Context, effect: ColumnEffect) -> Figure:
     if on_axis and curve.column.kind == "date" and not (curve.grid.numbers[: curve.grid.ordered] % WEEK).any():
         weekday = curve.column.plain(pd.Series(curve.grid.values[:1])).iloc[0].day_name()
         notes.append(f"Every date tried is a {weekday}.")
+    if curve.empty_stretches:
+        notes.append(_on_empty_stretches(curve).strip())
     if curve.cycle:
         notes.append(f"The model reads the date for its {curve.cycle.words}, so only that is changed.")
     if effect.companion is not None:
@@ -79,7 +129,7 @@ def _figure(ctx: Context, effect: ColumnEffect) -> Figure:
         effect.figure,
         effect.points(),
         partial(plot.draw_curves if on_axis else plot.draw_levels, ctx, effect),
-        f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.{on_turn(effect)}",
+        f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.{on_shape(effect)}",
         caption=curve.column.title,
         note=" ".join(notes),
         height=_HEIGHT if on_axis else max(_HEIGHT, plot.levels_height(curve.labels)),
@@ -89,7 +139,7 @@ def _figure(ctx: Context, effect: ColumnEffect) -> Figure:
 
 def _described(cluster: Cluster) -> str:
     size = f"{cluster.letter} ({words.percent(cluster.share)} of rows)"
-    return f"{size}: {cluster.rule.text}" if cluster.rule else size
+    return f"{size}: mostly {cluster.rule.text}" if cluster.rule else size
 
 
 def _key(ctx: Context, effects: list[ColumnEffect]) -> Text:
@@ -99,13 +149,13 @@ def _key(ctx: Context, effects: list[ColumnEffect]) -> Text:
     spread = "Pale lines are single rows (ICE)" if ctx.row_level else "The pale band holds the middle 80% of rows"
     counted = "rows" if ctx.use.exposure is None else "the exposure"
     per = "" if ctx.use.exposure is None else f" per unit of {ctx.label(ctx.use.exposure)}"
+    unit = ", in percentage points," if ctx.predicts.is_class else ""
     has_raw = any(effect.raw for effect in effects)
     is_quantile = not ctx.predicts.aims_at_mean
     sentences = {
-        f"Each chart shows the change in {ctx.outcome} when one column is set to each value and all else stays, "
-        f"for {words.count(len(effects[0].curve.rows), 'row')}, each measured from its own average. "
-        "The mean is the partial dependence (PDP).": True,
-        f"{spread}, and the bars at the foot show where the data lie.": any(on_axis),
+        f"“Mean” is the partial dependence (PDP): how far {ctx.outcome} moves from its average{unit} when "
+        f"{words.count(len(effects[0].curve.rows), 'row')} are given each value and all else stays.": True,
+        f"{spread}, and bars at the foot show where the data lie.": any(on_axis),
         f"Beside a level is its share of {counted}, and its pale bar holds the middle 80% of changes.": not all(
             on_axis
         ),
@@ -117,7 +167,8 @@ def _key(ctx: Context, effects: list[ColumnEffect]) -> Text:
     return Text(" ".join(sentence for sentence, applies in sentences.items() if applies), small=True)
 
 
-def _effects_table(ctx: Context, effects: list[ColumnEffect]) -> Table:
+def _effects_table(effects: list[ColumnEffect]) -> Table:
+    """For the record, as is the next. The page has the charts."""
     rows = [
         {
             "feature": effect.curve.column.name,
@@ -130,17 +181,7 @@ def _effects_table(ctx: Context, effects: list[ColumnEffect]) -> Table:
         }
         for effect in effects
     ]
-    headers = {
-        "feature": "Column",
-        "shape": "Mean curve",
-        "lowest_at": "Lowest at",
-        "lowest": "Prediction",
-        "highest_at": "Highest at",
-        "highest": "Prediction",
-    }
-    formats = dict.fromkeys(["lowest", "highest"], ctx.show)
-    caption = "The average prediction at each curve's lowest and highest point"
-    return Table("effects", pd.DataFrame(rows), caption, headers=headers, formats=formats, most=len(rows))
+    return Table("effects", pd.DataFrame(rows), most=0)
 
 
 def _clusters_table(effects: list[ColumnEffect]) -> Table:
@@ -156,23 +197,8 @@ def _clusters_table(effects: list[ColumnEffect]) -> Table:
         for effect in effects
         for cluster in effect.clusters
     ]
-    headers = {
-        "feature": "Column",
-        "cluster": "Group",
-        "share": "Rows",
-        "rule": "Rule that names them",
-        "precision": "Right for",
-        "recall": "Finds",
-    }
-    return Table(
-        "clusters",
-        pd.DataFrame(rows, columns=list(headers)),
-        "Groups of rows whose curves differ in shape",
-        headers=headers,
-        formats=dict.fromkeys(["share", "precision", "recall"], words.percent),
-        note="Right for: the share of the rule's rows that are in the group. Finds: the share of the group that "
-        "meets the rule. Both are measured on rows that did not choose the rule.",
-    )
+    keys = ["feature", "cluster", "share", "rule", "precision", "recall"]
+    return Table("clusters", pd.DataFrame(rows, columns=keys), most=0)
 
 
 def _directions_table(ctx: Context, directions: list[DirectionCheck]) -> Table:
@@ -182,7 +208,11 @@ def _directions_table(ctx: Context, directions: list[DirectionCheck]) -> Table:
         wrong_way = (check.change, span, check.share) if check.change else (None, None, None)
         rows.append((check.curve.column.name, check.expected, check.verdict, *wrong_way))
     verdicts = {"feature": "Column", "expected": "Expected", "verdict": "Result"}
-    headers = verdicts | {"change": "Largest move against", "between": "From, to", "share": "Rows moving that way"}
+    headers = verdicts | {
+        "change": "Largest move the wrong way",
+        "between": "From, to",
+        "share": "Rows whose own curve does so",
+    }
     return Table(
         "directions",
         pd.DataFrame(rows, columns=list(headers)),

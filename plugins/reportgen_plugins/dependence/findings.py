@@ -10,7 +10,7 @@ from reportgen_plugins.dependence.compute.curves import companion, local_effects
 from reportgen_plugins.dependence.compute.effect import ColumnEffect
 from reportgen_plugins.dependence.compute.study import DependenceStudy, against_expectation
 from reportgen_plugins.dependence.compute.trends import FLAT, LEAST_RAW_GAP, DirectionCheck
-from reportgen_plugins.dependence.exhibits import extremes, on_turn
+from reportgen_plugins.dependence.exhibits import extremes, on_shape
 
 _WORTH_SAYING = 0.08  # of the widest curve's range
 _ALE_DISAGREES = 2  # the ratio of its range to the mean curve's, either way round
@@ -60,11 +60,11 @@ def _on_widest(ctx: Context, widest: ColumnEffect, n_charts: int) -> str:
         return "None of the charted columns moves the average prediction much on its own."
     label = widest.curve.column.label
     opening = f"Of the columns charted, {label} has the widest" if n_charts > 1 else f"All else equal, {label} has an"
-    text = f"{opening} effect on {ctx.outcome}: on average {extremes(ctx, widest.curve)}.{on_turn(widest)}"
+    text = f"{opening} effect on {ctx.outcome}: on average {extremes(ctx, widest.curve)}.{on_shape(widest)}"
     if (ale_span := _disagreeing_ale_span(widest)) is None:
         return text
     return (
-        f"{text} But it moves with {ctx.label(widest.companion)}, and allowing for that the span is "
+        f"{text} But it moves with {ctx.label(widest.companion)}, and allowing for that (ALE) the range is "
         f"{ctx.show_change(ale_span, signed=False)}."
     )
 
@@ -75,17 +75,18 @@ def _on_shapes(ctx: Context, effects: list[ColumnEffect], widest: ColumnEffect) 
         for effect in effects
         if effect is not widest
         and effect.curve.span >= _WORTH_SAYING * widest.curve.span
-        and not (effect.curve.cycle or effect.clusters)
+        and not (effect.curve.cycle or effect.clusters or effect.curve.empty_stretches)
         and _disagreeing_ale_span(effect) is None
     ]
     clauses = []
     for shape in ("rises", "mostly rises", "falls", "mostly falls", "rises, then falls", "falls, then rises"):
         if names := [effect.curve.column.name for effect in plain if effect.shape == shape]:
             clauses.append(f"{shape.replace(', then', ' and then')} with {ctx.labels(names, 3)}")
-    parts = [f"prediction {'; it '.join(clauses)}"] if clauses else []
+    sentences = [f"The prediction {'; it '.join(clauses)}."] if clauses else []
     if mixed := dict.fromkeys(effect.curve.column.name for effect in effects if effect.clusters):
-        parts.append(f"effect of {ctx.labels(mixed, 3)} differs between groups of rows")
-    return f"The {'; the '.join(parts)}." if parts else ""
+        opening, verb = words.agree(mixed, "The effect", "The effects"), words.agree(mixed, "differs", "differ")
+        sentences.append(f"{opening} of {ctx.labels(mixed, 3)} {verb} between groups of rows.")
+    return " ".join(sentences)
 
 
 def _disagreeing_ale_span(effect: ColumnEffect) -> float | None:
@@ -101,7 +102,10 @@ def _disagreeing_ale_span(effect: ColumnEffect) -> float | None:
 def _on_directions(ctx: Context, directions: list[DirectionCheck]) -> str:
     if against := [check.curve.column.name for check in directions if check.verdict == "against"]:
         return f"{ctx.labels(against, 3)} {words.agree(against, 'runs', 'run')} against the owner's expectation."
-    return "No curve runs clearly against the owner's expectation." if directions else ""
+    if not directions:
+        return ""
+    checked = ctx.labels([check.curve.column.name for check in directions], 3)
+    return f"No curve runs clearly against the owner's expectation, which was checked for {checked}."
 
 
 def _unexpected_direction(ctx: Context, study: DependenceStudy) -> Finding | None:
@@ -151,7 +155,7 @@ def _raw_trend_misleads(ctx: Context, effects: list[ColumnEffect]) -> Finding | 
     assert first.raw and first.raw.story
     name = first.curve.column.name
     names = list(dict.fromkeys([name, *(effect.curve.column.name for effect in misleading)]))
-    other = companion(ctx, name, least=_MAY_CONFOUND)
+    other = companion(ctx, name, ctx.features, least=_MAY_CONFOUND)
     cause = "" if other is None else f" {ctx.label(name)} moves with {ctx.label(other)}, which may be why."
     average = f"rate of “{ctx.explained_class}”" if ctx.predicts.is_class else f"average of {ctx.target}"
     return Finding(

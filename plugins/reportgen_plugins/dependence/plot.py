@@ -1,6 +1,8 @@
 """A column's chart: curves along a number or a date, or a row of marks for each level."""
 
 import textwrap
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,10 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from reportgen import Context, charts, words
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.digits import in_full
 from reportgen.kinds import Durations
+from reportgen_plugins.dependence.compute.curves import IceCurves
 from reportgen_plugins.dependence.compute.effect import ColumnEffect
 
 _LINES = 50
@@ -27,27 +30,24 @@ def draw_curves(ctx: Context, effect: ColumnEffect, ax: Axes, data: pd.DataFrame
     curve = effect.curve
     ordered = curve.grid.ordered
     line = curve.grid.numbers[:ordered]
-    gap = 0.17 * float(np.ptp(line))
-    x = np.append(line, line[-1] + gap * np.arange(1, len(data) - ordered + 1))
+    x, gap = _places(curve)
     alone = list(range(ordered, len(data)))
-
-    def trace(values: pd.Series, **style: Any) -> None:
-        # A NaN before each lone point breaks the line there.
-        xs, ys = (np.insert(np.asarray(series), alone, np.nan) for series in (x, values))
-        ax.plot(xs, ys, markevery=list(range(ordered + 1, len(xs), 2)), **style)
+    trace = partial(_trace, ax, curve, x)
+    has_dots = bool(_dots(curve))
 
     if ctx.row_level:
         lines = curve.lines[ctx.rng("dependence lines").permutation(len(curve.lines))[:_LINES]]
-        strokes = [np.column_stack([line, own[:ordered]]) for own in lines]
+        strokes = [np.column_stack([line[run], own[run]]) for own in lines for run in _runs(curve)]
         strokes += [np.array([(x[at] - gap / 6, y), (x[at] + gap / 6, y)]) for at in alone for y in lines[:, at]]
         ax.add_collection(LineCollection(strokes, colors=charts.PALE, linewidths=0.4, alpha=0.7), autolim=False)
     else:
-        ax.fill_between(line, data["low"][:ordered], data["high"][:ordered], color=charts.PALE, alpha=0.5, linewidth=0)
+        for run in _runs(curve):
+            ax.fill_between(line[run], data["low"][run], data["high"][run], color=charts.PALE, alpha=0.5, linewidth=0)
         ax.vlines(x[alone], data["low"][ordered:], data["high"][ordered:], color=charts.PALE, linewidth=4)
-    trace(data["mean"], color=charts.MAIN, linewidth=2, marker="o" if alone else "", label="Mean", zorder=4)
-    trace(data["median"], color=charts.MAIN, linewidth=1, linestyle=":", marker="_" if alone else "", label="Median")
+    trace(data["mean"], color=charts.MAIN, linewidth=2, marker="o" if has_dots else "", label="Mean", zorder=4)
+    trace(data["median"], color=charts.MAIN, linewidth=1, linestyle=":", marker="_" if has_dots else "", label="Median")
     if effect.raw:
-        ax.plot(curve.by_band(x), effect.raw.averages, label="Raw average", zorder=5, **_RAW)
+        ax.plot(_band_places(curve, x), effect.raw.averages, label="Raw average", zorder=5, **_RAW)
     if "ale" in data:
         trace(data["ale"], color=charts.FOURTH, linewidth=1.2, linestyle="-.", label="ALE", zorder=4)
     for cluster in effect.clusters:
@@ -62,10 +62,9 @@ def draw_curves(ctx: Context, effect: ColumnEffect, ax: Axes, data: pd.DataFrame
     low, high = np.nanmin(drawn), np.nanmax(drawn)
     span = (high - low) or 1
     ax.set_ylim(low - 0.23 * span, high + 0.08 * span)
-    ax.set_xlim(x[0] - gap / 4, x[-1] + gap / (2 if alone else 4))
     fits = not ctx.predicts.is_class and len(ctx.target + ctx.unit) <= _LONGEST_AXIS_NAME
     charts.outcome_axis(ax, "y", ctx, change=True, label=None if fits else "Change")
-    _value_axis(ax, effect, x, gap)
+    _value_axis(ax, curve, x, gap)
     _legend(ax, 1.6)
 
 
@@ -94,8 +93,50 @@ def draw_levels(ctx: Context, effect: ColumnEffect, ax: Axes, data: pd.DataFrame
     _legend(ax, 1)
 
 
+def sketch(ctx: Context, curve: IceCurves) -> Callable[[Axes, pd.DataFrame], object]:
+    """The average prediction alone. Beside a line, it leaves out the lone points."""
+    ordered = curve.grid.ordered
+    if curve.has_axis:
+        x, y = (np.insert(one[:ordered], curve.grid.breaks, np.nan) for one in (curve.grid.numbers, curve.mean))
+        return charts.curve_sketch(ctx, curve.column, x, y)
+    order = np.arange(len(curve.mean)) if ordered else np.argsort(-curve.mean, kind="stable")
+    return charts.levels_sketch(ctx, [curve.labels[at] for at in order], curve.mean[order])
+
+
 def levels_height(labels: list[str]) -> float:
     return 0.65 + len(labels) * (0.21 if _wraps(labels) else 0.15)
+
+
+def _places(curve: IceCurves) -> tuple[Floats, float]:
+    """Where each point is drawn, and the distance between the lone ones, which follow the line."""
+    line = curve.grid.numbers[: curve.grid.ordered]
+    gap = 0.17 * float(np.ptp(line))
+    return np.append(line, line[-1] + gap * np.arange(1, len(curve.grid.values) - len(line) + 1)), gap
+
+
+def _runs(curve: IceCurves) -> list[Ints]:
+    """The ordered points, in the runs that a line may join."""
+    return np.split(np.arange(curve.grid.ordered), curve.grid.breaks)
+
+
+def _dots(curve: IceCurves) -> list[int]:
+    """The points that no line reaches."""
+    return [*(int(run[0]) for run in _runs(curve) if len(run) == 1), *range(curve.grid.ordered, len(curve.grid.values))]
+
+
+def _trace(ax: Axes, curve: IceCurves, x: Floats, values: pd.Series, **style: Any) -> None:
+    breaks = [*curve.grid.breaks, *range(curve.grid.ordered, len(x))]
+    xs, ys = (np.insert(np.asarray(series), breaks, np.nan) for series in (x, values))
+    ax.plot(xs, ys, markevery=np.isin(xs, x[_dots(curve)]).tolist(), **style)
+
+
+def _band_places(curve: IceCurves, x: Floats) -> Floats:
+    """A band that spans a stretch with no data is drawn at the nearer side of it."""
+    places = curve.by_band(x)
+    for at in curve.grid.breaks:
+        low, high = x[at - 1], x[at]
+        places = np.where((places > low) & (places < high), np.where(places - low < high - places, low, high), places)
+    return places
 
 
 def _wraps(labels: list[str]) -> bool:
@@ -123,9 +164,9 @@ def _density(ax: Axes, x: Floats, shares: Floats, width: float, ordered: int) ->
     ax.add_collection(bars, autolim=False)
 
 
-def _value_axis(ax: Axes, effect: ColumnEffect, x: Floats, gap: float) -> None:
-    curve = effect.curve
+def _value_axis(ax: Axes, curve: IceCurves, x: Floats, gap: float) -> None:
     ordered = curve.grid.ordered
+    ax.set_xlim(x[0] - gap / 4, x[-1] + gap / (4 if ordered == len(x) else 2))
     charts.column_axis(ax, "x", curve.column)
     is_duration = isinstance(curve.column.storage, Durations)
     if is_duration:  # the label has the unit, and the ticks have no room for it

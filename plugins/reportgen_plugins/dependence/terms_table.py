@@ -6,7 +6,7 @@ import pandas as pd
 from reportgen import Block, Context, Table, Text, words
 from reportgen_plugins.dependence.compute.terms import Terms
 
-METHODS = (
+_METHODS = (
     "The table of terms is read from the fitted model, in each column's own units, whatever scaling or coding its "
     "pipeline does. It has no standard errors, as the model is not fitted again."
 )
@@ -24,6 +24,10 @@ def blocks(ctx: Context, terms: Terms) -> list[Block]:
         reason = "values are withheld or seldom repeat, or other columns count for more"
         sentences.append(f"Not in the table of terms ({reason}): {ctx.labels(terms.untabled, 8)}.")
     return [*shown, Text(" ".join(sentences), small=True)] if sentences else shown
+
+
+def methods(shown: list[Block]) -> str:
+    return _METHODS if any(isinstance(block, Table) for block in shown) else ""
 
 
 def _table(ctx: Context, terms: Terms) -> Table:
@@ -46,7 +50,7 @@ def _table(ctx: Context, terms: Terms) -> Table:
             table["ratio"] = np.exp(table["coefficient"])
         headers["ratio"] = words.capital(ratio)
     if table["points"].notna().any():
-        headers["points"] = "Points"
+        headers["points"] = "Scorecard points"
     else:
         del table["points"]
     if table["share"].isna().all():
@@ -77,14 +81,21 @@ def _ratio_name(ctx: Context) -> str | None:
 
 def _note(ctx: Context, terms: Terms, ratio: str | None) -> str:
     forms = {term.form for term in terms.tabled}
+    observed = [term.name for term in terms.tabled if term.form == "observed bins"]
+    has_points = any(entry.points is not None for term in terms.tabled for entry in term.entries)
     multiplied = "the odds are" if ratio == "odds ratio" else "the prediction is"
     sentences = {
         "“Per” gives the slope of a straight line.": "line" in forms,
-        "Other values are set against their column's base. A range gives the least and greatest value met here, and "
-        "values with under five rows are left out.": "levels" in forms,
+        "Levels and bins are set against their column's base, and those with under five rows are left out.": bool(
+            forms & {"levels", "bins", "observed bins"}
+        ),
+        "Bins end at the model's own cut points.": "bins" in forms and not observed,
+        f"Bins of {ctx.labels(observed, 3)} end at the values met here, not at cut points.": bool(observed),
         "A curved term is given at its 5th, 25th, 50th, 75th and 95th percentiles, against the 50th.": "curve" in forms,
         "Percentiles are weighted, as the shares are.": "curve" in forms and np.ptp(ctx.weights) > 0,
         f"The {ratio} is what {multiplied} multiplied by, with all else the same.": bool(ratio),
+        "Scorecard points are the card's own. Elsewhere in this report, “points” are percentage points of "
+        "probability.": has_points and ctx.predicts.is_class,
         "That the model is a sum of these terms was checked, not proven.": not ctx.explainer.capabilities.exact,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)

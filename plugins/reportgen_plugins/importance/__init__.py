@@ -6,6 +6,7 @@ from pydantic import Field
 
 from reportgen import Block, Context, Plugin, Section, hookimpl
 from reportgen_plugins.importance import compute, exhibits, findings
+from reportgen_plugins.importance.redundancy import redundancy_of
 
 
 class Importance(Plugin):
@@ -24,14 +25,16 @@ class Importance(Plugin):
     @hookimpl
     def section(self, ctx: Context) -> Section:
         ranking = compute.rank_columns(ctx, self.metric, self.repeats)
-        groups = compute.redundant_groups(ctx, self.redundancy)
+        redundancy = redundancy_of(ctx, self.redundancy)
+        groups, parted = (redundancy.groups, redundancy.parted) if redundancy else ([], [])
         blocks: list[Block] = [*exhibits.ranking_blocks(ctx, ranking, self.shown)]
         if ranking.moves_prediction:
             blocks.append(exhibits.contribution_figure(ctx, self.shown))
-        blocks += exhibits.redundancy_blocks(ctx, ranking, groups, self.redundancy)
-        raised = [findings.redundant(ctx, groups, self.redundancy), findings.dominant(ctx, ranking, groups)]
+        if redundancy:
+            blocks += exhibits.redundancy_blocks(ctx, ranking, redundancy)
+        raised = [findings.redundant(ctx, redundancy), findings.dominant(ctx, ranking, self.redundancy)]
 
-        spare = compute.spare_columns(ctx, ranking, groups)
+        spare = compute.spare_columns(ctx, ranking, groups, parted)
         if spare:
             caveat = findings.dominance_caveat(ctx, ranking)
             raised.append(findings.unused(ctx, spare, caveat))
@@ -40,6 +43,9 @@ class Importance(Plugin):
                 scores = compute.refit_scores(ctx, spare.columns, ranking.metric)
                 blocks.append(exhibits.refit_table(ranking.metric, scores))
 
+        if redundancy and not groups:
+            blocks.append(exhibits.dendrogram(ctx, redundancy))
+
         draws_rows = ranking.moves_prediction and ctx.row_level
         return Section(
             findings.summary(ctx, ranking),
@@ -47,6 +53,6 @@ class Importance(Plugin):
             [finding for finding in raised if finding],
             front=[exhibits.drivers_figure(ctx, ranking)] if ranking.drivers else [],
             gaps=findings.gaps(ctx, ranking, wants_refit=self.refit and spare is not None),
-            methods=exhibits.methods(ctx),
+            methods=exhibits.methods(ctx, ranking, redundancy),
             row_level="an unlabelled dot for each sampled row's contributions" if draws_rows else "",
         )

@@ -6,12 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 from scipy.special import ndtri
 
 from reportgen import Context, Explainer, shared, stats
-from reportgen.arrays import Floats
 from reportgen.metrics import Metric, Score, choose, mean
 from reportgen.privacy import FEWEST_ROWS
 
@@ -25,7 +22,6 @@ _SWAYS_PREDICTION = 0.03  # of all columns' mean absolute contribution
 _FLAT = 0.05  # of the largest importance
 _FLAT_CONTRIBUTION = 0.15  # of the largest; importance grows with about the square of a contribution
 _DRIVER_ALPHA = 0.025  # one-sided, and shared among the columns
-_FEWEST_TO_ASSOCIATE = 20  # among fewer rows, columns are alike by chance
 _QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 
 
@@ -160,39 +156,11 @@ def _extreme_levels(ctx: Context, name: Hashable) -> tuple[str | None, str | Non
     return (column.show(means.idxmin()), column.show(means.idxmax())) if len(means) > 1 else (None, None)
 
 
-def can_associate(ctx: Context) -> bool:
-    return ctx.n_rows >= _FEWEST_TO_ASSOCIATE and len(shared.associations(ctx)) > 1
-
-
-def single_linkage(associations: pd.DataFrame) -> Floats:
-    """So no two columns are more alike than their join shows, and no redundant pair is parted."""
-    return linkage(squareform(1 - associations.to_numpy(), checks=False), "single")
-
-
-def redundant_groups(ctx: Context, limit: float) -> list[Group]:
-    """Each group in order of importance."""
-    if not can_associate(ctx):
-        return []
-    associations = shared.associations(ctx)
-    clusters = fcluster(single_linkage(associations), 1 - limit, "distance")
-    members = pd.Series(associations.index.tolist(), dtype=object).groupby(clusters, sort=False)
-    return [tuple(names) for _, names in members if len(names) > 1]
-
-
-def likeness(ctx: Context, group: Group) -> float:
-    """That of the weakest link that holds the group together."""
-    names = list(group)
-    return float(1 - single_linkage(shared.associations(ctx).loc[names, names])[-1, 2])
-
-
-def group_table(ctx: Context, ranking: Ranking, groups: list[Group]) -> pd.DataFrame:
-    table = pd.DataFrame({"columns": groups, "alike": [likeness(ctx, group) for group in groups]})
-    if ctx.has_y:
-        singly = permutation_importance(ctx, ranking.metric, ranking.repeats)["importance"]
-        jointly = permutation_importance(ctx, ranking.metric, ranking.repeats, tuple(groups))["importance"].to_dict()
-        table["largest_alone"] = [singly[list(group)].max() for group in groups]
-        table["together"] = [jointly[group] for group in groups]
-    return table
+def never_read(ctx: Context) -> list[Hashable]:
+    """The columns that no split or coefficient reads. Of a model that is only called, that cannot be known."""
+    used = ctx.explainer.used_columns
+    read = set(ctx.features if used is None else used)
+    return [name for name in ctx.features if name not in read]
 
 
 @dataclass(frozen=True)
@@ -202,7 +170,7 @@ class Spare:
     change: float  # the same in the units of the metric
 
 
-def spare_columns(ctx: Context, ranking: Ranking, groups: list[Group]) -> Spare | None:
+def spare_columns(ctx: Context, ranking: Ranking, groups: list[Group], parted: list[Group]) -> Spare | None:
     """Always judged by the default metric: a coarse one such as accuracy misses what a column adds."""
     if not ranking.by_shuffling or not ranking.drivers:
         return None
@@ -220,6 +188,7 @@ def spare_columns(ctx: Context, ranking: Ranking, groups: list[Group]) -> Spare 
     needed = set(mean_contribution.index[mean_contribution > _SWAYS_PREDICTION * mean_contribution.sum()])
     needed.update(shared.unvarying(ctx))
     needed.update(ctx.use.protected)  # one that adds little to the accuracy may still decide many cases
+    needed.update(*parted)  # twins that are not shuffled as one
     if groups:
         by_group = permutation_importance(ctx, metric, ranking.repeats, tuple(groups))
         needed.update(*by_group.index[~is_negligible(by_group)])

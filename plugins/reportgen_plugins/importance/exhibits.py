@@ -5,25 +5,18 @@ from dataclasses import astuple
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from reportgen import Block, Context, Figure, Heading, Table, Text, charts, shared, words
 from reportgen.metrics import Metric, Score
 from reportgen_plugins.importance import compute, plot
-from reportgen_plugins.importance.compute import Group, Ranking, Spare
+from reportgen_plugins.importance.compute import Ranking, Spare
+from reportgen_plugins.importance.redundancy import Redundancy, complete_linkage, group_table
 
-_METHODS = (
-    "A column's permutation importance is how much the score worsens when its values are shuffled among the rows. "
-    "The score is the model's loss, or AUC where a class is rare or its probabilities are too high or low. The 95% "
-    "intervals cover both the choice of rows and the shuffles, but not a refit of the model. Shuffling makes up "
-    "combinations that may never occur, and columns that say the same thing cover for each other, so those are also "
-    "shuffled together. Likeness is Spearman's correlation, or for text the correlation ratio or Cramér's V, among the "
-    "60 leading columns. A library's built-in measure is taken on training rows and favours columns with many values."
-)
 _MAIN_DRIVERS = 5
-_USUAL_LEAVES, _MOST_LEAVES = 12, 20  # of the dendrogram
+_USUAL_LEAVES, _MOST_LEAVES = 8, 14  # of the dendrogram
 _MOST_PAIRS = 30
+_MOST_PARTED = 2
 _COUNTS_SPLITS = ("split", "weight")  # as LightGBM and XGBoost call it
 
 
@@ -32,7 +25,8 @@ def ranking_blocks(ctx: Context, ranking: Ranking, shown: int) -> list[Block]:
     top = ranking.table.head(shown)
     if not top["feature"].isin(ranking.drivers).all():
         note += " Pale bars are slight, or cannot be told from noise." if ctx.has_y else " Pale bars are slight."
-    caption = "How much the model relies on each column"
+    measure = "permutation importance" if ranking.by_shuffling else "mean absolute SHAP value"
+    caption = f"How much the model relies on each column ({measure})"
     blocks: list[Block] = [
         _ranking_figure(ctx, ranking, "permutation", top, caption=caption, note=note.strip()),
         _ranking_table(ctx, ranking, shown),
@@ -49,8 +43,37 @@ def drivers_figure(ctx: Context, ranking: Ranking) -> Figure:
     return _ranking_figure(ctx, ranking, "drivers", top, caption=caption)
 
 
-def methods(ctx: Context) -> str:
-    return " ".join(filter(None, [_METHODS, shared.explained(ctx).contributions.approximation]))
+def methods(ctx: Context, ranking: Ranking, redundancy: Redundancy | None) -> str:
+    sentences = []
+    if ctx.has_y:
+        sentences.append(
+            f"A column's permutation importance is how much the {ranking.metric.label} worsens when its values are "
+            "shuffled among the rows, which makes up combinations that may never occur. The 95% intervals cover the "
+            "choice of rows and the shuffles, but not a refit of the model."
+        )
+    if not ranking.by_shuffling:
+        sentences.append("Columns are ranked by their mean absolute Shapley (SHAP) value.")
+    if redundancy:
+        sentences.append(_on_likeness(ctx, redundancy))
+    if ranking.builtin_measure:
+        sentences.append("The built-in measure is taken on training rows, and favours columns with many values.")
+    return " ".join(filter(None, [*sentences, shared.explained(ctx).contributions.approximation]))
+
+
+def _on_likeness(ctx: Context, redundancy: Redundancy) -> str:
+    n_text = sum(ctx.column(name).kind == "category" for name in redundancy.alike)
+    n_ordered = len(redundancy.alike) - n_text
+    measures = {
+        "Spearman's correlation for two numbers": n_ordered > 1,
+        "the correlation ratio for a number and text": n_ordered > 0 and n_text > 0,
+        "Cramér's V for two text columns": n_text > 1,
+    }
+    text = f"Association is {words.listed(measure for measure, applies in measures.items() if applies)}"
+    if not redundancy.alike.equals(redundancy.by_values):
+        text += "; for columns that tell much by being missing, it is at least the correlation of being missing"
+    if redundancy.groups and ctx.has_y:
+        text += ". Redundant columns cover for each other, so they are also shuffled together"
+    return f"{text}."
 
 
 def contribution_figure(ctx: Context, shown: int) -> Figure:
@@ -67,21 +90,43 @@ def contribution_figure(ctx: Context, shown: int) -> Figure:
         summary,
         partial(plot.contributions, ctx),
         f"The spread of contributions across rows for {ctx.labels(summary['feature'], 3)}.",
-        caption="Which way each column pushes",
+        caption="Which way each column moves the prediction (SHAP values)",
         note=note,
         height=charts.height_for(len(summary), 0.8),
     )
 
 
-def redundancy_blocks(ctx: Context, ranking: Ranking, groups: list[Group], limit: float) -> list[Block]:
-    if not compute.can_associate(ctx):
-        return []
-    associations = shared.associations(ctx)
-    grouped = [name for group in groups for name in group]
+def redundancy_blocks(ctx: Context, ranking: Ranking, redundancy: Redundancy) -> list[Block]:
+    if redundancy.groups:
+        return [dendrogram(ctx, redundancy), _group_table(ctx, ranking, redundancy)]
+    first, second, alike = next(redundancy.pairs.itertuples(index=False))
+    return [
+        Text(
+            f"No two of the {len(redundancy.alike)} columns compared are redundant: the closest, "
+            f"{ctx.labels([first, second])}, "
+            f"have an association of {alike:.2f} (the limit is {redundancy.limit:g})."
+        )
+    ]
+
+
+def dendrogram(ctx: Context, redundancy: Redundancy) -> Figure:
+    """With no group to show, it is folded."""
+    grouped, limit = [name for group in redundancy.groups for name in group], redundancy.limit
     n_leaves = min(max(_USUAL_LEAVES, len(grouped)), _MOST_LEAVES)
-    names = list(dict.fromkeys([*grouped, *associations.index]))[:n_leaves]
-    figure = _dendrogram(ctx, associations.loc[names, names], limit)
-    return [figure, _group_table(ctx, ranking, groups)] if groups else [figure]
+    names = list(dict.fromkeys([*grouped, *redundancy.alike.index]))[:n_leaves]
+    pairs = redundancy.pairs[lambda pairs: pairs["first"].isin(names) & pairs["second"].isin(names)].head(_MOST_PAIRS)
+    closest = ctx.labels([pairs["first"].iloc[0], pairs["second"].iloc[0]])
+    tree = complete_linkage(redundancy.alike.loc[names, names])
+    return Figure(
+        "redundancy",
+        pairs,
+        lambda ax, _: plot.dendrogram(ax, tree, [*map(ctx.label, names)], limit),
+        f"A dendrogram of the leading columns. Of those, the most alike are {closest}.",
+        caption="Which columns say the same thing",
+        note=f"Branches join at their two least alike columns. Left of {limit:g}, they are redundant.",
+        height=0.45 + 0.15 * max(len(names), 3),
+        folded=not grouped,
+    )
 
 
 def spare_blocks(ctx: Context, spare: Spare, caveat: str) -> list[Block]:
@@ -92,9 +137,15 @@ def spare_blocks(ctx: Context, spare: Spare, caveat: str) -> list[Block]:
         verb, size = "raise", words.percent(spare.rise)
     effect = f"{verb}s the {metric.label} by {size}" if spare.change > 0 else f"does not {verb} the {metric.label}"
     together = words.agree(spare.columns, "", " together")
+    unread = [name for name in compute.never_read(ctx) if name in spare.columns]
+    text = f"Shuffling {ctx.labels(spare.columns, 20)}{together} {effect}."
+    if len(unread) == len(spare.columns):
+        text = f"The model never uses {words.listed(map(ctx.label, unread), 20, 'or')}."
+    elif unread:
+        text += f" The model never uses {words.listed(map(ctx.label, unread), 5, 'or')}."
     return [
         Heading("Columns that could go"),
-        Text(f"Shuffling {ctx.labels(spare.columns, 20)}{together} {effect}.{caveat}"),
+        Text(text + caveat),
         Table("spare", pd.DataFrame({"feature": spare.columns}), most=0),
     ]
 
@@ -141,8 +192,8 @@ def _ranking_table(ctx: Context, ranking: Ranking, shown: int) -> Table:
             "importance": _worsening(ranking.metric) + (" on training rows" if ctx.out_of_fold else ""),
             "low": "95% from",
             "high": "to",
-            "contribution": "Average contribution",
-            "contribution_rank": "Rank by contribution",
+            "contribution": "Mean absolute SHAP",
+            "contribution_rank": "Rank by SHAP",
             "builtin_rank": "Rank by built-in measure",
         },
         formats=formats,
@@ -156,51 +207,40 @@ def _about_measures(ctx: Context, ranking: Ranking) -> str:
     if ctx.has_y:
         shuffled = words.count(len(shared.importance_rows(ctx)), "row")
         times = words.count(ranking.repeats, "time")
-        sentences.append(f"Each column was shuffled {times} among {shuffled} (permutation importance).")
+        sentences.append(f"Each column was shuffled {times} among {shuffled}.")
         if ctx.out_of_fold:
             sentences.append("The model was trained on them, so that also credits noise that it has memorised.")
         if ranking.metric.name == shared.importance_metric(ctx).name != ctx.predicts.loss.name:
             sentences.append("The Brier score would mislead, as a class is rare or its probabilities are off.")
     sampled = words.count(len(shared.explained(ctx).rows), "row")
-    sentences.append(f"A contribution (SHAP value) is how far a column moves one prediction, here in {sampled}.")
+    sentences.append(f"A SHAP value, or contribution, is how far a column moves one prediction, here in {sampled}.")
     if ctx.predicts.for_class():
         shuffles = "; the shuffles cover all classes" if ctx.has_y else ""
-        sentences.append(f"It is to {ctx.outcome}{shuffles}.")
+        sentences.append(f"It refers to {ctx.outcome}{shuffles}.")
     if ranking.builtin_measure in _COUNTS_SPLITS:
         sentences.append("The built-in measure counts splits, however little they gain.")
     return " ".join(sentences)
 
 
-def _dendrogram(ctx: Context, associations: pd.DataFrame, limit: float) -> Figure:
-    names = associations.index
-    first, second = np.triu_indices(len(names), 1)
-    pairs = pd.DataFrame({"first": names[first], "second": names[second]})
-    pairs["alike"] = associations.to_numpy()[first, second]
-    pairs = pairs.sort_values("alike", ascending=False, kind="stable").head(_MOST_PAIRS)
-    closest = ctx.labels([pairs["first"].iloc[0], pairs["second"].iloc[0]])
-    return Figure(
-        "redundancy",
-        pairs,
-        lambda ax, _: plot.dendrogram(ax, compute.single_linkage(associations), [*map(ctx.label, names)], limit),
-        f"A dendrogram of the leading columns. The most alike are {closest}.",
-        caption="Which columns say the same thing",
-        note=f"Branches join at the likeness of their two closest columns. Left of {limit:g}, they count as redundant.",
-        height=0.45 + 0.15 * max(len(names), 3),
-    )
-
-
-def _group_table(ctx: Context, ranking: Ranking, groups: list[Group]) -> Table:
-    table = compute.group_table(ctx, ranking, groups)
+def _group_table(ctx: Context, ranking: Ranking, redundancy: Redundancy) -> Table:
+    table = group_table(ctx, ranking, redundancy)
     headers = {
         "columns": "Redundant columns",
-        "alike": "How alike",
+        **({"through": "Through"} if any(map(redundancy.is_by_missing, redundancy.groups)) else {}),
+        "alike": "Least association",
         "largest_alone": "Largest importance alone",
         "together": "Shuffled together",
     }
     formats: dict[str, Callable[[Any], str]] = {"columns": ctx.labels, "alike": "{:.2f}".format}
     if ctx.has_y:
         formats |= dict.fromkeys(["largest_alone", "together"], _aligned(table["together"]))
-    return Table("groups", table, headers=headers, formats=formats, most=5)
+    note = ""
+    if parted := redundancy.parted:
+        named = [ctx.labels(pair) for pair in parted[:_MOST_PARTED]]
+        if len(parted) > _MOST_PARTED:
+            named.append(words.count(len(parted) - _MOST_PARTED, "more pair"))
+        note = f"In a group, every two columns are alike. Also alike, but not in one group: {'; '.join(named)}."
+    return Table("groups", table, headers=headers, formats=formats, most=5, note=note)
 
 
 def _worsening(metric: Metric) -> str:

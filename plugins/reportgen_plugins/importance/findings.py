@@ -6,7 +6,8 @@ import pandas as pd
 
 from reportgen import Context, Finding, shared, words
 from reportgen_plugins.importance import compute
-from reportgen_plugins.importance.compute import Group, Ranking, Spare
+from reportgen_plugins.importance.compute import Ranking, Spare
+from reportgen_plugins.importance.redundancy import Redundancy, has_twin
 
 _DOMINANT_RATIO = 5  # the largest importance over the next
 _DOMINANT_INTERVAL_RATIO = 2  # the start of its interval over the end of the next one's
@@ -14,8 +15,8 @@ _PILLAR_SHARE_OF_GAIN = 0.6
 _GROUPS_NAMED = 3
 
 
-def dominant(ctx: Context, ranking: Ranking, groups: list[Group]) -> Finding | None:
-    if not _is_dominated(ctx, ranking) or _has_stand_ins(ctx, ranking, groups):
+def dominant(ctx: Context, ranking: Ranking, twin_limit: float) -> Finding | None:
+    if not _is_dominated(ctx, ranking) or _has_stand_ins(ctx, ranking, twin_limit):
         return None
     if ctx.settings(ranking.most_important).known_too_late is False:  # the owner has answered what this would ask
         return None
@@ -44,23 +45,23 @@ def dominant(ctx: Context, ranking: Ranking, groups: list[Group]) -> Finding | N
     )
 
 
-def redundant(ctx: Context, groups: list[Group], limit: float) -> Finding | None:
-    if not groups:
+def redundant(ctx: Context, redundancy: Redundancy | None) -> Finding | None:
+    if not (redundancy and (groups := redundancy.groups)):
         return None
     named = [ctx.labels(group, 3) for group in groups[:_GROUPS_NAMED]]
     if len(groups) > _GROUPS_NAMED:
         named.append(words.count(len(groups) - _GROUPS_NAMED, "more group"))
-    opening = f"{named[0]} overlap heavily"
-    if len(groups) > 1:
-        opening = f"Some columns overlap heavily ({'; '.join(named)})"
+    verbs = {False: "overlap heavily", True: "are missing together"}
+    verb = " or ".join(verbs[by_missing] for by_missing in sorted({*map(redundancy.is_by_missing, groups)}))
+    opening = f"Some columns {verb} ({'; '.join(named)})" if len(groups) > 1 else f"{named[0]} {verb}"
     return Finding(
         "redundant-features",
         "note",
         f"{opening}, so each alone can look less important than it is. Judge them together.",
         [name for group in groups for name in group],
         evidence="redundancy",
-        value=max(compute.likeness(ctx, group) for group in groups),
-        limit=limit,
+        value=max(map(redundancy.likeness, groups)),
+        limit=redundancy.limit,
     )
 
 
@@ -122,10 +123,16 @@ def summary(ctx: Context, ranking: Ranking) -> str:
         f"{among} relies most on {first}{then}. "
         f"Shuffling {first} {verb} the {metric.label} by {words.number(drivers['importance'].iloc[0])}."
     )
-    if n_others := len(table) - len(drivers):
-        others = f"{n_others:,} are" if n_others > 1 else "one is"
-        text += f" Of the {len(table):,} columns, {others} slight, or cannot be told from noise on these rows."
-    return text
+    return text + _on_the_others(len(table), len(drivers), len(compute.never_read(ctx)))
+
+
+def _on_the_others(n_columns: int, n_drivers: int, n_unread: int) -> str:
+    counts = {
+        "never used by the model": n_unread,
+        "slight, or cannot be told from noise on these rows": n_columns - n_drivers - n_unread,
+    }
+    clauses = [f"{f'{count:,} are' if count > 1 else 'one is'} {state}" for state, count in counts.items() if count]
+    return f" Of the {n_columns:,} columns, {', and '.join(clauses)}." if clauses else ""
 
 
 def gaps(ctx: Context, ranking: Ranking, *, wants_refit: bool) -> list[str]:
@@ -168,9 +175,9 @@ def _dwarfs_the_rest(name: Hashable, largest_first: pd.DataFrame) -> bool:
     return bool(is_clear and first["importance"] >= _DOMINANT_RATIO * second["importance"])
 
 
-def _has_stand_ins(ctx: Context, ranking: Ranking, groups: list[Group]) -> bool:
+def _has_stand_ins(ctx: Context, ranking: Ranking, twin_limit: float) -> bool:
     """Boosters favour one of several twins. It is no lone pillar if much of the model's gain outlasts its shuffling."""
-    if not any(ranking.most_important in group for group in groups):
+    if not has_twin(ctx, ranking.most_important, twin_limit):
         return False
     metric = shared.importance_metric(ctx)
     rise = compute.permutation_importance(ctx, metric, ranking.repeats)["importance"][ranking.most_important]

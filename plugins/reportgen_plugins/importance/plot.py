@@ -28,7 +28,7 @@ def importance_bars(ctx: Context, ax: Axes, data: pd.DataFrame, *, axis_label: s
 def contribution_bars(ctx: Context, ax: Axes, data: pd.DataFrame, *, drivers: list[Hashable]) -> None:
     charts.bars(ax, data["contribution"], colour=_colours(data, drivers, charts.MAIN))
     charts.label_rows(ax, map(ctx.label, data["feature"]))
-    charts.outcome_axis(ax, "x", ctx, change=True, label="Average size of contribution")
+    charts.outcome_axis(ax, "x", ctx, change=True, label="Mean absolute SHAP value")
 
 
 def contributions(ctx: Context, ax: Axes, data: pd.DataFrame) -> None:
@@ -60,7 +60,7 @@ def dendrogram(ax: Axes, linkage: Floats, labels: list[str], limit: float) -> No
     ax.add_collection(links)
     ax.axvline(limit, color=charts.INK, linestyle=":", linewidth=0.8)
     charts.label_rows(ax, [labels[leaf] for leaf in tree["leaves"]])
-    ax.set(xlim=(1.005, -0.01), xlabel="How alike (1: as closely tied as can be; 0: unrelated)")
+    ax.set(xlim=(1.005, -0.01), xlabel="Association (1: as closely tied as can be; 0: unrelated)")
 
 
 def _colours(data: pd.DataFrame, drivers: list[Hashable], colour: Any) -> list[Any]:

@@ -29,13 +29,15 @@ class Interactions(Plugin):
         pairs = dependences.pairs(self.candidates)
         readings = {pair: findings.reading_of(ctx, dependences, pair, self.strong) for pair in pairs}
         figures = exhibits.figures(ctx, dependences, findings.worth_drawing(readings)[: self.charts])
+        parts = dependences.decomposition(pairs)
         return Section(
-            findings.summary(ctx, readings, dependences.additive_share()),
+            findings.summary(ctx, readings, parts),
             [
                 *figures.values(),
                 *([exhibits.HOW_TO_READ] if figures else []),
-                exhibits.pairs_table(ctx, readings, dependences.distinct_rows),
+                *exhibits.decomposition_tables(parts),
+                exhibits.pairs_table(ctx, readings, dependences.distinct_rows, parts),
             ],
             findings.strong_interactions(ctx, readings, figures, self.strong),
-            methods=exhibits.methods(ctx),
+            methods=exhibits.methods(ctx, readings, parts),
         )

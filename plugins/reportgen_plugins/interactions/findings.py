@@ -4,13 +4,19 @@ from collections.abc import Mapping
 from typing import Literal
 
 from reportgen import Context, Figure, Finding, words
-from reportgen_plugins.interactions.compute.pairs import MATERIAL_SHARE, AdditiveShare, Pair, PartialDependences
+from reportgen_plugins.interactions.compute.pairs import (
+    MATERIAL_SHARE,
+    WORTH_TRACING,
+    Decomposition,
+    Pair,
+    PartialDependences,
+)
 
 FEWEST_ROWS_TO_MEASURE = 10
 _FEWEST_ROWS_TO_JUDGE = 30
 _LEAST_NET_FRACTION = 0.5  # below this, the allowance accounts for most of a pair
 _CONFIRMING_T = 3.5
-_MOSTLY_A_SUM = 0.75
+_MOST_INVOLVED = 3
 _MOST_FINDINGS = 2
 
 PairReading = Literal["strong", "confirmed", "modest", "uncertain", "slight", "within allowance"]
@@ -18,7 +24,7 @@ Readings = Mapping[Pair, PairReading]  # the strongest pair first
 
 _CAVEATS = {
     "uncertain": ", but few rows stand behind that",
-    "within allowance": ", which a plain sum could also show in this kind of model",
+    "within allowance": ", which this kind of model can show where the effects only add",
 }
 
 
@@ -62,9 +68,9 @@ def reading_of(ctx: Context, dependences: PartialDependences, pair: Pair, strong
 
 
 def worth_drawing(readings: Readings) -> list[Pair]:
-    """Established pairs, then possible ones. With neither, the nearest."""
+    """Established pairs, then possible ones."""
     possible = [pair for pair, reading in readings.items() if reading in ("modest", "uncertain")]
-    return [*_established(readings), *possible] or list(readings)[:1]
+    return [*_established(readings), *possible]
 
 
 def strong_interactions(
@@ -86,10 +92,10 @@ def strong_interactions(
     ]
 
 
-def summary(ctx: Context, readings: Readings, additive: AdditiveShare) -> str:
+def summary(ctx: Context, readings: Readings, parts: Decomposition) -> str:
     established = _established(readings)
-    on_pairs = _on_established(ctx, established) if established else _on_the_nearest(ctx, readings)
-    return f"{on_pairs} {_on_additivity(ctx, additive)}"
+    on_pairs = _on_established(ctx, established) if established else _on_the_nearest(ctx, readings, parts)
+    return " ".join(filter(None, [on_pairs, _on_additivity(ctx, parts), _on_the_rest(parts), _on_involved(ctx, parts)]))
 
 
 def pair_label(ctx: Context, pair: Pair) -> str:
@@ -119,22 +125,49 @@ def _on_established(ctx: Context, pairs: list[Pair]) -> str:
     return f"{sentence}."
 
 
-def _on_the_nearest(ctx: Context, readings: Readings) -> str:
+def _on_the_nearest(ctx: Context, readings: Readings, parts: Decomposition) -> str:
     if not readings:
         return "No pair of columns was found to act together."
     pair, reading = next(iter(readings.items()))
+    among = f"Of the {words.count(parts.n_pairs, 'pair')} measured, none" if parts.n_pairs > 1 else "No pair"
     return (
-        f"No pair is shown to act together strongly: the nearest is {pair_label(ctx, pair)}, "
+        f"{among} is shown to act together strongly: the nearest is {pair_label(ctx, pair)}, "
         f"at {_show_share(pair)} of the prediction's variance{_CAVEATS.get(reading, '')}."
     )
 
 
-def _on_additivity(ctx: Context, additive: AdditiveShare) -> str:
-    whose = f"the {additive.columns} leading columns'" if additive.columns else "the columns'"
+def _on_additivity(ctx: Context, parts: Decomposition) -> str:
+    whose = f"the {parts.n_summed} leading columns'" if parts.n_summed < parts.n_used else "the columns'"
     scale = f", judged on its raw scale ({ctx.explainer.raw_scale})" if ctx.explainer.raw_scale else ""
     for_class = ctx.predicts.for_class()
-    model = f"the model's score{for_class}" if for_class else "the model"
-    text = f"Adding up {whose} separate effects explains {words.percent(round(additive.share, 6))} of {model}{scale}."
-    if additive.share < _MOSTLY_A_SUM and not additive.columns:
-        text += " The rest comes from columns that act together, in pairs or in larger groups."
-    return text
+    whole = f"the variance of the score{for_class}" if for_class else "the prediction's variance"
+    return f"Adding up {whose} separate effects explains {words.percent(round(parts.separate, 6))} of {whole}{scale}."
+
+
+def _on_the_rest(parts: Decomposition) -> str:
+    if 1 - parts.separate < WORTH_TRACING:
+        return ""
+    if parts.unexplained < MATERIAL_SHARE:
+        return f"The {'pairs measured explain' if parts.n_pairs > 1 else 'pair measured explains'} the rest."
+    places = []
+    if n_left_out := parts.n_used - parts.n_summed:
+        places.append(f"the {words.count(n_left_out, 'other column')}")
+    if parts.n_unmeasured_pairs:
+        places.append(f"the {words.count(parts.n_unmeasured_pairs, 'pair')} not measured")
+    places.append("three or more columns acting together")
+    separate, with_pairs = (round(share, 2) for share in (parts.separate, parts.separate + parts.in_pairs))
+    opening = f"With the measured pairs it is {words.percent(with_pairs, 0)}. " if with_pairs > separate else ""
+    where = words.listed((f"in {place}" for place in places), last="or")
+    return f"{opening}The other {words.percent(1 - with_pairs, 0)} {'may lie' if places[1:] else 'lies'} {where}."
+
+
+def _on_involved(ctx: Context, parts: Decomposition) -> str:
+    named = [
+        f"{ctx.label(name)} ({words.percent(measured.share)}{'' if rank else ' of the variance'})"
+        for rank, (name, measured) in enumerate(list(parts.involved.items())[:_MOST_INVOLVED])
+        if measured.share >= MATERIAL_SHARE
+    ]
+    if not named:
+        return ""
+    verb = words.agree(named, "is", "are")
+    return f"Of the leading columns, {words.listed(named)} {verb} most involved in interactions."

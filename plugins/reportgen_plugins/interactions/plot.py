@@ -46,7 +46,7 @@ def _label_points(ax: Axes, along: GridAxis, room: int) -> None:
     places = range(len(labels))
     step = math.ceil(len(labels) * (max(map(len, labels)) + 3) / room)
     # Counted from the end, so that "missing" keeps its label.
-    ticks = sorted(places[::-step]) if along.breaks else places[::step]
+    ticks = sorted(places[::-step]) if pd.isna(along.values[-1]) else places[::step]
     ax.set_xticks(ticks, [labels[tick] for tick in ticks])
     ax.set_xlabel(words.shortened([along.title], _HALF_WIDTH)[0])
 

@@ -36,7 +36,7 @@ def drivers(ctx: Context, appraisal: Appraisal) -> Table:
     shares = mean_contributions / (mean_contributions.sum() or 1)
     rows = [(name, share, name in driver_names) for name, share in shares.items() if name in levers]
     fixed = [name for name in driver_names[:_LEADING_DRIVERS] if name not in levers]
-    note = "A driver has a material share of the movement in the model's predictions."
+    note = "The share is of all columns' mean absolute SHAP values. A driver has a material share."
     if fixed:
         verb = words.agree(fixed, "is no lever", "are not levers")
         note += f" Of the leading drivers, {ctx.labels(fixed)} {verb}."
@@ -44,7 +44,7 @@ def drivers(ctx: Context, appraisal: Appraisal) -> Table:
         "drivers",
         pd.DataFrame(rows, columns=["feature", "share", "driver"]),
         "Which levers are also drivers",
-        headers={"feature": "Lever", "share": "Share of the movement", "driver": "A driver?"},
+        headers={"feature": "Lever", "share": "Share of contributions", "driver": "A driver?"},
         formats={"share": words.percent},
         most=_MOST_SHOWN,
         note=note,
@@ -72,11 +72,11 @@ def responders(ctx: Context, appraisal: Appraisal) -> Iterator[Block]:
             "share": "Share of changed rows",
             "inside": _with_unit("Their effect", ctx.predicts.change_unit),
             "outside": "The rest's",
-            "overlap": "Also top scorers",
+            "overlap": "Also predicted highest",
         },
         formats={"share": words.percent, "inside": effect, "outside": effect, "overlap": words.percent},
         most=_MOST_SHOWN,
-        note="Each rule was found on half of the changed rows and measured on the other half. “Also top scorers” "
+        note="Each rule was found on half of the changed rows and measured on the other half. The last column "
         "is the share of the fifth that respond most who are also in the fifth with the highest predictions.",
     )
 

@@ -21,5 +21,5 @@ class Robustness(Plugin):
             findings.summary(ctx, test),
             exhibits.blocks(ctx, test),
             findings.raised(ctx, test),
-            methods=exhibits.METHODS,
+            methods=exhibits.methods(test),
         )

@@ -11,7 +11,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.columns import placeholders
 
 NOISE = 0.05  # of a column's spread
-MOST_NOISY_COLUMNS = 60
+_MOST_NOISY_COLUMNS = 60
 _MOST_ROWS = 2000
 _MOST_BLANKED = 4
 _FEWEST_VALUES = 10  # a column with fewer holds codes or small counts, which cannot be slightly wrong
@@ -67,7 +67,8 @@ def stress_test(ctx: Context) -> StressTest:
         return measured(predicted, decided) if np.isfinite(predicted).all() else None
 
     offset = shared.offset_input(ctx)  # it is no measurement
-    columns = [ctx.column(name) for name in shared.influence(ctx).index[:MOST_NOISY_COLUMNS] if name != offset]
+    used = set(ctx.explainer.used_columns or ctx.features) - {offset}
+    columns = [ctx.column(name) for name in shared.influence(ctx).index[:_MOST_NOISY_COLUMNS] if name in used]
     noisy = {column.name: values for column in columns if (values := _jittered(ctx, column, positions)) is not None}
     leading = [name for name in shared.leading(ctx, _MOST_BLANKED + 1) if name != offset][:_MOST_BLANKED]
     commonest = (

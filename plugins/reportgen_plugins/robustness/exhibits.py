@@ -7,13 +7,20 @@ from typing import Any
 import pandas as pd
 
 from reportgen import Block, Context, Table, words
-from reportgen_plugins.robustness.compute import MOST_NOISY_COLUMNS, NOISE, StressTest, Trial, shown_metrics
+from reportgen_plugins.robustness.compute import NOISE, StressTest, Trial, shown_metrics
 
-METHODS = (
-    f"A sample of rows is scored again with independent normal noise in the numbers among the {MOST_NOISY_COLUMNS} "
-    "most influential columns, and then with each leading column blank in every row. The noise keeps within a "
-    "column's range, and leaves codes, small counts and very common values alone. It is random error, not an attack."
-)
+
+def methods(test: StressTest) -> str:
+    sentences = []
+    if test.noisy_columns:
+        sentences.append(
+            f"Rows are scored again with independent normal noise in {words.count(len(test.noisy_columns), 'column')} "
+            "of numbers. The noise keeps within a column's range, and leaves codes, small counts and very common "
+            "values alone. It is random error, not an attack."
+        )
+    if test.blank:
+        sentences.append("Each leading column in turn is made blank in every row.")
+    return " ".join(sentences)
 
 
 def blocks(ctx: Context, test: StressTest) -> list[Block]:
@@ -22,7 +29,7 @@ def blocks(ctx: Context, test: StressTest) -> list[Block]:
     if not records:
         return []
     share = partial(words.percent, decimals=1)
-    headers = {"inputs": "Inputs", "mean_move": "Mean move"}
+    headers = {"inputs": "Inputs", "mean_move": "Average change"}
     formats: dict[str, Callable[[Any], str]] = {"mean_move": partial(ctx.show_change, signed=False)}
     if test.as_given.flipped:
         headers["flipped"] = "Decisions changed"
@@ -57,9 +64,9 @@ def _record(change: str, inputs: str, name: Hashable | None, trial: Trial) -> di
 
 
 def _note(ctx: Context, test: StressTest) -> str:
-    sentences = [f"Mean move is the average change in {ctx.outcome}, up or down."]
+    sentences = [f"The average change is in {ctx.outcome}, up or down."]
     if test.noisy:
-        sentences.append(f"The noise has a standard deviation of {words.percent(NOISE)} of each column's spread.")
+        sentences.append(f"The noise has a standard deviation of {words.percent(NOISE, 0)} of each column's spread.")
     if ctx.predicts.selects:
         sentences.append(f"A row is selected when {ctx.predicts.selection_rule}.")
     if ctx.out_of_fold:

@@ -22,7 +22,7 @@ def raised(ctx: Context, test: StressTest) -> list[Finding]:
         Finding(
             "fragile",
             "note",
-            f"Slight noise in {ctx.labels(test.noisy_columns, 3)} ({words.percent(NOISE)} of a column's spread) "
+            f"Slight noise in {ctx.labels(test.noisy_columns, 3)} ({words.percent(NOISE, 0)} of a column's spread) "
             f"{_effect(ctx, test.noisy)}{selected}. Try a smoother model, or review close cases by hand.",
             test.noisy_columns,
             evidence="trials",
@@ -44,7 +44,7 @@ def _on_blanks(ctx: Context, test: StressTest) -> str:
     sentences = []
     if answered := {name: trial for name, trial in test.blank.items() if trial}:
         worst = max(answered, key=lambda name: _size(answered[name]))
-        most = ", the most of the columns tried" if len(answered) > 1 else ""
+        most = f", the most of the {len(answered)} columns tried" if len(answered) > 1 else ""
         sentences.append(f"Leaving {ctx.label(worst)} blank {_effect(ctx, answered[worst])}{most}.")
     if refused := [name for name in test.blank if name not in answered]:
         sentences.append(f"The model gives no answer when {words.listed(map(ctx.label, refused), 4, 'or')} is blank.")

@@ -27,10 +27,7 @@ class Waterfall(Plugin):
         contributions, cases = compute.break_down(ctx, kinds, self.method, self.bars)
         return Section(
             findings.summary(ctx, contributions, cases),
-            [
-                exhibits.overview(ctx, contributions, cases),
-                *(block for case in cases for block in exhibits.waterfall(ctx, contributions, case)),
-            ],
+            exhibits.blocks(ctx, contributions, cases),
             findings.methods_disagree(ctx, cases),
             methods=exhibits.methods(ctx, contributions),
             row_level=f"the prediction, outcome and drawn inputs of {words.count(len(cases), 'case')}",

@@ -119,7 +119,7 @@ def break_down(
                 prediction=contributions.base + by_column["contribution"].sum(),
                 by_column=by_column,
                 steps=_steps(ctx, position, by_column, bars),
-                method=method,
+                method=contributions.method,
             )
         )
     return contributions, cases

@@ -1,12 +1,12 @@
 """The table of cases, each case's chart and sentence, and the methods text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from reportgen import Block, Context, Contributions, Figure, Table, shared, words
+from reportgen import Block, Context, Contributions, Figure, Table, Text, shared, words
 from reportgen_plugins.waterfall import plot
 from reportgen_plugins.waterfall.compute import ExplainedCase, is_selected, own_decisions
 
@@ -17,41 +17,35 @@ _TITLES = {
     "worst miss": "The worst miss",
     "chosen": "A chosen case",
 }
-_HEADERS = {
-    "case": "Case",
-    "row": "Row",
-    "prediction": "Prediction",
-    "selected": "Selected",
-    "outcome": "Outcome",
-    "main_reason": "Largest push",
-    "push": "By",
-}
+_METHODS = {"shapley": "“SHAP” is the Shapley value", "path": "“Path” is the tree interpreter's figure"}
 _SPOKEN_REASONS = 2
 _UNSEEN_OVERSHOOT = 0.005  # of a probability's bounds
 
 
-def overview(ctx: Context, contributions: Contributions, cases: Sequence[ExplainedCase]) -> Table:
-    formats: dict[str, Callable[[Any], str]] = {"prediction": ctx.predicts.show, "push": ctx.predicts.show_change}
-    size = "its size"
-    if ctx.predicts.is_class:
-        size += " in percentage points"
-    else:
-        formats["outcome"] = ctx.predicts.show_case
-    note = f"Read each chart from the top. Beside each bar is {size}, rounded"
+def blocks(ctx: Context, contributions: Contributions, cases: Sequence[ExplainedCase]) -> list[Block]:
+    """The table is for the record: each chart's caption and sentence say the same."""
+    overview = pd.DataFrame([_overview_row(ctx, case, contributions.base) for case in cases])
+    first, *others = (_waterfall(ctx, contributions, case) for case in cases)
+    key = _key(ctx, contributions, cases)
+    return [Table("cases", overview, most=0), *first, key, *(block for shown in others for block in shown)]
+
+
+def _key(ctx: Context, contributions: Contributions, cases: Sequence[ExplainedCase]) -> Text:
+    unit = ", in percentage points" if ctx.predicts.is_class else ""
+    note = f"Read each chart from the top. {_METHODS[contributions.method]}{unit}, rounded"
     if ctx.explainer.capabilities.paths:
-        note += ", and the figure from a second method, as a check"
+        note += f"; {_METHODS['path' if contributions.method == 'shapley' else 'shapley']}, as a check"
     elif contributions.error is not None:
-        note += ", and its sampling error"
+        note += ", with its sampling error beside it"
     note += ". Rows count from 0." if ctx.config.privacy.case_label is None else "."
     if ctx.out_of_fold and any(case.kind == "worst miss" for case in cases):
         note += " Predictions are the model's own; the worst miss is that of the out-of-fold ones."
     if contributions.approximation:
         note += f" {contributions.approximation}"
-    data = pd.DataFrame([_overview_row(ctx, case, contributions.base) for case in cases])
-    return Table("cases", data, headers=_HEADERS, formats=formats, most=len(cases), note=note)
+    return Text(note, small=True)
 
 
-def waterfall(ctx: Context, contributions: Contributions, case: ExplainedCase) -> list[Block]:
+def _waterfall(ctx: Context, contributions: Contributions, case: ExplainedCase) -> list[Block]:
     """The chart, and its steps as a table for the record alone."""
     sentences = [_on_prediction(ctx, case), _on_reasons(ctx, case)]
     totals = contributions.base + case.steps["contribution"].cumsum()
@@ -73,8 +67,7 @@ def waterfall(ctx: Context, contributions: Contributions, case: ExplainedCase) -
 def methods(ctx: Context, contributions: Contributions) -> str:
     sentences = [
         "A Shapley (SHAP) value is a column's effect on the prediction, averaged over the orders in which the columns "
-        "could "
-        "become known."
+        "could become known."
     ]
     subject = "They"
     if ctx.explainer.capabilities.paths:

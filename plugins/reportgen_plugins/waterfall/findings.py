@@ -24,8 +24,8 @@ def methods_disagree(ctx: Context, cases: Sequence[ExplainedCase]) -> list[Findi
             ratio = np.minimum(shapley.max() / shapley.loc[by_path], path.max() / path.loc[by_shapley])
         if ratio > _CLEARLY_LARGER:
             message = (
-                f"For {ctx.case_name(case.position)}, Shapley values name {ctx.label(by_shapley)} as the main reason "
-                f"and path contributions name {ctx.label(by_path)}. Give both when you explain such a case."
+                f"For {ctx.case_name(case.position)}, SHAP values name {ctx.label(by_shapley)} as the main reason "
+                f"and the tree interpreter names {ctx.label(by_path)}. Give both when you explain such a case."
             )
             features = [by_shapley, by_path]
             return [
@@ -69,9 +69,9 @@ def _on_main_reasons(ctx: Context, cases: Sequence[ExplainedCase]) -> str:
         return ""
     leader = ctx.label(counts.index[0])
     if len(cases) == 1:
-        return f"{leader} pushes hardest in the case shown."
+        return f"{leader} contributes most in the case shown."
     most = counts.iloc[0]
     if most == 1 or (counts == most).sum() > 1:
-        return f"In the cases shown, the largest pushes come from {ctx.labels(counts.index)}."
+        return f"In the cases shown, the largest contributions come from {ctx.labels(counts.index)}."
     among = "every case" if most == len(cases) else f"{most} of the {len(cases)} cases"
-    return f"{leader} pushes hardest in {among} shown."
+    return f"{leader} contributes most in {among} shown."

@@ -11,7 +11,7 @@ from matplotlib.transforms import offset_copy
 from reportgen import Context, charts, words
 from reportgen.arrays import Floats
 
-_HEADINGS = {"shapley": "Shapley", "path": "Path", "error": "± error"}
+_HEADINGS = {"shapley": "SHAP", "path": "Path", "error": "± error"}
 _COLUMN_POINTS = 50
 _LABEL_ROOM = 62  # characters
 _NAME_ROOM = 24

@@ -1,6 +1,6 @@
 """One column's curves: each row's own (ICE), their mean and median, and accumulated local effects."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -13,10 +13,16 @@ from reportgen.arrays import Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.dependence.compute.grid import ValueGrid, bands, grid_for
 
-_COUNTED_ROWS = 100_000
 _CORRELATED = 0.7
 _FEWEST_TO_CORRELATE = 30
 _BITS_KEPT = 36
+
+
+@dataclass(frozen=True)
+class Sampling:
+    traced: int  # the most rows that get a curve
+    counted: int = 100_000  # the most that place the grid, and give its shares
+
 
 Scale = Literal["output", "raw"]
 Tracer = Callable[[Ints, ValueGrid, Scale], Floats]  # the prediction for these rows at each point
@@ -74,29 +80,34 @@ class IceCurves:
         return self.column.kind != "category" and self.grid.ordered > 2
 
     @property
+    def empty_stretches(self) -> list[tuple[str, str]]:
+        """The points on either side of each stretch that has no data, and so no line."""
+        return [(self.labels[at - 1], self.labels[at]) for at in self.grid.breaks] if self.has_axis else []
+
+    @property
     def ordered_bands(self) -> int:
         return len(np.unique(self.band_of[: self.grid.ordered]))
 
 
-def curve_of(ctx: Context, name: Hashable, most_rows: int) -> IceCurves | None:
+def curve_of(ctx: Context, name: Hashable, sampling: Sampling) -> IceCurves | None:
     """None if the rows offer fewer than two values to try."""
 
     def trace(rows: Ints, grid: ValueGrid, scale: Scale) -> Floats:
         return ctx.explainer.ice(ctx.X.iloc[rows], name, pd.Series(grid.values, dtype=object), scale)
 
-    return None if ctx.column(name).nested else traced_curve(ctx, ctx.column(name), trace, most_rows)
+    return None if ctx.column(name).nested else traced_curve(ctx, ctx.column(name), trace, sampling)
 
 
 def traced_curve(
-    ctx: Context, column: Column, trace: Tracer, most_rows: int, cycle: shared.Cycle | None = None
+    ctx: Context, column: Column, trace: Tracer, sampling: Sampling, cycle: shared.Cycle | None = None
 ) -> IceCurves | None:
-    counted = ctx.sample("dependence counts", _COUNTED_ROWS)
+    counted = ctx.sample("dependence counts", sampling.counted)
     grid = grid_for(column, column.numbers()[counted])
     if len(grid.values) < 2:
         return None
     weights = ctx.weights[counted]
     shares = np.bincount(grid.point_of + 1, weights, len(grid.values) + 1)[1:] / weights.sum()
-    rows = ctx.sample("dependence", most_rows)
+    rows = ctx.sample("dependence", sampling.traced)
     ice = steadied(trace(rows, grid, "output"))
     return IceCurves(column, grid, counted, shares, rows, ctx.weights[rows], ice, trace, cycle)
 
@@ -107,12 +118,12 @@ def steadied(values: Floats) -> Floats:
     return np.round(values / unit) * unit
 
 
-def companion(ctx: Context, name: Hashable, least: float = _CORRELATED) -> Hashable | None:
-    """The column that moves most closely with this one, if any does strongly."""
+def companion(ctx: Context, name: Hashable, among: Sequence[Hashable], least: float = _CORRELATED) -> Hashable | None:
+    """The one of those columns that moves most closely with this one, if any does strongly."""
     table = shared.associations(ctx)
-    if name not in table or len(table) < 2 or ctx.n_rows < _FEWEST_TO_CORRELATE:
+    if name not in table or ctx.n_rows < _FEWEST_TO_CORRELATE:
         return None
-    strengths = table[name].drop([name])
+    strengths = table[name][table.index.isin(among)].drop([name], errors="ignore")
     return strengths.idxmax() if strengths.max() >= least else None
 
 

@@ -5,16 +5,16 @@ import pandas as pd
 
 from reportgen import Column, Context, InputError, shared
 from reportgen.arrays import Floats, Ints
-from reportgen_plugins.dependence.compute.curves import IceCurves, Scale, traced_curve
+from reportgen_plugins.dependence.compute.curves import IceCurves, Sampling, Scale, traced_curve
 from reportgen_plugins.dependence.compute.grid import ValueGrid
 
 _WORTH_A_CHART = 0.25  # of the column's widest curve
 
 
-def views_of(ctx: Context, own: IceCurves, most_rows: int) -> list[IceCurves]:
+def views_of(ctx: Context, own: IceCurves, sampling: Sampling) -> list[IceCurves]:
     """The curves to chart for a column, the widest first. Only a date can have any but its own."""
     reading = shared.date_reading(ctx, own.column.name)
-    views = [curve for cycle in reading.cycles if (curve := _cycle_curve(ctx, own.column, cycle, most_rows))]
+    views = [curve for cycle in reading.cycles if (curve := _cycle_curve(ctx, own.column, cycle, sampling))]
     if reading.follows_calendar or not views:
         views.append(own)
     views.sort(key=_range, reverse=True)
@@ -25,7 +25,7 @@ def _range(curve: IceCurves) -> float:
     return float(np.ptp(curve.mean[: curve.grid.ordered or None]))
 
 
-def _cycle_curve(ctx: Context, column: Column, cycle: shared.Cycle, most_rows: int) -> IceCurves | None:
+def _cycle_curve(ctx: Context, column: Column, cycle: shared.Cycle, sampling: Sampling) -> IceCurves | None:
     places = pd.Series(cycle.places(column))
     if cycle.labels:
         places = pd.Series(pd.Categorical.from_codes(places.fillna(-1).astype(int), cycle.labels, ordered=True))
@@ -38,6 +38,6 @@ def _cycle_curve(ctx: Context, column: Column, cycle: shared.Cycle, most_rows: i
 
     part = Column(column.name, places, label=f"{column.label} ({cycle.words})", identifier=False)
     try:
-        return traced_curve(ctx, part, trace, most_rows, cycle)
+        return traced_curve(ctx, part, trace, sampling, cycle)
     except InputError:  # the model takes only the dates that it knows
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen import Context
+from reportgen import Context, shared
 from reportgen.arrays import Floats
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.dependence.compute.clusters import Cluster, clusters_of
@@ -43,18 +43,18 @@ class ColumnEffect:
         return pd.DataFrame(table | {cluster.letter: cluster.mean for cluster in self.clusters})
 
 
-def effect_of(ctx: Context, curve: IceCurves, n_charts: int) -> ColumnEffect:
+def effect_of(ctx: Context, curve: IceCurves, figure: str, n_charts: int) -> ColumnEffect:
     name = curve.column.name
     clusters, cluster_spread = clusters_of(ctx, curve)
-    figure = f"curve-{ctx.features.index(name) + 1}"
+    used = shared.leading(ctx, len(ctx.features))  # impossible values of any other column change no prediction
     return ColumnEffect(
         curve,
         shape=shape_of(ctx, curve),
         clusters=clusters,
         cluster_spread=cluster_spread,
         raw=raw_trend(ctx, curve, n_charts) if ctx.has_y and ctx.predicts.aims_at_mean else None,
-        companion=companion(ctx, name) if curve.has_axis and not curve.cycle else None,
-        figure=f"{figure}-{curve.cycle.name}" if curve.cycle else figure,
+        companion=companion(ctx, name, used) if curve.has_axis and not curve.cycle else None,
+        figure=figure,
     )
 
 

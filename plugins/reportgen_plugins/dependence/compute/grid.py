@@ -8,7 +8,7 @@ import pandas as pd
 
 from reportgen import Column
 from reportgen.arrays import Floats, Ints
-from reportgen.columns import placeholders
+from reportgen.columns import empty_stretches, placeholders
 from reportgen.privacy import FEWEST_ROWS
 
 WEEK = 7
@@ -33,6 +33,7 @@ class ValueGrid:
     ordered: int
     exact: bool  # each row has one of these values; otherwise it counts towards the nearest
     point_of: Ints  # for each row, or -1 if the grid does not reach it
+    breaks: Ints  # the ordered points that come after a stretch with no data
 
     @property
     def counts(self) -> Ints:
@@ -43,6 +44,7 @@ class ValueGrid:
 def grid_for(column: Column, numbers: Floats) -> ValueGrid:
     """`numbers` are those of the rows that the grid is to cover."""
     point_of = np.full(len(numbers), -1)
+    breaks = np.empty(0, np.intp)
     if column.kind == "category":
         points, ordered = _levels(column)
         values = list(column.counts.index[points.astype(np.intp)])
@@ -52,6 +54,9 @@ def grid_for(column: Column, numbers: Floats) -> ValueGrid:
         finite = numbers[np.isfinite(numbers)]
         codes = placeholders(finite)
         line, exact, low, high = _line(finite[~np.isin(finite, codes)], is_date=column.kind == "date")
+        reached = (numbers >= low) & (numbers <= high)
+        stretches = empty_stretches(numbers[reached])
+        line = _outside(stretches, line, low, high)
         if len(line) and not column.takes_new_values:
             known = np.unique(finite)  # the model may take each text as a level, and know no others
             line = np.unique(known[np.searchsorted(known, line).clip(max=len(known) - 1)])
@@ -59,7 +64,7 @@ def grid_for(column: Column, numbers: Floats) -> ValueGrid:
         points = np.concatenate([line, codes, infinities])
         ordered = first_lone = len(line)
         values = column.from_numbers(points).tolist()
-        reached = (numbers >= low) & (numbers <= high)
+        breaks = np.setdiff1d(np.searchsorted(line, stretches.mean(axis=1)), [0, ordered])
         # Just past halfway, so that rounding does not decide where a halfway value goes.
         point_of[reached] = np.searchsorted(line[:-1] + 0.5001 * np.diff(line), numbers[reached])
     for point in range(first_lone, len(points)):
@@ -68,7 +73,7 @@ def grid_for(column: Column, numbers: Floats) -> ValueGrid:
         point_of[np.isnan(numbers)] = len(points)
         points = np.append(points, np.nan)
         values.append(np.nan)
-    return ValueGrid(values, points, ordered, exact, point_of)
+    return ValueGrid(values, points, ordered, exact, point_of, breaks)
 
 
 def bands(grid: ValueGrid) -> Ints:
@@ -79,10 +84,10 @@ def bands(grid: ValueGrid) -> Ints:
     enough = max(FEWEST_ROWS, min(_AMPLE_BAND, n_spread // 3), n_spread // most_bands)
     band_of = []
     band = n_held = 0
-    for count, n_later in zip(counts, counts.sum() - counts.cumsum(), strict=True):
+    for following, (count, n_later) in enumerate(zip(counts, counts.sum() - counts.cumsum(), strict=True), 1):
         band_of.append(band)
         n_held += count
-        if min(n_held, n_later) >= enough:
+        if min(n_held, n_later) >= (min(enough, _AMPLE_BAND) if following in grid.breaks else enough):
             band += 1
             n_held = 0
     first_lone_band = band + 1 if band_of else 0
@@ -134,6 +139,17 @@ def _line(finite: Floats, *, is_date: bool) -> tuple[Floats, bool, float, float]
     # No point lies outside the data, where the model may not be defined, so an end may be a shorter step.
     ends = ends[np.abs(ends - line[[0, -1]]) > _SHORTEST_END_STEP * step]
     return np.unique(np.append(line, ends).round(max(decimals + 1, 0))), False, low, high
+
+
+def _outside(stretches: Floats, line: Floats, low: float, high: float) -> Floats:
+    """The line's points that are in no empty stretch. Values that would be left with no point keep the nearest."""
+    if not len(stretches):
+        return line
+    kept = []
+    for start, end in np.array([low, *stretches.ravel(), high]).reshape(-1, 2):
+        own = line[(line >= start) & (line <= end)]
+        kept.append(own if len(own) else line[[np.abs(line - (start + end) / 2).argmin()]])
+    return np.unique(np.concatenate(kept))
 
 
 def _multiples(step: float, low: float, high: float) -> Floats:

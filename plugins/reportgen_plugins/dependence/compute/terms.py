@@ -1,7 +1,7 @@
 """Each column's term in an additive model, as a slope, as levels or bins, or as points on a curve."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from reportgen import Column, Context, shared, stats, words
 from reportgen.arrays import Bools, Floats
 from reportgen.columns import MISSING
 from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.dependence.compute.cuts import bin_labels
 
 MOST_COLUMNS = 60
 _MOST_LEVELS = 60
@@ -22,7 +23,7 @@ _ROUNDING = 1e-5  # of a term's range
 _LEAST_SLOPE_SHOWN = 0.001
 _LEAST_SPREAD_FOR_ONE_UNIT = 0.2
 
-Form = Literal["line", "levels", "curve"]
+Form = Literal["line", "levels", "bins", "observed bins", "curve"]
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def _term(ctx: Context, column: Column) -> Term | None:
             return _line(ctx, column, float(slope))
     starts = np.flatnonzero(np.abs(np.diff(term, prepend=np.inf)) > slack)
     if len(values) <= _FEW_VALUES or len(starts) <= min(_MOST_BINS, len(values) // 2):
-        return _bins(ctx, column, values[starts], values[np.append(starts[1:], len(values)) - 1])
+        return _bins(ctx, column, values[starts], values[np.append(starts[1:], len(values)) - 1], term[starts], slack)
     return _curve(ctx, column)
 
 
@@ -96,14 +97,18 @@ def _line(ctx: Context, column: Column, slope: float) -> Term:
     return Term(column.name, "line", entries)
 
 
-def _bins(ctx: Context, column: Column, lowest: Floats, highest: Floats) -> Term | None:
+def _bins(ctx: Context, column: Column, lowest: Floats, highest: Floats, terms: Floats, slack: float) -> Term | None:
+    """Each bin is given by the least and the greatest value met in it, and its term."""
+    has_ranges = bool((lowest < highest).any()) and len(lowest) > 1
+    by_cuts = bin_labels(ctx, column, lowest, highest, terms, slack) if has_ranges else None
+    observed = [" to ".join(dict.fromkeys(map(column.show, ends))) for ends in zip(lowest, highest, strict=True)]
     numbers, groups = column.numbers(), []
-    for low, high, next_low in zip(lowest, highest, [*lowest[1:], np.inf], strict=True):
+    for label, low, next_low in zip(by_cuts or observed, lowest, [*lowest[1:], np.inf], strict=True):
         members = (numbers >= low) & (numbers < next_low)
         if members.sum() >= FEWEST_ROWS:
-            span = " to ".join(dict.fromkeys(map(column.show, (low, high))))
-            groups.append((span, column.from_number(low), members))
-    return _levels(ctx, column, groups)
+            groups.append((label, column.from_number(low), members))
+    term = _levels(ctx, column, groups)
+    return replace(term, form="bins" if by_cuts else "observed bins") if term and has_ranges else term
 
 
 def _curve(ctx: Context, column: Column) -> Term | None:

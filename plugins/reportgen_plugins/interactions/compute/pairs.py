@@ -1,6 +1,7 @@
 """Friedman's H for the likeliest pairs, and how much of the model is a plain sum of separate effects."""
 
-from collections.abc import Hashable, Iterable
+import math
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,9 +15,11 @@ from reportgen_plugins.interactions.compute.surface import Surface, share_beyond
 
 _POOL_PER_ROW = 25
 _MOST_SUMMED = 30
+_MOST_TRACED = 6  # columns, each measured against all the others
 
 # Shares of the prediction's variance.
 MATERIAL_SHARE = 0.01
+WORTH_TRACING = 0.1
 _BEYOND_DOUBT = 0.25  # "both at once" also adds up in log-odds, if they are infinite, and is worth knowing of
 _ROUNDING = 1e-8  # single precision leaves about this much
 
@@ -43,9 +46,23 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class AdditiveShare:
-    share: float  # of the prediction's variance
-    columns: int | None  # how many leading columns were summed, if not all that the model uses
+class Decomposition:
+    """Where the prediction's variance lies, in shares of it."""
+
+    separate: float  # explained by adding up the columns' separate effects
+    in_pairs: float  # what the measured pairs explain beyond that
+    n_summed: int  # columns
+    n_used: int
+    n_pairs: int  # that were measured
+    involved: dict[Hashable, Interaction]  # leading columns against all the others, if much is unexplained
+
+    @property
+    def unexplained(self) -> float:
+        return 1 - self.separate - self.in_pairs
+
+    @property
+    def n_unmeasured_pairs(self) -> int:
+        return max(math.comb(self.n_used, 2) - self.n_pairs, 0)
 
 
 def sampled_rows(ctx: Context, most: int | None) -> Ints:
@@ -74,15 +91,21 @@ class PartialDependences:
     def prediction_varies(self) -> bool:
         return bool(self._raw.std() > 1e-12 * np.abs(self._raw).max())
 
-    def additive_share(self) -> AdditiveShare:
-        """1 − var(f − Σ PDⱼ) / var(f)."""
-        used = self._ctx.explainer.used_columns or list(self._ctx.features)
-        sums_all = len(used) <= _MOST_SUMMED
-        summed = used if sums_all else shared.leading(self._ctx, _MOST_SUMMED)
+    def decomposition(self, pairs: Sequence[Pair]) -> Decomposition:
+        """The separate share is 1 − var(f − Σ PDⱼ) / var(f). The same with the pairs' own terms gives theirs."""
+        ctx = self._ctx
+        used = ctx.explainer.used_columns or list(ctx.features)
+        summed = used if len(used) <= _MOST_SUMMED else shared.leading(ctx, _MOST_SUMMED)
         self._compute((name,) for name in summed)
         remainder = self._raw - sum(self._dependence(name) for name in summed)
-        share = max(1 - float(remainder.var() / self._raw.var()), 0)
-        return AdditiveShare(share, None if sums_all else len(summed))
+        separate, with_pairs = (
+            max(1 - float(left.var() / self._raw.var()), 0)
+            for left in (remainder, remainder - sum(map(self._joint_term, pairs)))
+        )
+        in_pairs = max(with_pairs - separate, 0)
+        n_pairs = sum(len(group) == 2 for group in self._dependences)
+        involved = self._against_all_others() if 1 - separate - in_pairs >= WORTH_TRACING else {}
+        return Decomposition(separate, in_pairs, len(summed), len(used), n_pairs, involved)
 
     def pairs(self, most: int) -> list[Pair]:
         """The strongest first. Pairs that prove to be exactly additive are left out."""
@@ -115,7 +138,7 @@ class PartialDependences:
         With entities, it is the normal deviate that is as unlikely as that t.
         """
         first, second = self._dependence(pair.first), self._dependence(pair.second)
-        interaction = self._dependence(pair.first, pair.second) - first - second
+        interaction = self._joint_term(pair)
         predicted_without = self._predictions_without(interaction)
         residuals = self._ctx.predicts.residuals(self._ctx.observed[self._positions], predicted_without)
         # Residuals that only follow the separate effects, or a probability's bend near 0 and 1, are no evidence.
@@ -132,6 +155,15 @@ class PartialDependences:
     @cached_property
     def _raw(self) -> Floats:
         return self._ctx.explainer.predict(self._rows, "raw")
+
+    def _joint_term(self, pair: Pair) -> Floats:
+        return self._dependence(pair.first, pair.second) - self._dependence(pair.first) - self._dependence(pair.second)
+
+    def _against_all_others(self) -> dict[Hashable, Interaction]:
+        """Friedman's overall H for the leading columns, the most involved first."""
+        names = shared.leading(self._ctx, _MOST_TRACED)
+        measured = self._ctx.explainer.interactions(self._rows, [(name, None) for name in names])
+        return dict(sorted(zip(names, measured, strict=True), key=lambda entry: -entry[1].share))
 
     def _predictions_without(self, interaction: Floats) -> Floats:
         predicted = shared.predictions(self._ctx)[self._positions]

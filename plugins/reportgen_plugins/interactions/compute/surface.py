@@ -10,7 +10,7 @@ import pandas as pd
 
 from reportgen import Column, Context, shared
 from reportgen.arrays import Floats, Ints
-from reportgen.columns import MISSING, OTHER
+from reportgen.columns import MISSING, OTHER, line_breaks
 from reportgen.privacy import FEWEST_ROWS
 
 _ROWS = 100
@@ -32,10 +32,11 @@ class GridAxis:
 
     @property
     def breaks(self) -> list[int]:
-        """The points that no line leads to: "missing", and those on the far side of an infinity."""
-        numbers = self.column.numbers(pd.Series(self.values, dtype=self.column.values.dtype))
-        is_apart = ~np.isfinite(numbers)
-        return (np.flatnonzero(is_apart[1:] | is_apart[:-1]) + 1).tolist()
+        """The points that no line leads to: "missing", and those beside a code or beyond a stretch with no data."""
+        points = self.column.numbers(pd.Series(self.values, dtype=self.column.values.dtype))
+        if self.column.kind == "category":
+            return (np.flatnonzero(np.isnan(points[1:])) + 1).tolist()
+        return line_breaks(self.column.numbers(), points).tolist()
 
     @property
     def labels(self) -> list[str]:
