@@ -6,15 +6,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reportgen.data.column import Column as Column
     from reportgen.data.outcome import Outcome as Outcome
+    from reportgen.document.block_records import Status as Status
     from reportgen.document.blocks import Block as Block
+    from reportgen.document.blocks import Bullets as Bullets
     from reportgen.document.blocks import Figure as Figure
     from reportgen.document.blocks import Heading as Heading
+    from reportgen.document.blocks import Image as Image
     from reportgen.document.blocks import KeyFigure as KeyFigure
     from reportgen.document.blocks import Section as Section
     from reportgen.document.blocks import Table as Table
     from reportgen.document.blocks import Text as Text
     from reportgen.document.findings import Finding as Finding
     from reportgen.document.findings import Level as Level
+    from reportgen.document.inline import Emphasis as Emphasis
+    from reportgen.document.inline import Link as Link
+    from reportgen.document.inline import RichText as RichText
     from reportgen.errors import InputError as InputError
     from reportgen.errors import Skip as Skip
     from reportgen.explainer import Contributions as Contributions
@@ -50,7 +56,9 @@ _NAMES = {
     "workflows.monitoring.windows": ["ColumnShift", "Monitoring", "Shift", "Window"],
     "workflows.reasons.run": ["reasons"],
     "workflows.recourse.run": ["recourse"],
-    "document.blocks": ["Block", "Figure", "Heading", "KeyFigure", "Section", "Table", "Text"],
+    "document.blocks": ["Block", "Bullets", "Figure", "Heading", "Image", "KeyFigure", "Section", "Table", "Text"],
+    "document.block_records": ["Status"],
+    "document.inline": ["Emphasis", "Link", "RichText"],
     "document.findings": ["Finding", "Level"],
     "data.outcome": ["Outcome"],
     "errors": ["InputError", "Skip"],

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from reportgen.document.block_records import KeyFigureBlock
 from reportgen.document.parts import Paragraph, Place, Span
-from reportgen.document.shown import Picture
+from reportgen.document.shown import Picture, ShownImage
 
 Role: TypeAlias = Literal["text", "kicker", "question", "answer", "note", "alert", "item"]
 
@@ -44,6 +44,18 @@ class Pictures:
 
 
 @dataclass(frozen=True)
+class NamedImage:
+    name: str  # which no other picture in the document has
+    shown: ShownImage
+
+
+@dataclass(frozen=True)
+class Items:
+    paragraphs: Sequence[Paragraph]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
 class KeyFigures:
     items: list[KeyFigureBlock]
 
@@ -53,7 +65,7 @@ class Contents:
     places: Sequence[Place]
 
 
-Element: TypeAlias = Title | Prose | Cells | Pictures | KeyFigures | Contents
+Element: TypeAlias = Title | Prose | Cells | Items | Pictures | NamedImage | KeyFigures | Contents
 
 
 def said(text: str, role: Role = "text") -> Prose:

@@ -19,7 +19,9 @@ _DIGITS = 10
 
 def plain(value: Any) -> Any:
     match value:
-        case str() | bool() | int() | None:
+        case str():
+            return str.__str__(value)  # a subclass may pass for HTML
+        case bool() | int() | None:
             return value
         case float():
             return float(f"{value:.{_DIGITS}g}") + 0 if math.isfinite(value) else None

@@ -1,15 +1,45 @@
 """A section's blocks as they read: cells as text, and charts drawn."""
 
 import base64
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
 from reportgen import words
-from reportgen.document.block_records import FigureBlock, HeadingBlock, KeyFigureBlock, TableBlock, TextBlock
+from reportgen.document.block_records import (
+    FigureBlock,
+    HeadingBlock,
+    ImageBlock,
+    KeyFigureBlock,
+    ListBlock,
+    Status,
+    TableBlock,
+    TextBlock,
+    TextSpan,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_TALLEST_IMAGE = 7.5  # inches, which leaves room on any paper for a heading, a caption and a note
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    spans: Sequence[TextSpan] = ()  # if any of the text is emphasised or linked
+    status: Status | None = None
+
+    @property
+    def reading(self) -> str:
+        return f"{self.text} {self.status.capitalize()}".strip() if self.status else self.text
+
+    @property
+    def size(self) -> int:
+        """In bytes, without markup."""
+        return len(self.reading.encode(errors="replace")) + sum(len(span.url or "") for span in self.spans)
 
 
 @dataclass(frozen=True)
@@ -18,16 +48,30 @@ class Grid:
 
     table: TableBlock
     numeric: list[bool]  # the columns that are set flush right
-    rows: list[list[str]]
-    more: int  # rows that only the record holds
+    cells: list[list[Cell]]
+    more: int  # rows that a printed page leaves out
+    folded: Sequence[Sequence[Cell]] = ()  # the first of those, which a screen unfolds
 
     @property
     def headers(self) -> list[str]:
         return [column.heading for column in self.table.columns]
 
     @property
+    def rows(self) -> list[list[str]]:
+        return [[cell.reading for cell in row] for row in self.cells]
+
+    @property
+    def rest(self) -> str:
+        """Such as "34 more rows, with 2 marked Fail", so that no page passes for an all-clear."""
+        rows = list(zip(*self.table.statuses.values(), strict=True))[self.table.rows_shown :]
+        worst = Counter("Fail" if "fail" in row else "Warn" for row in rows if {"fail", "warn"} & set(row))
+        marked = " and ".join(f"{number:,} marked {word}" for word, number in sorted(worst.items()))
+        return words.count(self.more, "more row") + (f", with {marked}" if marked else "")
+
+    @property
     def note(self) -> str:
-        rest = f"The report's JSON holds {words.count(self.more, 'more row')}." if self.more else ""
+        """Where nothing unfolds."""
+        rest = f"The report's JSON holds {self.rest}." if self.more else ""
         return f"{self.table.note} {rest}".strip()
 
 
@@ -39,7 +83,25 @@ class Picture:
 
     @property
     def source(self) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
+        return data_uri(self.svg.encode(), "image/svg+xml")
 
 
-ShownBlock: TypeAlias = HeadingBlock | TextBlock | KeyFigureBlock | Grid | Picture
+@dataclass(frozen=True)
+class ShownImage:
+    image: ImageBlock
+    content: bytes = field(repr=False)
+
+    @property
+    def source(self) -> str:
+        return data_uri(self.content, self.image.media_type)
+
+    def width_within(self, width: float = math.inf, height: float = _TALLEST_IMAGE) -> float:
+        """In inches. It is never enlarged."""
+        return min(self.image.width, width, min(height, _TALLEST_IMAGE) * self.image.width / self.image.height)
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+ShownBlock: TypeAlias = HeadingBlock | TextBlock | ListBlock | KeyFigureBlock | Grid | Picture | ShownImage

@@ -9,19 +9,34 @@ import resvg_py
 
 _CLIP = "clip-path"
 _GROUP = "{http://www.w3.org/2000/svg}g"
-_DOTS_PER_INCH = 220
+_CHART_DOTS, _IMAGE_DOTS = 220, 300  # per inch
 # So that a machine with no fonts of its own still draws the text.
-_SPARE_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+_SPARE_FONTS = [
+    str(Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVu{name}.ttf"))
+    for name in ("Sans", "Sans-Bold", "Sans-Oblique", "Serif", "SansMono")
+]
 
 
 def to_png(svg: str, inches: float) -> bytes:
-    """Sharp in print at that width."""
+    """One of our own charts, sharp in print at that width."""
+    return _drawn(_clipped_once(svg), inches * _CHART_DOTS)
+
+
+def image_to_png(content: bytes, inches: float) -> bytes:
+    """Someone else's SVG. It must have been made inert, since resvg reads any file that it names."""
+    return _drawn(content.decode(), inches * _IMAGE_DOTS)
+
+
+def _drawn(svg: str, pixels: float) -> bytes:
     return resvg_py.svg_to_bytes(
-        _clipped_once(svg),
-        width=round(inches * _DOTS_PER_INCH),
-        dpi=72,
-        font_files=[str(_SPARE_FONT)],
+        svg,
+        width=max(round(pixels), 1),
+        dpi=96,
+        font_files=_SPARE_FONTS,
+        font_family="DejaVu Serif",
+        serif_family="DejaVu Serif",
         sans_serif_family="DejaVu Sans",
+        monospace_family="DejaVu Sans Mono",
     )
 
 

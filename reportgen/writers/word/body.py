@@ -6,28 +6,32 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Emu, Inches, Mm, Pt
 
 from reportgen import words
-from reportgen.arrays import Floats
+from reportgen.document.block_flow import with_status
+from reportgen.document.block_records import FigureBlock, ImageBlock
 from reportgen.document.document import Document
 from reportgen.document.elements import (
     Cells,
     Contents,
     Element,
+    Items,
     KeyFigures,
+    NamedImage,
     Pictures,
     Prose,
     Role,
     Title,
 )
 from reportgen.document.flow import editable_notice, flow, heading_of
+from reportgen.document.images.svg import inert_svg
 from reportgen.document.parts import Paragraph, Span
-from reportgen.document.shown import Picture
-from reportgen.writers.raster import to_png
-from reportgen.writers.word import package, text
+from reportgen.document.shown import Picture, ShownImage
+from reportgen.writers.raster import image_to_png, to_png
+from reportgen.writers.widths import column_widths
+from reportgen.writers.word import lists, package, text
 from reportgen.writers.word.styles import TABLE, shading, style_ids
 
 _PAPERS = {"A4": (Mm(210), Mm(297)), "Letter": (Inches(8.5), Inches(11)), "Legal": (Inches(8.5), Inches(14))}
@@ -38,7 +42,7 @@ _SIGNATURE_HEIGHT = Mm(12)
 _GUTTER = Mm(4)
 _SHORT_TABLE = 13  # rows, which are kept on one page
 _CHARACTER = Pt(5)  # its width in a cell
-_LONGEST_UNBROKEN, _WIDEST_COLUMN, _PADDING = 18, 90, 2.5  # characters
+_ROOM_FOR_WORDS = Inches(1.2)  # on the page of a tall picture
 _STYLES: dict[Role, str] = {
     "text": "Normal",
     "kicker": "Report Kicker",
@@ -63,6 +67,8 @@ class WordFile:
             page.page_width, page.page_height = _PAPERS[style.config.report.paper]
             page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
         self._width = page.page_width - (page.left_margin or 0) - (page.right_margin or 0)
+        self._height = page.page_height - abs(page.top_margin or 0) - abs(page.bottom_margin or 0)
+        self._bullets = lists.new_list(self._file, numbered=False)
         self._elements = list(flow(document))
         self._anchors = {one.anchor for one in self._elements if isinstance(one, Title) and one.anchor}
         self._numbered: Counter[str] = Counter()
@@ -99,7 +105,7 @@ class WordFile:
     def _add_logo(self) -> None:
         if logo := self._document.style.logo:
             is_svg = logo.media_type == "image/svg+xml"
-            content = to_png(logo.content.decode(errors="replace"), _LOGO_INCHES) if is_svg else logo.content
+            content = image_to_png(inert_svg(logo.content)[0], _LOGO_INCHES) if is_svg else logo.content
             line = self._paragraph([], "Normal")
             line.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             _add_picture(line, content, "Logo", height=_LOGO_HEIGHT)
@@ -110,6 +116,14 @@ class WordFile:
                 line = self._paragraph([Span(words_of_it)], f"Heading {level}" if level else "Title")
                 if anchor:
                     text.add_bookmark(line, anchor, self._next("bookmark"))
+            case Prose(spans, "item"):
+                lists.add_to_list(self._paragraph(spans, _STYLES["item"]), self._bullets)
+            case Items(paragraphs, numbered):
+                list_id = lists.new_list(self._file, numbered=True) if numbered else self._bullets
+                for spans in paragraphs:
+                    lists.add_to_list(self._paragraph(spans, "List Number" if numbered else "List Bullet"), list_id)
+            case NamedImage(_, shown):
+                self._add_image(shown)
             case Prose(spans, role):
                 self._paragraph(spans, _STYLES[role])
             case Cells():
@@ -118,7 +132,9 @@ class WordFile:
                 for cell, item in zip(self._table([1] * len(items)).add_row().cells, items, strict=True):
                     cell._tc.get_or_add_tcPr().append(shading())
                     self._paragraph([Span(item.value)], "Report Key Figure", cell)
-                    self._paragraph([Span(f"{item.label}\n{item.detail}".strip())], "Report Cell", cell)
+                    self._paragraph(with_status([Span(item.label)], item.status), "Report Cell", cell)
+                    if item.detail:
+                        self._paragraph([Span(item.detail)], "Report Note", cell)
             case Contents(places):
                 self._paragraph([Span("Contents")], "TOC Heading").paragraph_format.page_break_before = True
                 for place in places:
@@ -134,9 +150,9 @@ class WordFile:
         if cells.caption:
             self._add_caption("Table", cells.caption)
         rows = [*([[[Span(header)] for header in cells.headers]] if cells.headers else []), *cells.rows]
-        table = self._table(
-            [1] * len(cells.headers) if cells.is_form else _column_widths(rows, self._width / _CHARACTER).tolist()
-        )
+        texts = [["".join(span.text for span in cell) for cell in row] for row in cells.rows]
+        widths = column_widths(cells.headers, texts, cells.numeric, self._width / _CHARACTER).tolist()
+        table = self._table([1] * len(cells.headers) if cells.is_form else widths)
         table._tbl.tblPr.style = self._styles[TABLE]
         for number, contents in enumerate(rows):
             row, is_header = table.add_row(), number == 0 and bool(cells.headers)
@@ -165,13 +181,21 @@ class WordFile:
             row._tr.get_or_add_trPr().append(text.element("cantSplit"))
             holders = row.cells
         for holder, picture in zip(holders, pictures, strict=False):
-            if picture.figure.caption:
-                self._add_caption("Figure", picture.figure.caption, holder)
-            line = self._paragraph([], "Report Cell", holder)
-            line.paragraph_format.keep_with_next = bool(picture.figure.note) and holder is None
-            _add_picture(line, to_png(picture.svg, width.inches), picture.figure.alt, width=width)
-            if picture.figure.note:
-                self._paragraph([Span(picture.figure.note)], "Report Note", holder)
+            self._add_figure(picture.figure, to_png(picture.svg, width.inches), width, holder)
+
+    def _add_image(self, shown: ShownImage) -> None:
+        inches = shown.width_within(Emu(self._width).inches, Emu(self._height - _ROOM_FOR_WORDS).inches)
+        content = shown.content if shown.image.media_type == "image/png" else image_to_png(shown.content, inches)
+        self._add_figure(shown.image, content, Inches(inches))
+
+    def _add_figure(self, block: FigureBlock | ImageBlock, png: bytes, width: int, holder: Any = None) -> None:
+        if block.caption:
+            self._add_caption("Figure", block.caption, holder)
+        line = self._paragraph([], "Report Cell", holder)
+        line.paragraph_format.keep_with_next = bool(block.note) and holder is None
+        _add_picture(line, png, block.alt, width=width)
+        if block.note:
+            self._paragraph([Span(block.note)], "Report Note", holder)
 
     def _add_caption(self, kind: str, caption: str, holder: Any = None) -> None:
         line = self._paragraph([Span(f"{kind} ")], "Caption", holder)
@@ -208,15 +232,3 @@ class WordFile:
 
 def _add_picture(line: Any, content: bytes, alt: str, **size: Any) -> None:
     line.add_run().add_picture(io.BytesIO(content), **size)._inline.docPr.set("descr", words.visible(alt))
-
-
-def _column_widths(rows: Sequence[Sequence[Paragraph]], room: float) -> Floats:
-    """In characters. Each column's longest word must fit, and the `room` that is left goes to those that would wrap."""
-    least, most = [], []
-    for column in zip(*rows, strict=True):
-        texts = ["".join(span.text for span in cell) for cell in column]
-        least.append(max((len(word) for one in texts for word in one.split()), default=0))
-        most.append(max(map(len, texts[1:] or texts)))
-    fitting = np.minimum(least, _LONGEST_UNBROKEN) + _PADDING
-    wanted = np.maximum(np.minimum(most, _WIDEST_COLUMN) + _PADDING - fitting, 0)
-    return fitting + wanted * np.clip((room - fitting.sum()) / max(wanted.sum(), 1), 0, 1)

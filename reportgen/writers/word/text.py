@@ -3,14 +3,23 @@
 import re
 from typing import Any
 
+from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
+from docx.shared import RGBColor
 
 from reportgen import words
+from reportgen.document.block_records import Status
 from reportgen.document.parts import Paragraph
 from reportgen.writers.direction import marked
 
 _LONGEST_BOOKMARK = 40
+_LINK = RGBColor.from_string("1C5687")
+_BADGES: dict[Status, tuple[str, str]] = {  # ink and fill
+    "pass": ("17603A", "E6F2EB"),
+    "warn": ("573800", "FADFA8"),
+    "fail": ("FFFFFF", "A01E1E"),
+}
 
 
 def element(tag: str, **attributes: object) -> Any:
@@ -23,10 +32,26 @@ def add_spans(paragraph: Any, spans: Paragraph, anchors: set[str], *, bold: bool
         run = paragraph.add_run(words.visible(span.text) if span.quoted else marked(words.visible(span.text)))
         if span.strong or bold:
             run.bold = True
-        if span.link in anchors:
-            link = element("hyperlink", anchor=_bookmark_name(span.link))
-            paragraph._p.append(link)
-            link.append(run._r)
+        if span.status:
+            _make_badge(run, span.status)
+        if span.url:
+            run.underline, run.font.color.rgb = True, _LINK
+            relation = paragraph.part.relate_to(span.url, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+            _wrap(run, OxmlElement("w:hyperlink", {qn("r:id"): relation}))
+        elif span.link in anchors:
+            _wrap(run, element("hyperlink", anchor=_bookmark_name(span.link)))
+
+
+def _wrap(run: Any, link: Any) -> None:
+    run._r.addnext(link)
+    link.append(run._r)
+
+
+def _make_badge(run: Any, status: Status) -> None:
+    ink, fill = _BADGES[status]
+    run.text = f"\u00a0{run.text}\u00a0"
+    run.font.color.rgb = RGBColor.from_string(ink)
+    run._r.rPr.append(element("shd", val="clear", color="auto", fill=fill))
 
 
 def add_bookmark(paragraph: Any, anchor: str, number: int) -> None:

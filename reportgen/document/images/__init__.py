@@ -1,0 +1,1 @@
+"""Other people's pictures, read into a form that every format can show safely."""
