@@ -43,10 +43,11 @@ def test_blocks_keep_their_order_and_words_and_tables_their_numbers():
     report = explain()
     (section,) = report.to_dict()["sections"]
     columns = [{"key": "feature", "heading": "Input"}, {"key": "share", "heading": "Empty"}]
+    rows = {"rows_shown": 1, "statuses": {}, "styled": []}
     assert section["blocks"] == [
         {"type": "heading", "text": "First"},
-        {"type": "table", "name": "shares", "caption": "Caption", "note": "Note.", "columns": columns, "rows_shown": 1},
-        {"type": "text", "text": "Small print.", "small": True},
+        {"type": "table", "name": "shares", "caption": "Caption", "note": "Note.", "columns": columns, **rows},
+        {"type": "text", "text": "Small print.", "small": True, "spans": []},
         {
             "type": "figure",
             "name": "line",
@@ -57,10 +58,10 @@ def test_blocks_keep_their_order_and_words_and_tables_their_numbers():
             "folded": False,
         },
     ]
-    assert section["front"] == [{"type": "key_figure", "value": "7", "label": "Count", "detail": ""}]
+    assert section["front"] == [{"type": "key_figure", "value": "7", "label": "Count", "detail": "", "status": None}]
     assert section["tables"]["shares"] == SHARES.to_dict("records")
     assert "12%" not in str(section)
-    assert "Input Empty floor area 12% Note. The report's JSON holds 1 more row." in visible_text(report.to_html())
+    assert "Input Empty floor area 12% 1 more row Input Empty rooms 50% Note." in visible_text(report.to_html())
 
 
 def test_findings_carry_their_value_and_limit():

@@ -107,7 +107,7 @@ def test_sharing_a_clip_changes_no_pixel(report, tmp_path):
     report.save(tmp_path / "review.md")
     svg = re.sub("<text.*?</text>", "", (tmp_path / "review_files" / "awkward-line-0.svg").read_text(), flags=re.DOTALL)
     ours = Image.open(io.BytesIO(to_png(svg, 2)))
-    plain = Image.open(io.BytesIO(resvg_py.svg_to_bytes(svg, width=ours.width, dpi=72)))
+    plain = Image.open(io.BytesIO(resvg_py.svg_to_bytes(svg, width=ours.width, dpi=96)))
     assert (np.abs(np.asarray(ours, int) - np.asarray(plain, int)).max(axis=2) > 40).mean() < 1e-3
     assert (np.asarray(ours)[..., 1] < 50).any()
 
