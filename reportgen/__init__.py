@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from reportgen.explainer import Contributions as Contributions
     from reportgen.explainer import Explainer as Explainer
     from reportgen.explainer import Interaction as Interaction
+    from reportgen.host.concluding import FinishedSection as FinishedSection
+    from reportgen.host.concluding import ReportedFinding as ReportedFinding
     from reportgen.host.context import Context as Context
     from reportgen.host.plugin import Plugin as Plugin
     from reportgen.host.plugin import hookimpl as hookimpl
@@ -63,6 +65,7 @@ _NAMES = {
     "data.outcome": ["Outcome"],
     "errors": ["InputError", "Skip"],
     "explainer": ["Contributions", "Explainer", "Interaction"],
+    "host.concluding": ["FinishedSection", "ReportedFinding"],
     "host.context": ["Context"],
     "host.plugin": ["Plugin", "hookimpl"],
     "workflows.verify": ["Verification", "verify"],
