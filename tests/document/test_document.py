@@ -82,7 +82,7 @@ def test_page_one_is_worded_in_the_document():
 
 def test_a_writer_needs_only_the_document():
     report = explain()
-    assert [field.name for field in dataclasses.fields(report)] == ["_document"]
+    assert [field.name for field in dataclasses.fields(report)] == ["_document", "_inputs"]
     assert to_html(pickle.loads(pickle.dumps(report._document))) == report.to_html()
 
 

@@ -22,6 +22,7 @@ from reportgen.host.pyplot import closing_new_figures
 from reportgen.writers.printed_images import with_effects_drawn
 from reportgen.writers.raster import image_to_png
 from tests.document.released import study
+from tests.host.guide import examples
 from tests.host.plugins import plugin
 
 SQUARE = '<rect width="96" height="48" fill="blue"/>'
@@ -219,3 +220,13 @@ def test_shaps_waterfall_keeps_its_text_and_a_dense_scatter_stays_light(tmp_path
     report = explain(*blocks, findings=[Finding("odd", "note", "Odd.", evidence="waterfall")])
     assert "+2.5" in "".join(page.extract_text() for page in PdfReader(report.save(tmp_path / "r.pdf")).pages)
     assert len(report.to_html()) < 600_000
+
+
+@pytest.mark.long
+def test_the_code_in_the_guide_runs():
+    notebook = {"__name__": "__main__"}
+    for cell in examples("blocks.md", "python"):
+        exec(cell, notebook)
+    with closing_new_figures():
+        report = reportgen.explain(*study()[0], plugins=[notebook["ShapBars"]()], strict=True)
+    assert report.to_dict()["sections"][0]["blocks"][0]["media_type"] == "image/svg+xml"
