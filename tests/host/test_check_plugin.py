@@ -1,15 +1,17 @@
 """`check_plugin` must catch each kind of breach that it promises to."""
 
 import itertools
+from importlib.metadata import distribution
 
 import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen import Figure, Finding, Section
+from reportgen import Figure, Finding, Section, Skip
+from reportgen.host import discovery
 from reportgen.testing import check_plugin
-from tests.host.plugins import plugin
+from tests.host.plugins import Tuned, plugin, summary
 
 ONE = pd.DataFrame({"a": [1]})
 COUNTER = itertools.count()
@@ -80,3 +82,40 @@ def test_the_scenarios_are_what_their_names_say():
         "additive": "binary additive status False",
         "not a tree": "binary predict status False",
     }
+
+
+def skipping(ctx):
+    raise Skip("It needs a moon.")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("section", "reason"), [(skipping, " It needs a moon."), (lambda ctx: None, "")])
+def test_a_plugin_that_never_runs_does_not_pass(section, reason):
+    with pytest.raises(AssertionError, match=f"nothing was checked.{reason} Give"):
+        check_plugin(plugin("Idle", section), formats=[])
+
+
+def test_nor_does_one_that_lacks_an_option_or_is_switched_off():
+    class Needy(Tuned):
+        column: str
+
+    with pytest.raises(AssertionError, match=r"needs a value for plugins\.needy\.column"):
+        check_plugin(Needy)
+    with pytest.raises(AssertionError, match="switches the plugin off"):
+        check_plugin(Tuned, config={"plugins": {"tuned": {"enabled": False}}})
+
+
+@pytest.mark.long
+def test_a_conclusion_is_tried_beside_built_in_sections_in_every_kind_of_report(monkeypatch):
+    points = distribution("reportgen").entry_points.select(group="reportgen")
+    kept = [point for point in points if point.name in ("performance", "difference", "stability")]
+    monkeypatch.setattr(discovery, "entry_points", lambda group: kept)
+    reports = check_plugin(plugin("Gate", conclude=lambda ctx, sections: Section(" ".join(sections))), formats=[])
+    seen = [summary(reports[f"binary{kind}"].to_dict(), "gate") for kind in ("", ", comparison", ", monitoring")]
+    assert seen == ["performance", "difference", "stability"]
+
+    def trusting(ctx, sections):
+        return Section(str(sections["performance"]["tables"]["metrics"][0]["metric"]))
+
+    with pytest.raises(AssertionError, match="'no target', it raised KeyError"):
+        check_plugin(plugin("Gate", conclude=trusting), formats=[])

@@ -1,6 +1,7 @@
 """The late hook sees the other sections as the report ends up giving them, and can only add to them."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -181,3 +182,21 @@ def test_fail_on_cannot_pass_unless_the_gate_ran(run, install):
     assert not Path("out.json").exists()
     assert run("--fail-on", "critical", "--set", "plugins.gate.least=0")[0] == 1
     assert run("--fail-on", "critical", "--set", "plugins.gate.least=1")[0] == 0
+
+
+def test_the_list_of_plugins_shows_those_with_no_section_hook(command, install):
+    source = """
+    from reportgen import Plugin, hookimpl, metrics
+    from tests.host.test_conclude import gate
+
+    Gate = type(gate())
+
+    class Profit(Plugin):
+        @hookimpl
+        def metrics(self):
+            return [metrics.Metric.from_function("profit", lambda *_: 1.0, higher_is_better=True, tasks=["binary"])]
+    """
+    install(source, gate="Gate", profit="Profit")
+    _, gate_lines, profit_lines = re.split(r"\(acme-checks 1.2\)", command("plugins")[1])
+    assert "Reads the other sections" in gate_lines
+    assert "Adds metrics: profit." in profit_lines

@@ -3,25 +3,39 @@
 import dataclasses
 import re
 import shutil
+import subprocess
+import sys
 import tomllib
+from importlib import metadata
 
 import pytest
 
 from reportgen import Context, Plugin, adapters, charts, shared, words
 from reportgen.document import blocks, findings
+from reportgen.host import discovery
 from reportgen.host.plugin import PROJECT, Hooks
 from tests.host.guide import DOCS, examples
 from tests.host.plugins import First, first_page
 
 
 @pytest.mark.long
-def test_the_code_in_the_plugin_guide_runs():
+def test_the_code_in_the_plugin_guide_runs(monkeypatch):
+    monkeypatch.setattr(discovery, "entry_points", metadata.entry_points)  # it uses a built-in section
     notebook = {"__name__": "__main__"}
     for cell in examples("plugins.md", "python"):
         exec(cell, notebook)
     assert len(notebook["reports"]) == 8
     (points,) = examples("plugins.md", "toml")
     assert tomllib.loads(points)["project"]["entry-points"][PROJECT]["missing"].partition(":")[2] in notebook
+
+
+@pytest.mark.long
+def test_the_guide_s_policy_gate_passes_a_strict_type_check(tmp_path):
+    (gate,) = (cell for cell in examples("plugins.md", "python") if "def conclude" in cell)
+    (tmp_path / "gate.py").write_text(gate, encoding="utf-8")
+    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", tmp_path / "gate.py"]
+    checked = subprocess.run(command, cwd=DOCS.parent, capture_output=True, text=True, check=False)
+    assert checked.returncode == 0, checked.stdout
 
 
 def test_the_styling_guide_s_configuration_and_template_work(explain, tmp_path):
