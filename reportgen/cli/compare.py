@@ -83,7 +83,7 @@ def compare(
     )
     files = [source for source in sources.values() if isinstance(source, Path)]
     entries = select(plugin, configuration, "comparison")
-    reporting.check_outputs(outputs, configuration, [data, train, config, *files, *files_of(entries)])
+    reporting.check_outputs(outputs, configuration, [data, train, config, *files, *files_of(entries, configuration)])
     with showing_progress():
         report = build_comparison(open_comparison(study, sources, configs), entries, strict=strict)
         reporting.deliver(report, outputs, fail_on)

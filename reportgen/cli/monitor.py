@@ -48,7 +48,7 @@ def monitor(
     configuration = with_signed_options(record, configuration)
     entries = select(plugin, configuration, "monitoring")
     reporting.check_outputs(
-        outputs, configuration, [report, data, model, reference_rows, train, config, *files_of(entries)]
+        outputs, configuration, [report, data, model, reference_rows, train, config, *files_of(entries, configuration)]
     )
     with showing_progress():
         loaded = model and load_recorded(

@@ -65,7 +65,7 @@ def run(
         predictions=predictions,
     )
     entries = select(plugin, configuration)
-    reporting.check_outputs(outputs, configuration, [data, model, train, config, *files_of(entries)])
+    reporting.check_outputs(outputs, configuration, [data, model, train, config, *files_of(entries, configuration)])
     study = Study(
         data=data,
         target=target,

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, Skip, suggest
 from reportgen.host.config import Config
-from reportgen.host.option_files import Locator, OptionFile, UnusableFile
+from reportgen.host.option_files import Locator, OptionFile, UnusableFile, files_named_in
 from reportgen.host.options import LackingOption, configured, values_of
 from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Plugin, option_fields
 
@@ -60,9 +60,9 @@ class Entry:
         return not any(self.serves(report_kind) and other.serves(report_kind) for report_kind in SECTION_HOOKS)
 
 
-def files_of(entries: Iterable[Entry]) -> list[Path]:
+def files_of(entries: Iterable[Entry], config: Config) -> list[Path]:
     """Those that the plugins' options name, which no output may overwrite."""
-    return [file.path for entry in entries for file in entry.files.values()]
+    return [*(file.path for entry in entries for file in entry.files.values()), *files_named_in(config.plugins)]
 
 
 def installed() -> list[Entry]:

@@ -1,6 +1,7 @@
 """The files that a plugin's options name: where they lie, what a report calls them, and their fingerprints."""
 
 import hashlib
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from os import PathLike
@@ -40,6 +41,17 @@ def written_in(folder: Path, settings: Any) -> Any:
     text = _FiledText(settings)
     text.folder = folder.absolute()
     return text
+
+
+def files_named_in(settings: Any) -> list[Path]:
+    """Each text that is the path of a file. A plugin that does not run cannot be asked which of them it reads."""
+    if isinstance(settings, Mapping | list | tuple):
+        values = settings.values() if isinstance(settings, Mapping) else settings
+        return [path for value in values for path in files_named_in(value)]
+    if not isinstance(settings, str | PathLike):
+        return []
+    path = Path(settings.folder if isinstance(settings, _FiledText) else "", os.path.expanduser(settings))
+    return [path.absolute()] if os.path.isfile(path) else []
 
 
 class Locator:

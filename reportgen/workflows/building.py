@@ -27,7 +27,7 @@ def build(subject: Subject, cover: Cover, entries: Sequence[Entry], *, strict: b
     assembly = _Assembly(subject, cover, plugin_runs, strict)
     while True:
         try:
-            return Report(assembly.document(), tuple(files_of(entries)))
+            return Report(assembly.document(), tuple(files_of(entries, subject.config)))
         except TemplateFault as fault:
             fault.charge_to_owner(strict)
 

@@ -27,7 +27,7 @@ def doing(action):
 
 def drawing(title):
     def section(ctx):
-        return Section("Drawn.", [Figure("f", ONE, lambda ax, data: ax.set_title(title(ctx)), "A title")])
+        return Section("Drawn.", [Figure("f", ONE, lambda ax, data: ax.text(0, 0, title(ctx)), "A title")])
 
     return plugin("Breach", section)
 

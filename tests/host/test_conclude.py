@@ -194,7 +194,8 @@ def test_the_list_of_plugins_shows_those_with_no_section_hook(command, install):
     class Profit(Plugin):
         @hookimpl
         def metrics(self):
-            return [metrics.Metric.from_function("profit", lambda *_: 1.0, higher_is_better=True, tasks=["binary"])]
+            words = {"name": "profit", "label": "profit"}
+            return [metrics.Metric.from_function(lambda *_: 1.0, **words, higher_is_better=True, tasks=["binary"])]
     """
     install(source, gate="Gate", profit="Profit")
     _, gate_lines, profit_lines = re.split(r"\(acme-checks 1.2\)", command("plugins")[1])

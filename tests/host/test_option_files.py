@@ -62,7 +62,7 @@ def folders(install, tmp_path, monkeypatch):
 
 def test_paths_count_from_the_configuration_and_are_recorded_as_written(explain, tmp_path):
     with Path("team/c.toml").open("a") as file:
-        file.write(f"extra = ['more/a.txt', '../rules.json', '{tmp_path / 'team/more/a.txt'}']\n")
+        file.write(f"extra = ['more/a.txt', '../rules.json', '{tmp_path / 'team/more/../more/a.txt'}']\n")
         file.write("annexes.one = { file = 'more/a.txt', title = 'rules.json' }\nlabel = 'rules.json'\nspare = 'none'")
     report = explain(config="team/c.toml", strict=True)
     (recorded,) = report.to_dict()["provenance"]["plugins"]
@@ -136,12 +136,20 @@ def test_a_folders_fingerprint_follows_the_names_and_contents_in_it():
     assert fingerprint() == sha256(f"{sha256('a')}  b.txt\n")
 
 
-def test_no_output_overwrites_one(explain, run):
+def test_no_output_overwrites_one(explain, run, command):
     status, printed = run("--config", "team/c.toml", "-o", "team/rules.json")
     assert (status, "would overwrite the input" in printed, Path("out.json").exists()) == (2, True, False)
     with pytest.raises(InputError, match="would overwrite the input"):
         explain(config="team/c.toml").save("team/rules.json")
-    assert Path("team/rules.json").read_text() == "team"
+    assert run("--config", "team/c.toml", "--without", "policy", "-o", "team/rules.json")[0] == 2
+    Path("limits.csv").write_text("kept")
+    Path("c.toml").write_text('plugins.policy.rules = "limits.csv"')
+    for name in ("reasons", "recourse"):
+        given = ["--model", "model.joblib", "--adverse", "high", "--config", "c.toml", "-o", "limits.csv"]
+        assert "would overwrite the input" in command(name, "rows.csv", *given)[1]
+    with pytest.raises(InputError, match="would overwrite the input"):
+        explain([Policy(rules=Path("rules.json"))]).save("rules.json")
+    assert (Path("team/rules.json").read_text(), Path("rules.json").read_text()) == ("team", "here")
 
 
 def test_init_and_the_list_of_plugins_say_what_is_required(command, install):
