@@ -8,7 +8,7 @@ import pandas as pd
 
 from reportgen import Block, Comparison, Figure, KeyFigure, Table, Text, charts, words
 from reportgen_plugins.difference import plot
-from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired, is_error
+from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired
 from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
 from reportgen_plugins.difference.findings import change_format, interval_text
 
@@ -23,9 +23,11 @@ _VERDICTS = {
 def methods(comparison: Comparison) -> str:
     n_challengers = len(comparison.challengers)
     allowance = f" Both are shared among the {n_challengers} challengers (Bonferroni)." if n_challengers > 1 else ""
+    own = words.listed(metric.label for metric in comparison.ctx.predicts.own_metrics.values())
+    bootstrap = f" For {own}, a paired bootstrap stands in wherever the plugin gives no influences." if own else ""
     return (
         "Differences are paired: each row's influence on a metric is taken under both models and subtracted, which "
-        "for AUC is DeLong's method. Intervals have 95% confidence, and a verdict needs 99%."
+        f"for AUC is DeLong's method.{bootstrap} Intervals have 95% confidence, and a verdict needs 99%."
         f"{allowance} A verdict also needs a difference beyond a margin, since refits with another seed truly differ a "
         "little. Unless the owner set it, the margin is wider for models that disagree more. The "
         "intervals are about these fitted models, not about the methods that made them. Slices are "
@@ -155,8 +157,11 @@ def _gains(comparison: Comparison, duels: Sequence[Duel]) -> Figure:
         columns=["model", "gain", "low", "high", "margin"],
     )
     in_points = metric.scale in ("rate", "relative")
-    unit = "points" if in_points else comparison.ctx.unit if metric.scale == "amount" else ""
-    label = f"{'Fall' if is_error(metric) else 'Gain'} in {metric.label}" + (f" ({unit})" if unit else "")
+    unit = "points" if in_points else comparison.ctx.predicts.unit_of(metric)
+    label = (
+        f"{'Gain' if metric.higher_is_better or metric.scale in ('rate', 'ratio') else 'Fall'} in {metric.label}"
+        + (f" ({unit})" if unit else "")
+    )
     verdicts = "; ".join(f"{duel.challenger.label}: {_VERDICTS[duel.headline.verdict].lower()}" for duel in duels)
     return Figure(
         f"gain_in_{metric.name}",

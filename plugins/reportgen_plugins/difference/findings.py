@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from reportgen import Comparison, Finding, metrics, words
+from reportgen import Comparison, Contender, Finding, metrics, words
 from reportgen.metrics import Metric
 from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired, is_error, measured, suits
 from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
@@ -25,11 +25,12 @@ def change_format(comparison: Comparison, result: Paired, *, signed: bool = True
     size = reach or factor * abs(result.difference.value)
     if result.metric.scale in ("rate", "relative", "index", "fit", "ratio"):
         size = float(np.clip(size, factor * 0.005, factor * 0.05))
-    decimals = max(1 - math.floor(math.log10(size)), 0) if size else 0
-    unit = "points" if factor > 1 else comparison.ctx.unit if result.metric.scale == "amount" else ""
+    place = 1 - math.floor(math.log10(size)) if size else 0
+    decimals = max(place, 0)
+    unit = "points" if factor > 1 else comparison.ctx.predicts.unit_of(result.metric)
 
     def show(change: float) -> str:
-        rounded = round(factor * change, decimals)
+        rounded = round(factor * change, place if result.metric.is_own else decimals)
         sign = "−" if rounded < 0 else "+" if rounded and signed else ""
         return f"{sign}{abs(rounded):,.{decimals}f} {unit}".strip()
 
@@ -89,7 +90,7 @@ def gaps(comparison: Comparison, duels: Sequence[Duel], searches: Sequence[Setba
         )
     for duel in duels:
         if unmeasured := [
-            name for name in comparison.ctx.config.thresholds if not suits(_metric(comparison, name), duel.challenger)
+            name for name in comparison.ctx.config.thresholds if not _is_measurable(comparison, name, duel.challenger)
         ]:
             found.append(
                 f"{duel.challenger.label} cannot be held to the owner's threshold for {words.listed(unmeasured)}."
@@ -111,6 +112,11 @@ def gaps(comparison: Comparison, duels: Sequence[Duel], searches: Sequence[Setba
 
 def _metric(comparison: Comparison, name: str) -> Metric:
     return metrics.choose(name, comparison.ctx.predicts.metrics)
+
+
+def _is_measurable(comparison: Comparison, name: str, contender: Contender) -> bool:
+    metric, every = _metric(comparison, name), np.arange(comparison.ctx.n_rows)
+    return suits(metric, contender) and not math.isnan(measured(comparison, contender, metric, every).value)
 
 
 def _aim(quantile: float | None) -> str:
@@ -206,7 +212,7 @@ def _suspicion(comparison: Comparison, duel: Duel, result: Paired) -> str:
     (winner, best), (loser, worst) = sides if result.verdict == "better" else sides[::-1]
     if result.metric.name == "auc" and worst < _BELOW_GUESSING:
         return f"{loser} ranks rows worse than guessing: check that its score is not that of another class."
-    if result.metric.ideal is not None or result is duel.probabilities:
+    if result.metric.ideal is not None or result.metric.is_own or result is duel.probabilities:
         return ""
     least, most = (1 - best, 1 - worst) if result.metric.higher_is_better else (best, worst)
     if not comparison.ctx.predicts.is_class and most > _FAR_WORSE * least:
@@ -230,13 +236,17 @@ def _threshold_missed(comparison: Comparison, duel: Duel, rows: ComparedRows) ->
                 misses.append((metric, value, limit))
     if not misses:
         return []
-    listed = [f"{one.label} is {words.number(value, 4)} against {limit:g}" for one, value, limit in misses]
+    listed = [f"{one.label} is {words.number(value, 4)} against {_in_full(limit)}" for one, value, limit in misses]
     message = (
         f"{challenger.label} misses the owner's {words.agree(misses, 'threshold', 'thresholds')}: "
         f"{words.listed(listed, 3)}. Improve it, or have the owner accept the shortfall on record."
     )
     _, value, limit = misses[0]
     return [Finding("threshold-missed", "critical", message, evidence="metrics", value=value, limit=limit)]
+
+
+def _in_full(limit: float) -> str:
+    return f"{limit:,.12g}".replace("-", "−", limit < 0)
 
 
 def _worse_slice(comparison: Comparison, search: SetbackSearch) -> Finding:

@@ -15,6 +15,7 @@ FEWEST_OUTCOMES = 30
 NEARLY_ALL = 0.95
 _LEAST_FALL = 0.02  # in a rate or an index, such as AUC
 _LEAST_RISE = 0.1  # in an error, as a share of it
+_LEAST_WORSENING = 0.05  # in a plugin's own metric, as a share of its size
 _LEAST_BIAS = 0.1  # of the mean outcome, or of its spread where it takes both signs
 _Z_95 = float(ndtri(0.975))
 
@@ -74,23 +75,43 @@ class Outlook:
 
 def outlook_of(monitoring: Monitoring) -> Outlook:
     predicts = monitoring.ctx.predicts
-    for name in monitoring.config.thresholds:
-        try:
-            metrics.choose(name, predicts.metrics)
-        except InputError as error:
-            raise InputError(f"In the configuration's thresholds: {error}") from error
+    limits = [_per_row(monitoring, name, limit) for name, limit in monitoring.config.thresholds.items()]
     usual = [name for name in predicts.usual_metrics if name in predicts.meaningful_metrics]
-    names = list(dict.fromkeys([*(monitoring.signed.metrics or usual[:5]), *monitoring.config.thresholds]))
-    shown = [predicts.metrics[name] for name in names]
+    signed = [name for name in monitoring.signed.metrics if name in predicts.metrics]
+    names = [*_signed_headline(monitoring), *(signed or usual[:5]), *predicts.own_metrics]
+    names += [metric.name for metric, _ in limits]
+    shown = [predicts.metrics[name] for name in dict.fromkeys(names) if not predicts.metrics[name].is_total]
     # Of two classes, the ranking can hold while the decisions go wrong.
-    judged = [one for one in shown if one is shown[0] or one.name == "accuracy"]
+    judged = [one for one in shown if one is shown[0] or one.name in ("accuracy", usual[0]) or one.is_own]
     chance = CHANCE / len(monitoring.windows)
     whole = _results(monitoring, monitoring.whole, shown, judged, chance)
     periods = [_results(monitoring, period, judged, judged, chance) for period in monitoring.periods]
-    limits = monitoring.config.thresholds.items()
-    return Outlook(
-        shown[0], judged, whole, periods, [_threshold(predicts.metrics[name], limit, whole) for name, limit in limits]
-    )
+    return Outlook(shown[0], judged, whole, periods, [_threshold(metric, limit, whole) for metric, limit in limits])
+
+
+def _signed_headline(monitoring: Monitoring) -> list[str]:
+    """The review's, if it was a plugin's own metric."""
+    chosen = [
+        one["options"].get("metric")
+        for one in monitoring.record["provenance"]["plugins"]
+        if one["name"] == "performance"
+    ]
+    own = monitoring.ctx.predicts.own_metrics
+    names = [own[name].per_row.name for name in chosen if name in own]
+    return [name for name in names if name in monitoring.signed.metrics]
+
+
+def _per_row(monitoring: Monitoring, name: str, limit: float) -> tuple[Metric, float]:
+    """A threshold on a total was set for the signed rows, so it is spread over them."""
+    try:
+        metric = metrics.choose(name, monitoring.ctx.predicts.metrics)
+    except InputError as error:
+        raise InputError(f"In the configuration's thresholds: {error}") from error
+    if not metric.is_total:
+        return metric, limit
+    if monitoring.signed.weight is None:
+        raise InputError(f"{name} is a total, which grows with the rows. Set the threshold on {metric.per_row.name}.")
+    return metric.per_row, limit / monitoring.signed.weight
 
 
 def _results(
@@ -125,6 +146,8 @@ def _results(
 
 def _limit(metric: Metric, reference: float) -> float:
     """The value from which a fall matters."""
+    if metric.is_own:
+        return reference + (-1 if metric.higher_is_better else 1) * _LEAST_WORSENING * abs(reference)
     return reference - _LEAST_FALL if metric.higher_is_better else reference * (1 + _LEAST_RISE)
 
 
@@ -147,7 +170,7 @@ def _margin(monitoring: Monitoring, window: Window, estimate: Estimate, signed_e
     """How far chance takes a figure from the signed one. Few rows understate their own error, so that has a floor."""
     rows = metrics.effective_rows(window.labelled.design.weights)
     floor = signed_error * (monitoring.signed.mean_score_rows / rows) ** 0.5
-    return estimate.reach(1 - 2 * chance) * float(np.hypot(max(estimate.error, floor), signed_error))
+    return estimate.reach(1 - 2 * chance) * float(np.hypot(np.fmax(estimate.error, floor), signed_error))
 
 
 def _level(monitoring: Monitoring, window: Window, chance: float) -> Level | None:

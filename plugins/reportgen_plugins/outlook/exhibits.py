@@ -14,7 +14,7 @@ from reportgen_plugins.outlook.compute import Outlook
 from reportgen_plugins.outlook.findings import BLIND_SPOT, interval, measured_rows, signed_text
 from reportgen_plugins.outlook.plot import draw_trend
 
-METHODS = (
+_METHODS = (
     "The signed report keeps how outcomes went with the score, in up to twenty bins. For a classifier, a smooth curve "
     "through them gives each new row its chance of each class, and each metric is taken over those chances "
     "(confidence-based performance estimation). For an amount, each row is given the error of signed rows that were "
@@ -25,6 +25,11 @@ METHODS = (
 )
 
 _NO_SCORE = Score(np.nan)
+
+
+def methods(outlook: Outlook) -> str:
+    own = words.listed(metric.label for metric in outlook.judged if metric.is_own)
+    return f"{_METHODS} For {own}, a fall counts from a twentieth of the signed figure." if own else _METHODS
 
 
 def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
@@ -108,7 +113,9 @@ def _thresholds(monitoring: Monitoring, outlook: Outlook) -> Table:
     }
     cells = _cells(monitoring, "value", "threshold")
     cells["result"] = lambda row: f"{row['result']}, narrowly" if row["close"] else row["result"]
-    return Table("thresholds", data, "The owner's thresholds", headers=headers, row_formats=cells)
+    has_total = any(monitoring.ctx.predicts.metrics[name].is_total for name in monitoring.config.thresholds)
+    note = f"A threshold on a total is spread over the {monitoring.signed.rows:,} signed rows." if has_total else ""
+    return Table("thresholds", data, "The owner's thresholds", headers=headers, row_formats=cells, note=note)
 
 
 def _by_period(outlook: Outlook) -> pd.DataFrame:

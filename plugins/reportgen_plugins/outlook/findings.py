@@ -1,5 +1,6 @@
 """The summary, the findings and the gaps."""
 
+import math
 from collections.abc import Iterator
 
 from reportgen import Finding, Level, Monitoring, Window, words
@@ -12,7 +13,8 @@ BLIND_SPOT = (
 
 
 def with_interval(monitoring: Monitoring, metric: Metric, score: Score) -> str:
-    return f"{monitoring.ctx.predicts.show_metric(metric, score.value)} ({interval(metric, score)})"
+    value = monitoring.ctx.predicts.show_metric(metric, score.value)
+    return value if math.isnan(score.low) else f"{value} ({interval(metric, score)})"
 
 
 def interval(metric: Metric, score: Score) -> str:
@@ -79,6 +81,9 @@ def gaps(monitoring: Monitoring, outlook: Outlook) -> list[str]:
         found.append(f"Results are measured on a random {len(whole.labelled):,} of the rows with an outcome.")
     if not monitoring.signed.metrics:
         found.append("The signed report had no outcomes, so there are no figures to set these against.")
+    known = monitoring.ctx.predicts.metrics
+    if absent := [name for name in monitoring.signed.metrics if name not in known]:
+        found.append(f"The signed {words.listed(absent)} could not be followed without the plugin that adds it.")
     if unjudged := [one.metric.label for one in outlook.thresholds if one.basis is None]:
         found.append(f"The threshold for {words.listed(unjudged)} could not be judged.")
     return found
@@ -90,9 +95,14 @@ def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
     if not (drops := outlook.drops(basis)):
         judged = words.listed((one.label for one in outlook.judged if one.name in outlook.whole.measured), last="or")
         return f"Nothing was found in {judged} that is both clearly worse and enough to matter."
-    labels = list(dict.fromkeys(drop.metric.label for drop in drops))
-    when = monitoring.when([drop.window for drop in drops])
-    return f"{words.capital(words.listed(labels))} {words.agree(labels, 'is', 'are')} clearly worse{when}."
+    by_time: dict[str, list[str]] = {}
+    for label in dict.fromkeys(drop.metric.label for drop in drops):
+        when = monitoring.when([drop.window for drop in drops if drop.metric.label == label])
+        by_time.setdefault(when, []).append(label)
+    return " ".join(
+        f"{words.capital(words.listed(labels))} {words.agree(labels, 'is', 'are')} clearly worse{when}."
+        for when, labels in by_time.items()
+    )
 
 
 def _drop(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[Finding]:

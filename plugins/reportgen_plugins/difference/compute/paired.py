@@ -14,7 +14,7 @@ Verdict = Literal["better", "worse", "slight", "unclear"]
 FEWEST_TO_JUDGE = 10  # rows
 INTERVAL_ERROR_RATE = 0.05  # shared among the challengers, as is the next
 VERDICT_ERROR_RATE = 0.01
-# The least and the most that a margin can be, by the metric's scale. That of an error is a share of the incumbent's.
+# The least and the most that a margin can be, by the metric's scale. Any other is a share of the incumbent's value.
 _MARGINS = {"index": (0.005, 0.01), "fit": (0.01, 0.02), "rate": (0.005, 0.015), "ratio": (0.01, 0.01)}
 _ERROR_MARGINS = (0.01, 0.05)
 _LEAD_OVER_SAVING = 3
@@ -62,9 +62,9 @@ class Duel:
 
 def is_clear(estimate: Estimate, error_rate: float) -> bool:
     """A two-sided t test, whose degrees of freedom fall where a few rows or entities make most of the difference."""
-    if not estimate.error > 0:  # every row says the same
+    if estimate.error == 0:  # every row says the same
         return abs(estimate.value) > 0
-    if estimate.entities is None:
+    if estimate.entities is None and estimate.resampled is None:
         estimate = replace(estimate, entities=np.arange(len(estimate.influence)))
     return abs(estimate.value) > estimate.reach(1 - error_rate) * estimate.error
 
@@ -88,7 +88,7 @@ def duel(
     predicts, incumbent = comparison.ctx.predicts, comparison.incumbent
     suited = [metric for metric in _all_metrics(comparison) if suits(metric, incumbent) and suits(metric, challenger)]
     paired = (_paired(comparison, challenger, metric, rows.positions) for metric in suited)
-    results = {one.metric.name: one for one in paired if np.isfinite(one.difference.value)}
+    results = {one.metric.name: one for one in paired if np.isfinite(one.difference.value + one.difference.error)}
     headline = results[_headline(comparison, challenger, results, named)]
     if margin is not None:
         headline = replace(headline, margin=margin * (abs(headline.incumbent) if is_error(headline.metric) else 1))
@@ -108,11 +108,13 @@ def duel(
 
 def is_error(metric: Metric) -> bool:
     """Errors are judged by their ratio."""
-    return metric.scale not in _MARGINS
+    return metric.scale not in _MARGINS and not metric.is_own
 
 
 def suits(metric: Metric, contender: Contender) -> bool:
     predicts = contender.ctx.predicts
+    if metric.takes_decisions:
+        return _decisions(contender) is not None
     if contender.ranks_only:
         return metric.name in _OF_RANKS if metric.needs_probabilities else contender.decisions is not None
     if predicts.is_class:
@@ -123,8 +125,15 @@ def suits(metric: Metric, contender: Contender) -> bool:
 
 def measured(comparison: Comparison, contender: Contender, metric: Metric, rows: Ints) -> Estimate:
     ctx = comparison.ctx
-    decided = None if contender.decisions is None else contender.decisions[rows]
+    decided = None if (decisions := _decisions(contender)) is None else decisions[rows]
     return metric(ctx.truth[rows], contender.predictions_all[rows], ctx.design[rows], decided)
+
+
+def _decisions(contender: Contender) -> Ints | None:
+    """Of an amount, 1 for each row that its own cut-off selects."""
+    if contender.decisions is not None or contender.selected is None:
+        return contender.decisions
+    return contender.selected.astype(np.intp)
 
 
 def _all_metrics(comparison: Comparison) -> list[Metric]:
@@ -137,6 +146,9 @@ def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows:
     old, new = (measured(comparison, side, metric, rows) for side in sides)
     if metric.ideal is None:
         gain = new - old if metric.higher_is_better else old - new
+        if metric.takes_decisions and gain.resampled:  # what `is_clear` finds from influences, where there are any
+            swapped = np.not_equal(*(np.asarray(_decisions(side))[rows] for side in sides))
+            gain = replace(gain, resampled=min(gain.resampled, max(2 * (ctx.design[rows] * swapped).units - 1, 1)))
     else:
         old_miss, new_miss = (
             metric.loss(ctx.truth[rows], one.predictions_all[rows], ctx.design[rows]) for one in sides
@@ -146,7 +158,7 @@ def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows:
         metric=metric,
         incumbent=old.value,
         challenger=new.value,
-        difference=new - old,
+        difference=replace(new - old, resampled=gain.resampled),
         gain=gain,
         margin=_margin(comparison, challenger, metric, rows, old.value, new.value),
         n_challengers=len(comparison.challengers),
@@ -160,8 +172,10 @@ def _margin(comparison: Comparison, challenger: Contender, metric: Metric, rows:
     averaging saves matches the average, and at four times it has nothing to gain from the other. The margin is between.
     """
     ctx = comparison.ctx
-    least, most = (share * abs(old) for share in _ERROR_MARGINS) if is_error(metric) else _MARGINS[metric.scale]
-    blended = metric(ctx.truth[rows], average_of(comparison, challenger)[rows], ctx.design[rows]).value
+    least, most = _MARGINS.get(metric.scale) or (share * abs(old) for share in _ERROR_MARGINS)
+    if metric.takes_decisions:  # each has its own cut-off, and their average has none
+        return least
+    blended = metric.value(ctx.truth[rows], average_of(comparison, challenger)[rows], ctx.design[rows])
     saved = (old + new) / 2 - blended
     return float(
         np.clip(np.nan_to_num(_LEAD_OVER_SAVING * (-saved if metric.higher_is_better else saved)), least, most)
