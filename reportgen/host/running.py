@@ -20,6 +20,7 @@ from reportgen.host.config import Config
 from reportgen.host.discovery import Entry
 from reportgen.host.own_metrics import metrics_of
 from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Hooks
+from reportgen.host.pyplot import closing_new_figures
 
 log = logging.getLogger("reportgen")
 
@@ -52,7 +53,8 @@ class PluginRun:
     def guarded(self, step: str, strict: bool) -> Iterator[None]:
         """Turns an exception in the block into this plugin's status. Bad input stops the whole report."""
         try:
-            yield
+            with closing_new_figures():
+                yield
         except Skip as skip:
             self.status, self.section = "skipped", Section(str(skip))
         except TemplateFault:
