@@ -135,7 +135,10 @@ def _check_metrics(plugin: str | Plugin | type[Plugin], config: ConfigSource) ->
     for scenario in _scenarios() if added else ():
         if suited := [metric.per_row for metric in added if scenario.name in metric.tasks]:
             X, y = scenario.data["X"], scenario.data["y"]
-            use = {"weights": "weight", "threshold": y.median() if scenario.name == "regression" else None}
+            use: dict[str, Any] = {
+                "weights": "weight",
+                "threshold": y.median() if scenario.name == "regression" else None,
+            }
             try:
                 report = explain(
                     scenario.model, X.assign(weight=1 + X["visits"]), y, **use, plugins=[plugin], config=config

@@ -1,8 +1,8 @@
 """The files that a plugin's options name: where they lie, what a report calls them, and their fingerprints."""
 
 import hashlib
-import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from os import PathLike
 from pathlib import Path
@@ -50,8 +50,10 @@ def files_named_in(settings: Any) -> list[Path]:
         return [path for value in values for path in files_named_in(value)]
     if not isinstance(settings, str | PathLike):
         return []
-    path = Path(settings.folder if isinstance(settings, _FiledText) else "", os.path.expanduser(settings))
-    return [path.absolute()] if os.path.isfile(path) else []
+    with suppress(OSError, RuntimeError):  # text that is too long for a path, or starts with ~ and names no user
+        path = Path(settings.folder if isinstance(settings, _FiledText) else "", Path(settings).expanduser())
+        return [path.absolute()] if path.is_file() else []
+    return []
 
 
 class Locator:

@@ -18,7 +18,7 @@ from reportgen.writers.html import to_html
 Bind = Callable[[Record, Sequence[DrawnSection]], Document]
 Part = TypeVar("Part", bound=Stored)
 
-_WORDED_FIELDS = ("summary", "message", "text", "value", "label", "caption", "alt")
+_WORDED_FIELDS = ("summary", "message", "text", "value", "label", "caption", "alt", "heading")
 
 
 def require_shown(name: str, record: Record, sections: Sequence[DrawnSection], bind: Bind) -> None:
@@ -66,8 +66,13 @@ def _with(sections: Sequence[DrawnSection], changed: DrawnSection) -> list[Drawn
 
 
 def _tagged(part: Part, tag: str) -> Part:
-    worded = {field: text for field, text in part if field in _WORDED_FIELDS and isinstance(text, str)}
-    return part.model_copy(update={field: f"{tag} {text}" for field, text in worded.items()})
+    changes: dict[str, object] = {}
+    for field, value in part:
+        if field in _WORDED_FIELDS and isinstance(value, str):
+            changes[field] = f"{tag} {value}"
+        elif isinstance(value, list):
+            changes[field] = [_tagged(item, tag) if isinstance(item, Stored) else item for item in value]
+    return part.model_copy(update=changes)
 
 
 def _tag(kind: str, place: int = 0) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen import Figure, Finding, InputError, KeyFigure, Section, Skip, Table, Text
+from reportgen import Bullets, Figure, Finding, InputError, KeyFigure, Section, Skip, Table, Text
 from reportgen.host.concluding import FinishedSection, ReportedFinding
 from tests.host.plugins import First, Last, first_page, names, plugin, statuses, summary
 
@@ -17,7 +17,7 @@ VERDICT = Section(
     "The policy is not met.",
     [Table("rules", ONE)],
     [Finding("policy", "critical", "A rule is broken.", evidence="rules")],
-    front=[KeyFigure("1 of 3", "rules broken"), Text("Do not deploy.")],
+    front=[KeyFigure("1 of 3", "rules broken"), Text("Do not deploy."), Bullets(["Refit it."])],
 )
 
 

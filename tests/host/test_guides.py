@@ -63,7 +63,8 @@ def test_the_plugin_guide_names_the_whole_interface(study):
             if getattr(value, "__module__", "") == module.__name__ and name.islower()
         ),
     }
-    code = " ".join(re.findall("`+([^`]*)`+", (DOCS / "plugins.md").read_text(encoding="utf-8")))
+    guide = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("plugins.md", "blocks.md", "metrics.md"))
+    code = " ".join(re.findall("`+([^`]*)`+", guide))
     assert {name for name in public if not name.startswith("_")} - set(re.findall(r"\w+", code)) == set()
 
 

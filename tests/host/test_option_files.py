@@ -13,6 +13,7 @@ from pydantic import FilePath
 from reportgen import InputError, Plugin, Section, hookimpl
 from reportgen.host.config import load_config
 from reportgen.host.discovery import select
+from reportgen.host.option_files import files_named_in
 from tests.host.plugins import statuses, summary
 
 INSTALLED = "from tests.host.test_option_files import *"
@@ -150,6 +151,10 @@ def test_no_output_overwrites_one(explain, run, command):
     with pytest.raises(InputError, match="would overwrite the input"):
         explain([Policy(rules=Path("rules.json"))]).save("rules.json")
     assert (Path("team/rules.json").read_text(), Path("rules.json").read_text()) == ("team", "here")
+
+
+def test_text_that_could_not_be_a_path_names_no_file():
+    assert files_named_in({"a": ["word " * 2000, "~5% or so", "", "\0", "team", 3]}) == []
 
 
 def test_init_and_the_list_of_plugins_say_what_is_required(command, install):
