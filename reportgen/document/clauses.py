@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from reportgen.host.clauses import Clause, ClauseMap
 
 _ON_ERRORS = {"errors", "unseen", "held_out"}
+_SECTIONS_ON_ERRORS = {"performance", "segments", "difference"}
 _ROW_TEST = re.compile(r"(?P<table>.+)\[(?P<tests>[^\[\]]+)\]")  # table[key|key=value]
 
 
@@ -31,7 +32,8 @@ def answered(clause_map: "ClauseMap", record: Record) -> ClauseMapRecord:
 
 
 def _answer(clause: "Clause", record: Record) -> ClauseAnswer:
-    lacks = [lack for name in _conditions(clause) if (lack := GIVEN[name](record))]
+    conditions = _conditions(clause, record)
+    lacks = [lack for name in conditions if (lack := GIVEN[name](record))]
     gaps = {source: _gap(source, record) for source in clause.computed}
     # An input that was not given is the cause of whatever could not be computed.
     found = [] if lacks else list(dict.fromkeys(source.partition("/")[0] for source, gap in gaps.items() if not gap))
@@ -45,14 +47,19 @@ def _answer(clause: "Clause", record: Record) -> ClauseAnswer:
         sections=found,
         owner=supplied,
         lacks=list(dict.fromkeys([*lacks, *unsupplied])),
-        caveats=_caveats(clause, found, record) if found else [],
+        caveats=_caveats(conditions, found, record) if found else [],
     )
 
 
-def _conditions(clause: "Clause") -> list[str]:
-    """Outcomes may be given and not used. Then only a section that ran can answer for them."""
-    needs_errors = "y" in clause.given and set(clause.computed) <= FIXED_PARTS.keys()
-    return [*clause.given, *(["errors"] if needs_errors else [])]
+def _conditions(clause: "Clause", record: Record) -> list[str]:
+    """Those that it lists, and those that go without saying."""
+    sections = {source.partition("/")[0] for source in clause.computed}
+    if record.provenance.has_y and sections & _SECTIONS_ON_ERRORS:
+        return [*clause.given, "unseen"]
+    # Outcomes may be given and not used. Then only a section that ran can answer for them.
+    if "y" in clause.given and sections <= FIXED_PARTS.keys():
+        return [*clause.given, "errors"]
+    return list(clause.given)
 
 
 def _statements(clause: "Clause", record: Record) -> tuple[list[str], list[str]]:
@@ -73,10 +80,9 @@ def _statements(clause: "Clause", record: Record) -> tuple[list[str], list[str]]
     return list(dict.fromkeys(supplied)), lacks
 
 
-def _caveats(clause: "Clause", found: list[str], record: Record) -> list[str]:
+def _caveats(conditions: list[str], found: list[str], record: Record) -> list[str]:
     """What limits the part that was computed."""
-    measures_errors = _ON_ERRORS & {*clause.given} or ("y" in clause.given and "performance" in found)
-    caveats = holdout_caveats(record) if measures_errors else []
+    caveats = holdout_caveats(record) if _ON_ERRORS & {*conditions} else []
     if partial := [one.title for one in record.sections if one.name in found and one.gaps]:
         caveats.append(f"Page one says what {words.listed(partial)} could not check.")
     return caveats

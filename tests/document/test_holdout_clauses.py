@@ -132,3 +132,11 @@ def test_one_configuration_serves_every_kind_of_report(rows):
     alone = missing(reportgen.explain(tree, X[300:], y[300:], plugins=["performance"], **given))
     assert "Tests out of sample" not in alone
     assert any(asks.startswith("Tests against other methods") for asks in alone)
+
+
+@pytest.mark.long
+def test_accuracy_on_training_rows_answers_no_map(rows, tmp_path):
+    X, y, model = rows
+    config = {"report": {"clauses": own_map(tmp_path, 'computed = ["performance/metrics"]\ngiven = ["y"]')}}
+    report = reportgen.explain(model, X, y, X_train=X, y_train=y, plugins=["performance"], config=config)
+    assert clauses_of(report)[0]["lacks"] == ["held-out rows (100% of these repeat a training row)"]
