@@ -21,6 +21,10 @@ def _responses(record: Record) -> bool:
     return all(finding.response or finding.level == "note" for finding in record.findings)
 
 
+def _has_models(record: Record) -> bool:
+    return all(one.route != "given" for one in (record.provenance, *record.provenance.models))
+
+
 def _is_tracked(record: Record) -> bool:
     return all(one.closed or (one.message and one.owner and one.due) for one in record.validator.findings)
 
@@ -56,10 +60,7 @@ GIVEN: dict[str, Condition] = {
     "adverse": _needs("the adverse outcome", lambda record: record.provenance.use.adverse is not None),
     "thresholds": _needs("the owner's thresholds", lambda record: record.thresholds),
     "directions": _needs("expected directions", lambda record: any("direction" in c for c in record.columns.values())),
-    "model": _needs(
-        "the model itself",
-        lambda record: all(one.route != "given" for one in record.provenance.models or [record.provenance]),
-    ),
+    "model": _needs("the model itself", _has_models),
     "trees": _needs("a model whose trees can be read", lambda record: record.provenance.route == "trees"),
     "read": _needs("a model whose trees or terms can be read", lambda record: record.provenance.tolerance is not None),
     "responses": _needs("a response to each critical finding and warning", _responses),

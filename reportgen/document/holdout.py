@@ -1,9 +1,10 @@
 """What a record shows of whether its rows were held out from training."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from reportgen import words
-from reportgen.document.record import Record
+from reportgen.document.record import ModelProvenance, Record
 
 # "stated" is the user's word that predictions are out of fold, which nothing can check.
 Holdout: TypeAlias = Literal["checked", "stated", "unchecked", "not held out"]
@@ -15,7 +16,8 @@ def holdout(record: Record) -> Holdout:
     made = record.provenance
     if _has_finding(record, "not-held-out") or _repeated_share(record) >= _HEAVY_OVERLAP:
         return "not held out"
-    if all(model.route != "given" and model.use.predictions is not None for model in made.models or [made]):
+    models: Sequence[ModelProvenance] = made.models
+    if all(model.route != "given" and model.use.predictions is not None for model in models or [made]):
         return "stated"
     return "unchecked" if made.repeated_rows is None else "checked"
 
