@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.arrays import Floats
 
-BRIEF = 12  # a cell that is shorter stays on one line
+BRIEF = 12  # a cell that is shorter stays on one line, and a longer one gets at least as much
 _LONGEST_UNBROKEN, _WIDEST_COLUMN, _PADDING = 22, 90, 2.5
 _BOLD = 1.08
 
@@ -28,7 +28,9 @@ def column_widths(
         header = headers[position] if headers else ""
         is_numeric = bool(numeric) and numeric[position]
         weight = 1 if headers or position else _BOLD
-        unbroken = [text_width(cell) if is_numeric or len(cell) < BRIEF else longest_word(cell) for cell in cells]
+        unbroken = [
+            text_width(cell) if is_numeric else max(longest_word(cell), min(text_width(cell), BRIEF)) for cell in cells
+        ]
         least.append(max(_BOLD * longest_word(header), weight * max(unbroken, default=0)))
         most.append(max(_BOLD * text_width(header) / 2, weight * max(map(text_width, cells), default=0)))
     fitting = np.minimum(least, _LONGEST_UNBROKEN) + _PADDING

@@ -115,6 +115,7 @@ def test_sharing_a_clip_changes_no_pixel(report, tmp_path):
 def test_a_companys_template_keeps_its_look(inputs, tmp_path):
     own = docx.Document()
     own.add_paragraph("Cover page")
+    own.add_paragraph()
     own.sections[0].header.paragraphs[0].text = "House header"
     own.sections[0].page_width = Inches(6)
     own.styles["Heading 1"].font.size = Pt(31)
@@ -129,6 +130,8 @@ def test_a_companys_template_keeps_its_look(inputs, tmp_path):
     file = docx.Document(report.save(tmp_path / "review.docx"))
     assert (file.paragraphs[0].text, file.sections[0].header.paragraphs[0].text) == ("Cover page", "House header")
     assert (file.styles["Heading 1"].font.size, file.sections[0].page_width) == (Pt(31), Inches(6))
+    assert file.paragraphs[1].paragraph_format.page_break_before
+    assert file.paragraphs[1].text.startswith("Model review")
     assert "Caption" in {paragraph.style.name for paragraph in file.paragraphs}
 
 
@@ -143,3 +146,25 @@ def test_a_case_is_written_in_both(inputs, tmp_path):
     summary = page.to_dict()["summary"]
     assert summary in [paragraph.text for paragraph in docx.Document(page.save(tmp_path / "case.docx")).paragraphs]
     assert summary in unescape(MarkdownIt().render(page.save(tmp_path / "case.md").read_text("utf-8")))
+
+
+def test_a_template_from_libreoffice_keeps_its_styles_and_gives_a_sound_file(inputs, tmp_path):
+    docx.Document().save(saved := io.BytesIO())
+    quirks = {
+        b"/package/2006/relationships/metadata/": b"/officedocument/2006/relationships/metadata/",
+        b'w:val="heading 1"': b'w:val="Heading 1"',
+        b'w:type="paragraph" w:default="1"': b'w:type="paragraph"',
+        b"/relationships/numbering": b"/relationships/unused",
+        b"numbering.xml": b"unused.xml",
+    }
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(tmp_path / "house.docx", "w") as target:
+        for name in source.namelist():
+            content = re.sub(b"|".join(map(re.escape, quirks)), lambda found: quirks[found[0]], source.read(name))
+            target.writestr(name.replace("numbering", "unused"), content)
+    config = {"report": {"word_template": tmp_path / "house.docx"}}
+    path = reportgen.explain(*inputs, plugins=[Awkward(charts=0)], config=config).save(tmp_path / "review.docx")
+    names, file = zipfile.ZipFile(path).namelist(), docx.Document(path)
+    assert names.count("docProps/core.xml") == names.count("word/numbering.xml") == 1
+    assert [style.name for style in file.styles].count("Heading 1") == 1
+    assert file.styles["Report Answer"].base_style.name == "Normal"
+    assert not any(paragraph.paragraph_format.page_break_before for paragraph in file.paragraphs[:2])

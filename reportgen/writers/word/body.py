@@ -4,6 +4,7 @@ import datetime
 import io
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH
@@ -12,7 +13,7 @@ from docx.shared import Emu, Inches, Mm, Pt
 from reportgen import words
 from reportgen.document.block_flow import with_status
 from reportgen.document.block_records import FigureBlock, ImageBlock
-from reportgen.document.document import Document
+from reportgen.document.document import Document, Logo
 from reportgen.document.elements import (
     Cells,
     Contents,
@@ -29,6 +30,7 @@ from reportgen.document.flow import editable_notice, flow, heading_of
 from reportgen.document.images.svg import inert_svg
 from reportgen.document.parts import Paragraph, Span
 from reportgen.document.shown import Picture, ShownImage
+from reportgen.errors import InputError
 from reportgen.writers.raster import image_to_png, to_png
 from reportgen.writers.widths import column_widths
 from reportgen.writers.word import lists, package, text
@@ -41,10 +43,13 @@ _LOGO_INCHES = 3
 _SIGNATURE_HEIGHT = Mm(12)
 _GUTTER = Mm(4)
 _SHORT_TABLE = 13  # rows, which are kept on one page
-_CHARACTER = Pt(5)  # its width in a cell
+_CHARACTER, _ANY_CHARACTER = 0.51, 0.58  # its width in ems: in Calibri, and in a template's font
+_SENTENCE = 40  # characters
+_NOTICE_SIZE = Pt(8)
+_AFTER_TABLE = Pt(6)
 _ROOM_FOR_WORDS = Inches(1.2)  # on the page of a tall picture
 _STYLES: dict[Role, str] = {
-    "text": "Normal",
+    "text": "Body Text",
     "kicker": "Report Kicker",
     "question": "Report Question",
     "answer": "Report Answer",
@@ -68,6 +73,8 @@ class WordFile:
             page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = _MARGIN
         self._width = page.page_width - (page.left_margin or 0) - (page.right_margin or 0)
         self._height = page.page_height - abs(page.top_margin or 0) - abs(page.bottom_margin or 0)
+        size = self._file.styles["Report Cell"].font.size or Pt(10)
+        self._character = int(size * (_CHARACTER if style.word_template is None else _ANY_CHARACTER))
         self._bullets = lists.new_list(self._file, numbered=False)
         self._elements = list(flow(document))
         self._anchors = {one.anchor for one in self._elements if isinstance(one, Title) and one.anchor}
@@ -77,9 +84,12 @@ class WordFile:
     def content(self) -> bytes:
         self._describe()
         self._add_footers()
+        start = package.end_of_cover(self._file)
         self._add_logo()
-        for element in self._elements:
-            self._add(element)
+        for element, following in zip_longest(self._elements, self._elements[1:]):
+            self._add(element, following)
+        if start is not None:
+            self._file.paragraphs[start].paragraph_format.page_break_before = True
         return package.saved(self._file)
 
     def _describe(self) -> None:
@@ -101,19 +111,20 @@ class WordFile:
                 text.add_field(line, "PAGE", "1")
                 line.add_run(" of ")
                 text.add_field(line, "NUMPAGES", "1")
+            for run in line.runs:  # whatever the size of a template's own footer
+                run.font.size = _NOTICE_SIZE
 
     def _add_logo(self) -> None:
         if logo := self._document.style.logo:
-            is_svg = logo.media_type == "image/svg+xml"
-            content = image_to_png(inert_svg(logo.content)[0], _LOGO_INCHES) if is_svg else logo.content
             line = self._paragraph([], "Normal")
             line.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-            _add_picture(line, content, "Logo", height=_LOGO_HEIGHT)
+            _add_picture(line, _as_raster(logo), "Logo", height=_LOGO_HEIGHT)
 
-    def _add(self, element: Element) -> None:
+    def _add(self, element: Element, following: Element | None) -> None:
         match element:
             case Title(words_of_it, level, anchor):
                 line = self._paragraph([Span(words_of_it)], f"Heading {level}" if level else "Title")
+                line.paragraph_format.keep_with_next = True  # which a template's style may not say
                 if anchor:
                     text.add_bookmark(line, anchor, self._next("bookmark"))
             case Prose(spans, "item"):
@@ -127,7 +138,7 @@ class WordFile:
             case Prose(spans, role):
                 self._paragraph(spans, _STYLES[role])
             case Cells():
-                self._add_cells(element)
+                self._add_cells(element, has_note=isinstance(following, Prose) and following.role == "note")
             case KeyFigures(items):
                 for cell, item in zip(self._table([1] * len(items)).add_row().cells, items, strict=True):
                     cell._tc.get_or_add_tcPr().append(shading())
@@ -146,13 +157,11 @@ class WordFile:
             case Pictures(named):
                 self._add_pictures(list(named.values()))
 
-    def _add_cells(self, cells: Cells) -> None:
+    def _add_cells(self, cells: Cells, *, has_note: bool) -> None:
         if cells.caption:
             self._add_caption("Table", cells.caption)
         rows = [*([[[Span(header)] for header in cells.headers]] if cells.headers else []), *cells.rows]
-        texts = [["".join(span.text for span in cell) for cell in row] for row in cells.rows]
-        widths = column_widths(cells.headers, texts, cells.numeric, self._width / _CHARACTER).tolist()
-        table = self._table([1] * len(cells.headers) if cells.is_form else widths)
+        table = self._table(_shares(cells, self._width / self._character))
         table._tbl.tblPr.style = self._styles[TABLE]
         for number, contents in enumerate(rows):
             row, is_header = table.add_row(), number == 0 and bool(cells.headers)
@@ -160,15 +169,14 @@ class WordFile:
                 row.height = _SIGNATURE_HEIGHT
             properties = row._tr.get_or_add_trPr()
             properties.extend(text.element(tag) for tag in (["cantSplit", "tblHeader"] if is_header else ["cantSplit"]))
-            stays_with_next = (
-                bool(cells.headers) and number < len(rows) - 1 and (is_header or len(rows) <= _SHORT_TABLE)
-            )
+            is_held = number < 2 or len(rows) <= _SHORT_TABLE
+            stays_with_next = bool(cells.headers) and (has_note if number == len(rows) - 1 else is_held)
             for column, (cell, spans) in enumerate(zip(row.cells, contents, strict=True)):
                 line = self._paragraph(spans, "Report Cell", cell, bold=is_header or not (cells.headers or column))
                 if cells.numeric and cells.numeric[column]:
                     line.alignment = WD_ALIGN_PARAGRAPH.RIGHT
                 elif cells.numeric and column and cells.numeric[column - 1]:
-                    line.paragraph_format.left_indent = _CHARACTER
+                    line.paragraph_format.left_indent = self._character
                 if stays_with_next:
                     line.paragraph_format.keep_with_next = True
 
@@ -201,11 +209,10 @@ class WordFile:
         line = self._paragraph([Span(f"{kind} ")], "Caption", holder)
         text.add_field(line, f"SEQ {kind}", str(self._next(kind)))
         text.add_spans(line, [Span(f". {caption}")], self._anchors)
-        if holder is not None:  # or the row would cling to the next
-            line.paragraph_format.keep_with_next = False
+        line.paragraph_format.keep_with_next = holder is None  # in a cell, the row would cling to the next
 
     def _table(self, shares: Sequence[float]) -> Any:
-        if self._file.element.body.xpath("*[last() - 1][self::w:tbl]"):  # Word joins tables that touch
+        if self._ends_in_table():  # Word joins tables that touch
             self._paragraph([], "Report Cell")
         table = self._file.add_table(0, len(shares))
         table.autofit = False
@@ -213,8 +220,14 @@ class WordFile:
             column.width = Emu(int(self._width * share / sum(shares)))
         return table
 
+    def _ends_in_table(self) -> bool:
+        return bool(self._file.element.body.xpath("*[last() - 1][self::w:tbl]"))
+
     def _paragraph(self, spans: Paragraph, style: str, holder: Any = None, *, bold: bool = False) -> Any:
         """A new cell or footer already has an empty paragraph, which is used first."""
+        needs_room = (
+            holder is None and style in ("Body Text", "Report Answer", "Report Alert") and self._ends_in_table()
+        )
         last = None if holder is None else holder.paragraphs[-1:]
         line = (
             last[0]
@@ -222,6 +235,8 @@ class WordFile:
             else (holder or self._file).add_paragraph()
         )
         line._p.style = self._styles[style]
+        if needs_room:
+            line.paragraph_format.space_before = _AFTER_TABLE
         text.add_spans(line, spans, self._anchors, bold=bold)
         return line
 
@@ -232,3 +247,24 @@ class WordFile:
 
 def _add_picture(line: Any, content: bytes, alt: str, **size: Any) -> None:
     line.add_run().add_picture(io.BytesIO(content), **size)._inline.docPr.set("descr", words.visible(alt))
+
+
+def _as_raster(logo: Logo) -> bytes:
+    if logo.media_type != "image/svg+xml":
+        return logo.content
+    try:
+        return image_to_png(inert_svg(logo.content)[0], _LOGO_INCHES)
+    except ValueError as error:
+        raise InputError(f"report.logo {error}") from error
+
+
+def _shares(cells: Cells, room: float) -> list[float]:
+    """Of the table's width, for each column. `room` is in characters."""
+    texts = [["".join(span.text for span in cell) for cell in row] for row in cells.rows]
+    if cells.is_form:
+        columns = zip(cells.headers, *texts, strict=True)
+        return [2.5 if max(map(len, column)) > _SENTENCE else 1 for column in columns]
+    widths = [float(width) for width in column_widths(cells.headers, texts, cells.numeric, room)]
+    if not cells.headers:  # a value stays beside its name
+        widths[-1] += max(room - sum(widths), 0)
+    return widths

@@ -27,6 +27,7 @@ class _Look(NamedTuple):
 
 _LOOKS = {
     "Normal": _Look(10),
+    "Body Text": _Look(10),
     "Title": _Look(22, bold=True, after=6, leads=True),
     "Heading 1": _Look(13, _ACCENT, bold=True, before=16, after=3, leads=True, outline=0),
     "Heading 2": _Look(11, bold=True, before=10, after=3, leads=True, outline=1),
@@ -38,7 +39,7 @@ _LOOKS = {
     "Footer": _Look(8, GREY, after=0),
     "Report Kicker": _Look(9, GREY, after=0),
     "Report Question": _Look(14, bold=True, leads=True),
-    "Report Answer": _Look(10, after=8, shaded=True),
+    "Report Answer": _Look(10, after=8, leads=True, shaded=True),
     "Report Alert": _Look(10, _ALERT, shaded=True),
     "Report Note": _Look(8.5, GREY, before=3),
     "Report Cell": _Look(8.5, before=1.5, after=1.5),
@@ -59,17 +60,19 @@ _TABLE_STYLE = f"""
 def style_ids(file: Any, accent: str, *, is_template: bool) -> dict[str, str]:
     """Adds the styles that the file lacks. A template in another language has its own ids for the usual names."""
     styles = file.styles
+    own = {str(style.name).lower(): style for style in styles}  # LibreOffice capitalises names that Word does not
     for name, look in _LOOKS.items():
-        if name not in styles:
+        if name.lower() not in own:
             style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, builtin=not name.startswith("Report"))
-            style.base_style = styles.default(WD_STYLE_TYPE.PARAGRAPH)
+            style.base_style = own.get("normal")
+            own[name.lower()] = style
             _apply(look, style, accent)
         elif not is_template:
-            _apply(look, styles[name], accent)
-            styles[name].font.name = "Calibri"
+            _apply(look, own[name.lower()], accent)
+            own[name.lower()].font.name = "Calibri"
     if TABLE not in styles:
         styles.element.append(parse_xml(_TABLE_STYLE))
-    return {name: styles[name].style_id for name in (*_LOOKS, TABLE)}
+    return {name: own[name.lower()].style_id for name in _LOOKS} | {TABLE: styles[TABLE].style_id}
 
 
 def shading() -> Any:
