@@ -3,12 +3,12 @@
 import itertools
 from importlib.metadata import distribution
 
-import matplotlib
+import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
 
-from reportgen import Figure, Finding, Section, Skip
+from reportgen import Figure, Finding, Image, Section, Skip
 from reportgen.host import discovery
 from reportgen.testing import check_plugin
 from tests.host.plugins import Tuned, plugin, summary
@@ -63,8 +63,15 @@ def test_a_breach_is_named(message):
 
 @pytest.mark.long
 def test_an_identifier_is_found_in_a_chart():
+    def section(ctx):
+        picture = matplotlib.figure.Figure()
+        picture.text(0, 0, ctx.X.iloc[0, -1])
+        return Section("Drawn.", [Image("cell", picture, "A cell")])
+
+    with pytest.raises(AssertionError, match="'awkward names', the report holds an identifier"):
+        check_plugin(drawing(lambda ctx: ctx.X.iloc[0, -1]), formats=[])
     with pytest.raises(AssertionError, match="'awkward names', a chart shows an identifier"):
-        check_plugin(drawing(lambda ctx: ctx.X.iloc[0, -1]))
+        check_plugin(plugin("Breach", section), formats=["pdf"])
 
 
 def test_the_scenarios_are_what_their_names_say():
