@@ -83,13 +83,14 @@ def _note(ctx: Context, terms: Terms, ratio: str | None) -> str:
     forms = {term.form for term in terms.tabled}
     observed = [term.name for term in terms.tabled if term.form == "observed bins"]
     has_points = any(entry.points is not None for term in terms.tabled for entry in term.entries)
+    outer = "" if ctx.explainer.capabilities.exact else ", or where these rows' values end"
     multiplied = "the odds are" if ratio == "odds ratio" else "the prediction is"
     sentences = {
         "“Per” gives the slope of a straight line.": "line" in forms,
         "Levels and bins are set against their column's base, and those with under five rows are left out.": bool(
             forms & {"levels", "bins", "observed bins"}
         ),
-        "Bins end at the model's own cut points.": "bins" in forms and not observed,
+        f"Bins end at the model's own cut points{outer}.": "bins" in forms and not observed,
         f"Bins of {ctx.labels(observed, 3)} end at the values met here, not at cut points.": bool(observed),
         "A curved term is given at its 5th, 25th, 50th, 75th and 95th percentiles, against the 50th.": "curve" in forms,
         "Percentiles are weighted, as the shares are.": "curve" in forms and np.ptp(ctx.weights) > 0,

@@ -138,14 +138,14 @@ def spare_blocks(ctx: Context, spare: Spare, caveat: str) -> list[Block]:
     effect = f"{verb}s the {metric.label} by {size}" if spare.change > 0 else f"does not {verb} the {metric.label}"
     together = words.agree(spare.columns, "", " together")
     unread = [name for name in compute.never_read(ctx) if name in spare.columns]
-    text = f"Shuffling {ctx.labels(spare.columns, 20)}{together} {effect}."
+    text = f"Shuffling {ctx.labels(spare.columns, 20)}{together} {effect}.{caveat}"
     if len(unread) == len(spare.columns):
         text = f"The model never uses {words.listed(map(ctx.label, unread), 20, 'or')}."
     elif unread:
         text += f" The model never uses {words.listed(map(ctx.label, unread), 5, 'or')}."
     return [
         Heading("Columns that could go"),
-        Text(text + caveat),
+        Text(text),
         Table("spare", pd.DataFrame({"feature": spare.columns}), most=0),
     ]
 
