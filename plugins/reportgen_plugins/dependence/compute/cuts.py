@@ -38,7 +38,7 @@ def bin_labels(
     try:
         is_open = _open_ends(agrees, lowest == highest, below, above) & bool(reach)
         inside, outside = _narrowed(agrees, inside, outside, is_whole)
-        ends = inside if is_whole else np.array([*map(_roundest, inside, outside)])
+        ends = inside if is_whole else np.array([*map(_roundest, inside.tolist(), outside.tolist())])
         is_included = agrees(ends[:, None])[:, 0]
     except InputError:  # it takes only the values that it knows
         return None
