@@ -194,7 +194,10 @@ def levels_sketch(ctx: Context, labels: Sequence[str], predictions: ArrayLike) -
     """The same for a dot in a labelled row for each level."""
     x, rows = np.asarray(predictions, float), np.arange(len(labels), dtype=float)
     levels = Scale((len(rows) - 0.4, -0.6), list(rows), words.shortened(labels, 18))
-    return Sketch(np.insert(x, range(len(x)), np.nan), rows.repeat(2), _outcome_scale(ctx, x), levels)
+    scale = _outcome_scale(ctx, x)
+    step = max(len(scale.ticks) - 1, 1)  # the labels of the levels leave room for the outer ticks alone
+    ends = Scale(scale.limits, scale.ticks[::step], scale.labels[::step])
+    return Sketch(np.insert(x, range(len(x)), np.nan), rows.repeat(2), ends, levels)
 
 
 def _outcome_scale(ctx: Context, predictions: Floats) -> Scale:

@@ -3,8 +3,6 @@
 import copy
 import io
 import re
-import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +19,9 @@ from matplotlib.ticker import AutoLocator, FuncFormatter, LogFormatter, MaxNLoca
 from reportgen import words
 from reportgen.charts import GREY, INK, PALE, PlainFormatter
 from reportgen.document.blocks import Figure
+from reportgen.document.images.canvas import SETTINGS_ARE_GLOBAL, with_plain_ids
 from reportgen.document.sketch import Sketch
+from reportgen.host.pyplot import closing_new_figures
 from reportgen.writers.sketch import write_sketch
 from reportgen.writers.svg import FONT_POINTS, FONTS, GRID, POINTS_PER_INCH, write
 
@@ -29,7 +29,6 @@ from reportgen.writers.svg import FONT_POINTS, FONTS, GRID, POINTS_PER_INCH, wri
 COLOURS = ("#1c5687", "#e08a2e", "#4fa89b", "#7a5195", "#8b949e")
 PAGE_INCHES = 7.0
 _NOTEBOOK_DPI = 130
-_PYPLOT = "matplotlib.pyplot"  # slow to import, and only others use it
 
 _STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
@@ -64,7 +63,6 @@ _STYLE: dict[Any, Any] = {
 }
 _DEFAULTS = {key: value for key, value in matplotlib.rcParamsDefault.items() if "backend" not in key}
 _STYLE_SHEET = re.compile(r"<defs>\s*<style.*?</defs>", re.DOTALL)
-_SETTINGS_ARE_GLOBAL = threading.RLock()
 
 
 def palette(own: Sequence[str]) -> tuple[str, ...]:
@@ -109,7 +107,7 @@ def _drawn(figure: Figure, colours: Sequence[str]) -> tuple[str, Chart]:
         chart = Chart(_inches(figure), dpi=POINTS_PER_INCH)
         chart.colours = colours
         FigureCanvasSVG(chart)
-        with _stray_figures_closed():
+        with closing_new_figures():
             figure.draw(chart.add_subplot(), figure.data.copy())
         if not any(map(_has_marks, chart.axes)) and not (chart.texts or chart.images or chart.artists):
             raise EmptyChart(
@@ -133,25 +131,10 @@ def _as_drawn(colours: Sequence[str]) -> dict[str, Any]:
 @contextmanager
 def _settings(style: Any) -> Iterator[None]:
     """The user's own matplotlib settings neither show in the chart nor are changed."""
-    with _SETTINGS_ARE_GLOBAL, matplotlib.rc_context(style), warnings.catch_warnings():
+    with SETTINGS_ARE_GLOBAL, matplotlib.rc_context(style), warnings.catch_warnings():
         # The reader's fonts draw the text, so a glyph that matplotlib lacks does no harm.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
-
-
-@contextmanager
-def _stray_figures_closed() -> Iterator[None]:
-    """Those that pyplot opens in the block, which a notebook would show and a long job would pile up."""
-    before = _pyplot_figures()
-    try:
-        yield
-    finally:
-        for number in _pyplot_figures() - before:
-            sys.modules[_PYPLOT].close(number)
-
-
-def _pyplot_figures() -> set[int]:
-    return set(sys.modules[_PYPLOT].get_fignums()) if _PYPLOT in sys.modules else set()
 
 
 def _has_marks(ax: Axes) -> bool:
@@ -175,7 +158,5 @@ def _compact(svg: str) -> str:
     # A style sheet would reach the whole page, once the chart stands in it.
     svg = _STYLE_SHEET.sub("", svg, 1).replace("<svg", f'<svg stroke-linejoin="round" font-family="{FONTS}"', 1)
     svg = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"|(?<=>)\n *(?=<)', "", svg)
-    # matplotlib makes ids from every digit of a position, and the last may differ from run to run.
-    for number, name in enumerate(re.findall(r'<\w+ [^<>]*?\bid="(\w*[0-9a-f]{10})"', svg)):
-        svg = svg.replace(name, f"i{number}")
+    svg = with_plain_ids(svg)
     return re.sub(r'<path d="[^"]*"|(?<=") [xy]="[^"<>]*"', lambda part: re.sub(r"(\.\d\d)\d+|\n", r"\1", part[0]), svg)

@@ -17,6 +17,8 @@ from reportgen.document.blocks import Section, Table
 from reportgen.document.case import CasePage
 from reportgen.document.document import Document, Style
 from reportgen.document.parts import Chapter, DrawnSection, Grid, Picture, ShownBlock
+from reportgen.document.shown import ShownImage
+from reportgen.document.unmarked import unmarked
 from reportgen.writers.comments import with_comment
 from reportgen.writers.direction import marked_page
 from reportgen.writers.json import write_json
@@ -101,6 +103,7 @@ class Templates:
 
     def own_section(self, drawn: DrawnSection, section: Section) -> str:
         """The body of a section whose template is not the default, and so may read all that the plugin returned."""
+        section = unmarked(section)
         tables = {block.name: block.data for block in section.blocks if isinstance(block, Table)}
         return self._body(drawn, section_templates(drawn.record.name), section=section, tables=tables)
 
@@ -157,6 +160,8 @@ def _anchors(section: str, blocks: Sequence[ShownBlock]) -> dict[str, str]:
             anchors[block.table.name] = f"table-{anchor(section, block.table.name)}"
         elif isinstance(block, Picture):
             anchors[block.figure.name] = f"figure-{anchor(section, block.figure.name)}"
+        elif isinstance(block, ShownImage):
+            anchors[block.image.name] = f"figure-{anchor(section, block.image.name)}"
     return anchors
 
 
