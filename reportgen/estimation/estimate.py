@@ -58,6 +58,8 @@ class Estimate:
         return self.value - margin, self.value + margin
 
     def __sub__(self, other: "Estimate") -> "Estimate":
+        if np.isnan(self.value - other.value):  # a function that gives no value gives no influences either
+            return replace(other, value=np.nan, influence=np.zeros(len(other.influence)))
         self._require_alike(other)
         entities = other.entities if self.entities is None else self.entities
         return Estimate(self.value - other.value, self.influence - other.influence, entities, self.resampled)

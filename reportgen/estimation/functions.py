@@ -105,7 +105,7 @@ class PlainMeasure:
         if isinstance(value, Estimate):
             if np.shape(value.influence) != weights.shape:
                 raise self._fault("returned an Estimate that does not have one influence for each row.")
-            return value
+            return value if math.isfinite(value.value) else math.nan
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = value.item()
         if isinstance(value, bool) or not isinstance(value, Real):
