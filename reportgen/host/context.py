@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
-from typing import Any, Concatenate, Final, ParamSpec, TypeVar
+from typing import Any, Concatenate, Final, Literal, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -55,7 +55,7 @@ class Context:
     Rows are addressed by position. The index of `X` holds the row numbers that a reader sees, not the user's labels.
     """
 
-    report_kind: Final = "review"
+    report_kind: Final[Literal["review"]] = "review"
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Final
+from typing import Final, Literal
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class Comparison:
     Ask `ctx` about the rows, their outcomes and columns, and what is predicted. Ask a `Contender` about a model.
     """
 
-    report_kind: Final = "comparison"
+    report_kind: Final[Literal["comparison"]] = "comparison"
 
     def __init__(self, contexts: Mapping[str, Context], ctx: Context) -> None:
         self.ctx = ctx

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 import numpy as np
 from scipy.special import chdtrc, ndtr, xlogy
@@ -234,7 +234,7 @@ class Monitoring:
     # The columns whose feeds an earlier section has warned of, so that later ones need not report their effects.
     broken_feeds: dict[Window, set[Hashable]] = field(default_factory=dict)
 
-    report_kind: Final = "monitoring"
+    report_kind: Final[Literal["monitoring"]] = "monitoring"
 
     @property
     def signed(self) -> Profile:
