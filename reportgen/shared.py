@@ -208,7 +208,9 @@ def importance(ctx: Context, metric: str | None = None, repeats: int = 5, groups
 
 @memoised
 def _importance(ctx: Context, metric: str, repeats: int, groups: Groups | None) -> pd.DataFrame:
-    rows = importance_rows(ctx)
+    rows, known = importance_rows(ctx), ctx.predicts.metrics
+    # A total is that of all the rows, also when only a sample of them is shuffled.
+    factor = ctx.weights.sum() / ctx.weights[rows].sum() if metric in known and known[metric].is_total else 1
     table = ctx.explainer.permutation_importance(
         ctx.X.iloc[rows],
         ctx.y.iloc[rows] if ctx.predicts.is_class else ctx.truth[rows],
@@ -216,7 +218,7 @@ def _importance(ctx: Context, metric: str, repeats: int, groups: Groups | None) 
         int(ctx.rng("shuffles").integers(2**32)),
         metric,
         groups=None if groups is None else {group: group for group in groups},
-        weights=ctx.design[rows],
+        weights=ctx.design[rows] * factor,
     )
     return table.sort_values("importance", ascending=False, kind="stable")
 

@@ -55,7 +55,7 @@ def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking
     usual = shared.importance_metric(ctx) if ctx.has_y else ctx.predicts.loss
     metric = usual if metric_name is None else choose(metric_name, ctx.predicts.metrics)
     unmeasurable = None
-    if ctx.has_y and permutation_importance(ctx, metric, repeats)["importance"].isna().any():
+    if ctx.has_y and permutation_importance(ctx, metric, repeats).isna().any(axis=None):
         unmeasurable = metric  # such as the precision of a model that selects no row
         metric = usual
     builtin = ctx.explainer.builtin_importance()
@@ -89,7 +89,7 @@ def _drivers_by_shuffling(ctx: Context, table: pd.DataFrame, metric: Metric) -> 
     importance = table["importance"]
     n_tested = int(np.count_nonzero(table["error"])) or 1
     is_clear = importance > ndtri(1 - _DRIVER_ALPHA / n_tested) * table["error"]
-    if not metric.higher_is_better and metric.ideal is None:
+    if not (metric.higher_is_better or metric.is_own) and metric.ideal is None:
         # Where a few rows or entities dwarf the rest, the size of the rise is unsure. Noise does not double an error.
         is_clear |= (importance >= _unshuffled(ctx, metric)) & (table["low"] > 0)
     return table.index[is_clear & (importance >= _FLAT * importance.iloc[0])].tolist()

@@ -161,7 +161,7 @@ def _ranking_figure(
     ctx: Context, ranking: Ranking, name: str, top: pd.DataFrame, *, caption: str, note: str = ""
 ) -> Figure:
     if ranking.by_shuffling:
-        unit = f" ({ctx.unit})" if ctx.unit and ranking.metric.scale == "amount" else ""
+        unit = f" ({own})" if (own := ctx.predicts.unit_of(ranking.metric)) else ""
         axis_label = f"{_worsening(ranking.metric)} when the column is shuffled{unit}"
         measures = ["importance", "low", "high"]
         draw = partial(plot.importance_bars, ctx, axis_label=axis_label, drivers=ranking.drivers)
@@ -208,6 +208,8 @@ def _about_measures(ctx: Context, ranking: Ranking) -> str:
         shuffled = words.count(len(shared.importance_rows(ctx)), "row")
         times = words.count(ranking.repeats, "time")
         sentences.append(f"Each column was shuffled {times} among {shuffled}.")
+        if ranking.metric.is_total and len(shared.importance_rows(ctx)) < ctx.n_rows:
+            sentences.append(f"The {ranking.metric.label} is scaled up to all {words.count(ctx.n_rows, 'row')}.")
         if ctx.out_of_fold:
             sentences.append("The model was trained on them, so that also credits noise that it has memorised.")
         if ranking.metric.name == shared.importance_metric(ctx).name != ctx.predicts.loss.name:

@@ -117,12 +117,10 @@ def summary(ctx: Context, ranking: Ranking) -> str:
     if len(followers):
         is_close = drivers["low"].iloc[0] <= followers["importance"].iloc[-1]
         then = f", {'closely followed' if is_close else 'followed'} by {ctx.labels(followers['feature'])}"
+    fall = f"{words.number(drivers['importance'].iloc[0])} {metric.unit}".strip()
     verb = "lowers" if metric.higher_is_better else "raises" if metric.ideal is None else "worsens"
     among = "The model" if ranking.drivers[0] == ranking.most_important else "Of the columns that clearly help, it"
-    text = (
-        f"{among} relies most on {first}{then}. "
-        f"Shuffling {first} {verb} the {metric.label} by {words.number(drivers['importance'].iloc[0])}."
-    )
+    text = f"{among} relies most on {first}{then}. Shuffling {first} {verb} the {metric.label} by {fall}."
     return text + _on_the_others(len(table), len(drivers), len(compute.never_read(ctx)))
 
 
@@ -164,7 +162,7 @@ def _is_dominated(ctx: Context, ranking: Ranking) -> bool:
     if name not in ranking.drivers or not _dwarfs_the_rest(name, ranking.by_importance.set_index("feature")):
         return False
     # A fall in AUC stretches the lead of any strongest column, so the loss must agree.
-    return ranking.metric.name != "auc" or _dwarfs_the_rest(
+    return not (ranking.metric.name == "auc" or ranking.metric.is_own) or _dwarfs_the_rest(
         name, compute.permutation_importance(ctx, ctx.predicts.loss, ranking.repeats)
     )
 
