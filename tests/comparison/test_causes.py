@@ -70,3 +70,10 @@ def test_no_identifier_or_single_row_leaks(rng):
     assert not [number for number in X.account_id if str(number) in str(report.to_dict())]
     hidden = section(compared(X, y, "causes", models=models, config={"privacy": {"row_level": False}}), "causes")
     assert (hidden["tables"]["cases"], hidden["row_level"]) == ([], "")
+
+
+def test_no_line_crosses_a_stretch_with_no_data(rng):
+    X = pd.DataFrame({"x": rng.uniform(0, 10, 200) + 90 * (np.arange(200) % 2), "z": rng.normal(size=200)})
+    models = {name: LinearRegression().fit(X, slope * X.x + X.z) for name, slope in (("old", 1), ("new", 2))}
+    line = compared(X, X.x, "causes", models=models).figure("causes", "x").axes[0].lines[0].get_xdata()
+    assert np.isnan(line).sum() == 1 and np.nanmax(np.diff(line)) < 5

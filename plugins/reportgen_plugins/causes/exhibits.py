@@ -43,7 +43,7 @@ def blocks(comparison: Comparison, splits: Sequence[Split], curves: Sequence[Cur
     shown: list[Block] = [_sizes(comparison, split, alone=len(differing) == 1) for split in differing]
     shown.append(_columns(comparison, splits))
     if curves:
-        gaps = " No line is drawn across a gap in the data." if any(len(one.breaks) for one in curves) else ""
+        gaps = " No line is drawn where there are no data." if any(len(one.breaks) for one in curves) else ""
         shown += [
             Heading("The leading columns under each model"),
             *(_overlaid(comparison, one) for one in curves),

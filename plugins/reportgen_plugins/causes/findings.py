@@ -49,7 +49,7 @@ def _on_split(comparison: Comparison, split: Split) -> str:
         leading = split.sizes[:_MOST_NAMED]
         leading = leading[leading >= min(_SHARE_TO_NAME * total, leading.iloc[0])]
         named = [_named(comparison, split, name, size / total) for name, size in leading.items()]
-        sentences.append(f"The gap comes most from {words.listed(named)}.")
+        sentences.append(f"The gap comes most from {words.listed(named)}, by their shares of the SHAP differences.")
     return " ".join(sentences)
 
 
