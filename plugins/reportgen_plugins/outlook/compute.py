@@ -90,7 +90,7 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
 
 
 def _signed_headline(monitoring: Monitoring) -> list[str]:
-    """The review's, if it was a plugin's own metric."""
+    """The review's, if it was a plugin's own metric and these rows can give a figure for it."""
     chosen = [
         one["options"].get("metric")
         for one in monitoring.record["provenance"]["plugins"]
@@ -98,7 +98,9 @@ def _signed_headline(monitoring: Monitoring) -> list[str]:
     ]
     own = monitoring.ctx.predicts.own_metrics
     names = [own[name].per_row.name for name in chosen if name in own]
-    return [name for name in names if name in monitoring.signed.metrics]
+    whole = monitoring.whole
+    at_hand = monitoring.signed.metrics if len(whole.labelled) >= FEWEST_OUTCOMES else whole.expected
+    return [name for name in names if name in at_hand]
 
 
 def _per_row(monitoring: Monitoring, name: str, limit: float) -> tuple[Metric, float]:
@@ -137,7 +139,8 @@ def _results(
             drops.append(Drop("measured", window, metric, measured[metric.name].value, limit))
         # Outcomes have the last word, once nearly all are in.
         is_settled = metric.name in measured and window.labelled_rows >= NEARLY_ALL * window.rows
-        if (found := window.expected.get(metric.name)) and not is_settled and metric is shown[0]:
+        is_foreseen = metric is shown[0] or metric.name != "accuracy"
+        if (found := window.expected.get(metric.name)) and not is_settled and is_foreseen:
             fall = -metric.margin(found.value, signed[metric.name].value)
             if metric.margin(found.value, limit) < 0 and fall > -ndtri(chance) * found.error:
                 drops.append(Drop("expected", window, metric, found.value, limit))
