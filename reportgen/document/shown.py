@@ -1,7 +1,6 @@
 """A section's blocks as they read: cells as text, and charts drawn."""
 
 import base64
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -91,11 +90,7 @@ class ShownImage:
     image: ImageBlock
     content: bytes = field(repr=False)
 
-    @property
-    def source(self) -> str:
-        return data_uri(self.content, self.image.media_type)
-
-    def width_within(self, width: float = math.inf, height: float = _TALLEST_IMAGE) -> float:
+    def width_within(self, width: float, height: float = _TALLEST_IMAGE) -> float:
         """In inches. It is never enlarged."""
         return min(self.image.width, width, min(height, _TALLEST_IMAGE) * self.image.width / self.image.height)
 

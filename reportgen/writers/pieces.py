@@ -1,19 +1,43 @@
 """A section's blocks made ready for an HTML template: charts as images, neighbours grouped."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from reportgen.document.block_flow import side_by_side
-from reportgen.document.block_records import KeyFigureBlock
+from reportgen.document.block_records import ImageBlock, KeyFigureBlock
 from reportgen.document.shown import Grid, Picture, ShownBlock, ShownImage
 from reportgen.document.shown import data_uri as data_uri
+from reportgen.writers.raster import image_to_png
 from reportgen.writers.widths import BRIEF, column_widths, longest_word, text_width
 
 _PAGE_CHARACTERS = 105  # across a table on A4
+_PAGE_INCHES = 8.5  # the widest that any page's text is
 _GAP_CHARACTERS = 2
 # As in blocks.html: a brief cell stays on one line, and a long one may break anywhere.
 _LONG = 28
+_SVG_EFFECT = re.compile(rb"<(linearGradient|radialGradient|filter|mask|pattern|textPath)\b")
+
+
+@dataclass(frozen=True)
+class PlacedImage:
+    shown: ShownImage
+
+    @property
+    def image(self) -> ImageBlock:
+        return self.shown.image
+
+    @property
+    def inches(self) -> float:
+        return round(self.shown.width_within(_PAGE_INCHES), 3)
+
+    def source(self, for_print: bool) -> str:
+        """WeasyPrint drops or spoils some of SVG's effects without a word, so those are printed as a PNG."""
+        content = self.shown.content
+        if for_print and self.image.media_type == "image/svg+xml" and _SVG_EFFECT.search(content):
+            return data_uri(image_to_png(content, self.inches), "image/png")
+        return data_uri(content, self.image.media_type)
 
 
 @dataclass(frozen=True)
@@ -35,8 +59,8 @@ def pieces(blocks: Sequence[ShownBlock]) -> list[BlockRun]:
                 made.append(BlockRun("key_figures", run))
             case Grid() as grid:
                 made.append(BlockRun("table", run, _widths(grid) if grid.folded else ()))
-            case ShownImage():
-                made.append(BlockRun("image", run))
+            case ShownImage() as shown:
+                made.append(BlockRun("image", [PlacedImage(shown)]))
             case block:
                 made.append(BlockRun(block.type, run))
     return made

@@ -19,7 +19,7 @@ import reportgen
 from reportgen import Figure, Finding, Image, Section
 from reportgen.document.images.svg import inert_svg
 from reportgen.host.pyplot import closing_new_figures
-from reportgen.writers.printed_images import with_effects_drawn
+from reportgen.writers.html import to_html
 from reportgen.writers.raster import image_to_png
 from tests.document.released import study
 from tests.host.guide import examples
@@ -152,8 +152,9 @@ def test_what_stands_alone_is_drawn_as_it_was():
         '<use xlink:href="#c" x="20"/><text y="44">a <a href="https://example.org">link</a> &amp; more</text>'
     )
     assert image_to_png(inert_svg(given)[0], 1) == image_to_png(given, 1)
-    assert 'src="data:image/png' in with_effects_drawn(explain(Image("one", given, "One")).to_html())
-    assert 'src="data:image/png' not in with_effects_drawn(explain(Image("one", svg(), "One")).to_html())
+    report = explain(Image("effects", given, "One"), Image("plain", svg(), "Two"))
+    kinds = [re.findall('in" src="data:image/(...)', to_html(report._document, for_print=one)) for one in (False, True)]
+    assert kinds == [["svg", "svg"], ["png", "svg"]]
 
 
 def test_word_draws_no_file_that_a_picture_or_a_logo_names(tmp_path):

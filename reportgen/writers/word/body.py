@@ -260,7 +260,9 @@ def _as_raster(logo: Logo) -> bytes:
 
 def _shares(cells: Cells, room: float) -> list[float]:
     """Of the table's width, for each column. `room` is in characters."""
-    texts = [["".join(span.text for span in cell) for cell in row] for row in cells.rows]
+    texts = [
+        ["".join(f" {span.text} " if span.status else span.text for span in cell) for cell in row] for row in cells.rows
+    ]
     if cells.is_form:
         columns = zip(cells.headers, *texts, strict=True)
         return [2.5 if max(map(len, column)) > _SENTENCE else 1 for column in columns]
