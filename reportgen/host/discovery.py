@@ -9,6 +9,7 @@ from pathlib import Path
 from types import EllipsisType
 from typing import Any, TypeAlias
 
+from reportgen.document.plain import plain
 from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, Skip, suggest
 from reportgen.host.config import Config
@@ -30,7 +31,7 @@ class Entry:
     kind: type[Plugin] | None = None
     plugin: Plugin | None = None
     error: BaseException | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)  # as a report records them
+    options: Mapping[str, Any] = field(default_factory=dict)  # as a report records them, before the plugin has run
     files: Mapping[str, OptionFile] = field(default_factory=dict)  # by their places among the options
 
     @property
@@ -212,7 +213,7 @@ def _configured(entry: Entry, config: Config, points: Sequence[EntryPoint], is_n
     try:
         plugin = configured(entry.name, entry.kind, entry.plugin, settings, locator)
         options, files = locator.recorded({name: _without_rows(value) for name, value in values_of(plugin).items()})
-        return replace(entry, plugin=plugin, options=options, files=files)
+        return replace(entry, plugin=plugin, options=plain(options), files=files)
     except LackingOption as keys:
         if is_asked_for:
             raise InputError(

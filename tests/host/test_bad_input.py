@@ -59,7 +59,7 @@ def test_bad_input_is_refused_by_its_cause_before_any_plugin_runs(study, message
         reportgen.explain(**given, plugins=[plugin("Late", lambda ctx: pytest.fail("A plugin ran."))])
 
 
-@pytest.mark.parametrize(("name", "message"), [("a.docx", r"\.html, \.pdf, \.json"), ("absent/a.html", "not exist")])
+@pytest.mark.parametrize(("name", "message"), [("a.odt", r"\.html, \.pdf, \.json"), ("absent/a.html", "not exist")])
 def test_a_path_that_cannot_be_saved_to(explain, tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         explain([]).save(tmp_path / name)
@@ -83,7 +83,7 @@ def test_a_path_that_cannot_be_saved_to(explain, tmp_path, name, message):
         ("rows.csv", ["--set", "report.css=latin.css"], "UTF-8"),
         ("rows.csv", ["--config", "rows.csv"], "not TOML"),
         ("rows.csv", ["--no-such-flag"], "--no-such-flag"),
-        ("rows.csv", ["-o", "out.docx"], ".html, .pdf, .json"),
+        ("rows.csv", ["-o", "out.odt"], ".html, .pdf, .json"),
         ("rows.csv", ["-o", "absent/out.html"], "does not exist"),
         ("rows.csv", ["-o", "rows.csv/out.html"], "Cannot write"),
     ],

@@ -155,6 +155,7 @@ def test_a_house_style_that_drops_it_is_refused(explain, templates, section, los
         explain([gate(section), plugin("House", loader=templates)])
 
 
+@pytest.mark.long
 def test_a_house_style_may_show_it_in_any_way(explain, tmp_path):
     config = {"report": {"templates": tmp_path}}
     for front in (FINDINGS + FRONT, 'Acme {% include "default/front.html" %}'):

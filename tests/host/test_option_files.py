@@ -137,6 +137,7 @@ def test_a_folders_fingerprint_follows_the_names_and_contents_in_it():
     assert fingerprint() == sha256(f"{sha256('a')}  b.txt\n")
 
 
+@pytest.mark.long
 def test_no_output_overwrites_one(explain, run, command):
     status, printed = run("--config", "team/c.toml", "-o", "team/rules.json")
     assert (status, "would overwrite the input" in printed, Path("out.json").exists()) == (2, True, False)
