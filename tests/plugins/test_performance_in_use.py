@@ -102,7 +102,7 @@ def test_a_rare_class_cut_at_a_half_asks_for_the_cut_off(rng):
     assert codes(found) == []
     assert "Give the cut-off in use" in found.gaps[-1]
     assert "found" not in page_one(found)
-    assert f"{model(X)[:, 1].mean():.1%} Predicted rate of “1” the actual rate is {y.mean():.1%}" in page_one(found)
+    assert f"{model(X)[:, 1].mean():.1%} Predicted rate of “1”; actual {y.mean():.1%}" in page_one(found)
     assert table(found, "bands")["lift"].iloc[0] == pytest.approx(y[X.a.nlargest(1000).index].mean() / y.mean())
     in_use = judged(model, X, y, threshold=0.08)
     assert "found" in page_one(in_use)

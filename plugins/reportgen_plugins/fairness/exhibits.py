@@ -267,7 +267,7 @@ def _flips_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     if not records:
         return
     data = _stacked(records).drop(columns="is_read").rename(columns={"n_rows": "rows", "n_values": "values"})
-    cleared = "Of them, now adverse" if ctx.predicts.adverse is not None else "Of them, now selected"
+    cleared = "From adverse to favoured" if ctx.predicts.adverse is not None else "From selected to not"
     headers = {"feature": "Column", "values": "Values tried", "rows": "Rows", "flipped": "Decisions that flip"}
     headers |= {"cleared": cleared, "mean_move": "Largest change, on average"}
     yield Table(

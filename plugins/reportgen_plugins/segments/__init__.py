@@ -1,5 +1,6 @@
 """Where the model does worse: slices found by search, and the groups that the owner names."""
 
+from itertools import chain
 from typing import Annotated
 
 from pydantic import Field
@@ -46,7 +47,7 @@ class Segments(Plugin):
         leading = findings.leading_gaps(ctx, gaps)
         return Section(
             findings.summary(ctx, search, groups, leading),
-            exhibits.blocks(ctx, search, groups, gaps, leading[0][0] if leading else None),
+            exhibits.blocks(ctx, search, groups, gaps, [*chain(*leading)]),
             [*findings.weak_segment(ctx, search), *findings.group_gaps(ctx, leading, gaps)],
             gaps=findings.untested(ctx, search, groups),
             methods=exhibits.methods(ctx, search, compares_groups=bool(findings.compared_columns(ctx, groups))),

@@ -16,7 +16,6 @@ from reportgen_plugins.segments.compute.slices import SliceSearch
 from reportgen_plugins.segments.wording import group_name, is_rate, selection_note, terms_for
 
 _MOST_GROUPS_SHOWN = 12
-_MOST_PAIRS_SHOWN = 3
 _MOST_BARS = 10
 _VERDICTS = {
     "weak": "Weak",
@@ -56,9 +55,9 @@ def blocks(
     search: SliceSearch | None,
     groups: Sequence[NamedGroup],
     gaps: Sequence[GroupGap],
-    leading: GroupGap | None,
+    leading: Sequence[GroupGap],
 ) -> list[Block]:
-    """The page has one chart at most: of the slices if one is weak, and otherwise of the groups."""
+    """One chart at most is printed: of the slices if one is weak, else of the groups. Findings name `leading`."""
     shown: list[Block] = []
     draws_slices = False
     if search and search.slices:
@@ -68,8 +67,8 @@ def blocks(
     if groups:
         results = group_results(ctx, groups)
         if not draws_slices:
-            shown.append(_group_figure(ctx, groups, results, gaps, leading))
-        shown += [Table("groups", results, most=0), _group_table(ctx, groups, results, gaps)]
+            shown.append(_group_figure(ctx, groups, results, gaps, next(iter(leading), None)))
+        shown += [Table("groups", results, most=0), _group_table(ctx, groups, results, gaps, leading)]
     return shown
 
 
@@ -171,13 +170,18 @@ def _group_figure(
     )
 
 
-def _group_table(ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFrame, gaps: Sequence[GroupGap]) -> Table:
+def _group_table(
+    ctx: Context,
+    groups: Sequence[NamedGroup],
+    results: pd.DataFrame,
+    gaps: Sequence[GroupGap],
+    leading: Sequence[GroupGap],
+) -> Table:
     terms = terms_for(ctx)
     order = _worst_first(groups, results, gaps, _main_measure(results))
-    singles, pairs = ([row for row in order if len(groups[row].features) == size] for size in (1, 2))
-    with_gaps = {gap.group for gap in gaps}
-    pairs = [row for row in pairs if groups[row] in with_gaps]
-    rows = sorted(singles[:_MOST_GROUPS_SHOWN] + pairs[:_MOST_PAIRS_SHOWN])
+    singles = [row for row in order if len(groups[row].features) == 1]
+    named = {gap.group for gap in leading}
+    rows = sorted({*singles[:_MOST_GROUPS_SHOWN], *(row for row in order if groups[row] in named)})
     data = results.iloc[rows].drop(columns=["first", "second"])
     data = data.assign(group=[group_name(ctx, groups[row]) for row in rows])
     measures = [name for name in terms.measures if name in results]
@@ -195,11 +199,14 @@ def _group_table(ctx: Context, groups: Sequence[NamedGroup], results: pd.DataFra
         note += f" A dash stands for under five {'rows' if ctx.use.entity is None else 'entities'}."
     if len(rows) < len(groups):
         note += f" The report's JSON holds {words.count(len(groups) - len(rows), 'more group')}."
+    headings = {name: terms.measures[name].capitalize() for name in measures}
+    if ctx.predicts.is_class:  # the rates with intervals need the width
+        headings |= {name: name.capitalize() for name in DESCRIPTIVE if name in headings}
     return Table(
         "group_results",
         data,
         "Results by group",
-        headers={"group": "Group", "rows": "Rows"} | {name: terms.measures[name].capitalize() for name in measures},
+        headers={"group": "Group", "rows": "Rows"} | headings,
         formats=dict.fromkeys(DESCRIPTIVE, ctx.predicts.format),
         row_formats={name: partial(with_interval, name) for name in measures if name not in DESCRIPTIVE},
         most=len(rows),

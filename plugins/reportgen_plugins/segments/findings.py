@@ -168,7 +168,7 @@ def _slice_evidence(ctx: Context, part: ErrorSlice) -> str:
     if part.bias:
         return f"{terms.bias(*map(terms.format_mean, (part.predicted, part.actual)))} ({measured})"
     own, rest = map(terms.show_error, (part.error.value, part.elsewhere))
-    return f"its {terms.error} is {own}, against {rest} elsewhere ({measured})"
+    return f"the {terms.error} is {own}, against {rest} elsewhere ({measured})"
 
 
 def _fault(part: ErrorSlice) -> str:
@@ -230,7 +230,7 @@ def _group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap], likewise: 
         explained = "Differences in risk account for much of it."
         sentences.append(explained if ctx.predicts.is_class else terms_for(ctx).advice_on_larger_errors)
     if likewise:
-        sentences.append(f"Also a gap: {'; '.join(group_name(ctx, one.group) for one in likewise)}.")
+        sentences.append(f"Other such gaps: {'; '.join(group_name(ctx, one.group) for one in likewise)}.")
     if not gap.is_expected:
         sentences.append("Find the cause, and record whether it is acceptable.")
     elif gap.in_selection or ctx.predicts.is_class:

@@ -52,7 +52,7 @@ def _of_classes(ctx: Context) -> SegmentTerms:
             "false_positive_rate": "false positive rate",
         },
         compared=["calibration", "error rates"] if ctx.predicts.has_probabilities else ["error rates"],
-        measures_note=" The predicted rate is the mean probability." if ctx.predicts.has_probabilities else "",
+        measures_note=" Predicted is the mean probability." if ctx.predicts.has_probabilities else "",
     )
 
 

@@ -68,8 +68,8 @@ def _rates(ctx: Context, results: Evaluation) -> KeyFigure | None:
     if len(predicts.classes) != 2 or not predicts.has_probabilities or model.design.units < FEWEST_ROWS:
         return None
     stated, actual = (model.mean(part).value for part in (model.explained(predicts), predicts.observed(model.truth)))
-    label = f"Predicted rate of {wording.explained_class(ctx, 12)}"
-    return KeyFigure(ctx.show(stated), label, f"the actual rate is {ctx.show(actual)}")
+    detail = f"of {wording.explained_class(ctx, 12)}; actual {ctx.show(actual)}"
+    return KeyFigure(ctx.show(stated), "Predicted rate", detail)
 
 
 def _headline(ctx: Context, results: Evaluation) -> KeyFigure:
@@ -83,7 +83,7 @@ def _recall(ctx: Context, results: Evaluation) -> KeyFigure:
     recall = ctx.predicts.metrics["recall"].format(results.scores["recall"].value)
     precision = results.scores["precision"].value
     detail = "" if np.isnan(precision) else f"{words.percent(precision)} of picks right (precision)"
-    return KeyFigure(recall, f"Of {wording.explained_class(ctx, 12)} found (recall)", detail)
+    return KeyFigure(recall, f"{wording.explained_class(ctx, 12)} found (recall)", detail)
 
 
 def _everyday_metric(ctx: Context, results: Evaluation) -> KeyFigure:
