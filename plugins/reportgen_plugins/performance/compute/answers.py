@@ -37,7 +37,7 @@ class Answers:
         return metric(self.truth, self.predicted, self.design, self.decided)
 
     def value(self, metric: Metric) -> float:
-        return self.estimate(metric).value
+        return metric.value(self.truth, self.predicted, self.design, self.decided)
 
     def score(self, metric: Metric) -> Score:
         return metric.score(self.truth, self.predicted, self.design, self.decided)

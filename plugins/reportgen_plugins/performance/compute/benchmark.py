@@ -1,6 +1,7 @@
 """The owner's rival predictions against the model's, on the rows that have both."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from reportgen.metrics import Metric
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute import rivals
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
+from reportgen_plugins.performance.compute.own_headline import lead_over
 
 SMALLEST_LEAD = 0.01  # of the model's error, or in AUC
 _OF_RANKS = ("auc", "gini", "ks", "average_precision")
@@ -23,9 +25,12 @@ class Benchmark:
     comparable: tuple[str, ...]  # the metrics of the table that it can be scored by
     is_reversed: bool = False  # a score in points that falls as the probability rises
 
-    @property
+    @cached_property
     def lead(self) -> float:
         """The benchmark's, as a share of the model's error or in AUC. It is 0 if that is slight or unclear."""
+        if self.metric.is_own:  # as a share of the larger of the two values
+            found = lead_over(self.own, self.rival, self.metric)
+            return -found.gain.value / max(abs(found.own), abs(found.rival)) if found and found.verdict else 0.0
         own, rival = self.own.estimate(self.metric), self.rival.estimate(self.metric)
         if self.metric.higher_is_better:
             lead = rival.value - own.value
@@ -36,8 +41,15 @@ class Benchmark:
         return lead if is_clear and abs(lead) >= SMALLEST_LEAD else 0.0
 
 
-def compare(ctx: Context, rows: Ints, model: Answers, loss: Metric) -> Benchmark | None:
-    """None if there is no benchmark, or too few rows have one."""
+def compare(ctx: Context, rows: Ints, model: Answers, loss: Metric, headline: Metric) -> Benchmark | None:
+    """None if there is no benchmark, or too few rows have one. A plugin's own headline decides, where it can."""
+    found = _by_usual_metric(ctx, rows, model, loss)
+    if found and headline.is_own and headline.name in found.comparable and np.isfinite(found.rival.value(headline)):
+        return replace(found, metric=headline)
+    return found
+
+
+def _by_usual_metric(ctx: Context, rows: Ints, model: Answers, loss: Metric) -> Benchmark | None:
     if ctx.benchmark is None:
         return None
     stated = ctx.benchmark[rows]

@@ -1,6 +1,7 @@
 """The model's scores, beside its rivals' and its own on training rows."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,19 @@ from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute import benchmark, rivals
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
 from reportgen_plugins.performance.compute.benchmark import Benchmark
+from reportgen_plugins.performance.compute.own_headline import Lead, lead_over
 from reportgen_plugins.performance.compute.rows import JudgedRows, judged_rows, of_seen_entities
 
 _MOSTLY_ZERO = 0.5  # of the outcomes
 _MOST_TRAINING_ROWS = 5_000
+_CONSTANT_ALPHA = 0.025  # one-sided, so that it agrees with the 95% interval
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     predicts: Outcome
     headline: Metric
+    unmeasured_headline: Metric | None  # the one that was wanted, if these rows give it no value
     loss: Metric  # the one that shows the comparison with the rivals
     scores: dict[str, Score]  # the model's, by the metric's name
     rows: JudgedRows
@@ -75,6 +79,32 @@ class Evaluation:
         assert self.constant is not None
         return self.model.value(self.loss) / self.constant.value(self.loss)
 
+    def constant_for(self, metric: Metric) -> Answers:
+        """A plugin's metric of decisions meets the best decision for all rows, wherever the cut-off would put them."""
+        constant = self.constant
+        assert constant is not None
+        if metric.takes_decisions:
+            choices = range(len(self.predicts.classes) or 2)
+            rules = [replace(constant, decided=np.full(len(constant), choice)) for choice in choices]
+            return max(rules, key=lambda rule: np.nan_to_num(metric.margin(rule.value(metric), 0), nan=-np.inf))
+        # A constant ranks nothing, so an index such as AUC must not see that a cross-fitted one differs between folds.
+        if metric.scale in ("index", "own") or metric.name == "gini":
+            return replace(constant, predicted=np.broadcast_to(constant.predicted[0], constant.predicted.shape))
+        return constant
+
+    @cached_property
+    def lead_over_constant(self) -> Lead | None:
+        """By the headline, if that is a plugin's own."""
+        if not (self.headline.is_own and self.outcome_varies and self.constant):
+            return None
+        return lead_over(self.model, self.constant_for(self.headline), self.headline, _CONSTANT_ALPHA)
+
+    @cached_property
+    def lead_over_challenger(self) -> Lead | None:
+        if not (self.headline.is_own and self.challenger):
+            return None
+        return lead_over(self.model.take(self.challenger.rows), self.challenger.answers, self.headline)
+
 
 def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) -> Evaluation:
     """Scores the outcome's usual metrics, the headline, and any that has a threshold."""
@@ -90,7 +120,8 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
     wanted = {*predicts.usual_metrics, *_relative_metrics(predicts, model), headline.name, loss.name}
     wanted |= {*ctx.config.thresholds}
     scores = {name: model.score(metric) for name, metric in known.items() if name in wanted}
-    if np.isnan(scores[headline.name].value):  # such as the AUC of one class
+    unmeasured = headline if np.isnan(scores[headline.name].value) else None  # such as the AUC of one class
+    if unmeasured:
         headline = next(metric for metric in known.values() if not metric.needs_probabilities)
     challenger = None
     if with_challenger:
@@ -98,11 +129,12 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
     return Evaluation(
         predicts=predicts,
         headline=headline,
+        unmeasured_headline=unmeasured,
         loss=loss,
         scores=scores,
         rows=rows,
         model=model,
-        benchmark=benchmark.compare(ctx, rows.positions, model, loss),
+        benchmark=benchmark.compare(ctx, rows.positions, model, loss, headline),
         of_seen_entities=of_seen_entities(ctx, rows),
         constant=rivals.constant(ctx, model),
         challenger=challenger,
@@ -122,14 +154,21 @@ def metric_table(results: Evaluation) -> pd.DataFrame:
     table = pd.DataFrame([{"metric": name, **asdict(score)} for name, score in results.scores.items()])
     scored = [results.predicts.metrics[name] for name in results.scores]
     if results.constant:
-        table["constant"] = [_value_of_constant(results.constant, metric) for metric in scored]
+        table["constant"] = [results.constant_for(metric).value(metric) for metric in scored]
     if (rival := results.benchmark) and rival.comparable:
-        table["benchmark"] = [rival.rival.value(one) if one.name in rival.comparable else np.nan for one in scored]
+        table["benchmark"] = [
+            value_beside(results.model, rival.rival, one) if one.name in rival.comparable else np.nan for one in scored
+        ]
     if results.challenger:
-        table["challenger"] = [results.challenger.answers.value(metric) for metric in scored]
+        table["challenger"] = [value_beside(results.model, results.challenger.answers, metric) for metric in scored]
     if results.training:
-        table["training"] = [results.training.value(metric) for metric in scored]
+        table["training"] = [np.nan if metric.is_total else results.training.value(metric) for metric in scored]
     return table
+
+
+def value_beside(model: Answers, rival: Answers, metric: Metric) -> float:
+    """A total over only some of the model's rows would mislead."""
+    return np.nan if metric.is_total and len(rival) < len(model) else rival.value(metric)
 
 
 def entity_table(results: Evaluation) -> pd.DataFrame:
@@ -137,7 +176,7 @@ def entity_table(results: Evaluation) -> pd.DataFrame:
     seen = results.of_seen_entities
     if seen is None or not results.compares_entities:
         return pd.DataFrame()
-    shown = {metric.name: metric for metric in (results.headline, results.loss)}
+    shown = {metric.name: metric for metric in (results.headline.per_row, results.loss)}
     sides = {"seen": results.model.take(seen), "new": results.model.take(~seen)}
     return pd.DataFrame(
         {"entities": kind, "count": side.design.units, "rows": len(side), "metric": name, **asdict(side.score(metric))}
@@ -162,10 +201,3 @@ def _on_training_rows(ctx: Context) -> Answers:
     else:
         decided = ctx.predicts.decide(predicted)
     return Answers(ctx.truth_train[rows], ctx.design_train[rows], predicted, decided)
-
-
-def _value_of_constant(constant: Answers, metric: Metric) -> float:
-    """A constant ranks nothing, so an index such as AUC must not see that a cross-fitted one differs between folds."""
-    if metric.scale == "index" or metric.name == "gini":
-        constant = replace(constant, predicted=np.broadcast_to(constant.predicted[0], constant.predicted.shape))
-    return constant.value(metric)

@@ -20,7 +20,7 @@ def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
     if ctx.time is None:
         return pd.DataFrame()
     periods = _periods(ctx.time, int(np.clip(ctx.n_rows // _ROWS_PER_PERIOD, 2, most)))
-    metric, codes = results.headline, periods.codes[results.rows.positions]
+    metric, codes = results.headline.per_row, periods.codes[results.rows.positions]
     records = []
     for code, period in enumerate(periods.categories):
         part = results.model.take(codes == code)

@@ -127,7 +127,7 @@ def calibration(ctx: Context, reliability: Reliability | None) -> list[Figure]:
 def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Figure | Table]:
     if ctx.time is None or table.empty or table["value"].count() < 2:
         return []
-    metric = results.headline
+    metric = results.headline.per_row
     worst = table.loc[table["value"].map(lambda value: metric.margin(value, 0)).idxmin()]
     left_out = len(results.model) - table["rows"].sum()
     note = (

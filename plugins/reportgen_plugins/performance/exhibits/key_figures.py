@@ -35,11 +35,15 @@ def _against_rival(ctx: Context, results: Evaluation) -> KeyFigure | None:
     if benchmark := results.benchmark:
         metric = benchmark.metric
         own, rival = benchmark.own.value(metric), benchmark.rival.value(metric)
-        if not metric.higher_is_better and rival:
+        if not (metric.higher_is_better or metric.is_own) and rival:
             return _error_ratio(own / rival, f"the benchmark, by {metric.label}")
         there = " on its rows" if len(benchmark.own) < len(results.model) else ""
         shown = partial(ctx.predicts.show_metric, metric)
         return KeyFigure(shown(rival), f"Benchmark's {metric.label}", f"the model gets {shown(own)}{there}")
+    if lead := results.lead_over_constant:
+        shown = partial(ctx.predicts.show_metric, results.headline)
+        verdict = {1: "is clearly better", 0: "is not clearly better", -1: "is clearly worse"}[lead.verdict]
+        return KeyFigure(shown(lead.rival), f"A constant's {results.headline.label}", f"the model {verdict}")
     if np.isnan(results.skill):
         return None
     return _error_ratio(results.loss_ratio, f"a constant, by {results.loss.label}")

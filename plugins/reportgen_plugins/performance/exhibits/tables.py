@@ -36,6 +36,11 @@ def methods(ctx: Context, results: Evaluation, reliability: Reliability | None) 
         )
     if results.constant and results.outcome_varies:
         sentences.append(f"The model and a constant are compared row by row, by {results.loss.full_label}.")
+    if own := [metric.label for metric in ctx.predicts.own_metrics.values()]:
+        sentences.append(
+            f"For {words.listed(own)}, a bootstrap of the {'rows' if ctx.use.entity is None else 'entities'} "
+            "stands in wherever the plugin gives no influences."
+        )
     if results.challenger:
         sentences.append("The challenger is an untuned linear model of the same columns, so beating it is a low bar.")
     if reliability:
@@ -52,6 +57,8 @@ def metrics(ctx: Context, results: Evaluation) -> list[Table]:
 
     values = data.columns.drop(["metric", "low", "high"])
     meanings = [known[name].meaning for name in results.scores if known[name].meaning]
+    if results.constant and (by_rule := [known[name].label for name in results.scores if known[name].takes_decisions]):
+        meanings.append(f"For {words.listed(by_rule)}, the constant makes the best one decision for all rows.")
     notes = [*meanings, _how_rivals_were_fitted(ctx, results), *_about_benchmark(ctx, results)]
     if results.training and len(results.training) < len(ctx.truth_train):
         notes.append(f"The last column is from a sample of {len(results.training):,} training rows.")
@@ -192,10 +199,9 @@ def _row_heading(ctx: Context, metric: Metric) -> str:
     heading = wording.heading(metric)
     if metric.of_explained_class and ctx.predicts.is_class:
         heading += f" for {wording.explained_class(ctx)}"
-    if metric.higher_is_better or metric.ideal is not None:
-        return heading
-    unit = f"{ctx.unit}; " if ctx.unit and metric.scale == "amount" else ""
-    return f"{heading} ({unit}lower is better)"
+    direction = "" if metric.higher_is_better or metric.ideal is not None else "lower is better"
+    remarks = "; ".join(filter(None, [ctx.predicts.unit_of(metric), direction]))
+    return f"{heading} ({remarks})" if remarks else heading
 
 
 def _decision_rule(ctx: Context) -> str:

@@ -4,7 +4,7 @@ from reportgen import Context, Finding
 from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.contest import Contest, only_level_is_off
 from reportgen_plugins.performance.compute.evaluation import Evaluation
-from reportgen_plugins.performance.findings import levels, rivals, rows
+from reportgen_plugins.performance.findings import levels, own_headline, rivals, rows
 
 
 def one_for_each_cause(
@@ -25,6 +25,8 @@ def one_for_each_cause(
         faults += [levels.miscalibrated(ctx, reliability, calibration_limit), rivals.negative_r2(ctx, results)]
     if not _any_warning([*faults, beaten]):
         faults.append(rivals.worse_than_linear(ctx, results, contest))
+    if not no_better:
+        faults.append(own_headline.no_better(ctx, results))
     return [*faults, beaten, rows.entity_overlap(ctx, results), capped]
 
 

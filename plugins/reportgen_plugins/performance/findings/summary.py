@@ -7,6 +7,7 @@ from reportgen_plugins.performance.compute import cutoffs
 from reportgen_plugins.performance.compute.contest import Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
+from reportgen_plugins.performance.findings import own_headline
 
 _VERDICTS = {1: "clearly better", 0: "neither clearly better nor worse", -1: "clearly worse"}
 _PERFECT_SKILL = 0.9999
@@ -23,11 +24,14 @@ def summary(ctx: Context, results: Evaluation, contest: Contest) -> str:
     ]
     if not results.outcome_varies:
         return f"{sentences[0]} With only one outcome among the rows, that says little."
+    sentences += own_headline.about_constant(ctx, results)
     sentences.append(_about_constant(ctx, results, contest))
     if results.benchmark:
         verdict = _VERDICTS[np.sign(results.benchmark.lead)]
         sentences.append(f"The benchmark does {verdict}: {wording.against_benchmark(ctx, results)}.")
-    if results.challenger:
+    if lead := results.lead_over_challenger:
+        sentences.append(f"By {headline.label}, a plain linear model does {_VERDICTS[-lead.verdict]}.")
+    elif results.challenger:
         verdict = _VERDICTS[np.sign(contest.challenger_lead)]
         sentences.append(f"By {results.loss.label}, a plain linear model does {verdict}.")
     if results.rows.left_out:
@@ -46,6 +50,8 @@ def gaps(ctx: Context, results: Evaluation) -> list[str]:
         unchecked.append(f"With {words.count(len(results.model), 'row')}, only gross {fault} would show.")
     if results.training is None and ctx.has_model and not ctx.out_of_fold:
         unchecked.append("The check for overfitting needs the training rows and their outcomes.")
+    if (wanted := results.unmeasured_headline) and wanted.is_own:
+        unchecked.append(f"These rows give no {wanted.label}, so the headline is {results.headline.label}.")
     if ctx.use.benchmark is not None and results.benchmark is None:
         unchecked.append("The comparison with the benchmark needs more rows that have one.")
     if scarce := cutoffs.almost_none_selected(results):
