@@ -99,7 +99,7 @@ def _laid_across(table: Table, name: str, headings: Sequence[str]) -> list[Table
     data = table.data[measures].astype(float).T.set_axis(keys, axis=1).reset_index(names="measure")
 
     def cell(key: str, row: Mapping[str, Any]) -> str:
-        return table.formats[row["measure"]](row[key])
+        return str(table.formats[row["measure"]](row[key]))
 
     shown = Table(
         name,
