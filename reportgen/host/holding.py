@@ -26,7 +26,7 @@ def held(ctx: Context) -> dict[str, Any]:
     digest = hashlib.sha256(repr(ctx.target_name).encode())
     others: list[list[str]] = [[], []]
     for part, marks in zip(filter(None, (rows, train)), others, strict=False):
-        spare = [name for name in part.frame.columns if name not in with_role]
+        spare = sorted((name for name in part.frame.columns if name not in with_role), key=name_mark)
         marks += map(name_mark, spare)
         described = [*sorted(_described(part.frame, ctx.target_name)), "" if part.y is None else _exactly(part.y)]
         digest.update(repr([described, [column_hash(part.frame[name].head(_FIRST_ROWS)) for name in spare]]).encode())

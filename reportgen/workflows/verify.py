@@ -1,316 +1,124 @@
-"""Checks a saved report against a model and its rows."""
+"""`verify`: is a saved report as it was written, and was it made from this model and these rows?"""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
-import pandas as pd
-
-from reportgen.data.frames import as_frame
-from reportgen.document.plain import plain
-from reportgen.errors import InputError, quoted
-from reportgen.host.config import Config, ModelSettings
-from reportgen.host.context import Context
+from reportgen.document.seal import short_form
+from reportgen.errors import InputError, local_path
+from reportgen.host.config import Config, ConfigSource, load_config
 from reportgen.host.discovery import Choice
-from reportgen.host.fingerprints import fingerprints, hashed_columns, model_fingerprint
-from reportgen.host.provenance import versions
-from reportgen.metrics import Metric, is_reserved
-from reportgen.models.interpretation import interpret
-from reportgen.models.scores import REGRESSION
-from reportgen.workflows.comparison.alignment import aligned
-from reportgen.workflows.comparison.run import is_column
+from reportgen.models.adapters import using
 from reportgen.workflows.given import Given
-from reportgen.workflows.monitoring import cover
-from reportgen.workflows.monitoring.opening import Watch, open_monitoring
-from reportgen.workflows.record import headline_metrics, owners_record
-from reportgen.workflows.recorded import recorded_columns, recorded_use
+from reportgen.workflows.monitoring.opening import Watch
+from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.report import Report
 from reportgen.workflows.signed_metrics import recorded_metrics
-from reportgen.writers.saved import read_record
-
-# Fingerprints let the eighth digit of an input move, so the metrics must be let move a little too.
-_TOLERANCE = 1e-5
-
-
-@dataclass(frozen=True)
-class Check:
-    subject: str
-    status: Literal["same", "differs", "unchecked"]
-    message: str
+from reportgen.workflows.verifying.checks import Check
+from reportgen.workflows.verifying.checks import Verification as Verification
+from reportgen.workflows.verifying.inputs import check_configuration, compared_models
+from reportgen.workflows.verifying.plugins import restore
+from reportgen.workflows.verifying.remaking import not_remade, remade
+from reportgen.workflows.verifying.sealed import check_sealed, intact_seal, is_released_format
+from reportgen.workflows.verifying.sources import Sources, of_comparison, of_monitoring, of_review
+from reportgen.writers.saved import Saved, read_saved
 
 
-@dataclass(frozen=True)
-class Verification:
-    """True if nothing that was checked differs."""
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What was asked, besides the model and the rows."""
 
-    checks: tuple[Check, ...]
-    notes: tuple[str, ...] = ()  # changes of version, which may explain a difference but are not one
-
-    @property
-    def differences(self) -> list[Check]:
-        return [check for check in self.checks if check.status == "differs"]
-
-    def __bool__(self) -> bool:
-        return not self.differences
+    seal: str | None = None
+    config: Config = field(default_factory=Config)
+    config_file: Path | None = None
+    checks_config: bool = False
+    plugins: Sequence[Choice] = ()
+    remake: bool = True
 
 
 def verify(
     report: Report | str | PathLike[str],
-    model: Any,
-    X: Any,
+    model: Any = None,
+    X: Any = None,
     y: Any = None,
     *,
     X_train: Any = None,
     y_train: Any = None,
+    seal: str | None = None,
+    config: ConfigSource = None,
     plugins: Iterable[Choice] = (),
+    remake: bool = True,
 ) -> Verification:
-    """Checks a report, or its saved HTML, PDF or JSON, against what `explain`, `compare` or `monitor` was given.
+    """Checks a report, or its saved HTML, PDF or JSON, against its own seal and the digest of its pages.
 
-    `plugins` are those that added metrics, if they are not installed.
+    With what `explain`, `compare` or `monitor` was given, it checks their fingerprints too and, unless `remake` is
+    off, makes the report again and compares the two. `seal` is the one that a signer quoted. `config` is compared with
+    the record, and supplies the house style and the plugins' files. `plugins` are those that are not installed.
     """
-    record = report.to_dict() if isinstance(report, Report) else read_record(report)
-    added = recorded_metrics(record, plugins)
-    if record["kind"] == "monitoring":
-        return check_monitoring(record, Watch(model=model, X=X, y=y, X_train=X_train), added)
-    given = Given(model, X, y, X_train, y_train)
-    if record["kind"] == "comparison":
-        models = _compared_models(record, model)
-        sides = {name: replace(given, model=fitted) for name, fitted in models.items()}
-        return check_comparison(record, sides, added=added)
-    return check_review(record, recreate(record, given), added=added)
-
-
-def recreate(record: Mapping[str, Any], given: Given) -> Context:
-    """The context in which the report's columns have the roles that they had then."""
-    made = record["provenance"]
-    given = _as_recorded(made, given)
-    # Format 1 scored rankers and single probabilities as regressions, so they are scored that way again.
-    meaning = REGRESSION if record["original_format"] == 1 and made["task"] == "regression" else None
-    model = interpret(
-        given.model,
-        given.X,
-        given.y,
-        use=given.config.use,
-        output=given.output,
-        training_columns=given.config.model.columns,
-        meaning=meaning,
-        # In format 1, every column given counted as an input of a formula or a scorecard.
-        reviewed_columns=made["columns"] if record["original_format"] == 1 else (),
+    if X is None and any(given is not None for given in (model, y, X_train, y_train)):
+        raise InputError("To check what a report was made from, give its rows as X too.")
+    saved = in_memory(report) if isinstance(report, Report) else read_saved(report)
+    request = Request(
+        seal=seal,
+        config=load_config(config),
+        config_file=local_path(config) if isinstance(config, str | PathLike) else None,
+        checks_config=config is not None,
+        plugins=list(plugins),
+        remake=remake,
     )
-    return replace(given, model=model).context()
+    record, given = saved.record, Given(model, X, y, X_train, y_train, config=request.config)
+
+    def sources() -> Sources:
+        if record["kind"] == "monitoring":
+            return of_monitoring(record, Watch(model=model, X=X, y=y, X_train=X_train, config=request.config))
+        if record["kind"] == "comparison":
+            models = compared_models(record, model)
+            return of_comparison(record, {name: replace(given, model=fitted) for name, fitted in models.items()})
+        return of_review(record, given)
+
+    with showing_progress():
+        return examine(saved, request, None if X is None else sources)
 
 
-def of_each_model(record: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """For each model of a comparison, the record with that model's provenance."""
-    made = record["provenance"]
-    return {own["name"]: {**record, "provenance": made | own} for own in made["models"]}
+def in_memory(report: Report) -> Saved:
+    record = report.to_dict()
+    return Saved(record, record)
 
 
-def _compared_models(record: Mapping[str, Any], models: Any) -> dict[str, Any]:
-    """A column of scores is data, so it need not be named again."""
-    recorded = record["provenance"]["models"]
-    needed = [own["name"] for own in recorded if own["route"] != "given"]
-    given = {str(name): model for name, model in models.items()} if isinstance(models, Mapping) else {}
-    if {name for name, model in given.items() if not is_column(model)} != set(needed):
-        raise InputError(
-            f"The report compares {quoted(own['name'] for own in recorded)}. Give the models in a mapping by those "
-            "names, as compare took them."
+def examine(saved: Saved, request: Request, open_sources: Callable[[], Sources] | None) -> Verification:
+    record, config = saved.record, request.config
+    own = check_sealed(saved, request.seal)
+    folders = [path.parent for path in (request.config_file, saved.path) if path]
+    plugins = restore(record, request.plugins, config, folders, load=open_sources is not None)
+    own += [*([check_configuration(record, config)] if request.checks_config else []), *plugins.files]
+    seal = short_form(intact_seal(saved) or "") or None
+    if open_sources is None:
+        message = "No model or data was given, so nothing shows that the results follow from them."
+        return Verification(
+            (*own, Check("inputs", "unchecked", message, "the model, the data and a new run")), seal=seal
         )
-    return {own["name"]: given[own["name"]] if own["name"] in needed else None for own in recorded}
+
+    with using(*(entry.plugin for entry in plugins.entries if entry.plugin)):
+        sources = open_sources()
+        with_files = [one.plugin for one in plugins.entries if one.files and one.name not in plugins.given]
+        inputs = sources.check(recorded_metrics(record, [*request.plugins, *filter(None, with_files)], config))
+        if why := _obstacle(saved, request, inputs):
+            again = not_remade(saved, why)
+        else:
+            again = remade(saved, sources.make, plugins, config)
+    return Verification((*inputs.checks, *own, *again), inputs.notes, seal)
 
 
-def _as_recorded(made: Mapping[str, Any], given: Given) -> Given:
-    if made["has_y"] and given.y is None:
-        raise InputError("The report was made with the true outcomes. Give y too.")
-    if made["has_y_train"] and given.X_train is not None and given.y_train is None:
-        raise InputError("The report was made with the training outcomes. Give y_train too.")
-    if (made["route"] == "given") != (given.model is None):
-        raise InputError(
-            f"The report was made {'with' if given.model is None else 'without'} a model, so verify it that way."
-        )
-    use = recorded_use(made)
-    columns = recorded_columns(made)
-    return replace(
-        given,
-        # With no model, any other column would be taken to describe the rows.
-        X=_only(given.X, [*columns, *use.names()]) if given.model is None else given.X,
-        y=given.y if made["has_y"] else None,
-        y_train=given.y_train if made["has_y_train"] else None,
-        output=made["output"],
-        config=Config(use=use, model=ModelSettings.model_construct(columns=columns)),
-    )
-
-
-def _only(X: Any, names: Sequence[Any]) -> pd.DataFrame:
-    frame = X if isinstance(X, pd.DataFrame) else as_frame(X)
-    return frame[[name for name in dict.fromkeys(names) if name in frame]]
-
-
-def check_comparison(
-    record: Mapping[str, Any], sides: Mapping[str, Given], config: Config | None = None, added: Sequence[Metric] = ()
-) -> Verification:
-    """Each model is checked as in a review of its own."""
-    records = of_each_model(record)
-    sides = {name: _as_recorded(own["provenance"], sides[name]) for name, own in records.items()}
-    # A score in points is recorded as a model's only output, whose position must not be taken for a class.
-    scores = [name for name, own in records.items() if not own["provenance"]["classes"] and sides[name].output == 0]
-    comparison = aligned(sides | {name: replace(sides[name], output=None) for name in scores})
-    checks: list[Check] = []
-    notes: list[str] = []
-    for contender in comparison.contenders:
-        found = check_review(records[contender.name], contender.ctx, added=added)
-        checks += [replace(check, message=f"{contender.label}: {check.message}") for check in found.checks]
-        notes += found.notes
-    if config is not None:
-        checks.append(_configuration(record, config))
-    return Verification(tuple(checks), tuple(dict.fromkeys(notes)))
-
-
-def check_monitoring(record: Mapping[str, Any], watch: Watch, added: Sequence[Metric] = ()) -> Verification:
-    """The rows are counted again, against the signed profile that the report repeats."""
-    made = record["provenance"]
-    if made["has_y"] and watch.y is None:
-        raise InputError("The report was made with outcomes. Give y too, or name their column with --target.")
-    again = open_monitoring(record, replace(watch, y=watch.y if made["has_y"] else None))
-    again.ctx.scored.add_metrics(added)
-    known, unchecked = _measurable(made["metrics"], again.ctx)
-    metrics = _metrics(known, cover.headline_metrics(again))
-    found = cover.data_fingerprint(again)
-    data = _same_rows(made, "data", found, again.tallier.marked, again.whole.rows, metrics.status == "same")
-    model = _model(record, again.ctx, same_rows=data.status == "same")
-    return Verification((model, data, metrics, *unchecked), _changed_versions(made, again.ctx))
-
-
-def check_review(
-    record: Mapping[str, Any], ctx: Context, config: Config | None = None, added: Sequence[Metric] = ()
-) -> Verification:
-    made, found = record["provenance"], fingerprints(ctx)
-    ctx.scored.add_metrics(added)
-    known, unchecked = _measurable(made["metrics"], ctx)
-    # Format 1 took a classifier's decisions from its probabilities.
-    measured = headline_metrics(ctx, known, own_decisions=record["original_format"] > 1)
-    metrics = _metrics(known, measured)
-    data = _rows(made, found, ctx, "data", metrics_agree=metrics.status == "same")
-    checks = [
-        _model(record, ctx, same_rows=data.status == "same"),
-        data,
-        *_training_rows(made, found, ctx),
-        metrics,
-        *unchecked,
-        *([] if config is None else [_configuration(record, config)]),
-    ]
-    return Verification(tuple(checks), _changed_versions(made, ctx))
-
-
-def _changed_versions(made: Mapping[str, Any], ctx: Context) -> tuple[str, ...]:
-    return tuple(
-        f"The report was made with {name} {made['versions'][name]}, and this is {number}."
-        for name, number in versions(ctx).items()
-        if made["versions"].get(name, number) != number and name not in ("matplotlib", "weasyprint")
-    )
-
-
-def _model(record: Mapping[str, Any], ctx: Context, *, same_rows: bool) -> Check:
-    made = record["provenance"]
-    which = "The baseline, fitted again," if made["baseline"] else "The model"
-    recorded, found = made["fingerprints"]["model"], model_fingerprint(ctx)
-    if made["route"] == "given":
-        return Check("model", "unchecked", "The report was made from predictions alone, which count as data.")
-    if recorded is None:
-        return Check("model", "unchecked", "The report holds no fingerprint of its model.")
-    if recorded == (found.of_format_1 if record["original_format"] == 1 else found.sha256):
-        return Check("model", "same", f"{which} has the recorded fingerprint.")
-    if found.uses_rows and not same_rows:
-        return Check("model", "unchecked", "The model's fingerprint takes in predictions, so it needs the same rows.")
-    then, now = made["model"], ctx.explainer.model.description
-    message = f"{which} is not the one in the report: its fingerprint differs."
-    if then["steps"] != list(now.steps):
-        message += f" The report describes {' → '.join(then['steps'])}, and this is {' → '.join(now.steps)}."
-    elif changed := _changed_keys(then["parameters"], now.parameters or {}):
-        message += f" So do the settings {quoted(changed)}."
-    return Check("model", "differs", message)
-
-
-def _training_rows(made: Mapping[str, Any], found: Mapping[str, Any], ctx: Context) -> Iterator[Check]:
-    if made["training_rows"] and ctx.has_train:
-        yield _rows(made, found, ctx, "train")
-    elif made["training_rows"]:
-        yield Check(
-            "train", "unchecked", f"The report also used {made['training_rows']:,} training rows, not given here."
-        )
-    elif ctx.has_train:
-        yield Check("train", "differs", "Training rows were given, but the report was made without any.")
-
-
-def _rows(
-    made: Mapping[str, Any], found: Mapping[str, Any], ctx: Context, subject: str, *, metrics_agree: bool = False
-) -> Check:
-    names, columns = zip(*hashed_columns(ctx, train=subject == "train"), strict=True)
-    return _same_rows(made, subject, found[subject], names, len(columns[0]), metrics_agree)
-
-
-def _same_rows(
-    made: Mapping[str, Any], subject: str, now: Mapping[str, Any], names: Sequence[Any], rows: int, metrics_agree: bool
-) -> Check:
-    train = subject == "train"
-    then, recorded = made["fingerprints"][subject], made["training_rows" if train else "rows"]
-    which = "training data" if train else "data under review"
-    if then["sha256"] == now["sha256"]:
-        return Check(subject, "same", f"The {which} has the recorded fingerprint. Rows: {rows:,}.")
-    if rows != recorded:
-        return Check(subject, "differs", f"The {which} has another number of rows: {rows:,}, not {recorded:,}.")
-    message = f"The {which} has the recorded number of rows, but other values"
-    if len(then["columns"]) == len(now["columns"]):
-        marks = zip(names, then["columns"], now["columns"], strict=False)
-        if changed := list(dict.fromkeys(name for name, old, new in marks if old != new)):
-            message += f" in {quoted(changed)}"
-        if len(changed) > len(names) / 2 and metrics_agree:
-            message += ". The metrics agree, so these may be the same rows in another order"
-    return Check(subject, "differs", f"{message}.")
-
-
-def _measurable(recorded: Mapping[str, float | None], ctx: Context) -> tuple[dict[str, float | None], list[Check]]:
-    """Without the metrics of a plugin that is not here, for which there is a check that says so."""
-    absent = [name for name in recorded if name not in ctx.predicts.metrics and not is_reserved(name)]
-    message = f"No plugin here adds {quoted(absent)}. Install the one that the report lists, with any file it reads."
-    known = {name: value for name, value in recorded.items() if name not in absent}
-    return known, [Check("plugin metrics", "unchecked", message)] if absent else []
-
-
-def _metrics(recorded: Mapping[str, float | None], found: Mapping[str, float]) -> Check:
-    pairs = {name: (math.nan if old is None else old, found.get(name, math.nan)) for name, old in recorded.items()}
-    changed = [
-        f"{name} is {new:.6g}, not {old:.6g}"
-        for name, (old, new) in pairs.items()
-        if not math.isclose(old, new, rel_tol=_TOLERANCE, abs_tol=1e-12) and (math.isfinite(old) or math.isfinite(new))
-    ]
-    if changed:
-        return Check("metrics", "differs", f"The metrics are not as recorded: {'; '.join(changed)}.")
-    return Check("metrics", "same", f"The metrics are as recorded: {', '.join(recorded)}.")
-
-
-def _configuration(record: Mapping[str, Any], config: Config) -> Check:
-    tables = owners_record(config)
-    if record["original_format"] == 1:  # which did not record known_too_late = false
-        tables["columns"] = {name: _without_false(said) for name, said in tables["columns"].items()}
-    changed = [f"{table}.{key}" for table, now in tables.items() for key in _changed_keys(record[table], now)]
-    unused = {"benchmark", "predictions"} if record["kind"] == "comparison" else set()
-    stated = config.use.model_dump(exclude_defaults=True, exclude=unused)
-    made = record["provenance"]
-    uses = [plain(recorded_use(made | own).model_dump()) for own in made["models"] or [made]]
-    changed += [
-        f"use.{fact}" for fact, said in plain(stated).items() if all(str(said) != str(use[fact]) for use in uses)
-    ]
-    if changed:
-        return Check("config", "differs", f"The configuration is not as recorded in {quoted(changed)}.")
-    return Check("config", "same", "The owner's fields, columns, thresholds and responses are as recorded.")
-
-
-def _without_false(said: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in said.items() if (key, value) != ("known_too_late", False)}
-
-
-def _changed_keys(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
-    return [key for key in {**then, **now} if then.get(key) != plain(now.get(key))]
+def _obstacle(saved: Saved, request: Request, inputs: Verification) -> str | None:
+    """Why a new run would show nothing."""
+    if is_released_format(saved):
+        return "format 1 keeps neither all its settings nor its words."
+    if not request.remake:
+        return "that was switched off."
+    if any(check.subject in ("model", "data", "train") for check in inputs.differences):
+        return "these are not its model and data."
+    if any(check.subject == "train" for check in inputs.unchecked):
+        return "that needs its training rows."
+    return None

@@ -1,7 +1,7 @@
 """Reads the files that a saved report is to be checked against, in the way that its provenance says."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,15 @@ from reportgen.files.model_inputs import ModelInputs, model_inputs
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.tables import read_table
 from reportgen.host.config import Config, ModelSettings
-from reportgen.host.context import Context
 from reportgen.host.fingerprints import column_hash
+from reportgen.host.holding import name_mark
 from reportgen.models import Schema, schema
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.workflows.comparison.alignment import naming
 from reportgen.workflows.comparison.facts import suited_to
 from reportgen.workflows.given import Given
 from reportgen.workflows.monitoring.opening import Watch
+from reportgen.workflows.monitoring.rows import has_column
 from reportgen.workflows.recorded import (
     Provenance,
     load_recorded,
@@ -31,71 +32,84 @@ from reportgen.workflows.recorded import (
     recorded_reading,
     recorded_use,
 )
-from reportgen.workflows.signed_metrics import recorded_metrics
-from reportgen.workflows.study import Study, open_study
-from reportgen.workflows.verify import (
-    Verification,
-    check_comparison,
-    check_monitoring,
-    check_review,
-    of_each_model,
-    recreate,
-)
-from reportgen.writers.saved import read_record
+from reportgen.workflows.study import Study
+from reportgen.workflows.verify import Request, Verification, examine
+from reportgen.workflows.verifying.inputs import of_each_model
+from reportgen.workflows.verifying.sources import Sources, of_baseline, of_comparison, of_monitoring, of_review
+from reportgen.writers.saved import read_saved
 
 
 def verify_files(
     report: Path,
+    request: Request,
     *,
-    data: Path,
+    data: Path | None,
     models: Sequence[Path],
     train: Path | None,
     target: str | None,
-    config: Config,
-    check_config: bool,
     trust_pickle: bool,
     allow_types: Sequence[str],
     reading: ReadOptions,
 ) -> Verification:
-    record = read_record(report)
-    made = record["provenance"]
-    checked_config = config if check_config else None
-    added = recorded_metrics(record, config=config)
+    if data is None and (models or train or target):
+        raise InputError("To check what a report was made from, give its rows with --data too.")
+    saved = read_saved(report)
+    if data is None:
+        return examine(saved, request, None)
     load = partial(load_recorded, trust_pickle=trust_pickle, allow_types=allow_types)
+    files = _Files(data, models, train, target, reading, load)
+    return examine(saved, request, partial(_sources, saved.record, files, request.config))
 
-    def read(made: Provenance, loaded: LoadedModel | None, config: Config) -> Given:
+
+@dataclass(frozen=True)
+class _Files:
+    data: Path
+    models: Sequence[Path]
+    train: Path | None
+    target: str | None
+    reading: ReadOptions
+    load: Callable[[Path, Provenance], LoadedModel]
+
+    def read(self, made: Provenance, loaded: LoadedModel | None, config: Config) -> Given:
         known = ModelInputs(None, Schema(), None, {}, None)
         if loaded is not None:
-            known = _recorded_inputs(made, loaded.fitted, config.model, data, train, reading)
-        training = _read_rows(made, train, known, target, reading, train=True) if train else (None, None)
-        return Given(known.fitted, *_read_rows(made, data, known, target, reading), *training)
+            known = _recorded_inputs(made, loaded.fitted, config.model, self.data, self.train, self.reading)
+        rows = partial(_read_rows, made, known=known, target=self.target, reading=self.reading)
+        training = rows(self.train, train=True) if self.train else (None, None)
+        return Given(known.fitted, *rows(self.data), *training)
 
+
+def _sources(record: Mapping[str, Any], files: _Files, config: Config) -> Sources:
+    made, models = record["provenance"], files.models
     if record["kind"] == "monitoring":
-        fitted = load(models[-1], made).fitted if models else None
-        y = target or made["target"]
-        return check_monitoring(
-            record, Watch(model=fitted, X=data, y=y, X_train=train, config=config, reading=reading), added
+        watch = Watch(
+            model=files.load(models[-1], made).fitted if models else None,
+            X=files.data,
+            y=files.target or made["target"],
+            X_train=files.train,
+            config=config,
+            reading=files.reading,
         )
+        return of_monitoring(record, watch)
     if record["kind"] == "comparison":
         sides, paths = {}, _paths_by_name(made, models)
         for name, own in of_each_model(record).items():
             with naming(name):
-                loaded = load(paths[name], own["provenance"]) if name in paths else None
-                sides[name] = read(own["provenance"], loaded, suited_to(loaded.fitted, config) if loaded else config)
-        return check_comparison(record, sides, checked_config, added)
+                loaded = files.load(paths[name], own["provenance"]) if name in paths else None
+                own_config = suited_to(loaded.fitted, config) if loaded else config
+                sides[name] = files.read(own["provenance"], loaded, own_config)
+        return of_comparison(record, sides)
     if made["baseline"]:
-        if models or train:
+        if models or files.train:
             raise InputError("The report is on a baseline fitted to --data. Leave out --model and --train.")
-        ctx = _refit_baseline(made, data, target, reading)
-    elif made["route"] == "given" and not models:
-        ctx = recreate(record, read(made, None, config))
-    elif not models:
+        return of_baseline(record, _baseline_study(made, files.data, files.target, files.reading))
+    if made["route"] == "given" and not models:
+        return of_review(record, files.read(made, None, config))
+    if not models:
         raise InputError("The report is on a model that it was given. Give that model's file with --model.")
-    else:
-        loaded = load(models[-1], made)  # as with any flag that takes one value
-        with blaming_version(loaded):
-            ctx = recreate(record, read(made, loaded, config))
-    return check_review(record, ctx, checked_config, added)
+    loaded = files.load(models[-1], made)  # as with any flag that takes one value
+    with blaming_version(loaded):
+        return of_review(record, files.read(made, loaded, config))
 
 
 def _paths_by_name(made: Provenance, flags: Sequence[Path]) -> dict[str, Path]:
@@ -116,8 +130,8 @@ def _paths_by_name(made: Provenance, flags: Sequence[Path]) -> dict[str, Path]:
     return named | dict(zip((name for name in names if name not in named), unnamed, strict=True))
 
 
-def _refit_baseline(made: Provenance, data: Path, target: str | None, reading: ReadOptions) -> Context:
-    study = Study(
+def _baseline_study(made: Provenance, data: Path, target: str | None, reading: ReadOptions) -> Study:
+    return Study(
         data=data,
         target=target or made["target"],
         drop=tuple(made["dropped"]),
@@ -128,7 +142,6 @@ def _refit_baseline(made: Provenance, data: Path, target: str | None, reading: R
         seed=made["seed"],
         reading=recorded_reading(made, reading),
     )
-    return open_study(study, Config(use=recorded_use(made)))
 
 
 def _recorded_inputs(
@@ -149,6 +162,8 @@ def _read_rows(
     named = made["training_roles"] if train else roles
     has_y = made["has_y_train" if train else "has_y"]
     options = recorded_reading(made, reading)
+    if not train and (label := made["privacy"]["case_label"]) and has_column(path, options)(label):
+        named = [*named, label]
     expected = known.schema
     if made["reading"] is None:
         expected = _with_levels_as_written(expected, path, options)
@@ -160,10 +175,12 @@ def _read_rows(
     if has_y and target is None:
         target = _find_target(made, read(None), [*(expected.columns or made["columns"]), *roles], train)
     table = read(target if has_y else None)
+    marks = (made["held"] or {}).get("others_in_training" if train else "others", ())
+    kept = [*named, *(name for name in table.columns if name_mark(name) in marks)]
     if known.order_from:
-        inputs = known.arranged(table, keep=named)
+        inputs = known.arranged(table, keep=kept)
     elif not expected.columns and {*map(str, made["columns"])} <= {*table.columns}:
-        inputs = table[list(dict.fromkeys([*map(str, made["columns"]), *named]))]
+        inputs = table[list(dict.fromkeys([*map(str, made["columns"]), *kept]))]
     else:
         # The file may have a time or weights that the report's training rows came without.
         unseen = [name for name in roles if name not in named and name not in made["columns"]]

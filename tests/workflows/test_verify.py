@@ -15,6 +15,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 import reportgen
 from reportgen import InputError
+from reportgen.document.seal import seal_of
 from tests.samples import FORMATS, command, forest
 from tests.zoo import CASES
 
@@ -45,7 +46,8 @@ def differences(report, study, *, model=None, test=None, train=None):
 def test_a_report_from_python_matches_its_files(report, files, kind, tmp_path):
     saved = report.save(tmp_path / f"r.{kind}")
     status, said = command("verify", saved, "--model", files.model, "--data", files.data, "--train", files.train)
-    assert (status, said.count("same ")) == (0, 4)
+    assert status == 0
+    assert said.endswith("against a new run. Not checked: whether it is the report that was signed.\n")
 
 
 def test_training_rows_may_have_lacked_columns_that_their_file_has(study, files, tmp_path):
@@ -101,7 +103,7 @@ def test_an_edited_metric_is_a_difference_and_another_version_only_a_note(report
     record = report.to_dict()
     record["provenance"]["metrics"]["r2"] = 0.999
     record["provenance"]["versions"]["numpy"] = "0.1"
-    (tmp_path / "r.json").write_text(json.dumps(record))
+    (tmp_path / "r.json").write_text(json.dumps(record | {"seal": seal_of(record)}))
     found = reportgen.verify(tmp_path / "r.json", study.model, study.test, study.test.price)
     assert [check.subject for check in found.differences] == ["metrics"]
     assert "numpy 0.1" in found.notes[0]

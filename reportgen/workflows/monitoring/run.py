@@ -18,7 +18,8 @@ from reportgen.workflows.monitoring.opening import Watch, open_monitoring
 from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.report import Report
 from reportgen.workflows.signed_metrics import add_as_signed, with_signed_options
-from reportgen.writers.saved import read_record
+from reportgen.workflows.verifying.sealed import check_sealed
+from reportgen.writers.saved import read_saved
 
 
 def monitor(
@@ -72,10 +73,17 @@ def monitor(
 def signed_record(signed: Any) -> dict[str, Any]:
     if not isinstance(signed, Report | str | PathLike):
         raise InputError(f"The first argument is the signed report or its path, not a {type(signed).__name__}.")
-    record = signed.to_dict() if isinstance(signed, Report) else read_record(signed)
+    record = signed.to_dict() if isinstance(signed, Report) else _unedited(signed)
     if record["kind"] != "review":
         raise InputError(f"That is a {record['kind']} report. Give the review of the model, as explain or run made it.")
     return record
+
+
+def _unedited(path: str | PathLike[str]) -> dict[str, Any]:
+    saved = read_saved(path)
+    if faults := [check.message for check in check_sealed(saved) if check.status == "differs"]:
+        raise InputError(f"The seal of {saved.path} is broken. {faults[0]} Give the report as it was saved and signed.")
+    return saved.record
 
 
 def build_monitoring(record: Mapping[str, Any], watch: Watch, entries: Sequence[Entry], *, strict: bool) -> Report:

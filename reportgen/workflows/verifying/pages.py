@@ -1,0 +1,104 @@
+"""Sets a file's pages against those of a new run. This finds an edit whose author renewed the pages' digest."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from reportgen import words
+from reportgen.document.document import Document
+from reportgen.document.record import Record
+from reportgen.errors import InputError
+from reportgen.workflows.verifying.checks import Check, excused
+from reportgen.workflows.verifying.differences import Difference
+from reportgen.writers.formats import WRITERS
+from reportgen.writers.page_digest import Digested
+from reportgen.writers.reading import read_html, read_pdf
+from reportgen.writers.saved import Saved, digested
+
+_TEXT = "the visible text against a new run"
+_LOOK = "the styles and the charts' shapes against a new run"
+_SAME_TEXT = Check("text", "same", "Made again, the pages have the same visible text.", _TEXT)
+_WORD = re.compile(r"[−-]?\w+(?:[.,]\d+)*")
+_MOST_TOLD = 8
+
+
+def compare_pages(
+    saved: Saved, file: Digested, document: Document, on_text: list[str], on_look: list[str]
+) -> list[Check]:
+    """`on_text` gives known reasons why the words might differ, and `on_look` those that would spare the words."""
+    try:
+        made = digested(WRITERS[f".{saved.medium}"](document), saved.medium)
+    except InputError as error:
+        return [Check("text", "unchecked", f"The pages were not made again. {error}")]
+    assert made is not None
+    if made.stated == file.stated:
+        return [Check("text", "same", "Made again, the pages are the same to the byte, with their charts and styles.")]
+    if saved.medium == "html":
+        return list(_html(file.covered, made.covered, on_text, on_look))
+    return list(_pdf(file.covered, made.covered, document, [*on_text, *on_look]))
+
+
+def _html(saved: bytes, made: bytes, on_text: list[str], on_look: list[str]) -> Iterator[Check]:
+    then, now = read_html(saved), read_html(made)
+    if then.lines != now.lines:
+        edits = SequenceMatcher(None, then.lines, now.lines).get_opcodes()
+        _, start, stop, new_start, new_stop = next(edit for edit in edits if edit[0] != "equal")
+        first = Difference(
+            "it", " ".join(then.lines[start:stop]) or None, " ".join(now.lines[new_start:new_stop]) or None
+        )
+        yield _differing(f"The visible text is not as a new run makes it: {first}.", _TEXT, on_text)
+        return
+    yield _SAME_TEXT
+    if then.markup != now.markup:
+        yield _differing("The page's markup or styles are not as a new run makes them.", _LOOK, [*on_text, *on_look])
+    elif not then.is_drawn_like(now):
+        yield _differing("A chart is not drawn as a new run draws it.", _LOOK, [*on_text, *on_look])
+    else:
+        yield Check("text", "same", "They have the same styles, and their charts the same shapes.", _LOOK)
+
+
+def _pdf(saved: bytes, made: bytes, document: Document, reasons: list[str]) -> Iterator[Check]:
+    """Other fonts or another Pango break lines and pages elsewhere, and the record cannot tell of those."""
+    then, now = read_pdf(saved), read_pdf(made)
+    if ["".join(page.split()) for page in then] == ["".join(page.split()) for page in now]:
+        yield _SAME_TEXT
+        message = "The PDF is not the same to the byte, as happens with other fonts, so only its text was compared."
+        yield Check("text", "unchecked", message, _LOOK)
+        return
+    repeated = _repeated_by_page_breaks(document, max(len(then), len(now)))
+    old, new = (
+        Counter(word for word in _WORD.findall(" ".join(pages)) if word not in repeated) for pages in (then, now)
+    )
+    only_old, only_new = list((old - new).elements()), list((new - old).elements())
+    if _characters(only_old) == _characters(only_new):  # a long word may be broken elsewhere
+        message = "The PDF has a new run's words, but not in the same places, as happens with other fonts."
+        yield Check("text", "unchecked", f"{message} Their order, and small whole numbers, were not compared.")
+    else:
+        told = (words.listed(dict.fromkeys(only), _MOST_TOLD) if only else None for only in (only_old, only_new))
+        yield _differing(f"The visible text is not as a new run makes it: {Difference('it', *told)}.", _TEXT, reasons)
+
+
+def _repeated_by_page_breaks(document: Document, pages: int) -> set[str]:
+    """The words of running heads, feet and tables' headings, and page numbers."""
+    record = document.record
+    assert isinstance(record, Record)
+    texts = [document.title, document.date, f"Seal {document.seal} Page of", *map(str, range(pages + 1))]
+    parts = vars(document.pages)
+    texts += [f"Findings Not checked Contents {place.number} {place.title}" for place in parts["contents"]]
+    texts += [text for part in (*parts["clauses"], *parts.values()) for text in getattr(part, "headers", ())]
+    blocks = [block for section in record.sections for block in (*section.blocks, *section.front)]
+    texts += [column.heading for block in blocks for column in getattr(block, "columns", ())]
+    return set(_WORD.findall(" ".join(texts)))
+
+
+def _characters(tokens: list[str]) -> Counter[str] | list[str]:
+    """Of broken words. Numbers are never broken, and the order of their digits matters."""
+    numbers = sorted(token for token in tokens if re.fullmatch(r"[−-]?\d+[.,][\d.,]+", token))
+    return numbers or Counter("".join(tokens))
+
+
+def _differing(message: str, part: str, reasons: list[str]) -> Check:
+    if reasons:
+        return Check("text", "unchecked", f"{message} {excused(reasons)}", part)
+    return Check("text", "differs", message, part)
