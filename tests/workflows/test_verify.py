@@ -47,7 +47,8 @@ def test_a_report_from_python_matches_its_files(report, files, kind, tmp_path):
     saved = report.save(tmp_path / f"r.{kind}")
     status, said = command("verify", saved, "--model", files.model, "--data", files.data, "--train", files.train)
     assert status == 0
-    assert said.endswith("against a new run. Not checked: whether it is the report that was signed.\n")
+    assert "matches these files. Passed: the model; the data; the training data; the headline metrics;" in said
+    assert "Not checked: the counts section against a new run" in said.splitlines()[-1]
 
 
 def test_training_rows_may_have_lacked_columns_that_their_file_has(study, files, tmp_path):

@@ -19,6 +19,7 @@ from reportgen.host.config import Config, validated
 from reportgen.host.context import Context
 from reportgen.host.plugin import PROJECT
 from reportgen.host.provenance import style_record
+from reportgen.models.interpretation import by_position_note
 from reportgen.workflows.record import headings
 from reportgen.workflows.verifying.checks import Check
 from reportgen.workflows.verifying.differences import differences
@@ -58,12 +59,11 @@ def remade(saved: Saved, make: Maker, plugins: Restored, given: Config) -> list[
     run = _Run(report._document, report.to_dict(), contexts)
     doubts = _doubts(saved.record, run, plugins)
     checks = compare_results(saved.record, run.record, plugins.lacking, doubts)
-    agrees = all(check.status == "same" for check in checks)
     return [
         *checks,
-        *_account(saved.record, run.record),
+        *_account(saved.record, run),
         *_clauses(saved.record, given, doubts),
-        *_pages(saved, run, plugins, doubts, agrees),
+        *_pages(saved, run, plugins, doubts),
     ]
 
 
@@ -105,9 +105,12 @@ def _doubts(record: Json, run: _Run, plugins: Restored) -> Doubts:
     return doubts
 
 
-def _account(saved: Json, made: Json) -> Iterator[Check]:
+def _account(saved: Json, run: _Run) -> Iterator[Check]:
     """A model's file may hold less than the object did, and rows from a file earn other notes than a frame does."""
-    then, now = (record["provenance"]["models"] or [record["provenance"]] for record in (saved, made))
+    then, now = (record["provenance"]["models"] or [record["provenance"]] for record in (saved, run.record))
+    # The record gives the new run its columns' names, so that has no cause to warn of their order.
+    spared = {note for ctx in run.contexts for note in by_position_note(ctx.scored.model)}
+    then = [own | {"notes": [note for note in own["notes"] if note not in spared]} for own in then]
     found = (differences(old[key], new[key], key) for old, new in zip(then, now, strict=True) for key in _ACCOUNT)
     if first := next(chain.from_iterable(found), None):
         message = f"The model or rows are described otherwise now, as happens when they come in another form: {first}."
@@ -132,7 +135,7 @@ def _clauses(record: Json, given: Config, doubts: Doubts) -> Iterator[Check]:
             yield Check("clauses", "same", "The clause maps have the same answers.", part)
 
 
-def _pages(saved: Saved, run: _Run, plugins: Restored, doubts: Doubts, agrees: bool) -> list[Check]:
+def _pages(saved: Saved, run: _Run, plugins: Restored, doubts: Doubts) -> list[Check]:
     """The new sections are laid out with the saved record, so that the date, the versions and the seal are as then."""
     if (file := saved.digested) is None:
         return []
@@ -146,18 +149,16 @@ def _pages(saved: Saved, run: _Run, plugins: Restored, doubts: Doubts, agrees: b
     labels = {name: name for own in (record.provenance, *record.provenance.models) for name in own.metrics} | labels
     pages = lay_out(record, [drawn[name] for name in shown], labels, run.document.style.label)
     document = replace(run.document, record=record, pages=pages)
-    return compare_pages(saved, file, document, *_page_doubts(saved.record, run, plugins, doubts, agrees))
+    return compare_pages(saved, file, document, *_page_doubts(saved.record, run, plugins, doubts))
 
 
-def _page_doubts(
-    record: Json, run: _Run, plugins: Restored, doubts: Doubts, agrees: bool
-) -> tuple[list[str], list[str]]:
+def _page_doubts(record: Json, run: _Run, plugins: Restored, doubts: Doubts) -> tuple[list[str], list[str]]:
     """Those on the text, and those on the look alone."""
     made, used = record["provenance"], run.record["provenance"]["style"]
     on_text = [*doubts.grave, *(reason for reasons in doubts.by_section.values() for reason in reasons)]
     on_text += [f"the {name} plugin is missing" for name in plugins.lacking]
-    if not agrees:
-        on_text.append("the results are not all the same")
+    if any(differences(record["sections"], run.record["sections"], "sections")):
+        on_text.append("the sections are not all the same")
     if made["style"]["templates"]:
         on_text.append("the report has templates of its own" + ("" if used["templates"] else " (give its --config)"))
     on_text += [
