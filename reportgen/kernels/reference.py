@@ -14,12 +14,13 @@ from scipy.special import beta
 
 from reportgen.arrays import Floats
 from reportgen.kernels.forest import Forest
-from reportgen.kernels.reference_count import MOST_BREADTH, add_by_counting
+from reportgen.kernels.reference_count import FEW_SLOTS, MOST_BREADTH, add_by_counting
 from reportgen.kernels.reference_tallies import kept_tally
 from reportgen.kernels.reference_walk import add_by_walking
 
 # Counting costs a row a visit to every leaf, and walking costs it a visit to some leaves for each reference.
-_NODES_PER_REFERENCE = 300
+# Counting gains most where paths have few columns, as many rows then share a pattern.
+_NODES_PER_REFERENCE, _NODES_PER_REFERENCE_IF_BROAD = 64, 12
 _FEW_REFERENCES = 256  # for so few, a tally and its sums over subsets would slow a single row down
 # In a tree that is both large and broad, most references have a key of their own at most leaves.
 _SMALL_TREE = 512  # nodes
@@ -43,9 +44,9 @@ def against_references(forest: Forest, encoded: Floats, references: Floats) -> F
     sizes = np.arange(forest.breadth + 1)
     credit = np.zeros((len(sizes), len(sizes)))  # by a and b; the debit is its transpose
     credit[1:] = beta(sizes[1:, None], sizes + 1) / len(references)
-    counted = (forest.trees["breadth"] <= MOST_BREADTH) & (
-        forest.trees["size"] <= _NODES_PER_REFERENCE * (len(references) - 1)
-    )
+    breadth = forest.trees["breadth"]
+    per_reference = np.where(breadth <= FEW_SLOTS, _NODES_PER_REFERENCE, _NODES_PER_REFERENCE_IF_BROAD)
+    counted = (breadth <= MOST_BREADTH) & (forest.trees["size"] <= per_reference * len(references))
     result = np.zeros((len(encoded), forest.n_columns))
     splits = forest.trees["depth"] > 0
     if (chosen := counted & splits).any():

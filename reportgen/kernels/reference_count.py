@@ -37,7 +37,7 @@ from reportgen.kernels.tasks import run_all
 MOST_BREADTH = WIDE - 1  # so that a key fits in 32 bits, and a leaf's shares in one set of lanes
 _HASH_BITS = 16
 _MOST_SUMMED_SLOTS = 2 * NARROW  # Gauss-Legendre with a point in each lane is exact for so many
-_FEW_SLOTS = 12  # with more, rows seldom share a key
+FEW_SLOTS = 12  # with more, rows seldom share a key
 _LONGEST_TALLY = 1 << 25
 _NO_TALLY, _WRITE_TALLY, _READ_TALLY = range(3)
 
@@ -91,7 +91,7 @@ def add_by_counting(
             cursor = _add_shares(forest.nodes, trees, output, by_feature, credit, space, mode, cursor, shares)
         result[rows] += shares.T
 
-    most = 8192 if forest.breadth <= _FEW_SLOTS or tally is not None else 1024
+    most = 8192 if forest.breadth <= FEW_SLOTS or tally is not None else 1024
     cells = (encoded.shape[1] + forest.n_columns) // 4
     run_all(work, forest.row_blocks(len(encoded), most, forest.n_nodes, cells), forest.n_jobs)
 

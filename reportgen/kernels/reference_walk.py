@@ -1,128 +1,231 @@
-"""Shapley values against reference rows, by walking: for few references or many columns on a path.
+"""Shapley values against reference rows, by walking: for large trees, few references or many columns on a path.
 
-A row goes down a tree with a set of references, held as a mask. Where some of them part from it on a new column, the
-walk forks: on one side that column follows the row, and on the other it follows those references. A column is
-credited or debited with all the leaves reached while its fork is open.
+A row or a reference has a pattern at each node: a bit for each column on the path, set if it leaves the path on that
+column. A row and a reference are partners for as long as their patterns share no bit. A block of rows goes down a tree
+as a list, each with masks of its partners, and a row drops out when it has none left. No branch depends on a row.
+
+A column's bit is its slot on the path. A leaf adds to a row's slots in lanes, and a slot is paid out to its column
+when the walk comes back to the split that opened it. A long pattern is cut into words, which are taken in turn.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reportgen.arrays import Floats
-from reportgen.kernels.compiling import inlined, kernel, unsigned
+from reportgen.arrays import Floats, Ints
+from reportgen.kernels.compiling import inlined, kernel, plain, unsigned
 from reportgen.kernels.forest import Forest, Trees
-from reportgen.kernels.lanes import WIDE, count_bits, load_wide
-from reportgen.kernels.nodes import Masks, Nodes, in_lanes, passes, passing_lanes
-from reportgen.kernels.tasks import run_all
+from reportgen.kernels.lanes import NARROW, WIDE, add_to, count_bits, disjoint, load_wide, lowest_bit, narrow, where
+from reportgen.kernels.nodes import Masks, Nodes, aligned_zeros, fetch_tree, in_lanes, passes, passing_lanes
+from reportgen.kernels.tasks import run_all, spans
 
-_BLOCK = 256
-_AT_ONCE = 2 * WIDE
-_UNDECIDED, _ROW, _REFERENCE = range(3)
-_VISIT = np.dtype(
-    [
-        ("references", np.uint64),
-        ("node", np.uint32),
-        ("n_forks", np.uint32),  # open above it
-        ("column", np.uint32),
-        ("follows", np.uint32),  # what `column` follows from here on, if the visit opens a fork
-    ]
-)
+_BLOCK = 1024  # rows
+_PER_MASK = 2 * WIDE  # references
+_AT_ONCE = 2 * _PER_MASK
+_PER_WORD = unsigned(2 * NARROW)  # slots
+
+# A visit's list is `members[start:end]`, and lies after the lists of the visits below it on the stack.
+_VISIT = np.dtype([(name, np.uint64) for name in ("node", "start", "end", "n_slots", "paying")])
+_MEMBER = np.dtype([("partners", np.uint64, 2), ("row", np.uint64)])
+# What becomes of a row at each child of a split: the partners that it may keep, and the bit that its pattern gains.
+_RULE = np.dtype([("partners", np.uint64, (2, 2)), ("bit", np.uint64, 2)])
+# A row's partners at a leaf, counted from the `first` reference, that have yet to be added.
+_CLAIM = np.dtype([("partners", np.uint64), *((name, np.uint16) for name in ("first", "row", "pattern", "b"))])
+
+Words = NDArray[np.uint16]
+
+
+class _Walk(NamedTuple):
+    stack: NDArray[np.void]
+    columns: Ints  # by slot
+    members: NDArray[np.void]
+    patterns: Words  # by word and member
+    reference_patterns: Words  # by place on the stack, word and reference
+    rules: NDArray[np.void]  # by a row's case
+    cases: Words  # by place in the list: 1 if the row passes the split, plus 2 if it has left the path on that column
+    a: Words  # at the current leaf, by reference
+    b: Words  # and by place in the list
+    claims: NDArray[np.void]
+    owed: Floats  # by word, half of the word, row and slot
 
 
 def add_by_walking(forest: Forest, encoded: Floats, references: Floats, credit: Floats, result: Floats) -> None:
-    batches = [references[start : start + _AT_ONCE] for start in range(0, len(references), _AT_ONCE)]
-    lanes = [(in_lanes(batch, WIDE), np.uint64((1 << len(batch)) - 1)) for batch in batches]
-    output, steps = forest.outputs.start, min(20 * forest.n_nodes, 60 * forest.walk_steps * len(batches[0]))
+    batches = [references[span] for span in spans(len(references), _AT_ONCE)]
+    lanes = [(in_lanes(batch, WIDE), _masks_of_all(len(batch))) for batch in batches]
+    output, steps = forest.outputs.start, min(4 * forest.n_nodes, 20 * forest.walk_steps * len(batches[0]))
+    weights = plain(np.stack([credit, -credit.T], axis=-1))
 
     def work(rows: slice) -> None:
-        passing = np.empty(forest.trees["size"].max(), np.uint64)
-        forks = (np.empty(forest.breadth, np.uint32), np.empty((forest.breadth + 1, 2)))
-        space = (np.empty(2 * forest.depth + 3, _VISIT), np.zeros(forest.n_columns, np.uint8), *forks)
+        by_feature, n_rows = plain(encoded[rows].T), rows.stop - rows.start
+        walk, shares = _space(forest, n_rows), np.zeros((forest.n_columns, n_rows))
         for batch in lanes:
-            for trees in forest.in_stages(steps * len(result[rows])):
-                _add_shares(forest.nodes, trees, output, encoded[rows], batch, credit, passing, space, result[rows])
+            for trees in forest.in_stages(steps * n_rows):
+                _add_shares(forest.nodes, trees, output, by_feature, batch, weights, walk, shares)
+        result[rows] += shares.T
 
     run_all(work, forest.row_blocks(len(encoded), _BLOCK, steps * len(batches), encoded.shape[1]), forest.n_jobs)
 
 
-@inlined
-def _push(stack: Any, top: Any, references: Any, node: Any, n_forks: Any, column: Any, follows: Any) -> Any:
-    """Keeps the visit only if some reference makes it."""
-    visit = stack[top]
-    visit.references, visit.node, visit.n_forks, visit.column, visit.follows = (
-        references,
-        node,
-        n_forks,
-        column,
-        follows,
+def _masks_of_all(n_references: int) -> Masks:
+    high, low = divmod((1 << n_references) - 1, 1 << _PER_MASK)
+    return np.array([low, high], np.uint64)
+
+
+def _space(forest: Forest, n_rows: int) -> _Walk:
+    n_visits, n_words = 2 * forest.depth + 1, -(-forest.breadth // int(_PER_WORD))
+    return _Walk(
+        stack=np.empty(n_visits, _VISIT),
+        columns=np.empty(forest.breadth, np.int64),
+        members=np.empty(n_visits * n_rows, _MEMBER),
+        patterns=np.empty((n_words, n_visits * n_rows), np.uint16),
+        reference_patterns=np.zeros((n_visits, n_words, _AT_ONCE), np.uint16),
+        rules=np.empty(4, _RULE),
+        cases=np.empty(n_rows, np.uint16),
+        a=np.empty(_AT_ONCE, np.uint16),
+        b=np.empty(n_rows, np.uint16),
+        claims=np.empty(2 * n_rows, _CLAIM),
+        owed=aligned_zeros(n_words, 2, n_rows, NARROW),
     )
-    return top + unsigned(references != 0)
 
 
 @inlined
-def _close_fork(n_forks: Any, space: Any, shares: Floats) -> Any:
-    """`sums[k]` holds the credits and debits of the leaves reached under the kth open fork. Returns its side."""
-    _, follows, columns, sums = space
-    outer = n_forks - unsigned(1)
-    column = columns[outer]
-    side = follows[column]
-    shares[column] += sums[n_forks, unsigned(side == _REFERENCE)]
-    sums[outer, 0] += sums[n_forks, 0]
-    sums[outer, 1] += sums[n_forks, 1]
-    follows[column] = _UNDECIDED
-    return side
+def _push(stack: Any, top: Any, node: Any, start: Any, end: Any, n_slots: Any) -> None:
+    visit = stack[top]
+    visit.node, visit.start, visit.end, visit.n_slots, visit.paying = node, start, end, n_slots, False
 
 
 @inlined
-def _walk(
-    nodes: Nodes,
-    root: Any,
-    value: Floats,
-    row: Floats,
-    everyone: Any,
-    credit: Floats,
-    passing: Masks,
-    space: Any,
-    shares: Floats,
-) -> None:
-    stack, follows, columns, sums = space
-    one = unsigned(1)
-    n_forks = a = unsigned(0)
-    sums[0, 0] = sums[0, 1] = 0
-    top = _push(stack, unsigned(0), everyone, root, n_forks, 0, _UNDECIDED)
-    while top:
-        top -= one
-        visit = stack[top]
-        references, node = visit.references, unsigned(visit.node)
-        while n_forks > visit.n_forks:
-            a -= unsigned(_close_fork(n_forks, space, shares) == _ROW)
-            n_forks -= one
-        if visit.follows != _UNDECIDED:
-            columns[n_forks], follows[visit.column] = visit.column, visit.follows
-            a += unsigned(visit.follows == _ROW)
-            n_forks += one
-            sums[n_forks, 0] = sums[n_forks, 1] = 0
-        while nodes.split[node].child:
-            split = nodes.split[node]
-            passed = passes(nodes, split, row[split.feature])
-            with_row, against = split.child + passed, split.child + (passed ^ one)
-            side = follows[split.column]
-            parting = (passing[node - root] ^ -passed) & references if side != _ROW else unsigned(0)
-            node = with_row
-            if parting:
-                fresh = side == _UNDECIDED
-                top = _push(stack, top, parting, against, n_forks, split.column, _REFERENCE if fresh else _UNDECIDED)
-                top = _push(stack, top, parting if fresh else unsigned(0), with_row, n_forks, split.column, _ROW)
-                references ^= parting
-                if not references:
-                    break
-        weight = value[node] * count_bits(references)
-        sums[n_forks, 0] += weight * credit[a, n_forks - a]
-        sums[n_forks, 1] -= weight * credit[n_forks - a, a]
-    while n_forks:
-        _close_fork(n_forks, space, shares)
-        n_forks -= one
+def _n_words(n_slots: Any) -> Any:
+    return (n_slots + _PER_WORD - unsigned(1)) // _PER_WORD
+
+
+@inlined
+def _bit(slot: Any, word: Any) -> Any:
+    """The slot's bit in this word of a pattern, or 0 if it is in another."""
+    return np.uint16(unsigned(slot // _PER_WORD == word) << slot % _PER_WORD)
+
+
+@inlined
+def _divide_references(nodes: Nodes, split: Any, references: Floats, slot: Any, top: Any, walk: _Walk) -> None:
+    """Writes their patterns at the children, in the next two places on the stack, and the rules for the rows."""
+    patterns, own_word = walk.reference_patterns, slot // _PER_WORD
+    for half in range(2):
+        passing = staying = unsigned(0)
+        for block in range(2 * half, min(2 * half + 2, len(references))):
+            lanes, values = load_wide(references, (block, split.feature)), references[block, split.feature]
+            passed, shift = passing_lanes(nodes, split, lanes, values), unsigned(block % 2 * WIDE)
+            passing |= passed << shift
+            staying |= disjoint(patterns[top, own_word], block * WIDE, _bit(slot, own_word)) << shift
+            for word in range(unsigned(patterns.shape[1])):
+                bit, none = _bit(slot, word), np.uint16(0)
+                for lane in range(WIDE):
+                    reference, went = unsigned(block * WIDE + lane), np.uint32(passed & 1 << lane)
+                    pattern = patterns[top, word, reference]
+                    patterns[top + unsigned(1), word, reference] = pattern | (bit if went else none)
+                    patterns[top + unsigned(2), word, reference] = pattern | (none if went else bit)
+        # A row that stays on the path keeps all its partners. Any other keeps those that stay on it.
+        for case in range(4):
+            walk.rules[case].partners[0, half] = ~unsigned(0) if case == 0 else staying & ~passing
+            walk.rules[case].partners[1, half] = ~unsigned(0) if case == 1 else staying & passing
+
+
+@inlined
+def _keep(member: Any, pattern: Any, rule: Any, side: int, members: Any, patterns: Words, end: Any) -> Any:
+    """Puts a row at the end of a child's list, and returns the new end, which moves only if the row has a partner."""
+    low, high = member.partners[0] & rule.partners[side, 0], member.partners[1] & rule.partners[side, 1]
+    kept = members[end]
+    kept.partners[0], kept.partners[1], kept.row, patterns[end] = low, high, member.row, pattern | rule.bit[side]
+    return end + unsigned(low | high != 0)
+
+
+@inlined
+def _divide_rows(nodes: Nodes, split: Any, values: Floats, slot: Any, n_slots: Any, visit: Any, walk: _Walk) -> Any:
+    """Returns where the children's lists end. Rules are looked up, as the compiler would make a branch of a choice."""
+    start, end, members, cases = visit.start, visit.end, walk.members, walk.cases
+    for place in range(start, end):
+        cases[place - start] = passes(nodes, split, values[members[place].row])
+    for place in range(start, end):
+        cases[place - start] += 2 * (walk.patterns[slot // _PER_WORD, place] >> slot % _PER_WORD & 1)
+    first = second = end
+    for word in range(_n_words(n_slots)):
+        for case in range(4):
+            walk.rules[case].bit[case % 2], walk.rules[case].bit[1 - case % 2] = 0, _bit(slot, word)
+        patterns, first, second = walk.patterns[word], end, end + end - start
+        for place in range(start, end):
+            member, pattern, rule = members[place], patterns[place], walk.rules[cases[place - start]]
+            first = _keep(member, pattern, rule, 0, members, patterns, first)
+            second = _keep(member, pattern, rule, 1, members, patterns, second)
+    return first, second
+
+
+@inlined
+def _count_slots(patterns: Words, n_words: Any, start: Any, end: Any, counts: Words) -> None:
+    for place in range(start, end):
+        counts[place - start] = 0
+    for word in range(n_words):
+        for place in range(start, end):
+            counts[place - start] += count_bits(patterns[word, place])
+
+
+@inlined
+def _list_claims(visit: Any, word: Any, walk: _Walk) -> Any:
+    start, n_claims = visit.start, unsigned(0)
+    for half in range(2):
+        for place in range(start, visit.end):
+            member, claim = walk.members[place], walk.claims[n_claims]
+            partners = claim.partners = member.partners[half]
+            claim.first, claim.row = half * _PER_MASK, member.row
+            claim.pattern, claim.b = walk.patterns[word, place], walk.b[place - start]
+            n_claims += unsigned(partners != 0)
+    return n_claims
+
+
+@inlined
+def _add_leaf(value: float, weights: Floats, visit: Any, reference_patterns: Words, walk: _Walk) -> None:
+    """Each round takes one partner from every claim, and keeps the claims that have more."""
+    claims, n_words = walk.claims, _n_words(visit.n_slots)
+    _count_slots(reference_patterns, n_words, unsigned(0), unsigned(_AT_ONCE), walk.a)
+    _count_slots(walk.patterns, n_words, visit.start, visit.end, walk.b)
+    for word in range(n_words):
+        waiting, patterns, owed = _list_claims(visit, word, walk), reference_patterns[word], walk.owed[word]
+        while waiting:
+            kept = unsigned(0)
+            for place in range(waiting):
+                claim = claims[place]
+                partners, row, debited = claim.partners, claim.row, claim.pattern
+                reference = claim.first + unsigned(lowest_bit(partners))
+                credited, weight = patterns[reference], weights[walk.a[reference], claim.b]
+                credit, debit = weight[0], weight[1]
+                for half in range(2):
+                    debits = where(debited >> half * NARROW, debit, narrow(0.0))
+                    add_to(owed, (half, row), where(credited >> half * NARROW, credit, debits) * value)
+                claims[kept] = claim
+                partners = claims[kept].partners = partners & partners - unsigned(1)
+                kept += unsigned(partners != 0)
+            waiting = kept
+
+
+@inlined
+def _pay(slot: Any, visit: Any, walk: _Walk, shares: Floats) -> None:
+    owed = walk.owed[slot // _PER_WORD, slot % _PER_WORD // unsigned(NARROW), :, slot % unsigned(NARROW)]
+    for place in range(visit.start, visit.end):
+        row = walk.members[place].row
+        shares[row] += owed[row]
+        owed[row] = 0
+
+
+@inlined
+def _slot_of(column: Any, visit: Any, walk: _Walk) -> Any:
+    """Opens the next slot for a column that is new to the path."""
+    for slot in range(visit.n_slots):
+        if walk.columns[slot] == column:
+            return slot
+    walk.columns[visit.n_slots] = column
+    if visit.n_slots % _PER_WORD == 0:
+        for place in range(visit.start, visit.end):
+            walk.patterns[visit.n_slots // _PER_WORD, place] = 0
+    return visit.n_slots
 
 
 @kernel
@@ -130,22 +233,39 @@ def _add_shares(
     nodes: Nodes,
     trees: Trees,
     output: int,
-    encoded: Floats,
+    by_feature: Floats,
     batch: Any,
-    credit: Floats,
-    passing: Masks,
-    space: Any,
+    weights: Floats,
+    walk: _Walk,
     shares: Floats,
 ) -> None:
+    """`weights` hold a leaf's credit and its debit, by a and b. `shares` are by column and row."""
     references, everyone = batch
+    stack, n_rows, one = walk.stack, shares.shape[1], unsigned(1)
     for tree in trees:
-        for place in range(tree.size):
-            split = nodes.split[tree.root + place]
-            passing[place] = 0
-            for block in range(len(references)):
-                lanes = load_wide(references, (block, split.feature))
-                mask = passing_lanes(nodes, split, lanes, references[block, split.feature])
-                passing[place] |= mask << unsigned(block * WIDE)
-        for row in range(len(encoded)):
-            value, root = nodes.value[:, output], unsigned(tree.root)
-            _walk(nodes, root, value, encoded[row], everyone, credit, passing, space, shares[row])
+        fetch_tree(nodes, tree, n_rows * len(references))
+        for row in range(n_rows):
+            member = walk.members[row]
+            member.partners[0], member.partners[1], member.row = everyone[0], everyone[1], row
+        _push(stack, 0, tree.root, 0, n_rows, 0)
+        height = one
+        while height:
+            top = height = height - one
+            visit = stack[top]
+            split, start, end = nodes.split[visit.node], visit.start, visit.end
+            if start == end:
+                continue
+            if not split.child:
+                _add_leaf(nodes.value[visit.node, output], weights, visit, walk.reference_patterns[top], walk)
+            elif visit.paying:
+                _pay(visit.n_slots, visit, walk, shares[split.column])
+            else:
+                slot = _slot_of(split.column, visit, walk)
+                n_slots = max(visit.n_slots, slot + one)
+                _divide_references(nodes, split, references, slot, top, walk)
+                first, second = _divide_rows(nodes, split, by_feature[split.feature], slot, n_slots, visit, walk)
+                _push(stack, top + one, split.child, end, first, n_slots)
+                _push(stack, top + one + one, split.child + 1, end + end - start, second, n_slots)
+                # The split stays under its children, with nobody to pay unless it opened a slot.
+                visit.paying, visit.end = True, end if slot == visit.n_slots else start
+                height += unsigned(3)

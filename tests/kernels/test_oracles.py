@@ -74,6 +74,21 @@ def test_many_references_give_the_mean_over_each_alone(n_columns, depth):
     assert_same(route.shapley(rows, 0, "raw", reference).values, np.mean(each, axis=0))
 
 
+@pytest.mark.parametrize("n_references", [3, 65, 128, 135])
+def test_walking_equals_counting_on_paths_of_over_sixteen_columns(monkeypatch, n_references):
+    rng = np.random.default_rng(0)
+    trees = [random_tree(rng, 28, depth, chain=depth > 8) for depth in (8, 30, 60)]
+    route = route_of(model_of(trees, range(28)))
+    rows, reference = random_rows(0, 50, 28), random_rows(1, n_references, 28)
+    assert route._forest.breadth > 16
+    found = []
+    for nodes_per_reference in (0, 10_000):
+        for name in ("_NODES_PER_REFERENCE", "_NODES_PER_REFERENCE_IF_BROAD"):
+            monkeypatch.setattr(f"reportgen.kernels.reference.{name}", nodes_per_reference)
+        found.append(route.shapley(rows, 0, "raw", reference).values)
+    assert_same(*found)
+
+
 @seeded
 @given(models, seeds, st.sampled_from([1, 5, 11]))
 def test_shuffling_equals_predicting_shuffled_rows(model, seed, n_repeats):
