@@ -145,7 +145,7 @@ def test_a_plugins_file_is_checked_where_it_is_found(review, verified, tmp_path)
 def test_the_other_kinds_of_report_are_made_again_too(review, verified, kind):
     model, X, y = review.given
     if kind == "comparison":
-        given = ({"old": model, "new": forest(X[["area"]], y)}, X, y)
+        given = ({"old": model, "new": forest(X[["rooms"]], y)}, X, y)
         report = reportgen.compare(*given, threshold=0.4, seed=2)
     else:
         later = X.assign(area=X.area * 0.8, day=pd.date_range("2021-01-01", periods=len(X)))
@@ -156,4 +156,5 @@ def test_the_other_kinds_of_report_are_made_again_too(review, verified, kind):
     assert is_clean(found)
     assert "same to the byte" in found.checks[-1].message
     record = report.to_dict()
+    assert record["findings"]
     assert failed(verified(editing.resealed(record | {"findings": record["findings"][1:]}), *given)) == ["results"]

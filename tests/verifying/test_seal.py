@@ -20,6 +20,7 @@ def failed(verification):
     return [check.subject for check in verification.differences]
 
 
+@pytest.mark.long
 def test_every_format_has_the_one_seal(review, pdf, verified):
     record, seal = review.report.to_dict(), review.report.seal
     assert record["seal"].startswith(seal.replace("-", ""))
@@ -38,6 +39,7 @@ def test_the_seal_is_made_as_documented(review):
     assert seal == hashlib.sha256(json.dumps(record, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
+@pytest.mark.long
 def test_the_commands_print_the_seal_and_take_one(review, tmp_path):
     model, X, y = review.given
     X.assign(dear=y, score=model.predict_proba(X)[:, 1]).to_csv(tmp_path / "rows.csv", index=False)
