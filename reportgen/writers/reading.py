@@ -25,8 +25,8 @@ class HtmlPage:
         ours, theirs = (_VOLATILE.sub("", page.drawing) for page in (self, other))
         if _NUMBER.sub("", ours) != _NUMBER.sub("", theirs):
             return False
-        numbers = [np.array(_NUMBER.findall(drawing), float) for drawing in (ours, theirs)]
-        return len(numbers[0]) == len(numbers[1]) and np.allclose(*numbers, rtol=0, atol=_POINTS)
+        here, there = (np.array(_NUMBER.findall(drawing), float) for drawing in (ours, theirs))
+        return len(here) == len(there) and np.allclose(here, there, rtol=0, atol=_POINTS)
 
 
 def read_html(content: bytes) -> HtmlPage:

@@ -32,6 +32,15 @@ def test_every_format_has_the_one_seal(review, pdf, verified):
         assert found.summary.endswith("Not checked: the model, the data and a new run.")
 
 
+@pytest.mark.long
+def test_a_house_footer_does_not_displace_the_seal(study, tmp_path):
+    (tmp_path / "brand.css").write_text('@page { @bottom-left { content: "Internal" } }')
+    report = study.explain(config={"report": {"css": tmp_path / "brand.css"}})
+    for page in PdfReader(report.save(tmp_path / "r.pdf")).pages:
+        assert f"Seal {report.seal}" in page.extract_text()
+        assert "Internal" in page.extract_text()
+
+
 def test_the_seal_is_made_as_documented(review):
     whole = lambda digits: int(float(digits)) if float(digits).is_integer() else float(digits)  # noqa: E731
     record = json.loads(json.dumps(review.report.to_dict()), parse_float=whole)

@@ -43,7 +43,7 @@ def restore(record: Json, given: Sequence[Choice], config: Config, folders: Sequ
         usual = None
         with suppress(InputError):
             usual = _entry(name, choice, table, record["kind"]) if load else None
-        paths = {}
+        paths: dict[str, Path] = {}
         for place in recorded["files"]:
             check, path = _file(recorded, place, _candidates(recorded, place, table, usual, folders))
             restored.files.append(check)

@@ -21,7 +21,7 @@ from reportgen.host.plugin import PROJECT
 from reportgen.host.provenance import style_record
 from reportgen.models.interpretation import by_position_note
 from reportgen.workflows.record import headings
-from reportgen.workflows.verifying.checks import Check
+from reportgen.workflows.verifying.checks import Check, Status
 from reportgen.workflows.verifying.differences import differences
 from reportgen.workflows.verifying.pages import compare_pages
 from reportgen.workflows.verifying.plugins import Restored
@@ -129,7 +129,7 @@ def _clauses(record: Json, given: Config, doubts: Doubts) -> Iterator[Check]:
         maps = load_maps(Config.model_validate({"report": {"clauses": [known[name] for name in names]}}))
         answers = [answered(one, Record.model_validate(record)).model_dump() for one in maps]
         if first := next(differences(record["clauses"], answers, "clauses"), None):
-            status = "unchecked" if doubts.grave else "differs"
+            status: Status = "unchecked" if doubts.grave else "differs"
             yield Check("clauses", status, f"The clause maps are not as they are answered now: {first}.", part)
         else:
             yield Check("clauses", "same", "The clause maps have the same answers.", part)
