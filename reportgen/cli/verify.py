@@ -23,7 +23,7 @@ def verify(
     target: Annotated[
         str | None, Option(metavar="COL", help="The true outcome, if not as the report names it.")
     ] = None,
-    remake: Annotated[bool, Option(help="With --data, make the report again and compare the two.")] = True,
+    no_remake: Annotated[bool, Option("--no-remake", help="With --data, do not make the report again.")] = False,
     config: options.ConfigFile = None,
     model_missing: options.ModelMissing = None,
     trust_pickle: options.TrustPickle = False,
@@ -41,7 +41,7 @@ def verify(
         config=load_config(config, options.model_settings(model_missing)),
         config_file=config,
         checks_config=config is not None,
-        remake=remake,
+        remake=not no_remake,
     )
     with showing_progress():
         verification = verify_files(

@@ -129,6 +129,14 @@ def test_without_a_plugin_the_other_sections_are_still_compared(review, verified
     assert failed(verified(editing.resealed(record), *review.given)) == ["results"]
 
 
+def test_without_a_plugin_the_other_pages_are_searched(review, verified, tmp_path):
+    report = reportgen.explain(*review.given, plugins=["performance", Counts()], config=review.config)
+    for content in (report.to_html(), report.save(tmp_path / "r.pdf").read_bytes()):
+        assert "for losses" in verified(content, *review.given).summary.partition("Not checked")[0]
+    forged = editing.redigested(report.to_html().replace(review.auc, "0.999", 1).encode())
+    assert review.auc in verified(forged, *review.given).unchecked[-1].message
+
+
 def test_a_plugins_file_is_checked_where_it_is_found(review, verified, tmp_path):
     (tmp_path / "away").mkdir()
     (rules := tmp_path / "away" / "rules.txt").write_text("No loans on Sundays.")

@@ -8,10 +8,11 @@ from difflib import SequenceMatcher
 from reportgen import words
 from reportgen.document.document import Document
 from reportgen.document.record import Record
-from reportgen.errors import InputError
+from reportgen.errors import InputError, quoted
 from reportgen.workflows.verifying.checks import Check, excused
 from reportgen.workflows.verifying.differences import Difference
 from reportgen.writers.formats import WRITERS
+from reportgen.writers.html import to_html
 from reportgen.writers.page_digest import Digested
 from reportgen.writers.reading import read_html, read_pdf
 from reportgen.writers.saved import Saved, digested
@@ -20,6 +21,7 @@ _TEXT = "the visible text against a new run"
 _LOOK = "the styles and the charts' shapes against a new run"
 _SAME_TEXT = Check("text", "same", "Made again, the pages have the same visible text.", _TEXT)
 _WORD = re.compile(r"[−-]?\w+(?:[.,]\d+)*")
+_DECIMAL = re.compile(r"[−-]?\d+[.,][\d.,]+")
 _MOST_TOLD = 8
 
 
@@ -37,6 +39,29 @@ def compare_pages(
     if saved.medium == "html":
         return list(_html(file.covered, made.covered, on_text, on_look))
     return list(_pdf(file.covered, made.covered, document, [*on_text, *on_look]))
+
+
+def find_in_pages(saved: Saved, file: Digested, document: Document, undrawn: list[str]) -> list[Check]:
+    """Where sections are lacking, the file should still hold all the other text. Their plugins may have reworded it."""
+    if saved.medium == "html":
+        then, now = (Counter(read_html(page).lines) for page in (file.covered, WRITERS[".html"](document)))
+    else:
+        # The print's own HTML has the words of the PDF, less its running heads and page numbers.
+        then = Counter(_WORD.findall(" ".join(read_pdf(file.covered))))
+        now = Counter(_WORD.findall(" ".join(read_html(to_html(document, for_print=True).encode()).lines)))
+        now = Counter({word: count for word, count in now.items() if _DECIMAL.fullmatch(word)})
+    sections = f"the {words.listed(undrawn, len(undrawn))} {words.agree(undrawn, 'section', 'sections')}"
+    sought = "text" if saved.medium == "html" else "decimal numbers"
+    if lost := list(now - then):
+        message = f"The pages lack {sought} that a new run gives: {quoted(lost[:_MOST_TOLD])}."
+        return [_differing(message, _TEXT, [f"{sections} could not be made again"])]
+    rest = f"Nothing shows what {sections} should say, so neither that, additions nor the look was compared."
+    return [
+        Check(
+            "text", "same", f"The pages hold all the {sought} of the rest.", f"the other pages' {sought}, for losses"
+        ),
+        Check("text", "unchecked", rest, f"the pages of {sections}, additions to any page, and the look"),
+    ]
 
 
 def _html(saved: bytes, made: bytes, on_text: list[str], on_look: list[str]) -> Iterator[Check]:
@@ -94,7 +119,7 @@ def _repeated_by_page_breaks(document: Document, pages: int) -> set[str]:
 
 def _characters(tokens: list[str]) -> Counter[str] | list[str]:
     """Of broken words. Numbers are never broken, and the order of their digits matters."""
-    numbers = sorted(token for token in tokens if re.fullmatch(r"[−-]?\d+[.,][\d.,]+", token))
+    numbers = sorted(token for token in tokens if _DECIMAL.fullmatch(token))
     return numbers or Counter("".join(tokens))
 
 

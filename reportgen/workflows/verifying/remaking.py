@@ -11,7 +11,7 @@ from typing import Any
 from reportgen.document.clauses import answered
 from reportgen.document.document import Document
 from reportgen.document.layout import lay_out
-from reportgen.document.parts import ReportPages
+from reportgen.document.parts import DrawnSection, ReportPages
 from reportgen.document.record import Record
 from reportgen.errors import InputError
 from reportgen.host.clauses import load_maps, shipped_maps
@@ -23,7 +23,7 @@ from reportgen.models.interpretation import by_position_note
 from reportgen.workflows.record import headings
 from reportgen.workflows.verifying.checks import Check, Status
 from reportgen.workflows.verifying.differences import differences
-from reportgen.workflows.verifying.pages import compare_pages
+from reportgen.workflows.verifying.pages import compare_pages, find_in_pages
 from reportgen.workflows.verifying.plugins import Restored
 from reportgen.workflows.verifying.results import Doubts, compare_results
 from reportgen.workflows.verifying.sources import Maker
@@ -142,13 +142,17 @@ def _pages(saved: Saved, run: _Run, plugins: Restored, doubts: Doubts) -> list[C
     pages, record = run.document.pages, Record.model_validate(saved.record)
     assert isinstance(pages, ReportPages)
     drawn = {chapter.section.record.name: chapter.section for chapter in pages.chapters}
-    shown = [section.name for section in record.sections if section.status == "ok"]
-    if not {*shown, *(finding.section for finding in record.findings)} <= drawn.keys():
-        return [Check("text", "unchecked", "The pages were not set again, as a section is lacking.")]
+    shown = [section for section in record.sections if section.status == "ok"]
+    if not {finding.section for finding in record.findings} <= {section.name for section in shown}:
+        return [Check("text", "unchecked", "The pages were not set again, as a finding has no section.")]
     labels = {key: label for ctx in run.contexts for key, label in headings(ctx).items()}
     labels = {name: name for own in (record.provenance, *record.provenance.models) for name in own.metrics} | labels
-    pages = lay_out(record, [drawn[name] for name in shown], labels, run.document.style.label)
+    pages = lay_out(
+        record, [drawn.get(one.name) or DrawnSection(one) for one in shown], labels, run.document.style.label
+    )
     document = replace(run.document, record=record, pages=pages)
+    if undrawn := [section.name for section in shown if section.name not in drawn]:
+        return find_in_pages(saved, file, document, undrawn)
     return compare_pages(saved, file, document, *_page_doubts(saved.record, run, plugins, doubts))
 
 
