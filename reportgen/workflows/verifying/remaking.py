@@ -79,6 +79,8 @@ def _settings(record: Json, given: Config) -> Config:
 def _doubts(record: Json, run: _Run, plugins: Restored) -> Doubts:
     then, now = record["provenance"], run.record["provenance"]
     doubts = Doubts()
+    if (drawn_with := then["versions"].get("matplotlib")) != now["versions"]["matplotlib"]:
+        doubts.on_pictures.append(f"it was drawn with matplotlib {drawn_with}")
     for name, number in then["versions"].items():
         if now["versions"].get(name, number) != number and name not in (*_DRAWING, "python"):
             (doubts.grave if name == PROJECT else doubts.slight).append(f"it was made with {name} {number}")

@@ -22,6 +22,7 @@ class Doubts:
 
     slight: list[str] = field(default_factory=list)  # these move numbers, but raise no critical finding
     grave: list[str] = field(default_factory=list)
+    on_pictures: list[str] = field(default_factory=list)  # which the record knows only by their bytes
     by_section: dict[str, list[str]] = field(default_factory=dict)
 
     def on(self, section: str, *, is_critical: bool = False) -> list[str]:
@@ -48,6 +49,8 @@ def compare_results(saved: Json, made: Json, lacking: Mapping[str, str], doubts:
             checks.append(Check("results", "unchecked", f"The {name} section cannot be compared. {why}", part))
         else:
             reasons = doubts.on(name, is_critical=bool(_criticals(made, name) - _criticals(saved, name)))
+            if all(one.place.endswith("].sha256") for one in found):
+                reasons += doubts.on_pictures
             if all(one.is_rounding for one in found) and _numbers(then.get(name, {})) != _numbers(now.get(name, {})):
                 reasons.append("a number may have been rounded the other way")
             checks.append(_differing(f"The {name} section", part, found, reasons))
