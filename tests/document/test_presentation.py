@@ -130,6 +130,8 @@ def test_unfolded_columns_line_up(visit, tmp_path):
         page.click(".rest summary")
         edges = page.evaluate("[...document.querySelectorAll('.table th')].map(th => th.getBoundingClientRect().x)")
         assert edges[:3] == edges[3:]
+        lines = "td => { const text = new Range(); text.selectNodeContents(td); return text.getClientRects().length }"
+        assert page.locator(".rest td.n").evaluate(lines) == 1
         assert page.get_by_text("1,000,000,000", exact=True).is_visible()
 
 
