@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reportgen.document.block_flow import block_flow
+from reportgen.document.block_records import Status
 from reportgen.document.case import Answer, CasePage
 from reportgen.document.document import Document
 from reportgen.document.elements import Cells, Contents, Element, KeyFigures, Prose, Title, plain_rows, said
@@ -19,6 +20,8 @@ from reportgen.document.parts import (
     Span,
 )
 from reportgen.document.seal import seal_of, short_form
+
+_TINTS: dict[str, Status] = {"critical": "fail", "warning": "warn"}
 
 
 def flow(document: Document) -> Iterator[Element]:
@@ -70,7 +73,13 @@ def _findings(front: FrontPage) -> Iterator[Element]:
     if front.all_clear:
         yield said(front.all_clear)
     if front.findings:
-        yield Cells((), [[[Span(listed.tag)], _finding(listed)] for listed in front.findings])
+        yield Cells(
+            (),
+            [
+                [[Span(listed.tag, status=_TINTS.get(listed.finding.level))], _finding(listed)]
+                for listed in front.findings
+            ],
+        )
     if front.validation:
         yield Prose(front.validation)
     if front.unchecked:
