@@ -70,11 +70,11 @@ def test_without_the_plugin_the_model_is_refused(install, study):
         reportgen.Explainer(model, study[1])
 
 
-def explainer_with(members, X):
+def explainer_with(members, X, mixins=(), listed=lambda adapter: [adapter]):
     class Library(reportgen.Plugin):
         @reportgen.hookimpl
         def adapters(self):
-            return [type("Faulty", (stumps.StumpsAdapter,), {"__module__": __name__, **members})()]
+            return listed(type("Faulty", (*mixins, stumps.StumpsAdapter), {"__module__": __name__, **members})())
 
     with adapters.using(Library()):
         return reportgen.Explainer(stumps.Stumps(*STATE), X)
@@ -89,6 +89,27 @@ def test_a_wrong_result_is_named_with_its_method(method, result, study):
         explainer_with({method: lambda *_: result}, study[1])
 
 
+def test_so_is_that_of_a_static_class_or_mixed_in_method(study):
+    mixin = type("Mixin", (), {"classes": lambda *_: None})
+    for kind in (staticmethod, classmethod):
+        with pytest.raises(reportgen.InputError, match=r"Faulty\.classes must return"):
+            explainer_with({"classes": kind(lambda *_: None)}, study[1])
+    with pytest.raises(reportgen.InputError, match=r"Faulty\.classes must return"):
+        explainer_with({}, study[1], [mixin])
+
+
+@pytest.mark.parametrize("listed", [lambda adapter: adapter, lambda adapter: [type(adapter)]])
+def test_so_is_that_of_the_hook(listed, study):
+    with pytest.raises(reportgen.InputError, match=r"Library\.adapters must return a list of instances"):
+        explainer_with({}, study[1], listed=listed)
+
+
+@pytest.mark.parametrize("members", [{"tolerances": 1e-6}, {"classes": ["no", "yes"]}, {"library": lambda self: "x"}])
+def test_a_member_of_the_wrong_type_is_refused(members):
+    with pytest.raises(TypeError, match=rf"Faulty\.{next(iter(members))} must be"):
+        type("Faulty", (adapters.Adapter,), members)
+
+
 def test_a_wrong_reading_is_named_and_another_route_is_taken(study, caplog):
     explainer = explainer_with({"read_trees": lambda *_: []}, study[1])
     assert "Faulty.read_trees must return a Reading, not this list" in caplog.text
@@ -96,11 +117,14 @@ def test_a_wrong_reading_is_named_and_another_route_is_taken(study, caplog):
 
 
 @pytest.mark.parametrize(
-    ("slip", "meant"), [("read_tree", "read_trees"), ("input_colums", "input_columns"), ("libary", "library")]
+    ("slip", "meant"),
+    [("read_tree", "read_trees"), ("input_colums", "input_columns"), ("libary", "library"), ("get_classes", "classes")],
 )
 def test_a_misspelt_member_is_refused(slip, meant):
     with pytest.raises(TypeError, match=f"Did you mean '{meant}'"):
         type("Faulty", (adapters.Adapter,), {slip: None, "predict_raw": None})
+    with pytest.raises(TypeError, match=f"Did you mean '{meant}'"):
+        type("Faulty", (type("Mixin", (), {slip: None}), adapters.Adapter), {})
 
 
 @pytest.mark.long

@@ -12,6 +12,7 @@ from typing import Any
 import pluggy
 
 from reportgen.data.frames import library_of
+from reportgen.errors import InputError
 from reportgen.models.adapters.base import Adapter
 from reportgen.models.adapters.catboost import CatBoost
 from reportgen.models.adapters.glum import Glum
@@ -103,7 +104,9 @@ def _adapters_of(plugin: Any) -> list[Adapter]:
     manager = pluggy.PluginManager(PROJECT)
     manager.register(plugin)
     results = manager.hook.adapters() if hasattr(manager.hook, "adapters") else []
-    found = [adapter for listed in results for adapter in listed]
-    if wrong := [adapter for adapter in found if not isinstance(adapter, Adapter)]:
-        raise TypeError(f"The adapters hook must return instances of Adapter, not {wrong[0]!r}.")
-    return found
+    for listed in results:
+        if not isinstance(listed, list | tuple) or not all(isinstance(adapter, Adapter) for adapter in listed):
+            raise InputError(
+                f"{type(plugin).__name__}.adapters must return a list of instances of Adapter, not {listed!r}."
+            )
+    return [adapter for listed in results for adapter in listed]

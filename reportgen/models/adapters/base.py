@@ -43,7 +43,7 @@ class Adapter:
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if not cls.__module__.startswith("reportgen."):
-            hold_to_interface(cls, vars(Adapter))
+            hold_to_interface(cls, Adapter)
 
     def handles(self, estimator: Any) -> bool:
         """By default, whether the object's class or one that it extends comes from `package`."""

@@ -1,16 +1,17 @@
 """Holds a plugin's adapter to the interface, so that a slip in it is named and not met later as a strange error."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import wraps
+from inspect import getattr_static
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from reportgen.errors import InputError, suggest
+from reportgen.errors import InputError
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import LinearPredictor, Reading
 from reportgen.models.objective import Objective
@@ -74,6 +75,7 @@ _RESULTS = {
     "objective": _Result("an Objective", _of(Objective)),
     "decision_threshold": _Result("a number or None", _or_none(_of(Real))),
     "parameters": _Result("a dict of (value, default) by name", _mapping(str, tuple)),
+    "main_settings": _Result("a dict of values by name", _mapping(str, object)),
     "read_trees": _Result("a Reading", _of(Reading), Unreadable),
     "read_linear": _Result("a LinearPredictor or None", _or_none(_of(LinearPredictor)), Unreadable),
     "load": _Result("a LoadedModel", _of(LoadedModel)),
@@ -81,18 +83,35 @@ _RESULTS = {
 }
 
 
-def hold_to_interface(kind: type, members: Iterable[str]) -> None:
-    """Refuses a name that is nearly that of one of the `members`, and has each method's results checked."""
-    own = {name: member for name, member in vars(kind).items() if not name.startswith("_")}
+def hold_to_interface(kind: type, interface: type) -> None:
+    """Refuses a name that is nearly one of the interface's, and has each method's results checked."""
+    members = vars(interface)
+    # A mixin's members count as its own. Those of an adapter that it extends have been checked already.
+    sources = [base for base in reversed(kind.__mro__) if base is kind or not issubclass(base, interface)]
+    own = {
+        name: member
+        for base in sources
+        for name, member in vars(base).items()
+        if not name.startswith("_") and member is getattr_static(kind, name)
+    }
     left_out = [name for name in members if name not in own and not name.startswith("_")]
     for name, member in own.items():
-        if name in _RESULTS and callable(member) and not isinstance(member, staticmethod):
-            setattr(kind, name, _checked(member, f"{kind.__name__}.{name}", _RESULTS[name]))
-        elif name not in members and get_close_matches(name, left_out, cutoff=_NEAR_ENOUGH_FOR_A_SLIP):
-            raise TypeError(
-                f"{kind.__name__}.{name} is not part of Adapter, so nothing would use it. {suggest(name, left_out)} "
-                "Start the name of a helper with an underscore."
-            )
+        label = f"{kind.__name__}.{name}"
+        if name not in members:
+            if near := get_close_matches(name.removeprefix("get_"), left_out, 1, _NEAR_ENOUGH_FOR_A_SLIP):
+                raise TypeError(
+                    f"{label} is not part of Adapter, so nothing would use it. Did you mean {near[0]!r}? "
+                    "Start the name of a helper with an underscore."
+                )
+        elif not callable(default := members[name]):
+            if not isinstance(member, type(default) | property):
+                raise TypeError(f"{label} must be of type {type(default).__name__}, not {type(member).__name__}.")
+        elif not isinstance(member, classmethod) and not callable(member):
+            raise TypeError(f"{label} must be a method, not a {type(member).__name__}.")
+        elif name in _RESULTS and isinstance(member, staticmethod | classmethod):
+            setattr(kind, name, type(member)(_checked(member.__func__, label, _RESULTS[name])))
+        elif name in _RESULTS and callable(member):
+            setattr(kind, name, _checked(member, label, _RESULTS[name]))
 
 
 def _checked(method: Callable[..., Any], name: str, wanted: _Result) -> Callable[..., Any]:
