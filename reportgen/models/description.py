@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn import ensemble
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import Pipeline
 
 from reportgen.models.adapters import adapter_for
 from reportgen.models.layers import Layers
@@ -17,6 +20,11 @@ log = logging.getLogger("reportgen")
 RUN_SETTINGS = frozenset(
     {"n_jobs", "nthread", "num_threads", "thread_count", "device", "task_type", "memory", "pre_dispatch"}
     | {"verbose", "verbosity", "silent", "logging_level", "allow_writing_files", "train_dir", "snapshot_file"}
+)
+
+_OF_ONE_KIND = (
+    *(ensemble.BaggingClassifier, ensemble.BaggingRegressor, ensemble.AdaBoostClassifier, ensemble.AdaBoostRegressor),
+    OneVsRestClassifier,
 )
 
 
@@ -45,11 +53,25 @@ def describe(layers: Layers, objective: Objective) -> Description:
 def main_settings(layers: Layers) -> dict[str, Any]:
     """The final estimator's size, learning rate and regularisation, also where they are the defaults."""
     try:
-        settings = {name: _plain(value) for name, value in layers.adapter.main_settings(layers.estimator).items()}
+        settings = {name: _plain(value) for name, value in _with_members(layers.estimator).items()}
     except Exception as error:  # as for the other settings
         log.warning("The model's main settings could not be read: %r", error)
         return {}
     return {name: value for name, value in settings.items() if value is not ...}
+
+
+def _with_members(estimator: Any) -> dict[str, Any]:
+    """A vote or a stack adds those of each model in it, and a bag those of its first, which the others share."""
+    members = dict(getattr(estimator, "named_estimators_", {}))
+    if hasattr(estimator, "final_estimator_"):
+        members["final"] = estimator.final_estimator_
+    if isinstance(estimator, _OF_ONE_KIND):
+        members["each"] = estimator.estimators_[0]
+    settings = adapter_for(estimator).main_settings(estimator)
+    for prefix, member in members.items():
+        final = member[-1] if isinstance(member, Pipeline) else member
+        settings |= {f"{prefix}: {name}": value for name, value in _with_members(final).items()}
+    return settings
 
 
 def _parameters(layers: Layers) -> dict[str, Any] | None:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from sklearn.linear_model import Ridge
+from sklearn.ensemble import BaggingRegressor, HistGradientBoostingRegressor, RandomForestRegressor, VotingRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
 
 import reportgen
 from reportgen.models.description import main_settings
@@ -23,6 +23,17 @@ def test_scikit_learn():
     assert settings_of(RandomForestRegressor(2).fit(X, Y)) >= {"n_estimators": 2, "max_depth": None}.items()
     stopped = HistGradientBoostingRegressor(early_stopping=True, n_iter_no_change=1, tol=1e9).fit(X, Y)
     assert settings_of(stopped) >= {"rounds used": 1, "max_iter": 100, "learning_rate": 0.1}.items()
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_penalty_that_was_not_used_is_not_given():
+    settings = dict(settings_of(LogisticRegression(C=0.1).fit(X, Y > 0)))
+    assert (settings["C"], settings.get("alpha")) == (0.1, None)
+
+
+def test_the_models_within_a_model():
+    vote = VotingRegressor([("line", Ridge(2)), ("bag", BaggingRegressor(Ridge(3), 2)), ("gone", "drop")]).fit(X, Y)
+    assert settings_of(vote) >= {"line: alpha": 2, "bag: n_estimators": 2, "bag: each: alpha": 3}.items()
 
 
 def test_xgboost_claims_no_defaults_for_a_file(tmp_path):

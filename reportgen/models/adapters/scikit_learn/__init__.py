@@ -72,7 +72,10 @@ class ScikitLearn(Adapter):
         settings |= {
             name: getattr(estimator, name) for name in ("alpha_", "C_", "l1_ratio_") if hasattr(estimator, name)
         }
-        return {name: value for name, value in settings.items() if str(value) not in ("deprecated", "warn")}
+        settings = {name: value for name, value in settings.items() if str(value) not in ("deprecated", "warn")}
+        if "C" in settings:  # which overrides alpha, in the releases that take both
+            settings.pop("alpha", None)
+        return settings
 
     def recognises(self, start: bytes) -> bool:
         return start.startswith(b"PK")
