@@ -26,7 +26,7 @@ from reportgen import words
 from reportgen.document.record import ReportKind
 from reportgen.errors import InputError
 from reportgen.host.config import ConfigSource, load_config
-from reportgen.host.discovery import Choice, installed, select
+from reportgen.host.discovery import Choice, Entry, installed, select
 from reportgen.host.own_metrics import own_metrics
 from reportgen.host.plugin import PROJECT, Plugin
 from reportgen.workflows.comparison.run import compare
@@ -93,7 +93,7 @@ def check_plugin(
             raise AssertionError(f"In the scenario {scenario.name!r}, {cause}") from error
     if kinds:
         _check_not_silent(reports.values(), name)
-    _check_metrics(plugin, config)
+    _check_metrics(plugin, entries, config)
     return reports
 
 
@@ -129,9 +129,9 @@ def _checked_run(plugins: list[Choice], scenario: _Scenario, config: ConfigSourc
     return first
 
 
-def _check_metrics(plugin: str | Plugin | type[Plugin], config: ConfigSource) -> None:
+def _check_metrics(plugin: str | Plugin | type[Plugin], entries: Iterable[Entry], config: ConfigSource) -> None:
     """Each must give a number and an interval for each of its tasks, on weighted rows and at a cut-off."""
-    added = own_metrics(select(plugin, load_config(config)))
+    added = own_metrics(entries)
     for scenario in _scenarios() if added else ():
         if suited := [metric.per_row for metric in added if scenario.name in metric.tasks]:
             X, y = scenario.data["X"], scenario.data["y"]

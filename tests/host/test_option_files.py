@@ -38,6 +38,14 @@ class Policy(Plugin):
         return Section(" ".join([*(file.read_text() for file in files), self.label]).strip())
 
 
+class Gate(Plugin):
+    rules: Path
+
+    @hookimpl
+    def conclude(self, ctx, sections):
+        return Section(f"{self.rules.read_text()}: {list(sections)}")
+
+
 class Packaged(Plugin):
     rules: Path = Path("rules.json")
 
@@ -152,6 +160,21 @@ def test_no_output_overwrites_one(explain, run, command):
     with pytest.raises(InputError, match="would overwrite the input"):
         explain([Policy(rules=Path("rules.json"))]).save("rules.json")
     assert (Path("team/rules.json").read_text(), Path("rules.json").read_text()) == ("team", "here")
+
+
+@pytest.mark.long
+def test_verify_draws_a_conclusion_again_and_notices_a_changed_file(install, run, command):
+    install(f"from tests.host.plugins import First\n{INSTALLED}", dist="gate", gate="Gate", first="First")
+    Path("team/c.toml").write_text('plugins.gate.rules = "more/a.txt"\nplugins.policy.enabled = false')
+    assert run("--config", "team/c.toml")[0] == 0
+    assert summary(json.loads(Path("out.json").read_text()), "gate") == "a: ['first']"
+    given = ["--model", "model.joblib", "--trust-pickle", "--data", "rows.csv", "--config", "team/c.toml"]
+    status, printed = command("verify", "out.json", *given)
+    assert (status, "unchecked" in printed) == (0, False)
+    assert "of the gate plugin has the recorded fingerprint" in printed
+    Path("team/more/a.txt").write_text("laxer")
+    status, printed = command("verify", "out.json", *given)
+    assert (status, "its fingerprint differs" in printed) == (1, True)
 
 
 def test_text_that_could_not_be_a_path_names_no_file():
