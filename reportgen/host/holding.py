@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.frames import stored_values
+from reportgen.document.plain import plain
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import column_hash
 
@@ -41,17 +42,16 @@ def name_mark(name: Hashable) -> str:
 def _described(frame: pd.DataFrame, target: str | None) -> Iterator[str]:
     for name, stored in zip(frame.columns, stored_values(frame), strict=True):
         if name != target:
-            yield f"{name}: {_exactly(frame[name]) if stored is None else _bits(stored[0][stored[1] < _FIRST_ROWS])}"
+            cells = _exactly(frame[name]) if stored is None else _bits(stored[0][stored[1] < _FIRST_ROWS])
+            yield f"{plain(name)!r}: {cells}"  # a file turns the name 0 into "0"
 
 
 def _exactly(values: pd.Series) -> str:
     first = values.head(_FIRST_ROWS)
     if first.dtype.kind in "iuf":
-        return _bits(first.to_numpy(float, na_value=np.nan))
+        return f"{first.dtype.kind == 'f'} {_bits(first.to_numpy(float, na_value=np.nan))}"
     if isinstance(first.dtype, pd.CategoricalDtype):
-        levels = [*map(str, first.dtype.categories)]
-        if first.dtype.ordered or levels != sorted(levels):
-            return repr([first.dtype.ordered, levels])
+        return repr([first.dtype.ordered, *map(str, first.dtype.categories)])
     return first.dtype.kind if first.dtype.kind in "bMm" else "text"
 
 
