@@ -9,7 +9,7 @@ from typing import Any
 
 from reportgen.document.plain import plain
 from reportgen.document.record import ReportKind
-from reportgen.errors import InputError
+from reportgen.errors import InputError, Skip
 from reportgen.host.config import Config
 from reportgen.host.discovery import Choice, Entry, select
 from reportgen.host.option_files import Locator
@@ -72,6 +72,10 @@ def _as_recorded(
 ) -> Entry:
     """An option that already reads as recorded is left alone, as the record may hold only a description of it."""
     name, then = recorded["name"], recorded["options"]
+    if usual is None and not then:  # skipped for want of an option, which is no error unless it is asked for by name
+        unasked = select([...], Config(), kind)
+        if skipped := next((one for one in unasked if one.name == name and isinstance(one.error, Skip)), None):
+            return skipped
     now = plain(plugin_record(usual)["options"]) if usual else {}
     located = _mapped(then, lambda place, value: paths.get(place, value))
     changed = {key: value for key, value in located.items() if key not in now or value != now[key]}
