@@ -6,10 +6,13 @@ converted numbers.
 """
 
 import warnings
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -28,6 +31,7 @@ from reportgen.files.formats.source import ROW, TEXT, Source, regrouped, reporti
 from reportgen.files.names import Request, loose, match_columns
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.totals import TotalsCheck
+from reportgen.kernels.tasks import in_order
 from reportgen.models.schema import Schema
 
 __all__ = ["ReadOptions", "column_names", "read_table", "stream_table"]
@@ -36,6 +40,7 @@ FILE = "file"  # in a block, the position of the file that each row is from
 AMOUNT_OR_ASCII = r"^([[:ascii:]]*|[-+(–$€£¥\s\x{a0}]*\d[-\d.,’)$€£¥\s\x{a0}]*)$"
 NO_MODEL = Schema()
 NO_OPTIONS = ReadOptions()
+_ROWS_WORTH_THREADS = 20_000
 
 
 def read_table(
@@ -150,14 +155,8 @@ class _Table:
         for block in filter(len, blocks):
             rows += len(block)
             file = block[FILE][0].as_py()
-            source = self.sources[file]
             self._last_rows[file] = block[ROW][-1].as_py()
-            for name, column in self.columns.items():
-                if column.reader.surveys or source.encoding_doubt:
-                    cells = Cells(column.cells(block[self._keys[name]]), block[ROW], source.path.name)
-                    if source.encoding_doubt and cells.values.type == TEXT:
-                        self._check_letters(name, cells, source)
-                    column.reader.see(cells)
+            self._each(partial(self._see, self.sources[file], block), self.columns, len(block))
         if not rows:
             raise InputError(f"{self.sources[0].path.name} has no rows under its header. Export the table again.")
         shown = {source.decimal for source in self.sources if source.decimal}
@@ -175,10 +174,7 @@ class _Table:
         }
         start = 0
         for block in blocks:
-            values = {
-                name: convert(self.columns[name].cells(block[self._keys[name]]))
-                for name, convert in self._converters.items()
-            }
+            values = self._each(partial(self._converted, block), self._converters, len(block))
             frame = pd.DataFrame(values, index=pd.RangeIndex(len(block)))
             files = block[FILE].to_numpy()
             for file in checks.keys() & range(files[0], files[-1] + 1):
@@ -186,6 +182,24 @@ class _Table:
                 checks[file].see(frame.iloc[own], block[ROW].to_numpy()[own])
             yield frame.set_axis(pd.RangeIndex(start, start + len(block)))
             start += len(block)
+
+    def _each(self, work: Callable[[Hashable], Any], names: Collection[Hashable], n_rows: int) -> dict[Hashable, Any]:
+        """On threads, unless warnings about letters could then come out of order. The first column's error wins."""
+        if self.has_doubt or n_rows < _ROWS_WORTH_THREADS:
+            return {name: work(name) for name in names}
+        with warnings.catch_warnings():  # pandas changes the filters, and threads may restore them in the wrong order
+            return dict(zip(names, in_order(work, [*names], joblib.cpu_count()), strict=True))
+
+    def _see(self, source: Source, block: pa.Table, name: Hashable) -> None:
+        column = self.columns[name]
+        if column.reader.surveys or source.encoding_doubt:
+            cells = Cells(column.cells(block[self._keys[name]]), block[ROW], source.path.name)
+            if source.encoding_doubt and cells.values.type == TEXT:
+                self._check_letters(name, cells, source)
+            column.reader.see(cells)
+
+    def _converted(self, block: pa.Table, name: Hashable) -> pd.Series:
+        return self._converters[name](self.columns[name].cells(block[self._keys[name]]))
 
     def _check_letters(self, name: Hashable, cells: Cells, source: Source) -> None:
         """Under a doubtful encoding, the model is given no letter outside ASCII unless it knows the level."""

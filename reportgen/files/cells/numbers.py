@@ -34,7 +34,7 @@ def plain_numerals(cells: pa.Array, mark: str) -> pa.Array:
 def cast_or_none(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
     try:
         cells.slice(0, 16).cast(to)  # a cast that fails is slow, as it words an error for every cell
-        return cells.cast(to)
+        return None if pc.equal(cells, "").true_count else cells.cast(to)
     except pa.ArrowInvalid:
         return None
 

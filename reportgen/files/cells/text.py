@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,6 +31,9 @@ def blanked(cells: pa.Array, where: pa.Array) -> pa.Array:
 
 
 def cleaned(cells: pa.Array, absent: Collection[str] = ABSENT) -> pa.Array:
+    letters = np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+    if len(letters) and ord("+") <= letters.min() and letters.max() <= ord("9"):  # so no padding, and no words
+        return blanked(cells, pc.equal(cells, ""))
     cells = trimmed(cells)
     return blanked(cells, among(cells, absent))
 
