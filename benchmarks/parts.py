@@ -1,4 +1,4 @@
-"""The parts that have no peer: each section, each table reader, and the `case` and `verify` commands."""
+"""The parts that have no peer: each section, each table reader, and the commands."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +10,7 @@ import pandas as pd
 
 import reportgen
 from benchmarks.measuring import Result, close, sized, timed
-from benchmarks.reports import FLOOR, least, python
+from benchmarks.reports import FLOOR, least
 from benchmarks.workloads import NAMES, load
 from reportgen.files.tables import read_table
 
@@ -56,8 +56,12 @@ def commands(quick: bool) -> Iterator[Result]:
             joblib.dump(workload.model, model)
             workload.X.assign(target=workload.y).to_csv(rows, index=False)
             given = ("--model", model, "--trust-pickle", "--target", "target")
-            python("-m", "reportgen", "run", rows, *given, "-o", report)
-            calls = {"case": (rows, *given, "--row", 0, "-o", page), "verify": (report, "--data", rows, *given)}
-            for name, arguments in calls.items():
-                seconds, notes = least("-m", "reportgen", name, *arguments), f"{len(workload.X):,} rows"
-                yield Result(f"`reportgen {name}`", workload.name, "the import floor", seconds, floor, notes=notes)
+            calls = {
+                "`reportgen run`": ("run", rows, *given, "-o", report),
+                "`reportgen case`": ("case", rows, *given, "--row", 0, "-o", page),
+                "`reportgen verify`, the report alone": ("verify", report),
+                "`reportgen verify`, making it again": ("verify", report, "--data", rows, *given),
+            }
+            for job, arguments in calls.items():
+                seconds, notes = least("-m", "reportgen", *arguments), f"{len(workload.X):,} rows"
+                yield Result(job, workload.name, "the import floor", seconds, floor, notes=notes)

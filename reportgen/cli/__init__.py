@@ -19,6 +19,7 @@ from reportgen.cli.run import run
 from reportgen.cli.terminal import complain
 from reportgen.cli.verify import verify
 from reportgen.errors import InputError
+from reportgen.workflows.sweeping import RARE_SWEEPS
 
 app = typer.Typer(
     help="Turns a fitted model and its data into the report that a reviewer needs.",
@@ -33,8 +34,7 @@ for command in (run, compare, monitor, case, reasons, recourse, verify, init, pl
 
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
-    # The libraries leave a million lasting objects, and sweeping them time and again costs a tenth of a short run.
-    gc.set_threshold(20_000, 10, 100)
+    gc.set_threshold(*RARE_SWEEPS)
     atexit.register(gc.freeze)
     try:
         app()

@@ -104,7 +104,7 @@ def _chapter(chapter: Chapter) -> Iterator[Element]:
         # No rule beside it shows where the owner's words end.
         yield Prose([replace(span, text=f"“{span.text}”") if span.quoted else span for span in chapter.comment])
     yield from block_flow(chapter.section.blocks, record.name)
-    yield from (said(gap, "note") for gap in record.gaps)
+    yield from (said(gap, "note") for gap in record.gaps if gap not in record.summary)
 
 
 def _facts(sheet: FactSheet) -> Iterator[Element]:

@@ -15,6 +15,7 @@ from reportgen.document.parts import DrawnSection, ReportPages
 from reportgen.document.shown import Picture
 from reportgen.errors import InputError, quoted
 from reportgen.files.output import check_output, make_folder, replacing
+from reportgen.workflows.sweeping import sweeping_rarely
 from reportgen.writers.formats import MARKDOWN, SUFFIXES, WRITERS
 from reportgen.writers.html import to_html
 from reportgen.writers.markdown import pictures_in, write_markdown
@@ -65,6 +66,7 @@ class Report:
     def to_html(self) -> str:
         return to_html(self._document)
 
+    @sweeping_rarely()
     def save(self, path: str | PathLike[str]) -> Path:
         """Writes HTML, PDF, JSON, Word or Markdown, as the name ends. If it fails, an earlier file stays whole."""
         path = check_output(path, SUFFIXES, self._inputs)
