@@ -43,6 +43,7 @@ __all__ = [
     "predictions_all",
     "predictions_train",
     "repeated_rows",
+    "representative_rows",
     "row_overlap",
     "scored",
     "selected",
@@ -80,6 +81,19 @@ def prediction_spread(ctx: Context) -> float:
     """The standard deviation of `predictions`, against which an effect counts as large or small. It is never 0."""
     predicted = predictions(ctx)
     return max(float(stats.variance(predicted, ctx.weights)) ** 0.5, 1e-9 * np.abs(predicted).max(), 1e-300)
+
+
+@memoised
+def representative_rows(ctx: Context, most: int) -> Ints:
+    """The positions of a sample spread evenly over the ranks of `predictions`, so that its average is near theirs.
+
+    A random sample of skewed predictions can be a tenth off.
+    """
+    count = len(ctx.sample("representative", most))
+    shuffled = ctx.rng("representative").permutation(ctx.n_rows)
+    # In single precision, as the last bits vary with a model's threads.
+    ascending = shuffled[np.argsort(predictions(ctx)[shuffled].astype(np.float32), kind="stable")]
+    return np.sort(ascending[(2 * np.arange(count) + 1) * ctx.n_rows // (2 * count)])
 
 
 @memoised

@@ -396,7 +396,10 @@ class _Class(Outcome):
         return words.percent(prediction, 1)
 
     def show_change(self, change: float, *, signed: bool = True) -> str:
-        return f"{words.aligned([10], signed=signed)(self.change_factor * change)} {self.change_unit}"
+        points = self.change_factor * change
+        is_fine = 1e-4 <= abs(points) < 0.095  # one decimal would hide the changes in a rare class
+        text = words.number(points, 1, signed=signed) if is_fine else words.aligned([10], signed=signed)(points)
+        return f"{text} {self.change_unit}"
 
     @property
     def _class_name(self) -> str:

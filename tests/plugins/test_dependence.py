@@ -185,7 +185,7 @@ def test_simpsons_paradox_is_reported():
     (finding,) = review(model, X, model(X) + noise()).findings
     assert (finding.code, finding.features) == ("raw-trend-misleads", ("a",))
     assert "runs opposite" in finding.message
-    assert "moves with b" in finding.message
+    assert "other columns, chiefly b" in finding.message
     # The raw slope is 2 and the curve's is -1.
     assert finding.value == pytest.approx(3 * X["a"].std() / model(X).std(), rel=0.15)
     assert finding.limit == 0.2

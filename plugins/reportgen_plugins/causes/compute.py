@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Comparison, Contender, Contributions, stats
+from reportgen import Column, Comparison, Contender, Contributions, shared, stats
 from reportgen.arrays import Floats, Ints
 from reportgen.columns import line_breaks, ordinary_range
 from reportgen.privacy import FEWEST_ROWS
@@ -19,7 +19,7 @@ from reportgen.privacy import FEWEST_ROWS
 _MOST_REFERENCES = 24
 _REFERENCE_BANDS = 4
 _MOST_ROWS = 200
-_ROWS_FOR_CURVES = 200
+ROWS_FOR_CURVES = 200
 _CURVE_LEVELS = np.linspace(0.025, 0.975, 20)
 _MOST_LEVELS = 8
 _SHARE_FOR_A_CURVE = 0.05  # of the sum of the columns' sizes
@@ -163,7 +163,7 @@ def _over(values: pd.DataFrame, names: list[Hashable]) -> pd.DataFrame:
 
 def _curves(comparison: Comparison, sides: Sequence[Contender], names: Sequence[Hashable]) -> Iterator[Curves]:
     ctx = comparison.ctx
-    rows = ctx.sample("overlaid curves", _ROWS_FOR_CURVES)
+    rows = shared.representative_rows(ctx, ROWS_FOR_CURVES)
     for name in names:
         column = ctx.column(name)
         if column.private or column.identifier or len(points := _points(column)) < 2:

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen import Block, Comparison, Figure, Heading, Table, Text, charts, words
+from reportgen import Block, Comparison, Figure, Heading, Table, Text, charts, shared, words
 from reportgen_plugins.causes import findings, plot
-from reportgen_plugins.causes.compute import Curves, Disagreement, Split
+from reportgen_plugins.causes.compute import ROWS_FOR_CURVES, Curves, Disagreement, Split
 
 _MOST_BARS = 8
 
@@ -44,10 +44,12 @@ def blocks(comparison: Comparison, splits: Sequence[Split], curves: Sequence[Cur
     shown.append(_columns(comparison, splits))
     if curves:
         gaps = " No line is drawn where there are no data." if any(len(one.breaks) for one in curves) else ""
+        n_rows = len(shared.representative_rows(comparison.ctx, ROWS_FOR_CURVES))
+        rows = f"a sample of {words.count(n_rows, 'row')}" if n_rows < comparison.ctx.n_rows else "every row"
         shown += [
             Heading("The leading columns under each model"),
             *(_overlaid(comparison, one) for one in curves),
-            Text("Partial dependence (PDP): the mean prediction if every row had that value." + gaps, small=True),
+            Text(f"Partial dependence (PDP): the mean prediction if {rows} had that value.{gaps}", small=True),
         ]
     return [*shown, _cases(comparison, splits)]
 

@@ -11,12 +11,12 @@ from reportgen_plugins.dependence.compute.curves import IceCurves
 from reportgen_plugins.dependence.compute.effect import ColumnEffect
 from reportgen_plugins.dependence.compute.grid import WEEK
 from reportgen_plugins.dependence.compute.study import DependenceStudy, figure_name
-from reportgen_plugins.dependence.compute.trends import DirectionCheck
+from reportgen_plugins.dependence.compute.tails import moving_tails
+from reportgen_plugins.dependence.compute.trends import MANY_LEFT_OUT, DirectionCheck
 
 _TURNS = {shape: shape for shape in ("rises, then falls", "falls, then rises")} | {"up and down": "goes up and down"}
 _HEIGHT = 2.05
 _FOLDED_HEIGHT = 1.4
-_NOTABLE_SHARE_OFF_GRID = 0.03
 
 
 def blocks(ctx: Context, study: DependenceStudy) -> list[Block]:
@@ -41,7 +41,8 @@ def folded_figures(ctx: Context, curves: list[IceCurves]) -> list[Figure]:
             plot.sketch(ctx, curve),
             f"As {curve.column.label} changes, the average prediction ranges {extremes(ctx, curve)}.",
             caption=curve.column.title,
-            note=f"Average prediction (PDP).{_on_lone_points(ctx, curve)}{_on_empty_stretches(curve)}",
+            note=f"Average prediction (PDP) of {words.count(len(curve.rows), 'row')}, on its own scale."
+            f"{_on_lone_points(ctx, curve)}{_on_empty_stretches(curve)}{on_left_out(ctx, curve)}",
             height=_FOLDED_HEIGHT if curve.has_axis else max(_FOLDED_HEIGHT, 0.3 + 0.14 * len(curve.mean)),
             across=3,
             folded=True,
@@ -64,7 +65,7 @@ def methods(study: DependenceStudy) -> str:
         "One column at a time is set to each of several values while a sample of rows keep their other values. That "
         "gives each row a curve (individual conditional expectation, ICE), and their mean is the partial dependence "
         "(PDP).": True,
-        "Numbers are tried from their 1st to their 99th percentile, less far outliers.": any(
+        "Numbers are tried from their 1st to their 99th percentile, less far outliers, and once beyond each end.": any(
             curve.has_axis for curve in curves
         ),
         "A date that the model reads for its hour, weekday, day or month is charted by that.": any(
@@ -102,6 +103,22 @@ def on_shape(effect: ColumnEffect) -> str:
     return (f" The curve {_TURNS[effect.shape]}." if turns else "") + _on_empty_stretches(effect.curve)
 
 
+def on_left_out(ctx: Context, curve: IceCurves) -> str:
+    """The rows that the curve does not stand for, if they are many or the prediction differs there."""
+    counted = "rows" if ctx.use.exposure is None else "the exposure"
+    if tails := moving_tails(ctx, curve):
+        points = [
+            f"{ctx.show(tail.prediction)} at {tail.label} (the {'top' if tail.is_upper else 'bottom'} "
+            f"{words.percent(tail.share)} of {counted})"
+            for tail in tails
+        ]
+        return f" Beyond the chart, the average prediction is {words.listed(points)}."
+    if curve.share_left_out < MANY_LEFT_OUT:
+        return ""
+    others = "other levels" if curve.column.kind == "category" else "values beyond it"
+    return f" The chart leaves out {words.percent(curve.share_left_out)} of {counted}, with {others}."
+
+
 def _on_empty_stretches(curve: IceCurves) -> str:
     stretches = [f"between {low} and {high}" for low, high in curve.empty_stretches]
     return f" No curve is drawn across the gap in the data {words.listed(stretches, last='or')}." if stretches else ""
@@ -122,9 +139,8 @@ def _figure(ctx: Context, effect: ColumnEffect) -> Figure:
         notes.append(f"The model reads the date for its {curve.cycle.words}, so only that is changed.")
     if effect.companion is not None:
         notes.append(f"The column moves with {ctx.label(effect.companion)}, so ALE is the safer guide.")
-    if (beyond := 1 - float(curve.shares.sum())) >= _NOTABLE_SHARE_OFF_GRID:
-        holds = "rows have" if ctx.use.exposure is None else "the exposure has"
-        notes.append(f"{words.percent(beyond)} of {holds} {'values beyond the axis' if on_axis else 'other values'}.")
+    if left_out := on_left_out(ctx, curve):
+        notes.append(left_out.strip())
     return Figure(
         effect.figure,
         effect.points(),

@@ -6,15 +6,15 @@ import numpy as np
 
 from reportgen import Context, Finding, words
 from reportgen_plugins.dependence.compute.clusters import least_spread
-from reportgen_plugins.dependence.compute.curves import companion, local_effects
+from reportgen_plugins.dependence.compute.curves import local_effects
 from reportgen_plugins.dependence.compute.effect import ColumnEffect
 from reportgen_plugins.dependence.compute.study import DependenceStudy, against_expectation
+from reportgen_plugins.dependence.compute.tails import moving_tails
 from reportgen_plugins.dependence.compute.trends import FLAT, LEAST_RAW_GAP, DirectionCheck
-from reportgen_plugins.dependence.exhibits import extremes, on_shape
+from reportgen_plugins.dependence.exhibits import extremes, on_left_out, on_shape
 
 _WORTH_SAYING = 0.08  # of the widest curve's range
 _ALE_DISAGREES = 2  # the ratio of its range to the mean curve's, either way round
-_MAY_CONFOUND = 0.3  # association
 _STORIES = {
     "opposite": "runs opposite to the model's curve",
     "overstates": "varies far more than the model's curve",
@@ -26,7 +26,7 @@ _STORIES = {
 def summary(ctx: Context, study: DependenceStudy) -> str:
     if study.effects:
         widest = max(study.effects, key=lambda effect: effect.curve.span)
-        sentences = [_on_widest(ctx, widest, len(study.effects)), _on_shapes(ctx, study.effects, widest)]
+        sentences = [_on_widest(ctx, widest, study.effects), _on_shapes(ctx, study.effects, widest)]
     elif study.uncharted:
         sentences = ["No curve can be drawn: the columns' values are withheld, or these rows hold too few of them."]
     else:
@@ -52,15 +52,30 @@ def gaps(ctx: Context, study: DependenceStudy) -> list[str]:
             f"The expected direction of {ctx.labels(study.unchecked)} could not be checked: "
             "that needs values with an order, and enough rows that differ."
         )
+    if turning := [check.curve.column.name for check in study.directions if _turns_beyond_the_curve(ctx, check)]:
+        sentences.append(
+            f"The expected direction of {ctx.labels(turning)} was not judged at extreme values, where the prediction "
+            "goes the other way."
+        )
     return sentences
 
 
-def _on_widest(ctx: Context, widest: ColumnEffect, n_charts: int) -> str:
-    if widest.shape == FLAT:
+def _turns_beyond_the_curve(ctx: Context, check: DirectionCheck) -> bool:
+    is_up = check.expected == "up"
+    return check.verdict != "against" and any((tail.rise > 0) != is_up for tail in moving_tails(ctx, check.curve))
+
+
+def _on_widest(ctx: Context, widest: ColumnEffect, effects: list[ColumnEffect]) -> str:
+    if all(effect.shape == FLAT for effect in effects):
         return "None of the charted columns moves the average prediction much on its own."
     label = widest.curve.column.label
-    opening = f"Of the columns charted, {label} has the widest" if n_charts > 1 else f"All else equal, {label} has an"
-    text = f"{opening} effect on {ctx.outcome}: on average {extremes(ctx, widest.curve)}.{on_shape(widest)}"
+    opening = (
+        f"Of the columns charted, {label} has the widest" if len(effects) > 1 else f"All else equal, {label} has an"
+    )
+    curve = widest.curve
+    sample = f" over a sample of {words.count(len(curve.rows), 'row')}," if len(curve.rows) < ctx.n_rows else ""
+    text = f"{opening} effect on {ctx.outcome}: on average{sample} {extremes(ctx, curve)}."
+    text += on_shape(widest) + on_left_out(ctx, curve)
     if (ale_span := _disagreeing_ale_span(widest)) is None:
         return text
     return (
@@ -83,10 +98,18 @@ def _on_shapes(ctx: Context, effects: list[ColumnEffect], widest: ColumnEffect) 
         if names := [effect.curve.column.name for effect in plain if effect.shape == shape]:
             clauses.append(f"{shape.replace(', then', ' and then')} with {ctx.labels(names, 3)}")
     sentences = [f"The prediction {'; it '.join(clauses)}."] if clauses else []
+    if beyond := dict.fromkeys(effect.curve.column.name for effect in effects if _outdoes(ctx, effect, widest)):
+        sentences.append(f"Extreme values of {ctx.labels(beyond, 3)}, beyond the charts, move it further still.")
     if mixed := dict.fromkeys(effect.curve.column.name for effect in effects if effect.clusters):
         opening, verb = words.agree(mixed, "The effect", "The effects"), words.agree(mixed, "differs", "differ")
         sentences.append(f"{opening} of {ctx.labels(mixed, 3)} {verb} between groups of rows.")
     return " ".join(sentences)
+
+
+def _outdoes(ctx: Context, effect: ColumnEffect, widest: ColumnEffect) -> bool:
+    """Whether another curve would be the widest if it went on into its tails."""
+    beyond = [tail.prediction for tail in moving_tails(ctx, effect.curve)]
+    return effect is not widest and bool(np.ptp([*effect.curve.mean, *beyond]) > widest.curve.span)
 
 
 def _disagreeing_ale_span(effect: ColumnEffect) -> float | None:
@@ -105,7 +128,8 @@ def _on_directions(ctx: Context, directions: list[DirectionCheck]) -> str:
     if not directions:
         return ""
     checked = ctx.labels([check.curve.column.name for check in directions], 3)
-    return f"No curve runs clearly against the owner's expectation, which was checked for {checked}."
+    but = "Extreme values aside, no" if any(_turns_beyond_the_curve(ctx, check) for check in directions) else "No"
+    return f"{but} curve runs clearly against the owner's expectation, which was checked for {checked}."
 
 
 def _unexpected_direction(ctx: Context, study: DependenceStudy) -> Finding | None:
@@ -151,18 +175,23 @@ def _mixed_effects(ctx: Context, effects: list[ColumnEffect]) -> Finding | None:
 def _raw_trend_misleads(ctx: Context, effects: list[ColumnEffect]) -> Finding | None:
     if not (misleading := [effect for effect in effects if effect.raw and effect.raw.story]):
         return None
-    first = next((effect for effect in misleading if effect.raw and effect.raw.story == "opposite"), misleading[0])
+    first = min(misleading, key=lambda one: (one.raw.is_reproduced, one.raw.story != "opposite") if one.raw else ())
     assert first.raw and first.raw.story
     name = first.curve.column.name
     names = list(dict.fromkeys([name, *(effect.curve.column.name for effect in misleading)]))
-    other = companion(ctx, name, ctx.features, least=_MAY_CONFOUND)
-    cause = "" if other is None else f" {ctx.label(name)} moves with {ctx.label(other)}, which may be why."
+    if first.raw.is_reproduced:
+        chiefly = "" if first.raw.cause is None else f", chiefly {ctx.label(first.raw.cause)}"
+        reading = f"The model puts most of the difference down to other columns{chiefly}."
+        advice = "Check that this is plausible before quoting either as the column's effect."
+    else:
+        reading = "The model's other columns leave much of that unexplained, so the curve may be wrong."
+        advice = "Check the fit before relying on this column's effect."
     average = f"rate of “{ctx.explained_class}”" if ctx.predicts.is_class else f"average of {ctx.target}"
     return Finding(
         "raw-trend-misleads",
         "note",
-        f"Across {first.curve.column.label}, the raw {average} {_STORIES[first.raw.story]}.{cause}"
-        f"{_see_also(ctx, names)} Do not read the raw trend as the column's own effect.",
+        f"Across {first.curve.column.label}, the raw {average} {_STORIES[first.raw.story]}. {reading} {advice}"
+        f"{_see_also(ctx, names)}",
         names,
         evidence=first.figure,
         rests_on=["column-effects"],

@@ -1,5 +1,7 @@
 """The table of an additive model's terms: coefficients, with odds ratios, relativities or points."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -10,8 +12,7 @@ _METHODS = (
     "The table of terms is read from the fitted model, in each column's own units, whatever scaling or coding its "
     "pipeline does. It has no standard errors, as the model is not fitted again."
 )
-_ROWS_SHOWN_IN_FULL = 60
-_MOST_ROWS_SHOWN = 120
+_MOST_ROWS_SHOWN = 40  # a page
 _RARE = 0.01  # of rows
 
 
@@ -35,9 +36,13 @@ def _table(ctx: Context, terms: Terms) -> Table:
     is_base = table.pop("is_base")
     table["value"] = table["value"].where(~is_base, table["value"] + " (base)")
     # In a long table, one column's rare levels must not crowd other columns off the page.
-    is_put_off = (table["share"].astype(float) < _RARE) & ~is_base & (len(table) > _ROWS_SHOWN_IN_FULL)
+    is_put_off = (table["share"].astype(float) < _RARE) & ~is_base & (len(table) > _MOST_ROWS_SHOWN)
     table = pd.concat([table[~is_put_off], table[is_put_off]])
+    names = table["feature"].iloc[: int((~is_put_off).sum())].tolist()
+    most = _rows_shown(names)
     put_off = " Values with under 1% of the rows are not printed." if is_put_off.any() else ""
+    if later := [name for name in dict.fromkeys(names) if name not in names[:most]]:
+        put_off += f" The terms of {ctx.labels(later, 3)}, which count for less, are in the HTML and the JSON."
     scale, ratio = ctx.explainer.raw_scale, _ratio_name(ctx)
     headers = {
         "feature": "Column",
@@ -62,9 +67,16 @@ def _table(ctx: Context, terms: Terms) -> Table:
         f"The model's terms: what each value adds {on_scale}",
         headers=headers,
         formats={"share": words.percent, "coefficient": words.number, "ratio": _show_ratio, "points": words.number},
-        most=min(int((~is_put_off).sum()), _MOST_ROWS_SHOWN),
+        most=most,
         note=_note(ctx, terms, ratio) + put_off,
     )
+
+
+def _rows_shown(names: list[Hashable]) -> int:
+    """`names` has each row's column. The page ends with a whole column, unless the first alone is too long for it."""
+    if len(names) <= _MOST_ROWS_SHOWN:
+        return len(names)
+    return names.index(names[_MOST_ROWS_SHOWN]) or _MOST_ROWS_SHOWN
 
 
 def _show_ratio(ratio: float) -> str:

@@ -20,8 +20,10 @@ _NEGLIGIBLE_ALONE = 0.005
 _MOST_PLAUSIBLE = 0.05  # the interval's upper end, over the loss or the largest importance
 _SWAYS_PREDICTION = 0.03  # of all columns' mean absolute contribution
 _FLAT = 0.05  # of the largest importance
+_MATERIAL = 0.1  # of the loss: no such rise is slight, however large another is
 _FLAT_CONTRIBUTION = 0.15  # of the largest; importance grows with about the square of a contribution
 _DRIVER_ALPHA = 0.025  # one-sided, and shared among the columns
+_RANGES = 50
 _QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 
 
@@ -34,6 +36,7 @@ class Ranking:
     repeats: int
     by_shuffling: bool  # which takes held-out targets
     drivers: list[Hashable]  # the columns that are neither slight nor noise, in order
+    likely: list[Hashable]  # not slight, and above zero by their own intervals, but not allowing for the number tried
     builtin_measure: str | None  # what the library's own importance measures
     unmeasurable: Metric | None  # the metric that was asked for, if these rows do not give it
 
@@ -67,12 +70,14 @@ def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking
         if sizes is not None:
             ranks = sizes[sizes > 0].rank(ascending=False, method="min").astype("Int64")
             table = table.assign(**{name: sizes, f"{name}_rank": ranks})
+    drivers, likely = _drivers_by_shuffling(ctx, table, metric) if by_shuffling else (_drivers_by_contribution(ctx), [])
     return Ranking(
         table=table.rename_axis("feature").reset_index(),
         metric=metric,
         repeats=repeats,
         by_shuffling=by_shuffling,
-        drivers=_drivers_by_shuffling(ctx, table, metric) if by_shuffling else _drivers_by_contribution(ctx),
+        drivers=drivers,
+        likely=likely,
         builtin_measure=None if builtin is None else str(builtin.name),
         unmeasurable=unmeasurable,
     )
@@ -84,15 +89,26 @@ def permutation_importance(
     return shared.importance(ctx, metric.name, repeats, groups)
 
 
-def _drivers_by_shuffling(ctx: Context, table: pd.DataFrame, metric: Metric) -> list[Hashable]:
-    """Each other column is small or, allowing for how many the model uses, cannot be told from zero."""
+def _drivers_by_shuffling(ctx: Context, table: pd.DataFrame, metric: Metric) -> tuple[list[Hashable], list[Hashable]]:
+    """The large rises that are clear, allowing for how many columns the model uses, and those clear only singly."""
     importance = table["importance"]
     n_tested = int(np.count_nonzero(table["error"])) or 1
     is_clear = importance > ndtri(1 - _DRIVER_ALPHA / n_tested) * table["error"]
     if not (metric.higher_is_better or metric.is_own) and metric.ideal is None:
         # Where a few rows or entities dwarf the rest, the size of the rise is unsure. Noise does not double an error.
         is_clear |= (importance >= _unshuffled(ctx, metric)) & (table["low"] > 0)
-    return table.index[is_clear & (importance >= _FLAT * importance.iloc[0])].tolist()
+    is_large = importance >= _FLAT * importance.iloc[0]
+    if not (metric.is_own or metric.is_total) and metric.ideal is None:
+        # The floor keeps a model that makes no error from counting every trace.
+        is_large |= importance >= max(_MATERIAL * _shortfall(ctx, metric), _FLAT**3 * importance.iloc[0])
+    is_likely = ~is_clear & (table["low"] > 0)
+    return table.index[is_large & is_clear].tolist(), table.index[is_large & is_likely].tolist()
+
+
+def _shortfall(ctx: Context, metric: Metric) -> float:
+    """A loss, or how far a score such as AUC is from 1."""
+    score = _unshuffled(ctx, metric)
+    return 1 - score if metric.higher_is_better else score
 
 
 def _unshuffled(ctx: Context, metric: Metric) -> float:
@@ -132,6 +148,22 @@ def loss_after_losing(ctx: Context, share_of_gain: float) -> float:
     constant_loss = np.average(predicts.row_losses(ctx.truth, constant), weights=ctx.weights)
     model_loss = np.average(shared.squared_errors(ctx), weights=ctx.weights)
     return predicts.loss_from(float(model_loss + share_of_gain * (constant_loss - model_loss)))
+
+
+def variance_explained(ctx: Context, name: Hashable) -> tuple[float, float]:
+    """The shares of the outcome's variance that this column accounts for by itself, and that the model does."""
+    rows, column = shared.importance_rows(ctx), ctx.column(name)
+    predicted, truth = shared.predictions_all(ctx)[rows].reshape(len(rows), -1), ctx.truth[rows, None]
+    outcomes = (truth == np.arange(predicted.shape[1]) if ctx.predicts.is_class else truth).astype(float)
+    numbers = column.numbers()[rows]
+    if column.kind != "category" and len(np.unique(numbers)) > _RANGES:
+        numbers = np.ceil(pd.Series(numbers).rank(pct=True).to_numpy() * _RANGES)
+    codes = pd.factorize(numbers, use_na_sentinel=False)[0]
+    variances = outcomes.var(axis=0)
+    if not variances.any():
+        return 0.0, 0.0
+    alone = np.average([stats.explained_share(outcome, codes) for outcome in outcomes.T], weights=variances)
+    return float(alone), float(1 - np.square(outcomes - predicted).mean(axis=0).sum() / variances.sum())
 
 
 def contribution_summary(ctx: Context, most: int) -> pd.DataFrame:
@@ -175,8 +207,7 @@ def spare_columns(ctx: Context, ranking: Ranking, groups: list[Group], parted: l
     if not ranking.by_shuffling or not ranking.drivers:
         return None
     metric = shared.importance_metric(ctx)
-    score = _unshuffled(ctx, metric)
-    loss = 1 - score if metric.higher_is_better else score
+    loss = _shortfall(ctx, metric)
     singly = permutation_importance(ctx, metric, ranking.repeats)
 
     def is_negligible(table: pd.DataFrame) -> pd.Series:

@@ -24,7 +24,8 @@ def ranking_blocks(ctx: Context, ranking: Ranking, shown: int) -> list[Block]:
     note = "Lines are 95% intervals." if ranking.by_shuffling else ""
     top = ranking.table.head(shown)
     if not top["feature"].isin(ranking.drivers).all():
-        note += " Pale bars are slight, or cannot be told from noise." if ctx.has_y else " Pale bars are slight."
+        unclear = ", or not clear once the number of columns tried is allowed for" if ctx.has_y else ""
+        note += f" Pale bars are slight{unclear}."
     measure = "permutation importance" if ranking.by_shuffling else "mean absolute SHAP value"
     caption = f"How much the model relies on each column ({measure})"
     blocks: list[Block] = [

@@ -13,6 +13,8 @@ _DOMINANT_RATIO = 5  # the largest importance over the next
 _DOMINANT_INTERVAL_RATIO = 2  # the start of its interval over the end of the next one's
 _PILLAR_SHARE_OF_GAIN = 0.6
 _GROUPS_NAMED = 3
+_MOST_ALONE = 0.75  # of the outcome's variance; a column that accounts for more may be a blurred copy
+_LEFT_BY_MODEL = 2 / 3  # of what that column leaves; beside a leak, the others add little
 
 
 def dominant(ctx: Context, ranking: Ranking, twin_limit: float) -> Finding | None:
@@ -28,15 +30,20 @@ def dominant(ctx: Context, ranking: Ranking, twin_limit: float) -> Finding | Non
         evidence = f"matters {words.number(largest / runner_up, 2)} times as much as the next column, {second}"
     if ctx.out_of_fold:
         evidence += ", in the model's fit to its training rows"
-    message = (
-        f"{ctx.label(ranking.most_important)} {evidence}. Check that it is known when the prediction is made, "
-        "and that it is not a result of the outcome."
-    )
+    alone, with_the_rest = compute.variance_explained(ctx, ranking.most_important)
+    is_one_of_several = alone < _MOST_ALONE and 1 - with_the_rest < _LEFT_BY_MODEL * (1 - alone)
+    advice = "Check that it is known when the prediction is made, and that it is not a result of the outcome."
+    if is_one_of_several:
+        advice = (
+            f"Alone it accounts for {words.percent(alone)} of the outcome's variance, and the model for "
+            f"{words.percent(with_the_rest)}, so the others add much. Make sure that it is known, and right, "
+            "when the prediction is made."
+        )
     limit = _DOMINANT_RATIO * max(runner_up, 0)
     return Finding(
         "dominant-feature",
-        "warning",
-        message,
+        "note" if is_one_of_several else "warning",
+        f"{ctx.label(ranking.most_important)} {evidence}. {advice}",
         [ranking.most_important],
         evidence="permutation",
         value=largest,
@@ -66,17 +73,23 @@ def redundant(ctx: Context, redundancy: Redundancy | None) -> Finding | None:
 
 
 def unused(ctx: Context, spare: Spare, caveat: str) -> Finding:
-    adds = words.agree(spare.columns, "adds", "add")
+    never_read = set(compute.never_read(ctx))
+    unread = [name for name in spare.columns if name in never_read]
+    weak = [name for name in spare.columns if name not in never_read]
     them = words.agree(spare.columns, "it", "them")
-    message = (
-        f"{ctx.labels(spare.columns, 4)} {adds} little or nothing on these rows. "
-        f"A simpler model may do as well: refit without {them} and compare.{caveat}"
-    )
+    sentences = []
+    if unread:
+        sentences.append(f"The model never uses {words.listed(map(ctx.label, unread), 4, 'or')}.")
+    if weak:
+        sentences.append(f"{ctx.labels(weak, 4)} {words.agree(weak, 'adds', 'add')} little or nothing on these rows.")
+        sentences.append(f"A simpler model may do as well: refit without {them} and compare.{caveat}")
+    else:
+        sentences.append(f"If that is as intended, leave {them} out of the next fit.{caveat}")
     limit = compute.HARMLESS_TOGETHER
     return Finding(
         "unused-features",
         "note",
-        message,
+        " ".join(sentences),
         spare.columns,
         evidence="spare",
         value=spare.rise,
@@ -99,7 +112,10 @@ def summary(ctx: Context, ranking: Ranking) -> str:
     if not ranking.drivers:
         rows = words.count(ctx.n_rows, "row")
         if ranking.by_shuffling:
-            return f"On {rows}, no column clearly improves the {metric.label}, allowing for how many were tried."
+            likely = f" The likeliest to do so: {ctx.labels(ranking.likely, 3)}." if ranking.likely else ""
+            return (
+                f"On {rows}, no column clearly improves the {metric.label}, allowing for how many were tried.{likely}"
+            )
         return f"On {rows}, the out-of-fold predictions bear out no column's contribution."
     drivers = table[table["feature"].isin(ranking.drivers)]
     first, followers = ctx.label(ranking.drivers[0]), drivers.iloc[1:3]
@@ -121,16 +137,27 @@ def summary(ctx: Context, ranking: Ranking) -> str:
     verb = "lowers" if metric.higher_is_better else "raises" if metric.ideal is None else "worsens"
     among = "The model" if ranking.drivers[0] == ranking.most_important else "Of the columns that clearly help, it"
     text = f"{among} relies most on {first}{then}. Shuffling {first} {verb} the {metric.label} by {fall}."
-    return text + _on_the_others(len(table), len(drivers), len(compute.never_read(ctx)))
+    return text + _on_the_others(ctx, ranking)
 
 
-def _on_the_others(n_columns: int, n_drivers: int, n_unread: int) -> str:
+def _on_the_others(ctx: Context, ranking: Ranking) -> str:
+    table, likely = ranking.table, ranking.likely
+    unread = compute.never_read(ctx)
+    rest = table[~table["feature"].isin([*ranking.drivers, *likely, *unread])]
+    n_slight = int((rest["low"] > 0).sum())
     counts = {
-        "never used by the model": n_unread,
-        "slight, or cannot be told from noise on these rows": n_columns - n_drivers - n_unread,
+        ("is never used by the model", "are never used by the model"): len(unread),
+        ("helps only slightly", "help only slightly"): n_slight,
+        ("shows no clear gain on these rows", "show no clear gain on these rows"): len(rest) - n_slight,
     }
-    clauses = [f"{f'{count:,} are' if count > 1 else 'one is'} {state}" for state, count in counts.items() if count]
-    return f" Of the {n_columns:,} columns, {', and '.join(clauses)}." if clauses else ""
+    clauses = [f"{count:,} {many}" if count > 1 else f"one {one}" for (one, many), count in counts.items() if count]
+    text = f" Of the {len(table):,} columns, {words.listed(clauses)}." if clauses else ""
+    if not likely:
+        return text
+    return (
+        f" {ctx.labels(likely, 3)} {words.agree(likely, 'seems', 'seem')} to matter too, but not clearly once the "
+        f"number of columns tried is allowed for.{text}"
+    )
 
 
 def gaps(ctx: Context, ranking: Ranking, *, wants_refit: bool) -> list[str]:

@@ -8,12 +8,13 @@ import pandas as pd
 from reportgen import Context, Figure, Table, Text, words
 from reportgen_plugins.interactions import plot
 from reportgen_plugins.interactions.compute.pairs import Decomposition, Pair, PartialDependences
-from reportgen_plugins.interactions.compute.surface import Surface
+from reportgen_plugins.interactions.compute.surface import CHARTED_ROWS, Surface
 from reportgen_plugins.interactions.findings import Readings, pair_label, show_size
 
 HOW_TO_READ = Text(
-    "Each line is the average prediction when both columns are set to the values shown and all else stays (a two-way "
-    "PDP). Parallel lines would mean that their effects simply add. Values are evenly spaced, not to scale.",
+    f"Each line is the average prediction of up to {CHARTED_ROWS} rows when both columns are set to the values shown "
+    "and all else stays (a two-way PDP), so read its shape rather than its level. Parallel lines would mean that the "
+    "effects simply add. Values are evenly spaced, not to scale.",
     small=True,
 )
 _MEANINGS = {

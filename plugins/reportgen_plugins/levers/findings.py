@@ -23,7 +23,10 @@ def summary(ctx: Context, appraisal: Appraisal) -> str:
             words.percent(appraisal.simulation.average(rows), 1)
             for rows in (appraisal.simulation.selected, best.selected)
         )
-        sentences.append(f"The cut-off would then select {after} of rows, against {before} if nothing is done.")
+        whose = "With the fitted model, the" if ctx.out_of_fold else "The"
+        n_rows = len(appraisal.simulation.rows)
+        rows = f"a sample of {words.count(n_rows, 'row')}" if n_rows < ctx.n_rows else "rows"
+        sentences.append(f"{whose} cut-off would then select {after} of {rows}, against {before} if nothing is done.")
     if (best.net < 0).any():
         sentences.append(_on_targeting(ctx, appraisal, best))
     if _goes_beyond_data(appraisal, best):

@@ -4,9 +4,10 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from reportgen import Block, Context, Table, words
+from reportgen import Block, Context, Table, shared, words
 from reportgen_plugins.robustness.compute import NOISE, StressTest, Trial, shown_metrics
 
 
@@ -70,5 +71,8 @@ def _note(ctx: Context, test: StressTest) -> str:
     if ctx.predicts.selects:
         sentences.append(f"A row is selected when {ctx.predicts.selection_rule}.")
     if ctx.out_of_fold:
-        sentences.append("Errors are left out, as the model was trained on these rows.")
+        sentences.append("These are the fitted model's answers. Errors are left out, as it was trained on these rows.")
+        if (selected := shared.selected(ctx)) is not None:
+            share = words.percent(float(np.average(selected, weights=ctx.design.row_weights)), 1)
+            sentences.append(f"The other sections' share selected, {share}, is that of the out-of-fold predictions.")
     return " ".join(sentences)

@@ -17,7 +17,9 @@ def raised(ctx: Context, test: StressTest) -> list[Finding]:
     if not (test.noisy and test.noisy.flipped and test.noisy.flipped.low > limit):
         return []
     share = test.as_given.selected
-    selected = "" if share is None else f", where {words.percent(share, 1)} of rows are selected"
+    by = "the fitted model" if ctx.out_of_fold else "the model"
+    rows = f"a sample of {words.count(test.n_rows, 'row')}" if test.n_rows < ctx.n_rows else "rows"
+    selected = "" if share is None else f", where {by} selects {words.percent(share, 1)} of {rows}"
     return [
         Finding(
             "fragile",

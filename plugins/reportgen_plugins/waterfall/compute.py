@@ -17,6 +17,7 @@ Method = Literal["shapley", "path"]
 # Quantiles of the prediction. The very extremes are often oddities.
 _LOW, _TYPICAL, _HIGH = 0.05, 0.5, 0.95
 _HIGHEST = 0.999
+_MOST_DECIMALS = 4
 _NEGLIGIBLE = 1e-12  # of the largest contribution
 
 
@@ -29,6 +30,12 @@ class ExplainedCase:
     by_column: pd.DataFrame  # columns by figures: `contribution`, then `error` or the other method's, under its name
     steps: pd.DataFrame  # `feature`, `value` and those figures, largest first, with the rest folded into a last row
     method: Method
+
+    @property
+    def decimals(self) -> int:
+        """Of a percentage point: enough to give the largest step two digits, as where a class is rare."""
+        largest = 100 * max(self.steps["contribution"].abs(), default=0)
+        return int(np.clip(1 - np.floor(np.log10(largest or 1)), 1, _MOST_DECIMALS))
 
     @property
     def reasons(self) -> pd.DataFrame:
@@ -70,6 +77,14 @@ def _worst_miss(ctx: Context) -> int:
         losses = ctx.predicts.row_losses(ctx.truth, predicted)
     weighted = losses * ctx.weights
     return int(np.argmax(weighted >= weighted.max() * (1 - 1e-10)))  # the first of any that tie
+
+
+def larger_misses(ctx: Context, position: int) -> int:
+    """How many rows miss by a larger amount, or by more probability, than this one."""
+    misses = np.abs(shared.predictions(ctx) - ctx.observed)
+    if ctx.design.exposure is not None:
+        misses = misses * ctx.design.exposure
+    return int(np.count_nonzero(misses > misses[position] * (1 + 1e-9)))
 
 
 def default_cases(ctx: Context) -> dict[int, str]:

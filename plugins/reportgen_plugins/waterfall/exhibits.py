@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from reportgen import Block, Context, Contributions, Figure, Table, Text, shared, words
 from reportgen_plugins.waterfall import plot
-from reportgen_plugins.waterfall.compute import ExplainedCase, is_selected, own_decisions
+from reportgen_plugins.waterfall.compute import ExplainedCase, is_selected, larger_misses, own_decisions
 
 _TITLES = {
     "typical": "A typical prediction",
@@ -48,6 +49,11 @@ def _key(ctx: Context, contributions: Contributions, cases: Sequence[ExplainedCa
 def _waterfall(ctx: Context, contributions: Contributions, case: ExplainedCase) -> list[Block]:
     """The chart, and its steps as a table for the record alone."""
     sentences = [_on_prediction(ctx, case), _on_reasons(ctx, case)]
+    if case.kind == "worst miss" and (larger := larger_misses(ctx, case.position)):
+        loss = "error, given its weight" if ctx.predicts.is_class else ctx.predicts.loss.label
+        if not ctx.predicts.is_class and np.ptp(ctx.weights) > 0:
+            loss += ", given its weight"
+        sentences.append(f"It adds most to the {loss}; {words.count(larger, 'row misses', 'rows miss')} by more.")
     totals = contributions.base + case.steps["contribution"].cumsum()
     if ctx.predicts.is_class and not totals.between(-_UNSEEN_OVERSHOOT, 1 + _UNSEEN_OVERSHOOT).all():
         sentences.append("The running total leaves 0 to 100% on the way: only its start and end are probabilities.")
@@ -55,7 +61,7 @@ def _waterfall(ctx: Context, contributions: Contributions, case: ExplainedCase) 
     figure = Figure(
         case.name,
         case.steps,
-        partial(plot.waterfall, ctx=ctx, base=contributions.base, method=case.method),
+        partial(plot.waterfall, ctx=ctx, base=contributions.base, method=case.method, decimals=case.decimals),
         text,
         caption=f"{_TITLES[case.kind]}{ctx.predicts.for_class()}: {ctx.case_name(case.position)}",
         note=text,
@@ -116,7 +122,8 @@ def _outcome(ctx: Context, position: int) -> str | float:
 def _on_prediction(ctx: Context, case: ExplainedCase) -> str:
     predicts = ctx.predicts
     subject = f"probability of “{ctx.explained_class}”" if predicts.is_class else "prediction"
-    text = f"The {subject} is {predicts.show(case.prediction)}"
+    show = partial(words.percent, decimals=case.decimals) if predicts.is_class else predicts.show
+    text = f"The {subject} is {show(case.prediction)}"
     if predicts.threshold_is_stated:
         text += f" ({_side_of_cut_off(ctx, case)})"
     if len(predicts.classes) > 2 and (decided := own_decisions(ctx)) is not None:
@@ -129,7 +136,7 @@ def _on_prediction(ctx: Context, case: ExplainedCase) -> str:
         if ctx.design.exposure is not None:
             text += f", as a rate over an exposure of {words.number(ctx.design.exposure[case.position], 2)}"
     if ctx.out_of_fold:
-        given = predicts.show(shared.predictions(ctx)[case.position])
+        given = show(shared.predictions(ctx)[case.position])
         text += f". The model was trained on this row; out of fold, the {subject} is {given}"
     return f"{text}."
 
@@ -143,10 +150,17 @@ def _side_of_cut_off(ctx: Context, case: ExplainedCase) -> str:
     return f"{whose}{side} the cut-off, so {'selected' if selected else 'not selected'}"
 
 
+def _size(ctx: Context, case: ExplainedCase, change: float) -> str:
+    """As the chart has it, unless that would read as nothing."""
+    if ctx.predicts.is_class and (points := round(100 * change, case.decimals)):
+        return f"{points:.{case.decimals}f} {ctx.predicts.change_unit}"
+    return ctx.predicts.show_change(change, signed=False)
+
+
 def _on_reasons(ctx: Context, case: ExplainedCase) -> str:
     clauses = [
         f"{ctx.label(step.feature)} = {step.value} {'adds' if step.contribution > 0 else 'takes off'} "
-        f"{ctx.predicts.show_change(abs(step.contribution), signed=False)}"
+        f"{_size(ctx, case, abs(step.contribution))}"
         for step in case.reasons.head(_SPOKEN_REASONS).itertuples()
     ]
     return f"{', and '.join(clauses)}." if clauses else "No column moves it."

@@ -1,6 +1,7 @@
 """One case's chart, with its figures set beside it as a table."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ def height_for(n_steps: int) -> float:
     return 0.6 + 0.165 * (n_steps + 2)
 
 
-def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, method: str) -> None:
+def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, method: str, decimals: int) -> None:
     contributions = steps["contribution"].to_numpy(float)
     totals = base + np.cumsum([0, *contributions])
     ends = totals[[0, -1]]
@@ -40,7 +41,7 @@ def waterfall(ax: Axes, steps: pd.DataFrame, *, ctx: Context, base: float, metho
     if ctx.predicts.is_class:
         _keep_ticks_within(ax, *ctx.predicts.bounds)
 
-    show_step, show_total = _formats(ctx, contributions, ends)
+    show_step, show_total = _formats(ctx, contributions, ends, decimals)
     start, end = map(show_total, ends)
     _write_column(ax, 1, _HEADINGS[method], [start, *map(show_step, contributions), end], charts.INK)
     for place, name in enumerate(steps.columns.drop(["feature", "value", "contribution"]), 2):
@@ -66,11 +67,11 @@ def _keep_ticks_within(ax: Axes, least: float, most: float) -> None:
     ax.set_xticks([tick for tick in ticks if max(left, least) <= round(tick, 12) <= min(right, most)])
 
 
-def _formats(ctx: Context, contributions: Floats, ends: Floats) -> tuple[Format, Format]:
+def _formats(ctx: Context, contributions: Floats, ends: Floats, decimals: int) -> tuple[Format, Format]:
     """For a step and for a total, with the same decimals so that they can be added up."""
     if ctx.predicts.is_class:
-        points = words.aligned([10], signed=True)  # one decimal, as a probability has
-        return lambda step: points(ctx.predicts.change_factor * step), ctx.predicts.show
+        points = words.aligned([1], 1 + decimals, signed=True)
+        return lambda step: points(ctx.predicts.change_factor * step), partial(words.percent, decimals=decimals)
     figures = [*contributions, *ends]
     digits = ctx.predicts.digits.significant(max(figures, key=abs), 3)
     return words.aligned(figures, digits, signed=True), words.aligned(figures, digits)

@@ -53,6 +53,11 @@ class IceCurves:
     def span(self) -> float:
         return float(np.ptp(self.mean))
 
+    @property
+    def share_left_out(self) -> float:
+        """Of the rows' weight, that which no point stands for."""
+        return 1 - float(self.shares.sum())
+
     @cached_property
     def lines(self) -> Floats:
         """The centred ICE curves, rows by points."""
@@ -107,7 +112,7 @@ def traced_curve(
         return None
     weights = ctx.weights[counted]
     shares = np.bincount(grid.point_of + 1, weights, len(grid.values) + 1)[1:] / weights.sum()
-    rows = ctx.sample("dependence", sampling.traced)
+    rows = shared.representative_rows(ctx, sampling.traced)
     ice = steadied(trace(rows, grid, "output"))
     return IceCurves(column, grid, counted, shares, rows, ctx.weights[rows], ice, trace, cycle)
 
@@ -118,13 +123,13 @@ def steadied(values: Floats) -> Floats:
     return np.round(values / unit) * unit
 
 
-def companion(ctx: Context, name: Hashable, among: Sequence[Hashable], least: float = _CORRELATED) -> Hashable | None:
+def companion(ctx: Context, name: Hashable, among: Sequence[Hashable]) -> Hashable | None:
     """The one of those columns that moves most closely with this one, if any does strongly."""
     table = shared.associations(ctx)
     if name not in table or ctx.n_rows < _FEWEST_TO_CORRELATE:
         return None
     strengths = table[name][table.index.isin(among)].drop([name], errors="ignore")
-    return strengths.idxmax() if strengths.max() >= least else None
+    return strengths.idxmax() if strengths.max() >= _CORRELATED else None
 
 
 def local_effects(curve: IceCurves) -> Floats:

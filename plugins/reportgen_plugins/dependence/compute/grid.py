@@ -15,7 +15,8 @@ WEEK = 7
 _MOST_POINTS = 32
 _MOST_VALUES = 48
 _MOST_LEVELS = 10
-_FENCE = 4  # interquartile ranges
+_FENCE, _OUTER_FENCE = 4, 40  # interquartile ranges
+_MOST_OUTLIERS = 0.025  # of the rows, at each end; any more are a part of the data, up to the outer fence
 _DOMINANT_SHARE = 1 / 3
 _MOST_BANDS = 12
 _FEW_VALUES = 24  # a column with no more has bands small enough for most values to have their own
@@ -103,24 +104,37 @@ def _levels(column: Column) -> tuple[Floats, int]:
     return np.arange(min(len(levels), _MOST_LEVELS), dtype=float), 0
 
 
-def _covered_range(finite: Floats) -> tuple[float, float]:
-    """From the 1st to the 99th percentile, within a fence. A value that a third of rows share is set aside first."""
+def _ranges(finite: Floats) -> tuple[tuple[float, float], tuple[float, float]]:
+    """The core, from the 1st to the 99th percentile within a fence, and the same with the tails that hold many rows.
+
+    A value that a third of rows share is set aside first.
+    """
     values, counts = np.unique(finite, return_counts=True)
     common = values[counts > _DOMINANT_SHARE * len(finite)]
     rest = finite[~np.isin(finite, common)]
     if len(rest) < FEWEST_ROWS:
         rest = finite
-    low, first, third, high = np.quantile(rest, [0.01, 0.25, 0.75, 0.99], method="nearest")
-    fence = _FENCE * ((third - first) or np.ptp(np.append(common, first)) or abs(first) or 1)
-    ends = [max(low, first - fence), min(high, third + fence), *common]
-    return min(ends), max(ends)
+    levels = [0.01, _MOST_OUTLIERS, 0.25, 0.75, 1 - _MOST_OUTLIERS, 0.99]
+    low, low_tail, first, third, high_tail, high = np.quantile(rest, levels, method="nearest")
+    spread = (third - first) or np.ptp(np.append(common, first)) or abs(first) or 1
+    core = [max(low, first - _FENCE * spread), min(high, third + _FENCE * spread), *common]
+    whole = [*core, max(low_tail, first - _OUTER_FENCE * spread), min(high_tail, third + _OUTER_FENCE * spread)]
+    return (min(core), max(core)), (min(whole), max(whole))
 
 
 def _line(finite: Floats, *, is_date: bool) -> tuple[Floats, bool, float, float]:
     """The points, whether they are the values themselves, and the lowest and highest value that they stand for."""
     if len(finite) < FEWEST_ROWS:
         return np.empty(0), True, np.inf, -np.inf
-    low, high = _covered_range(finite)
+    core, whole = _ranges(finite)
+    line, exact, low, high = _even_line(finite, *whole, is_date=is_date)
+    if not exact and high - low > 2 * (core[1] - core[0]):  # steps that suit the tails would skip most rows
+        fine = _even_line(finite, *core, is_date=is_date)[0]
+        line = np.concatenate([line[line < fine[0]], fine, line[line > fine[-1]]])
+    return line, exact, low, high
+
+
+def _even_line(finite: Floats, low: float, high: float, *, is_date: bool) -> tuple[Floats, bool, float, float]:
     inside = finite[(finite >= low) & (finite <= high)]
     values = np.unique(inside)
     low, high = values[0], values[-1]

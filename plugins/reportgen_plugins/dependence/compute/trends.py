@@ -1,5 +1,6 @@
 """Which way a curve runs, and whether the raw average of the target and the owner's expectation agree with it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,10 +8,11 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import fdtrc
 
-from reportgen import Context, metrics, shared
+from reportgen import Context, metrics, shared, stats
 from reportgen.arrays import Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.dependence.compute.curves import IceCurves
+from reportgen_plugins.dependence.compute.tails import moving_tails
 
 # Sizes, as shares of the predictions' standard deviation.
 _NEGLIGIBLE = 0.05
@@ -38,8 +40,12 @@ _OVERSTATED = 0.15  # the curve's size over the raw trend's
 _HIDDEN = 0.3  # the raw trend's size over the curve's
 _UNLIKE = 0.3  # correlation
 _OPPOSITE = -0.5
+_UNACCOUNTED = 1 / 3  # of the gap: the most that the predictions may leave, if other columns are to account for it
+_MAIN_CAUSE = 0.5  # of the gap
+_FEWEST_FOR_A_CAUSE = 30  # rows
 
 FLAT = "nearly flat"
+MANY_LEFT_OUT = 0.03  # of the rows
 
 Verdict = Literal["as expected", "against", "no clear direction"]
 Story = Literal["opposite", "overstates", "hides", "differs"]
@@ -52,6 +58,8 @@ class RawTrend:
     averages: Floats
     story: Story | None = None  # how it departs from the curve, if it clearly does
     gap: float = 0.0  # its RMS distance from the curve, less noise, over the standard deviation of the predictions
+    is_reproduced: bool = False  # by the predictions for the rows as they are, so that other columns make the gap
+    cause: Hashable | None = None  # the one of those whose contributions make most of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +79,22 @@ class DirectionCheck:
 
 
 def shape_of(ctx: Context, curve: IceCurves) -> str:
-    """The mean curve in a word or three."""
+    """The mean curve in a few words, which say so if they do not hold for the rows that it leaves out."""
+    shape = _shape_on_grid(ctx, curve)
+    if curve.column.kind == "category":
+        return f"{shape} among the commonest levels" if curve.share_left_out >= MANY_LEFT_OUT else shape
+    if any(not _carries_on(shape, tail.rise, is_upper=tail.is_upper) for tail in moving_tails(ctx, curve)):
+        return f"{shape}, except at extreme values"
+    return shape
+
+
+def _carries_on(shape: str, rise: float, *, is_upper: bool) -> bool:
+    """Whether a move beyond one end goes the way that the shape gives for that end."""
+    leg = shape.removeprefix("mostly ").split(", then ")[-1 if is_upper else 0]
+    return leg in ("up and down", "by value", "rises" if rise > 0 else "falls")
+
+
+def _shape_on_grid(ctx: Context, curve: IceCurves) -> str:
     if curve.span < _NEGLIGIBLE * shared.prediction_spread(ctx):
         return FLAT
     if curve.ordered_bands < 2:
@@ -179,7 +202,31 @@ def raw_trend(ctx: Context, curve: IceCurves, n_tests: int) -> RawTrend:
         story = "hides"
     elif is_clear(raw) and covariance < _UNLIKE * raw_size * curve_size:
         story = "opposite" if covariance < _OPPOSITE * raw_size * curve_size else "differs"
-    return RawTrend(averages, story, gap)
+    predicted = shared.predictions(ctx)[curve.counted[on_grid]]
+    missed = raw - np.bincount(band, weights * (predicted - np.average(predicted, weights=weights))) / totals
+    if mean_square(missed) - noise > _UNACCOUNTED**2 * (mean_square(raw - modelled) - noise):
+        return RawTrend(averages, story, gap)
+    return RawTrend(averages, story, gap, True, _main_cause(ctx, curve, raw - modelled) if story else None)
+
+
+def _main_cause(ctx: Context, curve: IceCurves, gaps: Floats) -> Hashable | None:
+    """The other column whose contributions clearly follow the bands' gaps, and make up half of them or more."""
+    sample = shared.explained(ctx)
+    point_of = np.full(ctx.n_rows, -1)
+    point_of[curve.counted] = curve.grid.point_of
+    on_grid = point_of[sample.rows] >= 0
+    rows = sample.rows[on_grid]
+    own_gaps = gaps[curve.band_of[point_of[rows]]]
+    if len(rows) < _FEWEST_FOR_A_CAUSE or not np.ptp(own_gaps):
+        return None
+    contributions = sample.contributions.values
+    slopes = {
+        name: stats.slope(own_gaps, contributions[name].to_numpy()[on_grid], ctx.design[rows])
+        for name in shared.columns_that_matter(ctx)
+        if name != curve.column.name
+    }
+    clear = [name for name, slope in slopes.items() if slope.value >= _MAIN_CAUSE and slope.interval(0.95)[0] > 0]
+    return max(clear, key=lambda name: slopes[name].value, default=None)
 
 
 def _design_effect(residuals: Floats, band: Ints, entities: Ints) -> float:

@@ -13,7 +13,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.columns import MISSING, OTHER, line_breaks
 from reportgen.privacy import FEWEST_ROWS
 
-_ROWS = 100
+CHARTED_ROWS = 100
 _MOST_LINES = 4
 _MOST_LEVELS = 8
 _MOST_RANGES = 12
@@ -139,7 +139,7 @@ def surface_of(ctx: Context, positions: Ints, first: Hashable, second: Hashable)
     columns = [ctx.column(first), ctx.column(second)]
     if any(column.private for column in columns):
         return None
-    positions = positions[:_ROWS]
+    positions = positions[:CHARTED_ROWS]
     few, many = sorted(columns, key=_unfitness_for_lines)
     surfaces = [
         _tabulated(ctx, positions, along, lines)
