@@ -42,7 +42,7 @@ def _table(ctx: Context, terms: Terms) -> Table:
     most = _rows_shown(names)
     put_off = " Values with under 1% of the rows are not printed." if is_put_off.any() else ""
     if later := [name for name in dict.fromkeys(names) if name not in names[:most]]:
-        put_off += f" The terms of {ctx.labels(later, 3)}, which count for less, are in the HTML and the JSON."
+        put_off += f" The terms of {ctx.labels(later, 3)}, which count for less, are not printed."
     scale, ratio = ctx.explainer.raw_scale, _ratio_name(ctx)
     headers = {
         "feature": "Column",
