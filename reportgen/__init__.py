@@ -45,8 +45,8 @@ if TYPE_CHECKING:
     from reportgen.workflows.reasons.run import reasons as reasons
     from reportgen.workflows.recourse.run import recourse as recourse
     from reportgen.workflows.report import Report as Report
-    from reportgen.workflows.verify import Verification as Verification
     from reportgen.workflows.verify import verify as verify
+    from reportgen.workflows.verifying.checks import Verification as Verification
 
 # Imported on first use, so that `reportgen --help` does not wait for pandas and numba.
 _NAMES = {
@@ -68,7 +68,8 @@ _NAMES = {
     "host.concluding": ["FinishedSection", "ReportedFinding"],
     "host.context": ["Context"],
     "host.plugin": ["Plugin", "hookimpl"],
-    "workflows.verify": ["Verification", "verify"],
+    "workflows.verify": ["verify"],
+    "workflows.verifying.checks": ["Verification"],
     "workflows.explain": ["explain"],
     "workflows.report": ["Report"],
 }

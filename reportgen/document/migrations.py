@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from reportgen.document.block_records import FigureBlock, TableBlock, TableColumn
 from reportgen.document.cells import default_heading
-from reportgen.document.record import FORMAT, FigureBlock, Record, TableBlock, TableColumn
+from reportgen.document.record import FORMAT, Record
 
 Json = dict[str, Any]
 

@@ -6,9 +6,7 @@ from typing import TypeAlias
 
 from reportgen.document.block_records import Status
 from reportgen.document.record import ClauseAnswer, FindingRecord, SectionRecord
-from reportgen.document.shown import Grid as Grid
-from reportgen.document.shown import Picture as Picture
-from reportgen.document.shown import ShownBlock as ShownBlock
+from reportgen.document.shown import ShownBlock
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,6 @@ from pydantic import Field
 
 from reportgen.data.profile import Profile
 from reportgen.document.block_records import BlockRecord
-from reportgen.document.block_records import FigureBlock as FigureBlock
-from reportgen.document.block_records import TableBlock as TableBlock
-from reportgen.document.block_records import TableColumn as TableColumn
 from reportgen.document.findings import Level
 from reportgen.document.stored import Stored
 

@@ -1,6 +1,5 @@
 """A section's blocks as they read: cells as text, and charts drawn."""
 
-import base64
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from reportgen.document.block_records import (
     TextBlock,
     TextSpan,
 )
+from reportgen.document.data_uri import data_uri
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -93,10 +93,6 @@ class ShownImage:
     def width_within(self, width: float, height: float = _TALLEST_IMAGE) -> float:
         """In inches. It is never enlarged."""
         return min(self.image.width, width, min(height, _TALLEST_IMAGE) * self.image.width / self.image.height)
-
-
-def data_uri(content: bytes, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 ShownBlock: TypeAlias = HeadingBlock | TextBlock | ListBlock | KeyFigureBlock | Grid | Picture | ShownImage

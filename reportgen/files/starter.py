@@ -10,11 +10,12 @@ import jinja2
 
 from reportgen.document.plain import plain
 from reportgen.host.clauses import shipped_maps
-from reportgen.host.config import Config, OwnerSettings
+from reportgen.host.config import Config
 from reportgen.host.discovery import Entry, select
 from reportgen.host.option_files import holds_paths
 from reportgen.host.options import default_of, is_required, wanted_by
 from reportgen.host.plugin import option_fields
+from reportgen.host.statements import OwnerSettings
 from reportgen.metrics import metrics_for
 
 

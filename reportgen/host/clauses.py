@@ -9,7 +9,10 @@ from pydantic import Field, model_validator
 from reportgen.document.conditions import GIVEN, OF_VALIDATOR
 from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, local_path, suggest
-from reportgen.host.config import OWNER_HEADINGS, Config, Settings, read_toml, validated
+from reportgen.host.config import Config
+from reportgen.host.settings import Settings, validated
+from reportgen.host.statements import OWNER_HEADINGS
+from reportgen.host.toml import read_toml
 
 _SHIPPED = Path(__file__).with_name("clause_maps")
 

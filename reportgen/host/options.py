@@ -10,9 +10,9 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from reportgen import words
-from reportgen.host.config import Settings, validated
 from reportgen.host.option_files import Locator
 from reportgen.host.plugin import Plugin, option_fields
+from reportgen.host.settings import Settings, validated
 
 _TYPES_IN_WORDS: dict[Any, str] = {
     Path: "the path of a file",

@@ -14,10 +14,11 @@ from reportgen.document.plain import plain
 from reportgen.document.record import FindingRecord, Provenance, Record, SectionRecord
 from reportgen.errors import InputError
 from reportgen.host.clauses import load_maps
-from reportgen.host.config import OWNER_HEADINGS, Config, is_placeholder
+from reportgen.host.config import Config
 from reportgen.host.context import Context
 from reportgen.host.provenance import plugins_run, provenance
 from reportgen.host.running import PluginRun, Subject, ranked_findings
+from reportgen.host.statements import OWNER_HEADINGS, is_placeholder
 from reportgen.models.description import main_settings
 from reportgen.workflows.monitoring.profiling import profile_of
 

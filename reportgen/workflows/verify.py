@@ -16,8 +16,7 @@ from reportgen.workflows.monitoring.opening import Watch
 from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.report import Report
 from reportgen.workflows.signed_metrics import recorded_metrics
-from reportgen.workflows.verifying.checks import Check
-from reportgen.workflows.verifying.checks import Verification as Verification
+from reportgen.workflows.verifying.checks import Check, Verification
 from reportgen.workflows.verifying.inputs import check_configuration, compared_models
 from reportgen.workflows.verifying.plugins import restore
 from reportgen.workflows.verifying.remaking import not_remade, remade

@@ -33,7 +33,8 @@ from reportgen.workflows.recorded import (
     recorded_use,
 )
 from reportgen.workflows.study import Study
-from reportgen.workflows.verify import Request, Verification, examine
+from reportgen.workflows.verify import Request, examine
+from reportgen.workflows.verifying.checks import Verification
 from reportgen.workflows.verifying.inputs import of_each_model
 from reportgen.workflows.verifying.sources import Sources, of_baseline, of_comparison, of_monitoring, of_review
 from reportgen.writers.saved import read_saved

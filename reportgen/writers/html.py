@@ -15,15 +15,16 @@ from reportgen import words
 from reportgen.document.block_flow import is_folded
 from reportgen.document.blocks import Section, Table
 from reportgen.document.case import CasePage
+from reportgen.document.data_uri import data_uri
 from reportgen.document.document import Document, Style
-from reportgen.document.parts import Chapter, DrawnSection, Grid, Picture, ShownBlock
-from reportgen.document.shown import ShownImage
+from reportgen.document.parts import Chapter, DrawnSection
+from reportgen.document.shown import Grid, Picture, ShownBlock, ShownImage
 from reportgen.document.unmarked import unmarked
 from reportgen.writers.comments import with_comment
 from reportgen.writers.direction import marked_page
 from reportgen.writers.json import write_json
 from reportgen.writers.page_digest import html_with_digest
-from reportgen.writers.pieces import BlockRun, data_uri, is_crowded, pieces
+from reportgen.writers.pieces import BlockRun, is_crowded, pieces
 
 PACKAGE = "reportgen_templates"
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from reportgen.document.block_flow import side_by_side
 from reportgen.document.block_records import ImageBlock, KeyFigureBlock
+from reportgen.document.data_uri import data_uri
 from reportgen.document.shown import Grid, Picture, ShownBlock, ShownImage
-from reportgen.document.shown import data_uri as data_uri
 from reportgen.writers.raster import image_to_png
 from reportgen.writers.widths import BRIEF, column_widths, longest_word, text_width
 

@@ -7,8 +7,9 @@ import pytest
 
 from reportgen import InputError
 from reportgen.host import config
-from reportgen.host.config import OWNER_HEADINGS, Config, load_config
+from reportgen.host.config import Config, load_config
 from reportgen.host.discovery import select
+from reportgen.host.statements import OWNER_HEADINGS
 from tests.samples import command
 
 

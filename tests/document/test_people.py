@@ -12,7 +12,8 @@ import reportgen
 from reportgen import InputError, Plugin, Skip, hookimpl
 from reportgen.document.record import Record
 from reportgen.document.seal import seal_of, short_form
-from reportgen.host.config import SAMPLES, is_placeholder, load_config
+from reportgen.host.config import load_config
+from reportgen.host.statements import SAMPLES, is_placeholder
 from tests.samples import Counts, command
 
 FINDING = {"level": "warning", "message": "Areas are self-reported.", "owner": "Data team", "due": "2030-01-31"}

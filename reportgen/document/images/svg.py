@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring, tostring
 
 from PIL import Image
 
+from reportgen.document.data_uri import data_uri
 from reportgen.document.images.css import LOCAL_REFERENCE, inert_declarations, inert_sheet, is_inert_value
 
 log = logging.getLogger("reportgen")
@@ -109,7 +110,7 @@ def _embedded(address: str) -> str | None:
             kind = str(raster.format).lower()
     except Exception:  # a damaged file can fail in any way
         return None
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+    return data_uri(content, f"image/{kind}")
 
 
 def _count_drawn(root: Element) -> int:

@@ -3,7 +3,7 @@
 from reportgen.document.block_records import KeyFigureBlock
 from reportgen.document.case import Answer, CasePage
 from reportgen.document.parts import Paragraph, Span
-from reportgen.host.config import OwnerSettings
+from reportgen.host.statements import OwnerSettings
 from reportgen.workflows.case.wording import Script
 
 _SCOPE = (

@@ -15,10 +15,11 @@ from reportgen.document.parts import DrawnSection, ReportPages
 from reportgen.document.record import Record
 from reportgen.errors import InputError
 from reportgen.host.clauses import load_maps, shipped_maps
-from reportgen.host.config import Config, validated
+from reportgen.host.config import Config
 from reportgen.host.context import Context
 from reportgen.host.plugin import PROJECT
 from reportgen.host.provenance import style_record
+from reportgen.host.settings import validated
 from reportgen.models.interpretation import by_position_note
 from reportgen.workflows.record import headings
 from reportgen.workflows.verifying.checks import Check, Status
