@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.multioutput import MultiOutputRegressor
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from reportgen.arrays import Floats, Ints
 from reportgen.kernels.ensemble import LEAF, Ensemble, Tree, map_trees
@@ -44,10 +42,7 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
     data, columns_of_input = trace_several(layers.steps, model.feed(sample.reset_index(drop=True)), _MOST_SHARING)
     reading = _of_estimator(layers, data)
     reading = _for_classes(_with_offset(reading, model), model)
-    for wrapper in reversed(layers.wrappers):
-        reading = _behind(wrapper, reading)
-    if model.target_transform:
-        reading = replace(reading, link=links.behind_logs(reading.link, model.target_transform))
+    reading = _behind_wrappers(reading, model)
     reading = _without_unused_features(reading)
 
     features, n_columns = reading.features, len(model.columns)
@@ -145,20 +140,16 @@ def _for_classes(reading: Reading, model: Model) -> Reading:
     return replace(reading, trees=trees, base=reading.base @ signs, link=links.LOG_ODDS)
 
 
-def _behind(wrapper: Any, reading: Reading) -> Reading:
-    if isinstance(wrapper, CalibratedClassifierCV):
-        return replace(reading, link=links.behind_calibration(reading.link, wrapper))
-    if not isinstance(wrapper, TransformedTargetRegressor):
-        return reading
-    transformer, n_targets = wrapper.transformer_, len(reading.base)
-    if n_targets > 1 and known_sources(transformer, n_targets) is None:
+def _behind_wrappers(reading: Reading, model: Model) -> Reading:
+    wrappers, n_targets = model.layers.wrappers, len(reading.base)
+    transformers = [wrapper.transformer_ for wrapper in wrappers if isinstance(wrapper, TransformedTargetRegressor)]
+    if n_targets > 1 and any(known_sources(transformer, n_targets) is None for transformer in transformers):
         raise Unreadable("The model transforms its targets together.")
-    linear = type(transformer) in (StandardScaler, MinMaxScaler, RobustScaler, MaxAbsScaler)
-    if not linear or reading.link.function is not None:
-        return replace(reading, link=links.behind_target_transform(reading.link, transformer))
+    link, slope, shift = links.behind_wrappers(reading.link, wrappers, model.target_transform, n_targets)
+    reading = replace(reading, link=link)
+    if (slope == 1).all() and not shift.any():
+        return reading
     # A change of units goes into the leaves, so that the trees add up to the prediction itself.
-    shift, far = transformer.inverse_transform(np.outer([0.0, 2.0**30], np.ones(n_targets)))
-    slope = (far - shift) / 2.0**30
     share = shift / len(reading.trees) if reading.bagged else np.zeros(n_targets)
     trees = map_trees(partial(_in_other_units, slope=slope, share=share), reading.trees)
     return replace(reading, trees=trees, base=reading.base * slope + (0 if reading.bagged else shift))
