@@ -45,7 +45,6 @@ def case(
     from reportgen.files.model_files import blaming_version, load_model
     from reportgen.files.output import check_output
     from reportgen.host.config import load_config
-    from reportgen.host.option_files import files_named_in
     from reportgen.workflows.case.files import read_case_files
     from reportgen.workflows.case.run import case as explain_case
     from reportgen.writers.formats import SUFFIXES
@@ -54,7 +53,7 @@ def case(
     # Reading the files needs those facts that name columns.
     named = {"exposure": exposure, "offset": offset, "entity": entity, "predictions": predictions}
     settings = settings.with_use(**named, protected=protected, target_transform=target_transform)
-    inputs = [data, model, train, config, settings.report.templates, *files_named_in(settings.plugins)]
+    inputs = [data, model, train, config, settings.report.templates, *settings.named_files()]
     for output in outputs:
         check_output(output, SUFFIXES, inputs)
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())

@@ -52,13 +52,12 @@ def reasons(
     """Write, for every row, the prediction and the factors that pushed it toward the adverse outcome."""
     from reportgen.files.model_files import blaming_version, load_model
     from reportgen.host.config import load_config
-    from reportgen.host.option_files import files_named_in
     from reportgen.workflows.progress import log, showing_progress
     from reportgen.workflows.reasons.files import check_destination
     from reportgen.workflows.reasons.run import reasons as write
 
     settings = load_config(config, options.model_settings(model_missing))
-    check_destination(output, [data, model, reference_rows, train, config, *files_named_in(settings.plugins)])
+    check_destination(output, [data, model, reference_rows, train, config, *settings.named_files()])
     with showing_progress():
         log.info("Loading the model")
         loaded = load_model(

@@ -35,14 +35,13 @@ def recourse(
     """Write, for every row, the smallest change that would have taken it across the cut-off."""
     from reportgen.files.model_files import blaming_version, load_model
     from reportgen.host.config import load_config
-    from reportgen.host.option_files import files_named_in
     from reportgen.workflows.reasons.files import check_destination
     from reportgen.workflows.recourse.files import write_recourse
 
     settings = load_config(config, options.model_settings(model_missing)).with_use(
         threshold=threshold, adverse=adverse, exposure=exposure, offset=offset, target_transform=target_transform
     )
-    check_destination(output, [data, model, train, config, *files_named_in(settings.plugins)])
+    check_destination(output, [data, model, train, config, *settings.named_files()])
     loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
     if loaded.version_mismatch:
         complain(f"warning: {loaded.version_mismatch}")

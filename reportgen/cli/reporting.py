@@ -32,7 +32,7 @@ def check_outputs(outputs: Sequence[Path], config: "Config", inputs: Sequence[Pa
     from reportgen.writers.formats import SUFFIXES
     from reportgen.writers.pdf import load_weasyprint
 
-    inputs = [*inputs, config.report.logo, config.report.css, config.report.templates]
+    inputs = [*inputs, config.report.templates]
     for output in outputs:
         if check_output(output, SUFFIXES, inputs).suffix.lower() == ".pdf":
             load_weasyprint()

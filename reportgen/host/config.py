@@ -21,7 +21,7 @@ from pydantic import (
 from reportgen import words
 from reportgen.data.use import Use, column_list
 from reportgen.errors import InputError, local_path
-from reportgen.host.option_files import written_in
+from reportgen.host.option_files import files_named_in, written_in
 from reportgen.host.settings import Settings, validated
 from reportgen.host.statements import OwnerSettings, ValidatorSettings
 from reportgen.host.style_files import fault_in
@@ -133,6 +133,11 @@ class Config(Settings):
     comments: dict[str, str] = {}  # the owner's paragraph on each section, by its name
     validator: ValidatorSettings = Field(default_factory=ValidatorSettings)
     plugins: dict[str, dict[str, Any]] = {}
+
+    def named_files(self) -> list[Path]:
+        """Those of the house style and of the plugins' options, which no output may overwrite."""
+        style = (self.report.logo, self.report.css, self.report.word_template)
+        return [*(path.absolute() for path in style if path), *files_named_in(self.plugins)]
 
     def with_use(self, **facts: Any) -> Self:
         """Facts that were given as arguments or flags override the file's."""

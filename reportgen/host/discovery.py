@@ -13,7 +13,7 @@ from reportgen.document.plain import plain
 from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, Skip, suggest
 from reportgen.host.config import Config
-from reportgen.host.option_files import Locator, OptionFile, UnusableFile, files_named_in
+from reportgen.host.option_files import Locator, OptionFile, UnusableFile
 from reportgen.host.options import LackingOption, configured, values_of
 from reportgen.host.plugin import PROJECT, SECTION_HOOKS, Plugin, option_fields
 
@@ -62,8 +62,8 @@ class Entry:
 
 
 def files_of(entries: Iterable[Entry], config: Config) -> list[Path]:
-    """Those that the plugins' options name, which no output may overwrite."""
-    return [*(file.path for entry in entries for file in entry.files.values()), *files_named_in(config.plugins)]
+    """Those that the plugins' options and the configuration name, which no output may overwrite."""
+    return [*(file.path for entry in entries for file in entry.files.values()), *config.named_files()]
 
 
 def installed() -> list[Entry]:

@@ -26,7 +26,7 @@ class Report:
     """A finished report. It holds neither the model nor the rows."""
 
     _document: Document = field(repr=False)
-    _inputs: tuple[Path, ...] = field(default=(), repr=False)  # the files that its plugins' options name
+    _inputs: tuple[Path, ...] = field(default=(), repr=False)  # the files that saving must not overwrite
 
     @property
     def findings(self) -> list[dict[str, Any]]:

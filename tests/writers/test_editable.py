@@ -168,3 +168,13 @@ def test_a_template_from_libreoffice_keeps_its_styles_and_gives_a_sound_file(inp
     assert [style.name for style in file.styles].count("Heading 1") == 1
     assert file.styles["Report Answer"].base_style.name == "Normal"
     assert not any(paragraph.paragraph_format.page_break_before for paragraph in file.paragraphs[:2])
+
+
+def test_no_output_overwrites_the_word_template(inputs, tmp_path):
+    docx.Document().save(template := tmp_path / "house.docx")
+    content, config = template.read_bytes(), {"report": {"word_template": template}}
+    report = reportgen.explain(*inputs, plugins=[Awkward(charts=0)], config=config)
+    for written in (report, reportgen.case(*inputs[:2], 3, config=config)):
+        with pytest.raises(InputError, match="would overwrite the input"):
+            written.save(template)
+    assert template.read_bytes() == content

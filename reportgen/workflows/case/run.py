@@ -192,7 +192,7 @@ def case(
         pages=case_page(script, owner),
         style=load_style(ctx.config),
     )
-    return Case(with_templates(document, TemplateLayers(settings.report.templates)))
+    return Case(with_templates(document, TemplateLayers(settings.report.templates)), tuple(settings.named_files()))
 
 
 def _like_targets(known: pd.Series, model: Model) -> Any:
