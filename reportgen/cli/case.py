@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from reportgen.cli import options
-from reportgen.cli.reasons import ReferenceGroup, ReferenceSize
-from reportgen.cli.terminal import complain, say
+from reportgen.cli.loading import model_from
+from reportgen.cli.terminal import say
 from reportgen.files.read_options import ReadOptions
 
 
@@ -31,8 +31,8 @@ def case(
     entity: options.Entity = None,
     predictions: options.Predictions = None,
     protected: options.Protected = None,
-    reference: ReferenceGroup = "all",
-    reference_size: ReferenceSize = None,
+    reference: options.ReferenceGroup = "all",
+    reference_size: options.ReferenceSize = None,
     top: Annotated[int, Option(min=1, metavar="N", help="The most factors to name.")] = 5,
     config: options.ConfigFile = None,
     model_missing: options.ModelMissing = None,
@@ -42,7 +42,6 @@ def case(
     reading: ReadOptions,
 ) -> None:
     """Write one page about one row, in words that can be read out."""
-    from reportgen.files.model_files import blaming_version, load_model
     from reportgen.files.output import check_output
     from reportgen.host.config import load_config
     from reportgen.workflows.case.files import read_case_files
@@ -56,11 +55,8 @@ def case(
     inputs = [data, model, train, config, settings.report.templates, *settings.named_files()]
     for output in outputs:
         check_output(output, SUFFIXES, inputs)
-    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
-    if loaded.version_mismatch:
-        complain(f"warning: {loaded.version_mismatch}")
-    with blaming_version(loaded):
-        files = read_case_files(loaded.fitted, data, train, target, settings, reading)
+    with model_from(model, trust_pickle=trust_pickle, allow_types=allow_type, class_names=class_name) as fitted:
+        files = read_case_files(fitted, data, train, target, settings, reading)
         page = explain_case(
             files.inputs.fitted,
             files.X,

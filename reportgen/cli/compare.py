@@ -7,11 +7,13 @@ from typing import Annotated
 from typer import Option
 
 from reportgen.cli import options, reporting
+from reportgen.cli.flag_groups import ReportFlags, UseFlags, takes_flag_groups
 from reportgen.errors import InputError, suggest
 from reportgen.files.read_options import ReadOptions
 
 
 @options.reads_tables
+@takes_flag_groups
 def compare(
     data: options.Data,
     *,
@@ -21,34 +23,19 @@ def compare(
     outputs: options.Outputs,
     target: Annotated[str | None, Option(metavar="COL", help="The column that holds the true outcome.")] = None,
     train: options.Train = None,
-    time: options.Time = None,
-    group: options.Groups = None,
-    protected: options.Protected = None,
+    use: UseFlags,
     drop: options.Drop = None,
-    weights: options.Weights = None,
     threshold: Annotated[list[str] | None, Option(metavar="[NAME=]X", help="The cut-off, of all or of one.")] = None,
-    adverse: options.Adverse = None,
-    exposure: options.Exposure = None,
     offset: Annotated[list[str] | None, Option(metavar="[NAME=]COL", help="The offset, of all or of one.")] = None,
     target_transform: Annotated[
         list[str] | None, Option(metavar="[NAME=]log|log1p", help="All are, or one is, fitted to this transform.")
     ] = None,
-    entity: options.Entity = None,
     predictions: Annotated[
         list[str] | None, Option(metavar="NAME=COL", help="A model's out-of-fold predictions.")
     ] = None,
     label: options.Class = None,
     class_name: options.ClassNames = None,
-    fail_on: options.FailOn = None,
-    plugin: options.Plugins = None,
-    without: options.Without = None,
-    settings: options.Settings = None,
-    config: options.ConfigFile = None,
-    model_missing: options.ModelMissing = None,
-    trust_pickle: options.TrustPickle = False,
-    allow_type: options.AllowTypes = None,
-    seed: options.Seed = 0,
-    strict: options.Strict = False,
+    flags: ReportFlags,
     reading: ReadOptions,
 ) -> None:
     """Write a report that compares two to five models on the same rows."""
@@ -59,8 +46,8 @@ def compare(
     from reportgen.workflows.progress import showing_progress
     from reportgen.workflows.study import Study
 
-    configuration = reporting.configuration(config, settings, without, model_missing).with_use(
-        time=time, groups=group, protected=protected, weights=weights, adverse=adverse, exposure=exposure, entity=entity
+    configuration = reporting.configuration(flags).with_use(
+        **use.facts(),
     )
     study = Study(
         data=data,
@@ -69,9 +56,9 @@ def compare(
         drop=tuple(drop or ()),
         output=label,
         class_names=tuple(class_name or ()),
-        seed=seed,
-        trust_pickle=trust_pickle,
-        allow_types=tuple(allow_type or ()),
+        seed=flags.seed,
+        trust_pickle=flags.trust_pickle,
+        allow_types=tuple(flags.allow_type or ()),
         reading=reading,
     )
     sources = named_sources(model, study)
@@ -79,14 +66,16 @@ def compare(
     configs = own_configs(
         configuration,
         {name: None if isinstance(source, Path) else source for name, source in sources.items()},
-        **{fact: _by_model(fact, flags, sources) for fact, flags in facts.items() if flags},
+        **{fact: _by_model(fact, given, sources) for fact, given in facts.items() if given},
     )
     files = [source for source in sources.values() if isinstance(source, Path)]
-    entries = select(plugin, configuration, "comparison")
-    reporting.check_outputs(outputs, configuration, [data, train, config, *files, *files_of(entries, configuration)])
+    entries = select(flags.plugin, configuration, "comparison")
+    reporting.check_outputs(
+        outputs, configuration, [data, train, flags.config, *files, *files_of(entries, configuration)]
+    )
     with showing_progress():
-        report = build_comparison(open_comparison(study, sources, configs), entries, strict=strict)
-        reporting.deliver(report, outputs, fail_on)
+        report = build_comparison(open_comparison(study, sources, configs), entries, strict=flags.strict)
+        reporting.deliver(report, outputs, flags.fail_on)
 
 
 def _by_model(fact: str, flags: Sequence[str], names: Collection[str]) -> str | dict[str, str]:

@@ -6,10 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from reportgen.cli import options, reporting
+from reportgen.cli.flag_groups import ReportFlags, takes_flag_groups
 from reportgen.files.read_options import ReadOptions
 
 
 @options.reads_tables
+@takes_flag_groups
 def monitor(
     report: Annotated[Path, Argument(metavar="REPORT", help="The signed review: its .html, .pdf or .json file.")],
     data: options.Data,
@@ -22,17 +24,8 @@ def monitor(
         Path | None, Option(metavar="FILE", help="For a report of format 1: the rows that it reviewed.")
     ] = None,
     train: options.Train = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    fail_on: options.FailOn = None,
-    plugin: options.Plugins = None,
-    without: options.Without = None,
-    settings: options.Settings = None,
-    config: options.ConfigFile = None,
-    model_missing: options.ModelMissing = None,
-    trust_pickle: options.TrustPickle = False,
-    allow_type: options.AllowTypes = None,
-    seed: options.Seed = 0,
-    strict: options.Strict = False,
+    scheduler: options.Scheduler = None,
+    flags: ReportFlags,
     reading: ReadOptions,
 ) -> None:
     """Write a report on how a signed model fares on new rows."""
@@ -43,16 +36,18 @@ def monitor(
     from reportgen.workflows.recorded import load_recorded
     from reportgen.workflows.signed_metrics import with_signed_options
 
-    configuration = reporting.configuration(config, settings, without, model_missing)
+    configuration = reporting.configuration(flags)
     record = signed_record(report)
     configuration = with_signed_options(record, configuration)
-    entries = select(plugin, configuration, "monitoring")
+    entries = select(flags.plugin, configuration, "monitoring")
     reporting.check_outputs(
-        outputs, configuration, [report, data, model, reference_rows, train, config, *files_of(entries, configuration)]
+        outputs,
+        configuration,
+        [report, data, model, reference_rows, train, flags.config, *files_of(entries, configuration)],
     )
     with showing_progress():
         loaded = model and load_recorded(
-            model, record["provenance"], trust_pickle=trust_pickle, allow_types=allow_type or ()
+            model, record["provenance"], trust_pickle=flags.trust_pickle, allow_types=flags.allow_type or ()
         )
         watch = Watch(
             model=loaded.fitted if loaded else None,
@@ -62,8 +57,8 @@ def monitor(
             reference_rows=reference_rows,
             X_train=train,
             config=configuration,
-            seed=seed,
+            seed=flags.seed,
             scheduler=scheduler,
             reading=reading,
         )
-        reporting.deliver(build_monitoring(record, watch, entries, strict=strict), outputs, fail_on)
+        reporting.deliver(build_monitoring(record, watch, entries, strict=flags.strict), outputs, flags.fail_on)

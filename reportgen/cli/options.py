@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_type_hints
@@ -62,6 +62,15 @@ Predictions = Annotated[
 TargetTransform = Annotated[
     Literal["log", "log1p"] | None, Option(help="The model is fitted to this transform of the target.")
 ]
+ReferenceGroup = Annotated[
+    Literal["all", "cutoff"], Option(help="Compare with all rows, or those just on the good side of the cut-off.")
+]
+ReferenceSize = Annotated[
+    int | None, Option(min=1, metavar="N", help="The most reference rows. By default, as many as cost little.")
+]
+TableOutput = Annotated[Path, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")]
+IdColumn = Annotated[str | None, Option("--id", metavar="COL", help="The column that names each row.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 _READING = {
     "encoding": ("NAME", "The text encoding, if not UTF-8, such as cp1252 or gbk."),
@@ -97,6 +106,11 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
         kind = list[str] | None if field.default == () else get_type_hints(ReadOptions)[field.name]
         flag = Annotated[kind, Option(f"--{field.name.replace('_', '-')}", metavar=metavar, help=about)]  # type: ignore[valid-type]
         parameters.append(inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag))
-    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_flags
+    return with_parameters(with_flags, parameters)
+
+
+def with_parameters(command: Callable[..., None], parameters: Sequence[inspect.Parameter]) -> Callable[..., None]:
+    """Makes typer see these parameters in place of the command's own."""
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

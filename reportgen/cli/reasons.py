@@ -1,21 +1,15 @@
 """`reportgen reasons`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
 from reportgen import words
 from reportgen.cli import options
-from reportgen.cli.terminal import complain, say
+from reportgen.cli.loading import model_from
+from reportgen.cli.terminal import say
 from reportgen.files.read_options import ReadOptions
-
-ReferenceGroup = Annotated[
-    Literal["all", "cutoff"], Option(help="Compare with all rows, or those just on the good side of the cut-off.")
-]
-ReferenceSize = Annotated[
-    int | None, Option(min=1, metavar="N", help="The most reference rows. By default, as many as cost little.")
-]
 
 
 @options.reads_tables
@@ -23,14 +17,14 @@ def reasons(
     data: options.Data,
     *,
     model: options.ModelFile,
-    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")],
-    id_column: Annotated[str | None, Option("--id", metavar="COL", help="The column that names each row.")] = None,
+    output: options.TableOutput,
+    id_column: options.IdColumn = None,
     top: Annotated[int, Option(min=1, metavar="N", help="The most reasons to give for a row.")] = 4,
-    reference: ReferenceGroup = "all",
+    reference: options.ReferenceGroup = "all",
     reference_rows: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the reference from these rows instead of DATA.")
     ] = None,
-    reference_size: ReferenceSize = None,
+    reference_size: options.ReferenceSize = None,
     adverse: options.Adverse = None,
     threshold: options.Threshold = None,
     exposure: options.Exposure = None,
@@ -41,7 +35,7 @@ def reasons(
     train: options.Train = None,
     label: options.Class = None,
     class_name: options.ClassNames = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: options.Scheduler = None,
     config: options.ConfigFile = None,
     model_missing: options.ModelMissing = None,
     trust_pickle: options.TrustPickle = False,
@@ -50,24 +44,15 @@ def reasons(
     reading: ReadOptions,
 ) -> None:
     """Write, for every row, the prediction and the factors that pushed it toward the adverse outcome."""
-    from reportgen.files.model_files import blaming_version, load_model
     from reportgen.host.config import load_config
-    from reportgen.workflows.progress import log, showing_progress
     from reportgen.workflows.reasons.files import check_destination
     from reportgen.workflows.reasons.run import reasons as write
 
     settings = load_config(config, options.model_settings(model_missing))
     check_destination(output, [data, model, reference_rows, train, config, *settings.named_files()])
-    with showing_progress():
-        log.info("Loading the model")
-        loaded = load_model(
-            model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ()
-        )
-    if loaded.version_mismatch:
-        complain(f"warning: {loaded.version_mismatch}")
-    with blaming_version(loaded):
+    with model_from(model, trust_pickle=trust_pickle, allow_types=allow_type, class_names=class_name) as fitted:
         record = write(
-            loaded.fitted,
+            fitted,
             data,
             adverse=adverse,
             id=id_column,

@@ -7,7 +7,8 @@ from typer import Option
 
 from reportgen import words
 from reportgen.cli import options
-from reportgen.cli.terminal import complain, say
+from reportgen.cli.loading import model_from
+from reportgen.cli.terminal import say
 from reportgen.files.read_options import ReadOptions
 
 
@@ -17,8 +18,8 @@ def recourse(
     *,
     model: options.ModelFile,
     config: Annotated[Path, Option(metavar="FILE", help="A TOML configuration that marks columns as changeable.")],
-    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")],
-    id_column: Annotated[str | None, Option("--id", metavar="COL", help="The column that names each row.")] = None,
+    output: options.TableOutput,
+    id_column: options.IdColumn = None,
     train: options.Train = None,
     adverse: options.Adverse = None,
     threshold: options.Threshold = None,
@@ -33,7 +34,6 @@ def recourse(
     reading: ReadOptions,
 ) -> None:
     """Write, for every row, the smallest change that would have taken it across the cut-off."""
-    from reportgen.files.model_files import blaming_version, load_model
     from reportgen.host.config import load_config
     from reportgen.workflows.reasons.files import check_destination
     from reportgen.workflows.recourse.files import write_recourse
@@ -42,12 +42,9 @@ def recourse(
         threshold=threshold, adverse=adverse, exposure=exposure, offset=offset, target_transform=target_transform
     )
     check_destination(output, [data, model, train, config, *settings.named_files()])
-    loaded = load_model(model, trust_pickle=trust_pickle, allow_types=allow_type or (), class_names=class_name or ())
-    if loaded.version_mismatch:
-        complain(f"warning: {loaded.version_mismatch}")
-    with blaming_version(loaded):
+    with model_from(model, trust_pickle=trust_pickle, allow_types=allow_type, class_names=class_name) as fitted:
         record = write_recourse(
-            loaded.fitted,
+            fitted,
             data,
             output,
             train=train,

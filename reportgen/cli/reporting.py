@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from typer import Exit
 
 from reportgen.cli import options
+from reportgen.cli.flag_groups import ReportFlags
 from reportgen.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -15,14 +16,14 @@ if TYPE_CHECKING:
     from reportgen.workflows.report import Report
 
 
-def configuration(
-    path: Path | None, settings: Sequence[str] | None, without: Sequence[str] | None, model_missing: float | None
-) -> "Config":
+def configuration(flags: ReportFlags) -> "Config":
     """The file, with the flags laid over it."""
     from reportgen.host.config import load_config
 
-    switched_off = [f"plugins.{name}.enabled=false" for name in without or ()]
-    return load_config(path, [*(settings or ()), *switched_off, *options.model_settings(model_missing)])
+    switched_off = [f"plugins.{name}.enabled=false" for name in flags.without or ()]
+    return load_config(
+        flags.config, [*(flags.settings or ()), *switched_off, *options.model_settings(flags.model_missing)]
+    )
 
 
 def check_outputs(outputs: Sequence[Path], config: "Config", inputs: Sequence[Path | None]) -> None:

@@ -5,10 +5,12 @@ from typing import Annotated
 from typer import Option
 
 from reportgen.cli import options, reporting
+from reportgen.cli.flag_groups import ReportFlags, UseFlags, takes_flag_groups
 from reportgen.files.read_options import ReadOptions
 
 
 @options.reads_tables
+@takes_flag_groups
 def run(
     data: options.Data,
     *,
@@ -16,32 +18,17 @@ def run(
     outputs: options.Outputs,
     model: options.OptionalModelFile = None,
     train: options.Train = None,
-    time: options.Time = None,
-    group: options.Groups = None,
-    protected: options.Protected = None,
+    use: UseFlags,
     drop: options.Drop = None,
-    weights: options.Weights = None,
     threshold: options.Threshold = None,
-    adverse: options.Adverse = None,
-    exposure: options.Exposure = None,
     offset: options.Offset = None,
     target_transform: options.TargetTransform = None,
-    entity: options.Entity = None,
     benchmark: Annotated[str | None, Option(metavar="COL", help="Rival predictions, such as last year's.")] = None,
     predictions: options.Predictions = None,
     label: options.Class = None,
     class_name: options.ClassNames = None,
     task: Annotated[str | None, Option(metavar="KIND", help="regression or classification, for a baseline.")] = None,
-    fail_on: options.FailOn = None,
-    plugin: options.Plugins = None,
-    without: options.Without = None,
-    settings: options.Settings = None,
-    config: options.ConfigFile = None,
-    model_missing: options.ModelMissing = None,
-    trust_pickle: options.TrustPickle = False,
-    allow_type: options.AllowTypes = None,
-    seed: options.Seed = 0,
-    strict: options.Strict = False,
+    flags: ReportFlags,
     reading: ReadOptions,
 ) -> None:
     """Write a report on a model. With no --model or --predictions, fit a baseline forest and report on that."""
@@ -50,22 +37,18 @@ def run(
     from reportgen.workflows.progress import showing_progress
     from reportgen.workflows.study import Study, open_study
 
-    configuration = reporting.configuration(config, settings, without, model_missing).with_use(
-        time=time,
-        groups=group,
-        protected=protected,
-        weights=weights,
+    configuration = reporting.configuration(flags).with_use(
+        **use.facts(),
         threshold=threshold,
-        adverse=adverse,
-        exposure=exposure,
         offset=offset,
         target_transform=target_transform,
-        entity=entity,
         benchmark=benchmark,
         predictions=predictions,
     )
-    entries = select(plugin, configuration)
-    reporting.check_outputs(outputs, configuration, [data, model, train, config, *files_of(entries, configuration)])
+    entries = select(flags.plugin, configuration)
+    reporting.check_outputs(
+        outputs, configuration, [data, model, train, flags.config, *files_of(entries, configuration)]
+    )
     study = Study(
         data=data,
         target=target,
@@ -75,11 +58,11 @@ def run(
         output=label,
         class_names=tuple(class_name or ()),
         task=task,
-        seed=seed,
-        trust_pickle=trust_pickle,
-        allow_types=tuple(allow_type or ()),
+        seed=flags.seed,
+        trust_pickle=flags.trust_pickle,
+        allow_types=tuple(flags.allow_type or ()),
         reading=reading,
     )
     with showing_progress():
-        report = build_review(open_study(study, configuration), entries, strict=strict)
-        reporting.deliver(report, outputs, fail_on)
+        report = build_review(open_study(study, configuration), entries, strict=flags.strict)
+        reporting.deliver(report, outputs, flags.fail_on)
