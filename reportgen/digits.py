@@ -15,6 +15,7 @@ LONG_NUMBER = 10_000  # a whole number from here on could be a postcode or a car
 _LONG_NUMBER_PLACE = 2
 _MOST_VALUES = 2000
 _MOST_DIGITS = 15
+_SINGLE_PRECISION = 1e-6
 _ROUNDING_NOISE = 1e-12  # of the spread
 
 
@@ -63,12 +64,22 @@ class Digits:
         """A value that may be one row's own, as finely as a report may give it."""
         if not (value and math.isfinite(value)):
             return value
-        value, place = float(value), self._place(value)
+        return round(float(value), -self._coarse_place(float(value), keep_sign)) + 0.0
+
+    def coarse_bound(self, bound: float, *, is_upper: bool) -> float:
+        """`coarse`, but rounded outwards, so that it is still a bound."""
+        rounded, outwards = self.coarse(bound), 1 if is_upper else -1
+        if math.isclose(rounded, bound, rel_tol=_SINGLE_PRECISION) or outwards * (rounded - bound) > 0:
+            return rounded
+        return self.coarse(rounded + outwards * 10.0 ** self._coarse_place(bound, keep_sign=False))
+
+    def _coarse_place(self, value: float, keep_sign: bool) -> int:
+        place = self._place(value)
         if abs(value) >= LONG_NUMBER and (self.whole or value.is_integer()):
             place = max(place, _LONG_NUMBER_PLACE)
         if self.one_sided or keep_sign:  # the small values of a skewed column are not zero
             place = min(place, _leading_place(value))
-        return round(value, -place) + 0.0
+        return place
 
     def _without_noise(self, value: float) -> float:
         """Parts that cancel leave a trace of their rounding."""

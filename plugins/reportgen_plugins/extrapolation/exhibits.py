@@ -29,7 +29,7 @@ METHODS_WITHOUT_TRAINING = (
     "from the model."
 )
 _HEIGHT = 1.9
-_SMALL_PSI = 0.1
+SMALL_PSI = 0.1
 _MOST_BARS = 6
 _FEWEST_STABLE_ROWS = 3
 _MOST_NOVELTIES = 6
@@ -98,11 +98,11 @@ def _columns_moved(ctx: Context, stability: Stability, *, is_evidence: bool) -> 
     """A sentence stands for the table if every column is steady."""
     table = stability_table(ctx, stability)
     highest = max(stability.columns, key=lambda column: column.psi)
-    if is_evidence or stability.moved or highest.psi >= _SMALL_PSI:
+    if is_evidence or stability.moved or highest.psi >= SMALL_PSI:
         return [table]
     text = (
         f"The population stability index (PSI) is under {(np.floor(100 * highest.psi) + 1) / 100:.2f} in the "
-        f"{words.count(len(stability.columns), 'leading column')} tested; by custom, under {_SMALL_PSI} is small."
+        f"{words.count(len(stability.columns), 'leading column')} tested; by custom, under {SMALL_PSI} is small."
     )
     return [replace(table, most=0), Text(text)]
 
@@ -145,7 +145,7 @@ def stability_table(ctx: Context, stability: Stability) -> Table:
         for column in sorted(stability.columns, key=lambda column: (not column.clear, -round(column.psi, 9)))
     ]
     headers = {"feature": "Column", "psi": "PSI", "moved": "Clearly moved"}
-    if any(column.psi >= _SMALL_PSI and not column.clear for column in stability.columns):
+    if any(column.psi >= SMALL_PSI and not column.clear for column in stability.columns):
         note += " Few rows, or rows that go together, can give a high PSI with no clear move."
     if stability.moved:
         headers |= {f"{measure}_change": f"Effect on {titles[measure].lower()}" for measure in stability.moves}

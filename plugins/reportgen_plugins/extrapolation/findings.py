@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, Finding, stats, words
+from reportgen import Context, Finding, shared, stats, words
 from reportgen.arrays import Bools, Floats
 from reportgen_plugins.extrapolation.compute.causes import Causes, UnfollowedTrend
 from reportgen_plugins.extrapolation.compute.drift import Drift
@@ -14,7 +14,7 @@ from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, l
 from reportgen_plugins.extrapolation.compute.scores import Levels, Measure, ScoreDrift, ScoreMove, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
 from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS
-from reportgen_plugins.extrapolation.exhibits import new_values, show_level
+from reportgen_plugins.extrapolation.exhibits import SMALL_PSI, new_values, show_level
 
 GAP_WITHOUT_TRAINING = "New values, drift and trends could not be checked without the training rows."
 _NOTABLE_PROBABILITIES = (0.01, 0.99)  # a floor or a ceiling outside these is not worth a sentence
@@ -51,7 +51,9 @@ def summary(ctx: Context, causes: Causes) -> str:
         return f"Only in being later, which has brought no bias that is both large and clear.{later}"
     if causes.stability and (moved := [column.name for column in causes.stability.moved]):
         verb = words.agree(moved, "has", "have")
-        return f"In part: {ctx.labels(moved, 3)} {verb} moved. {_on_restoring(ctx, causes.stability, moved[:1])}{later}"
+        fact = f"{ctx.labels(moved, 3)} {verb} moved"
+        answer = f"Hardly: {fact}, but too little to matter" if _are_slight(causes.stability) else f"In part: {fact}"
+        return f"{answer}. {_on_restoring(ctx, causes.stability, moved[:1])}{later}"
     overall = causes.overall_drift
     if overall and overall.clear:
         return f"Not clearly in the columns that matter to it, though {_told_apart(ctx, overall)}.{later}"
@@ -59,9 +61,27 @@ def summary(ctx: Context, causes: Causes) -> str:
         return f"It cannot be told: every column is an identifier or free text, whose values are always new.{later}"
     if overall is None:
         return f"There are too few rows to be sure: {_on_chance_novelties(ctx, causes)}.{later}"
-    classifier = f" A classifier cannot clearly tell these rows from the training rows (AUC {overall.auc:.2f})."
     verdict = "Not noticeably" if _fewer_rows(ctx) >= _FEW_ROWS else f"Not as far as {_fewer_rows(ctx)} rows can show"
-    return f"{verdict}: {_on_chance_novelties(ctx, causes)}.{later or classifier}"
+    return f"{verdict}: {_on_chance_novelties(ctx, causes)}.{later or _on_classifier(overall)}"
+
+
+def _are_slight(stability: Stability) -> bool:
+    """Whether every column that has moved has a small PSI, and an effect under the least that matters."""
+    return all(
+        column.psi < SMALL_PSI
+        and column.restored
+        and all(abs(move.after - column.restored[measure]) <= move.limit for measure, move in stability.moves.items())
+        for column in stability.moved
+    )
+
+
+def _on_classifier(drift: Drift) -> str:
+    if drift.auc >= 1 - drift.limit:
+        return f" A classifier cannot clearly tell these rows from the training rows (AUC {drift.auc:.2f})."
+    return (
+        f" The test by a classifier says little: its AUC, {drift.auc:.2f}, is below guessing (0.5). What it learnt on "
+        "half of the rows was reversed in the other half, as happens when rows come in runs, such as days."
+    )
 
 
 def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
@@ -97,7 +117,7 @@ def on_other_drift(ctx: Context, causes: Causes) -> str:
 
 
 def on_bounds(ctx: Context) -> str:
-    floor, ceiling = ctx.explainer.bounds() or (-np.inf, np.inf)
+    floor, ceiling = _printed_bounds(ctx)
     lowest, highest = _NOTABLE_PROBABILITIES if ctx.predicts.is_class else ctx.predicts.bounds
     has_amounts = ctx.has_y and not ctx.predicts.is_class
     if has_amounts and ctx.truth.min() >= 0:
@@ -107,13 +127,25 @@ def on_bounds(ctx: Context) -> str:
     if not limits:
         return ""
     text = f"Whatever the input, the model cannot put {ctx.outcome} {' or '.join(limits)}."
+    predicted = shared.predictions(ctx)
+    reached = " to ".join(dict.fromkeys(map(ctx.predicts.show_case, (predicted.min(), predicted.max()))))
+    text += f" Its true range may be narrower: on these rows it predicts {reached}."
     if not has_amounts or ctx.use.exposure is not None:  # one row's rate is not meant to be matched
         return text
     slack = ROUNDING * np.abs(ctx.truth)
     outside = (ctx.truth < floor - slack) | (ctx.truth > ceiling + slack)
     if not outside.any():
-        return f"{text} No outcome here lies beyond that."
-    return f"{text} Yet {_counted(ctx, outside)} an outcome beyond that."
+        return f"{text} No outcome here is {' or '.join(limits)}."
+    return f"{text} Yet {_counted(ctx, outside)} an outcome {' or '.join(limits)}."
+
+
+def _printed_bounds(ctx: Context) -> tuple[float, float]:
+    """Rounded outwards, so that they hold as they are printed, and a reader's count of the rows beyond agrees."""
+    floor, ceiling = ctx.explainer.bounds() or (-np.inf, np.inf)
+    if ctx.predicts.is_class:
+        return np.floor(np.round(1000 * floor, 6)) / 1000, np.ceil(np.round(1000 * ceiling, 6)) / 1000
+    digits = ctx.predicts.digits
+    return digits.coarse_bound(floor, is_upper=False), digits.coarse_bound(ceiling, is_upper=True)
 
 
 def gaps(ctx: Context, causes: Causes) -> list[str]:

@@ -18,7 +18,7 @@ def overlap_check(ctx: Context, overlap: shared.RowOverlap) -> LeakageCheck:
     fact = f"{words.count(count, 'held-out row')} ({share}) {'repeats' if count == 1 else 'repeat'} a training row"
     chance = f"chance would give about {words.percent(overlap.chance)}" if overlap.chance else "chance would give none"
     if overlap.verdict == "chance":
-        return LeakageCheck(_NAME, f"Too few to matter. {fact}; {chance}.", sought=_SOUGHT)
+        return LeakageCheck(_NAME, f"Not enough beyond chance to matter. {fact}; {chance}.", sought=_SOUGHT)
     if overlap.verdict == "shared":
         fact = f"{fact}; {chance}."
         cure = "Keep the two sets of rows apart."
