@@ -17,7 +17,7 @@ from reportgen.document.parts import (
     Span,
     led,
 )
-from reportgen.document.record import Record
+from reportgen.document.record import Record, SectionRecord
 from reportgen.document.sign_off import sign_off
 
 
@@ -63,7 +63,7 @@ def _front_page(record: Record, places: Mapping[str, Place]) -> FrontPage:
     return FrontPage(
         introduction=record.introduction,
         failures=[led(f"{one.title}: failed, so this report is incomplete.", one.summary) for one in failed],
-        all_clear="" if has_warning else "None of the checks that ran raised a warning.",
+        all_clear="" if has_warning else _without_warnings([*skipped, *failed]),
         findings=[
             ListedFinding(number, finding, places[finding.section]) for number, finding in enumerate(record.findings, 1)
         ],
@@ -74,6 +74,12 @@ def _front_page(record: Record, places: Mapping[str, Place]) -> FrontPage:
         ],
         validation=validation.front_line(record),
     )
+
+
+def _without_warnings(missing: Sequence[SectionRecord]) -> str:
+    if any(section.name == "performance" for section in missing):
+        return "How well the model predicts was not measured, so the lack of a warning does not show that it is sound."
+    return "None of the checks that ran raised a warning."
 
 
 def _switched_off(record: Record) -> str:

@@ -135,6 +135,17 @@ class Context:
         return self._if_judged(self.scored.truth, _NO_Y)
 
     @property
+    def ranked_classes(self) -> Outcome | None:
+        """For a score in points, the target's two classes. `has_y` is false then, since no error can be measured."""
+        return self.scored.ranked_classes
+
+    @property
+    def class_truth(self) -> Floats | Ints:
+        """`truth`, or for a score in points, each row's position in `ranked_classes`."""
+        classes = self.ranked_classes
+        return self.truth if classes is None else classes.truth(_present(self.dataset.rows.y, _NO_Y))
+
+    @property
     def observed(self) -> Floats:
         """The targets on the scale of `explainer.predict`: numbers, or 1 for the explained class and 0 otherwise."""
         return self.predicts.observed(self.truth)

@@ -12,7 +12,7 @@ from reportgen import words
 from reportgen.arrays import Floats, Ints
 from reportgen.data.code_words import CodeWords
 from reportgen.data.dataset import Dataset, Rows, read_only
-from reportgen.data.outcome import Amount, Outcome, TweedieMean
+from reportgen.data.outcome import Amount, OneOfTwo, Outcome, TweedieMean
 from reportgen.data.targets import as_finite
 from reportgen.digits import Digits
 from reportgen.errors import InputError
@@ -22,6 +22,7 @@ from reportgen.metrics import Metric
 from reportgen.models import Model
 from reportgen.models.interpretation import meaning_note
 from reportgen.models.outcomes import adverse_side, with_cut_off
+from reportgen.models.scores import two_labels
 
 _FEWEST_ROWS_TO_START_FROM = 30
 _MOST_ROWS_TO_START_FROM = 50_000
@@ -69,8 +70,7 @@ class ScoredModel:
         """The explainer's, with the owner's words for the target and the digits that its spread needs."""
         outcome, name = self.explainer.outcome, self.dataset.target_name
         described = self.dataset.described.get(str(name))
-        unnamed = f"target {self.explainer.output}" if self.model.n_targets > 1 else "the target"
-        outcome = replace(outcome, target=words.visible((described and described.label) or name or unnamed))
+        outcome = replace(outcome, target=self._target_label)
         if described:
             outcome = replace(outcome, code_words=CodeWords(described.levels))
         if outcome.is_class:
@@ -86,6 +86,28 @@ class ScoredModel:
         else:
             amounts = outcome.observed(self.truth)
         return replace(outcome, unit=unit, digits=Digits.of(amounts))
+
+    @cached_property
+    def ranked_classes(self) -> Outcome | None:
+        """For a score in points, the two-valued outcome by which its order can be judged."""
+        y = self.dataset.rows.y
+        if not (self.model.meaning and self.model.unjudged) or y is None or (labels := two_labels(y)) is None:
+            return None
+        return OneOfTwo(
+            index=1,
+            positive=1,
+            classes=labels,
+            target=self._target_label,
+            code_words=self.outcome.code_words,
+            has_probabilities=True,
+        )
+
+    @property
+    def _target_label(self) -> str:
+        name = self.dataset.target_name
+        described = self.dataset.described.get(str(name))
+        unnamed = f"target {self.explainer.output}" if self.model.n_targets > 1 else "the target"
+        return words.visible((described and described.label) or name or unnamed)
 
     def add_metrics(self, metrics: Sequence[Metric]) -> None:
         """Before any section runs. They belong to this model on these rows, so no other report sees them."""

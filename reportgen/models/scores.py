@@ -87,5 +87,5 @@ def _own_scale(scores: Floats) -> str:
     ends = " to ".join(words.number(end, 2) for end in np.quantile(scores, [0.05, 0.95]))
     return (
         f"The target has two values, but the model's scores, mostly from {ends}, fit it neither as probabilities nor "
-        "as log-odds. To have its errors judged, turn them into probabilities, in a function or a column."
+        "as log-odds. So only their order can be judged."
     )

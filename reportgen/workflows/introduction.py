@@ -126,6 +126,19 @@ def _selection(ctx: Context) -> Iterator[str]:
 
 
 def _rows(ctx: Context) -> Iterator[str]:
+    events = _events(ctx)
     if not ctx.origin.baseline:
         trained = f", beside {words.count(len(ctx.X_train), 'training row')}" if ctx.has_train else ""
-        yield f"It is reviewed on {words.count(ctx.n_rows, 'row')}{trained}."
+        yield f"It is reviewed on {words.count(ctx.n_rows, 'row')}{events and f' ({events})'}{trained}."
+    elif events:
+        yield f"The rows under review include {events}."
+
+
+def _events(ctx: Context) -> str:
+    """Of two classes, the count of the rarer, on which the power of every check rests."""
+    outcome = ctx.ranked_classes or ctx.predicts
+    if len(outcome.classes) != 2 or not (ctx.has_y or ctx.ranked_classes):
+        return ""
+    counts = np.bincount(np.asarray(ctx.class_truth, np.intp), minlength=2)
+    rarer = outcome.index if counts[0] == counts[1] else int(counts.argmin())
+    return f"{counts[rarer]:,} where {outcome.target} is “{outcome.class_names[rarer]}”"

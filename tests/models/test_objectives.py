@@ -249,7 +249,10 @@ def test_scores_that_are_no_guess_at_the_target_are_explained_but_not_judged(rng
     plugins = ["performance", "importance", "waterfall"]
     report = reportgen.explain(model, X, y, X_train=X, y_train=y, plugins=plugins)
     performance = section(report, "performance")
-    assert performance["status"] == "skipped" and reason in performance["summary"]
+    if name == "scorecard points":
+        assert "Low scores go with" in performance["summary"]
+    else:
+        assert performance["status"] == "skipped" and reason in performance["summary"]
     assert section(report, "importance")["tables"]["contributions"][0]["feature"] == "a"
     assert list(provenance(report)["metrics"]) == ["mean_prediction"]
     assert reportgen.verify(report, model, X, y)

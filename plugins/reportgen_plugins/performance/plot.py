@@ -42,10 +42,13 @@ def residuals(ctx: Context, ax: Axes, bars: pd.DataFrame) -> None:
     ax.set_ylabel("Share of rows")
 
 
-def roc(operating_point: tuple[float, float], ax: Axes, curve: pd.DataFrame) -> None:
+def roc(operating_point: tuple[float, float] | None, ax: Axes, curve: pd.DataFrame) -> None:
     _diagonal(ax, [0, 1])
     ax.plot(curve["false_positive_rate"], curve["true_positive_rate"], color=charts.MAIN)
-    ax.plot(*operating_point, "D", color=charts.CONTRAST, markersize=5, markeredgecolor="white", markeredgewidth=0.6)
+    if operating_point:
+        ax.plot(
+            *operating_point, "D", color=charts.CONTRAST, markersize=5, markeredgecolor="white", markeredgewidth=0.6
+        )
     _shares(ax, "False positive rate", "True positive rate")
 
 
@@ -54,6 +57,13 @@ def calibration(ax: Axes, bands: pd.DataFrame) -> None:
     _diagonal(ax, [both.min(), both.max()])
     _dots(ax, bands["predicted"], bands["actual"], bands)
     _shares(ax, "Predicted probability", "Actual rate")
+
+
+def rates_by_band(overall: float, ax: Axes, bands: pd.DataFrame) -> None:
+    ax.axhline(overall, color=charts.GREY, linewidth=0.9, linestyle="--")
+    _dots(ax, bands["mean_score"], bands["actual"], bands)
+    charts.percent_axis(ax, "y")
+    ax.set(xlabel="Mean score", ylabel="Actual rate", ylim=(0, None))
 
 
 def classes(ax: Axes, table: pd.DataFrame) -> None:

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from reportgen import Context
+from reportgen import Context, Outcome
 from reportgen.arrays import Ints
 from reportgen.columns import OTHER
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute.answers import Answers
 
 
-def confusion(ctx: Context, model: Answers) -> pd.DataFrame:
+def confusion(predicts: Outcome, model: Answers) -> pd.DataFrame:
     """The cells of the confusion matrix that hold any row, each with its share of the actual class."""
-    labels = np.array([*ctx.class_names, OTHER], object)
-    rows = pd.DataFrame({"actual": _pooled_classes(ctx, model), "decided": model.decided, "weight": model.weights})
+    labels = np.array([*predicts.class_names, OTHER], object)
+    rows = pd.DataFrame({"actual": _pooled_classes(predicts, model), "decided": model.decided, "weight": model.weights})
     cells = rows.groupby(["actual", "decided"])["weight"].agg(rows="size", share="sum").reset_index()
     cells["share"] /= cells.groupby("actual")["share"].transform("sum")
     return cells.assign(actual=labels[cells["actual"]], decided=labels[cells["decided"]])
@@ -26,7 +26,9 @@ def by_class(ctx: Context, model: Answers) -> pd.DataFrame:
     is_right = (decided == model.truth).astype(float)
     selected_weight = np.bincount(decided, model.weights, len(labels))
     records = []
-    for position, rows in pd.DataFrame({"class": _pooled_classes(ctx, model)}).groupby("class").indices.items():
+    for position, rows in (
+        pd.DataFrame({"class": _pooled_classes(ctx.predicts, model)}).groupby("class").indices.items()
+    ):
         if model.design[rows].units < FEWEST_ROWS:
             continue
         weights = model.weights[rows]
@@ -48,8 +50,8 @@ def by_class(ctx: Context, model: Answers) -> pd.DataFrame:
     return table.sort_values("recall", kind="stable")
 
 
-def _pooled_classes(ctx: Context, model: Answers) -> Ints:
+def _pooled_classes(predicts: Outcome, model: Answers) -> Ints:
     """Each row's class. Among more than two, those of under five rows share a position after the last."""
     truth = np.asarray(model.truth, np.intp)
-    n_classes = len(ctx.predicts.classes)
+    n_classes = len(predicts.classes)
     return truth if n_classes == 2 else np.where(np.bincount(truth)[truth] < FEWEST_ROWS, n_classes, truth)

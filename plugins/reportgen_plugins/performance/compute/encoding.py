@@ -1,6 +1,6 @@
 """Turns any columns into terms that a linear model can take."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from reportgen.privacy import FEWEST_ROWS
 
 _MOST_TEXT_COLUMNS = 100
 _MOST_COLUMNS_ALL_KEPT = 2000
-_MOST_LEVELS = 20
+MOST_LEVELS = 20
 _BULK = (0.01, 0.5, 0.99)  # its low end, middle and high end
 
 
@@ -38,6 +38,18 @@ def design_matrix(ctx: Context, frames: Sequence[pd.DataFrame]) -> Floats:
     matrix = np.hstack(terms)
     varies = np.ptp(matrix[:n_known], axis=0) > 0
     return np.ascontiguousarray(matrix[:, varies])  # folds take whole rows
+
+
+def with_pooled_levels(ctx: Context, X: pd.DataFrame) -> list[Hashable]:
+    """The columns that have more common levels in these rows than get a term."""
+    texts = [at for at, dtype in enumerate(X.dtypes) if type_code(dtype) not in "iufb"][:_MOST_TEXT_COLUMNS]
+    columns = {at: ctx.column(ctx.features[at]) for at in texts}
+    return [
+        column.name
+        for at, column in columns.items()
+        if column.kind == "category"
+        and (column.plain(X.iloc[:, at]).value_counts() >= FEWEST_ROWS).sum() > MOST_LEVELS + 1
+    ]
 
 
 def _numbers(frames: Sequence[pd.DataFrame]) -> Floats:
@@ -81,7 +93,7 @@ def _one_hot(level_codes: Ints, n_known: int) -> Floats:
 
     encoder = OneHotEncoder(
         min_frequency=FEWEST_ROWS,
-        max_categories=_MOST_LEVELS + 1,
+        max_categories=MOST_LEVELS + 1,
         handle_unknown="infrequent_if_exist",
         sparse_output=False,
     )

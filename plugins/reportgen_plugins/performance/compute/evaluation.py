@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, InputError, Outcome, shared
+from reportgen import Context, Outcome, shared
 from reportgen.arrays import Bools, Ints
-from reportgen.errors import suggest
 from reportgen.metrics import Metric, Score
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute import benchmark, rivals
@@ -16,6 +15,7 @@ from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answe
 from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.own_headline import Lead, lead_over
 from reportgen_plugins.performance.compute.rows import JudgedRows, judged_rows, of_seen_entities
+from reportgen_plugins.performance.compute.thresholds import require_metric
 
 _MOSTLY_ZERO = 0.5  # of the outcomes
 _MOST_TRAINING_ROWS = 5_000
@@ -79,6 +79,17 @@ class Evaluation:
         assert self.constant is not None
         return self.model.value(self.loss) / self.constant.value(self.loss)
 
+    @property
+    def loss_ratio_interval(self) -> tuple[float, float] | None:
+        """At 95%, from the same paired test that says whether the model's loss is clearly the lower."""
+        assert self.constant is not None
+        ratio = self.model.mean_loss(self.predicts) / self.constant.mean_loss(self.predicts)
+        if len(self.model) < FEWEST_TO_JUDGE or not ratio.error > 0:
+            return None
+        margin, to_loss = self.model.reach(ratio, _CONSTANT_ALPHA) * ratio.error, self.predicts.loss_from
+        least = ratio.value * np.exp(-margin / ratio.value)  # on the log scale, as no loss is below zero
+        return to_loss(least) / to_loss(1), to_loss(ratio.value + margin) / to_loss(1)
+
     def constant_for(self, metric: Metric) -> Answers:
         """A plugin's metric of decisions meets the best decision for all rows, wherever the cut-off would put them."""
         constant = self.constant
@@ -110,7 +121,7 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
     """Scores the outcome's usual metrics, the headline, and any that has a threshold."""
     predicts = ctx.predicts
     known = predicts.meaningful_metrics
-    headline = require_metric(ctx, headline_name or next(iter(known)), "In the option plugins.performance.metric")
+    headline = require_metric(known, headline_name or next(iter(known)), "In the option plugins.performance.metric")
     # For a model that only names a class, the Brier score is in proportion to the error rate.
     loss = known.get(predicts.loss.name) or known["error_rate"]
 
@@ -140,13 +151,6 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
         challenger=challenger,
         training=_on_training_rows(ctx) if ctx.has_y_train and ctx.has_model else None,
     )
-
-
-def require_metric(ctx: Context, name: str, where: str) -> Metric:
-    known = ctx.predicts.meaningful_metrics
-    if name not in known:
-        raise InputError(f"{where}, there is no metric {name!r} for this kind of model. {suggest(name, known)}")
-    return known[name]
 
 
 def metric_table(results: Evaluation) -> pd.DataFrame:

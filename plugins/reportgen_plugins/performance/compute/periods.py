@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context
+from reportgen.arrays import Bools
 from reportgen.columns import MISSING, OTHER
 from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.performance.compute import outliers
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _CALENDAR = {"D": "%d %b %Y", "W": "from %d %b %Y", "M": "%b %Y", "Q": "Q%q %Y", "Y": "%Y"}
 _ROWS_PER_PERIOD = 30
+_MOST_OF_THE_ERROR = 0.5
 _MOST_RANGES = 6  # their labels are long
 
 
@@ -21,11 +24,12 @@ def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
         return pd.DataFrame()
     periods = _periods(ctx.time, int(np.clip(ctx.n_rows // _ROWS_PER_PERIOD, 2, most)))
     metric, codes = results.headline.per_row, periods.codes[results.rows.positions]
-    records = []
+    records, is_outlier = [], _outliers(results, codes)
     for code, period in enumerate(periods.categories):
         part = results.model.take(codes == code)
         if part.design.units < FEWEST_ROWS or period in (MISSING, OTHER):
             continue
+        usual = (codes == code) & ~is_outlier
         records.append(
             {
                 "period": period,
@@ -34,9 +38,25 @@ def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
                 **asdict(part.score(metric)),
                 "actual": part.mean(ctx.predicts.observed(part.truth)).value,
                 "predicted": part.mean(part.explained(ctx.predicts)).value,
+                "outliers": len(part) - int(usual.sum()),
+                "without_outliers": results.model.take(usual).value(metric),
             }
         )
     return pd.DataFrame(records)
+
+
+def _outliers(results: Evaluation, codes: np.ndarray) -> Bools:
+    """The rows that hold much of all the error, and any that holds most of a full period's."""
+    model, flags = results.model, np.zeros(len(codes), bool)
+    if results.predicts.is_class:
+        return flags
+    losses = pd.Series(model.weights * results.predicts.row_losses(model.truth, model.predicted))
+    by_period = losses.groupby(codes)
+    flags |= (losses > _MOST_OF_THE_ERROR * by_period.transform("sum")).to_numpy()
+    flags &= (by_period.transform("size") >= _ROWS_PER_PERIOD).to_numpy()
+    if found := outliers.of_error(results):
+        flags[found.rows] = True
+    return flags
 
 
 def _periods(time: Column, most: int) -> pd.Categorical:

@@ -1,6 +1,7 @@
 """What the model is measured against: a constant, and a linear model of the same columns."""
 
 import warnings
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -10,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from reportgen import Context, Outcome, stats
 from reportgen.arrays import Floats, Ints
 from reportgen_plugins.performance.compute.answers import Answers
-from reportgen_plugins.performance.compute.encoding import design_matrix
+from reportgen_plugins.performance.compute.encoding import design_matrix, with_pooled_levels
 
 FOLDS = 5
 _MOST_STRATA = 50
@@ -30,6 +31,7 @@ class Challenger:
     rows: Ints  # the positions, among the judged rows, of those that it was scored on
     answers: Answers
     fitted_rows: int
+    pooled: list[Hashable]  # the columns of which it tells only the commonest levels apart
 
 
 def constant(ctx: Context, model: Answers) -> Answers | None:
@@ -80,7 +82,8 @@ def challenger(ctx: Context, positions: Ints, model: Answers, *, on_training_row
         for train, test in splits:
             fitted = rng.permutation(train)[:most_fitted]
             predicted[test] = _fit_predict(ctx.predicts, terms[fitted], truth[fitted], weights[fitted], terms[test])
-    return Challenger(scored, answering(ctx.predicts, own, predicted[-len(scored) :]), len(fitted))
+    pooled = with_pooled_levels(ctx, ctx.X_train.iloc[sampled] if on_training_rows else X)
+    return Challenger(scored, answering(ctx.predicts, own, predicted[-len(scored) :]), len(fitted), pooled)
 
 
 def _blank(predicts: Outcome, n_rows: int) -> Floats:

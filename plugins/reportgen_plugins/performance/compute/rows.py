@@ -22,13 +22,13 @@ class JudgedRows:
 
 
 def judged_rows(ctx: Context) -> JudgedRows:
-    every = np.arange(len(ctx.truth))
+    every = np.arange(len(ctx.class_truth))
     if ctx.out_of_fold:
         return JudgedRows(every)
     repeats = shared.repeated_rows(ctx) if ctx.has_train else np.zeros(ctx.n_rows, bool)
     count = int(repeats.sum())
     if not count:
-        return JudgedRows(every, sign_of_training=forests.sign_of_training_rows(ctx))
+        return JudgedRows(every, sign_of_training=forests.sign_of_training_rows(ctx) if ctx.has_y else None)
     others = ctx.n_rows - count
     if others >= min(FEWEST_TO_JUDGE, count):
         return JudgedRows(every[~repeats], count)

@@ -7,26 +7,32 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, InputError
-from reportgen.metrics import Score
-from reportgen_plugins.performance.compute.evaluation import require_metric
+from reportgen.errors import suggest
+from reportgen.metrics import Metric, Score
 
 _ROUNDING = 1e-12  # of the threshold
 
 
-def require_usable(ctx: Context) -> None:
+def require_metric(known: Mapping[str, Metric], name: str, where: str) -> Metric:
+    if name not in known:
+        raise InputError(f"{where}, there is no metric {name!r} for this kind of model. {suggest(name, known)}")
+    return known[name]
+
+
+def require_usable(ctx: Context, known: Mapping[str, Metric]) -> None:
     for name, threshold in ctx.config.thresholds.items():
-        least, most = require_metric(ctx, name, "In the configuration's thresholds").bounds
+        least, most = require_metric(known, name, "In the configuration's thresholds").bounds
         if not least <= threshold <= most:
             cure = "Write a share, such as 0.8 for 80%." if threshold > most else f"Give {least:g} or more."
             raise InputError(f"The threshold for {name} is {threshold:g}, a value that the metric cannot take. {cure}")
 
 
-def judge(ctx: Context, scores: Mapping[str, Score]) -> pd.DataFrame:
+def judge(ctx: Context, known: Mapping[str, Metric], scores: Mapping[str, Score]) -> pd.DataFrame:
     """The measured value decides. `close` says that the threshold lies inside its interval."""
     records = []
     for name, threshold in ctx.config.thresholds.items():
         score = scores[name]
-        metric = ctx.predicts.metrics[name]
+        metric = known[name]
         margin = metric.margin(score.value, threshold)
         result = "pass" if margin >= -_ROUNDING * abs(threshold) else "fail"
         if np.isnan(score.value):

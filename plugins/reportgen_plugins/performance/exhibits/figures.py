@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, Figure, Table, words
+from reportgen import Context, Figure, Outcome, Table, words
+from reportgen.metrics import Metric
 from reportgen_plugins.performance import plot
 from reportgen_plugins.performance.compute import curves
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
@@ -128,15 +129,11 @@ def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Fi
     if ctx.time is None or table.empty or table["value"].count() < 2:
         return []
     metric = results.headline.per_row
-    worst = table.loc[table["value"].map(lambda value: metric.margin(value, 0)).idxmin()]
     left_out = len(results.model) - table["rows"].sum()
-    note = (
-        f"With 95% intervals; the dashes are all rows together. The {metric.label} is worst in the period "
-        f"“{worst['period']}”: {ctx.predicts.show_metric(metric, worst['value'])}, on "
-        f"{words.count(worst['rows'], 'row')}."
-    )
+    note = f"With 95% intervals; the dashes are all rows together. {_worst_period(ctx, metric, table)}"
     if left_out:
         note += f" Left out, as undated or in tiny periods: {words.count(left_out, 'row')}."
+    table = table.drop(columns="without_outliers")  # in full, it would give away one row's error
     draw = partial(plot.periods, metric, results.scores[metric.name].value)
     alt = f"The model's {metric.full_label} in each period."
     caption = f"{wording.heading(metric)} by period of {ctx.time.label}"
@@ -146,25 +143,53 @@ def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Fi
     ]
 
 
+def _worst_period(ctx: Context, metric: Metric, table: pd.DataFrame) -> str:
+    """A period that is the worst only through a row or two is not named as such."""
+    show = partial(ctx.predicts.show_metric, metric)
+    seeming, worst = (
+        table.loc[table[column].fillna(table["value"]).map(lambda value: metric.margin(value, 0)).idxmin()]
+        for column in ("value", "without_outliers")
+    )
+    few, them = words.count(seeming["outliers"], "row"), "it" if seeming["outliers"] == 1 else "them"
+    without = f"without {them}, {show(seeming['without_outliers'])}"
+    if seeming["outliers"] and seeming["period"] != worst["period"]:
+        return (
+            f"The period “{seeming['period']}” looks worst, at {show(seeming['value'])}, only because of {few}: "
+            f"{without}."
+        )
+    text = (
+        f"The {metric.label} is worst in the period “{seeming['period']}”: {show(seeming['value'])}, on "
+        f"{words.count(seeming['rows'], 'row')}."
+    )
+    return f"{text} Much of that is from {few}: {without}." if seeming["outliers"] else text
+
+
 def _roc(ctx: Context, results: Evaluation) -> list[Figure]:
     if not results.outcome_varies or not ctx.predicts.has_probabilities or len(results.model) < FEWEST_TO_CHART:
         return []
-    fpr, tpr = curves.operating_point(ctx.predicts, results.model)
     decisions = "the decisions at the cut-off" if ctx.predicts.threshold_is_stated else "its own decisions"
-    auc = ctx.predicts.metrics["auc"].format(results.scores["auc"].value)
-    return [
-        Figure(
-            "roc",
-            curves.roc_curve(ctx.predicts, results.model),
-            partial(plot.roc, (fpr, tpr)),
-            f"ROC curve, with an area of {auc} under it.",
-            caption="How well it ranks (ROC curve)",
-            note=f"The dashes are chance. At the diamond, {decisions} find {words.percent(tpr)} of the rows "
-            f"that are {wording.explained_class(ctx)} and wrongly pick {words.percent(fpr)} of the others.",
-            height=_HEIGHT,
-            across=2,
+    point = curves.operating_point(ctx.predicts, results.model)
+    return [roc(ctx.predicts, results.model, results.scores["auc"].value, point, decisions)]
+
+
+def roc(predicts: Outcome, model: Answers, auc: float, point: tuple[float, float] | None, decisions: str) -> Figure:
+    """`point` is the false and the true positive rate of the `decisions`, if any are made."""
+    note = "The dashes are chance."
+    if point:
+        note += (
+            f" At the diamond, {decisions} find {words.percent(point[1])} of the rows that are "
+            f"{wording.class_of(predicts)} and wrongly pick {words.percent(point[0])} of the others."
         )
-    ]
+    return Figure(
+        "roc",
+        curves.roc_curve(predicts, model),
+        partial(plot.roc, point),
+        f"ROC curve, with an area of {predicts.metrics['auc'].format(auc)} under it.",
+        caption="How well it ranks (ROC curve)",
+        note=note,
+        height=_HEIGHT,
+        across=2,
+    )
 
 
 def _recall(table: pd.DataFrame) -> list[Figure]:

@@ -1,10 +1,13 @@
 """The strip of figures at the top of page one."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from reportgen import Context, KeyFigure, words
+from reportgen import Context, KeyFigure, Outcome, Text, words
+from reportgen.metrics import Metric, Score
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute import cutoffs
 from reportgen_plugins.performance.compute.evaluation import Evaluation
@@ -20,7 +23,8 @@ _AGAINST_RIVAL = {
 
 
 def strip(ctx: Context, results: Evaluation) -> list[KeyFigure]:
-    figures = [_headline(ctx, results), _against_rival(ctx, results), _in_practice(ctx, results), _rates(ctx, results)]
+    headline = with_interval(ctx.predicts, results.headline, results.scores[results.headline.name])
+    figures = [headline, _against_rival(ctx, results), _in_practice(ctx, results), _rates(ctx, results)]
     noun = words.capital(wording.row_noun(ctx, results))
     count = len(results.model)
     label = "Rows, out of fold" if ctx.out_of_fold else noun if count == 1 else f"{noun}s"
@@ -46,7 +50,8 @@ def _against_rival(ctx: Context, results: Evaluation) -> KeyFigure | None:
         return KeyFigure(shown(lead.rival), f"A constant's {results.headline.label}", f"the model {verdict}")
     if np.isnan(results.skill):
         return None
-    return _error_ratio(results.loss_ratio, f"a constant, by {results.loss.label}")
+    interval = wording.gain_interval(results)
+    return _error_ratio(results.loss_ratio, f"a constant, by {results.loss.label}{interval and f' ({interval})'}")
 
 
 def _error_ratio(ratio: float, rival: str) -> KeyFigure:
@@ -63,7 +68,7 @@ def _in_practice(ctx: Context, results: Evaluation) -> KeyFigure | None:
     if len(predicts.classes) == 2 and results.headline.name != "recall":
         is_rare = 0 < model.mean(model.truth == predicts.index).value < _RARE_CLASS
         if is_rare:
-            return _recall(ctx, results)
+            return recall(predicts, results.scores)
     return _everyday_metric(ctx, results)
 
 
@@ -76,18 +81,28 @@ def _rates(ctx: Context, results: Evaluation) -> KeyFigure | None:
     return KeyFigure(ctx.show(stated), "Predicted rate", detail)
 
 
-def _headline(ctx: Context, results: Evaluation) -> KeyFigure:
-    metric = results.headline
-    score = results.scores[metric.name]
+def with_interval(predicts: Outcome, metric: Metric, score: Score) -> KeyFigure:
     interval = "" if np.isnan(score.low) else f"95% interval {wording.interval(metric, score.low, score.high)}"
-    return KeyFigure(ctx.predicts.show_metric(metric, score.value), wording.heading(metric), interval)
+    return KeyFigure(predicts.show_metric(metric, score.value), wording.heading(metric), interval)
 
 
-def _recall(ctx: Context, results: Evaluation) -> KeyFigure:
-    recall = ctx.predicts.metrics["recall"].format(results.scores["recall"].value)
-    precision = results.scores["precision"].value
-    detail = "" if np.isnan(precision) else f"{words.percent(precision)} of picks right (precision)"
-    return KeyFigure(recall, f"{wording.explained_class(ctx, 12)} found (recall)", detail)
+def recall(predicts: Outcome, scores: Mapping[str, Score]) -> KeyFigure:
+    found, precision = scores["recall"], scores["precision"].value
+    details = [] if np.isnan(found.low) else [f"{words.percent(found.low)} to {words.percent(found.high)}"]
+    details += [] if np.isnan(precision) else [f"{words.percent(precision)} of picks right (precision)"]
+    label = f"{wording.class_of(predicts, 12)} found (recall)"
+    return KeyFigure(predicts.metrics["recall"].format(found.value), label, "; ".join(details))
+
+
+def thresholds_met(known: Mapping[str, Metric], verdicts: pd.DataFrame) -> list[Text]:
+    """Those that are missed or cannot be measured are on page one already, as a finding or a gap."""
+    met = verdicts[verdicts["result"] == "pass"]
+    if met.empty:
+        return []
+    labels, close = ([known[name].label for name in part["metric"]] for part in (met, met[met["close"]]))
+    doubt = f", though for {words.listed(close, 3)} within sampling error" if close else ""
+    subject, verb = words.agree(labels, "threshold", "thresholds"), words.agree(labels, "is", "are")
+    return [Text(f"The owner's {subject} for {words.listed(labels, 3)} {verb} met{doubt}.")]
 
 
 def _everyday_metric(ctx: Context, results: Evaluation) -> KeyFigure:

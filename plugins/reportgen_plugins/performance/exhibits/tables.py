@@ -1,6 +1,6 @@
 """The section's tables, with their captions and notes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -24,16 +24,7 @@ Row = Mapping[str, Any]
 def methods(ctx: Context, results: Evaluation, reliability: Reliability | None) -> str:
     weighted = "" if ctx.weights_name is None and ctx.use.exposure is None else ", with their weights"
     sentences = [f"Metrics are measured on {wording.rows(ctx, results)}{weighted}."]
-    if ctx.use.entity is None:
-        sentences.append(
-            "Confidence intervals come from each row's influence on the metric; they treat rows as independent, and "
-            "are too narrow where rows are related or a few errors dwarf the rest."
-        )
-    else:
-        sentences.append(
-            "Confidence intervals and tests come from each row's influence on the metric, and are clustered by "
-            f"{ctx.label(ctx.use.entity)}."
-        )
+    sentences.append(about_intervals(ctx))
     if results.constant and results.outcome_varies:
         sentences.append(f"The model and a constant are compared row by row, by {results.loss.full_label}.")
     if own := [metric.label for metric in ctx.predicts.own_metrics.values()]:
@@ -49,6 +40,18 @@ def methods(ctx: Context, results: Evaluation, reliability: Reliability | None) 
             "distance from the diagonal is the expected calibration error (ECE)."
         )
     return " ".join(sentences)
+
+
+def about_intervals(ctx: Context) -> str:
+    if ctx.use.entity is None:
+        return (
+            "Confidence intervals come from each row's influence on the metric; they treat rows as independent, and "
+            "are too narrow where rows are related or a few errors dwarf the rest."
+        )
+    return (
+        "Confidence intervals and tests come from each row's influence on the metric, and are clustered by "
+        f"{ctx.label(ctx.use.entity)}."
+    )
 
 
 def metrics(ctx: Context, results: Evaluation) -> list[Table]:
@@ -76,7 +79,7 @@ def metrics(ctx: Context, results: Evaluation) -> list[Table]:
             "training": "Model on training rows",
         },
         formats={"metric": lambda name: _row_heading(ctx, known[name])},
-        row_formats=_metric_formats(ctx, values),
+        row_formats=metric_formats(known, values),
         most=len(data),
         note=" ".join(filter(None, notes)),
     )
@@ -102,15 +105,14 @@ def entities(ctx: Context, results: Evaluation) -> list[Table]:
                 "low": "95% interval",
             },
             formats={"metric": lambda name: _row_heading(ctx, known[name]), "entities": words.capital},
-            row_formats=_metric_formats(ctx, ["value"]),
+            row_formats=metric_formats(known, ["value"]),
         )
     ]
 
 
-def thresholds(ctx: Context, verdicts: pd.DataFrame) -> list[Table]:
+def thresholds(known: Mapping[str, Metric], verdicts: pd.DataFrame) -> list[Table]:
     if verdicts.empty:
         return []
-    known = ctx.predicts.metrics
 
     def required(row: Row) -> str:
         metric = known[row["metric"]]
@@ -154,15 +156,14 @@ def decisions(ctx: Context, confusion: pd.DataFrame, by_class: pd.DataFrame) -> 
             most=_WEAKEST_CLASSES if is_wide else 0,
         ),
     ]
-    return tables if is_wide else [*tables, _matrix(ctx, confusion)]
+    return tables if is_wide else [*tables, matrix(ctx, ctx.class_names, confusion)]
 
 
-def _matrix(ctx: Context, confusion: pd.DataFrame) -> Table:
+def matrix(ctx: Context, labels: Sequence[str], confusion: pd.DataFrame) -> Table:
     def count_with_share(label: str, row: Row) -> str:
         count = row[f"decided {label}"]
         return f"{count:,} ({words.percent(row[f'share {label}'])})" if count else "0"
 
-    labels = ctx.class_names
     data = pd.DataFrame({"actual": confusion["actual"].unique()})
     headers = {"actual": "Actual class"}
     for label, short in zip(labels, words.shortened(labels, 22), strict=True):
@@ -182,9 +183,8 @@ def _matrix(ctx: Context, confusion: pd.DataFrame) -> Table:
     )
 
 
-def _metric_formats(ctx: Context, keys: Iterable[str]) -> dict[str, Callable[[Row], str]]:
+def metric_formats(known: Mapping[str, Metric], keys: Iterable[str]) -> dict[str, Callable[[Row], str]]:
     """For a table in which each row is of its own metric."""
-    known = ctx.predicts.metrics
 
     def by_own_metric(key: str, row: Row) -> str:
         return known[row["metric"]].format(row[key])
@@ -249,4 +249,6 @@ def _how_rivals_were_fitted(ctx: Context, results: Evaluation) -> str:
         text += f", the challenger on {challenger.fitted_rows:,} of them"
     if len(challenger.rows) < len(results.model):
         text += f". The challenger is scored on {words.count(len(challenger.rows), 'row')}"
+    if handicaps := wording.challengers_handicaps(ctx, results):
+        text += f". The challenger {handicaps}, so a better linear model may come closer"
     return f"{text}."

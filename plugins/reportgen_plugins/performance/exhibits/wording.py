@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from reportgen import Context, words
-from reportgen.metrics import Metric
+from reportgen import Context, Outcome, words
+from reportgen.metrics import Metric, Score
+from reportgen_plugins.performance.compute.benchmark import Benchmark
+from reportgen_plugins.performance.compute.encoding import MOST_LEVELS
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _ALIKE_IN_SIZE = 3  # the ratio under which the ends of an interval get the same decimals
@@ -15,7 +17,11 @@ def heading(metric: Metric) -> str:
 
 
 def explained_class(ctx: Context, longest: int = 24) -> str:
-    return f"“{words.shortened([ctx.explained_class], longest)[0]}”"
+    return class_of(ctx.predicts, longest)
+
+
+def class_of(predicts: Outcome, longest: int = 24) -> str:
+    return f"“{words.shortened([predicts.class_names[predicts.index]], longest)[0]}”"
 
 
 def selected_class(ctx: Context) -> str:
@@ -40,15 +46,38 @@ def mean_amount(ctx: Context, mean: float) -> str:
 
 
 def against_benchmark(ctx: Context, results: Evaluation) -> str:
-    """A clause with both figures, from the same rows."""
-    benchmark = results.benchmark
-    assert benchmark is not None
+    assert results.benchmark is not None
+    return benchmark_clause(ctx.predicts, results.benchmark, len(results.model))
+
+
+def benchmark_clause(predicts: Outcome, benchmark: Benchmark, judged_rows: int) -> str:
+    """With both figures, from the same rows."""
     metric = benchmark.metric
-    own, rival = (ctx.predicts.show_metric(metric, side.value(metric)) for side in (benchmark.own, benchmark.rival))
-    clause = f"its {metric.label}{ctx.predicts.for_class()} is {rival} against the model's {own}"
-    if len(benchmark.own) < len(results.model):
+    own, rival = (predicts.show_metric(metric, side.value(metric)) for side in (benchmark.own, benchmark.rival))
+    clause = f"its {metric.label}{predicts.for_class()} is {rival} against the model's {own}"
+    if len(benchmark.own) < judged_rows:
         clause += f", on the {words.count(len(benchmark.own), 'row')} that have one"
     return clause
+
+
+def challengers_handicaps(ctx: Context, results: Evaluation) -> str:
+    """What the model has and the challenger lacks, to follow "it". Empty if nothing."""
+    lacks = ["is not fitted in logs"] if results.is_fitted_in_logs else []
+    if results.challenger and results.challenger.pooled:
+        lacks.append(f"tells apart only {MOST_LEVELS} levels of {ctx.labels(results.challenger.pooled, 2)}")
+    return " and ".join(lacks)
+
+
+def gain_interval(results: Evaluation) -> str:
+    """The 95% interval of the size that `comparison` gives for the loss against the constant's. Empty if none."""
+    if (ends := results.loss_ratio_interval) is None or results.loss_ratio > _TIMES_FROM:
+        return ""
+    sizes = sorted(1 - end if results.loss_ratio <= 1 else end - 1 for end in ends)
+    return " to ".join(dict.fromkeys(map(words.percent, sizes)))
+
+
+def interval_in_brackets(metric: Metric, score: Score) -> str:
+    return "" if np.isnan(score.low) else f" (95% interval {interval(metric, score.low, score.high)})"
 
 
 def acceptable(metric: Metric, threshold: float) -> str:

@@ -4,7 +4,7 @@ from reportgen import Context, Finding
 from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.contest import Contest, only_level_is_off
 from reportgen_plugins.performance.compute.evaluation import Evaluation
-from reportgen_plugins.performance.findings import levels, own_headline, rivals, rows
+from reportgen_plugins.performance.findings import levels, outliers, own_headline, rivals, rows
 
 
 def one_for_each_cause(
@@ -13,7 +13,9 @@ def one_for_each_cause(
     no_better = rivals.no_better(ctx, results, contest)
     beaten = rivals.worse_than_benchmark(ctx, results)
     capped = rows.capped_target(ctx)
-    if not_held_out := rows.not_held_out(ctx, results):  # a model that loses on its own rows is worse still on others
+    if not_held_out := rows.not_held_out(
+        ctx, results.rows
+    ):  # a model that loses on its own rows is worse still on others
         return [not_held_out, no_better, beaten, capped]
 
     overfit = rivals.overfit(ctx, results, contest)
@@ -27,7 +29,8 @@ def one_for_each_cause(
         faults.append(rivals.worse_than_linear(ctx, results, contest))
     if not no_better:
         faults.append(own_headline.no_better(ctx, results))
-    return [*faults, beaten, rows.entity_overlap(ctx, results), capped]
+    dominant = [outliers.in_training(ctx), outliers.in_error(ctx, results)]
+    return [*faults, beaten, rows.entity_overlap(ctx, results), capped, *dominant]
 
 
 def _any_warning(findings: list[Finding | None]) -> bool:

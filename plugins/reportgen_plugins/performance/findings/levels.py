@@ -40,9 +40,19 @@ def miscalibrated(ctx: Context, reliability: Reliability | None, limit: float) -
     message = (
         f"The probabilities are off by {ctx.show_change(reliability.error, signed=False)} on average: where the model "
         f"predicts {words.percent(worst['predicted'])}, {event} in {words.percent(worst['actual'])} of rows. "
-        f"{_RECALIBRATE}"
+        f"{_overall(ctx, reliability)}{_RECALIBRATE}"
     )
     return _miscalibrated(message, reliability.error, limit)
+
+
+def _overall(ctx: Context, reliability: Reliability) -> str:
+    stated, actual = reliability.stated, reliability.actual
+    if not reliability.level_is_clearly_off or not actual:
+        return ""
+    return (
+        f"Overall they are too {'high' if stated > actual else 'low'}: {ctx.show(stated)} against an actual "
+        f"{ctx.show(actual)}, or {words.aligned([1])(stated / actual)} times the rate. "
+    )
 
 
 def off_its_quantile(ctx: Context, results: Evaluation, limit: float) -> Finding | None:

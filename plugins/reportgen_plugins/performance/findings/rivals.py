@@ -1,8 +1,11 @@
 """The model against a constant, a linear model, the owner's benchmark and the owner's thresholds."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from reportgen import Context, Finding, words
+from reportgen.metrics import Metric
 from reportgen_plugins.performance.compute import benchmark
 from reportgen_plugins.performance.compute.contest import SMALLEST_LEAD, Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
@@ -34,12 +37,20 @@ def no_better(ctx: Context, results: Evaluation, contest: Contest) -> Finding | 
     else:
         cure = "Check its inputs and target, and refit." if ctx.has_model else "Do not rely on these predictions."
     degree = "no useful gain on" if contest.gain_forgone else "not clearly better than"
+    if _is_clearly_worse(results):
+        degree = "clearly worse than"
     message = (
         f"The model is {degree} a constant: its {loss.full_label} is "
         f"{ctx.predicts.show_metric(loss, own)} against the constant's {ctx.predicts.show_metric(loss, constant)}, "
         f"on {words.count(len(results.model), 'row')}. {cure}"
     )
     return Finding("no-better-than-baseline", "critical", message, evidence="results", value=own, limit=constant)
+
+
+def _is_clearly_worse(results: Evaluation) -> bool:
+    assert results.constant is not None
+    own, flat = (answers.mean_loss(results.predicts) for answers in (results.model, results.constant))
+    return own.value > (1 + SMALLEST_LEAD) * flat.value and results.model.clearly_below(flat, own)
 
 
 def overfit(ctx: Context, results: Evaluation, contest: Contest) -> Finding | None:
@@ -82,9 +93,13 @@ def negative_r2(ctx: Context, results: Evaluation) -> Finding | None:
 def worse_than_benchmark(ctx: Context, results: Evaluation) -> Finding | None:
     if results.benchmark is None or (lead := results.benchmark.lead) <= 0:
         return None
+    return beaten_by_benchmark(ctx, wording.against_benchmark(ctx, results), lead)
+
+
+def beaten_by_benchmark(ctx: Context, figures: str, lead: float) -> Finding:
     message = (
         f"The benchmark, {ctx.label(ctx.use.benchmark)}, does clearly better than the model: "
-        f"{wording.against_benchmark(ctx, results)}. Prefer the benchmark until the model beats it."
+        f"{figures}. Prefer the benchmark until the model beats it."
     )
     return Finding(_CODE, "warning", message, evidence="results", value=lead, limit=benchmark.SMALLEST_LEAD)
 
@@ -105,13 +120,13 @@ def worse_than_linear(ctx: Context, results: Evaluation, contest: Contest) -> Fi
     return Finding(_CODE, "note", message, evidence="results", value=lead, limit=SMALLEST_LEAD)
 
 
-def threshold_missed(ctx: Context, verdicts: pd.DataFrame) -> Finding | None:
+def threshold_missed(known: Mapping[str, Metric], verdicts: pd.DataFrame) -> Finding | None:
     missed = verdicts[verdicts["result"] == "fail"]
     if missed.empty:
         return None
     misses = []
     for row in missed.itertuples():
-        metric = ctx.predicts.metrics[row.metric]
+        metric = known[row.metric]
         value, threshold = wording.told_apart(metric, row.value, row.threshold)
         required = threshold if metric.ideal is None else wording.acceptable(metric, row.threshold)
         misses.append(f"{metric.full_label} is {value} against {required}")

@@ -10,6 +10,7 @@ from reportgen.metrics import Estimate
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE
 from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.compute.rows import JudgedRows
 
 _NEW_ENTITY_LOSS_RATIO = 1.1
 _NEW_ENTITY_ALPHA = 0.025  # one-sided; entities are few, and their rows are tested as one
@@ -21,8 +22,7 @@ _PILE_FACTOR = 3  # the rows at the ceiling, over those at any of the values jus
 _VALUES_JUST_BELOW = 5
 
 
-def not_held_out(ctx: Context, results: Evaluation) -> Finding | None:
-    rows = results.rows
+def not_held_out(ctx: Context, rows: JudgedRows) -> Finding | None:
     if rows.sign_of_training is None:
         return None
     verb = "are" if rows.repeats else "seem to be, or to include,"

@@ -2,22 +2,24 @@
 
 import numpy as np
 
-from reportgen import Context, words
+from reportgen import Context, Outcome, words
 from reportgen_plugins.performance.compute import cutoffs
+from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.contest import Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 from reportgen_plugins.performance.findings import own_headline
 
-_VERDICTS = {1: "clearly better", 0: "neither clearly better nor worse", -1: "clearly worse"}
+VERDICTS = {1: "clearly better", 0: "neither clearly better nor worse", -1: "clearly worse"}
 _PERFECT_SKILL = 0.9999
+_FEW_EVENTS = 100  # the customary least for validating a model of a two-valued outcome
 _FEW_ROWS = 100  # under which a rate's 95% interval can reach over ten points each way
 
 
 def summary(ctx: Context, results: Evaluation, contest: Contest) -> str:
     headline = results.headline
     score = results.scores[headline.name]
-    interval = "" if np.isnan(score.low) else f" (95% interval {wording.interval(headline, score.low, score.high)})"
+    interval = wording.interval_in_brackets(headline, score)
     sentences = [
         f"On {wording.rows(ctx, results)}, the model's {headline.full_label} is "
         f"{ctx.predicts.show_metric(headline, score.value)}{interval}."
@@ -27,13 +29,15 @@ def summary(ctx: Context, results: Evaluation, contest: Contest) -> str:
     sentences += own_headline.about_constant(ctx, results)
     sentences.append(_about_constant(ctx, results, contest))
     if results.benchmark:
-        verdict = _VERDICTS[np.sign(results.benchmark.lead)]
+        verdict = VERDICTS[np.sign(results.benchmark.lead)]
         sentences.append(f"The benchmark does {verdict}: {wording.against_benchmark(ctx, results)}.")
     if lead := results.lead_over_challenger:
-        sentences.append(f"By {headline.label}, a plain linear model does {_VERDICTS[-lead.verdict]}.")
+        sentences.append(f"By {headline.label}, a plain linear model does {VERDICTS[-lead.verdict]}.")
     elif results.challenger:
-        verdict = _VERDICTS[np.sign(contest.challenger_lead)]
-        sentences.append(f"By {results.loss.label}, a plain linear model does {verdict}.")
+        verdict = VERDICTS[np.sign(contest.challenger_lead)]
+        handicaps = wording.challengers_handicaps(ctx, results) if contest.challenger_lead <= 0 else ""
+        caveat = handicaps and f", but it {handicaps}"
+        sentences.append(f"By {results.loss.label}, a plain linear model does {verdict}{caveat}.")
     if results.rows.left_out:
         sentences.append(f"This section leaves out {words.count(results.rows.left_out, 'repeat')} of training rows.")
     if results.skill > _PERFECT_SKILL and not results.rows.sign_of_training:
@@ -48,6 +52,8 @@ def gaps(ctx: Context, results: Evaluation) -> list[str]:
     elif len(results.model) < _FEW_ROWS:
         fault = "miscalibration" if ctx.predicts.is_class and ctx.predicts.has_probabilities else "faults"
         unchecked.append(f"With {words.count(len(results.model), 'row')}, only gross {fault} would show.")
+    else:
+        unchecked += too_few_events(ctx.predicts, results.model)
     if results.training is None and ctx.has_model and not ctx.out_of_fold:
         unchecked.append("The check for overfitting needs the training rows and their outcomes.")
     if (wanted := results.unmeasured_headline) and wanted.is_own:
@@ -67,13 +73,24 @@ def gaps(ctx: Context, results: Evaluation) -> list[str]:
     return unchecked
 
 
+def too_few_events(predicts: Outcome, model: Answers) -> list[str]:
+    if len(predicts.classes) != 2:
+        return []
+    counts = np.bincount(np.asarray(model.truth, np.intp), minlength=2)
+    if counts.min() >= _FEW_EVENTS:
+        return []
+    rarer = f"{words.count(counts.min(), 'row')} of “{predicts.class_names[counts.argmin()]}”"
+    return [f"With only {rarer}, checks against the outcomes have little power, and could miss a real fault."]
+
+
 def _about_constant(ctx: Context, results: Evaluation, contest: Contest) -> str:
     subject = "That" if results.headline.name == results.loss.name else f"Its {results.loss.full_label}"
     size, side = wording.comparison(results.loss_ratio)
-    caveat = ""
+    caveat, ends, interval = "", results.loss_ratio_interval, wording.gain_interval(results)
     if results.skill > 0 and not contest.beats_constant:
         caveat = f", which is no {'useful' if contest.gain_forgone else 'clear'} gain"
-    elif results.skill <= 0 and contest.beats_constant:
+    elif contest.beats_constant and (results.skill <= 0 or (ends and ends[1] >= 1)):
         by_ranks = ctx.predicts.is_class or results.is_count_like
         caveat = ", though it ranks rows better" if by_ranks else ", though its typical error is smaller"
-    return f"{subject} is {size} {side} a constant's{caveat}."
+        caveat = f", which is no clear gain{caveat}" if results.skill > 0 else caveat
+    return f"{subject} is {size} {side} a constant's{interval and f' ({interval})'}{caveat}."

@@ -1,0 +1,116 @@
+"""Scores in points, rows that dwarf the rest, and what page one says of events, gains and thresholds."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import ks_2samp
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.metrics import confusion_matrix, roc_auc_score
+
+import reportgen
+from reportgen.digits import Digits
+from tests.support import codes, events, fit_and_explain, metric, normal_table, section, visible_text
+
+
+def review(scores, y, **options):
+    X = pd.DataFrame({"score": scores, **options.pop("columns", {})})
+    return reportgen.explain(None, X, y, predictions="score", plugins=["performance"], strict=True, **options)
+
+
+def message(report, code):
+    return next(found["message"] for found in report.to_dict()["findings"] if found["code"] == code)
+
+
+@pytest.fixture
+def risk(rng):
+    return rng.normal(-1.5, 1.2, 1500)
+
+
+@pytest.mark.parametrize("labels", [(0, 1), ("repaid", "bad")])
+def test_points_are_judged_by_their_order(rng, risk, labels):
+    bad, points = events(rng, risk), np.round(600 - 40 * risk)
+    config = {"thresholds": {"auc": 0.6, "ks": 0.9}}
+    report = review(points, bad.map(dict(enumerate(labels))), threshold=620, adverse="low", config=config)
+    assert metric(report, "auc") == pytest.approx(roc_auc_score(bad, -points))
+    assert metric(report, "ks") == pytest.approx(ks_2samp(points[bad == 1], points[bad == 0]).statistic)
+    found = section(report, "performance")
+    cells = {(cell["actual"], cell["decided"]): cell["rows"] for cell in found["tables"]["confusion"]}
+    assert [[cells[str(a), str(b)] for b in labels] for a in labels] == confusion_matrix(bad, points < 620).tolist()
+    first = found["tables"]["bands"][0]
+    assert first["actual"] == pytest.approx(bad[points <= np.sort(points)[first["rows"] - 1]].mean())
+    assert codes(report) == ["threshold-missed"] and "calibration was not checked" in found["gaps"][0]
+    assert f"({bad.sum()} where y is “{labels[1]}”)" in report.to_dict()["introduction"]
+
+
+def test_points_that_tell_nothing_or_run_the_other_way_get_no_all_clear(rng, risk):
+    bad, points = events(rng, risk), np.round(600 - 40 * risk)
+    noise = review(rng.permutation(points), bad, benchmark="old", columns={"old": points})
+    assert codes(noise) == ["no-better-than-baseline", "worse-than-benchmark"]
+    assert "runs the other way" in " ".join(section(review(points, bad, adverse="high"), "performance")["gaps"])
+
+
+def test_a_skipped_performance_section_leaves_no_all_clear(risk):
+    page = visible_text(review(risk, None).to_html())
+    assert "was not measured" in page and "None of the checks" not in page
+
+
+def test_one_huge_error_is_named_and_makes_no_weak_period(rng):
+    predicted, week = rng.normal(100, 20, 600), np.arange(600) // 100
+    y = predicted + rng.normal(size=600) * np.where(week == 0, 2, 1)
+    assert "dominant-rows" not in codes(review(predicted, y))
+    y[550] += 60
+    squares = np.square(y - predicted)
+    report = review(predicted, y, time="week", columns={"week": week})
+    said = message(report, "dominant-rows")
+    assert f"(row 550) holds {squares[550] / squares.sum():.0%}" in said
+    assert f"RMSE is {np.delete(squares, 550).mean() ** 0.5:.2f}," in said
+    assert re.search(r"“5” looks worst, at [\d.]+, only because of 1 row", visible_text(report.to_html()))
+    assert "550" not in message(review(predicted, y, config={"privacy": {"row_level": False}}), "dominant-rows")
+
+
+def test_one_huge_training_outcome_is_named_and_the_challengers_pooling_is_told(rng):
+    X = normal_table(rng, 1000, "a").assign(shop=rng.choice([f"s{number}" for number in range(40)], 1000))
+    y = 100 + 10 * X.a + rng.normal(size=1000)
+    y[7] = 30_000
+    report = reportgen.explain(
+        lambda rows: 100 + 10 * rows.a, X[500:], y[500:], X_train=X[:500], y_train=y[:500], plugins=["performance"]
+    )
+    assert f"(row 7) holds {y[7] / y[:500].sum():.0%} of the outcomes' total" in message(report, "dominant-rows")
+    assert "only 20 levels of shop" in section(report, "performance")["summary"]
+
+
+def test_a_reversed_score_is_worse_than_a_constant_and_a_high_one_is_too_high(rng, risk):
+    bad = events(rng, risk)
+    assert "clearly worse than a constant" in message(review(expit(-risk), bad), "no-better-than-baseline")
+    said = message(review(high := expit(risk + 0.6), bad), "miscalibrated")
+    assert "too high" in said and f"{high.mean() / bad.mean():.2f} times" in said
+
+
+def test_page_one_tells_of_few_events_the_gains_interval_and_thresholds_met(rng, risk):
+    bad, stated = events(rng, risk[:300]).to_numpy(), expit(risk[:300])
+    report = review(stated, bad, config={"thresholds": {"auc": 0.55}})
+    page = visible_text(report.to_html())
+    assert f"With only {bad.sum()} rows of “1”" in page and "The owner's threshold for AUC is met." in page
+    draws = rng.integers(300, size=(2000, 300))
+    gains = 1 - np.square(bad - stated)[draws].mean(axis=1) / np.square(bad - bad.mean())[draws].mean(axis=1)
+    printed = re.search(r"by Brier score \(([\d.]+)% to ([\d.]+)%\)", page).groups()
+    assert np.array(printed, float) / 100 == pytest.approx(np.quantile(gains, [0.025, 0.975]), abs=0.02)
+
+
+@pytest.mark.parametrize(("bound", "ends"), [(2.23, (2, 3)), (2.7, (2, 3)), (3 - 1e-9, (3, 3)), (-2.7, (-3, -2))])
+def test_a_bound_is_rounded_outwards(bound, ends):
+    digits = Digits(spread=100, one_sided=False)
+    assert (digits.coarse_bound(bound, is_upper=False), digits.coarse_bound(bound, is_upper=True)) == ends
+
+
+def test_outcomes_are_counted_against_the_bounds_as_printed(rng):
+    X = normal_table(rng, 600, "a")
+    y = pd.Series(np.where(X.a > 0, rng.integers(100, 400, 600), rng.choice([1, 2, 3], 600, p=[0.1, 0.5, 0.4])))
+    model = GradientBoostingRegressor(n_estimators=1, max_depth=1, learning_rate=1)
+    page = visible_text(fit_and_explain(model, X, y, "extrapolation").to_html())
+    count, floor, ceiling = map(int, re.search(r"Yet (\d+) of .*? below (\d+) or above (\d+)", page).groups())
+    assert count == ((y[300:] < floor) | (y[300:] > ceiling)).sum()
+    assert floor <= model.predict(X).min() and model.predict(X).max() <= ceiling
