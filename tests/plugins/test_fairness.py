@@ -111,7 +111,7 @@ def test_a_random_group_raises_nothing(rng):
     result = review(scorecard(X, y), X, y, adverse=1, protected=["sex", "country"])
     assert not result.findings
     assert "That is within the limit of 0.8." in result.summary
-    assert "to judge the ratio: country (" in " ".join(result.gaps)
+    assert "to judge the ratio. By country, against the limit of" in " ".join(result.gaps)
     assert result.front[0].text.startswith("Adverse impact ratios. By sex")
 
 

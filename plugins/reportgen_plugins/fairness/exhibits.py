@@ -65,8 +65,10 @@ def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
     assert audit.pair and audit.judgement
     row = audit.groups.loc[audit.pair.group]
     text = f"By {ctx.label(audit.name)}, {wording.pair(audit)}: {wording.ratio_with_interval(row, 'ratio')}"
+    text += f", limit {audit.limit:.3g}"
     if audit.judgement.adverse_limit:
         text += f"; ratio of adverse rates {wording.ratio_with_interval(row, 'adverse_ratio')}"
+        text += f", limit {audit.judgement.adverse_limit:.3g}"
     return f"{text}."
 
 
@@ -249,7 +251,15 @@ def _cutoffs_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
         formats=formats | {"actual": ctx.predicts.format},
         row_formats={"threshold": partial(_cutoff, ctx), "selected": _share_at_cutoff},
         most=n_shown,
+        note=_limits_in_use(first),
     )
+
+
+def _limits_in_use(audit: Audit) -> str:
+    text = f"The limit on the impact ratio is {audit.limit:.3g}."
+    if audit.judgement and audit.judgement.adverse_limit:
+        text += f" At the cut-off in use, that on the ratio of adverse rates is {audit.judgement.adverse_limit:.3g}."
+    return text
 
 
 def _cutoff(ctx: Context, row: Mapping[str, Any]) -> str:
@@ -266,7 +276,8 @@ def _flips_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     ]
     if not records:
         return
-    data = _stacked(records).drop(columns="is_read").rename(columns={"n_rows": "rows", "n_values": "values"})
+    data = _stacked(records).drop(columns=["is_read", "most_at_one", "strongest"])
+    data = data.rename(columns={"n_rows": "rows", "n_values": "values"})
     cleared = "From adverse to favoured" if ctx.predicts.adverse is not None else "From selected to not"
     headers = {"feature": "Column", "values": "Values tried", "rows": "Rows", "flipped": "Decisions that flip"}
     headers |= {"cleared": cleared, "mean_move": "Largest change, on average"}

@@ -169,12 +169,13 @@ def _why_no_ratios(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
 def gaps(ctx: Context, audits: Sequence[Audit]) -> list[str]:
     unchecked = [*_why_no_ratios(ctx, audits)]
     unsettled = [
-        f"{ctx.label(audit.name)} ({wording.named(audit.judgement.unsettled)})"
+        f"By {ctx.label(audit.name)}, against {limit}: {groups}."
         for audit in audits
-        if audit.judgement and audit.judgement.unsettled
+        if audit.judgement
+        for limit, groups in wording.unsettled(audit)
     ]
     if unsettled:
-        unchecked.append(f"Too few rows, or too near the limit, to judge the ratio: {', '.join(unsettled)}.")
+        unchecked.append(f"Too few rows, or too near the limit, to judge the ratio. {' '.join(unsettled)}")
     for audit in audits:
         unchecked += _untested(ctx, audit)
     if not ctx.has_model:

@@ -1,7 +1,7 @@
 """Phrases that the findings and the exhibits share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from reportgen import Context, words
@@ -44,8 +44,28 @@ def leading_ratio(audit: Audit) -> str:
 
 
 def leading_limit(audit: Audit) -> float:
+    return limit_on(audit, leading_ratio(audit))
+
+
+def limit_on(audit: Audit, measure: str) -> float:
     adverse_limit = audit.judgement.adverse_limit if audit.judgement else None
-    return adverse_limit if adverse_limit and leading_ratio(audit) == "adverse_ratio" else audit.limit
+    return adverse_limit if adverse_limit and measure == "adverse_ratio" else audit.limit
+
+
+def _by_limit(audit: Audit, groups: Sequence[str], on_adverse_rates: Sequence[bool]) -> Iterator[tuple[str, str]]:
+    """Each limit in words, and the groups that it bears on, with their ratios."""
+    for measure, name in (("ratio", "the impact ratio"), ("adverse_ratio", "the ratio of adverse rates")):
+        own = [group for group, is_on in zip(groups, on_adverse_rates, strict=True) if is_on == (measure != "ratio")]
+        if own:
+            listed = named([f"{group} ({ratio(audit.groups[measure][group])})" for group in own])
+            yield f"the limit of {limit_on(audit, measure):.3g} on {name}", listed
+
+
+def unsettled(audit: Audit) -> Iterator[tuple[str, str]]:
+    """Where adverse rates are judged, theirs is the stricter limit."""
+    assert audit.judgement
+    groups, limit = audit.judgement.unsettled, audit.judgement.adverse_limit or math.inf
+    return _by_limit(audit, groups, (audit.groups["adverse_ratio_high"][groups] > limit).tolist())
 
 
 def named(groups: Sequence[str]) -> str:
@@ -67,10 +87,14 @@ def comparison(ctx: Context, audit: Audit) -> str:
     measure = leading_ratio(audit)
     outcome, key, side = ("favourable", "rate", "under") if measure == "ratio" else ("adverse", "selected", "over")
     name = "an adverse impact ratio" if measure == "ratio" else "a ratio"
-    beyond = f", clearly {side} {leading_limit(audit):.3g}" if audit.judgement.beyond else ""
+    limit = ""  # if all groups are within it, `other_groups` gives it
+    if audit.judgement.beyond:
+        limit = f", clearly {side} {leading_limit(audit):.3g}"
+    elif audit.judgement.unsettled:
+        limit = f", where the limit is {leading_limit(audit):.3g}"
     return (
         f"{_among(ctx, audit, audit.pair.group)}, {rate(row[key])} get the {outcome} outcome, against "
-        f"{rate(reference[key])} for {audit.pair.reference}: {name} of {ratio_with_interval(row, measure)}{beyond}."
+        f"{rate(reference[key])} for {audit.pair.reference}: {name} of {ratio_with_interval(row, measure)}{limit}."
     )
 
 
@@ -78,9 +102,10 @@ def other_groups(audit: Audit) -> list[str]:
     """To follow `comparison`: a sentence on the column's groups as a whole, if there is more to say."""
     assert audit.judgement
     if beyond := audit.judgement.beyond:
-        return [f"Also beyond the limit: {named(beyond[1:])}."] if beyond[1:] else []
+        on_adverse_rates = (audit.groups["ratio_high"][beyond[1:]] >= audit.limit).tolist()
+        return [f"Also beyond {limit}: {groups}." for limit, groups in _by_limit(audit, beyond[1:], on_adverse_rates)]
     if audit.judgement.unsettled:
-        return [f"Not judged: {named(audit.judgement.unsettled)}."]
+        return [f"Not judged against {limit}: {groups}." for limit, groups in unsettled(audit)]
     every = "That is" if len(audit.groups) == 2 else "Every group compared is"
     return [f"{every} within the limit of {leading_limit(audit):.3g}."]
 
@@ -103,9 +128,20 @@ def _plain_rates(ctx: Context, audit: Audit) -> str:
 def effect(ctx: Context, flips: Flips, after: Flips | None = None) -> str:
     """To follow "changing only sex". The count of decisions is not repeated `after` another of the same rows."""
     if after and after.flipped is not None and after.n_rows == flips.n_rows and flips.flipped:
-        return f"flips {flips.flipped:,}"
-    move = f"moves a prediction by {ctx.show_change(flips.mean_move, signed=False)} on average"
+        return f"flips {flips.flipped:,}{_at_values(flips)}"
+    furthest = f", at whichever of {flips.n_values} values moves it most" if flips.n_values > 2 else ""
+    move = f"moves a prediction by {ctx.show_change(flips.mean_move, signed=False)} on average{furthest}"
     if flips.flipped is None:
         return move
     decisions = f"{'a sample of ' if flips.n_rows < ctx.n_rows else ''}{words.count(flips.n_rows, 'decision')}"
-    return f"flips {flips.flipped:,} of {decisions}" if flips.flipped else f"flips none of {decisions}, but {move}"
+    if not flips.flipped:
+        return f"flips none of {decisions}, but {move}"
+    return f"flips {flips.flipped:,} of {decisions}{_at_values(flips)}"
+
+
+def _at_values(flips: Flips) -> str:
+    """Of two values, each row has only one other to try."""
+    if flips.n_values <= 2:
+        return ""
+    most = f" ({flips.most_at_one:,} at {flips.strongest})" if flips.strongest else ""
+    return f" at one or more of {flips.n_values} values tried{most}"

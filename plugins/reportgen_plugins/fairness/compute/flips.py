@@ -19,6 +19,8 @@ class Flips:
     n_values: int
     flipped: int | None  # rows whose decision some other value changes; None if no decisions are made
     cleared: int | None  # those of them that are selected as given; None if no rows are selected by a rule
+    most_at_one: int  # the most flips at any one value
+    strongest: str  # that value as it may be shown, if it may
     mean_move: float  # the largest change in a row's prediction, averaged over the rows
     is_read: bool
 
@@ -36,6 +38,7 @@ def count_flips(ctx: Context, name: Hashable, members: Mapping[str, Ints]) -> Fl
     predicted, decided = shared.scored(ctx, rows)
     decisions = _decisions(ctx, predicted, decided)
     flipped, moves = np.zeros(len(rows), bool), np.zeros(len(rows))
+    at_each = np.zeros(len(donors), np.intp)
     for place, donor in enumerate(donors):
         others = np.flatnonzero(numbers[positions] != numbers[donor])
         if not len(others):
@@ -51,13 +54,17 @@ def count_flips(ctx: Context, name: Hashable, members: Mapping[str, Ints]) -> Fl
         change = np.abs(after - predicted[others]).reshape(len(others), -1).max(axis=1)
         moves[others] = np.maximum(moves[others], change)
         if decisions is not None:
-            flipped[others] |= _decisions(ctx, after, decided_after) != decisions[others]
+            differs = _decisions(ctx, after, decided_after) != decisions[others]
+            flipped[others] |= differs
+            at_each[place] = np.count_nonzero(differs)
     is_split_on = name in (ctx.explainer.used_columns or ())
     return Flips(
         n_rows=len(rows),
         n_values=len(donors),
         flipped=None if decisions is None else int(flipped.sum()),
         cleared=int(decisions[flipped].sum()) if decisions is not None and _selects(ctx) else None,
+        most_at_one=int(at_each.max()),
+        strongest="" if column.private else column.show(values.iloc[at_each.argmax()]),
         mean_move=float(np.average(moves, weights=ctx.weights[positions])),
         is_read=is_split_on or bool(flipped.any() or moves.max() > _NO_MOVE * shared.prediction_spread(ctx)),
     )
