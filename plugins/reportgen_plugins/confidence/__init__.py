@@ -34,7 +34,7 @@ class Confidence(Plugin):
             raise Skip(f"There is no spread across trees to go by, and intervals need {ctx.outcomes_needed}.")
         bands = breakdowns.by_doubt(assessment) if assessment.doubt_varies and ctx.has_y else pd.DataFrame()
         groups = breakdowns.by_group(ctx, assessment, self.columns) if assessment.doubt_varies else None
-        standout = findings.standout_group(assessment, groups)
+        standout = findings.standout_group(ctx, assessment, groups)
         too_high_hurts = self.hurts == "too-high"
         cautious = coverage.cautious_estimates(ctx, assessment, lower=too_high_hurts)
         n_cases = min(self.cases, len(assessment.rows)) if assessment.doubt_varies and ctx.row_level else 0

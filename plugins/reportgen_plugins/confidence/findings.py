@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context, Finding, words
+from reportgen import Column, Context, Finding, shared, words
 from reportgen.columns import OTHER
-from reportgen_plugins.confidence.compute.breakdowns import by_class, by_period
+from reportgen_plugins.confidence.compute.breakdowns import by_class, by_period, group_members
 from reportgen_plugins.confidence.compute.coverage import Assessment
 from reportgen_plugins.confidence.exhibits.prose import DOUBT, at_mean_exposure, rows_measured
 
@@ -17,6 +17,9 @@ _FEWEST_IN_GROUP = 20
 _GROUP_ALPHA = 0.01  # shared among all the groups
 _WIDER_RATIO = 1.5
 _MORE_CLASSES = 0.2
+_REAL_DOUBT = 0.25  # the stated chance that the likeliest class is wrong
+_BEYOND_PROPORTION = 1.25  # times the width that the size of the predictions would give
+_FEW_NEGATIVE = 0.05  # of the predictions; with more, their size means little
 
 
 def undercovers(ctx: Context, assessment: Assessment) -> Finding | None:
@@ -51,8 +54,11 @@ def _course(time: Column, assessment: Assessment) -> str:
     return f": from {least} to {most} by period of {time.label}, and {words.percent(last)} in the last"
 
 
-def standout_group(assessment: Assessment, groups: pd.DataFrame | None) -> pd.Series | None:
-    """The first group that is much, and clearly, less sure than the other rows, with the `limit` that it passed."""
+def standout_group(ctx: Context, assessment: Assessment, groups: pd.DataFrame | None) -> pd.Series | None:
+    """A group that is much, and clearly, less sure than the other rows, with the `limit` that it passed.
+
+    It is the first that `matters`, or else the first.
+    """
     if groups is None:
         return None
     elsewhere = groups["elsewhere"]
@@ -64,11 +70,28 @@ def standout_group(assessment: Assessment, groups: pd.DataFrame | None) -> pd.Se
     can_be_named = (groups["rows"] >= _FEWEST_IN_GROUP) & (groups["group"] != OTHER)
     can_be_named &= groups["rows"] <= _LARGEST_GROUP * len(assessment.rows)
     standouts = groups.assign(limit=limit)[(groups["uncertainty"] >= limit) & is_clear & can_be_named]
-    return standouts.iloc[0] if len(standouts) else None
+    if standouts.empty:
+        return None
+    standouts = standouts.assign(matters=[_matters(ctx, assessment, group) for _, group in standouts.iterrows()])
+    return standouts.iloc[standouts["matters"].argmax()]
+
+
+def _matters(ctx: Context, assessment: Assessment, group: pd.Series) -> bool:
+    """Not where the predictions already say as much: larger amounts vary more, and a small risk is only less small."""
+    positions = assessment.rows.index.to_numpy()
+    inside = group_members(ctx.column(group["feature"]), assessment) == group["group"]
+    if ctx.predicts.is_class:
+        doubt = 1 - shared.predictions_all(ctx)[positions].max(axis=1)
+        return not ctx.predicts.has_probabilities or assessment.estimate(doubt, inside).value >= _REAL_DOUBT
+    sizes = shared.predictions(ctx)[positions]
+    here, elsewhere = (assessment.estimate(sizes, side).value for side in (inside, ~inside))
+    if min(here, elsewhere) <= 0 or np.mean(sizes < 0) > _FEW_NEGATIVE:
+        return True
+    return bool(group["uncertainty"] * elsewhere > _BEYOND_PROPORTION * group["elsewhere"] * here)
 
 
 def low_confidence_group(ctx: Context, assessment: Assessment, group: pd.Series | None) -> Finding | None:
-    if group is None:
+    if group is None or not group["matters"]:
         return None
     level = words.percent(assessment.level)
     if assessment.sets is not None:
@@ -99,7 +122,7 @@ def low_confidence_group(ctx: Context, assessment: Assessment, group: pd.Series 
 
 def summary(ctx: Context, assessment: Assessment, standout: pd.Series | None) -> str:
     rows = assessment.rows
-    where = "" if standout is None else f" It is much less sure where {_condition(ctx, standout)}."
+    where = "" if standout is None else f" {_on_standout(ctx, standout)}"
     if not ctx.has_y:
         sample = "a sample of " if len(rows) < ctx.n_rows else ""
         return (
@@ -120,6 +143,13 @@ def summary(ctx: Context, assessment: Assessment, standout: pd.Series | None) ->
         f"{words.percent(assessment.measured, 1)} of {measured_rows} that did not calibrate them"
         f"{_verdict(assessment)}.{_on_classes(ctx, assessment)}{where}"
     )
+
+
+def _on_standout(ctx: Context, group: pd.Series) -> str:
+    if group["matters"]:
+        return f"It is much less sure where {_condition(ctx, group)}."
+    reason = "one class is still far the likeliest" if ctx.predicts.is_class else "its predictions are larger too"
+    return f"It is less sure where {_condition(ctx, group)}, but there {reason}."
 
 
 def _falls_short_over_time(assessment: Assessment) -> bool:

@@ -65,10 +65,15 @@ def by_group(ctx: Context, assessment: Assessment, most_columns: int) -> pd.Data
     return table.sort_values("uncertainty", ascending=False, kind="stable")
 
 
+def group_members(column: Column, assessment: Assessment) -> pd.Categorical:
+    """The group of each row that was measured."""
+    return column.groups(_GROUPS_PER_COLUMN, assessment.rows.index.to_numpy()).array
+
+
 def _groups_of(column: Column, assessment: Assessment, uncertainty: Floats) -> pd.DataFrame:
     rows = assessment.rows
-    groups = column.groups(_GROUPS_PER_COLUMN, rows.index.to_numpy()).cat
-    codes = groups.codes.to_numpy()
+    groups = group_members(column, assessment)
+    codes = groups.codes
     measures = [name for name in ("spread", "doubt", "size", "open", "covered") if name in rows]
     table = _means(assessment, codes, measures)
     table = table[(table.index >= 0) & (table["rows"] <= len(rows) - FEWEST_ROWS)].copy()
