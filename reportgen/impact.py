@@ -23,6 +23,8 @@ __all__ = [
     "group_rows",
     "group_sizes",
     "impact_ratios",
+    "is_in_ranges",
+    "is_named_as_age",
     "protected_groups",
     "selected",
 ]
@@ -57,17 +59,31 @@ def protected_groups(ctx: Context, name: Hashable, bands: Sequence[float] = ()) 
     Groups of under five rows or entities are pooled. If the pool is as small, its rows are in no group.
     """
     column = ctx.column(name)
-    if column.kind == "number" and not column.private and len(column.counts):
-        numbers, has_levels = column.numbers(), bool(ctx.settings(name).levels)
+    in_ranges = is_in_ranges(ctx, name)
+    if _has_numbers(column):
+        numbers = column.numbers()
         if bands:
             return _pooled(_banded(numbers, sorted(set(bands))), ctx.design)
-        if not has_levels and _holds_ages(column):
+        if in_ranges and _holds_ages(column):
             ages = np.where(np.isin(numbers, placeholders(numbers)), np.nan, numbers)
             return _pooled(_banded(ages, _AGE_BANDS), ctx.design)
-        are_codes = has_levels or len(column.counts) <= _MOST_CODES
-    else:
-        are_codes = column.kind == "category"
-    return _pooled(column.groups(max(len(column.counts), 1) if are_codes else _RANGES).array, ctx.design)
+    return _pooled(column.groups(_RANGES if in_ranges else max(len(column.counts), 1)).array, ctx.design)
+
+
+def is_in_ranges(ctx: Context, name: Hashable) -> bool:
+    """Whether `protected_groups` gives bands or ranges, and not each value."""
+    column = ctx.column(name)
+    if not _has_numbers(column):
+        return column.kind != "category"
+    return not ctx.settings(name).levels and (len(column.counts) > _MOST_CODES or _holds_ages(column))
+
+
+def is_named_as_age(column: Column) -> bool:
+    return "age" in f"{privacy.spaced(column.name)} {privacy.spaced(column.label)}".split()
+
+
+def _has_numbers(column: Column) -> bool:
+    return column.kind == "number" and not column.private and len(column.counts) > 0
 
 
 def group_rows(groups: pd.Categorical) -> dict[str, Ints]:
@@ -155,8 +171,7 @@ def _least_ratio(numerator: Floats, denominator: Floats) -> Floats:
 
 
 def _holds_ages(column: Column) -> bool:
-    is_named_so = "age" in f"{privacy.spaced(column.name)} {privacy.spaced(column.label)}".split()
-    if not is_named_so or len(column.counts) <= _MOST_AGE_CODES:
+    if not is_named_as_age(column) or len(column.counts) <= _MOST_AGE_CODES:
         return False
     youngest, oldest = ordinary_range(column.numbers())
     return 0 <= youngest < _AGE_BANDS[-2] and _AGE_BANDS[1] <= oldest <= _OLDEST

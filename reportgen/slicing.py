@@ -20,17 +20,20 @@ __all__ = [
     "FEWEST_TO_SEARCH",
     "can_be_judged",
     "can_search",
+    "clustered_design",
     "columns_to_search",
     "conditions_in",
     "halves",
     "overlap",
     "peel",
+    "periods",
 ]
 
 FEWEST_TO_SEARCH = 80
 FEWEST_ENTITIES_TO_SEARCH = 20
 FEWEST_IN_SLICE = 12  # in each half
 _MOST_ROWS = 20_000
+_LARGEST_PERIOD = 0.25  # of the rows; a larger one would make the halves too uneven
 _FEWEST_COLUMNS, _MOST_COLUMNS = 8, 40
 _MOST_CELLS = 12_000_000  # rules are worked out for every row
 _LARGEST_SHARE = 0.6  # more than that is the model's usual case, not a slice
@@ -47,13 +50,33 @@ def can_search(ctx: Context) -> bool:
     return ctx.n_rows >= FEWEST_TO_SEARCH and ctx.design.units >= FEWEST_ENTITIES_TO_SEARCH
 
 
+def periods(ctx: Context) -> Ints | None:
+    """A code for each row's day or else moment, where many are shared. Such rows have one weather, news or holiday."""
+    if ctx.time is None:
+        return None
+    moments = ctx.time.numbers()
+    for values in (np.floor(moments), moments) if ctx.time.kind == "date" else (moments,):
+        codes, distinct = pd.factorize(values)
+        sizes = np.bincount(codes[codes >= 0], minlength=1)
+        if FEWEST_ENTITIES_TO_SEARCH <= len(distinct) <= sizes.sum() / 2 and sizes.max() <= _LARGEST_PERIOD * len(
+            codes
+        ):
+            return np.where(codes < 0, len(distinct) + np.cumsum(codes < 0) - 1, codes)
+    return None
+
+
+def clustered_design(ctx: Context) -> Design:
+    """By which to judge a slice: clustered by entity, or else by `periods`."""
+    return ctx.design if ctx.design.entities is not None else replace(ctx.design, entities=periods(ctx))
+
+
 def halves(ctx: Context) -> tuple[Ints, Bools]:
-    """A sample, and which of it the search must not see: its later part. An entity's rows stay together."""
+    """A sample, and which of it the search must not see: its later part. An entity, or else a period, stays whole."""
     rng = ctx.rng("segment halves")
     rows = rng.permutation(ctx.sample("segments", _MOST_ROWS))
-    if ctx.design.entities is None:
+    if (clusters := clustered_design(ctx).entities) is None:
         return rows, np.arange(len(rows)) >= len(rows) // 2
-    sampled, codes = np.unique(ctx.design.entities[rows], return_inverse=True)
+    sampled, codes = np.unique(clusters[rows], return_inverse=True)
     unseen = rng.permutation(len(sampled))[codes] >= len(sampled) // 2
     order = np.argsort(unseen, kind="stable")
     return rows[order], unseen[order]

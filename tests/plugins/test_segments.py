@@ -75,10 +75,11 @@ def test_missing_values_and_wide_tables_are_searched():
     assert raised(found) == [("warning", {250})]
 
 
-def test_errors_that_grow_with_the_target_are_a_note_but_hide_no_weak_slice():
+def test_errors_that_grow_with_the_target_are_only_in_the_summary_and_hide_no_weak_slice():
     X, rng = rows(4000)
     noise = rng.normal(0, 0.3, 4000)
-    assert raised(section(curve, X, curve(X) * (1 + noise))) == [("note", {"a"})]
+    found = section(curve, X, curve(X) * (1 + noise))
+    assert not found.findings and "but so are the predictions" in found.summary
     [(level, features)] = raised(section(curve, X, curve(X) * (1 + noise * np.where(X["region"] == "east", 4, 1))))
     assert level == "warning"
     assert "region" in features

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from reportgen import Context, Plugin, Section, Skip, hookimpl
 from reportgen.slicing import can_search
-from reportgen_plugins.segments import exhibits, findings
+from reportgen_plugins.segments import entities, exhibits, findings
 from reportgen_plugins.segments.compute.errors import row_errors
 from reportgen_plugins.segments.compute.gaps import GapLimits, group_gaps
 from reportgen_plugins.segments.compute.groups import named_groups
@@ -46,9 +46,9 @@ class Segments(Plugin):
         groups = [group for group in groups if not group.within_range or group in flagged]
         leading = findings.leading_gaps(ctx, gaps)
         return Section(
-            findings.summary(ctx, search, groups, leading),
+            " ".join([findings.summary(ctx, search, groups, leading), *entities.summary(ctx, errors)]),
             exhibits.blocks(ctx, search, groups, gaps, [*chain(*leading)]),
             [*findings.weak_segment(ctx, search), *findings.group_gaps(ctx, leading, gaps)],
-            gaps=findings.untested(ctx, search, groups),
+            gaps=[*findings.untested(ctx, search, groups), *entities.untested(ctx)],
             methods=exhibits.methods(ctx, search, compares_groups=bool(findings.compared_columns(ctx, groups))),
         )

@@ -40,6 +40,8 @@ def methods(ctx: Context, search: SliceSearch | None, *, compares_groups: bool) 
             "weak if its error is well above what the other rows suggest, after allowing for "
             f"{terms_for(ctx).allowance}. The search can miss a small slice, or one that needs a longer rule."
         )
+        if search.is_by_period:
+            sentences.append("Rows that share a time are taken to be alike (clustered errors).")
         if any(part.bias for part in search.slices):
             sentences.append("A slice is biased if its outcomes lie well to one side of its predictions.")
     if compares_groups:

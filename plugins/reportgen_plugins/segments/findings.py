@@ -17,12 +17,14 @@ from reportgen_plugins.segments.compute.groups import (
     is_in_ranges,
 )
 from reportgen_plugins.segments.compute.measures import selected_rows, too_few_selected
+from reportgen_plugins.segments.compute.rates import newcombe_margin
 from reportgen_plugins.segments.compute.slices import SliceSearch
 from reportgen_plugins.segments.compute.verdicts import ErrorSlice
 from reportgen_plugins.segments.wording import group_name, selected_class_name, show_measure, terms_for
 
 _FEW_CONFIRMING = 200  # rows
 _FEW_CONFIRMING_ENTITIES = 50
+_FEWER_FOUND = 0.1  # a difference in true positive rates
 _SPREAD = "its coverage there is not clearly off, so the outcomes may just vary more"
 
 Together = Sequence[GroupGap]  # one column's leading gaps: in error, in selection or both, the graver first
@@ -95,7 +97,7 @@ def summary(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGrou
 
 
 def _no_gap(ctx: Context, compared: Sequence[Hashable]) -> list[str]:
-    names = [ctx.label(name) + (" (in ranges)" if is_in_ranges(ctx.column(name)) else "") for name in compared]
+    names = [ctx.label(name) + (" (in ranges)" if is_in_ranges(ctx, name) else "") for name in compared]
     selects = selected_rows(ctx) is not None
     if not ctx.has_y and not selects:
         return [f"Without {ctx.outcomes_needed}, the groups of {words.listed(names)} have only a mean prediction."]
@@ -121,20 +123,23 @@ def _slices_summary(ctx: Context, search: SliceSearch) -> str:
     if worst and worst.is_worse:
         return f"The model does worse where {worst.rule.text}, but that adds little to its error overall."
     all_clear = f"A search of {words.count(search.n_columns, 'column')} confirmed no weak slice"
-    if few := _too_few_to_search(ctx, search):
-        return f"{all_clear}, though {few} could reveal only a glaring one."
     if worst and worst.verdict in ("spread", "size", "uncertain"):
         reason = _SPREAD if worst.verdict == "spread" else terms_for(ctx).fair_reason
-        return f"Errors are larger where {worst.rule.text}, but {reason}. {all_clear} beyond that."
+        all_clear = f"Errors are larger where {worst.rule.text}, but {reason}. {all_clear} beyond that"
+    if few := _too_few_to_search(ctx, search):
+        return f"{all_clear}, though {few} could reveal only a glaring one."
+    if search.is_by_period and ctx.time:
+        spans = "dates" if ctx.time.kind == "date" else f"values of {ctx.time.label}"
+        return f"{all_clear}, though one that spans only a few {spans} could not be confirmed."
     return f"{all_clear}."
 
 
 def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
-    """The weak slices share one warning. Failing any, a minor one or errors that grow with the target get a note."""
+    """The weak slices share one warning. Failing any, a minor one gets a note."""
     if search is None:
         return []
     weak = [part for part in search.slices if part.is_weak]
-    named = weak[:2] or [part for part in search.slices if part.is_worse or part.verdict in ("spread", "size")][:1]
+    named = weak[:2] or [part for part in search.slices if part.is_worse][:1]
     if not named:
         return []
     worst = named[0]
@@ -144,10 +149,6 @@ def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
         also = "".join(f" It is also {_fault(part)} where {part.rule.text}." for part in named[1:])
         advice = "Check those rows' data, or limit its use there."
         message = f"The model is {_fault(worst)} {where}: {evidence}.{also} {advice}"
-    elif worst.verdict == "size":
-        message = f"Errors grow with the size of {ctx.target}. {words.capital(where)}, {evidence}."
-    elif worst.verdict == "spread":
-        message = f"Errors are larger {where}: {evidence}. But {_SPREAD}."
     else:
         message = f"The model does worse {where}: {evidence}. That costs little overall, but take care with such rows."
     features = list(dict.fromkeys(name for part in named for name in part.rule.features))
@@ -159,7 +160,7 @@ def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
 def _value_and_limit(part: ErrorSlice, ratio: float) -> tuple[float, float]:
     if part.bias:
         return part.bias.value, part.bias.limit
-    return part.error.value, ratio * (part.elsewhere if part.verdict == "size" else part.expected)
+    return part.error.value, ratio * part.expected
 
 
 def _slice_evidence(ctx: Context, part: ErrorSlice) -> str:
@@ -204,18 +205,42 @@ def group_gaps(ctx: Context, leading: Sequence[Together], gaps: Sequence[GroupGa
     """Page one is scarce, so the gaps that are to be expected share one note for errors and one for selection."""
     named = list(chain(*leading))
     findings = [_group_gap(ctx, gap, gaps) for gap in named if not gap.is_expected]
-    for in_selection in (False, True):
-        if expected := [gap for gap in named if gap.is_expected and gap.in_selection == in_selection]:
-            # The fairness section may replace a note that a protected column leads, so any other comes first.
-            expected.sort(key=lambda gap: gap.group.features[0] in ctx.use.protected)
-            findings.append(_group_gap(ctx, expected[0], gaps, expected[1:]))
+    # The fairness section may replace a note that a protected column leads, so any other comes first.
+    expected = sorted(
+        (gap for gap in named if gap.is_expected), key=lambda gap: gap.group.features[0] in ctx.use.protected
+    )
+    in_errors, in_selection = ([gap for gap in expected if gap.in_selection == side] for side in (False, True))
+    if in_errors:
+        first, *rest = in_errors
+        twin = next((gap for gap in in_selection if _have_one_cause(first, gap)), None)
+        in_selection = [gap for gap in in_selection if gap is not twin]
+        findings.append(_group_gap(ctx, first, gaps, rest, twin))
+    if in_selection:
+        findings.append(_group_gap(ctx, in_selection[0], gaps, in_selection[1:]))
     return findings
 
 
-def _group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap], likewise: Sequence[GroupGap] = ()) -> Finding:
+def _have_one_cause(in_errors: GroupGap, in_selection: GroupGap) -> bool:
+    """A riskier group is selected more often, and so are its negatives."""
+    is_selected_more = in_selection.group is in_errors.group and in_selection.value > in_selection.elsewhere
+    return in_errors.measure == "false_positive_rate" and is_selected_more
+
+
+def _group_gap(
+    ctx: Context,
+    gap: GroupGap,
+    gaps: Sequence[GroupGap],
+    likewise: Sequence[GroupGap] = (),
+    in_selection: GroupGap | None = None,
+) -> Finding:
     """A gap in selection is a finding apart from one in errors, so that another section's can replace it alone."""
     features = list(dict.fromkeys(name for one in (gap, *likewise) for name in one.group.features))
     sentences = [f"{words.capital(_gap_in_words(ctx, gap))}.", *_outcomes(ctx, gap), *_worse_off(ctx, gap)]
+    # The fairness section puts a protected column's rates on page one.
+    is_audited = ctx.predicts.adverse is not None and len(gap.group.features) == 1 and features[0] in ctx.use.protected
+    if in_selection and not is_audited:
+        own, rest = map(words.percent, (in_selection.value, in_selection.elsewhere))
+        sentences.insert(1, f"The selection rates are {own} and {rest}.")
     alike = [other for other in gaps if (other.group.features, other.measure) == (gap.group.features, gap.measure)]
     widest = max(alike, key=lambda other: abs(other.value - other.elsewhere))
     if gap.in_selection and widest.is_expected and not gap.is_expected:
@@ -229,6 +254,7 @@ def _group_gap(ctx: Context, gap: GroupGap, gaps: Sequence[GroupGap], likewise: 
     if gap.is_expected and not gap.in_selection:
         explained = "Differences in risk account for much of it."
         sentences.append(explained if ctx.predicts.is_class else terms_for(ctx).advice_on_larger_errors)
+    sentences += _cases_found(ctx, gap)
     if likewise:
         sentences.append(f"Other such gaps: {'; '.join(group_name(ctx, one.group) for one in likewise)}.")
     if not gap.is_expected:
@@ -259,6 +285,21 @@ def _outcomes(ctx: Context, gap: GroupGap) -> list[str]:
     here, there = map(ctx.predicts.format, here_and_elsewhere(ctx, gap.group, "actual"))
     subject = f"actual rates of “{selected_class_name(ctx)}”" if ctx.predicts.is_class else "mean outcomes"
     return [f"The {subject} are {here} and {there}."]
+
+
+def _cases_found(ctx: Context, gap: GroupGap) -> list[str]:
+    """The other side of more false positives: it may be the rest whose cases are missed."""
+    if gap.measure != "false_positive_rate":
+        return []
+    found = gap.group.measures(ctx)["true_positive_rate"]
+    own, rest = found.over(gap.group.rows), found.over(gap.group.others(ctx.n_rows))
+    if not own.value - rest.value > max(newcombe_margin(own, rest), _FEWER_FOUND):
+        return []
+    here, there = words.percent(own.value), words.percent(rest.value)
+    return [
+        f"The other rows' cases are missed more often: the model finds {here} of “{selected_class_name(ctx)}” rows "
+        f"in this group, and {there} elsewhere (true positive rate)."
+    ]
 
 
 def _worse_off(ctx: Context, gap: GroupGap) -> list[str]:

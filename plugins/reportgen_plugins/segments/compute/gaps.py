@@ -12,7 +12,13 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen_plugins.segments.compute.bias import WIDE_COUNT_RATIO
 from reportgen_plugins.segments.compute.errors import SMALL_ERROR, AbsoluteErrors, PinballLosses, RowErrors
 from reportgen_plugins.segments.compute.groups import FEWEST_COMPARED, NamedGroup
-from reportgen_plugins.segments.compute.measures import DESCRIPTIVE, group_measures, selected_rows, stated_values
+from reportgen_plugins.segments.compute.measures import (
+    DESCRIPTIVE,
+    GroupMeasure,
+    group_measures,
+    selected_rows,
+    stated_values,
+)
 from reportgen_plugins.segments.compute.rates import newcombe_margin
 from reportgen_plugins.segments.compute.risk import gap_from_risk
 
@@ -73,6 +79,8 @@ def group_gaps(
             value, elsewhere = amount / weight, (total - amount) / (total_weight - weight)
             if abs(value - elsewhere) < (limit := wide_from(value, elsewhere, rows)):
                 continue
+            if _is_part_of_trend(measure, group, value, elsewhere):
+                continue
             own = group.measures(ctx)[name].over(rows, chance)
             if not own.low > elsewhere and not own.high < elsewhere:
                 continue
@@ -94,6 +102,13 @@ def group_gaps(
                 )
                 gaps.append(gap)
     return sorted(gaps, key=lambda gap: -round(gap.clarity, 6))
+
+
+def _is_part_of_trend(measure: GroupMeasure, group: NamedGroup, value: float, elsewhere: float) -> bool:
+    """Whether the values next to a single one share its gap. The column's order then counts, and ranges show it."""
+    sides = [rows for rows in map(measure.counted, group.neighbours) if len(rows)]
+    means = [np.average(measure.values[rows], weights=measure.design.weights[rows]) for rows in sides]
+    return any((mean - elsewhere) / (value - elsewhere) >= _ACCOUNTS_FOR for mean in means)
 
 
 def _wide_from(ctx: Context, measure: str, errors: RowErrors | None, limits: GapLimits) -> WideFrom:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context
+from reportgen import Column, Context, impact
 from reportgen.arrays import Bools, Ints
 from reportgen.columns import MISSING, OTHER
 from reportgen.privacy import FEWEST_ROWS
@@ -19,6 +19,7 @@ MOST_PAIRS = 10
 _MOST_LEVELS = 12  # of each column in a pair, and of numbers that are not put in ranges
 _MOST_RANGES = 5
 _MOST_CODES = 300
+_NEIGHBOURS = 3  # values on each side
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,11 @@ class NamedGroup:
     features: tuple[Hashable, ...]
     labels: tuple[str, ...]  # one for each column
     rows: Ints
-    within_range: bool = False  # one value of a column that is shown in ranges
+    neighbours: tuple[Ints, ...] = ()  # for one value of a column in ranges: the rows just below it, and just above
+
+    @property
+    def within_range(self) -> bool:
+        return bool(self.neighbours)
 
     def holds(self, n_rows: int) -> Bools:
         return np.bincount(self.rows, minlength=n_rows) > 0
@@ -43,12 +48,10 @@ def named_groups(ctx: Context) -> list[NamedGroup]:
     groups: list[NamedGroup] = []
     divided = {}
     for column in map(ctx.column, ctx.groups):
-        coarse = column.groups(_MOST_RANGES if is_in_ranges(column) else _MOST_LEVELS).array
-        has_more_levels = column.kind == "category" and len(column.counts) > _MOST_LEVELS
-        groups += _of_column(ctx, column, column.groups(len(column.counts)).array if has_more_levels else coarse)
-        if is_in_ranges(column) and _could_be_codes(column):
-            values = _of_column(ctx, column, column.groups(_MOST_CODES).array)
-            groups += [replace(one, within_range=True) for one in values if one.labels[0] not in (OTHER, MISSING)]
+        fine, coarse = _divisions(ctx, column)
+        groups += _of_column(ctx, column, fine)
+        if is_in_ranges(ctx, column.name) and _could_be_codes(ctx, column):
+            groups += _single_values(ctx, column)
         if len(coarse.categories) > 1:
             divided[column.name] = coarse
     for pair in list(combinations(divided, 2))[:MOST_PAIRS]:
@@ -59,8 +62,31 @@ def named_groups(ctx: Context) -> list[NamedGroup]:
     return groups
 
 
-def is_in_ranges(column: Column) -> bool:
-    return column.kind != "category" and len(column.counts) > _MOST_LEVELS
+def _divisions(ctx: Context, column: Column) -> tuple[pd.Categorical, pd.Categorical]:
+    """Its groups, and those to cross with another column's. Protected numbers have the fairness section's."""
+    if column.kind == "category":
+        coarse = column.groups(_MOST_LEVELS).array
+        return column.groups(len(column.counts)).array if len(column.counts) > _MOST_LEVELS else coarse, coarse
+    coarse = column.groups(_MOST_RANGES if len(column.counts) > _MOST_LEVELS else _MOST_LEVELS).array
+    if column.name not in ctx.use.protected:
+        return coarse, coarse
+    fine = impact.protected_groups(ctx, column.name)
+    return fine, fine if len(fine.categories.difference([OTHER, MISSING])) <= _MOST_LEVELS else coarse
+
+
+def is_in_ranges(ctx: Context, name: Hashable) -> bool:
+    if name in ctx.use.protected:
+        return impact.is_in_ranges(ctx, name)
+    return ctx.column(name).kind != "category" and len(ctx.column(name).counts) > _MOST_LEVELS
+
+
+def _single_values(ctx: Context, column: Column) -> Iterator[NamedGroup]:
+    values = _of_column(ctx, column, column.groups(_MOST_CODES).array)
+    in_order = [one for one in values if one.labels[0] not in (OTHER, MISSING)]
+    for place, one in enumerate(in_order):
+        sides = (in_order[max(place - _NEIGHBOURS, 0) : place], in_order[place + 1 : place + 1 + _NEIGHBOURS])
+        if neighbours := tuple(np.concatenate([other.rows for other in side]) for side in sides if side):
+            yield replace(one, neighbours=neighbours)
 
 
 def compared_rows(ctx: Context, name: Hashable, groups: Sequence[NamedGroup]) -> int:
@@ -92,9 +118,12 @@ def _is_clustered(ctx: Context, features: Sequence[Hashable]) -> bool:
     return ctx.use.entity not in features
 
 
-def _could_be_codes(column: Column) -> bool:
+def _could_be_codes(ctx: Context, column: Column) -> bool:
     """Whole numbers may stand for branches or countries, which ranges would mix."""
     if column.kind != "number" or column.private or len(column.counts) > _MOST_CODES:
+        return False
+    is_scale = column.unit or ctx.settings(column.name).is_scale or column.name == ctx.use.time
+    if is_scale or column.name in ctx.use.protected or impact.is_named_as_age(column):
         return False
     numbers = column.numbers()
     return bool((np.floor(numbers) == numbers)[~np.isnan(numbers)].all())

@@ -1,10 +1,12 @@
 """Finds slices with large errors in one half of the rows, and has them judged on the other half."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import get_args
 
 from reportgen import Context, slicing
+from reportgen.arrays import Bools
 from reportgen.rules import Rule
 from reportgen_plugins.segments.compute.errors import BrierScores, RowErrors, recalibrated
 from reportgen_plugins.segments.compute.verdicts import ErrorSlice, Verdict, judge
@@ -20,13 +22,15 @@ class SliceSearch:
     n_searched: int
     n_confirming: int
     n_confirming_units: int  # entities, or else rows
+    is_by_period: bool  # whether rows of one day or moment were taken to be alike
 
 
 def search_slices(
     ctx: Context, errors: RowErrors, *, most: int, terms: int, min_share: float, ratio: float
 ) -> SliceSearch:
     rows, unseen = slicing.halves(ctx)
-    errors = errors.take(rows)
+    design, periods = slicing.clustered_design(ctx)[rows], slicing.periods(ctx)
+    errors = replace(errors.take(rows), design=design)
     n_confirming = int(unseen.sum())
     searched = errors.take(~unseen)
     targets = list(searched.search_targets())
@@ -43,9 +47,12 @@ def search_slices(
 
     judged = partial(judge, unseen=unseen, ratio=ratio, chance=_FALSE_ALARM_CHANCE / max(len(tried), 1))
     slices = [judged(rule, errors) for rule in tried.values()]
+    if periods is not None and ctx.design.entities is not None:  # many entities can share one bad day
+        by_period = replace(errors, design=replace(design, entities=periods[rows]))
+        slices = [part if _holds_up(part, by_period, judged, unseen) else _unconfirmed(part) for part in slices]
     if isinstance(errors, BrierScores) and any(part.is_worse for part in slices):
         # A fault of all the probabilities is no fault of a slice. It is that if one cure helps the other rows too.
-        cured = recalibrated(ctx, rows)
+        cured = replace(recalibrated(ctx, rows), design=design)
         for place, part in enumerate(slices):
             helps_others = errors.mean(errors.values - cured.values, ~part.rule.holds).value > 0
             if part.is_worse and helps_others and not judged(part.rule, cured).is_worse:
@@ -57,8 +64,20 @@ def search_slices(
         n_columns=len({rule.features for rule in conditions}),
         n_searched=len(searched.values),
         n_confirming=n_confirming,
-        n_confirming_units=errors.design[unseen].units,
+        n_confirming_units=ctx.design[rows[unseen]].units,
+        is_by_period=periods is not None,
     )
+
+
+def _holds_up(part: ErrorSlice, errors: RowErrors, judged: Callable[..., ErrorSlice], unseen: Bools) -> bool:
+    """Whether a slice that is worse is so under this design too."""
+    if not part.is_worse:
+        return True
+    return slicing.can_be_judged(part.rule, unseen, errors.design) and judged(part.rule, errors).is_worse
+
+
+def _unconfirmed(part: ErrorSlice) -> ErrorSlice:
+    return replace(part, verdict="unconfirmed", bias=None)
 
 
 def _distinct(slices: list[ErrorSlice]) -> list[ErrorSlice]:

@@ -1,0 +1,98 @@
+"""Planted truths for how segments, fairness and confidence divide rows and word what they find."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reportgen
+from tests.support import normal_table, section
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def review(model, X, y, plugin, **use):
+    report = reportgen.explain(model, X, y, plugins=[plugin], strict=True, **use)
+    return section(report, plugin) | {"findings": report.to_dict()["findings"]}
+
+
+def stated(rows):
+    return np.column_stack([1 - rows.p, rows.p])
+
+
+def level(rows):
+    return rows.a + 10
+
+
+def riskier_from_62(rng, name, rows=6000):
+    years = rng.integers(18, 80, rows)
+    X = pd.DataFrame({"p": np.where(rng.random(rows) < np.where(years >= 62, 0.6, 0.05), 0.4, 0.05), name: years})
+    return X, (rng.random(rows) < X.p) * 1
+
+
+@pytest.mark.parametrize("name", ["age", "tenure"])
+def test_an_ordered_column_is_never_reported_value_by_value(rng, name):
+    found = review(stated, *riskier_from_62(rng, name), "segments", groups=[name], threshold=0.2)
+    assert all(" to " in row["group"] for row in found["tables"]["groups"]) and found["findings"]
+
+
+def test_segments_and_fairness_have_the_same_bands(rng):
+    use = {"protected": ["age"], "threshold": 0.2, "adverse": 1}
+    X, y = riskier_from_62(rng, "age", 2000)
+    tables = review(stated, X, y, "segments", **use)["tables"] | review(stated, X, y, "fairness", **use)["tables"]
+    names = [{row["group"] for row in tables[key]} for key in ("groups", "impact")]
+    assert names[0] == names[1] and "62 or over" in names[0]
+
+
+def test_one_note_gives_a_riskier_groups_rates_and_the_cases_missed_elsewhere(rng):
+    X, y = riskier_from_62(rng, "age")
+    X["old"] = X.pop("age") >= 62
+    [note] = review(stated, X, y, "segments", groups=["old"], threshold=0.2, adverse=1)["findings"]
+    here, there = ((X.p[(y == 1) & side] > 0.2).mean() for side in (X.old, ~X.old))
+    assert "The selection rates are" in note["message"]
+    assert f"finds {here:.0%} of “1” rows in this group, and {there:.0%} elsewhere" in note["message"]
+
+
+def test_each_ratio_stands_beside_its_own_limit():
+    adverse = {"a": 100, "b": 800, "c": 300, "d": 125}  # of 2,000 each
+    p = np.concatenate([np.where(np.arange(2000) < rows, 0.9, 0.1) for rows in adverse.values()])
+    X = pd.DataFrame({"p": p, "g": np.repeat(list(adverse), 2000)})
+    found = review(None, X, (X.p > 0.5) * 1, "fairness", predictions="p", protected=["g"], adverse=1)
+    message = found["findings"][0]["message"]
+    assert "clearly under 0.8" in message and "limit of 1.25 on the ratio of adverse rates: c (3.00)." in message
+    assert "limit of 1.25 on the ratio of adverse rates: d (1.25)." in found["gaps"][0]
+
+
+def test_flips_over_many_values_say_so_and_name_the_one_that_flips_most():
+    X = pd.DataFrame({"g": np.repeat([0, 1, 2], [100, 150, 50]), "a": np.linspace(0, 1, 300)})
+    found = review(lambda rows: (rows.g == 2) + rows.a / 10, X, None, "fairness", protected=["g"], threshold=0.5)
+    assert "flips 300 of 300 decisions at one or more of 3 values tried (250 at 2)" in found["summary"]
+
+
+def test_the_spread_of_errors_across_entities_is_given_without_their_names(rng):
+    store = np.repeat(np.arange(50), 20)
+    X = normal_table(rng, 1000, "a").assign(store=[f"MARKER{code}" for code in store])
+    y = level(X) / np.where(store < 5, 1.5, np.where(store < 10, 1.02, 1.1))
+    found = review(level, X, y, "segments", entity="store")
+    assert re.search(r"is 2(\.0)?% for the best 5 and 50% for the worst 5, of the 50 ", found["summary"])
+    assert "add store to groups" in found["gaps"][-1] and "MARKER" not in str(found)
+    assert "No single" not in review(level, X, y, "segments", entity="store", groups=["store"])["summary"]
+
+
+@pytest.mark.parametrize("entity", [None, "meter"])
+@pytest.mark.parametrize(("bad_days", "is_weak"), [(3, False), (25, True)])
+def test_a_few_days_of_hourly_rows_are_no_weak_slice(rng, entity, bad_days, is_weak):
+    hours = np.arange(2400)
+    X = normal_table(rng, 2400, "a").assign(storm=hours // 24 < bad_days, meter=rng.integers(200, size=2400))
+    X["when"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(hours, "h")
+    y = level(X) + rng.normal(size=2400) * np.where(X.storm, 12, 1)
+    assert review(level, X.drop(columns="when"), y, "segments", entity=entity)["findings"]
+    assert bool(review(level, X, y, "segments", time="when", entity=entity)["findings"]) == is_weak
+
+
+def test_intervals_that_only_follow_the_size_of_predictions_stay_in_their_section(rng):
+    X = pd.DataFrame({"a": rng.uniform(1, 2, 1500), "big": rng.random(1500) < 0.3})
+    y = (mean := X.a * np.where(X.big, 5, 1)) * rng.normal(1, 0.2, 1500)
+    found = review(None, X.assign(mean=mean), y, "confidence", predictions="mean", groups=["big"])
+    assert not found["findings"] and "where big is True, but there its predictions are larger" in found["summary"]
