@@ -68,6 +68,10 @@ class ValidatorRecord(Stored):
     conditions: list[str] = []
     findings: list[ValidatorFinding] = []
 
+    @property
+    def has_conclusions(self) -> bool:
+        return bool(self.opinion or self.conditions or self.findings)
+
 
 class ModelRecord(Stored):
     name: str

@@ -42,8 +42,7 @@ def sign_off(record: Record) -> SignOff | None:
 def _usual_words(role: str, record: Record) -> str:
     role = role.strip().casefold()
     usual = next((text for pattern, text in _USUAL_WORDS.items() if re.search(pattern, role)), _ANYONES_WORDS)
-    said = record.validator
-    has_own_part = "validat" in role and (said.opinion or said.conditions or said.findings)
+    has_own_part = "validat" in role and record.validator.has_conclusions
     return f"{usual} {_OF_OWN_PART}" if has_own_part else usual
 
 

@@ -16,7 +16,7 @@ _LEVEL_NOUNS = {"critical": ("critical", "critical"), "warning": ("warning", "wa
 
 def validation(record: Record) -> Validation | None:
     said = record.validator
-    if not (said.name or said.opinion or said.conditions or said.findings):
+    if not (said.name or said.has_conclusions):
         return None
     facts = [
         *([Fact("Validator", [Span(said.name, quoted=True)])] if said.name else []),
@@ -33,7 +33,7 @@ def validation(record: Record) -> Validation | None:
 
 def front_line(record: Record) -> Paragraph:
     said = record.validator
-    if not (said.opinion or said.conditions or said.findings):
+    if not said.has_conclusions:
         return []
     spans = [Span("The validator's opinion:", strong=True), Span(" "), *_opinion(said.opinion), Span(" ")]
     if added := [text for text in (_conditions(record), _findings(record)) if text]:

@@ -134,6 +134,10 @@ class Config(Settings):
     validator: ValidatorSettings = Field(default_factory=ValidatorSettings)
     plugins: dict[str, dict[str, Any]] = {}
 
+    def plugin_options(self, name: str) -> dict[str, Any]:
+        """Its table, less the switch that every plugin has."""
+        return {key: value for key, value in self.plugins.get(name, {}).items() if key != "enabled"}
+
     def named_files(self) -> list[Path]:
         """Those of the house style and of the plugins' options, which no output may overwrite."""
         style = (self.report.logo, self.report.css, self.report.word_template)

@@ -202,7 +202,7 @@ def _configured(entry: Entry, config: Config, points: Sequence[EntryPoint], is_n
     """
     if entry.kind is None:
         return entry
-    settings = {key: value for key, value in config.plugins.get(entry.name, {}).items() if key != "enabled"}
+    settings = config.plugin_options(entry.name)
     namesakes = _loaded(point for point in points if point.name == entry.name) if settings else []
     theirs = {key.name for one in namesakes if one.kind and one.is_beside(entry) for key in option_fields(one.kind)}
     theirs -= {key.name for key in option_fields(entry.kind)}

@@ -28,7 +28,8 @@ from reportgen.models.adapters import adapter_for
 from reportgen.models.interpretation import by_position_note
 from reportgen.models.layers import every_part
 
-_LIBRARIES = ("reportgen", "numpy", "pandas", "scipy", "scikit-learn", "numba", "matplotlib", "weasyprint")
+DRAWING_LIBRARIES = ("matplotlib", "weasyprint")  # which change the pages, but no number
+_LIBRARIES = ("reportgen", "numpy", "pandas", "scipy", "scikit-learn", "numba", *DRAWING_LIBRARIES)
 _PATH = re.compile(r"(~|\.\.?|[A-Za-z]:|[a-z0-9]+:/)?[/\\].*[/\\]")
 
 

@@ -28,7 +28,7 @@ _HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
 
 
 class Subject(Protocol):
-    """What a section hook is given, as far as the host needs it: a `Context`, or a `Comparison`."""
+    """What a section hook is given, as far as the host needs it: a `Context`, `Comparison` or `Monitoring`."""
 
     @property
     def report_kind(self) -> ReportKind: ...

@@ -20,7 +20,7 @@ from reportgen.workflows.verifying.checks import Check, Verification
 from reportgen.workflows.verifying.inputs import check_configuration, compared_models
 from reportgen.workflows.verifying.plugins import restore
 from reportgen.workflows.verifying.remaking import not_remade, remade
-from reportgen.workflows.verifying.sealed import check_sealed, intact_seal, is_released_format
+from reportgen.workflows.verifying.sealed import check_sealed, intact_seal, is_format_1
 from reportgen.workflows.verifying.sources import Sources, of_comparison, of_monitoring, of_review
 from reportgen.writers.saved import Saved, read_saved
 
@@ -112,7 +112,7 @@ def examine(saved: Saved, request: Request, open_sources: Callable[[], Sources] 
 
 def _obstacle(saved: Saved, request: Request, inputs: Verification) -> str | None:
     """Why a new run would show nothing."""
-    if is_released_format(saved):
+    if is_format_1(saved):
         return "format 1 keeps neither all its settings nor its words."
     if not request.remake:
         return "that was switched off."

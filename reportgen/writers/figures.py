@@ -3,7 +3,6 @@
 import copy
 import io
 import re
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -19,7 +18,7 @@ from matplotlib.ticker import AutoLocator, FuncFormatter, LogFormatter, MaxNLoca
 from reportgen import words
 from reportgen.charts import GREY, INK, PALE, PlainFormatter
 from reportgen.document.blocks import Figure
-from reportgen.document.images.canvas import SETTINGS_ARE_GLOBAL, with_plain_ids
+from reportgen.document.images.canvas import SETTINGS_ARE_GLOBAL, ignoring_missing_glyphs, with_plain_ids
 from reportgen.document.sketch import Sketch
 from reportgen.host.pyplot import closing_new_figures
 from reportgen.writers.sketch import write_sketch
@@ -131,9 +130,7 @@ def _as_drawn(colours: Sequence[str]) -> dict[str, Any]:
 @contextmanager
 def _settings(style: Any) -> Iterator[None]:
     """The user's own matplotlib settings neither show in the chart nor are changed."""
-    with SETTINGS_ARE_GLOBAL, matplotlib.rc_context(style), warnings.catch_warnings():
-        # The reader's fonts draw the text, so a glyph that matplotlib lacks does no harm.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with SETTINGS_ARE_GLOBAL, matplotlib.rc_context(style), ignoring_missing_glyphs():
         yield
 
 

@@ -5,6 +5,8 @@ import re
 import threading
 import unicodedata
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -21,9 +23,7 @@ def exported(canvas: Canvas) -> bytes:
     """As SVG, or as PNG if it has very many marks. The bounds are those of what is drawn."""
     if len(canvas.get_children()) == 1:  # its background
         raise ValueError("is an empty figure. If a library showed and closed its chart, pass that `show=False`.")
-    with warnings.catch_warnings():
-        # The reader's fonts draw the text, so a glyph that matplotlib lacks does no harm.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with ignoring_missing_glyphs():
         svg = _saved(canvas, "svg")
     if len(svg) > _HEAVY_SVG and len(png := _saved(canvas, "png", metadata={"Software": None})) < len(svg):
         return png
@@ -57,3 +57,11 @@ def _has_right_to_left_text(canvas: Canvas) -> bool:
     """As text and not outlines, it would come out reversed in the PDF."""
     marks = {mark for text in canvas.findobj(Text) for mark in text.get_text()}
     return any(unicodedata.bidirectional(mark) in ("R", "AL") for mark in marks)
+
+
+@contextmanager
+def ignoring_missing_glyphs() -> Iterator[None]:
+    """The reader's fonts draw the text, so a glyph that matplotlib lacks does no harm."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield

@@ -13,7 +13,7 @@ from reportgen.host.context import Context
 from reportgen.kernels.tasks import spans
 from reportgen.workflows.recourse.changeable import Changeable, changeable
 from reportgen.workflows.recourse.changes import UNCHANGED
-from reportgen.workflows.recourse.cut_off import CutOff
+from reportgen.workflows.recourse.cut_off import CutOffGauge
 from reportgen.workflows.recourse.search import Search
 from reportgen.workflows.recourse.trials import Trials
 
@@ -23,7 +23,7 @@ _ROWS_AND_COLUMNS_AT_ONCE = 256
 @dataclass(frozen=True)
 class Precision:
     finer: int = 1  # how many times as close together as round values those on offer lie
-    margin: float = 0.005  # in the unit of `CutOff`
+    margin: float = 0.005  # in the unit of `CutOffGauge`
     is_rounded: bool = True  # if not, no change is too slight
 
 
@@ -52,7 +52,7 @@ def find_answers(
     """For these rows of `ctx.X`, by changing the columns with these names."""
     if (unsteadiness := ctx.explainer.unsteadiness) and unsteadiness.spoils_explanations:
         raise Unexplainable("The model does not always give a row the same prediction, so no change can be confirmed.")
-    X, cut_off = ctx.X, CutOff(ctx)
+    X, cut_off = ctx.X, CutOffGauge(ctx)
     before, passes = cut_off.verdict(X.take(positions))
     values = {name: ctx.column(name).values.take(positions).reset_index(drop=True) for name in names}
     answers = Answers(before, before.copy(), passes, values, {name: np.zeros(len(positions), bool) for name in names})

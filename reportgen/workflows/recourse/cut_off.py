@@ -14,7 +14,7 @@ _ROWS_FOR_THE_SPREAD = 500
 _BARELY = 1e-6
 
 
-class CutOff:
+class CutOffGauge:
     """A row's excess is above zero on the adverse side. The context must explain the adverse class.
 
     Its unit is the room between a probability's cut-off and the nearer of 0 and 1, or the spread of a regression's

@@ -11,7 +11,7 @@ from reportgen.data.frames import dense
 from reportgen.kernels.tasks import spans
 from reportgen.workflows.recourse.changeable import Changeable
 from reportgen.workflows.recourse.changes import UNCHANGED, Changes
-from reportgen.workflows.recourse.cut_off import CutOff
+from reportgen.workflows.recourse.cut_off import CutOffGauge
 
 _CELLS_AT_ONCE = 1 << 21
 
@@ -20,7 +20,7 @@ class Trials:
     """For the rows of `X` at `positions`, which count from 0 here. With `by_model`, the model itself is asked."""
 
     def __init__(
-        self, X: pd.DataFrame, positions: Ints, columns: Sequence[Changeable], cut_off: CutOff, *, by_model: bool
+        self, X: pd.DataFrame, positions: Ints, columns: Sequence[Changeable], cut_off: CutOffGauge, *, by_model: bool
     ) -> None:
         self.positions, self.columns = positions, columns
         self.has_quick_curves = cut_off.has_quick_curves and not by_model

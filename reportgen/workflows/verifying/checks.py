@@ -1,10 +1,12 @@
 """What `verify` answers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from reportgen import words
 
+Json: TypeAlias = Mapping[str, Any]  # a record, or a table of one
 Status: TypeAlias = Literal["same", "differs", "unchecked"]
 
 _SCOPES = {

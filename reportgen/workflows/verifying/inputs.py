@@ -13,7 +13,7 @@ from reportgen.errors import InputError, quoted
 from reportgen.host.config import Config, ModelSettings
 from reportgen.host.context import Context
 from reportgen.host.fingerprints import fingerprints, hashed_columns, model_fingerprint
-from reportgen.host.provenance import versions
+from reportgen.host.provenance import DRAWING_LIBRARIES, versions
 from reportgen.metrics import Metric, is_reserved
 from reportgen.models.interpretation import interpret
 from reportgen.models.scores import REGRESSION
@@ -26,11 +26,11 @@ from reportgen.workflows.monitoring.opening import Watch
 from reportgen.workflows.monitoring.windows import Monitoring
 from reportgen.workflows.record import headline_metrics, owners_record
 from reportgen.workflows.recorded import recorded_columns, recorded_use
-from reportgen.workflows.verifying.checks import Check, Verification
+from reportgen.workflows.verifying.checks import Check, Json, Verification
 from reportgen.workflows.verifying.differences import TOLERANCE
 
 
-def recreate(record: Mapping[str, Any], given: Given) -> Context:
+def recreate(record: Json, given: Given) -> Context:
     """The context in which the report's columns have the roles that they had then. `given` is `as_recorded`."""
     made = record["provenance"]
     # Format 1 scored rankers and single probabilities as regressions, so they are scored that way again.
@@ -49,13 +49,13 @@ def recreate(record: Mapping[str, Any], given: Given) -> Context:
     return replace(given, model=model).context()
 
 
-def of_each_model(record: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def of_each_model(record: Json) -> dict[str, dict[str, Any]]:
     """For each model of a comparison, the record with that model's provenance."""
     made = record["provenance"]
     return {own["name"]: {**record, "provenance": made | own} for own in made["models"]}
 
 
-def compared_models(record: Mapping[str, Any], models: Any) -> dict[str, Any]:
+def compared_models(record: Json, models: Any) -> dict[str, Any]:
     """A column of scores is data, so it need not be named again."""
     recorded = record["provenance"]["models"]
     needed = [own["name"] for own in recorded if own["route"] != "given"]
@@ -68,7 +68,7 @@ def compared_models(record: Mapping[str, Any], models: Any) -> dict[str, Any]:
     return {own["name"]: given[own["name"]] if own["name"] in needed else None for own in recorded}
 
 
-def as_recorded(made: Mapping[str, Any], given: Given) -> Given:
+def as_recorded(made: Json, given: Given) -> Given:
     if made["has_y"] and given.y is None:
         raise InputError("The report was made with the true outcomes. Give y too.")
     if made["has_y_train"] and given.X_train is not None and given.y_train is None:
@@ -95,7 +95,7 @@ def _only(X: Any, names: Sequence[Any]) -> pd.DataFrame:
     return frame[[name for name in dict.fromkeys(names) if name in frame]]
 
 
-def realign(record: Mapping[str, Any], sides: Mapping[str, Given]) -> Comparison:
+def realign(record: Json, sides: Mapping[str, Given]) -> Comparison:
     """`sides` are `as_recorded`."""
     # A score in points is recorded as a model's only output, whose position must not be taken for a class.
     models = record["provenance"]["models"]
@@ -103,7 +103,7 @@ def realign(record: Mapping[str, Any], sides: Mapping[str, Given]) -> Comparison
     return aligned({**sides, **{name: replace(sides[name], output=None) for name in scores}})
 
 
-def check_comparison(record: Mapping[str, Any], comparison: Comparison, added: Sequence[Metric]) -> Verification:
+def check_comparison(record: Json, comparison: Comparison, added: Sequence[Metric]) -> Verification:
     """Each model is checked as in a review of its own."""
     records = of_each_model(record)
     checks: list[Check] = []
@@ -119,14 +119,14 @@ def check_comparison(record: Mapping[str, Any], comparison: Comparison, added: S
     return Verification(tuple(checks), tuple(dict.fromkeys(notes)))
 
 
-def watch_as_recorded(made: Mapping[str, Any], watch: Watch) -> Watch:
+def watch_as_recorded(made: Json, watch: Watch) -> Watch:
     if made["has_y"] and watch.y is None:
         raise InputError("The report was made with outcomes. Give y too, or name their column with --target.")
     config = Config().model_copy(update={"model": watch.config.model})
     return replace(watch, y=watch.y if made["has_y"] else None, seed=made["seed"], config=config)
 
 
-def check_monitoring(record: Mapping[str, Any], again: Monitoring, added: Sequence[Metric]) -> Verification:
+def check_monitoring(record: Json, again: Monitoring, added: Sequence[Metric]) -> Verification:
     made = record["provenance"]
     again.ctx.scored.add_metrics(added)
     known, unchecked = _measurable(made["metrics"], again.ctx)
@@ -137,7 +137,7 @@ def check_monitoring(record: Mapping[str, Any], again: Monitoring, added: Sequen
     return Verification((model, data, metrics, *unchecked), _changed_versions(made, again.ctx))
 
 
-def check_review(record: Mapping[str, Any], ctx: Context, added: Sequence[Metric]) -> Verification:
+def check_review(record: Json, ctx: Context, added: Sequence[Metric]) -> Verification:
     made, found = record["provenance"], fingerprints(ctx)
     ctx.scored.add_metrics(added)
     known, unchecked = _measurable(made["metrics"], ctx)
@@ -155,15 +155,15 @@ def check_review(record: Mapping[str, Any], ctx: Context, added: Sequence[Metric
     return Verification(tuple(checks), _changed_versions(made, ctx))
 
 
-def _changed_versions(made: Mapping[str, Any], ctx: Context) -> tuple[str, ...]:
+def _changed_versions(made: Json, ctx: Context) -> tuple[str, ...]:
     return tuple(
         f"The report was made with {name} {made['versions'][name]}, and this is {number}."
         for name, number in versions(ctx).items()
-        if made["versions"].get(name, number) != number and name not in ("matplotlib", "weasyprint")
+        if made["versions"].get(name, number) != number and name not in DRAWING_LIBRARIES
     )
 
 
-def _model(record: Mapping[str, Any], ctx: Context, *, same_rows: bool) -> Check:
+def _model(record: Json, ctx: Context, *, same_rows: bool) -> Check:
     made = record["provenance"]
     which = "The baseline, fitted again," if made["baseline"] else "The model"
     recorded, found = made["fingerprints"]["model"], model_fingerprint(ctx)
@@ -184,7 +184,7 @@ def _model(record: Mapping[str, Any], ctx: Context, *, same_rows: bool) -> Check
     return Check("model", "differs", message)
 
 
-def _training_rows(made: Mapping[str, Any], found: Mapping[str, Any], ctx: Context) -> Iterator[Check]:
+def _training_rows(made: Json, found: Mapping[str, Any], ctx: Context) -> Iterator[Check]:
     if made["training_rows"] and ctx.has_train:
         yield _rows(made, found, ctx, "train")
     elif made["training_rows"]:
@@ -195,15 +195,13 @@ def _training_rows(made: Mapping[str, Any], found: Mapping[str, Any], ctx: Conte
         yield Check("train", "differs", "Training rows were given, but the report was made without any.")
 
 
-def _rows(
-    made: Mapping[str, Any], found: Mapping[str, Any], ctx: Context, subject: str, *, metrics_agree: bool = False
-) -> Check:
+def _rows(made: Json, found: Mapping[str, Any], ctx: Context, subject: str, *, metrics_agree: bool = False) -> Check:
     names, columns = zip(*hashed_columns(ctx, train=subject == "train"), strict=True)
     return _same_rows(made, subject, found[subject], names, len(columns[0]), metrics_agree)
 
 
 def _same_rows(
-    made: Mapping[str, Any], subject: str, now: Mapping[str, Any], names: Sequence[Any], rows: int, metrics_agree: bool
+    made: Json, subject: str, now: Mapping[str, Any], names: Sequence[Any], rows: int, metrics_agree: bool
 ) -> Check:
     train = subject == "train"
     then, recorded = made["fingerprints"][subject], made["training_rows" if train else "rows"]
@@ -242,7 +240,7 @@ def _metrics(recorded: Mapping[str, float | None], found: Mapping[str, float]) -
     return Check("metrics", "same", f"The metrics are as recorded: {', '.join(recorded)}.")
 
 
-def check_configuration(record: Mapping[str, Any], config: Config) -> Check:
+def check_configuration(record: Json, config: Config) -> Check:
     tables = owners_record(config)
     if record["original_format"] == 1:  # which did not record known_too_late = false
         tables["columns"] = {name: _without_false(said) for name, said in tables["columns"].items()}

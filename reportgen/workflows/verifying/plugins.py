@@ -15,9 +15,7 @@ from reportgen.host.discovery import Choice, Entry, select
 from reportgen.host.option_files import Locator
 from reportgen.host.provenance import plugin_record
 from reportgen.workflows.monitoring.mismatch import MISMATCH
-from reportgen.workflows.verifying.checks import Check
-
-Json = Mapping[str, Any]
+from reportgen.workflows.verifying.checks import Check, Json
 
 
 @dataclass
@@ -38,7 +36,7 @@ def restore(record: Json, given: Sequence[Choice], config: Config, folders: Sequ
         name = recorded["name"]
         if record["kind"] == "monitoring" and (name, recorded["origin"]) == (MISMATCH.name, MISMATCH.origin):
             continue
-        table = {key: value for key, value in config.plugins.get(name, {}).items() if key != "enabled"}
+        table = config.plugin_options(name)
         choice = restored.given.get(name, name)
         usual = None
         with suppress(InputError):

@@ -1,12 +1,11 @@
 """Makes a report again from its recorded settings. This finds an edit whose author sealed the record anew."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from reportgen.document.clauses import answered
 from reportgen.document.document import Document
@@ -18,11 +17,11 @@ from reportgen.host.clauses import load_maps, shipped_maps
 from reportgen.host.config import Config
 from reportgen.host.context import Context
 from reportgen.host.plugin import PROJECT
-from reportgen.host.provenance import style_record
+from reportgen.host.provenance import DRAWING_LIBRARIES, style_record
 from reportgen.host.settings import validated
 from reportgen.models.interpretation import by_position_note
 from reportgen.workflows.record import headings
-from reportgen.workflows.verifying.checks import Check, Status
+from reportgen.workflows.verifying.checks import Check, Json, Status
 from reportgen.workflows.verifying.differences import differences
 from reportgen.workflows.verifying.pages import compare_pages, find_in_pages
 from reportgen.workflows.verifying.plugins import Restored
@@ -32,10 +31,8 @@ from reportgen.writers.saved import Saved
 
 log = logging.getLogger("reportgen")
 
-Json = Mapping[str, Any]
 
 _ACCOUNT = ("model", "route", "route_reason", "notes")
-_DRAWING = ("matplotlib", "weasyprint")
 
 
 @dataclass(frozen=True)
@@ -83,7 +80,7 @@ def _doubts(record: Json, run: _Run, plugins: Restored) -> Doubts:
     if (drawn_with := then["versions"].get("matplotlib")) != now["versions"]["matplotlib"]:
         doubts.on_pictures.append(f"it was drawn with matplotlib {drawn_with}")
     for name, number in then["versions"].items():
-        if now["versions"].get(name, number) != number and name not in (*_DRAWING, "python"):
+        if now["versions"].get(name, number) != number and name not in (*DRAWING_LIBRARIES, "python"):
             (doubts.grave if name == PROJECT else doubts.slight).append(f"it was made with {name} {number}")
     pairs = list(zip(then["models"] or [then], now["models"] or [now], strict=True))
     if any(old["held"] != new["held"] for old, new in pairs):
@@ -170,7 +167,7 @@ def _page_doubts(record: Json, run: _Run, plugins: Restored, doubts: Doubts) -> 
         on_text.append("the report has templates of its own" + ("" if used["templates"] else " (give its --config)"))
     on_text += [
         f"it was drawn with {name} {made['versions'][name]}"
-        for name in _DRAWING
+        for name in DRAWING_LIBRARIES
         if made["versions"].get(name, version(name)) != version(name)
     ]
     on_look = [

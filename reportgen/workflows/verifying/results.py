@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen import words
-from reportgen.workflows.verifying.checks import Check, excused
+from reportgen.workflows.verifying.checks import Check, Json, excused
 from reportgen.workflows.verifying.differences import Difference, differences
-
-Json = Mapping[str, Any]
 
 # The provenance that a run finds out. The rest is settings, fingerprints and circumstances.
 _FOUND = ("task", "classes", "rows", "rows_set_aside", "training_rows", "after_training", "repeated_rows")

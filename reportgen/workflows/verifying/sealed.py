@@ -25,13 +25,13 @@ def intact_seal(saved: Saved) -> str | None:
     return stated if stated == seal_of(saved.stored) else None
 
 
-def is_released_format(saved: Saved) -> bool:
+def is_format_1(saved: Saved) -> bool:
     return bool(saved.stored["format"] == 1)
 
 
 def _seal(saved: Saved) -> Check:
     stored = saved.stored
-    if is_released_format(saved):
+    if is_format_1(saved):
         if _SINCE_FORMAT_2 & stored.keys() or any("blocks" in section for section in stored["sections"]):
             return Check("seal", "differs", "The record says that it has format 1, but it was written in a later one.")
         message = "The report is in format 1, which has no seal, so an edit to its findings or tables would not show."
@@ -53,7 +53,7 @@ def _quoted(saved: Saved, digits: str) -> Check:
 
 def _pages(saved: Saved) -> Iterator[Check]:
     file, shown = saved.digested, _seals_shown(saved)
-    if is_released_format(saved):
+    if is_format_1(saved):
         if file or shown:
             yield Check("pages", "differs", "The pages are those of a sealed report, but the record is not theirs.")
         else:

@@ -27,9 +27,8 @@ from reportgen.workflows.recorded import recorded_columns, recorded_use
 from reportgen.workflows.report import Report
 from reportgen.workflows.study import Study, open_study
 from reportgen.workflows.verifying import inputs
-from reportgen.workflows.verifying.checks import Verification
+from reportgen.workflows.verifying.checks import Json, Verification
 
-Json = Mapping[str, Any]
 Made = tuple[Report, Sequence[Context]]  # with each model's context
 Maker = Callable[[Config, Sequence[Entry]], Made]
 
