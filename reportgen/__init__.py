@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from reportgen.workflows.monitoring.run import monitor as monitor
     from reportgen.workflows.monitoring.windows import ColumnShift as ColumnShift
     from reportgen.workflows.monitoring.windows import Monitoring as Monitoring
+    from reportgen.workflows.monitoring.windows import Move as Move
     from reportgen.workflows.monitoring.windows import Shift as Shift
     from reportgen.workflows.monitoring.windows import Window as Window
     from reportgen.workflows.reasons.run import reasons as reasons
@@ -55,7 +56,7 @@ _NAMES = {
     "workflows.comparison.contenders": ["Comparison", "Contender"],
     "workflows.comparison.run": ["compare"],
     "workflows.monitoring.run": ["monitor"],
-    "workflows.monitoring.windows": ["ColumnShift", "Monitoring", "Shift", "Window"],
+    "workflows.monitoring.windows": ["ColumnShift", "Monitoring", "Move", "Shift", "Window"],
     "workflows.reasons.run": ["reasons"],
     "workflows.recourse.run": ["recourse"],
     "document.blocks": ["Block", "Bullets", "Figure", "Heading", "Image", "KeyFigure", "Section", "Table", "Text"],

@@ -87,6 +87,34 @@ class ScoreReading(_Kept):
     unjudged: str | None
 
 
+class BinsSwing(_Kept):
+    angle: float  # Bhattacharyya's, between a stretch's shares and the whole's, at its widest
+    fullest: float  # the most of a stretch's filled rows that one bin held
+    emptiest: float  # the largest share of gaps
+    log_moves: tuple[float, float] = (0.0, 0.0)  # the least and the most `log_mean`, less the whole's
+
+
+class Swing(_Kept):
+    """How far stretches of time of one length strayed from the whole. What strayed only by chance counts as steady."""
+
+    length: float
+    figures: dict[str, tuple[float, float]]  # the least and the most, less the whole's
+    shares: dict[str, BinsSwing]  # of the score and the decisions
+    columns: dict[str, BinsSwing]
+
+
+class Seasons(_Kept):
+    """Lengths are in days, or in the time column's own numbers."""
+
+    are_dates: bool
+    length: float
+    step: float  # the usual gap between two times
+    swings: list[Swing]  # the longest stretches first
+    months: list[float | None]  # the mean score in each month of the year
+    days: int  # how many have rows
+    day_correlations: dict[str, float]  # for the columns in which the rows of one day are alike
+
+
 class Profile(_Kept):
     rows: int
     effective_rows: float  # allowing for weights
@@ -105,6 +133,7 @@ class Profile(_Kept):
     metrics: dict[str, SignedScore]
     mean_residual: SignedScore | None  # outcomes less predictions
     columns: list[ColumnProfile]  # the most used first
+    seasons: Seasons | None = None  # None without a time column
     probe: list[float] = []  # scores of rows that are made of the bins, for a model that holds the user's own code
 
 

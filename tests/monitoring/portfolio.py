@@ -48,12 +48,19 @@ def signed(**thresholds):
     return review(model, *applicants(rng, 4000), threshold=0.4, config={"thresholds": thresholds}), model
 
 
+@cache
+def signed_with_time():
+    model, (X, y) = signed()[1], applicants(np.random.default_rng(98), 4000)
+    return review(model, dated(X), y, threshold=0.4, time="day"), model
+
+
 def review(*given, **options):
     return reportgen.explain(*given, plugins=[], strict=True, **options)
 
 
 def watched(X, y=None, *plugins, **options):
-    return reportgen.monitor(*signed(), X, y, plugins=list(plugins) or None, strict=True, **options)
+    given = signed_with_time() if options.get("time") == "day" else signed()
+    return reportgen.monitor(*given, X, y, plugins=list(plugins) or None, strict=True, **options)
 
 
 def dated(X):

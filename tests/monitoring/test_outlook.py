@@ -98,7 +98,7 @@ def test_figures_from_some_rows_say_so(rng, tmp_path):
     X = dated(applicants(rng, 3000)[0])
     y = outcomes(rng, X.assign(risk=0.0, debt=X.debt + 1)).where(X.index < 1700)
     report = watched(X, y, "outlook", time="day")
-    assert codes(report) == ["performance-drop", "biased"]
+    assert codes(report) == ["biased", "performance-drop"]
     for finding in report.findings:
         assert "on the 1,700 rows with an outcome" in finding["message"]
         assert "all the new rows" not in finding["message"]

@@ -38,7 +38,7 @@ def split(seed):
     """The record of a review of some rows, and the other rows."""
     model, X, y = population()
     signed, rest = np.split(np.random.default_rng(seed).permutation(len(X)), [SIGNED_ROWS])
-    return review(model, X.iloc[signed], y.iloc[signed]).to_dict(), X.iloc[rest], y.iloc[rest]
+    return review(model, dated(X.iloc[signed]), y.iloc[signed], time="day").to_dict(), X.iloc[rest], y.iloc[rest]
 
 
 def opened(record, X, y=None, time=None):

@@ -98,7 +98,7 @@ def linear(rng, **slopes):
     """A review, its model, and a year of new rows."""
     X = normal_table(rng, 4000, list(slopes))
     model = LinearRegression().fit(X, X @ pd.Series(slopes))
-    return review(model, X), model, dated(normal_table(rng, 6000, list(slopes)))
+    return review(model, dated(X), time="day"), model, dated(normal_table(rng, 6000, list(slopes)))
 
 
 def messages(report):

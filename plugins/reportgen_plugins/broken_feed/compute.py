@@ -21,6 +21,7 @@ _PLAIN_FACTOR, _LEAST_FACTOR = 5, 1.5
 _SPREADS_APART = 3  # on the log scale, for a factor under the plain one
 _SAME_SPREAD = 1.3  # the most by which the spread of the logarithms may differ
 _USED = 0.01
+_EVEN = 2  # the largest share over the smallest
 
 Kind = Literal["empty", "new levels", "stuck", "unit"]
 
@@ -40,10 +41,13 @@ class Fault:
     sign: Sign  # as it is in `shown`
     windows: list[Window]
     shown: Window
+    may_be_calendar: bool = False
 
     @property
     def matters(self) -> bool:
         """A column that hardly sways the score can still wreck it at a thousand times its size."""
+        if self.may_be_calendar:
+            return False
         use = self.shown.columns[self.name].signed.use
         return use is None or use * (max(self.sign.after, 1) if self.sign.kind == "unit" else 1) >= _USED
 
@@ -72,8 +76,23 @@ def faults_in(monitoring: Monitoring) -> list[Fault]:
             if (
                 windows != [monitoring.whole] or len(signs) == 1
             ):  # a mix of sound and broken periods can look like anything
-                faults.append(Fault(name, signs[shown], windows, shown))
+                is_calendar = kind == "stuck" and _may_be_calendar(monitoring, name, windows)
+                faults.append(Fault(name, signs[shown], windows, shown, is_calendar))
     return faults
+
+
+def _may_be_calendar(monitoring: Monitoring, name: Hashable, windows: list[Window]) -> bool:
+    """A season or a month has 4 or 12 values of about equal shares, and one of them fills a short batch."""
+    whole = monitoring.whole
+    if whole.leeway.is_known or len(windows) < len(monitoring.windows):
+        return False
+    shift = whole.columns[name]
+    shares = shift.before[:-1][shift.before[:-1] > 0]
+    is_even = len(shares) in (4, 12) and shares.max() < _EVEN * shares.min()
+    has_own_bins = shift.signed.commonest >= _STUCK * shares.max()
+    is_dated = whole.times and monitoring.period_word != "period"
+    days = whole.times[1] - whole.times[0] if whole.times and is_dated else 0
+    return bool(is_even and has_own_bins and shift.before[shift.after.argmax()] and days <= 380 / len(shares))
 
 
 def _moves_with_the_calendar(name: Hashable, signs: dict[Window, Sign]) -> bool:
@@ -88,7 +107,9 @@ def _moves_with_the_calendar(name: Hashable, signs: dict[Window, Sign]) -> bool:
 
 
 def _likeness_in_a_day(sound: list[ColumnShift]) -> float:
-    """The correlation between rows of one day, in the periods that show no fault."""
+    """The correlation between rows of one day, in the periods that show no fault. With none, it may be full."""
+    if not sound:
+        return 1.0
     rows, codes, squares = np.concatenate([np.empty((0, 3)), *(shift.days for shift in sound)]).T
     if len(rows) < 2 or rows.sum() == len(rows):
         return 0.0
@@ -117,8 +138,9 @@ def _may_rest(
 
 
 def _sign(shift: ColumnShift, chance: float) -> Sign | None:
-    if sign := _risen("empty", shift, shift.before[-1], shift.after[-1], chance):
-        return sign
+    emptiest = max(shift.before[-1], shift.swing.emptiest if shift.swing else 0)
+    if sign := _risen("empty", shift, emptiest, shift.after[-1], chance):
+        return replace(sign, before=float(shift.before[-1]))
     if not (shift.before[:-1].any() and shift.after[:-1].any()) or shift.signed.follows_time:
         return None
     # The rest are about the rows that are filled.
@@ -164,6 +186,10 @@ def _stuck(filled: ColumnShift, chance: float) -> Sign | None:
         is_one_value = filled.lowest[place] == filled.highest[place]
     before, after = min(float(filled.before[place]), filled.signed.commonest), float(filled.after[place])
     limit = max(_STUCK, 1 - _LEFT_VARYING * (1 - filled.signed.commonest))
+    # A bin of many values may fill a season, but one of those values may not.
+    has_own_bin = filled.signed.commonest >= _STUCK * filled.before[place]
+    if has_own_bin and filled.swing and filled.swing.fullest >= limit:
+        return None
     if not is_one_value or after < limit - 1e-9 or filled.signed.commonest == 1:
         return None
     return Sign("stuck", before, after, limit, place) if filled.of_share(before, after).p_value < chance else None
@@ -185,6 +211,7 @@ def _other_unit(filled: ColumnShift, chance: float) -> Sign | None:
     is_as_spread = (
         filled.log_spread <= room * signed.log_spread + 1e-6 and signed.log_spread <= room * filled.log_spread + 1e-6
     )
-    if abs(move) >= limit and is_as_spread and filled.p_value < chance:
+    seasonal = np.clip(move, *filled.swing.log_moves) if filled.swing else 0.0
+    if abs(move - seasonal) >= limit and is_as_spread and filled.p_value < chance:
         return Sign("unit", 1.0, math.exp(move), math.exp(math.copysign(limit, move)))
     return None

@@ -33,6 +33,9 @@ def summary(monitoring: Monitoring, faults: Sequence[Fault]) -> str:
             f"Among the {followed} followed, none was found stuck, newly empty, in another unit or full of new levels."
         )
     names = list(dict.fromkeys(fault.name for fault in faults))
+    if all(fault.may_be_calendar for fault in faults):
+        held = f"{monitoring.ctx.labels(names)} {words.agree(names, 'holds', 'hold')} one value"
+        return f"Of the {followed} followed, {held}, as a season or a month would, or else a stuck feed."
     return (
         f"No. Of the {followed} followed, {monitoring.ctx.labels(names)} {words.agree(names, 'looks', 'look')} broken."
     )
@@ -40,7 +43,9 @@ def summary(monitoring: Monitoring, faults: Sequence[Fault]) -> str:
 
 def raised(monitoring: Monitoring, faults: Sequence[Fault]) -> list[Finding]:
     grave, slight = [fault for fault in faults if fault.matters], [fault for fault in faults if not fault.matters]
-    groups: list[tuple[Level, list[Fault]]] = [("warning", grave), ("note", slight)]
+    calendar = [fault for fault in slight if fault.may_be_calendar]
+    slight = [fault for fault in slight if not fault.may_be_calendar]
+    groups: list[tuple[Level, list[Fault]]] = [("warning", grave), ("note", slight), ("note", calendar)]
     return [_finding(monitoring, level, own) for level, own in groups if own]
 
 
@@ -68,6 +73,8 @@ def table(monitoring: Monitoring, faults: Sequence[Fault]) -> Table:
 def _finding(monitoring: Monitoring, level: Level, faults: Sequence[Fault]) -> Finding:
     names = list(dict.fromkeys(fault.name for fault in faults))
     sentences = [words.agree(names, "A feed looks broken.", f"The feeds of {len(names):,} columns look broken.")]
+    if faults[0].may_be_calendar:
+        sentences = ["A feed may be broken, or only follow the calendar."]
     for fault in faults[:_MOST_NAMED]:
         when = monitoring.when(fault.windows).strip()
         opening = f"{words.capital(when)}, " if when else "The column "
@@ -81,6 +88,8 @@ def _finding(monitoring: Monitoring, level: Level, faults: Sequence[Fault]) -> F
         )
     if is_grave:
         sentences.append("Check the feed, and score those rows again once it is mended.")
+    elif faults[0].may_be_calendar:
+        sentences.append("A season or a month would do that. If it is neither, check the feed.")
     else:
         sentences.append(f"The model made next to no use of {words.agree(names, 'it', 'them')}, but check the feed.")
     return Finding(

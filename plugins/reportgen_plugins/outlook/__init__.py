@@ -24,5 +24,5 @@ class Outlook(Plugin):
             findings.raised(monitoring, outlook),
             front=exhibits.front(monitoring, outlook),
             gaps=findings.gaps(monitoring, outlook),
-            methods=exhibits.methods(outlook),
+            methods=exhibits.methods(monitoring, outlook),
         )

@@ -17,6 +17,7 @@ _LEAST_FALL = 0.02  # in a rate or an index, such as AUC
 _LEAST_RISE = 0.1  # in an error, as a share of it
 _LEAST_WORSENING = 0.05  # in a plugin's own metric, as a share of its size
 _LEAST_BIAS = 0.1  # of the mean outcome, or of its spread where it takes both signs
+_LEFT_OVER = 0.25  # of a shortfall, that the outcomes' level need not account for
 _Z_95 = float(ndtri(0.975))
 
 Basis = Literal["measured", "expected"]
@@ -132,19 +133,27 @@ def _results(
             score = metric.score(rows.truth, rows.predicted, rows.design, rows.decided)
             measured |= {metric.name: score} if np.isfinite(score.value) else {}
     for metric in judged:
-        if metric.name not in signed:
+        if metric.name not in signed or not (window is monitoring.whole or window.leeway.covers(metric.name)):
             continue
-        limit = _limit(metric, signed[metric.name].value)
+        reference = worst_signed(monitoring, window, metric)
+        limit = _limit(metric, reference)
         if metric.name in measured and _has_fallen(monitoring, window, metric, chance / len(judged)):
             drops.append(Drop("measured", window, metric, measured[metric.name].value, limit))
         # Outcomes have the last word, once nearly all are in.
         is_settled = metric.name in measured and window.labelled_rows >= NEARLY_ALL * window.rows
         is_foreseen = metric is shown[0] or metric.name != "accuracy"
         if (found := window.expected.get(metric.name)) and not is_settled and is_foreseen:
-            fall = -metric.margin(found.value, signed[metric.name].value)
+            fall = -metric.margin(found.value, reference)
             if metric.margin(found.value, limit) < 0 and fall > -ndtri(chance) * found.error:
                 drops.append(Drop("expected", window, metric, found.value, limit))
     return Results(window, expected, measured, drops, _level(monitoring, window, chance) if has_outcomes else None)
+
+
+def worst_signed(monitoring: Monitoring, window: Window, metric: Metric) -> float:
+    """The signed figure, in the worst of the signed stretches of time that were about as long."""
+    value = monitoring.signed.metrics[metric.name].value
+    ends = np.clip(np.add(value, window.leeway.range(metric.name)), *metric.bounds).tolist()
+    return float(min(ends, key=lambda end: metric.margin(end, value)))
 
 
 def _limit(metric: Metric, reference: float) -> float:
@@ -159,7 +168,7 @@ def _has_fallen(monitoring: Monitoring, window: Window, metric: Metric, chance: 
     rows, signed = window.labelled, monitoring.signed.metrics[metric.name]
     assert rows.truth is not None
     estimate = metric(rows.truth, rows.predicted, rows.design, rows.decided)
-    references, error = [signed.value], signed.error
+    references, error = [worst_signed(monitoring, window, metric)], signed.error
     if window.labelled_rows < NEARLY_ALL * window.rows and (alike := window.expected_of_labelled.get(metric.name)):
         references.append(alike.value)
     margin = _margin(monitoring, window, estimate, error, chance)
@@ -190,8 +199,32 @@ def _level(monitoring: Monitoring, window: Window, chance: float) -> Level | Non
     )
     limit = _LEAST_BIAS * abs(size)
     margin = _margin(monitoring, window, residual, signed.mean_residual.error, chance / 2)
-    has_moved = abs(change) > max(limit, margin) and abs(residual.value) > limit  # a move toward the scores is no harm
+    beyond_seasons = change - float(np.clip(change, *window.leeway.range("mean residual")))
+    is_harmful = abs(residual.value) > limit  # a move toward the scores is not
+    has_moved = window.is_judged and is_harmful and abs(beyond_seasons) > max(limit, margin)
     return Level(predicted + residual.value, predicted, limit, change, has_moved)
+
+
+def is_due_to_level(monitoring: Monitoring, outlook: Outlook, metric: Metric, limit: float) -> bool:
+    """Whether an amount's figure would meet the limit, or come most of the way, with outcomes at their signed level."""
+    level, rows = outlook.whole.level, monitoring.whole.labelled
+    if not (level and level.has_moved) or monitoring.ctx.predicts.is_class or rows.truth is None:
+        return False
+    usual = level.actual - level.change
+    is_ratio = rows.truth.min() >= 0 and min(usual, level.actual) > 0
+    truth = rows.truth * (usual / level.actual) if is_ratio else rows.truth - level.change
+    now, then = (metric.value(own, rows.predicted, rows.design, rows.decided) for own in (rows.truth, truth))
+    return metric.margin(now, limit) < 0 and metric.margin(then, limit) >= _LEFT_OVER * metric.margin(now, limit)
+
+
+def ranking_that_held(monitoring: Monitoring, outlook: Outlook) -> Metric | None:
+    """The measure of the rows' order, if it is as good as when signed and has fallen in no period."""
+    fallen = {drop.metric.name for drop in outlook.drops("measured")}
+    for name in ("auc", "gini"):
+        if (score := outlook.whole.measured.get(name)) and (signed := monitoring.signed.metrics.get(name)):
+            has_held = score.value >= signed.value - _LEAST_FALL and name not in fallen
+            return monitoring.ctx.predicts.metrics[name] if has_held else None
+    return None
 
 
 def _threshold(metric: Metric, limit: float, whole: Results) -> Threshold:

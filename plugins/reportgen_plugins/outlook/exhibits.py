@@ -27,9 +27,25 @@ _METHODS = (
 _NO_SCORE = Score(np.nan)
 
 
-def methods(outlook: Outlook) -> str:
+def methods(monitoring: Monitoring, outlook: Outlook) -> str:
     own = words.listed(metric.label for metric in outlook.judged if metric.is_own)
-    return f"{_METHODS} For {own}, a fall counts from a twentieth of the signed figure." if own else _METHODS
+    sentences = [_METHODS, f"For {own}, a fall counts from a twentieth of the signed figure." if own else ""]
+    if monitoring.signed.seasons:
+        sentences.append(
+            "Over less time than was signed, a fall counts from the worst signed stretch of about that length."
+        )
+    return " ".join(filter(None, [*sentences, _independence(monitoring)]))
+
+
+def _independence(monitoring: Monitoring) -> str:
+    if (entity := monitoring.ctx.use.entity) is not None:
+        return f"Rows are taken to be independent, apart from those that share a value of {monitoring.label(entity)}."
+    if monitoring.whole.labelled.design.entities is not None:
+        return (
+            "Measured figures allow for the likeness of one day's rows, wherever they cover 20 days or more. Days are "
+            "taken to be independent, so intervals are too narrow if a spell lasts for many."
+        )
+    return "Rows are taken to be independent, so intervals are too narrow if many share a day or a customer."
 
 
 def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:

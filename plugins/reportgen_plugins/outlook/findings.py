@@ -5,7 +5,17 @@ from collections.abc import Iterator
 
 from reportgen import Finding, Level, Monitoring, Window, words
 from reportgen.metrics import Metric, Score
-from reportgen_plugins.outlook.compute import FEWEST_OUTCOMES, NEARLY_ALL, Basis, Drop, Outlook, Threshold
+from reportgen_plugins.outlook.compute import (
+    FEWEST_OUTCOMES,
+    NEARLY_ALL,
+    Basis,
+    Drop,
+    Outlook,
+    Threshold,
+    is_due_to_level,
+    ranking_that_held,
+    worst_signed,
+)
 
 BLIND_SPOT = (
     "The estimate cannot see a change in the outcome itself: it takes each score to mean what it did when signed."
@@ -60,11 +70,20 @@ def signed_text(monitoring: Monitoring, metric: Metric) -> str:
 
 
 def raised(monitoring: Monitoring, outlook: Outlook) -> list[Finding]:
+    """What a change in the outcomes' level accounts for is told in that change's own finding."""
+    missed = [one for one in outlook.thresholds if one.is_missed]
+    grave = [one for one in missed if one.is_clear and one.basis == "measured"]
+    due = [one for one in grave if is_due_to_level(monitoring, outlook, one.metric, one.limit)]
+    limits = {drop.metric: drop.limit for drop in outlook.whole.drops if drop.basis == "measured"}
+    is_fall_due = bool(limits) and all(
+        drop.metric in limits and is_due_to_level(monitoring, outlook, drop.metric, limits[drop.metric])
+        for drop in {drop.metric.name: drop for drop in outlook.drops("measured")}.values()
+    )
     return [
-        *_thresholds(monitoring, outlook),
-        *_drop(monitoring, outlook, "measured"),
+        *_bias(monitoring, outlook, due, next(iter(limits)) if is_fall_due else None),
+        *(_threshold(monitoring, one) for one in missed if one not in due),
+        *([] if is_fall_due else _drop(monitoring, outlook, "measured")),
         *_drop(monitoring, outlook, "expected"),
-        *_bias(monitoring, outlook),
     ]
 
 
@@ -94,7 +113,12 @@ def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
         return ""
     if not (drops := outlook.drops(basis)):
         judged = words.listed((one.label for one in outlook.judged if one.name in outlook.whole.measured), last="or")
-        return f"Nothing was found in {judged} that is both clearly worse and enough to matter."
+        apart = (
+            ", seasons apart,"
+            if any(any(one.leeway.range(outlook.headline.name)) for one in monitoring.windows)
+            else ""
+        )
+        return f"Nothing was found in {judged} that{apart} is both clearly worse and enough to matter."
     by_time: dict[str, list[str]] = {}
     for label in dict.fromkeys(drop.metric.label for drop in drops):
         when = monitoring.when([drop.window for drop in drops if drop.metric.label == label])
@@ -115,8 +139,11 @@ def _drop(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[Fi
     show = monitoring.ctx.predicts.show_metric
     scope = _scope(monitoring, worst.window, when, basis)
     figures = f"{show(metric, worst.value)}{scope}, against {signed_text(monitoring, metric)} when signed"
+    if (seasonal := show(metric, worst_signed(monitoring, worst.window, metric))) != signed_text(monitoring, metric):
+        figures += f" ({seasonal} at worst in like stretches of time)"
     if basis == "measured":
-        message = f"Results have fallen{when}: {metric.label} is {figures}. {_cause(monitoring, worst)}"
+        sentences = f"Results have fallen{when}: {metric.label} is {figures}.", _ranking(monitoring, outlook)
+        message = " ".join(filter(None, [*sentences, _cause(monitoring, worst)]))
     else:
         message = (
             f"Results are expected to fall{when}: by the scores alone, {metric.label} should "
@@ -155,7 +182,9 @@ def _cause(monitoring: Monitoring, drop: Drop) -> str:
     )
 
 
-def _bias(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
+def _bias(
+    monitoring: Monitoring, outlook: Outlook, missed: list[Threshold], fallen: Metric | None
+) -> Iterator[Finding]:
     moved = [(one.window, one.level) for one in (outlook.whole, *outlook.periods) if one.level and one.level.has_moved]
     if not moved:
         return
@@ -163,31 +192,61 @@ def _bias(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
     alike = [one for one, own in moved if own.change * level.change > 0]
     ctx, when = monitoring.ctx, monitoring.when(alike)
     scope = _scope(monitoring, window, when, "measured")
-    message = (
-        f"For a given score, outcomes{ctx.predicts.for_class()} have "
-        f"{'risen' if level.change > 0 else 'fallen'}{when}. "
-        f"They average {ctx.show(level.actual)}{scope}, where their scores average {ctx.show(level.predicted)} and the "
-        f"signed rows would have given {ctx.show(level.actual - level.change)}. Check that the outcomes are complete "
-        "and recorded as before; if so, recalibrate."
-    )
+    sentences = [
+        (
+            f"For a given score, outcomes{ctx.predicts.for_class()} have "
+            f"{'risen' if level.change > 0 else 'fallen'}{when}. "
+            f"They average {ctx.show(level.actual)}{scope}, where their scores average {ctx.show(level.predicted)} "
+            f"and the signed rows would have given {ctx.show(level.actual - level.change)}."
+        )
+    ]
+    effects = [_missed(monitoring, one) for one in missed]
+    if fallen and all(one.metric is not fallen for one in missed):
+        now = ctx.predicts.show_metric(fallen, outlook.whole.measured[fallen.name].value)
+        effects.append(f"{fallen.label} is {now}, against {signed_text(monitoring, fallen)} when signed")
+    sentences += [
+        f"That is mostly why {'; '.join(effects)}." if effects else "",
+        _ranking(monitoring, outlook),
+        "Check that the outcomes are complete and recorded as before; if so, recalibrate.",
+        _action(monitoring) if missed else monitoring.season_caveat,
+    ]
+    message = " ".join(filter(None, sentences))
+    if missed:
+        value, limit = missed[0].score.value, missed[0].limit
+        yield Finding("threshold-missed", "critical", message, evidence="thresholds", value=value, limit=limit)
+        return
     evidence = "results" if window is monitoring.whole else "periods"
     yield Finding("biased", "warning", message, evidence=evidence, value=abs(level.change), limit=level.limit)
 
 
-def _thresholds(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
-    for one in outlook.thresholds:
-        if one.is_missed:
-            message = _missed(monitoring, one)
-            level: Level = "note" if not one.is_clear else "critical" if one.basis == "measured" else "warning"
-            yield Finding(
-                "threshold-missed" if one.basis == "measured" else "performance-drop",
-                level,
-                message,
-                evidence="thresholds",
-                rests_on=[] if one.basis == "measured" else ["column-effects"],
-                value=one.score.value,
-                limit=one.limit,
-            )
+def _ranking(monitoring: Monitoring, outlook: Outlook) -> str:
+    if (metric := ranking_that_held(monitoring, outlook)) is None:
+        return ""
+    now = monitoring.ctx.predicts.show_metric(metric, outlook.whole.measured[metric.name].value)
+    return f"The ranking has held: {metric.label} is {now}, against {signed_text(monitoring, metric)}."
+
+
+def _threshold(monitoring: Monitoring, one: Threshold) -> Finding:
+    is_measured = one.basis == "measured"
+    advice = _action(monitoring) if is_measured else "Check this as outcomes arrive."
+    if not one.is_clear:
+        advice = "The threshold lies inside the interval, so this may be chance."
+    level: Level = "note" if not one.is_clear else "critical" if is_measured else "warning"
+    return Finding(
+        "threshold-missed" if is_measured else "performance-drop",
+        level,
+        f"{words.capital(_missed(monitoring, one))}. {advice}",
+        evidence="thresholds",
+        rests_on=[] if is_measured else ["column-effects"],
+        value=one.score.value,
+        limit=one.limit,
+    )
+
+
+def _action(monitoring: Monitoring) -> str:
+    if monitoring.config.owner.monitoring_plan:
+        return "Act as the monitoring plan says."
+    return "No monitoring plan was given: have the owner correct the model, limit its use, or accept this on record."
 
 
 def _missed(monitoring: Monitoring, one: Threshold) -> str:
@@ -195,9 +254,7 @@ def _missed(monitoring: Monitoring, one: Threshold) -> str:
     verb = "is" if one.basis == "measured" else "is expected to be"
     is_partial = one.basis == "measured" and whole.labelled_rows < whole.rows
     rows = f" on {measured_rows(whole)}" if is_partial else ""
-    advice = "Act as the monitoring plan says." if one.basis == "measured" else "Check this as outcomes arrive."
     return (
-        f"{words.capital(metric.label)} {verb} {with_interval(monitoring, metric, one.score)}{rows}, which misses the "
-        f"owner's threshold of {monitoring.ctx.predicts.show_metric(metric, one.limit)}. "
-        f"{advice if one.is_clear else 'The threshold lies inside the interval, so this may be chance.'}"
+        f"{metric.label} {verb} {with_interval(monitoring, metric, one.score)}{rows}, which misses the "
+        f"owner's threshold of {monitoring.ctx.predicts.show_metric(metric, one.limit)}"
     )

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen import ColumnShift, Monitoring, Shift, Window, stats
+from reportgen import ColumnShift, Monitoring, Move, Shift, Window, stats
 
 CHANCE = 0.005  # of a false alarm on the scores, and again on the columns, over all periods together
 SCORE_PSI = 0.1
@@ -69,6 +69,8 @@ def psi_limit(monitoring: Monitoring, shift: ColumnShift) -> float:
 
 
 def _verdict(monitoring: Monitoring, window: Window, chance: float) -> Verdict:
+    if not window.is_judged:
+        return Verdict(window, {}, {}, {}, [])
     shifts = window.columns
     of_column = chance / max(len(shifts), 1)
     alarms = {name: _psi_alarm(shift, psi_limit(monitoring, shift), of_column) for name, shift in shifts.items()}
@@ -88,13 +90,17 @@ def _verdict(monitoring: Monitoring, window: Window, chance: float) -> Verdict:
 def _score_alarms(monitoring: Monitoring, window: Window, chance: float) -> dict[Measure, Alarm]:
     alarms: dict[Measure, Alarm | None] = {}
     if (selected := window.selected) and selected.p_value < chance:
-        alarms["selected"] = Alarm(abs(selected.change), stats.least_share_move(selected.before))
+        alarms["selected"] = _move_alarm(selected, stats.least_share_move(selected.before))
     if window.mean_score.p_value < chance:
-        alarms["mean"] = Alarm(abs(window.mean_score.change), _least_mean_move(monitoring))
+        alarms["mean"] = _move_alarm(window.mean_score, _least_mean_move(monitoring))
     alarms["spread"] = _psi_alarm(window.score, SCORE_PSI, chance)
     if window.decisions and len(window.decisions.before) > 2:
         alarms["decisions"] = _psi_alarm(window.decisions, SCORE_PSI, chance)
     return {measure: alarm for measure, alarm in alarms.items() if alarm and alarm.value > alarm.limit}
+
+
+def _move_alarm(move: Move, limit: float) -> Alarm:
+    return Alarm(abs(move.beyond_seasons), limit)
 
 
 def _least_mean_move(monitoring: Monitoring) -> float:
@@ -108,5 +114,6 @@ def _least_mean_move(monitoring: Monitoring) -> float:
 
 
 def _psi_alarm(shift: Shift, limit: float, chance: float) -> Alarm | None:
+    shift = shift.beyond_seasons
     is_raised = shift.psi > limit + shift.chance_psi and shift.p_value < chance
     return Alarm(shift.psi, limit + shift.chance_psi) if is_raised else None

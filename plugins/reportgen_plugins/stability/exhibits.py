@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen import Block, Figure, KeyFigure, Monitoring, Shift, Table, charts, words
 from reportgen_plugins.stability import plot
-from reportgen_plugins.stability.compute import Verdict, psi_limit
+from reportgen_plugins.stability.compute import SCORE_PSI, Verdict, psi_limit
 from reportgen_plugins.stability.findings import psi_text
 
 _MOST_DRAWN = 2
@@ -33,6 +33,12 @@ def methods(monitoring: Monitoring) -> str:
         )
     else:
         sentences.append("The limit is 0.1 for the scores, and 0.25 for a column.")
+    if monitoring.signed.seasons:
+        sentences.append(
+            "Rows that cover less time than the signed ones may stray as far as signed stretches of about their "
+            "length clearly did, and only the rest is tested. A month's mean score is held to that of the same "
+            "signed month and its neighbours. So a PSI can pass its limit and be no more than a season."
+        )
     return " ".join(sentences)
 
 
@@ -43,9 +49,9 @@ def front(monitoring: Monitoring) -> list[Block]:
     if selected := whole.selected:
         before, after = words.percent(selected.before, 1), words.percent(selected.after, 1)
         figures.append(KeyFigure(after, "Selected", f"{before} when signed"))
-    figures.append(
-        KeyFigure(psi_text(whole.score.psi), "Stability index (PSI) of scores", "0 is no change; from 0.1 it matters")
-    )
+    is_seasonal = whole.score.psi > SCORE_PSI > whole.score.beyond_seasons.psi
+    reading = "Within the signed rows' own swings" if is_seasonal else "0 is no change; from 0.1 it matters"
+    figures.append(KeyFigure(psi_text(whole.score.psi), "Stability index (PSI) of scores", reading))
     return [*figures, *([_trend(monitoring)] if monitoring.periods else [])]
 
 
@@ -81,6 +87,7 @@ def _shares(monitoring: Monitoring, name: str, title: str, shift: Shift, feature
 def _trend(monitoring: Monitoring) -> Figure:
     ctx, signed = monitoring.ctx, monitoring.signed.mean_score
     data = pd.DataFrame({"period": period.label, "mean": period.mean_score.after} for period in monitoring.periods)
+    data["signed_month"] = _signed_months(monitoring)
     alt = (
         f"The mean score by {monitoring.period_word} runs from {ctx.show(data['mean'].min())} to "
         f"{ctx.show(data['mean'].max())}. It was {ctx.show(signed)} when signed."
@@ -89,24 +96,38 @@ def _trend(monitoring: Monitoring) -> Figure:
     return Figure("trend", data, draw, alt, caption=f"The mean score by {monitoring.period_word}", height=1.7)
 
 
+def _signed_months(monitoring: Monitoring) -> list[float]:
+    means = [period.signed_month if monitoring.period_word == "month" else None for period in monitoring.periods]
+    return [np.nan if mean is None else mean for mean in means]
+
+
 def _columns(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
     ctx, records = monitoring.ctx, list[dict[str, Any]]()
     for name, shift in monitoring.whole.columns.items():
         moved = [verdict for verdict in verdicts if name in verdict.leading or name in verdict.minor]
         periods = sum(verdict is not verdicts[0] for verdict in moved)
         in_periods = f"in {words.count(periods, monitoring.period_word)}"
+        limit = psi_limit(monitoring, shift) + shift.chance_psi
+        left = shift.beyond_seasons
+        is_seasonal = shift.psi > limit and left.psi <= psi_limit(monitoring, shift) + left.chance_psi
         records.append(
             {
                 "feature": name,
                 "psi": shift.psi,
-                "limit": psi_limit(monitoring, shift) + shift.chance_psi,
+                "limit": limit,
                 "p_value": float(f"{shift.p_value:.3g}"),
                 "use": shift.signed.use,
                 "score_move": None if shift.signed.use is None else shift.score_move,
-                "moved": "yes" if verdicts[0] in moved else in_periods if moved else "no",
+                "moved": "yes"
+                if verdicts[0] in moved
+                else in_periods
+                if moved
+                else "seasonal"
+                if is_seasonal
+                else "no",
             }
         )
-    records.sort(key=lambda row: (row["moved"] == "no", -round(row["psi"] * (row["use"] or 1e-3), 12)))
+    records.sort(key=lambda row: (row["moved"] in ("no", "seasonal"), -round(row["psi"] * (row["use"] or 1e-3), 12)))
     keys = ["feature", "psi", "limit", "p_value", "use", "score_move", "moved"]
     headers = {"feature": "Column", "psi": "PSI", "limit": "Limit", "moved": "Moved"}
     note = ""
@@ -136,22 +157,25 @@ def _periods(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
             "mean": verdict.window.mean_score.after,
             "selected": verdict.window.selected.after if verdict.window.selected else np.nan,
             "psi": verdict.window.score.psi,
-            "scores_moved": bool(verdict.scores),
+            "scores_moved": bool(verdict.scores) if verdict.window.is_judged else None,
             "columns": monitoring.ctx.labels(verdict.leading, 2) if verdict.leading else None,
         }
         for verdict in verdicts[1:]
     )
+    data["signed_month"] = _signed_months(monitoring)
+    judged = {"scores_moved": "Scores moved", "columns": "Leading columns that moved"}
     headers = {
         "period": words.capital(monitoring.period_word),
         "rows": "Rows",
         "mean": "Mean score",
+        **({"signed_month": "That month when signed"} if data["signed_month"].notna().any() else {}),
         **({"selected": "Selected"} if monitoring.whole.selected else {}),
         "psi": "PSI",
-        "scores_moved": "Scores moved",
-        "columns": "Leading columns that moved",
+        **(judged if data["scores_moved"].notna().any() else {}),
     }
     formats: dict[str, Any] = {
         "mean": monitoring.ctx.show,
+        "signed_month": monitoring.ctx.show,
         "selected": partial(words.percent, decimals=1),
         "psi": psi_text,
     }

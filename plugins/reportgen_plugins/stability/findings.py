@@ -1,8 +1,9 @@
 """The summary, the findings and the gaps."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 
-from reportgen import ColumnShift, Finding, Monitoring, Window, words
+from reportgen import ColumnShift, Finding, Monitoring, Move, Window, words
 from reportgen_plugins.stability.compute import SCORE_PSI, Alarm, Measure, Verdict, without_broken_feeds
 
 _MOST_NAMED = 3
@@ -27,15 +28,20 @@ def summary(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> str:
         sentences = [f"No. The scores have moved: {figures}."]
     elif drifted:
         sentences = [f"Not throughout. The scores moved{monitoring.when(drifted)}. Over all the new rows, {figures}."]
+    elif any(window.score.swing and window.score.swing.angle for window in monitoring.windows):
+        sentences = [f"The scores have not clearly moved beyond the signed rows' own swings over time: {figures}."]
     else:
         sentences = [f"The scores have not moved both clearly and by enough to matter: {figures}."]
+    if monitoring.periods and not any(period.is_judged for period in monitoring.periods):
+        sentences.append(f"That is over all the new rows: single {monitoring.period_word}s are shown, not judged.")
     leading, minor = (_moved(verdicts, kind) for kind in ("leading", "minor"))
     if leading:
         sentences.append(f"Of the columns that the model leans on, {_have(monitoring, leading)} moved.")
     elif ctx.has_model and whole.window.columns and not minor:
-        sentences.append(
-            f"None of the {words.count(len(whole.window.columns), 'column')} followed has clearly passed its limit."
-        )
+        followed = words.count(len(whole.window.columns), "column")
+        swings = [shift.swing for window in monitoring.windows for shift in window.columns.values()]
+        apart = ", seasons apart" if any(swing and swing.angle for swing in swings) else ""
+        sentences.append(f"None of the {followed} followed has clearly passed its limit{apart}.")
     if minor:
         sentences.append(f"{'Of the others' if leading else 'Of the columns'}, {_have(monitoring, minor)} moved.")
     return " ".join(sentences)
@@ -61,6 +67,13 @@ def gaps(monitoring: Monitoring) -> list[str]:
         found.append(
             f"Most values of {monitoring.ctx.labels(blind)} are withheld or pooled, so shifts there go unseen."
         )
+    if described := [period for period in monitoring.periods if not period.is_judged]:
+        reason = (
+            "the review was signed without a time column and so knows no seasons"
+            if monitoring.signed.seasons is None
+            else "the signed rows do not show how so short a time differs"
+        )
+        found.append(f"Shifts and results{monitoring.when(described)} are shown but not judged, since {reason}.")
     if monitoring.ctx.time is not None and monitoring.periods:
         if left_out := whole.rows - sum(period.rows for period in monitoring.periods):
             found.append(f"{words.count(left_out, 'row')}, undated or in small periods, count only in the whole.")
@@ -83,22 +96,27 @@ def _score_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterato
     scope = "" if not when else "Over all the new rows, " if window is monitoring.whole else "Then, "
     periods = [verdict for verdict in drifted if verdict is not verdicts[0]]
     if window is not monitoring.whole and len(periods) > 1:
+        seasons = ", seasons apart," if window.score.swing and window.score.swing.angle else ""
         among = "these" if len(candidates) == len(periods) else "those with sound feeds"
-        scope = f"Of {among}, {_AT_ITS_FURTHEST[measure]}{monitoring.when([window])}. Then, "
+        scope = f"Of {among}, {_AT_ITS_FURTHEST[measure]}{seasons}{monitoring.when([window])}. Then, "
     facts = [_mean(monitoring, shown)]
     if selected := window.selected:
-        facts.append(f"{words.percent(selected.after, 1)} are selected, against {words.percent(selected.before, 1)}")
+        share = partial(words.percent, decimals=1)
+        facts.append(f"{share(selected.after)} are selected, against {share(selected.before)}{_usual(selected, share)}")
     if "decisions" in (measure, *shown.scores) and window.decisions:
         facts.append(f"the mix of predicted classes has a PSI of {psi_text(window.decisions.psi)}")
     if "spread" in (measure, *shown.scores):
         facts.append(f"the scores' PSI is {psi_text(window.score.psi)}")
     moved_mean = "mean" in shown.scores or "selected" in shown.scores
-    drivers = shown.drivers if moved_mean else []
+    # The columns account for the change from the whole signed span, which a season can put on the other side.
+    mean = window.mean_score
+    drivers = shown.drivers if moved_mean and mean.change * mean.beyond_seasons >= 0 else []
     message = " ".join(
         [
             f"The scores have moved{when}.",
             f"{words.capital(scope + '; '.join(facts))}.",
             *_causes(monitoring, shown, drivers),
+            *filter(None, [monitoring.season_caveat]),
             "Find out whether the population or a feed has changed, and check results as outcomes arrive.",
         ]
     )
@@ -124,10 +142,10 @@ def _furthest(drifted: Sequence[Verdict]) -> tuple[Measure, Verdict]:
 
 def _size(window: Window, measure: Measure) -> float:
     return {
-        "selected": abs(window.selected.change) if window.selected else 0.0,
-        "mean": abs(window.mean_score.change),
-        "spread": window.score.psi,
-        "decisions": window.decisions.psi if window.decisions else 0.0,
+        "selected": abs(window.selected.beyond_seasons) if window.selected else 0.0,
+        "mean": abs(window.mean_score.beyond_seasons),
+        "spread": window.score.beyond_seasons.psi,
+        "decisions": window.decisions.beyond_seasons.psi if window.decisions else 0.0,
     }[measure]
 
 
@@ -153,8 +171,8 @@ def _leading_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Itera
         message = (
             f"The model leans on {words.agree(names, 'a column that has', 'columns that have')} moved: "
             f"{_details(monitoring, verdicts, 'leading', names)}. Find out why, and whether the model was tested on "
-            "such rows."
-        )
+            f"such rows. {monitoring.season_caveat}"
+        ).strip()
         yield Finding("drift", "warning", message, names, evidence="columns", value=worst.value, limit=worst.limit)
 
 
@@ -177,8 +195,10 @@ def _minor_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterato
 def _details(monitoring: Monitoring, verdicts: Sequence[Verdict], kind: str, names: Sequence[Hashable]) -> str:
     details = []
     for name in names:
-        verdict, alarm = _worst(verdicts, kind, name)
-        details.append(f"{monitoring.label(name)} (PSI {psi_text(alarm.value)}{monitoring.when([verdict.window])})")
+        window = _worst(verdicts, kind, name)[0].window
+        details.append(
+            f"{monitoring.label(name)} (PSI {psi_text(window.columns[name].psi)}{monitoring.when([window])})"
+        )
     return words.listed(details, _MOST_NAMED)
 
 
@@ -200,5 +220,10 @@ def _mean(monitoring: Monitoring, verdict: Verdict) -> str:
     ctx, mean = monitoring.ctx, verdict.window.mean_score
     return (
         f"the mean score{ctx.predicts.for_class()} is {ctx.show(mean.after)}, against "
-        f"{ctx.show(mean.before)} when signed"
+        f"{ctx.show(mean.before)} when signed{_usual(mean, ctx.show)}"
     )
+
+
+def _usual(move: Move, show: Callable[[float], str]) -> str:
+    low, high = map(show, move.usual)
+    return "" if low == high else f" ({low} to {high} in like stretches of time)"

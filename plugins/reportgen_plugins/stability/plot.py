@@ -22,6 +22,8 @@ def draw_shares(ax: Axes, data: pd.DataFrame) -> None:
 def draw_trend(ax: Axes, data: pd.DataFrame, *, ctx: Context, signed: float) -> None:
     ax.plot(range(len(data)), data["mean"], "o-", color=charts.MAIN, markersize=3.5, label="New rows")
     ax.axhline(signed, color=charts.INK, linestyle=charts.DASHES[1], linewidth=0.9, label="Signed rows")
+    if data["signed_month"].notna().any():
+        ax.plot(data["signed_month"], "D", color=charts.INK, markersize=3, label="Signed rows of that month")
     charts.period_axis(ax, list(data["period"]))
     charts.outcome_axis(ax, "y", ctx, label="Mean score")
-    charts.legend(ax, 2)
+    charts.legend(ax, 3)

@@ -94,6 +94,9 @@ def _config(record: Json, given: Config) -> Config:
         "thresholds": given.thresholds | record["thresholds"],
         "privacy": PrivacySettings(row_level=record["provenance"]["privacy"]["row_level"]),
     }
+    if not given.owner.monitoring_plan and "monitoring_plan" not in record["placeholders"]:
+        plan = record["owner"].get("monitoring_plan", "")
+        signed["owner"] = given.owner.model_copy(update={"monitoring_plan": plan})
     return given.model_copy(update=signed)
 
 

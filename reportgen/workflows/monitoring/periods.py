@@ -14,6 +14,7 @@ from reportgen.kinds import Dates, storage_of
 from reportgen.workflows.reasons.piece import Piece
 
 MOST_PERIODS = 26
+FEWEST_IN_PERIOD = 30
 DAYS_FOLLOWED = 92  # from the start of each period
 _USUAL_PERIODS = 12
 # The finest that gives few enough: pandas' name, the most periods, the word and the label.
@@ -34,6 +35,11 @@ def time_numbers(values: pd.Series) -> tuple[Floats, bool]:
     if times.dtype.kind == "M":
         return Dates().numbers(times.dt.tz_localize(None)), True
     return storage_of(times, unit="days").numbers(times), False
+
+
+def months_of(days: Floats) -> Ints:
+    """Counted from January 1970."""
+    return np.floor(days).astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.intp)
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,7 @@ class Periods:
     starts: tuple[float, ...] = ()
     labels: tuple[str, ...] = ()
     word: str = "period"
+    are_dates: bool = False
 
     @classmethod
     def over(cls, span: Span) -> "Periods":
@@ -88,7 +95,7 @@ class Periods:
         step = math.ceil(len(periods) / MOST_PERIODS)
         days = periods[::step].asfreq("D", "start")  # whose ordinals are days since 1970
         labels = [f"{'from ' if step > 1 else ''}{day.strftime(form).lstrip('0')}" for day in days]
-        return cls(tuple(float(day.ordinal) for day in days), tuple(labels), word if step == 1 else "period")
+        return cls(tuple(float(day.ordinal) for day in days), tuple(labels), word if step == 1 else "period", True)
 
     def slots(self, numbers: Floats) -> Ints:
         """Each row's period. Rows with no time have the place after the last."""

@@ -10,7 +10,16 @@ import pandas as pd
 from reportgen import metrics, shared, stats, words
 from reportgen.arrays import Floats, Ints
 from reportgen.data.column import Column
-from reportgen.data.profile import Bins, Calibration, ColumnProfile, Profile, ScoreReading, SignedScore, log_sizes
+from reportgen.data.profile import (
+    Bins,
+    Calibration,
+    ColumnProfile,
+    Profile,
+    ScoreReading,
+    Seasons,
+    SignedScore,
+    log_sizes,
+)
 from reportgen.digits import Digits
 from reportgen.document.plain import plain
 from reportgen.estimation.design import Design
@@ -25,7 +34,9 @@ from reportgen.workflows.monitoring.calibration import (
 )
 from reportgen.workflows.monitoring.expectation import row_losses
 from reportgen.workflows.monitoring.identity import probe_scores
+from reportgen.workflows.monitoring.periods import time_numbers
 from reportgen.workflows.monitoring.sway import Sway, sway_of
+from reportgen.workflows.monitoring.swings import Binned, seasons_of
 from reportgen.workflows.monitoring.tally import known_levels, unknown_to_model
 from reportgen.workflows.signed_metrics import probe
 
@@ -63,7 +74,7 @@ def profile_of(ctx: Context) -> Profile:
     leading = {name: by_name[name] for name in names[:ADJUSTED_COLUMNS] if by_name[name].use}
     decided = shared.decisions(ctx) if ctx.predicts.is_class else None
     own = ctx.predicts.own_metrics.values()
-    return Profile(
+    profile = Profile(
         rows=ctx.n_rows,
         effective_rows=_rounded(metrics.effective_rows(by_row.weights)),
         effective_entities=None if design.entities is None else _rounded(metrics.effective_rows(by_row)),
@@ -83,6 +94,31 @@ def profile_of(ctx: Context) -> Profile:
         columns=columns,
         probe=[_rounded(score) for score in probe_scores(ctx, by_name)],
     )
+    return profile.model_copy(update={"seasons": _seasons(ctx, profile, rows, by_name, decided)})
+
+
+def _seasons(
+    ctx: Context, profile: Profile, rows: Ints, columns: Mapping[Hashable, ColumnProfile], decided: Ints | None
+) -> Seasons | None:
+    if ctx.time is None:
+        return None
+    design, scores = ctx.design[rows], shared.predictions(ctx)[rows]
+    decided = None if decided is None else decided[rows]
+    figures = {"mean score": (metrics.mean(scores, design), design.weights)}
+    if (selected := shared.selected(ctx)) is not None:
+        by_row = Design(design.row_weights, design.entities)
+        figures["share selected"] = metrics.mean(selected[rows].astype(float), by_row), by_row.weights
+    if profile.mean_residual:
+        figures["mean residual"] = metrics.mean(ctx.observed[rows] - scores, design), design.weights
+    for name in profile.metrics:
+        found = ctx.predicts.metrics[name](ctx.truth[rows], shared.predictions_all(ctx)[rows], design, decided)
+        if found.resampled is None and math.isfinite(found.value + found.error):
+            figures[name] = found, design.weights
+    shares = {"score": Binned(profile.score, profile.score.codes(scores))}
+    if decided is not None:
+        shares["decisions"] = Binned(profile.score.model_copy(update={"shares": profile.decisions}), decided)
+    binned = {str(bins.name): Binned.of(bins, ctx.column(name).values.iloc[rows]) for name, bins in columns.items()}
+    return seasons_of(*time_numbers(ctx.time.values.iloc[rows]), design, scores, figures, shares, binned)
 
 
 def _score_bins(scores: Floats, design: Design) -> Bins:

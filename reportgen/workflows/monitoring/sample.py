@@ -11,6 +11,7 @@ from reportgen.estimation.design import Design
 
 _MOST_ROWS = 100_000
 _MOST_CELLS = 1_000_000
+_FEWEST_DAYS = 20  # to measure how they differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Sample:
     exposure: Floats | None
     entities: np.ndarray[Any, np.dtype[np.uint64]] | None  # as hashes
     adjustments: Floats | None
+    days: Floats | None  # since 1970
 
     def __getitem__(self, rows: Any) -> Self:
         return replace(self, **{name: part[rows] for name, part in self._parts().items()})
@@ -67,6 +69,10 @@ class Sample:
         own = self if slot is None else self[self.slots == slot]
         own = own[np.argsort(own.keys)]
         entities = None if own.entities is None else pd.factorize(own.entities)[0]
+        if entities is None and own.days is not None:  # the rows of a day share its weather, news and faults
+            days, distinct = pd.factorize(own.days)
+            if len(distinct) >= _FEWEST_DAYS:
+                entities = np.where(days < 0, len(distinct) + np.arange(len(days)), days)
         return Scores(
             own.predicted, own.decided, own.truth, Design(own.weights, entities, own.exposure), own.adjustments
         )

@@ -34,6 +34,8 @@ class Tally:
     sums: dict[Hashable, Floats]
     lowest: dict[int, Floats]  # in each bin of a column of numbers
     highest: dict[int, Floats]
+    first: Floats  # the earliest time, and then the latest
+    last: Floats
     marks: Hashes  # for each column, the sum of a hash of each value with its position
     scored: Sample
     labelled: Sample  # of the rows that have an outcome
@@ -44,6 +46,8 @@ class Tally:
             sums={key: own + other.sums[key] for key, own in self.sums.items()},
             lowest={key: np.minimum(own, other.lowest[key]) for key, own in self.lowest.items()},
             highest={key: np.maximum(own, other.highest[key]) for key, own in self.highest.items()},
+            first=np.minimum(self.first, other.first),
+            last=np.maximum(self.last, other.last),
             marks=self.marks + other.marks,
             scored=self.scored + other.scored,
             labelled=self.labelled + other.labelled,
@@ -78,7 +82,7 @@ class Tallier:
         row_weights = row_weights * counted
         predicted, decided = self._scored(inputs, counted, piece.start)
         slots: Ints = np.zeros(len(frame), np.intp)
-        days = None
+        days, times = None, np.full(len(frame), np.nan)
         if self.periods.starts:
             times = time_numbers(frame[self.use.time])[0]
             slots = self.periods.slots(times)
@@ -132,12 +136,15 @@ class Tallier:
 
         own_exposure = None if self.use.exposure is None else exposure
         adjustment = np.sum(adjustments, axis=0) if adjusted and len(adjustments) == len(adjusted) else None
-        sample = Sample(positions, slots, predicted, weights, decided, None, own_exposure, entities, adjustment)
+        dates = np.floor(times) if self.periods.are_dates else None
+        sample = Sample(positions, slots, predicted, weights, decided, None, own_exposure, entities, adjustment, dates)
         labelled = sample[is_labelled]
         if is_labelled.any():
             truth = outcome.truth(frame[self.target][is_labelled], "y")
             labelled = replace(labelled, truth=truth if labelled.exposure is None else truth / labelled.exposure)
-        return Tally(sums, lowest, highest, np.array(marks, np.uint64), sample[counted].bounded(), labelled.bounded())
+        first, last = counter.extremes(np.zeros_like(slots), 1, times, counted & np.isfinite(times))
+        samples = sample[counted].bounded(), labelled.bounded()
+        return Tally(sums, lowest, highest, first, last, np.array(marks, np.uint64), *samples)
 
     def _scored(self, inputs: pd.DataFrame, counted: Bools, start: int) -> tuple[Floats, Ints | None]:
         if self.explainer.model.is_given:

@@ -13,7 +13,7 @@ from reportgen import stats, words
 from reportgen.arrays import Floats
 from reportgen.data.column import MISSING, OTHER
 from reportgen.data.dataset import Dataset
-from reportgen.data.profile import Bins, ColumnProfile, Profile
+from reportgen.data.profile import Bins, BinsSwing, ColumnProfile, Profile, Seasons
 from reportgen.digits import in_full, look_like_years
 from reportgen.host.config import Config
 from reportgen.host.context import Context
@@ -21,11 +21,13 @@ from reportgen.kinds import Dates
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.workflows.monitoring.expectation import Expected, expected, usual_residual
 from reportgen.workflows.monitoring.identity import Identity
+from reportgen.workflows.monitoring.periods import FEWEST_IN_PERIOD, months_of
 from reportgen.workflows.monitoring.rows import OUTCOMES
 from reportgen.workflows.monitoring.sample import Scores
+from reportgen.workflows.monitoring.seasons import Leeway, angle
 from reportgen.workflows.monitoring.tally import Tallier, Tally
 
-FEWEST_IN_PERIOD = 30
+_NEARLY_A_YEAR = 330  # days
 _MOST_LISTED = 3
 
 
@@ -37,6 +39,19 @@ class Shift:
     after: Floats
     rows_before: float
     rows_after: float
+    swing: BinsSwing | None = field(default=None, kw_only=True)  # of the signed rows, over as long a time
+
+    @property
+    def beyond_seasons(self) -> "Shift":
+        """What is left once the signed shares have moved toward the new ones as far as they swung by themselves."""
+        if not (self.swing and self.swing.angle):
+            return self
+        whole, allowed = float(angle(self.before, self.after)), self.swing.angle
+        nearest = self.after
+        if whole > allowed:
+            roots = np.sin(whole - allowed) * np.sqrt(self.before) + np.sin(allowed) * np.sqrt(self.after)
+            nearest = np.square(roots / np.sin(whole))
+        return Shift(nearest, self.after, self.rows_before, self.rows_after)
 
     @property
     def psi(self) -> float:
@@ -75,6 +90,16 @@ class ColumnShift(Shift):
     log_spread: float | None
     unknown: float
     days: Floats  # for each day in order: its filled rows, and the sums of their bins' positions and of their squares
+    day_worth: tuple[float, float] | None  # the signed and the new rows, where those of one day are alike
+
+    @property
+    def beyond_seasons(self) -> Shift:
+        """Also on as many rows as the days make them worth, since no year repeats another's weather."""
+        left = super().beyond_seasons
+        if self.day_worth is None:
+            return left
+        before, after = np.minimum(self.day_worth, (left.rows_before, left.rows_after)).tolist()
+        return Shift(left.before, left.after, before, after)
 
     @property
     def daily_bins(self) -> Floats | None:
@@ -93,11 +118,16 @@ class ColumnShift(Shift):
 class Move:
     before: float
     after: float
-    p_value: float
+    p_value: float  # of the change beyond `usual`
+    usual: tuple[float, float]  # the least and the most that the signed rows gave over as long a time
 
     @property
     def change(self) -> float:
         return self.after - self.before
+
+    @property
+    def beyond_seasons(self) -> float:
+        return self.after - float(np.clip(self.after, *self.usual))
 
 
 class Window:
@@ -111,8 +141,36 @@ class Window:
         self.labelled_rows = int(self._sum("labelled"))
 
     @cached_property
+    def times(self) -> tuple[float, float] | None:
+        """The first and the last, in days since 1970 or in the time column's own numbers."""
+        first, last = float(self._slots(self._tally.first).min()), float(self._slots(self._tally.last).max())
+        return (first, last) if first <= last else None
+
+    @cached_property
+    def leeway(self) -> Leeway:
+        return Leeway.of(self._seasons, *self.times) if self.times else Leeway()
+
+    @property
+    def is_judged(self) -> bool:
+        """A period is judged only if it is known how the signed rows' own differed. Otherwise it describes."""
+        return self._slot is None or self.leeway.is_known
+
+    @property
+    def signed_month(self) -> float | None:
+        """The signed rows' mean score in the same month of the year, if these rows are of one month."""
+        if not (self.times and self._seasons and self._seasons.months):
+            return None
+        first, last = months_of(np.array(self.times))
+        return self._seasons.months[int(first) % 12] if first == last else None
+
+    @property
+    def _seasons(self) -> Seasons | None:
+        seasons = self._signed.seasons
+        return seasons if seasons and seasons.are_dates == self._tallier.periods.are_dates else None
+
+    @cached_property
     def score(self) -> Shift:
-        return self._shift(self._signed.score, "score bins")
+        return self._shift(self._signed.score, "score bins", self.leeway.of_bins("score", is_column=False))
 
     @cached_property
     def mean_score(self) -> Move:
@@ -122,22 +180,28 @@ class Window:
         rows_before = signed.mean_score_rows * self.score.rows_before / signed.effective_rows
         rows_after = exposed**2 / self._sum("squared exposed") * self._independence
         error = float(np.sqrt(variance * (1 / rows_before + 1 / rows_after)))
-        move = abs(after - signed.mean_score)
+        low, high = (signed.mean_score + end for end in self.leeway.range("mean score"))
+        if low < high and (like := self.leeway.like_months):
+            low, high = np.clip([min(like), max(like)], low, high).tolist()
+        move = max(low - after, after - high, 0)
         is_rounding = move <= 1e-9 * abs(after)
-        return Move(signed.mean_score, after, 1.0 if is_rounding else float(2 * ndtr(-move / error)) if error else 0.0)
+        p_value = 1.0 if is_rounding else float(2 * ndtr(-move / error)) if error else 0.0
+        return Move(signed.mean_score, after, p_value, (low, high))
 
     @cached_property
     def selected(self) -> Move | None:
         if self._signed.selected is None or "selected" not in self._tally.sums:
             return None
         before, after = self._signed.selected, float(self._sum("selected") / self._sum("weight"))
-        return Move(before, after, self.score.of_share(before, after).p_value)
+        low, high = (before + end for end in self.leeway.range("share selected"))
+        return Move(before, after, self.score.of_share(float(np.clip(after, low, high)), after).p_value, (low, high))
 
     @cached_property
     def decisions(self) -> Shift | None:
         if not self._signed.decisions:
             return None
-        return self._shift(self._signed.score.model_copy(update={"shares": self._signed.decisions}), "decisions")
+        bins = self._signed.score.model_copy(update={"shares": self._signed.decisions})
+        return self._shift(bins, "decisions", self.leeway.of_bins("decisions", is_column=False))
 
     @cached_property
     def columns(self) -> dict[Hashable, ColumnShift]:
@@ -181,7 +245,7 @@ class Window:
                 log_spread = float(max(squares / weight - log_mean**2, 0) ** 0.5)
         unknown = self._sum(("unknown", place)) if ("unknown", place) in self._tally.sums else 0.0
         return ColumnShift(
-            **vars(self._shift(bins, ("bins", place))),
+            **vars(self._shift(bins, ("bins", place), self.leeway.of_bins(str(bins.name), is_column=True))),
             signed=bins,
             lowest=lowest,
             highest=highest,
@@ -189,7 +253,16 @@ class Window:
             log_spread=log_spread,
             unknown=float(unknown / self._sum("weight")),
             days=self._days(place),
+            day_worth=self._day_worth(bins),
         )
+
+    def _day_worth(self, bins: ColumnProfile) -> tuple[float, float] | None:
+        seasons = self._seasons
+        if not (seasons and self.times and (alike := seasons.day_correlations.get(str(bins.name)))):
+            return None
+        sides = (self._signed.effective_rows, seasons.days), (self._rows_worth(0), self.times[1] - self.times[0] + 1)
+        before, after = (1 / ((1 - alike) / rows + alike / days) for rows, days in sides)
+        return before, after
 
     def _days(self, place: int) -> Floats:
         if ("days", place) not in self._tally.sums:
@@ -197,12 +270,14 @@ class Window:
         days = self._slots(self._tally.sums["days", place]).reshape(-1, 3)
         return days[days[:, 0] > 0]
 
-    def _shift(self, bins: Bins, key: Hashable) -> Shift:
+    def _shift(self, bins: Bins, key: Hashable, swing: BinsSwing) -> Shift:
         signed, correlation = self._signed, bins.entity_correlation
         entities = signed.effective_entities or signed.effective_rows
         rows_before = 1 / ((1 - correlation) / signed.effective_rows + correlation / entities)
         before, counts = np.array(bins.shares), self._sum(key)
-        return Shift(before / before.sum(), counts / counts.sum(), rows_before, self._rows_worth(correlation))
+        return Shift(
+            before / before.sum(), counts / counts.sum(), rows_before, self._rows_worth(correlation), swing=swing
+        )
 
     def _rows_worth(self, correlation: float) -> float:
         """Kish's count, where the rows of one entity have this correlation."""
@@ -254,6 +329,22 @@ class Monitoring:
     @property
     def windows(self) -> list[Window]:
         return [self.whole, *self.periods]
+
+    @property
+    def season_caveat(self) -> str:
+        """Why a move over all the new rows could be a season. Empty if seasons are allowed for."""
+        seasons = self.signed.seasons
+        if seasons is None:
+            return "The review was signed without a time column, so a season cannot be told from a lasting change."
+        if not self.whole.leeway.is_known:
+            is_seasonal = any(swing.shares or swing.columns for swing in seasons.swings)
+            if self.whole.times is None or seasons.are_dates != self.tallier.periods.are_dates:
+                caveat = "The signed rows changed over time, and these lack their time column, so it may be a season."
+                return caveat if is_seasonal else ""
+            return "The signed rows are too few to show how so short a time differs, so it may soon pass."
+        if seasons.are_dates and seasons.length < _NEARLY_A_YEAR:
+            return "The signed rows cover less than a year, so it may be a season that they missed."
+        return ""
 
     @property
     def period_word(self) -> str:
