@@ -18,12 +18,10 @@ from reportgen.models.features import refusal
 from reportgen.models.layers import flatten
 from reportgen.models.model import Model
 from reportgen.models.quiet import quietly, reading_layout
-from reportgen.models.sources import known_sources, trace
+from reportgen.models.sources import known_sources, rows_to_trace, trace
 from reportgen.models.tree_model import Link, Unreadable
 
 Matrix = Any  # rows by features: an array, or a sparse matrix
-
-_TRACED_ROWS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,7 @@ class AdditiveModel:
 def read_linear(model: Model, rows: pd.DataFrame) -> AdditiveModel | None:
     """Not yet checked against the model's predict. Raises Unreadable for a linear model that is no such sum."""
     with reading_layout():
-        sample = rows.iloc[:: -(-len(rows) // _TRACED_ROWS)].reset_index(drop=True)
+        sample = rows_to_trace(rows)
         layers = model.layers
         predictor = layers.adapter.read_linear(layers.estimator, _estimator_input(model, sample))
         return None if predictor is None else _as_terms(model, predictor, sample)

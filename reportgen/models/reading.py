@@ -21,10 +21,9 @@ from reportgen.models.layers import Layers
 from reportgen.models.model import Model
 from reportgen.models.probing import MIXED, UNTRACED
 from reportgen.models.quiet import reading_layout
-from reportgen.models.sources import known_sources, trace_several
+from reportgen.models.sources import known_sources, rows_to_trace, trace_several
 from reportgen.models.tree_model import BuiltinImportance, LookingUp, TreeModel, Unreadable
 
-_TRACED_ROWS = 128
 _MOST_SHARING = 4  # columns in one feature of a pipeline
 
 
@@ -38,8 +37,8 @@ def _read(model: Model, rows: pd.DataFrame) -> TreeModel:
     if model.offset and model.offset.constant is None:
         raise Unreadable("The offset differs from row to row, so it is an input beside the trees.")
     layers = model.layers
-    sample = rows.iloc[:: -(-len(rows) // _TRACED_ROWS)] if layers.steps else rows.iloc[:1]
-    data, columns_of_input = trace_several(layers.steps, model.feed(sample.reset_index(drop=True)), _MOST_SHARING)
+    sample = rows_to_trace(rows if layers.steps else rows.iloc[:1])
+    data, columns_of_input = trace_several(layers.steps, model.feed(sample), _MOST_SHARING)
     reading = _of_estimator(layers, data)
     reading = _for_classes(_with_offset(reading, model), model)
     reading = _behind_wrappers(reading, model)

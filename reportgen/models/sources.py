@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import preprocessing as prep
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
@@ -27,6 +28,12 @@ _ONE_TO_ONE = (
     prep.RobustScaler,
     prep.StandardScaler,
 )
+_TRACED_ROWS = 128
+
+
+def rows_to_trace(rows: pd.DataFrame) -> pd.DataFrame:
+    """A few, evenly spread."""
+    return rows.iloc[:: -(-len(rows) // _TRACED_ROWS)].reset_index(drop=True)
 
 
 def trace(steps: Sequence[Any], data: Any) -> tuple[Any, Ints]:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from reportgen.data.use import OF_ONE_ROW
 from reportgen.files.model_inputs import ModelInputs, model_inputs
-from reportgen.files.tables import ReadOptions, read_table
+from reportgen.files.read_options import ReadOptions
+from reportgen.files.tables import read_table
 from reportgen.host.config import Config
 from reportgen.host.unfamiliar import Unfamiliar
 from reportgen.workflows.reasons.sources import input_names
