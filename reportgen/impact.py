@@ -62,7 +62,7 @@ def protected_groups(ctx: Context, name: Hashable, bands: Sequence[float] = ()) 
     in_ranges = is_in_ranges(ctx, name)
     if _has_numbers(column):
         numbers = column.numbers()
-        if bands:
+        if bands := bands or _chosen_bands(ctx, name):
             return _pooled(_banded(numbers, sorted(set(bands))), ctx.design)
         if in_ranges and _holds_ages(column):
             ages = np.where(np.isin(numbers, placeholders(numbers)), np.nan, numbers)
@@ -75,11 +75,18 @@ def is_in_ranges(ctx: Context, name: Hashable) -> bool:
     column = ctx.column(name)
     if not _has_numbers(column):
         return column.kind != "category"
+    if _chosen_bands(ctx, name):
+        return True
     return not ctx.settings(name).levels and (len(column.counts) > _MOST_CODES or _holds_ages(column))
 
 
 def is_named_as_age(column: Column) -> bool:
     return "age" in f"{privacy.spaced(column.name)} {privacy.spaced(column.label)}".split()
+
+
+def _chosen_bands(ctx: Context, name: Hashable) -> Sequence[float]:
+    """The fairness section's, so that every section divides the column alike."""
+    return ctx.plugin_options.get("fairness", {}).get("bands", {}).get(str(name), ())
 
 
 def _has_numbers(column: Column) -> bool:

@@ -112,6 +112,7 @@ class Context:
         self.has_y_train = self.scored.truth_train is not None
         self.n_rows = len(rows.frame)
         self.set_aside = rows.set_aside
+        self.plugin_options: dict[str, dict[str, Any]] = {}  # of the review's plugins, by name
         self._memo: dict[Hashable, Any] = {}
 
     @property

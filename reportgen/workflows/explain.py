@@ -85,6 +85,7 @@ def explain(
 
 def build_review(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Report:
     ctx.scored.add_metrics(own_metrics(entries))
+    ctx.plugin_options = {entry.name: dict(entry.options) for entry in entries}
     made = measured_provenance(ctx)
     require_sound_metrics(ctx)
     cover = Cover(

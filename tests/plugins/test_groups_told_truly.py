@@ -45,6 +45,13 @@ def test_segments_and_fairness_have_the_same_bands(rng):
     assert names[0] == names[1] and "62 or over" in names[0]
 
 
+def test_the_owners_bands_are_those_of_segments_too(rng):
+    use = {"protected": ["age"], "config": {"plugins": {"fairness": {"bands": {"age": [40]}}}}}
+    X, y = riskier_from_62(rng, "age", 300)
+    report = reportgen.explain(None, X, y, predictions="p", plugins=["fairness", "segments"], **use)
+    assert [row["group"] for row in section(report, "segments")["tables"]["groups"]] == ["under 40", "40 or over"]
+
+
 def test_one_note_gives_a_riskier_groups_rates_and_the_cases_missed_elsewhere(rng):
     X, y = riskier_from_62(rng, "age")
     X["old"] = X.pop("age") >= 62
