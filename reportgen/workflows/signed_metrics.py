@@ -13,7 +13,7 @@ from reportgen.host.config import Config
 from reportgen.host.discovery import Choice, Entry, installed, select
 from reportgen.host.own_metrics import own_metrics
 from reportgen.host.plugin import PROJECT
-from reportgen.metrics import Metric
+from reportgen.metrics import Metric, is_reserved
 
 if TYPE_CHECKING:
     from reportgen.workflows.monitoring.windows import Monitoring
@@ -74,7 +74,8 @@ def add_as_signed(monitoring: "Monitoring", entries: Iterable[Entry]) -> None:
 
 
 def _require_as_signed(record: Json, profile: Profile, outcome: Outcome) -> None:
-    if lacking := [name for name in record["thresholds"] if name not in outcome.metrics]:
+    # A score in points may have been signed with a threshold on a built-in metric of classes, such as AUC.
+    if lacking := [name for name in record["thresholds"] if name not in outcome.metrics and not is_reserved(name)]:
         raise InputError(
             f"The signed report has a threshold for {quoted(lacking)}, a metric that no plugin here adds. Install its "
             "plugin or give it in plugins, and do not leave it out."

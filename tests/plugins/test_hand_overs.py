@@ -33,7 +33,7 @@ def test_an_adverse_side_does_not_make_points_an_estimate_of_the_target(rng):
     bad = (rng.random(1000) < 0.1).astype(int)
     X = pd.DataFrame({"points": rng.normal(700 - 40 * bad, 40), "age": rng.integers(20, 70, 1000)})
     section, findings = review("performance", None, X, bad, predictions="points", threshold=680, adverse="low")
-    assert section["status"] == "skipped" and not findings
+    assert "the score's AUC is" in section["summary"] and not findings
 
 
 @pytest.mark.parametrize(("true_rates", "level"), [([0.4, 0.19, 0.02], "note"), ([0.2, 0.2, 0.2], "warning")])

@@ -52,6 +52,14 @@ def test_points_that_tell_nothing_or_run_the_other_way_get_no_all_clear(rng, ris
     assert "runs the other way" in " ".join(section(review(points, bad, adverse="high"), "performance")["gaps"])
 
 
+@pytest.mark.long
+def test_points_signed_with_a_threshold_on_auc_can_be_verified_and_monitored(rng, risk):
+    bad, X = events(rng, risk), pd.DataFrame({"score": np.round(600 - 40 * risk)})
+    signed = review(X.score, bad, adverse="low", config={"thresholds": {"auc": 0.6}})
+    assert reportgen.verify(signed, None, X, bad)
+    assert section(reportgen.monitor(signed, None, X, bad), "outlook")["status"] == "skipped"
+
+
 def test_a_skipped_performance_section_leaves_no_all_clear(risk):
     page = visible_text(review(risk, None).to_html())
     assert "was not measured" in page and "None of the checks" not in page
@@ -106,6 +114,7 @@ def test_a_bound_is_rounded_outwards(bound, ends):
     assert (digits.coarse_bound(bound, is_upper=False), digits.coarse_bound(bound, is_upper=True)) == ends
 
 
+@pytest.mark.long
 def test_outcomes_are_counted_against_the_bounds_as_printed(rng):
     X = normal_table(rng, 600, "a")
     y = pd.Series(np.where(X.a > 0, rng.integers(100, 400, 600), rng.choice([1, 2, 3], 600, p=[0.1, 0.5, 0.4])))

@@ -128,7 +128,7 @@ def on_bounds(ctx: Context) -> str:
         return ""
     text = f"Whatever the input, the model cannot put {ctx.outcome} {' or '.join(limits)}."
     predicted = shared.predictions(ctx)
-    reached = " to ".join(dict.fromkeys(map(ctx.predicts.show_case, (predicted.min(), predicted.max()))))
+    reached = " to ".join(dict.fromkeys(map(ctx.predicts.show_case, (float(predicted.min()), float(predicted.max())))))
     text += f" Its true range may be narrower: on these rows it predicts {reached}."
     if not has_amounts or ctx.use.exposure is not None:  # one row's rate is not meant to be matched
         return text

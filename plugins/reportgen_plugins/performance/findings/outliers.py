@@ -33,7 +33,7 @@ def in_training(ctx: Context) -> Finding | None:
     if (found := outliers.of_training_total(ctx)) is None:
         return None
     truth, weights = ctx.truth_train, ctx.weights_train
-    without = np.average(np.delete(truth, found.rows), weights=np.delete(weights, found.rows))
+    without = float(np.average(np.delete(truth, found.rows), weights=np.delete(weights, found.rows)))
     them = words.agree(found.rows, "it", "them")
     named = _named(ctx, (f"row {number}" for number in ctx.X_train.index[found.rows]))
     message = (
