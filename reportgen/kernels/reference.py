@@ -20,7 +20,8 @@ from reportgen.kernels.reference_walk import add_by_walking
 
 # Counting costs a row a visit to every leaf, and walking costs it a visit to some leaves for each reference.
 # Counting gains most where paths have few columns, as many rows then share a pattern.
-_NODES_PER_REFERENCE, _NODES_PER_REFERENCE_IF_BROAD = 64, 12
+_NODES_PER_REFERENCE = 64
+_BROAD_NODES_PER_ROOT = 120  # with more columns, the limit grows as the square root of the number of references
 _FEW_REFERENCES = 256  # for so few, a tally and its sums over subsets would slow a single row down
 # In a tree that is both large and broad, most references have a key of their own at most leaves.
 _SMALL_TREE = 512  # nodes
@@ -45,8 +46,8 @@ def against_references(forest: Forest, encoded: Floats, references: Floats) -> F
     credit = np.zeros((len(sizes), len(sizes)))  # by a and b; the debit is its transpose
     credit[1:] = beta(sizes[1:, None], sizes + 1) / len(references)
     breadth = forest.trees["breadth"]
-    per_reference = np.where(breadth <= FEW_SLOTS, _NODES_PER_REFERENCE, _NODES_PER_REFERENCE_IF_BROAD)
-    counted = (breadth <= MOST_BREADTH) & (forest.trees["size"] <= per_reference * len(references))
+    if_narrow, if_broad = _NODES_PER_REFERENCE * len(references), _BROAD_NODES_PER_ROOT * len(references) ** 0.5
+    counted = (breadth <= MOST_BREADTH) & (forest.trees["size"] <= np.where(breadth <= FEW_SLOTS, if_narrow, if_broad))
     result = np.zeros((len(encoded), forest.n_columns))
     splits = forest.trees["depth"] > 0
     if (chosen := counted & splits).any():

@@ -27,11 +27,11 @@ _PER_WORD = unsigned(2 * NARROW)  # slots
 
 # A visit's list is `members[start:end]`, and lies after the lists of the visits below it on the stack.
 _VISIT = np.dtype([(name, np.uint64) for name in ("node", "start", "end", "n_slots", "paying")])
-_MEMBER = np.dtype([("partners", np.uint64, 2), ("row", np.uint64)])
-# What becomes of a row at each child of a split: the partners that it may keep, and the bit that its pattern gains.
-_RULE = np.dtype([("partners", np.uint64, (2, 2)), ("bit", np.uint64, 2)])
+# A member is a row in a list. `tag` overlays the short fields, so that one instruction copies or adds to them all.
+_TAG: Any = {"tag": ("u8", 0), "row": ("u2", 0), "pattern": ("u2", 2), "b": ("u2", 4), "first": ("u2", 6)}
+_MEMBER = np.dtype(_TAG | {"partners": ("2u8", 8)})
 # A row's partners at a leaf, counted from the `first` reference, that have yet to be added.
-_CLAIM = np.dtype([("partners", np.uint64), *((name, np.uint16) for name in ("first", "row", "pattern", "b"))])
+_CLAIM = np.dtype(_TAG | {"partners": ("u8", 8)})
 
 Words = NDArray[np.uint16]
 
@@ -39,13 +39,11 @@ Words = NDArray[np.uint16]
 class _Walk(NamedTuple):
     stack: NDArray[np.void]
     columns: Ints  # by slot
-    members: NDArray[np.void]
-    patterns: Words  # by word and member
+    members: NDArray[np.void]  # by word and place; the words' lists differ only in their patterns
     reference_patterns: Words  # by place on the stack, word and reference
-    rules: NDArray[np.void]  # by a row's case
     cases: Words  # by place in the list: 1 if the row passes the split, plus 2 if it has left the path on that column
+    rules: NDArray[np.void]  # by case, then child: the partners that a row may keep, and what its tag gains
     a: Words  # at the current leaf, by reference
-    b: Words  # and by place in the list
     claims: NDArray[np.void]
     owed: Floats  # by word, half of the word, row and slot
 
@@ -55,16 +53,18 @@ def add_by_walking(forest: Forest, encoded: Floats, references: Floats, credit: 
     lanes = [(in_lanes(batch, WIDE), _masks_of_all(len(batch))) for batch in batches]
     output, steps = forest.outputs.start, min(4 * forest.n_nodes, 20 * forest.walk_steps * len(batches[0]))
     weights = plain(np.stack([credit, -credit.T], axis=-1))
+    n_visits, n_words = 2 * forest.depth + 1, -(-forest.breadth // int(_PER_WORD))
 
     def work(rows: slice) -> None:
         by_feature, n_rows = plain(encoded[rows].T), rows.stop - rows.start
-        walk, shares = _space(forest, n_rows), np.zeros((forest.n_columns, n_rows))
+        walk, shares = _space(n_visits, n_words, n_rows), np.zeros((forest.n_columns, n_rows))
         for batch in lanes:
             for trees in forest.in_stages(steps * n_rows):
                 _add_shares(forest.nodes, trees, output, by_feature, batch, weights, walk, shares)
         result[rows] += shares.T
 
-    run_all(work, forest.row_blocks(len(encoded), _BLOCK, steps * len(batches), encoded.shape[1]), forest.n_jobs)
+    cells = encoded.shape[1] + n_visits * n_words
+    run_all(work, forest.row_blocks(len(encoded), _BLOCK, steps * len(batches), cells), forest.n_jobs)
 
 
 def _masks_of_all(n_references: int) -> Masks:
@@ -72,18 +72,15 @@ def _masks_of_all(n_references: int) -> Masks:
     return np.array([low, high], np.uint64)
 
 
-def _space(forest: Forest, n_rows: int) -> _Walk:
-    n_visits, n_words = 2 * forest.depth + 1, -(-forest.breadth // int(_PER_WORD))
+def _space(n_visits: int, n_words: int, n_rows: int) -> _Walk:
     return _Walk(
         stack=np.empty(n_visits, _VISIT),
-        columns=np.empty(forest.breadth, np.int64),
-        members=np.empty(n_visits * n_rows, _MEMBER),
-        patterns=np.empty((n_words, n_visits * n_rows), np.uint16),
+        columns=np.empty(n_words * int(_PER_WORD), np.int64),
+        members=np.zeros((n_words, n_visits * n_rows), _MEMBER),
         reference_patterns=np.zeros((n_visits, n_words, _AT_ONCE), np.uint16),
-        rules=np.empty(4, _RULE),
         cases=np.empty(n_rows, np.uint16),
+        rules=np.zeros(4 * 2, _MEMBER),
         a=np.empty(_AT_ONCE, np.uint16),
-        b=np.empty(n_rows, np.uint16),
         claims=np.empty(2 * n_rows, _CLAIM),
         owed=aligned_zeros(n_words, 2, n_rows, NARROW),
     )
@@ -108,7 +105,7 @@ def _bit(slot: Any, word: Any) -> Any:
 
 @inlined
 def _divide_references(nodes: Nodes, split: Any, references: Floats, slot: Any, top: Any, walk: _Walk) -> None:
-    """Writes their patterns at the children, in the next two places on the stack, and the rules for the rows."""
+    """Writes their patterns at the children, in the next two places on the stack, and the rules' partners."""
     patterns, own_word = walk.reference_patterns, slot // _PER_WORD
     for half in range(2):
         passing = staying = unsigned(0)
@@ -126,57 +123,48 @@ def _divide_references(nodes: Nodes, split: Any, references: Floats, slot: Any, 
                     patterns[top + unsigned(2), word, reference] = pattern | (none if went else bit)
         # A row that stays on the path keeps all its partners. Any other keeps those that stay on it.
         for case in range(4):
-            walk.rules[case].partners[0, half] = ~unsigned(0) if case == 0 else staying & ~passing
-            walk.rules[case].partners[1, half] = ~unsigned(0) if case == 1 else staying & passing
+            walk.rules[2 * case].partners[half] = ~unsigned(0) if case == 0 else staying & ~passing
+            walk.rules[2 * case + 1].partners[half] = ~unsigned(0) if case == 1 else staying & passing
 
 
 @inlined
-def _keep(member: Any, pattern: Any, rule: Any, side: int, members: Any, patterns: Words, end: Any) -> Any:
+def _keep(member: Any, rule: Any, members: Any, end: Any) -> Any:
     """Puts a row at the end of a child's list, and returns the new end, which moves only if the row has a partner."""
-    low, high = member.partners[0] & rule.partners[side, 0], member.partners[1] & rule.partners[side, 1]
-    kept = members[end]
-    kept.partners[0], kept.partners[1], kept.row, patterns[end] = low, high, member.row, pattern | rule.bit[side]
+    low, high, kept = member.partners[0] & rule.partners[0], member.partners[1] & rule.partners[1], members[end]
+    kept.partners[0], kept.partners[1], kept.tag = low, high, member.tag + rule.tag
     return end + unsigned(low | high != 0)
 
 
 @inlined
 def _divide_rows(nodes: Nodes, split: Any, values: Floats, slot: Any, n_slots: Any, visit: Any, walk: _Walk) -> Any:
     """Returns where the children's lists end. Rules are looked up, as the compiler would make a branch of a choice."""
-    start, end, members, cases = visit.start, visit.end, walk.members, walk.cases
+    start, end, cases, rules = visit.start, visit.end, walk.cases, walk.rules
+    members, one, two = walk.members[slot // _PER_WORD], unsigned(1), unsigned(2)
     for place in range(start, end):
-        cases[place - start] = passes(nodes, split, values[members[place].row])
-    for place in range(start, end):
-        cases[place - start] += 2 * (walk.patterns[slot // _PER_WORD, place] >> slot % _PER_WORD & 1)
+        has_left = members[place].pattern >> slot % _PER_WORD & one
+        cases[place - start] = passes(nodes, split, values[members[place].row]) + two * has_left
     first = second = end
     for word in range(_n_words(n_slots)):
-        for case in range(4):
-            walk.rules[case].bit[case % 2], walk.rules[case].bit[1 - case % 2] = 0, _bit(slot, word)
-        patterns, first, second = walk.patterns[word], end, end + end - start
+        for case in range(2):  # a row that is still on the path leaves it at the child that it does not go to
+            leaving = rules[2 * case + 1 - case]
+            leaving.pattern, leaving.b = _bit(slot, word), 1
+        members, first, second = walk.members[word], end, end + end - start
         for place in range(start, end):
-            member, pattern, rule = members[place], patterns[place], walk.rules[cases[place - start]]
-            first = _keep(member, pattern, rule, 0, members, patterns, first)
-            second = _keep(member, pattern, rule, 1, members, patterns, second)
+            rule = two * cases[place - start]
+            first = _keep(members[place], rules[rule], members, first)
+            second = _keep(members[place], rules[rule + one], members, second)
     return first, second
 
 
 @inlined
-def _count_slots(patterns: Words, n_words: Any, start: Any, end: Any, counts: Words) -> None:
-    for place in range(start, end):
-        counts[place - start] = 0
-    for word in range(n_words):
-        for place in range(start, end):
-            counts[place - start] += count_bits(patterns[word, place])
-
-
-@inlined
-def _list_claims(visit: Any, word: Any, walk: _Walk) -> Any:
-    start, n_claims = visit.start, unsigned(0)
+def _list_claims(members: Any, visit: Any, claims: Any) -> Any:
+    n_claims = unsigned(0)
     for half in range(2):
-        for place in range(start, visit.end):
-            member, claim = walk.members[place], walk.claims[n_claims]
-            partners = claim.partners = member.partners[half]
-            claim.first, claim.row = half * _PER_MASK, member.row
-            claim.pattern, claim.b = walk.patterns[word, place], walk.b[place - start]
+        for place in range(visit.start, visit.end):
+            member, claim = members[place], claims[n_claims]
+            partners = member.partners[half]
+            claim.tag, claim.partners = member.tag, partners
+            claim.first = half * _PER_MASK
             n_claims += unsigned(partners != 0)
     return n_claims
 
@@ -185,23 +173,27 @@ def _list_claims(visit: Any, word: Any, walk: _Walk) -> Any:
 def _add_leaf(value: float, weights: Floats, visit: Any, reference_patterns: Words, walk: _Walk) -> None:
     """Each round takes one partner from every claim, and keeps the claims that have more."""
     claims, n_words = walk.claims, _n_words(visit.n_slots)
-    _count_slots(reference_patterns, n_words, unsigned(0), unsigned(_AT_ONCE), walk.a)
-    _count_slots(walk.patterns, n_words, visit.start, visit.end, walk.b)
+    for reference in range(_AT_ONCE):
+        walk.a[reference] = 0
     for word in range(n_words):
-        waiting, patterns, owed = _list_claims(visit, word, walk), reference_patterns[word], walk.owed[word]
+        for reference in range(_AT_ONCE):
+            walk.a[reference] += count_bits(reference_patterns[word, reference])
+    for word in range(n_words):
+        waiting = _list_claims(walk.members[word], visit, claims)
+        patterns, owed = reference_patterns[word], walk.owed[word]
         while waiting:
             kept = unsigned(0)
             for place in range(waiting):
                 claim = claims[place]
-                partners, row, debited = claim.partners, claim.row, claim.pattern
+                partners, tag, row, debited = claim.partners, claim.tag, claim.row, claim.pattern
                 reference = claim.first + unsigned(lowest_bit(partners))
                 credited, weight = patterns[reference], weights[walk.a[reference], claim.b]
                 credit, debit = weight[0], weight[1]
                 for half in range(2):
                     debits = where(debited >> half * NARROW, debit, narrow(0.0))
                     add_to(owed, (half, row), where(credited >> half * NARROW, credit, debits) * value)
-                claims[kept] = claim
-                partners = claims[kept].partners = partners & partners - unsigned(1)
+                partners &= partners - unsigned(1)
+                claims[kept].tag, claims[kept].partners = tag, partners
                 kept += unsigned(partners != 0)
             waiting = kept
 
@@ -210,7 +202,7 @@ def _add_leaf(value: float, weights: Floats, visit: Any, reference_patterns: Wor
 def _pay(slot: Any, visit: Any, walk: _Walk, shares: Floats) -> None:
     owed = walk.owed[slot // _PER_WORD, slot % _PER_WORD // unsigned(NARROW), :, slot % unsigned(NARROW)]
     for place in range(visit.start, visit.end):
-        row = walk.members[place].row
+        row = walk.members[0, place].row
         shares[row] += owed[row]
         owed[row] = 0
 
@@ -224,7 +216,10 @@ def _slot_of(column: Any, visit: Any, walk: _Walk) -> Any:
     walk.columns[visit.n_slots] = column
     if visit.n_slots % _PER_WORD == 0:
         for place in range(visit.start, visit.end):
-            walk.patterns[visit.n_slots // _PER_WORD, place] = 0
+            member = walk.members[visit.n_slots // _PER_WORD, place]
+            known = walk.members[0, place]
+            member.tag, member.partners[0], member.partners[1] = known.tag, known.partners[0], known.partners[1]
+            member.pattern = 0
     return visit.n_slots
 
 
@@ -245,7 +240,7 @@ def _add_shares(
     for tree in trees:
         fetch_tree(nodes, tree, n_rows * len(references))
         for row in range(n_rows):
-            member = walk.members[row]
+            member = walk.members[0, row]
             member.partners[0], member.partners[1], member.row = everyone[0], everyone[1], row
         _push(stack, 0, tree.root, 0, n_rows, 0)
         height = one
@@ -256,7 +251,9 @@ def _add_shares(
             if start == end:
                 continue
             if not split.child:
-                _add_leaf(nodes.value[visit.node, output], weights, visit, walk.reference_patterns[top], walk)
+                value = nodes.value[visit.node, output]
+                if value != 0:  # half of a fully grown classifier's leaves are zero
+                    _add_leaf(value, weights, visit, walk.reference_patterns[top], walk)
             elif visit.paying:
                 _pay(visit.n_slots, visit, walk, shares[split.column])
             else:

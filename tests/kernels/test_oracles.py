@@ -83,7 +83,7 @@ def test_walking_equals_counting_on_paths_of_over_sixteen_columns(monkeypatch, n
     assert route._forest.breadth > 16
     found = []
     for nodes_per_reference in (0, 10_000):
-        for name in ("_NODES_PER_REFERENCE", "_NODES_PER_REFERENCE_IF_BROAD"):
+        for name in ("_NODES_PER_REFERENCE", "_BROAD_NODES_PER_ROOT"):
             monkeypatch.setattr(f"reportgen.kernels.reference.{name}", nodes_per_reference)
         found.append(route.shapley(rows, 0, "raw", reference).values)
     assert_same(*found)
