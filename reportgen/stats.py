@@ -4,10 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.arrays import Floats, Ints
-from reportgen.estimation.estimate import effective_rows, mean, slope
+from reportgen.estimation.design import Design
+from reportgen.estimation.estimate import Estimate, effective_rows, mean, ratio, slope
 from reportgen.estimation.intervals import rate_interval, share_interval, t_quantile
 
 __all__ = [
+    "BIAS_LIMIT",
+    "RATE_FACTOR_LIMIT",
+    "RATE_GAP_LIMIT",
     "beyond_range",
     "bin_edges",
     "binned",
@@ -18,12 +22,18 @@ __all__ = [
     "mean_with_bounds",
     "population_stability_index",
     "quantile",
+    "rate_factor",
     "rate_interval",
+    "relative_bias",
     "share_interval",
     "slope",
     "t_quantile",
     "variance",
 ]
+
+BIAS_LIMIT = 0.05  # from which a `relative_bias` matters
+RATE_GAP_LIMIT = 0.05  # the same, between a stated and an actual rate
+RATE_FACTOR_LIMIT = 1.5
 
 _LEAST_OF_SPREAD = 0.25  # a move in the mean score, as a share of the scores' standard deviation
 _LEAST_OF_LEVEL = 0.2  # a move in a rate or a positive amount, as a share of it
@@ -105,6 +115,19 @@ def least_score_move(mean: float, spread: float, *, is_probability: bool, is_nev
 def least_share_move(share: float) -> float:
     """The least move that matters in the share of rows that is selected."""
     return max(_LEAST_OF_LEVEL * min(share, 1 - share), _LEAST_SELECTED)
+
+
+def relative_bias(truth: Floats | Ints, predicted: Floats, design: Design) -> Estimate:
+    """The size of the errors' sum over that of the outcomes' sizes, so a target centred on zero is judged fairly."""
+    errors = predicted - truth
+    return ratio(np.sign(mean(errors, design).value) * errors, np.abs(truth) * 1.0, design)
+
+
+def rate_factor(stated: float, actual: float, rows: float) -> float:
+    """The larger of the stated and the actual rate over the smaller, for the rarer of the event and its absence."""
+    rates = np.array([stated, actual])
+    rarer = (rates if actual <= 0.5 else 1 - rates).clip(min=0.5 / rows)
+    return float(rarer.max() / rarer.min())
 
 
 def explained_share(values: Floats, codes: Ints) -> float:

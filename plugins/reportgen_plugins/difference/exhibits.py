@@ -10,7 +10,7 @@ from reportgen import Block, Comparison, Figure, KeyFigure, Table, Text, charts,
 from reportgen_plugins.difference import plot
 from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired
 from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
-from reportgen_plugins.difference.findings import change_format, interval_text
+from reportgen_plugins.difference.findings import change_format, ideal_text, interval_text
 
 _VERDICTS = {
     "better": "Clearly better",
@@ -81,7 +81,16 @@ def blocks(
         _gains(comparison, [duel for duel in duels if duel.headline.metric.name == name])
         for name in dict.fromkeys(headlines)
     ]
-    return [*figures, table, _slices(comparison, searches)]
+    by_period = [_periods(comparison, duels)] if any(duel.periods for duel in duels) else []
+    return [*figures, table, *by_period, _slices(comparison, searches)]
+
+
+def _periods(comparison: Comparison, duels: Sequence[Duel]) -> Table:
+    results = [(duel, result) for duel in duels for result in duel.periods.values()]
+    labels = words.listed(dict.fromkeys(result.metric.label for _, result in results))
+    note = "The intervals hold together, so each is wider than alone. Periods of under 30 rows are left out."
+    periods = [label for duel in duels for label in duel.periods]
+    return _results(comparison, "periods", results, len(results), f"{words.capital(labels)} by period", note, periods)
 
 
 def _results(
@@ -91,9 +100,9 @@ def _results(
     most: int,
     caption: str = "",
     note: str = "",
+    periods: Sequence[str] = (),
 ) -> Table:
     predicts = comparison.ctx.predicts
-    by_key = {(duel.challenger.name, result.metric.name): result for duel, result in results}
     records = [
         {
             "model": duel.challenger.name,
@@ -108,12 +117,24 @@ def _results(
         for duel, result in results
     ]
 
+    if periods:
+        records = [{"period": period, **record} for period, record in zip(periods, records, strict=True)]
+
+    def key(row: Mapping[str, Any]) -> tuple[Any, ...]:
+        return row["model"], row["metric"], row.get("period")
+
+    by_key = {key(record): result for record, (_, result) in zip(records, results, strict=True)}
+
     def of(row: Mapping[str, Any]) -> Paired:
-        return by_key[row["model"], row["metric"]]
+        return by_key[key(row)]
+
+    def label(name: str) -> str:
+        ideal = ideal_text(predicts.metrics[name])
+        return words.capital(predicts.metrics[name].label) + (f" (ideal: {ideal})" if ideal else "")
 
     is_single = len(comparison.challengers) == 1
     headers = {
-        "metric": "Metric",
+        **({"period": "Period"} if periods else {"metric": "Metric"}),
         **({} if is_single else {"model": "Challenger"}),
         "incumbent": comparison.incumbent.label,
         "value": comparison.challengers[0].label if is_single else "Its own",
@@ -126,7 +147,7 @@ def _results(
         pd.DataFrame(records),
         caption,
         headers=headers,
-        formats={"metric": lambda key: words.capital(predicts.metrics[key].label), "verdict": _VERDICTS.__getitem__},
+        formats={"metric": label, "verdict": _VERDICTS.__getitem__},
         row_formats={
             "incumbent": lambda row: predicts.show_metric(of(row).metric, row["incumbent"]),
             "value": lambda row: predicts.show_metric(of(row).metric, row["value"]),
@@ -139,7 +160,11 @@ def _results(
 
 
 def _note(comparison: Comparison, duels: Sequence[Duel]) -> str:
-    sentences = ["A difference is the challenger's figure less the incumbent's.", duels[0].headline.metric.meaning]
+    sentences = ["A difference is the challenger's figure less the incumbent's."]
+    shown = {*comparison.ctx.predicts.usual_metrics, *comparison.ctx.config.thresholds, duels[0].headline.metric.name}
+    if any(one.metric.ideal and name in shown for duel in duels for name, one in duel.results.items()):
+        sentences.append("Where there is an ideal, it is of their distances from that, so below 0 is better.")
+    sentences.append(duels[0].headline.metric.meaning)
     if any("accuracy" in duel.results for duel in duels):
         sentences.append(
             "Metrics of decisions are at each model's own cut-off, so they also reflect how many it selects."

@@ -8,12 +8,14 @@ import numpy as np
 
 from reportgen import Comparison, Contender, Finding, metrics, words
 from reportgen.metrics import Metric
+from reportgen_plugins.difference.compute.levels import bias_of
 from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired, is_error, measured, suits
 from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
 
 _BELOW_GUESSING = 0.45  # AUC
 _NEAR_PERFECT = 0.1  # of the incumbent's error, or of its shortfall from a perfect score
 _FAR_WORSE = 3  # times the incumbent's error
+_MOST_PERIODS_NAMED = 3
 _ROUNDING = 1e-12
 
 
@@ -44,7 +46,7 @@ def interval_text(comparison: Comparison, result: Paired) -> str:
 
 
 def summary(comparison: Comparison, duels: Sequence[Duel], rows: ComparedRows) -> str:
-    sentences = [_verdict(comparison, duel) for duel in duels]
+    sentences = [_verdict(comparison, duel) + _over_time(duel) for duel in duels]
     winners = [duel for duel in duels if duel.headline.verdict == "better"]
     if len(winners) > 1 and len({duel.headline.metric.name for duel in winners}) == 1:
         best = max(winners, key=lambda duel: duel.headline.gain.value)
@@ -54,6 +56,26 @@ def summary(comparison: Comparison, duels: Sequence[Duel], rows: ComparedRows) -
     if rows.are_training_rows:
         sentences.insert(0, "These are the training rows, so what follows shows only how closely each model fits them.")
     return " ".join(sentences)
+
+
+def _over_time(duel: Duel) -> str:
+    if duel.is_identical or not duel.periods:
+        return ""
+    parts = [
+        f"clearly {side} in {words.listed(labels) if len(labels) <= _MOST_PERIODS_NAMED else len(labels)}"
+        for side in ("better", "worse")
+        if (labels := [label for label, result in duel.periods.items() if result.verdict == side])
+    ]
+    found = ", and ".join(parts) or "clearly better or worse in none"
+    return f" Of {words.count(len(duel.periods), 'period')}, {duel.challenger.label} is {found}."
+
+
+def ideal_text(metric: Metric) -> str:
+    """Empty, unless the best value lies in the middle."""
+    if metric.ideal is None:
+        return ""
+    ideal = sum(metric.acceptable(0)) / 2  # which lies as far either side of it
+    return words.percent(ideal) if metric.scale in ("rate", "relative") else f"{ideal:g}"
 
 
 def on_slices(searches: Sequence[SetbackSearch]) -> Iterator[str]:
@@ -76,6 +98,7 @@ def raised(
             findings.append(_clear(comparison, duel, duel.headline))
         if result := _second_verdict(duel):
             findings.append(_clear(comparison, duel, result))
+        findings += _off_level(comparison, duel, rows)
     return findings + [_worse_slice(comparison, search) for search in searches if search.setbacks]
 
 
@@ -171,7 +194,8 @@ def _values(comparison: Comparison, result: Paired) -> str:
 
 def _evidence(comparison: Comparison, result: Paired) -> str:
     change = change_format(comparison, result)(result.difference.value)
-    return f"{_values(comparison, result)}, a difference of {change} (95% interval {interval_text(comparison, result)})"
+    what = f"a difference in distance from {ideal}" if (ideal := ideal_text(result.metric)) else "a difference"
+    return f"{_values(comparison, result)}, {what} of {change} (95% interval {interval_text(comparison, result)})"
 
 
 def _clear(comparison: Comparison, duel: Duel, result: Paired) -> Finding:
@@ -200,6 +224,36 @@ def _clear(comparison: Comparison, duel: Duel, result: Paired) -> Finding:
         value=result.gain.value,
         limit=result.margin if is_better else -result.margin,
     )
+
+
+def _off_level(comparison: Comparison, duel: Duel, rows: ComparedRows) -> list[Finding]:
+    """A challenger that is clearly worse already has its warning."""
+    ctx, new = comparison.ctx, duel.challenger
+    is_worse = any(one and one.verdict == "worse" for one in (duel.headline, duel.probabilities))
+    if is_worse or (bias := bias_of(comparison, new, rows)) is None:
+        return []
+    side = "high" if bias.predicted > bias.actual else "low"
+    what = "predictions" if bias.label is None else f"probabilities that {ctx.target} is {bias.label}"
+    sentences = [
+        f"The {what} from {new.label} are too {side} overall: they average {ctx.show(bias.predicted)}, and the "
+        f"outcomes {ctx.show(bias.actual)}."
+    ]
+    if (old := bias_of(comparison, comparison.incumbent, rows)) and old.label == bias.label:
+        sentences.append(f"Those from {comparison.incumbent.label} are off too, at {ctx.show(old.predicted)}.")
+    is_in_logs = bias.label is None and new.ctx.predicts.fitted_in_logs
+    if is_in_logs and side == "low":
+        sentences.append("A model fitted in logs gives a typical outcome, below the mean.")
+    sentences.append("Correct their level before it replaces the incumbent.")
+    return [
+        Finding(
+            "biased" if bias.label is None else "miscalibrated",
+            "note" if is_in_logs else "warning",
+            " ".join(sentences),
+            evidence="metrics",
+            value=bias.value,
+            limit=bias.limit,
+        )
+    ]
 
 
 def _is_relative(result: Paired) -> bool:

@@ -13,6 +13,8 @@ from reportgen.data.dataset import read_only
 from reportgen.data.targets import find_output
 from reportgen.files.names import loose
 from reportgen.host.context import Context
+from reportgen.privacy import FEWEST_ROWS
+from reportgen.workflows.monitoring.periods import FEWEST_IN_PERIOD, Periods, Span, time_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +115,20 @@ class Comparison:
 
     def label(self, name: Hashable) -> str:
         return self.ctx.label(name)
+
+    def periods(self, rows: Ints) -> dict[str, Ints]:
+        """These rows by period, in order, less the periods that are too small. There are none unless there are two."""
+        if (time := self.ctx.time) is None or time.private:
+            return {}
+        numbers, are_dates = time_numbers(time.values.iloc[rows])
+        periods = Periods.over(Span.of_numbers(numbers[np.isfinite(numbers)], are_dates))
+        slots = periods.slots(numbers)
+        kept = {
+            f"week of {label}" if periods.word == "week" else label: own
+            for slot, label in enumerate(periods.labels)
+            if len(own := rows[slots == slot]) >= FEWEST_IN_PERIOD and self.ctx.design[own].units >= FEWEST_ROWS
+        }
+        return kept if len(kept) > 1 else {}
 
     @cached_property
     def features(self) -> tuple[Hashable, ...]:

@@ -52,13 +52,13 @@ class Span:
     @classmethod
     def of(cls, name: Hashable, piece: Piece) -> "Span":
         numbers, are_dates = time_numbers(piece.rows[name])
-        return cls._cut(numbers[np.isfinite(numbers)], are_dates)
+        return cls.of_numbers(numbers[np.isfinite(numbers)], are_dates)
 
     def __add__(self, other: "Span") -> "Span":
-        return self._cut(np.array([*self.times, *other.times]), self.are_dates or other.are_dates)
+        return self.of_numbers(np.array([*self.times, *other.times]), self.are_dates or other.are_dates)
 
     @classmethod
-    def _cut(cls, numbers: Floats, are_dates: bool) -> "Span":
+    def of_numbers(cls, numbers: Floats, are_dates: bool) -> "Span":
         distinct = np.unique(numbers).tolist()
         return cls((*distinct[:MOST_PERIODS], *distinct[MOST_PERIODS:][-1:]), are_dates)
 

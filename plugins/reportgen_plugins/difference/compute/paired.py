@@ -34,7 +34,7 @@ class Paired:
     metric: Metric
     incumbent: float
     challenger: float
-    difference: Estimate  # the challenger's less the incumbent's
+    difference: Estimate  # the challenger's less the incumbent's: of their distances, if the metric has an ideal
     gain: Estimate  # above 0 where the challenger is better
     margin: float
     n_challengers: int
@@ -57,6 +57,7 @@ class Duel:
     results: dict[str, Paired]  # by every metric that suits both, the usual ones first
     headline: Paired
     probabilities: Paired | None  # by the Brier score, if the headline is blind to their level
+    periods: dict[str, Paired]  # by the headline metric
     is_identical: bool
 
 
@@ -102,8 +103,21 @@ def duel(
         results=results,
         headline=headline,
         probabilities=probabilities,
+        periods=_by_period(comparison, challenger, headline, rows),
         is_identical=np.array_equal(challenger.predictions_all, incumbent.predictions_all),
     )
+
+
+def _by_period(
+    comparison: Comparison, challenger: Contender, headline: Paired, rows: ComparedRows
+) -> dict[str, Paired]:
+    """The periods share the chance of an error, as challengers do."""
+    periods, found = comparison.periods(rows.positions), {}
+    for label, own in periods.items():
+        result = _paired(comparison, challenger, headline.metric.per_row, own)
+        if np.isfinite(result.difference.value + result.difference.error):
+            found[label] = replace(result, n_challengers=result.n_challengers * len(periods))
+    return found
 
 
 def is_error(metric: Metric) -> bool:
@@ -144,6 +158,7 @@ def _all_metrics(comparison: Comparison) -> list[Metric]:
 def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows: Ints) -> Paired:
     ctx, sides = comparison.ctx, (comparison.incumbent, challenger)
     old, new = (measured(comparison, side, metric, rows) for side in sides)
+    difference = new - old
     if metric.ideal is None:
         gain = new - old if metric.higher_is_better else old - new
         if metric.takes_decisions and gain.resampled:  # what `is_clear` finds from influences, where there are any
@@ -153,12 +168,12 @@ def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows:
         old_miss, new_miss = (
             metric.loss(ctx.truth[rows], one.predictions_all[rows], ctx.design[rows]) for one in sides
         )
-        gain = old_miss - new_miss
+        gain, difference = old_miss - new_miss, new_miss - old_miss
     return Paired(
         metric=metric,
         incumbent=old.value,
         challenger=new.value,
-        difference=replace(new - old, resampled=gain.resampled),
+        difference=replace(difference, resampled=gain.resampled),
         gain=gain,
         margin=_margin(comparison, challenger, metric, rows, old.value, new.value),
         n_challengers=len(comparison.challengers),
