@@ -25,6 +25,8 @@ _FEW_ROWS_EACH = 30
 _CLEAR_ERRORS = 4
 _DENSE_CODES = 5  # their span over their number
 _SMOOTH = 0.5  # of the way from the likeness of rows with one value to that of any two rows
+_TREND = 0.25  # of the variance between the values' means
+_CLEAR_TREND = 3  # standard errors
 # A store with its size and a region with its population look alike, so a name is never evidence enough.
 _CATEGORY_NAME = re.compile(
     r"\b(region|state|province|county|country|city|town|district|area|zone|zip|zipcode|postcode|postal|neighbou?rhood"
@@ -98,9 +100,12 @@ class _Values:
         if not len(numbers) or not np.isfinite(numbers).all() or (numbers % 1).any() or numbers[0] < 0:
             return False
         is_dense = np.ptp(numbers) <= _DENSE_CODES * len(numbers)
+        return is_dense or self.is_named_as_entity or numbers[0] >= privacy.LONG_CODE
+
+    @property
+    def is_named_as_entity(self) -> bool:
         name = self.series.name
-        is_named = privacy.is_named_as_code(name) or bool(_ENTITY_NAME.fullmatch(privacy.spaced(name)))
-        return is_dense or is_named or numbers[0] >= privacy.LONG_CODE
+        return privacy.is_named_as_code(name) or bool(_ENTITY_NAME.fullmatch(privacy.spaced(name)))
 
 
 def likely_entity(
@@ -140,6 +145,8 @@ def _judge(
         return None
     attributes = [other for other in others if _is_attribute(own, others[other], pairs)]
     clustering = 0.0 if target is None else _clustering(own, target, pairs, is_class)
+    if clustering and period is None and target is not None and _has_trend(own, target.ranks):
+        clustering = 0.0
     if period is not None and target is not None and not is_class:  # growth over time would hide the likeness
         ranks_in_period = pd.Series(target.ranks).groupby(period.codes).rank(pct=True)
         clustering = max(clustering, _clustering(own, _Values(ranks_in_period), pairs, is_class))
@@ -197,6 +204,18 @@ def _clustering(own: _Values, target: _Values, pairs: Ints, is_class: bool) -> f
         correlation = 1 - np.square(np.diff(target.ranks[pairs])).mean() / (2 * target.ranks.var())
     telling_pairs = len(pairs) * min(2 * target.chance_of_differing, 1)
     return float(correlation) if correlation * telling_pairs**0.5 >= _CLEAR_ERRORS else 0.0
+
+
+def _has_trend(own: _Values, numbers: Floats) -> bool:
+    """Whether the values' means clearly rise or fall with them, as a measurement's do however bumpy its effect."""
+    if not own.is_number or own.is_named_as_entity:
+        return False
+    is_filled = own.codes >= 0
+    means = np.bincount(own.codes[is_filled], numbers[is_filled]) / own.sizes
+    (of_order, shared), (_, of_means) = np.cov(own.sizes.cumsum() - own.sizes / 2, means, fweights=own.sizes)
+    effective_values = own.sizes.sum() ** 2 / np.square(own.sizes).sum()
+    explained = shared**2 / (of_order * of_means) if of_means else 0.0
+    return bool(explained >= _TREND and explained * (effective_values - 2) >= _CLEAR_TREND**2 * (1 - explained))
 
 
 def _follows_smoothly(own: _Values, numbers: Floats, pairs: Ints) -> bool:
