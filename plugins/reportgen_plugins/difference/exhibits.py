@@ -20,6 +20,14 @@ _VERDICTS = {
 }
 
 
+def _verdict(result: Paired) -> str:
+    """A verdict needs firmer evidence than the interval beside it, which may already leave out 0."""
+    low, high = result.interval(result.gain)
+    if result.verdict == "unclear" and (low > 0 or high < 0):
+        return f"Leans {'better' if low > 0 else 'worse'}"
+    return _VERDICTS[result.verdict]
+
+
 def methods(comparison: Comparison) -> str:
     n_challengers = len(comparison.challengers)
     allowance = f" Both are shared among the {n_challengers} challengers (Bonferroni)." if n_challengers > 1 else ""
@@ -54,7 +62,7 @@ def front(comparison: Comparison, duels: Sequence[Duel], summary: str) -> list[B
         ),
         KeyFigure(
             change_format(comparison, result)(result.difference.value),
-            _VERDICTS[result.verdict],
+            _verdict(result),
             f"95% interval {interval_text(comparison, result)}",
         ),
         Text(summary),
@@ -88,7 +96,7 @@ def blocks(
 def _periods(comparison: Comparison, duels: Sequence[Duel]) -> Table:
     results = [(duel, result) for duel in duels for result in duel.periods.values()]
     labels = words.listed(dict.fromkeys(result.metric.label for _, result in results))
-    note = "The intervals hold together, so each is wider than alone. Periods of under 30 rows are left out."
+    note = "The intervals hold together, so each is wider than alone. A verdict needs 99% confidence."
     periods = [label for duel in duels for label in duel.periods]
     return _results(comparison, "periods", results, len(results), f"{words.capital(labels)} by period", note, periods)
 
@@ -147,8 +155,9 @@ def _results(
         pd.DataFrame(records),
         caption,
         headers=headers,
-        formats={"metric": label, "verdict": _VERDICTS.__getitem__},
+        formats={"metric": label},
         row_formats={
+            "verdict": lambda row: _verdict(of(row)),
             "incumbent": lambda row: predicts.show_metric(of(row).metric, row["incumbent"]),
             "value": lambda row: predicts.show_metric(of(row).metric, row["value"]),
             "difference": lambda row: change_format(comparison, of(row))(row["difference"]),
@@ -187,7 +196,7 @@ def _gains(comparison: Comparison, duels: Sequence[Duel]) -> Figure:
         f"{'Gain' if metric.higher_is_better or metric.scale in ('rate', 'ratio') else 'Fall'} in {metric.label}"
         + (f" ({unit})" if unit else "")
     )
-    verdicts = "; ".join(f"{duel.challenger.label}: {_VERDICTS[duel.headline.verdict].lower()}" for duel in duels)
+    verdicts = "; ".join(f"{duel.challenger.label}: {_verdict(duel.headline).lower()}" for duel in duels)
     return Figure(
         f"gain_in_{metric.name}",
         data,
