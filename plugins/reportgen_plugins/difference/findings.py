@@ -240,7 +240,7 @@ def _off_level(comparison: Comparison, duel: Duel, rows: ComparedRows) -> list[F
     ]
     if (old := bias_of(comparison, comparison.incumbent, rows)) and old.label == bias.label:
         sentences.append(f"Those from {comparison.incumbent.label} are off too, at {ctx.show(old.predicted)}.")
-    is_in_logs = bias.label is None and new.ctx.predicts.fitted_in_logs
+    is_in_logs = bias.label is None and getattr(new.ctx.predicts, "fitted_in_logs", False)
     if is_in_logs and side == "low":
         sentences.append("A model fitted in logs gives a typical outcome, below the mean.")
     sentences.append("Correct their level before it replaces the incumbent.")

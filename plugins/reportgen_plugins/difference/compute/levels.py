@@ -26,11 +26,11 @@ def bias_of(comparison: Comparison, contender: Contender, rows: ComparedRows) ->
         bias = stats.relative_bias(truth, predicted, design)
         if (
             not own.aims_at_mean
-            or own.fitted_to_median
+            or getattr(own, "fitted_to_median", False)
             or not (bias.value > stats.BIAS_LIMIT and is_clear(bias, chance))
         ):
             return None
-        means = (metrics.mean(part, design).value for part in (predicted, truth))
+        means = (metrics.mean(part, design).value for part in (predicted, np.asarray(truth, float)))
         return Bias(next(means), next(means), None, bias.value, stats.BIAS_LIMIT)
     if contender.ranks_only or not own.has_probabilities:
         return None
