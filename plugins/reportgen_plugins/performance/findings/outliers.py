@@ -40,7 +40,7 @@ def in_training(ctx: Context) -> Finding | None:
         f"Just {len(found.rows)} of the {words.count(len(truth), 'training row')}{named} "
         f"{words.agree(found.rows, 'holds', 'hold')} {_share(found)} of the outcomes' total. Without "
         f"{them} their mean is {wording.mean_amount(ctx, without)}, not "
-        f"{wording.mean_amount(ctx, np.average(truth, weights=weights))}. The model's level and its columns' effects "
+        f"{wording.mean_amount(ctx, float(np.average(truth, weights=weights)))}. The model's level and its columns' effects "
         f"may rest on {them}: cap or drop {them}, refit and compare."
     )
     return Finding(CODE, "note", message, value=found.share, limit=outliers.LEAST_SHARE)
