@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from reportgen import Context, metrics
+from reportgen import Context, metrics, stats
 from reportgen.arrays import Bools, Floats
 from reportgen.metrics import Estimate
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
@@ -31,10 +31,7 @@ class Reliability:
 
     @property
     def factor(self) -> float:
-        """The larger of the stated and the actual rate over the smaller, for the rarer of the event and its absence."""
-        rates = np.array([self.stated, self.actual])
-        rarer = (rates if self.actual <= 0.5 else 1 - rates).clip(min=0.5 / self.bands["rows"].sum())
-        return float(rarer.max() / rarer.min())
+        return stats.rate_factor(self.stated, self.actual, self.bands["rows"].sum())
 
 
 def measure(ctx: Context, model: Answers) -> Reliability | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen import Context, Finding, Level, metrics, stats, words
+from reportgen import Context, Finding, Level, stats, words
 from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
 from reportgen_plugins.performance.compute.calibration import CALIBRATION_ALPHA, Reliability
 from reportgen_plugins.performance.compute.contest import lead_as_totals
@@ -10,8 +10,6 @@ from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 from reportgen_plugins.performance.findings.suspects import set_up_mistake, totals_for_rates
 
-_BIAS_LIMIT = 0.05
-_RATE_FACTOR_LIMIT = 1.5
 _GAP_PER_RATE = 0.5  # the mean gap that matters for a rare class, as a share of its rate
 _TIE_WIDTH = 0.01  # of the outcome's standard deviation
 _RECALIBRATE = "Recalibrate them before they are read as chances."
@@ -24,13 +22,13 @@ def miscalibrated(ctx: Context, reliability: Reliability | None, limit: float) -
     event = "it is right" if reliability.label is None else f"{ctx.target} is {reliability.label}"
     is_off_in_points = reliability.clear_error >= limit
     if not is_off_in_points and reliability.label is not None:
-        if reliability.level_is_clearly_off and reliability.factor >= _RATE_FACTOR_LIMIT:
+        if reliability.level_is_clearly_off and reliability.factor >= stats.RATE_FACTOR_LIMIT:
             message = (
                 f"The model predicts {ctx.show(reliability.stated)} on average, but {event} in "
                 f"{ctx.show(reliability.actual)} of rows. Class weights, resampling or a changed rate would put the "
                 f"probabilities out so. {_RECALIBRATE}"
             )
-            return _miscalibrated(message, reliability.factor, _RATE_FACTOR_LIMIT)
+            return _miscalibrated(message, reliability.factor, stats.RATE_FACTOR_LIMIT)
         limit = min(limit, _GAP_PER_RATE * min(reliability.actual, 1 - reliability.actual)) or limit
     is_beyond_chance = reliability.p_value <= CALIBRATION_ALPHA or reliability.level_is_clearly_off
     if reliability.clear_error < limit or not is_beyond_chance:
@@ -80,16 +78,14 @@ def off_its_quantile(ctx: Context, results: Evaluation, limit: float) -> Finding
 
 
 def biased(ctx: Context, results: Evaluation) -> Finding | None:
-    """The errors' sum is set against that of the outcomes' sizes, so a target centred on zero is judged fairly."""
     predicts, model = ctx.predicts, results.model
     if lead := lead_as_totals(results):  # too high for long exposures and too low for short, whatever their sum
         return Finding("biased", "warning", totals_for_rates(ctx), evidence="results", value=lead, limit=0)
     if predicts.is_class or not predicts.aims_at_mean or results.aims_at_median:
         return None
-    errors, sizes = model.predicted - model.truth, np.abs(model.truth) * 1.0
-    sign = np.sign(model.mean(errors).value)
-    bias = metrics.ratio(sign * errors, sizes, model.design)
-    if not (bias.value > _BIAS_LIMIT and model.clearly_positive(bias, STRICT_ALPHA / 2)):
+    sign = np.sign(model.mean(model.predicted - model.truth).value)
+    bias = stats.relative_bias(model.truth, model.predicted, model.design)
+    if not (bias.value > stats.BIAS_LIMIT and model.clearly_positive(bias, STRICT_ALPHA / 2)):
         return None
     side = "high" if sign > 0 else "low"
     size = f"{words.percent(bias.value)} " if model.truth.min() >= 0 and bias.value < 1 else ""
@@ -100,7 +96,7 @@ def biased(ctx: Context, results: Evaluation) -> Finding | None:
     else:
         advice = f"{set_up_mistake(ctx, results)} Correct their level before they are used.".strip()
     level: Level = "note" if results.is_fitted_in_logs else "warning"
-    return Finding("biased", level, f"{fact} {advice}", evidence="results", value=bias.value, limit=_BIAS_LIMIT)
+    return Finding("biased", level, f"{fact} {advice}", evidence="results", value=bias.value, limit=stats.BIAS_LIMIT)
 
 
 def _miscalibrated(message: str, value: float, limit: float) -> Finding:
