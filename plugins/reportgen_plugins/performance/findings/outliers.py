@@ -33,6 +33,7 @@ def in_training(ctx: Context) -> Finding | None:
     if (found := outliers.of_training_total(ctx)) is None:
         return None
     truth, weights = ctx.truth_train, ctx.weights_train
+    with_them = float(np.average(truth, weights=weights))
     without = float(np.average(np.delete(truth, found.rows), weights=np.delete(weights, found.rows)))
     them = words.agree(found.rows, "it", "them")
     named = _named(ctx, (f"row {number}" for number in ctx.X_train.index[found.rows]))
@@ -40,7 +41,7 @@ def in_training(ctx: Context) -> Finding | None:
         f"Just {len(found.rows)} of the {words.count(len(truth), 'training row')}{named} "
         f"{words.agree(found.rows, 'holds', 'hold')} {_share(found)} of the outcomes' total. Without "
         f"{them} their mean is {wording.mean_amount(ctx, without)}, not "
-        f"{wording.mean_amount(ctx, float(np.average(truth, weights=weights)))}. The model's level and its columns' effects "
+        f"{wording.mean_amount(ctx, with_them)}. The model's level and its columns' effects "
         f"may rest on {them}: cap or drop {them}, refit and compare."
     )
     return Finding(CODE, "note", message, value=found.share, limit=outliers.LEAST_SHARE)
