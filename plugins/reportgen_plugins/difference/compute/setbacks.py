@@ -60,7 +60,7 @@ def search_setbacks(comparison: Comparison, duel: Duel, compared: ComparedRows, 
     rows, unseen = rows[is_compared], unseen[is_compared]
     old, new = (_row_errors(comparison, side, metric)[rows] for side in (comparison.incumbent, challenger))
     blended = ctx.predicts.row_losses(ctx.truth, average_of(comparison, challenger))[rows]
-    design, excess = ctx.design[rows], (new - old)[~unseen]
+    design, excess = slicing.clustered_design(ctx)[rows], (new - old)[~unseen]
     names = slicing.columns_to_search(ctx, ctx.frame[list(comparison.features)], rows[~unseen], excess)
     conditions = slicing.conditions_in(ctx, names, rows)
     fewest = max(slicing.FEWEST_IN_SLICE, round(_LEAST_SHARE * len(excess)))
