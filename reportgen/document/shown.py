@@ -79,6 +79,7 @@ class Picture:
     figure: FigureBlock
     svg: str
     as_matplotlib: Callable[[], "Figure"]  # a new one each time
+    narrow_svg: str = ""  # for a phone
 
     @property
     def source(self) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from cycler import cycler
@@ -22,11 +22,12 @@ from reportgen.document.images.canvas import SETTINGS_ARE_GLOBAL, ignoring_missi
 from reportgen.document.sketch import Sketch
 from reportgen.host.pyplot import closing_new_figures
 from reportgen.writers.sketch import write_sketch
-from reportgen.writers.svg import FONT_POINTS, FONTS, GRID, POINTS_PER_INCH, write
+from reportgen.writers.svg import FONT_POINTS, FONTS, GRID, POINTS_PER_INCH, write, write_narrower
 
 # Blue and orange differ in lightness as well as hue, so they survive colour blindness and grey print.
 COLOURS = ("#1c5687", "#e08a2e", "#4fa89b", "#7a5195", "#8b949e")
 PAGE_INCHES = 7.0
+_PHONE_INCHES = 3.8
 _NOTEBOOK_DPI = 130
 
 _STYLE: dict[Any, Any] = {
@@ -88,20 +89,24 @@ class Chart(Canvas):
         return picture.getvalue()
 
 
-def draw(figure: Figure, colours: Sequence[str]) -> tuple[str, Callable[[], Canvas]]:
-    """The chart as SVG, and a function that gives a new matplotlib figure of it."""
+class Drawing(NamedTuple):
+    svg: str
+    as_matplotlib: Callable[[], Canvas]  # a new one each time
+    narrow_svg: str = ""  # for a phone, where the chart is too wide for one and can be narrowed
+
+
+def draw(figure: Figure, colours: Sequence[str]) -> Drawing:
     if isinstance(figure.draw, Sketch):
         width, height = (POINTS_PER_INCH * inches for inches in _inches(figure))
-        return write_sketch(figure.draw, width, height, colours[0]), partial(_chart_alone, figure, colours)
-    svg, chart = _drawn(figure, colours)
-    return svg, partial(copy.deepcopy, chart)
+        return Drawing(write_sketch(figure.draw, width, height, colours[0]), partial(_chart_alone, figure, colours))
+    return _drawn(figure, colours)
 
 
-def _chart_alone(figure: Figure, colours: Sequence[str]) -> Chart:
-    return _drawn(figure, colours)[1]
+def _chart_alone(figure: Figure, colours: Sequence[str]) -> Canvas:
+    return _drawn(figure, colours).as_matplotlib()
 
 
-def _drawn(figure: Figure, colours: Sequence[str]) -> tuple[str, Chart]:
+def _drawn(figure: Figure, colours: Sequence[str]) -> Drawing:
     with _settings(_DEFAULTS | _STYLE | _as_drawn(colours)):
         chart = Chart(_inches(figure), dpi=POINTS_PER_INCH)
         chart.colours = colours
@@ -115,7 +120,9 @@ def _drawn(figure: Figure, colours: Sequence[str]) -> tuple[str, Chart]:
             )
         for ax in chart.axes:
             _plain_ticks(ax)
-        return _compact(write(chart)), chart
+        svg = _compact(write(chart))
+        narrow = write_narrower(chart, _PHONE_INCHES) if figure.across == 1 else ""
+        return Drawing(svg, partial(copy.deepcopy, chart), narrow and _compact(narrow))
 
 
 def _inches(figure: Figure) -> tuple[float, float]:

@@ -166,9 +166,9 @@ def _anchors(section: str, blocks: Sequence[ShownBlock]) -> dict[str, str]:
     return anchors
 
 
-def _inline(picture: Picture, place: str) -> Markup:
+def _inline(svg: str, place: str) -> Markup:
     """With ids that no other chart on the page has."""
-    return Markup(_TAG.sub(lambda tag: _ID.sub(f"{place}--", tag[0]), picture.svg))
+    return Markup(_TAG.sub(lambda tag: _ID.sub(f"{place}--", tag[0]), svg))
 
 
 @cache

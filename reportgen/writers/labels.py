@@ -51,14 +51,14 @@ def wrap_side_title(ax: Axes, height: float, measure: Measure) -> bool:
 def wrap_titles(ax: Axes, width: float, measure: Measure) -> bool:
     """The same for the title and the label of the x axis."""
     centre = ax.bbox.intervalx.mean()
-    changes = [_wrap(title, width - ax.bbox.x0, measure) for title in _titles(ax)]
+    changes = [_wrap(title, width - ax.bbox.x0, measure) for title in titles_of(ax)]
     return _wrap(ax.xaxis.label, 2 * min(centre, width - centre), measure) or any(changes)
 
 
 @contextmanager
 def titles_by_height_alone(ax: Axes) -> Iterator[None]:
     """For laying out a chart. A title is fitted to the plot afterwards, so its width must not squeeze the plot."""
-    texts = {title: title.get_text() for title in _titles(ax)}
+    texts = {title: title.get_text() for title in titles_of(ax)}
     for title, text in texts.items():
         title.set_text("\n".join(line[:1] for line in text.splitlines()))
     yield
@@ -66,7 +66,7 @@ def titles_by_height_alone(ax: Axes) -> Iterator[None]:
         title.set_text(text)
 
 
-def _titles(ax: Axes) -> list[Text]:
+def titles_of(ax: Axes) -> list[Text]:
     """On the left, in the centre and on the right."""
     free_texts = set(ax.texts)
     return [child for child in ax.get_children() if isinstance(child, Text) and child not in free_texts]

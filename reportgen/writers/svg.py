@@ -6,6 +6,7 @@ the reader never sees, so text is measured here by adding up character widths in
 
 import io
 import unicodedata
+from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
@@ -22,7 +23,7 @@ from matplotlib.transforms import Bbox, BboxBase
 
 from reportgen.words import visible
 from reportgen.writers.direction import marked_label
-from reportgen.writers.labels import shorten_names, titles_by_height_alone, wrap_side_title, wrap_titles
+from reportgen.writers.labels import shorten_names, titles_by_height_alone, titles_of, wrap_side_title, wrap_titles
 
 POINTS_PER_INCH = 72
 FONT_POINTS = 7.5
@@ -30,6 +31,7 @@ FONTS = "Inter, 'Segoe UI', 'Helvetica Neue', Arial, 'Liberation Sans', sans-ser
 GRID = "#e9ecf0"
 _RASTER_DPI = 170
 _MARGIN_POINTS = 3
+_LEAST_PLOT_SHARE = 0.4  # of a narrowed chart's width
 
 
 class _Renderer(RendererSVG):
@@ -53,19 +55,63 @@ def _needs_outlines(label: str) -> bool:
 
 
 def write(canvas: Canvas) -> str:
-    out = io.StringIO()
-    width, height = canvas.get_size_inches()
-    metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-    vectors = _Renderer(width * POINTS_PER_INCH, height * POINTS_PER_INCH, out, None, _RASTER_DPI, metadata=metadata)
-    renderer: Any = MixedModeRenderer(canvas, width, height, _RASTER_DPI, vectors)
     for ax in canvas.axes:
         _fix_ticks(ax)
     if len(canvas.axes) == 1:
-        _fit(canvas.axes[0], canvas.bbox, renderer)
+        _fit(canvas.axes[0], canvas.bbox, _renderer(canvas, io.StringIO()))
     else:
         TightLayoutEngine(pad=0.5).execute(canvas)
+    return _rendered(canvas)
+
+
+def write_narrower(canvas: Canvas, inches: float) -> str:
+    """A written chart again, with the same margins around a narrower plot. Empty if its labels would not fit."""
+    ax, wide = canvas.axes[0], canvas.get_figwidth()
+    place = ax.get_position()
+    plot_inches = place.width * wide - (wide - inches)
+    is_plain = len(canvas.axes) == 1 and not ax.get_legend() and ax.get_aspect() == "auto"
+    if not is_plain or plot_inches < _LEAST_PLOT_SHARE * inches:
+        return ""
+    with ExitStack() as undo:
+        undo.callback(canvas.set_figwidth, wide)
+        undo.callback(ax.set_position, place)
+        undo.callback(ax.xaxis.label.set, x=0.5, ha="center")
+        canvas.set_figwidth(inches)
+        ax.set_position((place.x0 * wide / inches, place.y0, plot_inches / inches, place.height))
+        ax.xaxis.label.set(x=1, ha="right")
+        for label in _crowded_ticks(ax):
+            label.set_visible(False)
+            undo.callback(label.set_visible, True)
+        renderer = _renderer(canvas, io.StringIO())
+        texts = (text.get_window_extent(renderer) for text in (*ax.texts, *titles_of(ax), ax.xaxis.label))
+        return _rendered(canvas) if all(box.x0 >= 0 and box.x1 <= canvas.bbox.x1 for box in texts) else ""
+
+
+def _crowded_ticks(ax: Axes) -> list[Text]:
+    """The labels along the foot that would touch the last one kept, or the chart's edge."""
+    crowded, edge = [], 0.0
+    for label in ax.get_xticklabels():
+        middle = ax.get_xaxis_transform().transform(label.get_position())[0]
+        half = _measure(label.get_text(), label) / 2
+        if middle - half < edge or middle + half > ax.figure.bbox.x1:
+            crowded.append(label)
+        elif middle >= ax.bbox.x0:
+            edge = middle + half + _MARGIN_POINTS
+    return crowded
+
+
+def _renderer(canvas: Canvas, out: io.StringIO) -> Any:
+    width, height = canvas.get_size_inches()
+    metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    vectors = _Renderer(width * POINTS_PER_INCH, height * POINTS_PER_INCH, out, None, _RASTER_DPI, metadata=metadata)
+    return MixedModeRenderer(canvas, width, height, _RASTER_DPI, vectors)
+
+
+def _rendered(canvas: Canvas) -> str:
+    out = io.StringIO()
+    renderer = _renderer(canvas, out)
     canvas.draw(renderer)
-    vectors.finalize()
+    renderer.finalize()
     return out.getvalue()
 
 

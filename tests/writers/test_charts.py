@@ -135,3 +135,19 @@ def test_folded_charts_share_one_box_on_screen_and_stay_out_of_print(fitted):
     printed = to_html(report._document, for_print=True)
     assert 'alt="Rises."' in printed
     assert "A curve." not in printed
+
+
+def test_a_phone_gets_a_narrower_chart_where_the_labels_fit(fitted):
+    def ranking(label):
+        def draw(ax, data):
+            charts.bars(ax, [3e7, 1e7])
+            charts.label_rows(ax, [label, "two"], 80)
+
+        return lambda ctx: [Figure("bars", SQUARES, draw, "Two bars.")]
+
+    report = showing(ranking("one"), fitted)
+    wide, narrow = map(ElementTree.fromstring, charts_in(report.to_html()))
+    assert (wide.get("width"), narrow.get("width")) == ("504pt", "273.6pt")
+    assert {"one", "two", "0"} < {text.text for text in narrow.findall(".//{*}text")}
+    assert report.figure("shown", "bars").get_figwidth() == 7
+    assert len(charts_in(showing(ranking("a long name " * 6), fitted).to_html())) == 1
