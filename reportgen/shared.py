@@ -154,14 +154,18 @@ def likely_entity(ctx: Context) -> LikelyEntity | None:
         return None
     columns = [ctx.column(name) for name in ctx.dataset.rows.frame.columns[: entities.MOST_COLUMNS]]
     ruled_out = [*ctx.use.names(), *(one.name for one in columns if ctx.settings(one.name).identifier is False)]
-    pooled = {
-        one.name: pd.concat([one.plain(), one.plain(one.train)], ignore_index=True)
-        for one in columns
-        if one.train is not None
-    }
+    pooled = [one.name for one in columns if one.train is not None]
     outcome = pd.Series(np.append(ctx.truth, ctx.truth_train)) if ctx.has_y and ctx.has_y_train else None
-    if found := entities.likely_entity(pooled, outcome, ctx.predicts.is_class, ruled_out):
-        return found
+
+    def all_rows(name: Hashable) -> pd.Series:
+        one = ctx.column(name)
+        return pd.concat([one.plain(), one.plain(one.train)], ignore_index=True).rename(name)
+
+    # Most tables have no such column, and are spared a copy of all their rows.
+    if any(entities.recurs(all_rows(name)) for name in pooled if name not in ruled_out):
+        table = {name: all_rows(name) for name in pooled}
+        if found := entities.likely_entity(table, outcome, ctx.predicts.is_class, ruled_out):
+            return found
     if len(pooled) == len(columns) and (outcome is not None or not ctx.has_y):
         return None
     outcome = pd.Series(ctx.truth) if ctx.has_y else None

@@ -121,6 +121,11 @@ def likely_entity(
     return next(filter(None, (_judge(name, table, target, is_class) for name in candidates)), None)
 
 
+def recurs(column: pd.Series) -> bool:
+    """Whether its values recur as an entity's must. It is named, and as `Column.plain` gives it."""
+    return _recurs(_Values(column))
+
+
 def _recurs(values: _Values) -> bool:
     if values.tells_time or not values.could_be_codes:
         return False
