@@ -179,6 +179,7 @@ class SignedReport(Stored):
     fingerprints: Fingerprints
     identity: Literal["same", "differs", "unchecked"]  # of the monitored model with the signed one
     is_other_reference: bool
+    metric: str | None = None  # the headline, if the review chose one
 
 
 class Provenance(ModelProvenance):

@@ -92,13 +92,8 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
 
 def _signed_headline(monitoring: Monitoring) -> list[str]:
     """The review's, if it was a plugin's own metric and these rows can give a figure for it."""
-    chosen = [
-        one["options"].get("metric")
-        for one in monitoring.record["provenance"]["plugins"]
-        if one["name"] == "performance"
-    ]
-    own = monitoring.ctx.predicts.own_metrics
-    names = [own[name].per_row.name for name in chosen if name in own]
+    chosen, own = monitoring.signed_metric, monitoring.ctx.predicts.own_metrics
+    names = [own[chosen].per_row.name] if chosen in own else []
     whole = monitoring.whole
     at_hand = monitoring.signed.metrics if len(whole.labelled) >= FEWEST_OUTCOMES else whole.expected
     return [name for name in names if name in at_hand]

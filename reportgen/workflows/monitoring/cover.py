@@ -29,6 +29,7 @@ def cover_of(monitoring: Monitoring) -> Cover:
             **{key: monitoring.record[key] for key in ("title", "seal")},
             **{key: signed[key] for key in ("date", "rows", "columns", "weights", "fingerprints")},
             "entity": signed["use"]["entity"],
+            "metric": monitoring.signed_metric,
             "identity": monitoring.identity,
             "is_other_reference": monitoring.is_other_reference,
         },

@@ -347,6 +347,13 @@ class Monitoring:
         return ""
 
     @property
+    def signed_metric(self) -> str | None:
+        """The headline that the review chose. A monitoring report repeats it, so that it can be made again."""
+        made = self.record["provenance"]
+        chosen = [one["options"].get("metric") for one in made["plugins"] if one["name"] == "performance"]
+        return chosen[0] if chosen else (made.get("signed") or {}).get("metric")
+
+    @property
     def period_word(self) -> str:
         return self.tallier.periods.word
 
