@@ -3,6 +3,7 @@
 import gc
 import io
 import pickle
+import re
 import weakref
 from xml.etree import ElementTree
 
@@ -35,6 +36,10 @@ def showing(make, fitted, **arguments):
             return Section("Shown.", make(ctx))
 
     return reportgen.explain(*fitted, plugins=[Shown()], strict=True, **arguments)
+
+
+def every_svg(report):
+    return re.findall(r"<svg.*?</svg>", report.to_html(), re.DOTALL)
 
 
 def squares(ax, data):
@@ -146,8 +151,8 @@ def test_a_phone_gets_a_narrower_chart_where_the_labels_fit(fitted):
         return lambda ctx: [Figure("bars", SQUARES, draw, "Two bars.")]
 
     report = showing(ranking("one"), fitted)
-    wide, narrow = map(ElementTree.fromstring, charts_in(report.to_html()))
+    wide, narrow = map(ElementTree.fromstring, every_svg(report))
     assert (wide.get("width"), narrow.get("width")) == ("504pt", "273.6pt")
     assert {"one", "two", "0"} < {text.text for text in narrow.findall(".//{*}text")}
     assert report.figure("shown", "bars").get_figwidth() == 7
-    assert len(charts_in(showing(ranking("a long name " * 6), fitted).to_html())) == 1
+    assert len(every_svg(showing(ranking("a long name " * 6), fitted))) == 1
