@@ -76,7 +76,7 @@ def program(name):
 
 
 def charts(page):
-    return re.findall(r"(?<!</svg>)<svg.*?</svg>", page, re.DOTALL)
+    return re.findall(r"(?<!</svg>\n)<svg.*?</svg>", page, re.DOTALL)
 
 
 def everything_in(path):

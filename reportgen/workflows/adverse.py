@@ -82,3 +82,8 @@ def protected_columns(config: Config, columns: Iterable[Hashable], *, are_requir
         if are_required and name not in known:
             raise InputError(f"The protected column {name!r} is not in the data. {suggest(name, known)}")
     return [known[name] for name in map(str, config.use.protected) if name in known]
+
+
+def require_adverse(settings: Config) -> None:
+    if settings.use.adverse is None:
+        raise InputError("Say which outcome is bad news, with adverse: a class, or 'high' or 'low'.")

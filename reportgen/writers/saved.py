@@ -33,11 +33,6 @@ class Saved:
         return digested(self.content, self.medium)
 
 
-def read_record(path: str | PathLike[str]) -> dict[str, Any]:
-    """In today's format, whichever it was saved in."""
-    return read_saved(path).record
-
-
 def read_saved(path: str | PathLike[str]) -> Saved:
     path = local_path(path)
     try:

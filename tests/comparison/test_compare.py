@@ -16,7 +16,7 @@ import reportgen
 from reportgen import InputError, Plugin, Section, hookimpl
 from reportgen.document.schema import json_schema
 from reportgen.testing import check_plugin
-from reportgen.writers.saved import read_record
+from reportgen.writers.saved import read_saved
 from tests.comparison.contest import compared, difference, loans, prices, table
 from tests.host.plugins import first_page, names, statuses
 from tests.support import LIGHTGBM, XGBOOST, provenance, section, visible_text
@@ -189,7 +189,7 @@ def test_one_configuration_serves_both_kinds(rng):
 def test_a_report_of_the_release_is_a_review():
     path = Path(__file__).parents[1] / "document/format_1/report.json"
     assert "kind" not in json.loads(path.read_bytes())
-    assert (read_record(path)["kind"], read_record(path)["provenance"]["models"]) == ("review", [])
+    assert (read_saved(path).record["kind"], read_saved(path).record["provenance"]["models"]) == ("review", [])
 
 
 @pytest.mark.long

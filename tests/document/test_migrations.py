@@ -5,7 +5,7 @@ import json
 import pytest
 
 import reportgen
-from reportgen.writers.saved import read_record
+from reportgen.writers.saved import read_saved
 from tests import stack
 from tests.document.released import FOLDER, study
 from tests.samples import FORMATS
@@ -24,7 +24,7 @@ def holds(new, old):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_format_1_opens_whole(suffix):
-    record = read_record(FOLDER / f"report.{suffix}")
+    record = read_saved(FOLDER / f"report.{suffix}").record
     assert (SAVED["format"], record["format"], record["original_format"]) == (1, 2, 1)
     assert holds(record, SAVED | {"format": 2})
     assert record["findings"][0].items() >= {"code": "threshold-missed", "value": None, "limit": None}.items()
@@ -46,11 +46,11 @@ def test_format_1_still_verifies(suffix):
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
     (tmp_path / "r.json").write_text(json.dumps({"format": 3, "unheard_of": []}))
     with pytest.raises(reportgen.InputError, match=r"later version.*format 3.*Upgrade reportgen"):
-        read_record(tmp_path / "r.json")
+        read_saved(tmp_path / "r.json")
 
 
 @pytest.mark.parametrize("damage", [{"format": 0}, {"format": "1"}, {"sections": [{}]}, {"provenance": {}}])
 def test_a_damaged_record_is_bad_input(damage, tmp_path):
     (tmp_path / "r.json").write_text(json.dumps(SAVED | damage))
     with pytest.raises(reportgen.InputError, match="holds no record"):
-        read_record(tmp_path / "r.json")
+        read_saved(tmp_path / "r.json")

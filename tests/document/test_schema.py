@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 import reportgen
 from reportgen.document.schema import json_schema
-from reportgen.writers.saved import read_record
+from reportgen.writers.saved import read_saved
 from tests.document.released import CONFIG, FOLDER, study
 from tests.host.plugins import plugin
 from tests.support import forest_classifier
@@ -35,11 +35,11 @@ def test_real_reports_are_valid_and_read_back_the_same(kind, tmp_path):
         report = reportgen.explain(model, X.to_numpy(), plugins=[..., plugin("Broken", lambda ctx: 1 / 0)])
     path = report.save(tmp_path / "r.json")
     assert faults(json.loads(path.read_bytes())) == []
-    assert read_record(path) == report.to_dict()
+    assert read_saved(path).record == report.to_dict()
 
 
 def test_a_migrated_record_is_valid_and_a_wrong_one_is_not():
-    record = read_record(FOLDER / "report.json")
+    record = read_saved(FOLDER / "report.json").record
     assert faults(record) == []
     record["findings"][0]["value"] = "0.9"
     del record["sections"][0]["blocks"]

@@ -89,4 +89,4 @@ def first_page(report):
 
 
 def charts(report):
-    return re.findall(r"(?<!</svg>)<svg.*?</svg>", report.to_html(), re.DOTALL)
+    return re.findall(r"(?<!</svg>\n)<svg.*?</svg>", report.to_html(), re.DOTALL)

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
-from reportgen.data.frames import library_of
 from reportgen.errors import InputError
 from reportgen.files.tables import NO_OPTIONS, ReadOptions
 from reportgen.host.clauses import load_maps
@@ -16,6 +15,7 @@ from reportgen.workflows.monitoring.cover import cover_of
 from reportgen.workflows.monitoring.mismatch import MISMATCH
 from reportgen.workflows.monitoring.opening import Watch, open_monitoring
 from reportgen.workflows.progress import showing_progress
+from reportgen.workflows.reasons.run import check_scheduler
 from reportgen.workflows.report import Report
 from reportgen.workflows.signed_metrics import add_as_signed, with_signed_options
 from reportgen.workflows.verifying.sealed import check_sealed
@@ -49,8 +49,7 @@ def monitor(
     the levels of a model that does not record them. `scheduler` is the address of a Dask cluster to run on.
     """
     record = signed_record(signed)
-    if scheduler is not None and library_of(X) == "dask":
-        raise InputError("A Dask DataFrame runs on the current Dask client. Connect one, and leave out the scheduler.")
+    check_scheduler(scheduler, X)
     settings = with_signed_options(record, load_config(config), plugins)
     load_maps(settings)  # a faulty one is refused before the work starts
     watch = Watch(

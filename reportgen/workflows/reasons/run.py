@@ -26,6 +26,7 @@ from reportgen.workflows.adverse import (
     check_reason_columns,
     cut_off_of,
     protected_columns,
+    require_adverse,
 )
 from reportgen.workflows.reasons.agreement import measure_agreement
 from reportgen.workflows.reasons.counts import Counts, about_counts, needs_counts
@@ -89,12 +90,10 @@ def reasons(
         protected=protected,
     )
     use = settings.use.only(*OF_ONE_ROW)
-    if use.adverse is None:
-        raise InputError("Say which outcome is bad news, with adverse: a class, or 'high' or 'low'.")
+    require_adverse(settings)
     carried = () if use.offset is None else tuple(use.names())  # a rate needs no exposure
     lazy = _is_lazy(X)
-    if scheduler is not None and lazy:
-        raise InputError("A Dask DataFrame runs on the current Dask client. Connect one, and leave out the scheduler.")
+    check_scheduler(scheduler, X)
     paths = [given for given in (X, reference_rows, X_train, config) if isinstance(given, str | PathLike)]
     destination = None if to is None else check_destination(to, paths)
 
@@ -199,6 +198,11 @@ def source_of(X: Any, known: ModelInputs, id_column: Hashable | None, reading: R
 
         return Partitions(X, known, id_column)
     return RowSource(X, known, id_column)
+
+
+def check_scheduler(scheduler: str | None, X: Any) -> None:
+    if scheduler is not None and _is_lazy(X):
+        raise InputError("A Dask DataFrame runs on the current Dask client. Connect one, and leave out the scheduler.")
 
 
 def load_cluster() -> Any:

@@ -15,6 +15,7 @@ from reportgen.files.model_inputs import as_stated
 from reportgen.host.config import Config, ConfigSource, PrivacySettings, load_config
 from reportgen.host.context import Context
 from reportgen.models.interpretation import column_names
+from reportgen.workflows.adverse import require_adverse
 from reportgen.workflows.recourse.answers import find_answers
 from reportgen.workflows.recourse.changeable import changeable_names, lacks_range
 
@@ -68,8 +69,7 @@ def _context(model: Any, X: Any, X_train: Any, settings: Config, output: int | N
     use = settings.use
     if model is None:
         raise InputError("Recourse tries changes on the model itself, so its predictions alone will not do.")
-    if use.adverse is None:
-        raise InputError("Say which outcome is bad news, with adverse: a class, or 'high' or 'low'.")
+    require_adverse(settings)
     # A rate needs no exposure, and the report's configuration may name columns that a file of new rows lacks.
     facts = ["threshold", "adverse", "target_transform", *([] if use.offset is None else ["offset", "exposure"])]
     config = settings.model_copy(update={"use": use.only(*facts), "privacy": PrivacySettings()})
