@@ -63,6 +63,7 @@ class Metric:
     optimism: Callable[[float], float] | None = None
     settings: MetricSettings = MetricSettings()  # noqa: RUF009 (frozen)
     unit: str = ""  # its own, such as a currency
+    needs_adverse: bool = False  # of two classes, it means nothing unless the owner says which is bad news
 
     @classmethod
     def from_function(
@@ -74,6 +75,7 @@ class Metric:
         higher_is_better: bool,
         tasks: Iterable[str],
         takes: Takes = "predictions",
+        needs_adverse: bool | None = None,
         total: bool = False,
         unit: str = "",
         meaning: str = "",
@@ -84,6 +86,9 @@ class Metric:
         `predicted` is its probability. Of more, they are class positions and rows by classes. Amounts are in natural
         units. With `takes="decisions"`, `predicted` is 1.0 where the cut-off in use selects the row, or of many classes
         the position of the one decided on. `weights` are above 0, and all ones if none were given.
+
+        With `needs_adverse`, a report on two classes is refused unless `adverse` names one. That is the default for a
+        metric of decisions.
 
         A `total` grows with the number of rows. It brings a second metric, `<name>_per_row`.
         """
@@ -110,6 +115,7 @@ class Metric:
             needs_probabilities=takes == "predictions",
             meaning=meaning,
             unit=words.visible(unit),
+            needs_adverse=takes == "decisions" if needs_adverse is None else needs_adverse,
         )
 
     def __call__(
@@ -425,9 +431,18 @@ def _with_per_row(metrics: Iterable[Metric]) -> list[Metric]:
     return [one for metric in metrics for one in ([metric, metric.per_row] if metric.is_total else [metric])]
 
 
+class UnknownMetric(InputError):
+    def __init__(self, name: str, suggestion: str) -> None:
+        super().__init__(name, suggestion)
+        self.name, self.suggestion = name, suggestion
+
+    def __str__(self) -> str:
+        return f"There is no metric {self.name!r} for this kind of model. {self.suggestion}"
+
+
 def choose(name: str | None, metrics: Mapping[str, Metric]) -> Metric:
     if name is None:
         return next(iter(metrics.values()))
     if name not in metrics:
-        raise InputError(f"There is no metric {name!r} for this kind of model. {suggest(name, metrics)}")
+        raise UnknownMetric(name, suggest(name, metrics))
     return metrics[name]

@@ -10,8 +10,7 @@ from markupsafe import escape
 from pypdf import PdfReader
 
 from reportgen import words
-from reportgen.document.record import ReportKind
-from reportgen.errors import InputError
+from reportgen.errors import InputError, suggest
 from reportgen.host.config import ConfigSource, load_config
 from reportgen.host.discovery import Choice, Entry, installed, select
 from reportgen.host.own_metrics import own_metrics
@@ -25,9 +24,13 @@ __all__ = ["check_plugin"]
 
 
 def check_plugin(
-    plugin: str | Plugin | type[Plugin], *, config: ConfigSource = None, formats: Iterable[str] = SUFFIXES
+    plugin: str | Plugin | type[Plugin],
+    *,
+    config: ConfigSource = None,
+    formats: Iterable[str] = SUFFIXES,
+    beside: Iterable[str] | None = None,
 ) -> dict[str, Report]:
-    """Runs a plugin on eight small models, and raises AssertionError where it breaks the contract.
+    """Runs a plugin on ten small models, and raises AssertionError where it breaks the contract.
 
     It must not fail, must repeat exactly, must leave its inputs alone, must keep identifiers out of the report, and
     must render in each of `formats`. It may skip its section or return None, but not in every scenario. Every model
@@ -35,7 +38,7 @@ def check_plugin(
     for checks of your own.
 
     The scenarios are run for each kind of report that the plugin serves. After the first kind, their names say which.
-    A plugin that concludes has the built-in sections beside it.
+    A plugin that concludes has the built-in sections beside it: all, or those that `beside` names, which is quicker.
     """
     reports, suffixes = {}, tuple(formats)
     try:
@@ -45,8 +48,10 @@ def check_plugin(
     _require(entries, "The configuration switches the plugin off, so there is nothing to check.")
     name, concludes = entries[0].name, any(entry.concludes for entry in entries)
     kinds = list(FOR_KIND) if concludes else [kind for entry in entries for kind in entry.report_kinds]
-    for kind, scenario in scenarios_for(kinds or ["review"]):
-        plugins: list[Choice] = [*_built_in(kind, but=name), plugin] if concludes else [plugin]
+    others = [entry for entry in _built_in(beside) if entry.name != name] if concludes else []
+    name_adverse = any(metric.needs_adverse for metric in own_metrics(entries))
+    for kind, scenario in scenarios_for(kinds or ["review"], name_adverse=name_adverse):
+        plugins: list[Choice] = [*(one.kind for one in others if one.kind and kind in one.report_kinds), plugin]
         try:
             reports[scenario.name] = report = _checked_run(plugins, scenario, config)
             _check_content(report, name)
@@ -65,9 +70,13 @@ def _require(holds: object, fault: str) -> None:
         raise AssertionError(fault)
 
 
-def _built_in(kind: ReportKind, *, but: str) -> list[type[Plugin]]:
-    ours = [entry for entry in installed() if entry.origin == PROJECT and entry.name != but]
-    return [entry.kind for entry in ours if entry.kind and kind in entry.report_kinds]
+def _built_in(names: Iterable[str] | None) -> list[Entry]:
+    ours = [entry for entry in installed() if entry.origin == PROJECT]
+    known = sorted({entry.name for entry in ours})
+    wanted = known if names is None else [names] if isinstance(names, str) else list(names)
+    for name in wanted:
+        _require(name in known, f"There is no built-in section {name!r} to run beside it. {suggest(name, known)}")
+    return [entry for entry in ours if entry.name in wanted]
 
 
 def _check_not_silent(reports: Iterable[Report], name: str) -> None:
@@ -84,8 +93,9 @@ def _checked_run(plugins: list[Choice], scenario: Scenario, config: ConfigSource
     before = scenario.state()
     arguments = {**scenario.data, **scenario.roles, "plugins": plugins, "config": config, "strict": True}
     first, second = (scenario.make_report(scenario.model, **arguments) for _ in range(2))
-    for thing, state in scenario.state().items():
-        _require(state == before[thing], f"the plugin changed {thing}.")
+    after = scenario.state()
+    changed = [thing for thing, state in before.items() if after.get(thing) != state]
+    _require(not changed, f"the plugin changed {words.listed(changed)}.")
     if first.to_dict()["provenance"]["date"] == second.to_dict()["provenance"]["date"]:
         _require(first.to_dict() == second.to_dict(), "a second run gave other words or numbers. Use ctx.rng.")
         _require(first.to_html() == second.to_html(), "a second run drew another page. Use ctx.rng.")
@@ -95,12 +105,13 @@ def _checked_run(plugins: list[Choice], scenario: Scenario, config: ConfigSource
 def _check_metrics(plugin: str | Plugin | type[Plugin], entries: Iterable[Entry], config: ConfigSource) -> None:
     """Each must give a number and an interval for each of its tasks, on weighted rows and at a cut-off."""
     added = own_metrics(entries)
-    for scenario in review_scenarios() if added else ():
+    for scenario in review_scenarios(name_adverse=any(one.needs_adverse for one in added)) if added else ():
         if suited := [metric.per_row for metric in added if scenario.name in metric.tasks]:
             X, y = scenario.data["X"], scenario.data["y"]
             use: dict[str, Any] = {
                 "weights": "weight",
                 "threshold": y.median() if scenario.name == "regression" else None,
+                "adverse": scenario.roles.get("adverse"),
             }
             try:
                 report = explain(

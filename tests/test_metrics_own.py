@@ -259,7 +259,7 @@ class TestFaults:
     )
     def test_are_refused(self, metric, message):
         with pytest.raises(InputError, match=message):
-            reportgen.explain(lender(), *loans(), plugins=[Profit(), adding(metric)])
+            reportgen.explain(lender(), *loans(), adverse="bad", plugins=[Profit(), adding(metric)])
 
     @pytest.mark.parametrize(
         "changes", [{"name": "My own"}, {"tasks": ["ranking"]}, {"takes": "labels"}, {"label": " "}]

@@ -29,17 +29,16 @@ def monitor(
     reading: ReadOptions,
 ) -> None:
     """Write a report on how a signed model fares on new rows."""
-    from reportgen.host.discovery import files_of, select
+    from reportgen.host.discovery import files_of
     from reportgen.workflows.monitoring.opening import Watch
     from reportgen.workflows.monitoring.run import build_monitoring, signed_record
+    from reportgen.workflows.monitoring.signed_plugins import select_as_signed
     from reportgen.workflows.progress import showing_progress
     from reportgen.workflows.recorded import load_recorded
-    from reportgen.workflows.signed_metrics import with_signed_options
 
     configuration = reporting.configuration(flags)
     record = signed_record(report)
-    configuration = with_signed_options(record, configuration)
-    entries = select(flags.plugin, configuration, "monitoring")
+    configuration, entries = select_as_signed(record, configuration, flags.plugin)
     reporting.check_outputs(
         outputs,
         configuration,

@@ -41,19 +41,25 @@ def check_outputs(outputs: Sequence[Path], config: "Config", inputs: Sequence[Pa
 
 
 def deliver(report: "Report", outputs: Sequence[Path], fail_on: "Level | None") -> None:
-    """Saves and sums it up, and exits with 1 on a failed section or a finding that is grave enough."""
+    """Saves and sums it up, and exits with 1 on a failed section, a grave finding or a gate that is missing."""
     from reportgen.document.findings import LEVELS
+    from reportgen.document.record import LeftOutPlugin
     from reportgen.document.seal import short_form
 
     written = [report.save(output) for output in outputs]
     record = report.to_dict()
     _summarise(record)
+    left_out = [LeftOutPlugin(**one) for one in record["provenance"]["left_out"]]
+    for one in left_out:
+        cure = f" --fail-on cannot pass without it. Run it, or give --without {one.name}."
+        say(one.sentence() + (cure if fail_on and one.concludes else ""), tag="skipped")
+    lacks_gate = bool(fail_on) and any(one.concludes for one in left_out)
     say(f"Seal {short_form(record['seal'])}")
     say(f"Wrote {', '.join(map(str, written))}")
     levels = LEVELS[: LEVELS.index(fail_on) + 1] if fail_on else ()
     has_failed = any(section["status"] == "failed" for section in record["sections"])
     still_open = [finding for finding in record["validator"]["findings"] if not finding["closed"]]
-    if has_failed or any(finding["level"] in levels for finding in (*record["findings"], *still_open)):
+    if has_failed or lacks_gate or any(finding["level"] in levels for finding in (*record["findings"], *still_open)):
         raise Exit(1)
 
 

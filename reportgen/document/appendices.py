@@ -67,7 +67,7 @@ def provenance(record: Record, headings: Mapping[str, str], label: Label) -> Fac
     facts += [
         Fact("To check them", [Span(f"reportgen verify REPORT {_flags_to_verify(made)}", code=True)]),
         Fact("Versions", _text(_pairs(made.versions))),
-        Fact("Plugins and options", _joined([_plugin(plugin) for plugin in made.plugins], "; ")),
+        Fact("Plugins and options", _joined([_plugin(one) for one in (*made.plugins, *made.silent_plugins)], "; ")),
         Fact("Data on single rows", _text(_single_rows(record, label)), "row-level"),
     ]
     return FactSheet(Place("provenance", "B", "Settings and provenance"), [fact for fact in facts if fact.value])

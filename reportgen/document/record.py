@@ -124,6 +124,19 @@ class PluginRecord(Stored):
     version: str
     options: dict[str, Any]
     files: dict[str, str] = {}  # the SHA-256 of each file that an option names, by its place: policy, extra[0]
+    concludes: bool = False
+
+
+class LeftOutPlugin(Stored):
+    """One that did not run, though it has a table in the configuration or concluded the signed review."""
+
+    name: str
+    concludes: bool
+    signed: bool
+
+    def sentence(self) -> str:
+        role = "concluded the signed review" if self.signed else "is set in the configuration"
+        return f"The {self.name} plugin {role}, but was not run."
 
 
 class UseRecord(Stored):
@@ -201,6 +214,7 @@ class Provenance(ModelProvenance):
     groups: list[Name]
     weights: Name
     switched_off: list[str] = []
+    left_out: list[LeftOutPlugin] = []
     versions: dict[str, str]
     privacy: PrivacyRecord
     plugins: list[PluginRecord]

@@ -46,14 +46,14 @@ def _with_defaults(entry: Entry) -> Entry:
 
 
 def _notes(name: str, entries: Sequence[Entry]) -> list[str]:
-    """On the options for which there is no value to show."""
+    """The lines on options for which there is no value to show."""
     notes = []
     for kind in (entry.kind for entry in entries if entry.name == name and entry.kind):
         for field in option_fields(kind):
             if is_required(field):
-                notes.append(f"{field.name} is required. It takes {wanted_by(kind, field.name)}.")
+                notes += [f"## {field.name} is required. It takes {wanted_by(kind, field.name)}.", f"# {field.name} ="]
             elif holds_paths(default := default_of(field)):
-                notes.append(f"{field.name} takes {wanted_by(kind, field.name)}. Its default is {plain(default)}.")
+                notes.append(f"## {field.name} takes {wanted_by(kind, field.name)}. Its default is {plain(default)}.")
     return notes
 
 

@@ -46,8 +46,10 @@ class FinishedSection(TypedDict):
 
 def conclude(plugin_run: PluginRun, subject: Subject, record: Record, explained: Sequence[Hashable]) -> None:
     """Adds the conclusion to the plugin's section. `explained` are the columns whose stand-ins have a note already."""
+    # A first section has the host's findings already.
+    entry = replace(plugin_run.entry, findings=()) if plugin_run.section else plugin_run.entry
     try:
-        conclusion = section_from(plugin_run.entry, "conclude", ctx=subject, sections=_finished_sections(record))
+        conclusion = section_from(entry, "conclude", ctx=subject, sections=_finished_sections(record))
     except Skip as skip:
         if plugin_run.section is None:
             raise

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, TypeAlias
 
+from reportgen.document.findings import Finding
 from reportgen.document.plain import plain
 from reportgen.document.record import ReportKind
 from reportgen.errors import InputError, Skip, suggest
@@ -33,6 +34,7 @@ class Entry:
     error: BaseException | None = None
     options: Mapping[str, Any] = field(default_factory=dict)  # as a report records them, before the plugin has run
     files: Mapping[str, OptionFile] = field(default_factory=dict)  # by their places among the options
+    findings: Sequence[Finding] = ()  # the host's, on how it is set, to go in its section
 
     @property
     def title(self) -> str:
@@ -66,17 +68,22 @@ def files_of(entries: Iterable[Entry], config: Config) -> list[Path]:
     return [*(file.path for entry in entries for file in entry.files.values()), *config.named_files()]
 
 
-def installed() -> list[Entry]:
-    """Every entry point, in the default order. One that is broken does not stop the others."""
-    return _loaded(entry_points(group=PROJECT))
+def installed(names: Collection[str] | None = None) -> list[Entry]:
+    """Every entry point, or those of these names, in the default order. One that is broken does not stop the others."""
+    return _loaded(point for point in entry_points(group=PROJECT) if names is None or point.name in names)
 
 
 def select(
-    choices: Iterable[Choice] | Choice | None, config: Config, report_kind: ReportKind | None = "review"
+    choices: Iterable[Choice] | Choice | None,
+    config: Config,
+    report_kind: ReportKind | None = "review",
+    *,
+    also_known: Iterable[str] = (),
 ) -> list[Entry]:
     """The plugins to run in that kind of report, or in any, each an instance with its options set.
 
-    One that is switched off, or left out of a list, is not imported.
+    One that is switched off, or left out of a list, is not imported. Those `also_known` may be set or switched off
+    though they are not installed.
     """
     points = list(entry_points(group=PROJECT))
     if choices is None:
@@ -85,7 +92,7 @@ def select(
     listed = [None if _means_the_rest(choice) else _suited(choice, points, report_kind) for choice in wanted]
     named = [entry for entries in listed for entry in entries or ()]
     known = {point.name for point in points} | {entry.name for entry in named}
-    disabled = _disabled(config, known)
+    disabled = _disabled(config, known | {*also_known})
     if unknown := [name for name in config.comments if name not in known]:
         raise InputError(f"There is no section {unknown[0]!r} to comment on. {suggest(unknown[0], sorted(known))}")
 

@@ -1,6 +1,7 @@
 """The files that a plugin's options name: where they lie, what a report calls them, and their fingerprints."""
 
 import hashlib
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
@@ -16,6 +17,15 @@ from reportgen.errors import InputError, local_path
 
 class UnusableFile(InputError):
     """An option names a file that is not there, or cannot be read."""
+
+    def __init__(self, plugin: str, place: str, fault: str) -> None:
+        super().__init__(f"In the plugin {plugin!r}, {place} {fault}.")
+        self.plugin, self.option = plugin, option_at(place)
+
+
+def option_at(place: str) -> str:
+    """The option that holds a place such as `extra[0]` or `rules.main`."""
+    return re.split(r"[.\[]", place)[0]
 
 
 @dataclass(frozen=True)
@@ -94,7 +104,7 @@ class Locator:
 
     def _found(self, key: str, given: str | PathLike[str]) -> Path:
         if given == "":  # which `Path` takes for the whole folder
-            raise UnusableFile(f"In the plugin {self._plugin!r}, {key} is empty. Give the path of a file.")
+            raise UnusableFile(self._plugin, key, "is empty. Give the path of a file")
         path = local_path(given)
         if isinstance(given, _FiledText) and not path.is_absolute():
             spelling, path = path.as_posix(), given.folder / path
@@ -107,7 +117,7 @@ class Locator:
 
     def _unusable(self, key: str, path: Path, error: OSError) -> UnusableFile:
         fault = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read: {error.strerror}"
-        return UnusableFile(f"In the plugin {self._plugin!r}, {key} names {path}, which {fault}.")
+        return UnusableFile(self._plugin, key, f"names {path}, which {fault}")
 
 
 def holds_paths(option: Any) -> bool:

@@ -20,6 +20,7 @@ from reportgen.host.context import Context
 from reportgen.host.discovery import Entry, switched_off
 from reportgen.host.fingerprints import fingerprints
 from reportgen.host.holding import held
+from reportgen.host.left_out import left_out
 from reportgen.host.plugin import PROJECT
 from reportgen.host.running import PluginRun, Subject
 from reportgen.host.unfamiliar import Unfamiliar
@@ -82,10 +83,12 @@ def provenance(ctx: Context) -> dict[str, Any]:
     }
 
 
-def plugins_run(subject: Subject, plugin_runs: Sequence[PluginRun]) -> dict[str, Any]:
+def plugins_run(subject: Subject, plugin_runs: Sequence[PluginRun], signed_gates: Sequence[str]) -> dict[str, Any]:
     """The rest of the provenance."""
+    absent = left_out(subject.config, subject.report_kind, [one.entry for one in plugin_runs], signed_gates)
     return {
         "switched_off": switched_off(subject.config, subject.report_kind),
+        "left_out": [one.model_dump() for one in absent],
         "plugins": [plugin_record(one.entry) for one in plugin_runs if one.section is not None],
         "silent_plugins": [
             plugin_record(one.entry) for one in plugin_runs if one.section is None and one.entry.origin != PROJECT
@@ -101,6 +104,7 @@ def plugin_record(entry: Entry) -> dict[str, Any]:
         "version": entry.version,
         "options": _without_folders(entry.options),
         "files": {option: file.sha256 for option, file in entry.files.items()},
+        "concludes": entry.concludes,
     }
 
 

@@ -117,7 +117,7 @@ def section_from(entry: Entry, hook: str, **arguments: Any) -> Section | None:
     section = result_of(entry, hook, **arguments)
     if not isinstance(section, Section | None):
         raise TypeError(f"it returned a {type(section).__name__}, not a Section")
-    return section
+    return replace(section, findings=[*section.findings, *entry.findings]) if section and entry.findings else section
 
 
 def ranked_findings(plugin_runs: Sequence[PluginRun]) -> list[tuple[str, Finding]]:

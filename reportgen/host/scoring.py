@@ -114,6 +114,16 @@ class ScoredModel:
         if metrics:
             self.outcome = replace(self.outcome, added_metrics=tuple(metrics))
             self.explainer.outcome = replace(self.explainer.outcome, added_metrics=tuple(metrics))
+            self._require_adverse()
+
+    def _require_adverse(self) -> None:
+        outcome = self.outcome
+        needy = [name for name, metric in outcome.own_metrics.items() if metric.needs_adverse]
+        if needy and outcome.task == "binary" and outcome.adverse is None:
+            raise InputError(
+                f"The metric {needy[0]!r} needs to know which class is bad news. Set adverse to "
+                f"{' or '.join(repr(words.class_name(one)) for one in outcome.classes)}, or switch its plugin off."
+            )
 
     def notes(self) -> list[str]:
         """What page one must say of how the model was read."""

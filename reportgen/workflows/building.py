@@ -9,6 +9,7 @@ from reportgen.document.parts import DrawnSection
 from reportgen.document.record import Record
 from reportgen.host.concluding import conclude
 from reportgen.host.discovery import Entry, files_of
+from reportgen.host.left_out import naming_idle_metrics
 from reportgen.host.running import PluginRun, Subject, TemplateFault, run
 from reportgen.workflows.conclusions import require_shown
 from reportgen.workflows.record import Cover, report_record
@@ -24,7 +25,8 @@ log = logging.getLogger("reportgen")
 @sweeping_rarely()
 def build(subject: Subject, cover: Cover, entries: Sequence[Entry], *, strict: bool = False) -> Report:
     """Computes, draws and tries the templates. None of it is put off, as a section that cannot be shown has failed."""
-    plugin_runs = run(entries, subject, strict)
+    with naming_idle_metrics(entries, subject.config):
+        plugin_runs = run(entries, subject, strict)
     log.info("Drawing the charts")
     assembly = _Assembly(subject, cover, plugin_runs, strict)
     while True:

@@ -33,12 +33,13 @@ class Cover:
     provenance: Mapping[str, Any]  # but for the plugins
     headings: Mapping[str, str]
     profile: Profile | None = None  # a review makes its own
+    signed_gates: Sequence[str] = ()  # the plugins that concluded the review that it follows
 
 
 def report_record(
     subject: Subject, cover: Cover, plugin_runs: Sequence[PluginRun], sections: Sequence[SectionRecord]
 ) -> Record:
-    config = subject.config
+    config, plugins = subject.config, plugins_run(subject, plugin_runs, cover.signed_gates)
     record = Record(
         kind=subject.report_kind,
         title=config.report.title or cover.title,
@@ -47,7 +48,7 @@ def report_record(
         sections=list(sections),
         **owners_record(config),
         placeholders=list(_placeholders(config)),
-        provenance=Provenance.model_validate(plain({**cover.provenance, **plugins_run(subject, plugin_runs)})),
+        provenance=Provenance.model_validate(plain({**cover.provenance, **plugins})),
         clauses=[],
         profile=profile_of(subject) if isinstance(subject, Context) else cover.profile,
     )

@@ -26,6 +26,7 @@ from reportgen.workflows.report import Report
 _ROWS, _TRAINING_ROWS = 400, 240
 PRIVATE = "zqprivate"  # is in every index label and e-mail address, and so in no report
 MARKUP = "<blink>"
+_ADVERSE = "late"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +43,29 @@ class Scenario:
         return {
             "the model": joblib.hash(self.model),
             "the data": [values.to_csv() for values in self.data.values()],
-            "matplotlib's settings": dict(dict.items(matplotlib.rcParams)),
+            # The backend is no text until pyplot first chooses one, which changes nothing of the user's.
+            **{
+                f"matplotlib's settings ({key})": value
+                for key, value in dict.items(matplotlib.rcParams)
+                if key != "backend" or isinstance(value, str)
+            },
             "numpy's global random state (use ctx.rng)": joblib.hash(np.random.get_state()),
         }
 
 
-def scenarios_for(kinds: Iterable[ReportKind]) -> Iterator[tuple[ReportKind, Scenario]]:
+def scenarios_for(kinds: Iterable[ReportKind], *, name_adverse: bool = False) -> Iterator[tuple[ReportKind, Scenario]]:
     for position, kind in enumerate(kinds):
-        for scenario in map(FOR_KIND[kind], review_scenarios()):
+        for scenario in map(FOR_KIND[kind], review_scenarios(name_adverse=name_adverse)):
             yield kind, replace(scenario, name=f"{scenario.name}, {kind}") if position else scenario
 
 
-def review_scenarios() -> Iterator[Scenario]:
+def review_scenarios(*, name_adverse: bool = False) -> Iterator[Scenario]:
+    for scenario in _reviews():
+        is_named = name_adverse and _ADVERSE in getattr(scenario.model, "classes_", np.array([])).tolist()
+        yield replace(scenario, roles=scenario.roles | {"adverse": _ADVERSE}) if is_named else scenario
+
+
+def _reviews() -> Iterator[Scenario]:
     rng = np.random.default_rng(0)
     X = pd.DataFrame(
         {
@@ -67,7 +79,7 @@ def review_scenarios() -> Iterator[Scenario]:
     )
     score = X["amount"] / 500 + X["age"] / 20 * (X["region"] == "north") + rng.normal(0, 0.5, _ROWS)
     price = (1000 * score).rename("price")
-    status = pd.qcut(score, [0, 0.7, 1], ["good", "late"]).astype(str).rename("status")
+    status = pd.qcut(score, [0, 0.7, 1], ["good", _ADVERSE]).astype(str).rename("status")
     grade = pd.qcut(score, 3, ["low", "middle", "high"]).astype(str).rename("grade")
     trees = {"n_estimators": 8, "max_depth": 5, "random_state": 0}
 
@@ -89,14 +101,18 @@ def review_scenarios() -> Iterator[Scenario]:
     yield _fitted("awkward names", RandomForestRegressor(**trees), X.assign(**awkward), price)
     yield _fitted("additive", make_pipeline(StandardScaler(), LogisticRegression()), X, status)
     yield _fitted("not a tree", make_pipeline(StandardScaler(), KNeighborsClassifier(25, algorithm="brute")), X, status)
+    coded = X.assign(region=pd.factorize(X["region"], sort=True)[0])
+    yield _fitted("bare regressor", RandomForestRegressor(**trees), coded, price)
+    yield _fitted("bare classifier", RandomForestClassifier(**trees), coded, status)
 
 
 def _fitted(name: str, estimator: Any, X: pd.DataFrame, y: pd.Series, **roles: Any) -> Scenario:
-    """The model is fitted on the earlier rows, and does not take `day`."""
+    """The model is fitted on the earlier rows, and does not take `day`. It is a pipeline if there is text to encode."""
     inputs = X.drop(columns="day")
     encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
     text = list(inputs.select_dtypes(exclude="number"))
-    model = make_pipeline(make_column_transformer((encoder, text), remainder="passthrough"), estimator)
+    encoding = make_column_transformer((encoder, text), remainder="passthrough")
+    model = make_pipeline(encoding, estimator) if text else estimator
     train, held_out = slice(_TRAINING_ROWS), slice(_TRAINING_ROWS, None)
     model.fit(inputs.iloc[train], y.iloc[train])
     data = {"X": X.iloc[held_out], "y": y.iloc[held_out], "X_train": X.iloc[train], "y_train": y.iloc[train]}
@@ -122,7 +138,7 @@ def _as_monitoring(scenario: Scenario) -> Scenario:
     data = {"X": pd.concat([X, later])}
     if (y := scenario.data.get("y")) is not None:
         data["y"] = pd.concat([y, y.where(np.arange(len(y)) < len(y) / 2)])
-    roles = {"time": "day"} if scenario.roles else {}
+    roles = {"time": "day"} if scenario.roles.keys() - {"adverse"} else {}
     return replace(scenario, data=data, roles=roles, make_report=partial(monitor, signed))
 
 

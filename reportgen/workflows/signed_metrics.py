@@ -23,16 +23,10 @@ Json = Mapping[str, Any]
 _PROBE_ROWS = 500
 
 
-def with_signed_options(record: Json, config: Config, choices: Any = None) -> Config:
-    """Installed plugins with metrics take the record's options, but for those that are given again."""
-    listed = choices if isinstance(choices, list | tuple) else [choices]
-    given = {type(choice) for choice in listed}
-    signed = {
-        entry.name: {**options, **config.plugins.get(entry.name, {})}
-        for entry, options in _recorded_plugins(record)
-        if options and entry.kind not in given
-    }
-    return config.model_copy(update={"plugins": {**config.plugins, **signed}})
+def added_plugins(record: Json) -> dict[str, Json]:
+    """What the record says of each plugin that is not built in."""
+    ran = [*record["provenance"]["plugins"], *record["provenance"]["silent_plugins"]]
+    return {one["name"]: one for one in ran if one["origin"] != PROJECT}
 
 
 def recorded_metrics(record: Json, plugins: Iterable[Choice] = (), config: Config | None = None) -> list[Metric]:
@@ -92,7 +86,5 @@ def _require_as_signed(record: Json, profile: Profile, outcome: Outcome) -> None
 
 def _recorded_plugins(record: Json) -> list[tuple[Entry, dict[str, Any]]]:
     """Each installed one that adds metrics, with its options. Only the built-in plugins are known to add none."""
-    ran = [*record["provenance"]["plugins"], *record["provenance"]["silent_plugins"]]
-    recorded = {one["name"]: one["options"] for one in ran if one["origin"] != PROJECT}
-    entries = installed() if recorded else []
-    return [(entry, recorded[entry.name]) for entry in entries if entry.name in recorded and entry.adds_metrics]
+    recorded = added_plugins(record)
+    return [(entry, recorded[entry.name]["options"]) for entry in installed(recorded) if entry.adds_metrics]

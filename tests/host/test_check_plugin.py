@@ -42,7 +42,7 @@ BREACHES = {
     "'additive', it raised": doing(lambda ctx: ctx.explainer.tree_spread(ctx.X)),
     "'not a tree', it raised": doing(lambda ctx: len(ctx.explainer.used_columns)),
     "changed the model": doing(lambda ctx: ctx.explainer.model.fitted[-1].set_params(max_depth=1)),
-    "changed matplotlib's": doing(lambda ctx: matplotlib.rc("lines", linewidth=7)),
+    "changed matplotlib's settings .lines.linewidth": doing(lambda ctx: matplotlib.rc("lines", linewidth=7)),
     "global random state": doing(lambda ctx: np.random.random()),
     "other words or numbers": plugin("Breach", lambda ctx: Section(str(next(COUNTER)))),
     "another page": drawing(lambda ctx: next(COUNTER)),
@@ -88,6 +88,8 @@ def test_the_scenarios_are_what_their_names_say():
         "awkward names": "regression trees price False",
         "additive": "binary additive status False",
         "not a tree": "binary predict status False",
+        "bare regressor": "regression trees price False",
+        "bare classifier": "binary trees status False",
     }
 
 

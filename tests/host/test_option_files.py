@@ -187,5 +187,6 @@ def test_init_and_the_list_of_plugins_say_what_is_required(command, install):
     assert command("init")[0] == 0
     starter = Path("reportgen.toml").read_text()
     assert "# [plugins.policy]\n# enabled = true\n## rules is required. It takes the path of a file.\n" in starter
+    assert "It takes the path of a file.\n# rules =\n" in starter
     assert '# label = ""' in starter
     assert "## rules takes the path of a file. Its default is rules.json." in starter

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from reportgen_house import Policy
-from reportgen_house.rules import Ban, Limit, read_rules
+from reportgen_house.rules import Ban, Limit
 
 import reportgen
 from reportgen.testing import check_plugin
@@ -14,8 +14,8 @@ def section(rows=(), codes=(), gaps=(), status="ok"):
     return {"s": {"status": status, "tables": {"t": rows}, "findings": [{"code": c} for c in codes], "gaps": gaps}}
 
 
-def test_it_keeps_the_plugin_contract(only):
-    reports = check_plugin(Policy(file=POLICY), formats=["html", "json"], config=only("outlook", "broken-feed"))
+def test_it_keeps_the_plugin_contract():
+    reports = check_plugin(Policy(file=POLICY), formats=["html", "json"], beside=["outlook", "broken-feed"])
     assert {report.to_dict()["kind"] for report in reports.values()} == {"review", "comparison", "monitoring"}
     assert [finding["code"] for finding in reports["regression"].findings] == ["policy-untested"] * 4
 
@@ -57,4 +57,4 @@ def test_a_ban_is_met_only_if_its_section_looked(sections, result):
 def test_a_misspelt_key_is_named(tmp_path):
     (tmp_path / "policy.toml").write_text(POLICY.read_text().replace("aim = 0.85", "aims = 0.85"))
     with pytest.raises(reportgen.InputError, match=r"limits\.0\.aims"):
-        read_rules(tmp_path / "policy.toml")
+        Policy(file=tmp_path / "policy.toml")

@@ -12,8 +12,8 @@ STATUS = pd.Series(np.repeat(["good", "good", "bad", "good", "bad"], [50, 10, 10
 PROFIT = Profit(gain=100, loss=400)
 
 
-def test_it_keeps_the_plugin_contract(only):
-    check_plugin(PROFIT, formats=["json"], config=only())
+def test_it_keeps_the_plugin_contract():
+    check_plugin(PROFIT, formats=["json"])
 
 
 def test_profit_is_the_headline_and_is_held_to_a_threshold():
@@ -22,7 +22,6 @@ def test_profit_is_the_headline_and_is_held_to_a_threshold():
     report = reportgen.explain(None, ROWS, STATUS, **use, plugins=[PROFIT, "performance"], config=config, strict=True)
     missed = next(finding for finding in report.findings if finding["code"] == "threshold-missed")
     assert missed["value"] == pytest.approx((60 * 100 - 10 * 400) / 100)
-    assert "profit-unfounded" not in [finding["code"] for finding in report.findings]
 
 
 def test_a_comparison_uses_each_cut_off():
@@ -40,6 +39,6 @@ def test_a_comparison_uses_each_cut_off():
     assert (first["metric"], first["incumbent"], first["value"]) == ("profit", pytest.approx(20), pytest.approx(50))
 
 
-def test_without_an_adverse_class_the_reader_is_told():
-    report = reportgen.explain(None, ROWS, STATUS, predictions="risk", output="bad", plugins=[PROFIT], strict=True)
-    assert [finding["code"] for finding in report.findings] == ["profit-unfounded"]
+def test_without_an_adverse_class_it_is_refused():
+    with pytest.raises(reportgen.InputError, match="Set adverse"):
+        reportgen.explain(None, ROWS, STATUS, predictions="risk", output="bad", plugins=[PROFIT])

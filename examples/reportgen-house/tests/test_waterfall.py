@@ -1,7 +1,6 @@
 import base64
 import re
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,7 +24,6 @@ def review(model, **config):
 
 
 def test_it_keeps_the_plugin_contract():
-    matplotlib.use("agg")  # or pyplot would choose a backend, which counts as a changed setting
     check_plugin(ShapWaterfall())
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen import Block, Figure, KeyFigure, Monitoring, Table, words
+from reportgen import Block, Figure, KeyFigure, Monitoring, Table, Text, words
 from reportgen.metrics import Score
 from reportgen_plugins.outlook.compute import Outlook
 from reportgen_plugins.outlook.findings import BLIND_SPOT, interval, measured_rows, signed_text
@@ -61,7 +61,15 @@ def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
             value = monitoring.ctx.predicts.show_metric(metric, score.value)
             scope = f" on {rows}" if rows_differ else ""
             figures.append(KeyFigure(value, f"{word} {metric.label}", f"{interval(metric, score)}{scope}{signed}"))
+    if figures and metric.is_own and (meaning := _meaning(monitoring, metric.name)):
+        figures.append(Text(meaning, small=True))
     return figures
+
+
+def _meaning(monitoring: Monitoring, name: str) -> str:
+    """A total's figure per row has none but the total's."""
+    own = monitoring.ctx.predicts.own_metrics.values()
+    return next((one.meaning for one in own if one.per_row.name == name and one.meaning), "")
 
 
 def blocks(monitoring: Monitoring, outlook: Outlook) -> list[Block]:

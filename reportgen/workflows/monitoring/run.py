@@ -1,6 +1,7 @@
 """`monitor`: is a signed model still all right on new rows?"""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -8,16 +9,17 @@ from reportgen.errors import InputError
 from reportgen.files.tables import NO_OPTIONS, ReadOptions
 from reportgen.host.clauses import load_maps
 from reportgen.host.config import ConfigSource, load_config
-from reportgen.host.discovery import Choice, Entry, select
+from reportgen.host.discovery import Choice, Entry
 from reportgen.models.adapters import using
 from reportgen.workflows.building import build
 from reportgen.workflows.monitoring.cover import cover_of
 from reportgen.workflows.monitoring.mismatch import MISMATCH
 from reportgen.workflows.monitoring.opening import Watch, open_monitoring
+from reportgen.workflows.monitoring.signed_plugins import select_as_signed, signed_gates, with_changes_found
 from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.reasons.run import check_scheduler
 from reportgen.workflows.report import Report
-from reportgen.workflows.signed_metrics import add_as_signed, with_signed_options
+from reportgen.workflows.signed_metrics import add_as_signed
 from reportgen.workflows.verifying.sealed import check_sealed
 from reportgen.writers.saved import read_saved
 
@@ -50,7 +52,7 @@ def monitor(
     """
     record = signed_record(signed)
     check_scheduler(scheduler, X)
-    settings = with_signed_options(record, load_config(config), plugins)
+    settings, entries = select_as_signed(record, load_config(config), plugins)
     load_maps(settings)  # a faulty one is refused before the work starts
     watch = Watch(
         model=model,
@@ -66,7 +68,7 @@ def monitor(
         reading=reading,
     )
     with showing_progress():
-        return build_monitoring(record, watch, select(plugins, settings, "monitoring"), strict=strict)
+        return build_monitoring(record, watch, entries, strict=strict)
 
 
 def signed_record(signed: Any) -> dict[str, Any]:
@@ -89,4 +91,5 @@ def build_monitoring(record: Mapping[str, Any], watch: Watch, entries: Sequence[
     with using(*(entry.plugin for entry in entries if entry.plugin)):
         monitoring = open_monitoring(record, watch)
         add_as_signed(monitoring, entries)
-        return build(monitoring, cover_of(monitoring), [MISMATCH, *entries], strict=strict)
+        cover = replace(cover_of(monitoring), signed_gates=tuple(signed_gates(record)))
+        return build(monitoring, cover, [MISMATCH, *with_changes_found(record, entries)], strict=strict)

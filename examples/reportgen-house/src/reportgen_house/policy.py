@@ -44,6 +44,9 @@ class Policy(Plugin):
 
     file: Path
 
+    def __post_init__(self) -> None:
+        read_rules(Path(self.file))  # a faulty policy is refused before the work starts
+
     @hookimpl
     def conclude(self, ctx: Context | Comparison | Monitoring, sections: Mapping[str, FinishedSection]) -> Section:
         rules = read_rules(self.file)

@@ -1,12 +1,11 @@
 """What a model's lending decisions earn."""
 
-from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from reportgen import Comparison, Context, Finding, FinishedSection, Monitoring, Plugin, Section, hookimpl
+from reportgen import Plugin, hookimpl
 from reportgen.arrays import Floats
 from reportgen.metrics import Metric
 
@@ -17,7 +16,6 @@ class Profit(Plugin):
     """Adds the metric `profit`: what the approved loans earn, per applicant."""
 
     title = "Profit"
-    question = "Which outcome counts as a loss?"
 
     gain: Amount
     loss: Amount
@@ -44,14 +42,3 @@ class Profit(Plugin):
                 meaning=meaning,
             )
         ]
-
-    @hookimpl
-    def conclude(
-        self, ctx: Context | Comparison | Monitoring, sections: Mapping[str, FinishedSection]
-    ) -> Section | None:
-        # With no adverse class, the metric is handed the explained class as `bad`, and that may be the repaid loans.
-        rows = ctx if ctx.report_kind == "review" else ctx.ctx
-        if rows.task != "binary" or rows.use.adverse is not None:
-            return None
-        answer = f"No adverse class was named, so profit counts “{rows.explained_class}” as a loss. Set adverse."
-        return Section(answer, findings=[Finding("profit-unfounded", "critical", answer)])

@@ -113,6 +113,8 @@ def why_absent(name: str, sections: Mapping[str, FinishedSection]) -> str | None
 def read_rules(path: Path) -> Rules:
     try:
         return Rules.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))
+    except OSError as error:
+        raise InputError(f"The policy {path} cannot be read: {error.strerror}.") from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"The policy {path} is not TOML: {error}.") from error
     except ValidationError as error:
