@@ -108,7 +108,9 @@ def _sources(record: Mapping[str, Any], files: _Files, config: Config) -> Source
         return of_review(record, files.read(made, None, config))
     if not models:
         raise InputError("The report is on a model that it was given. Give that model's file with --model.")
-    loaded = files.load(models[-1], made)  # as with any flag that takes one value
+    # Classes that the run read from the outcomes are read from them again, and not put into the model.
+    labelled = {**made, "classes": []} if (record.get("profile") or {}).get("reading") else made
+    loaded = files.load(models[-1], labelled)  # as with any flag that takes one value
     with blaming_version(loaded):
         return of_review(record, files.read(made, loaded, config))
 

@@ -54,6 +54,15 @@ def test_html_with_a_new_digest_fails(review, verified, edit):
     assert failed(verified(forged, *review.given)) == ["text"]
 
 
+@pytest.mark.parametrize("edit", HTML_EDITS)
+def test_html_that_keeps_its_old_digest_is_not_the_same_as_a_new_run(review, verified, edit):
+    assert "text" in failed(verified(HTML_EDITS[edit](review.html, review.auc), *review.given))
+
+
+def test_what_follows_the_end_of_a_file_is_not_passed_with_it(review, verified):
+    assert "less what was added to the file" in verified(f"{review.html}<p>Approved.</p>", *review.given).summary
+
+
 def test_a_bent_curve_fails_but_noise_in_its_coordinates_does_not(review, verified):
     start = re.search(r'<svg\b.*? d="M ?(\d+\.?\d*)', review.html, re.DOTALL)
     for shift, expected in ((5, ["text"]), (1e-5, [])):
@@ -147,6 +156,9 @@ def test_a_plugins_file_is_checked_where_it_is_found(review, verified, tmp_path)
     assert is_clean(verified(page, *review.given, plugins=[Policy()]))
     beside.write_text("Loans on any day.")
     assert failed(verified(page)) == ["files"]
+    said = " ".join(check.message for check in verified(page, *review.given, plugins=[Policy()]).checks)
+    assert "a file that it read has changed" in said
+    assert "not at hand" not in said
 
 
 @pytest.mark.parametrize("kind", ["comparison", "monitoring"])

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from reportgen import words
@@ -34,11 +35,11 @@ def compare_pages(
     except InputError as error:
         return [Check("text", "unchecked", f"The pages were not made again. {error}")]
     assert made is not None
-    if made.stated == file.stated:
+    if made.covered == file.covered:
         return [Check("text", "same", "Made again, the pages are the same to the byte, with their charts and styles.")]
     if saved.medium == "html":
         return list(_html(file.covered, made.covered, on_text, on_look))
-    return list(_pdf(file.covered, made.covered, document, [*on_text, *on_look]))
+    return list(_pdf(file, made.covered, document, [*on_text, *on_look]))
 
 
 def find_in_pages(saved: Saved, file: Digested, document: Document, undrawn: list[str]) -> list[Check]:
@@ -64,6 +65,14 @@ def find_in_pages(saved: Saved, file: Digested, document: Document, undrawn: lis
     ]
 
 
+def before_additions(check: Check) -> Check:
+    """What follows a file's end is not compared, and may change what a reader sees."""
+    if check.status != "same":
+        return check
+    message = f"{check.message} That leaves out what was added to the file later."
+    return replace(check, message=message, part=f"{check.scope}, less what was added to the file")
+
+
 def _html(saved: bytes, made: bytes, on_text: list[str], on_look: list[str]) -> Iterator[Check]:
     then, now = read_html(saved), read_html(made)
     if then.lines != now.lines:
@@ -83,12 +92,14 @@ def _html(saved: bytes, made: bytes, on_text: list[str], on_look: list[str]) -> 
         yield Check("text", "same", "They have the same styles, and their charts the same shapes.", _LOOK)
 
 
-def _pdf(saved: bytes, made: bytes, document: Document, reasons: list[str]) -> Iterator[Check]:
+def _pdf(file: Digested, made: bytes, document: Document, reasons: list[str]) -> Iterator[Check]:
     """Other fonts or another Pango break lines and pages elsewhere, and the record cannot tell of those."""
-    then, now = read_pdf(saved), read_pdf(made)
+    then, now = read_pdf(file.covered), read_pdf(made)
+    causes = reasons if file.is_intact else ["it has been changed since it was written"]
+    cause = f"as {words.listed(causes, len(causes))}" if causes else "as happens with other fonts"
     if ["".join(page.split()) for page in then] == ["".join(page.split()) for page in now]:
         yield _SAME_TEXT
-        message = "The PDF is not the same to the byte, as happens with other fonts, so only its text was compared."
+        message = f"The PDF is not the same to the byte, {cause}, so only its text was compared."
         yield Check("text", "unchecked", message, _LOOK)
         return
     repeated = _repeated_by_page_breaks(document, max(len(then), len(now)))
@@ -97,7 +108,7 @@ def _pdf(saved: bytes, made: bytes, document: Document, reasons: list[str]) -> I
     )
     only_old, only_new = list((old - new).elements()), list((new - old).elements())
     if _characters(only_old) == _characters(only_new):  # a long word may be broken elsewhere
-        message = "The PDF has a new run's words, but not in the same places, as happens with other fonts."
+        message = f"The PDF has a new run's words, but not in the same places, {cause}."
         yield Check("text", "unchecked", f"{message} Their order, and small whole numbers, were not compared.")
     else:
         told = (words.listed(dict.fromkeys(only), _MOST_TOLD) if only else None for only in (only_old, only_new))

@@ -23,6 +23,7 @@ class Restored:
     given: dict[str, Choice]  # by the caller, under their names
     entries: list[Entry] = field(default_factory=list)
     lacking: dict[str, str] = field(default_factory=dict)  # why each of the others cannot run as it did
+    changed: set[str] = field(default_factory=set)  # those of them whose files are here, but not as they were
     files: list[Check] = field(default_factory=list)
 
 
@@ -46,7 +47,11 @@ def restore(record: Json, given: Sequence[Choice], config: Config, folders: Sequ
             check, path = _file(recorded, place, _candidates(recorded, place, table, usual, folders))
             restored.files.append(check)
             paths |= {place: path} if path else {}
-        if len(paths) < len(recorded["files"]):
+            if check.status == "differs":
+                restored.changed.add(name)
+        if name in restored.changed:
+            restored.lacking[name] = "a file that it read has changed"
+        elif len(paths) < len(recorded["files"]):
             restored.lacking[name] = "the files that it read are not at hand"
         elif load:
             try:

@@ -23,7 +23,7 @@ from reportgen.models.interpretation import by_position_note
 from reportgen.workflows.record import headings
 from reportgen.workflows.verifying.checks import Check, Json, Status
 from reportgen.workflows.verifying.differences import differences
-from reportgen.workflows.verifying.pages import compare_pages, find_in_pages
+from reportgen.workflows.verifying.pages import before_additions, compare_pages, find_in_pages
 from reportgen.workflows.verifying.plugins import Restored
 from reportgen.workflows.verifying.results import Doubts, compare_results
 from reportgen.workflows.verifying.sources import Maker
@@ -93,7 +93,7 @@ def _doubts(record: Json, run: _Run, plugins: Restored) -> Doubts:
         doubts.grave.append("this may be another model")
     recorded = {one["name"]: one["version"] for one in then["plugins"]}
     silent = {one["name"] for one in then["silent_plugins"]}
-    doubts.slight += [f"the {name} plugin is missing" for name in plugins.lacking if name in silent]
+    doubts.slight += [_not_run(name, plugins) for name in plugins.lacking if name in silent]
     # What an earlier section has said of a broken feed or of a stand-in for a name, a later one leaves out.
     are_linked = record["kind"] == "monitoring" or any(ctx.dataset.columns_with_stand_ins() for ctx in run.contexts)
     for entry in plugins.entries:
@@ -103,6 +103,10 @@ def _doubts(record: Json, run: _Run, plugins: Restored) -> Doubts:
         if plugins.lacking and (are_linked or entry.concludes):
             own.append("it draws on a section that was not made again")
     return doubts
+
+
+def _not_run(name: str, plugins: Restored) -> str:
+    return f"a file of the {name} plugin has changed" if name in plugins.changed else f"the {name} plugin is missing"
 
 
 def _account(saved: Json, run: _Run) -> Iterator[Check]:
@@ -152,15 +156,17 @@ def _pages(saved: Saved, run: _Run, plugins: Restored, doubts: Doubts) -> list[C
     )
     document = replace(run.document, record=record, pages=pages)
     if undrawn := [section.name for section in shown if section.name not in drawn]:
-        return find_in_pages(saved, file, document, undrawn)
-    return compare_pages(saved, file, document, *_page_doubts(saved.record, run, plugins, doubts))
+        checks = find_in_pages(saved, file, document, undrawn)
+    else:
+        checks = compare_pages(saved, file, document, *_page_doubts(saved.record, run, plugins, doubts))
+    return [*map(before_additions, checks)] if file.appended else checks
 
 
 def _page_doubts(record: Json, run: _Run, plugins: Restored, doubts: Doubts) -> tuple[list[str], list[str]]:
     """Those on the text, and those on the look alone."""
     made, used = record["provenance"], run.record["provenance"]["style"]
     on_text = [*doubts.grave, *(reason for reasons in doubts.by_section.values() for reason in reasons)]
-    on_text += [f"the {name} plugin is missing" for name in plugins.lacking]
+    on_text += [_not_run(name, plugins) for name in plugins.lacking]
     if any(differences(record["sections"], run.record["sections"], "sections")):
         on_text.append("the sections are not all the same")
     if made["style"]["templates"]:
