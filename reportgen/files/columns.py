@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -12,8 +13,9 @@ import pyarrow.compute as pc
 
 from reportgen.errors import InputError
 from reportgen.files.cells.levels import level_reader
+from reportgen.files.cells.padding import kept_as_written
 from reportgen.files.cells.reader import Category, Reader, StoredReader, TextReader, Verbatim
-from reportgen.files.cells.text import among, blanked, trimmed
+from reportgen.files.cells.text import ABSENT_FROM_TEXT, among, blanked, trimmed
 from reportgen.files.cells.written import BooleanColumn, DateColumn, NumberColumn, NumberedClasses, UnknownColumn
 from reportgen.files.formats.source import TEXT, Source
 from reportgen.files.names import Match, Request
@@ -63,7 +65,7 @@ def plan_column(
     kind = _kind_of_values(expected)
     reader: Reader
     if match.as_text and kind in ("unknown", "text"):
-        reader, stored = TextReader(absent=[""]), TEXT
+        reader, stored = TextReader([""], partial(kept_as_written, expected)), TEXT
     elif stored is not None and _fits(stored, kind, is_models=name in request.schema.columns):
         reader = StoredReader(stored)
     elif name == request.target and kind == "number":
@@ -93,6 +95,7 @@ def _kind_of_values(expected: Expected) -> str:
 def _written_reader(
     name: Hashable, kind: str, expected: Expected, options: ReadOptions, counts: bool, stored_as_text: bool
 ) -> Reader:
+    spare = partial(kept_as_written, expected)
     match kind:
         case "number":
             return NumberColumn(name, options)
@@ -103,8 +106,8 @@ def _written_reader(
         case "levels":
             return level_reader(name, expected.levels, options)
         case "text":
-            return TextReader() if expected.takes_missing else TextReader(absent=[""])
-    return UnknownColumn(name, options, counts, stored_as_text)
+            return TextReader(ABSENT_FROM_TEXT if expected.takes_missing else [""], spare)
+    return UnknownColumn(name, options, counts, stored_as_text, spare)
 
 
 def _fits(stored: pa.DataType, kind: str, is_models: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from reportgen import words
 from reportgen.data.frames import library_of
 from reportgen.errors import InputError, quoted, suggest
+from reportgen.files.cells.text import ABSENT, tidied
 from reportgen.files.names import loose
 from reportgen.files.read_options import ReadOptions
 from reportgen.files.tables import column_names, stream_table
@@ -122,6 +124,9 @@ def model_inputs(
                 f"The model was fitted on at least {fewest:,} levels of {name!r}, and has been given "
                 f"{len(columns[name].levels):,} by the {levels_from[name]}. {_state_levels(name)}"
             )
+    for name, column in columns.items():
+        if train is not None and column.kind in ("text", "unknown") and not column.levels:
+            columns[name] = replace(column, in_training=_TrainingTexts(name, train, options))
     return ModelInputs(
         fitted if stated.missing is None else with_signature(adapter.with_missing(bare, stated.missing), signature),
         replace(expected, columns=columns),
@@ -129,6 +134,32 @@ def model_inputs(
         levels_from,
         stated.missing,
     )
+
+
+@dataclass(eq=False)
+class _TrainingTexts:
+    """Read only once a padded cell raises the question."""
+
+    name: Hashable
+    train: Any
+    options: ReadOptions
+
+    def __call__(self) -> Collection[str]:
+        return self._texts
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        if _is_path(self.train):
+            only = Schema({self.name: Expected("text", recognised=_all_but_gaps)})
+            parts: Iterable[Any] = stream_table(self.train, schema=only, options=self.options)
+        else:
+            parts = [_frame(self.train)]
+        return {str(text) for rows in parts if self.name in rows for text in rows[self.name].dropna().unique()}
+
+
+def _all_but_gaps(texts: Sequence[str]) -> list[str]:
+    """So that training rows are read with their padding."""
+    return [text for text in texts if text in ABSENT or tidied(text) not in ABSENT]
 
 
 def as_stated(fitted: Any, stated: ModelSettings, X: Any, X_train: Any) -> tuple[Any, Any, Any]:
@@ -194,7 +225,7 @@ def _levels(names: list[Hashable], data: Any, train: Any, options: ReadOptions) 
     if not names:
         return {}
     if _is_path(train):
-        only = Schema(dict.fromkeys(names, Expected("category")))
+        only = Schema(dict.fromkeys(names, Expected("category", recognised=_all_but_gaps)))
         rows = next(iter(stream_table(train, schema=only, options=options)))
     elif train is not None:
         rows = _frame(train)

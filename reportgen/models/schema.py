@@ -1,7 +1,7 @@
 """What a fitted model says about the columns it was trained on."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -21,6 +21,9 @@ class Expected:
     levels: tuple[Any, ...] = ()  # as the model knows them (text, numbers or booleans), without missing
     ordered: bool = False
     takes_missing: bool = True  # if not, a word such as NA or nan can only be a level
+    # Where no levels are listed: those of some texts that the model is seen to know, and its training rows' texts.
+    recognised: Callable[[Sequence[str]], Collection[str]] | None = field(default=None, compare=False, repr=False)
+    in_training: Callable[[], Collection[str]] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of_texts(cls, levels: Collection[Any]) -> "Expected":

@@ -14,7 +14,7 @@ from reportgen.errors import InputError
 from reportgen.files.cells.dates import ORDERS, look_like_dates, read_dates
 from reportgen.files.cells.reader import Convert, Reader
 from reportgen.files.cells.survey import Cells
-from reportgen.files.cells.text import ABSENT, PADDING, as_text
+from reportgen.files.cells.text import ABSENT, as_text, tidied
 from reportgen.files.cells.written import DateColumn
 from reportgen.files.read_options import ReadOptions
 
@@ -42,7 +42,7 @@ class LevelReader(Reader):
         return text in self._exact or pd.isna(level := self._nearest(text)) or str(level) in self._exact
 
     def _nearest(self, text: str) -> Any:
-        tidy = _tidy(text)
+        tidy = tidied(text)
         if tidy in self._by_tidy:
             return self._by_tidy[tidy]
         if tidy in ABSENT:
@@ -53,7 +53,7 @@ class LevelReader(Reader):
 
     @cached_property
     def _by_tidy(self) -> dict[str, Any]:
-        return _unambiguous(self._levels, _tidy)
+        return _unambiguous(self._levels, tidied)
 
     @cached_property
     def _by_loose(self) -> dict[str, Any]:
@@ -112,10 +112,6 @@ def level_reader(name: Hashable, levels: Sequence[Any], options: ReadOptions) ->
         if readings and (readings[0] == readings[-1]).all() and len(np.unique(readings[0])) == len(levels):
             return DatedLevels(name, levels, list(readings[0]), options)
     return LevelReader(levels)
-
-
-def _tidy(level: object) -> str:
-    return unicodedata.normalize("NFC", str(level).strip(PADDING))
 
 
 def _loose(level: object) -> str:

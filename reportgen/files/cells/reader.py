@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from reportgen.data.limits import MAX_LEVELS
 from reportgen.errors import InputError
 from reportgen.files.cells.survey import Cells
-from reportgen.files.cells.text import ABSENT_FROM_TEXT, as_text, blanked, tidy_text
+from reportgen.files.cells.text import ABSENT_FROM_TEXT, Spare, as_text, blanked, tidy_text
 
 Convert = Callable[[pa.Array], pd.Series]
 
@@ -41,11 +41,11 @@ class Verbatim(Reader):
 
 
 class TextReader(Reader):
-    def __init__(self, absent: Collection[str] = ABSENT_FROM_TEXT) -> None:
-        self._absent = absent
+    def __init__(self, absent: Collection[str] = ABSENT_FROM_TEXT, spare: Spare | None = None) -> None:
+        self._absent, self._spare = absent, spare
 
     def settle(self, shown: Collection[str]) -> Convert:
-        return lambda cells: tidy_text(cells, self._absent)
+        return lambda cells: tidy_text(cells, self._absent, self._spare)
 
 
 class StoredReader(Reader):

@@ -1,8 +1,8 @@
 """Cells as text: their padding, and the words that mean "nothing here"."""
 
 import unicodedata
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ PADDING = " \t\r\n\0\u00a0\u202f\u3000"
 ABSENT_FROM_TEXT = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
 ABSENT = ABSENT_FROM_TEXT | {"None", "NaT", "na"}
 TRUTHS = {"true": True, "false": False}
+Spare: TypeAlias = Callable[[Mapping[str, str]], Collection[str]]  # picks among texts, given their tidy forms
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
@@ -38,13 +39,23 @@ def cleaned(cells: pa.Array, absent: Collection[str] = ABSENT) -> pa.Array:
     return blanked(cells, among(cells, absent))
 
 
-def tidy_text(cells: pa.Array, absent: Collection[str]) -> pd.Series:
-    """Cleaned, and with each accent joined to its letter, so that what looks alike is one level."""
+def tidy_text(cells: pa.Array, absent: Collection[str], spare: Spare | None = None) -> pd.Series:
+    """Cleaned, and with accents joined to their letters, so that what looks alike is one level, unless it is spared."""
     coded = cells.dictionary_encode()
     distinct = cleaned(coded.dictionary, absent)
     if pc.string_is_ascii(distinct).false_count:
         distinct = pa.array([text and unicodedata.normalize("NFC", text) for text in distinct.to_pylist()], cells.type)
-    return as_text(cells if distinct.equals(coded.dictionary) else distinct.take(coded.indices))
+    if distinct.equals(coded.dictionary):
+        return as_text(cells)
+    if spare:
+        changed = coded.dictionary.filter(pc.not_equal(coded.dictionary, distinct).fill_null(True)).to_pylist()
+        if untidy := {text: tidy for text in changed if (tidy := tidied(text)) != text}:
+            distinct = pc.if_else(among(coded.dictionary, spare(untidy)), coded.dictionary, distinct)
+    return as_text(distinct.take(coded.indices))
+
+
+def tidied(level: object) -> str:
+    return unicodedata.normalize("NFC", str(level).strip(PADDING))
 
 
 def as_text(cells: pa.Array) -> pd.Series:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from reportgen.errors import InputError
 from reportgen.files.cells.reader import Convert, Reader, booleans
 from reportgen.files.cells.survey import EXAMPLES, Cells, DateSurvey, NumberSurvey, Rivals, tally
-from reportgen.files.cells.text import ABSENT_FROM_TEXT, TRUTHS, among, as_text, cleaned, tidy_text
+from reportgen.files.cells.text import ABSENT_FROM_TEXT, TRUTHS, Spare, among, as_text, cleaned, tidy_text
 from reportgen.files.read_options import ReadOptions
 
 YES = ("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai")
@@ -137,7 +137,8 @@ class UnknownColumn(Reader):
 
     surveys = True
 
-    def __init__(self, name: Hashable, options: ReadOptions, counts: bool, stored_as_text: bool) -> None:
+    def __init__(self, name: Hashable, options: ReadOptions, counts: bool, stored_as_text: bool, spare: Spare) -> None:
+        self._spare = spare
         self._name, self._counts, self._stored_as_text = name, counts, stored_as_text
         self._number, self._date = NumberColumn(name, options), DateColumn(name, options)
         self._has_letter_codes = False
@@ -228,7 +229,8 @@ class UnknownColumn(Reader):
         if self._stored_as_text:
             return as_text(cells)
         # Among codes such as EU and US, NA is North America or Namibia.
-        return tidy_text(cells, ABSENT_FROM_TEXT - {"NA"} if self._has_letter_codes else ABSENT_FROM_TEXT)
+        absent = ABSENT_FROM_TEXT - {"NA"} if self._has_letter_codes else ABSENT_FROM_TEXT
+        return tidy_text(cells, absent, self._spare)
 
 
 def _varied(different: int, cells: int) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from reportgen.arrays import Floats
 from reportgen.data.frames import library_of
 from reportgen.models.adapters.base import NOT_RECORDED, Adapter
 from reportgen.models.adapters.catboost import files, trees
-from reportgen.models.adapters.catboost.levels import exported, flag_columns
+from reportgen.models.adapters.catboost.levels import KnownLevels, exported, flag_columns
 from reportgen.models.adapters.catboost.trees import loss_of
 from reportgen.models.adapters.loading import LoadedModel
 from reportgen.models.adapters.parts import Reading
@@ -44,8 +45,12 @@ class CatBoost(Adapter):
 
     def expected(self, estimator: Any) -> dict[int, Expected]:
         texts = [*estimator.get_cat_feature_indices(), *estimator.get_text_feature_indices()]
-        expected = dict.fromkeys(texts, Expected("text", takes_missing=False))
-        if texts and not trees.derives_features(estimator):
+        known = KnownLevels(estimator, has_export=bool(texts) and not trees.derives_features(estimator))
+        expected = {
+            position: Expected("text", takes_missing=False, recognised=partial(known.among, position))
+            for position in texts
+        }
+        if known.has_export:
             # As text, a file's "True" would be a level that it has never seen.
             expected |= dict.fromkeys(flag_columns(estimator), Expected(takes_missing=False))
         return expected

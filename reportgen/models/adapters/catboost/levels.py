@@ -1,8 +1,9 @@
 """CatBoost knows a level only by the hash of its text."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.arrays import Floats
+from reportgen.models.adapters.catboost.statistics import key_of, keys_of
 from reportgen.models.features import Levels
 
 _MOST_HASHES_KEPT = 500_000  # so that a stream of ever new levels does not fill memory
@@ -45,6 +47,32 @@ class Hashed(Levels):
             self.seen.update(new)
         hashes = np.array([new[text] if text in new else self.seen[text] for text in texts], float)
         return (hashes == self.known[0] if len(self.known) else hashes)[places]
+
+
+@dataclass(eq=False)
+class KnownLevels:
+    """The levels that a model splits on, or has statistics for. Those of a combination cannot be told apart."""
+
+    model: Any
+    has_export: bool
+
+    def among(self, position: int, texts: Sequence[str]) -> set[str]:
+        if not (keys := self._keys.get(position)):
+            return set()
+        return {text for text, hashed in _hashes([*dict.fromkeys(texts)]).items() if key_of(hashed) in keys}
+
+    @cached_property
+    def _keys(self) -> dict[int, set[int]]:
+        if not self.has_export:
+            return {}
+        export = exported(self.model)
+        columns = export["features_info"].get("categorical_features", ())
+        keys = {one["feature_index"]: {key_of(signed(value)) for value in one.get("values", ())} for one in columns}
+        for statistic in export["features_info"].get("ctrs", ()):
+            first, *others = statistic["elements"]
+            if not others:
+                keys[first["cat_feature_index"]].update(keys_of(export["ctr_data"][statistic["identifier"]]))
+        return {one["flat_feature_index"]: keys[one["feature_index"]] for one in columns}
 
 
 def flag_columns(model: Any) -> list[int]:

@@ -23,12 +23,21 @@ def lookup_of(
         for place, (feature, threshold, missing_left) in enumerate(parts)
     ]
     cells, stride = stored["hash_map"], stored["hash_stride"]
-    keys = np.array([*map(int, cells[::stride])], np.uint64)
+    keys = np.array(keys_of(stored), np.uint64)
     real = keys != np.uint64(_FREE_SLOT)
     counts = np.zeros((1 + real.sum(), stride - 1))  # an unseen combination has none
     counts[1:] = np.array([cells[place::stride] for place in range(1, stride)], float).T[real]
     values = [_values(statistic, counts, stored["counter_denominator"]) for statistic in statistics]
     return Lookup(np.array(terms, TERM), keys[real], np.array(values, np.float64).T)
+
+
+def key_of(hashed: int) -> int:
+    """Of a level, in a table of its column alone."""
+    return _MULTIPLIER**2 * hashed % 2**64
+
+
+def keys_of(stored: dict[str, Any]) -> list[int]:
+    return [*map(int, stored["hash_map"][:: stored["hash_stride"]])]
 
 
 def _values(statistic: dict[str, Any], counts: Floats, denominator: int) -> Any:
