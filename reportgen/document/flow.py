@@ -121,7 +121,8 @@ def _clauses(table: ClauseTable) -> Iterator[Element]:
     yield said(table.note, "note")
     rows = []
     for row in table.rows:
-        asked = [[Span(text)] for text in (row.clause.reference, row.clause.asks, row.clause.status)]
+        status = Span(row.clause.status, status="warn" if row.clause.status == "missing" else None)
+        asked = [[Span(row.clause.reference)], [Span(row.clause.asks)], [status]]
         rows.append([*asked, [*row.where, Span("\n" if row.where and row.lacks else ""), Span(row.lacks)]])
     yield Cells(table.headers, rows)
 

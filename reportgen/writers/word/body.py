@@ -107,7 +107,8 @@ class WordFile:
             is_numbered = "PAGE" in footer._element.xml
             line = self._paragraph(editable_notice(self._document), "Footer", footer)
             if not is_numbered:
-                line.add_run(" · Page ")
+                # A template's typeface and margins may leave no room on the line.
+                line.add_run(" · Page " if self._document.style.word_template is None else "\nPage ")
                 text.add_field(line, "PAGE", "1")
                 line.add_run(" of ")
                 text.add_field(line, "NUMPAGES", "1")
@@ -147,9 +148,11 @@ class WordFile:
                     if item.detail:
                         self._paragraph([Span(item.detail)], "Report Note", cell)
             case Contents(places):
-                self._paragraph([Span("Contents")], "TOC Heading").paragraph_format.page_break_before = True
+                self._paragraph([Span("Contents")], "TOC Heading").paragraph_format.keep_with_next = True
                 for place in places:
                     line = self._paragraph([], "toc 1")
+                    # Whole, and with no page break, which would strand the end of a first page that runs over.
+                    line.paragraph_format.keep_with_next = place is not places[-1]
                     if place is places[0]:
                         text.open_field(line, r'TOC \o "1-1" \h')
                     text.add_spans(line, [Span(heading_of(place), link=place.anchor)], self._anchors)
