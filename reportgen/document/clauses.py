@@ -25,10 +25,16 @@ def answered(clause_map: "ClauseMap", record: Record) -> ClauseMapRecord:
         scope = f" Only the points that bear on a {record.kind} report are listed."
     return ClauseMapRecord(
         title=clause_map.title,
-        edition=clause_map.edition + scope,
+        edition=(_as_sentence(clause_map.edition) + scope).strip(),
         date=clause_map.date.isoformat(),
         clauses=[_answer(clause, record) for clause in applying],
     )
+
+
+def _as_sentence(text: str) -> str:
+    """Other sentences follow it."""
+    text = text.strip()
+    return f"{text}." if text and not text.rstrip("\"”’')").endswith((".", "!", "?", "。")) else text
 
 
 def _answer(clause: "Clause", record: Record) -> ClauseAnswer:

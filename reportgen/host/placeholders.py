@@ -14,6 +14,12 @@ _STAND_IN = (
     r"|(insert|enter|add|your) (\w+ ){0,3}here|text here|lorem ipsum.*"
 )
 _ONLY_STAND_INS = re.compile(rf"({_STAND_IN})( ({_STAND_IN}))*")
+# An answer that is put off: "To be confirmed by Risk". With more words, it may be describing a procedure.
+_PUT_OFF = re.compile(
+    r"((still |yet )?to be (advised|agreed|completed|confirmed|decided|defined|determined|provided|supplied|written)"
+    r"|to follow) (by|with|from|after|once|in|at|later|soon)( \w+){0,3}"
+    r"|(awaiting|pending) (\w+ ){0,2}(approval|confirmation|input|review|sign off)( (by|from)( \w+){1,3})?"
+)
 # A note to oneself: "TODO: ask Risk", "tbd by Legal", "[insert the purpose]", "<name>", "{{ purpose }}".
 _REMINDER = re.compile(
     r"\W*((tb[cd]|todo|fixme)\s*($|[:;,.(\[\])>–—-]|(by|with|after|once|when|in|later|ask|add|fill|write)\b)"
@@ -28,7 +34,7 @@ def is_placeholder(text: str, samples: Iterable[str] = ()) -> bool:
     bare = _words_of(text)
     if not bare:
         return True
-    is_stand_in = _ONLY_STAND_INS.fullmatch(bare) or _REMINDER.fullmatch(text.strip())
+    is_stand_in = _ONLY_STAND_INS.fullmatch(bare) or _PUT_OFF.fullmatch(bare) or _REMINDER.fullmatch(text.strip())
     return bool(is_stand_in) or bare in map(_words_of, samples)
 
 

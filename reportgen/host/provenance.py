@@ -32,6 +32,7 @@ from reportgen.models.layers import every_part
 DRAWING_LIBRARIES = ("matplotlib", "weasyprint")  # which change the pages, but no number
 _LIBRARIES = ("reportgen", "numpy", "pandas", "scipy", "scikit-learn", "numba", *DRAWING_LIBRARIES)
 _PATH = re.compile(r"(~|\.\.?|[A-Za-z]:|[a-z0-9]+:/)?[/\\].*[/\\]")
+_MOSTLY_LATER = 0.9
 
 
 def report_date() -> datetime.date:
@@ -140,11 +141,11 @@ def _notes(ctx: Context) -> list[str]:
 
 
 def _after_training(ctx: Context) -> bool:
-    """Whether every row under review is known to be later than every training row."""
+    """Whether the rows under review follow the training rows. A split by time may cut through one day."""
     if ctx.time is None or ctx.time.train is None:
         return False
     reviewed, trained = (pd.Series(ctx.time.numbers(times)) for times in (ctx.time.values, ctx.time.train))
-    return bool(reviewed.min() > trained.max())
+    return bool(reviewed.min() >= trained.max() and (reviewed.dropna() > trained.max()).mean() >= _MOSTLY_LATER)
 
 
 def _without_folders(setting: Any) -> Any:

@@ -57,7 +57,10 @@ def test_a_full_report_computes_all_that_the_shipped_maps_expect(full):
     clauses = [clause for answered in full.record["clauses"] for clause in answered["clauses"]]
     lacks = {lack for clause in clauses for lack in clause["lacks"]}
     assert len(full.record["clauses"]) == 3
-    assert {lack for lack in lacks if not lack.startswith(("owner.", "validator.")) and "response" not in lack} == set()
+    # Its groups are of agents, which answer no point about groups of people.
+    assert {lack for lack in lacks if not lack.startswith(("owner.", "validator.")) and "response" not in lack} == {
+        "protected columns"
+    }
 
 
 def test_without_sections_only_the_versions_are_computed(study):

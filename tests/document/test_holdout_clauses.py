@@ -140,3 +140,29 @@ def test_accuracy_on_training_rows_answers_no_map(rows, tmp_path):
     config = {"report": {"clauses": own_map(tmp_path, 'computed = ["performance/metrics"]\ngiven = ["y"]')}}
     report = reportgen.explain(model, X, y, X_train=X, y_train=y, plugins=["performance"], config=config)
     assert clauses_of(report)[0]["lacks"] == ["held-out rows (100% of these repeat a training row)"]
+
+
+def shipped_statuses(rows, **given):
+    X, y, model = rows
+    X = X.assign(kind=np.resize(["p", "q"], len(X)))
+    config = {"report": {"clauses": ["nist-ai-rmf"]}}
+    report = reportgen.explain(model, X[300:], y[300:], plugins=["performance", "segments"], config=config, **given)
+    return {clause["asks"]: clause["status"] for clause in clauses_of(report)}, report
+
+
+@pytest.mark.long
+def test_what_was_not_checked_is_not_claimed(rows):
+    statuses, report = shipped_statuses(rows, groups=["kind"])
+    assert statuses["Errors for each demographic group"] == "missing"
+    assert statuses["The model is validated: here, on rows that it has not seen"] == "missing"
+    assert "Held-out rows" not in report.to_html()
+    assert "Whether these rows were held out" in report.to_html()
+    assert shipped_statuses(rows, protected=["kind"])[0]["Errors for each demographic group"] == "computed"
+
+
+@pytest.mark.parametrize(("days", "is_later"), [((9, 10), False), ((8, *range(10, 40)), False), (range(9, 40), True)])
+def test_a_split_by_time_may_share_its_last_day(rows, days, is_later):
+    X, _, model = rows
+    old, new = X[:300].assign(day=np.arange(300) % 10), X[300:600].assign(day=np.resize(days, 300))
+    report = reportgen.explain(model, new, X_train=old, time="day", plugins=[Counts()])
+    assert report.to_dict()["provenance"]["after_training"] is is_later

@@ -55,11 +55,17 @@ def text_of(page):
             "TBD / TODO",
         ),
         *("TODO: ask Risk", "TBD by Legal", "To be confirmed.", "Fill in later", "<name>", "[Insert the purpose]"),
+        *("To be confirmed by Risk", "To be agreed with the model committee", "Awaiting Legal review"),
         *("Lorem ipsum dolor", "What the model is for.", SAMPLES["opinion"]),
     ],
 )
 def test_placeholders(text):
     assert is_placeholder(text)
+
+
+@pytest.mark.parametrize("text", ["To be confirmed by an underwriter before any refusal", "Pending claims"])
+def test_a_procedure_is_no_placeholder(text):
+    assert not is_placeholder(text)
 
 
 @pytest.mark.parametrize(
