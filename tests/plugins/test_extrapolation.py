@@ -267,3 +267,11 @@ def test_the_curve_lies_at_the_mean_of_all_rows_and_not_of_a_chance_few(seed):
     points = pd.DataFrame(review.report.to_dict()["sections"][0]["figures"]["beyond_range"]["data"])
     level = (points["predicted"] - 4 * points["at"]).dropna()
     assert level.to_numpy() == pytest.approx(20 * (X["kind"][-2000:] == "p").mean(), abs=0.4)
+
+
+def test_quoted_quartiles_leave_out_a_code_for_unknown():
+    X = inputs(1600)
+    year = np.concatenate([np.resize(np.arange(1990, 2011), 1300), np.resize(np.arange(1990, 1999), 300)])
+    X["year"] = np.where(np.arange(1600) % 10 < 3, 1000, year)
+    messages = Review(forest(), X, outcome(X) + year).messages
+    assert "year, apart from 1000, is now 1992 to 1996, against 1995 to 2005 in training" in messages

@@ -204,7 +204,7 @@ def test_the_report_gives_the_numbers_and_names_what_it_could_not_check(honest):
     inputs = fitted(X.assign(leak=y).iloc[rows], y.iloc[rows])
     report = reportgen.explain(**inputs, plugins=["leakage"], strict=True)
     assert report.findings[0]["message"].startswith("leak alone leaves none of the variance")
-    assert report.findings[1]["message"].startswith("30 held-out rows (10%) repeat a training row")
+    assert report.findings[1]["message"].startswith("30 rows (10%) repeat a training row")
     page = reportgen.explain(inputs["model"], inputs["X"], plugins=["leakage"], strict=True).to_html()
     assert "Leaks of the target were not sought" in page and "training rows was not checked" in page
 
@@ -271,7 +271,7 @@ def test_inputs_that_should_not_be_read_carry_their_share_of_the_contributions(r
 def test_a_count_from_a_sample_says_so(rng):
     y = pd.Series(rng.random(3600) < 0.3)
     X = pd.DataFrame({"paid": np.where(y, rng.random(3600), np.nan), "age": rng.normal(size=3600)})
-    assert "of a sample of 3,200 training and held-out rows" in leakage(**fitted(X, y)).findings[0].message
+    assert "of a sample of 3,200 training and reviewed rows" in leakage(**fitted(X, y)).findings[0].message
 
 
 def test_the_all_clear_is_given_when_everything_was_tested(honest):

@@ -40,14 +40,14 @@ def test_a_blank_column_gives_the_models_own_results_at_the_cut_off(rng):
     given, blank = (model.predict_proba(rows)[:, 1] for rows in (X, X.assign(a=np.nan)))
     flipped = ((given >= 0.08) != (blank >= 0.08)).mean()
     expected = [flipped, (blank >= 0.08).mean(), roc_auc_score(y, blank), brier_score_loss(y, blank)]
-    assert table.loc["a blank", ["flipped", "selected", "auc", "brier"]].tolist() == pytest.approx(expected)
-    assert table.loc["kind blank", "mean_move"] > 0
+    assert table.loc["a missing", ["flipped", "selected", "auc", "brier"]].tolist() == pytest.approx(expected)
+    assert table.loc["kind missing", "mean_move"] > 0
 
 
 def test_trees_that_refuse_a_blank_are_not_given_an_answer(rng):
     X = normal_table(rng, 300, "a")
     report = review(GradientBoostingRegressor(n_estimators=10).fit(X, X.a), X, X.a)
-    assert "gives no answer when a is blank" in section(report, "robustness")["summary"]
+    assert "gives no answer when a is missing" in section(report, "robustness")["summary"]
     assert trials(report)["change"].tolist() == ["none", "noise"]
 
 

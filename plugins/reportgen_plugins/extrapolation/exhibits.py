@@ -1,6 +1,6 @@
 """The tables, figures and methods text of the extrapolation section."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from reportgen.columns import RARE
 from reportgen.privacy import WITHHELD
 from reportgen_plugins.extrapolation import plot
 from reportgen_plugins.extrapolation.compute.causes import Causes
+from reportgen_plugins.extrapolation.compute.drift import Drift
 from reportgen_plugins.extrapolation.compute.novelty import Novelty
 from reportgen_plugins.extrapolation.compute.reach import ReachCurve
 from reportgen_plugins.extrapolation.compute.rows import loss_in
@@ -77,7 +78,7 @@ def blocks(ctx: Context, causes: Causes, on_bounds: str, on_other_drift: str) ->
     if causes.novelties:
         shown.append(_novelty_table(ctx, causes.novelties))
     if causes.stability and causes.stability.columns:
-        shown += _columns_moved(ctx, causes.stability, is_evidence=causes.score_drift is not None)
+        shown += _columns_moved(ctx, causes.stability, causes.drift, is_evidence=causes.score_drift is not None)
     if causes.overall_drift:
         shown.append(_drift_table(causes))
     if causes.overall_drift and causes.overall_drift.clear:
@@ -94,9 +95,9 @@ def _is_evidence(causes: Causes, curve: ReachCurve) -> bool:
     return curve.column.name in names
 
 
-def _columns_moved(ctx: Context, stability: Stability, *, is_evidence: bool) -> list[Block]:
+def _columns_moved(ctx: Context, stability: Stability, drift: Drift | None, *, is_evidence: bool) -> list[Block]:
     """A sentence stands for the table if every column is steady."""
-    table = stability_table(ctx, stability)
+    table = stability_table(ctx, stability, drift.telling if drift else ())
     highest = max(stability.columns, key=lambda column: column.psi)
     if is_evidence or stability.moved or highest.psi >= SMALL_PSI:
         return [table]
@@ -120,8 +121,8 @@ def show_level(ctx: Context, measure: Measure, level: float) -> str:
     return ctx.show(level) if measure == "mean" else words.percent(level, 1)
 
 
-def stability_table(ctx: Context, stability: Stability) -> Table:
-    """Each leading column's move and its effect. With no model, the move in the scores."""
+def stability_table(ctx: Context, stability: Stability, telling: Sequence[Hashable] = ()) -> Table:
+    """Each leading column's move and its effect, or with no model the scores'. `telling` are a drift's columns."""
     note = "PSI is the population stability index: by custom, under 0.1 is small and over 0.25 large."
     titles = {"mean": "Mean prediction", "selected": "Share selected"}
     if not ctx.has_model:
@@ -142,10 +143,15 @@ def stability_table(ctx: Context, stability: Stability) -> Table:
             f"{measure}_change": move.after - column.restored[measure] if column.restored else np.nan
             for measure, move in stability.moves.items()
         }
-        for column in sorted(stability.columns, key=lambda column: (not column.clear, -round(column.psi, 9)))
+        for column in sorted(
+            stability.columns, key=lambda column: (not column.clear, column.name not in telling, -round(column.psi, 9))
+        )
     ]
     headers = {"feature": "Column", "psi": "PSI", "moved": "Clearly moved"}
-    if any(column.psi >= SMALL_PSI and not column.clear for column in stability.columns):
+    unclear = [column for column in stability.columns if not column.clear]
+    if told := [column.name for column in unclear if column.name in telling]:
+        note += f" The classifier finds drift in {ctx.labels(told, 3)}, which this test does not settle."
+    if any(column.psi >= SMALL_PSI and column.name not in told for column in unclear):
         note += " Few rows, or rows that go together, can give a high PSI with no clear move."
     if stability.moved:
         headers |= {f"{measure}_change": f"Effect on {titles[measure].lower()}" for measure in stability.moves}
@@ -157,11 +163,13 @@ def stability_table(ctx: Context, stability: Stability) -> Table:
         headers=headers,
         formats={
             "psi": "{:.2f}".format,
-            "moved": lambda moved: "yes" if moved else "no",
             "mean_change": ctx.show_change,
             "selected_change": lambda change: f"{words.aligned([10], signed=True)(100 * change)} points",
         },
-        most=int(np.clip(len(stability.moved), _FEWEST_STABLE_ROWS, _MOST_BARS)),
+        row_formats={
+            "moved": lambda row: "yes" if row["moved"] else "by the classifier" if row["feature"] in told else "no"
+        },
+        most=int(np.clip(len(stability.moved) + len(told), _FEWEST_STABLE_ROWS, _MOST_BARS)),
         note=note,
     )
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from reportgen import Context, Finding, shared, stats, words
 from reportgen.arrays import Bools, Floats
+from reportgen.columns import placeholders
 from reportgen_plugins.extrapolation.compute.causes import Causes, UnfollowedTrend
 from reportgen_plugins.extrapolation.compute.drift import Drift
 from reportgen_plugins.extrapolation.compute.novelty import Novelty, rows_with_any
@@ -386,17 +387,24 @@ def _shift(ctx: Context, name: Hashable) -> str:
         level = in_review.sub(in_training, fill_value=0).abs().idxmax()
         shares = [words.percent(side.get(level, 0.0)) for side in (in_review, in_training)]
         return f"Now {column.label} is {column.show(level)} in {shares[0]} of rows, against {shares[1]} in training."
+    numbered = [(column.numbers(values), weights) for values, weights in sides]
+    codes = placeholders(np.concatenate([numbers for numbers, _ in numbered])) if column.kind == "number" else []
+    for code in codes:
+        coded = [np.average(numbers == code, weights=weights) for numbers, weights in numbered]
+        if abs(coded[1] - coded[0]) > _NOTABLE_CHANGE_IN_MISSING:
+            before, after = map(words.percent, coded)
+            return f"Now {column.label} is {column.show(code)} in {after} of rows, against {before} in training."
     spans = []
-    for values, weights in sides:
-        numbers = column.numbers(values)
-        filled = ~np.isnan(numbers)
+    for numbers, weights in numbered:
+        filled = ~np.isnan(numbers) & ~np.isin(numbers, codes)
         if not filled.any():
             return ""
         ends = stats.quantile(numbers[filled], [0.25, 0.75], weights[filled])
         spans.append(" to ".join(dict.fromkeys(map(column.show, ends))))
     if spans[0] == spans[1]:
         return ""
-    return f"The middle half of {column.label} is now {spans[1]}, against {spans[0]} in training."
+    apart = f", apart from {words.listed(map(column.show, codes))}," if codes else ""
+    return f"The middle half of {column.label}{apart} is now {spans[1]}, against {spans[0]} in training."
 
 
 def _level_shares(values: pd.Series, weights: Floats) -> pd.Series:

@@ -21,7 +21,7 @@ def beyond_range(ax: Axes, data: pd.DataFrame, *, ctx: Context, curve: ReachCurv
     outcomes = curve.outcomes.dropna(subset="outcome")
     for held_out, style, colour, label in (
         (False, "o", charts.GREY, "training"),
-        (True, "D", charts.CONTRAST, "these rows" if ctx.out_of_fold else "held-out"),
+        (True, "D", charts.CONTRAST, "these rows"),
     ):
         if len(side := outcomes[outcomes["held_out"] == held_out]):
             ax.plot(side["at"], side["outcome"], style, color=colour, markersize=3.5, label=f"Outcome, {label}")

@@ -82,6 +82,8 @@ def _gaps(ctx: Context, ranking: Ranking) -> list[str]:
             "the score runs the other way: correct adverse."
         )
     unchecked += summary.too_few_events(ranking.predicts, ranking.model)
+    if summary.is_holdout_unchecked(ctx, ranking.rows):
+        unchecked.append("Whether these rows were held out cannot be checked without the training rows.")
     if ctx.time is not None:
         unchecked.append("Its order was not judged period by period.")
     if ctx.use.benchmark is not None and ranking.benchmark is None:

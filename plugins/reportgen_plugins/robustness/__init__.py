@@ -1,4 +1,4 @@
-"""How results and decisions move when the inputs are slightly wrong, or blank."""
+"""How results and decisions move when the inputs are slightly wrong, or missing."""
 
 from reportgen import Context, Plugin, Section, Skip, hookimpl
 from reportgen_plugins.robustness import exhibits, findings
@@ -9,7 +9,7 @@ class Robustness(Plugin):
     """Scores the rows again with slight noise in the numbers, and with each leading column blank."""
 
     title = "Robustness"
-    question = "Do its answers hold when the inputs are slightly wrong, or blank?"
+    question = "Do its answers hold when the inputs are slightly wrong, or missing?"
     position = 465
 
     @hookimpl

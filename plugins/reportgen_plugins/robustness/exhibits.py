@@ -20,13 +20,13 @@ def methods(test: StressTest) -> str:
             "values alone. It is random error, not an attack."
         )
     if test.blank:
-        sentences.append("Each leading column in turn is made blank in every row.")
+        sentences.append("Each leading column in turn is made missing in every row.")
     return " ".join(sentences)
 
 
 def blocks(ctx: Context, test: StressTest) -> list[Block]:
     records = [_record("noise", "With slight noise", None, test.noisy)] if test.noisy else []
-    records += [_record("blank", f"{ctx.label(name)} blank", name, one) for name, one in test.blank.items() if one]
+    records += [_record("blank", f"{ctx.label(name)} missing", name, one) for name, one in test.blank.items() if one]
     if not records:
         return []
     share = partial(words.percent, decimals=1)

@@ -47,9 +47,9 @@ def _on_blanks(ctx: Context, test: StressTest) -> str:
     if answered := {name: trial for name, trial in test.blank.items() if trial}:
         worst = max(answered, key=lambda name: _size(answered[name]))
         most = f", the most of the {len(answered)} columns tried" if len(answered) > 1 else ""
-        sentences.append(f"Leaving {ctx.label(worst)} blank {_effect(ctx, answered[worst])}{most}.")
+        sentences.append(f"Making {ctx.label(worst)} missing {_effect(ctx, answered[worst])}{most}.")
     if refused := [name for name in test.blank if name not in answered]:
-        sentences.append(f"The model gives no answer when {words.listed(map(ctx.label, refused), 4, 'or')} is blank.")
+        sentences.append(f"The model gives no answer when {words.listed(map(ctx.label, refused), 4, 'or')} is missing.")
     return " ".join(sentences)
 
 

@@ -57,7 +57,7 @@ def identifier_check(ctx: Context, use: IdentifierUse) -> LeakageCheck:
         inputs += f" but the entity, {ctx.label(ctx.use.entity)}," if ctx.use.entity in ctx.features else ""
         answer = f"None. No {inputs} singles out rows, as a name or an account number would."
     gap = ""
-    if unjudged := [name for name in shared.columns_that_matter(ctx) if name in use.recurring]:
+    if set(unjudged := use.recurring) & set(shared.columns_that_matter(ctx)):
         gap = f"Whether {ctx.labels(unjudged, 3)} {words.agree(unjudged, 'names', 'name')} people or accounts that "
         gap += "recur in several rows was not checked."
     sought = "identifiers of single rows" if use.recurring else "identifiers in use"

@@ -13,9 +13,9 @@ _FEWEST_TO_SCORE = 10  # rows that repeat none
 
 def overlap_check(ctx: Context, overlap: shared.RowOverlap) -> LeakageCheck:
     if not (count := int(overlap.repeats.sum())):
-        return LeakageCheck(_NAME, "None. No held-out row repeats a training row.", sought=_SOUGHT)
+        return LeakageCheck(_NAME, "None. No row under review repeats a training row.", sought=_SOUGHT)
     share = words.percent(count / ctx.n_rows)
-    fact = f"{words.count(count, 'held-out row')} ({share}) {'repeats' if count == 1 else 'repeat'} a training row"
+    fact = f"{words.count(count, 'row')} ({share}) {'repeats' if count == 1 else 'repeat'} a training row"
     chance = f"chance would give about {words.percent(overlap.chance)}" if overlap.chance else "chance would give none"
     if overlap.verdict == "chance":
         return LeakageCheck(_NAME, f"Not enough beyond chance to matter. {fact}; {chance}.", sought=_SOUGHT)
@@ -38,7 +38,7 @@ def overlap_check(ctx: Context, overlap: shared.RowOverlap) -> LeakageCheck:
         value=overlap.value,
         limit=overlap.limit,
     )
-    remark = f"{share} of the held-out rows repeat training rows"
+    remark = f"{share} of these rows repeat training rows"
     return LeakageCheck(_NAME, f"Yes. {fact}", [finding], remark=remark, sought=_SOUGHT)
 
 

@@ -177,8 +177,7 @@ def _contrast(ctx: Context, leak: MissingnessLeak) -> str:
     column = ctx.column(leak.feature)
     fillers = [f"“{level}”" for level in column.counts.index if is_filler(level)] if column.kind == "category" else []
     filled = f"is not {words.listed(fillers, 2, 'or')}" if fillers else "is filled in"
-    rows = "training and held-out rows" if ctx.has_y_train else "held-out rows"
-    rows = "rows" if ctx.out_of_fold else rows
+    rows = "training and reviewed rows" if ctx.has_y_train and not ctx.out_of_fold else "rows"
     if leak.n_rows < ctx.n_rows + (len(ctx.truth_train) if ctx.has_y_train else 0):
         rows = f"of a sample of {leak.n_rows:,} {rows}"
     start = f"Where {column.label} {filled} ({leak.n_filled:,} {rows}), {ctx.target}"

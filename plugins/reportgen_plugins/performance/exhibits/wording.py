@@ -29,10 +29,10 @@ def selected_class(ctx: Context) -> str:
 
 
 def row_noun(ctx: Context, results: Evaluation) -> str:
-    """Rows are called held-out only where a model is at hand that seems not to have seen them."""
+    """Rows are called held-out only where they were set against the training rows, and the model seems new to them."""
     if results.rows.sign_of_training:
         return "training row" if results.rows.repeats else "row"
-    return "held-out row" if ctx.has_model and not ctx.out_of_fold else "row"
+    return "held-out row" if ctx.has_model and ctx.has_train and not ctx.out_of_fold else "row"
 
 
 def rows(ctx: Context, results: Evaluation) -> str:

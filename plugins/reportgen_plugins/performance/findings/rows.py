@@ -48,7 +48,7 @@ def entity_overlap(ctx: Context, results: Evaluation) -> Finding | None:
         return None
     name, share = ctx.use.entity, float(seen.mean())
     label = ctx.label(name)
-    fact = f"In {words.percent(share)} of the held-out rows, the {label} is also in the training rows."
+    fact = f"In {words.percent(share)} of these rows, the {label} is also in the training rows."
     if not results.compares_entities:
         advice = f"Too few are of a new {label} to tell how the model does there." if share < 1 else ""
         if share < 0.5:

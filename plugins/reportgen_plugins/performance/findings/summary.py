@@ -7,6 +7,7 @@ from reportgen_plugins.performance.compute import cutoffs
 from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.contest import Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.compute.rows import JudgedRows
 from reportgen_plugins.performance.exhibits import wording
 from reportgen_plugins.performance.findings import own_headline
 
@@ -45,6 +46,10 @@ def summary(ctx: Context, results: Evaluation, contest: Contest) -> str:
     return " ".join(sentences)
 
 
+def is_holdout_unchecked(ctx: Context, rows: JudgedRows) -> bool:
+    return ctx.has_model and not (ctx.has_train or ctx.out_of_fold or rows.sign_of_training)
+
+
 def gaps(ctx: Context, results: Evaluation) -> list[str]:
     unchecked = []
     if not results.outcome_varies:
@@ -54,7 +59,11 @@ def gaps(ctx: Context, results: Evaluation) -> list[str]:
         unchecked.append(f"With {words.count(len(results.model), 'row')}, only gross {fault} would show.")
     else:
         unchecked += too_few_events(ctx.predicts, results.model)
-    if results.training is None and ctx.has_model and not ctx.out_of_fold:
+    if is_holdout_unchecked(ctx, results.rows):
+        unchecked.append(
+            "Whether these rows were held out, and overfitting, cannot be checked without the training rows."
+        )
+    elif results.training is None and ctx.has_model and not ctx.out_of_fold:
         unchecked.append("The check for overfitting needs the training rows and their outcomes.")
     if (wanted := results.unmeasured_headline) and wanted.is_own:
         unchecked.append(f"These rows give no {wanted.label}, so the headline is {results.headline.label}.")
