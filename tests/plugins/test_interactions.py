@@ -39,6 +39,15 @@ def named(section):
     return [set(finding.features) for finding in section.findings]
 
 
+def test_the_pair_that_the_summary_names_is_the_largest_in_the_table():
+    X = inputs(600)
+    y = 3 * X["a"] + 3 * X["b"] + 0.6 * X["c"] * X["d"]
+    section, table = review(RandomForestRegressor(10, min_samples_leaf=3, random_state=0).fit(X, y), X)
+    top = table.loc[table["share"].idxmax()]
+    assert top.name != 0
+    assert f"the largest is {top['first']} and {top['second']}," in section.summary
+
+
 def fitted_classifier(model, chance):
     X = inputs(2400)
     y = (np.random.default_rng(1).random(len(X)) < chance(X)).astype(int)

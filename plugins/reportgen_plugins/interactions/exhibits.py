@@ -9,7 +9,7 @@ from reportgen import Context, Figure, Table, Text, words
 from reportgen_plugins.interactions import plot
 from reportgen_plugins.interactions.compute.pairs import Decomposition, Pair, PartialDependences
 from reportgen_plugins.interactions.compute.surface import CHARTED_ROWS, Surface
-from reportgen_plugins.interactions.findings import Readings, pair_label, show_size
+from reportgen_plugins.interactions.findings import Readings, largest, pair_label, show_size
 
 HOW_TO_READ = Text(
     f"Each line is the average prediction of up to {CHARTED_ROWS} rows when both columns are set to the values shown "
@@ -93,7 +93,7 @@ def pairs_table(ctx: Context, readings: Readings, n_rows: int, parts: Decomposit
         for pair, reading in readings.items()
     ]
     data = pd.DataFrame(rows, columns=_KEYS)
-    notable = [rank for rank, reading in enumerate(readings.values(), 1) if reading != "slight"]
+    notable = [rank for rank, pair in enumerate(readings, 1) if readings[pair] != "slight" or pair is largest(readings)]
     most = min(max([_FEWEST_SHOWN, *notable]), _MOST_SHOWN)
     unit = ctx.explainer.raw_scale or ctx.predicts.change_unit
     factor = 1 if ctx.explainer.raw_scale else ctx.predicts.change_factor

@@ -94,8 +94,13 @@ def strong_interactions(
 
 def summary(ctx: Context, readings: Readings, parts: Decomposition) -> str:
     established = _established(readings)
-    on_pairs = _on_established(ctx, established) if established else _on_the_nearest(ctx, readings, parts)
+    on_pairs = _on_established(ctx, established) if established else _on_the_largest(ctx, readings, parts)
     return " ".join(filter(None, [on_pairs, _on_additivity(ctx, parts), _on_the_rest(parts), _on_involved(ctx, parts)]))
+
+
+def largest(readings: Readings) -> Pair:
+    """By the share that is printed, which is before any allowance."""
+    return max(readings, key=lambda pair: pair.measured.share)
 
 
 def pair_label(ctx: Context, pair: Pair) -> str:
@@ -125,15 +130,21 @@ def _on_established(ctx: Context, pairs: list[Pair]) -> str:
     return f"{sentence}."
 
 
-def _on_the_nearest(ctx: Context, readings: Readings, parts: Decomposition) -> str:
+def _on_the_largest(ctx: Context, readings: Readings, parts: Decomposition) -> str:
     if not readings:
         return "No pair of columns was found to act together."
-    pair, reading = next(iter(readings.items()))
+    pair, first = largest(readings), next(iter(readings))
     among = f"Of the {words.count(parts.n_pairs, 'pair')} measured, none" if parts.n_pairs > 1 else "No pair"
-    return (
-        f"{among} is shown to act together strongly: the nearest is {pair_label(ctx, pair)}, "
-        f"at {_show_share(pair)} of the prediction's variance{_CAVEATS.get(reading, '')}."
+    text = (
+        f"{among} is shown to act together strongly: the largest is {pair_label(ctx, pair)}, "
+        f"at {_show_share(pair)} of the prediction's variance{_CAVEATS.get(readings[pair], '')}."
     )
+    if first is not pair and first in worth_drawing(readings):
+        text += (
+            f" With possible artefacts discounted, {pair_label(ctx, first)} come first ({_show_share(first)})"
+            f"{_CAVEATS.get(readings[first], '')}."
+        )
+    return text
 
 
 def _on_additivity(ctx: Context, parts: Decomposition) -> str:
