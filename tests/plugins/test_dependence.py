@@ -301,3 +301,11 @@ def test_a_curve_that_dips_where_rows_are_few_only_mostly_rises():
     X = pd.DataFrame({"a": np.repeat([0, 1, *range(2, 12)], [300, 8, *[40] * 10])})
     effects = table(review(lambda X: X["a"] - 8 * (X["a"] == 1), X), "effects")
     assert effects["shape"].tolist() == ["mostly rises"]
+
+
+@pytest.mark.parametrize(("sign", "shape"), [(1, "falls, then rises"), (-1, "rises, then falls")])
+def test_a_bumpy_curve_that_comes_all_the_way_back_where_rows_are_few_turns(sign, shape):
+    X = pd.DataFrame({"a": np.repeat(range(12), [300, 40, 40, *[100] * 6, 8, 8, 30])})
+    heights = sign * np.array([6, 2, 4, 1, 0, 0, 0, 0, 0, 2, 4, 6])
+    effects = table(review(lambda X: np.interp(X["a"], range(12), heights), X), "effects")
+    assert effects["shape"].tolist() == [shape]

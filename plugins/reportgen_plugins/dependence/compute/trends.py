@@ -31,6 +31,7 @@ _SLIGHT = 0.2  # of a curve's largest move
 _NOTICEABLE = 0.1
 _TURNS_BACK = 0.2
 _VISIBLE = 1 / 3
+_UNDOES = 0.5  # a curve that moves so far the other way does not "mostly" run one way
 _SMOOTHED_FROM = 8  # bands
 
 # The raw trend against the curve.
@@ -114,10 +115,19 @@ def _shape_on_grid(ctx: Context, curve: IceCurves) -> str:
             return "rises, then falls" if sign > 0 else "falls, then rises"
         if _falls_from_one_peak(-heights[::-1]):
             return "falls, then rises" if sign > 0 else "rises, then falls"
-        return f"mostly {shape}"
+        return f"mostly {shape}" if _largest_fall(heights)[0] < _UNDOES * np.ptp(heights) else _turns(points)
     for name, sign in (("rises, then falls", 1), ("falls, then rises", -1)):
         bands_agree = _off_one_peak(sign * steps) < _SLIGHT * max(rise, fall)
         if bands_agree and _off_one_peak(sign * points) < _VISIBLE * np.ptp(points):
+            return name
+    return "up and down"
+
+
+def _turns(points: Floats) -> str:
+    """One turn, if both ends lie far from it and no other move is as large."""
+    far = _UNDOES * np.ptp(points)
+    for name, heights in (("rises, then falls", points), ("falls, then rises", -points)):
+        if _off_one_peak(heights) < far <= heights.max() - heights[[0, -1]].max():
             return name
     return "up and down"
 
