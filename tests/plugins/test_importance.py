@@ -232,3 +232,12 @@ def test_for_a_rare_class_a_leak_is_dominant_and_a_strong_driver_is_not(rng, lea
     X["d"] += 6 * y * leak
     model = lightgbm.LGBMClassifier(n_estimators=60, num_leaves=6, verbose=-1, n_jobs=1)
     assert ("dominant-feature" in support.codes(support.fit_and_explain(model, X, y, "importance"))) == leak
+
+
+@pytest.mark.parametrize(("weight", "looks"), [(2, "less"), (-2, "more")])
+def test_twins_whose_effects_cancel_look_more_important_alone(weight, looks, rng):
+    X = normal_table(rng, 400, "ab").assign(twin=lambda X: X.a + rng.normal(0, 0.2, 400))
+    y = 3 * X.a + weight * X.twin + X.b
+    report = reportgen.explain(LinearRegression().fit(X, y), X, y, plugins=["importance"], strict=True)
+    (message,) = [finding["message"] for finding in report.findings if finding["code"] == "redundant-features"]
+    assert f"can look {looks} important" in message

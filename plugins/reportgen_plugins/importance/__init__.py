@@ -32,7 +32,7 @@ class Importance(Plugin):
             blocks.append(exhibits.contribution_figure(ctx, self.shown))
         if redundancy:
             blocks += exhibits.redundancy_blocks(ctx, ranking, redundancy)
-        raised = [findings.redundant(ctx, redundancy), findings.dominant(ctx, ranking, self.redundancy)]
+        raised = [findings.redundant(ctx, ranking, redundancy), findings.dominant(ctx, ranking, self.redundancy)]
 
         spare = compute.spare_columns(ctx, ranking, groups, parted)
         if spare:

@@ -7,7 +7,7 @@ import pandas as pd
 from reportgen import Context, Finding, shared, words
 from reportgen_plugins.importance import compute
 from reportgen_plugins.importance.compute import Ranking, Spare
-from reportgen_plugins.importance.redundancy import Redundancy, has_twin
+from reportgen_plugins.importance.redundancy import Redundancy, group_table, has_twin
 
 _DOMINANT_RATIO = 5  # the largest importance over the next
 _DOMINANT_INTERVAL_RATIO = 2  # the start of its interval over the end of the next one's
@@ -52,7 +52,7 @@ def dominant(ctx: Context, ranking: Ranking, twin_limit: float) -> Finding | Non
     )
 
 
-def redundant(ctx: Context, redundancy: Redundancy | None) -> Finding | None:
+def redundant(ctx: Context, ranking: Ranking, redundancy: Redundancy | None) -> Finding | None:
     if not (redundancy and (groups := redundancy.groups)):
         return None
     named = [ctx.labels(group, 3) for group in groups[:_GROUPS_NAMED]]
@@ -64,12 +64,22 @@ def redundant(ctx: Context, redundancy: Redundancy | None) -> Finding | None:
     return Finding(
         "redundant-features",
         "note",
-        f"{opening}, so each alone can look less important than it is. Judge them together.",
+        f"{opening}, so each alone can look {_distortion(ctx, ranking, redundancy)} important than it is. "
+        "Judge them together.",
         [name for group in groups for name in group],
         evidence="redundancy",
         value=max(map(redundancy.likeness, groups)),
         limit=redundancy.limit,
     )
+
+
+def _distortion(ctx: Context, ranking: Ranking, redundancy: Redundancy) -> str:
+    """Columns that stand in for each other matter more together. Those whose effects cancel matter less."""
+    if not ctx.has_y:
+        return "more or less"
+    table = group_table(ctx, ranking, redundancy)
+    cancel = table["together"] < table["largest_alone"]
+    return "more" if cancel.all() else "more or less" if cancel.any() else "less"
 
 
 def unused(ctx: Context, spare: Spare, caveat: str) -> Finding:
