@@ -71,6 +71,7 @@ def _front_page(record: Record, places: Mapping[str, Place]) -> FrontPage:
             *(led(f"{one.title} was skipped.", one.summary) for one in skipped),
             *(led(f"{one.title}.", " ".join(one.gaps)) for one in partial),
             *([led("Switched off.", _switched_off(record))] if record.provenance.switched_off else []),
+            *(led("Left out.", one.sentence()) for one in record.provenance.left_out),
         ],
         validation=validation.front_line(record),
     )

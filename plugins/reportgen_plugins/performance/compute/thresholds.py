@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, InputError
-from reportgen.errors import suggest
-from reportgen.metrics import Metric, Score
+from reportgen.metrics import Metric, Score, choose
 
 _ROUNDING = 1e-12  # of the threshold
 
 
 def require_metric(known: Mapping[str, Metric], name: str, where: str) -> Metric:
-    if name not in known:
-        raise InputError(f"{where}, there is no metric {name!r} for this kind of model. {suggest(name, known)}")
-    return known[name]
+    try:
+        return choose(name, known)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error
 
 
 def require_usable(ctx: Context, known: Mapping[str, Metric]) -> None:
