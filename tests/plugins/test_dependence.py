@@ -305,7 +305,7 @@ def test_a_curve_that_dips_where_rows_are_few_only_mostly_rises():
 
 @pytest.mark.parametrize(("sign", "shape"), [(1, "falls, then rises"), (-1, "rises, then falls")])
 def test_a_bumpy_curve_that_comes_all_the_way_back_where_rows_are_few_turns(sign, shape):
-    X = pd.DataFrame({"a": np.repeat(range(12), [300, 40, 40, *[100] * 6, 8, 8, 30])})
+    X = pd.DataFrame({"a": np.repeat(range(12), [150, *[40] * 8, 3, 3, 8])})
     heights = sign * np.array([6, 2, 4, 1, 0, 0, 0, 0, 0, 2, 4, 6])
     effects = table(review(lambda X: np.interp(X["a"], range(12), heights), X), "effects")
     assert effects["shape"].tolist() == [shape]
