@@ -328,7 +328,7 @@ class TestReports:
         )
         without = reportgen.verify(report, lender(), *loans())
         assert without
-        assert [check.subject for check in without.checks if check.status == "unchecked"] == ["plugin metrics"]
+        assert [one.subject for one in without.checks if one.status == "unchecked"] == ["plugin metrics", "results"]
 
     @pytest.mark.long
     @pytest.mark.parametrize(

@@ -222,6 +222,7 @@ class Provenance(ModelProvenance):
     style: StyleRecord = StyleRecord()
     models: list[ComparedModel] = []  # of a comparison, the incumbent first
     signed: SignedReport | None = None
+    signed_gates: list[PluginRecord] = []  # the plugins that concluded that review
 
 
 class ClauseAnswer(Stored):

@@ -12,6 +12,7 @@ from reportgen.host.discovery import Entry, files_of
 from reportgen.host.left_out import naming_idle_metrics
 from reportgen.host.running import PluginRun, Subject, TemplateFault, run
 from reportgen.workflows.conclusions import require_shown
+from reportgen.workflows.monitoring.signed_plugins import with_changes_found
 from reportgen.workflows.record import Cover, report_record
 from reportgen.workflows.report import Report
 from reportgen.workflows.sections import draw_section
@@ -26,7 +27,7 @@ log = logging.getLogger("reportgen")
 def build(subject: Subject, cover: Cover, entries: Sequence[Entry], *, strict: bool = False) -> Report:
     """Computes, draws and tries the templates. None of it is put off, as a section that cannot be shown has failed."""
     with naming_idle_metrics(entries, subject.config):
-        plugin_runs = run(entries, subject, strict)
+        plugin_runs = run(with_changes_found(subject, entries), subject, strict)
     log.info("Drawing the charts")
     assembly = _Assembly(subject, cover, plugin_runs, strict)
     while True:

@@ -21,6 +21,7 @@ from reportgen.host.running import PluginRun, Subject, ranked_findings
 from reportgen.host.statements import OWNER_HEADINGS, is_placeholder
 from reportgen.models.description import main_settings
 from reportgen.workflows.monitoring.profiling import profile_of
+from reportgen.workflows.monitoring.signed_plugins import followed_gates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,13 +34,13 @@ class Cover:
     provenance: Mapping[str, Any]  # but for the plugins
     headings: Mapping[str, str]
     profile: Profile | None = None  # a review makes its own
-    signed_gates: Sequence[str] = ()  # the plugins that concluded the review that it follows
 
 
 def report_record(
     subject: Subject, cover: Cover, plugin_runs: Sequence[PluginRun], sections: Sequence[SectionRecord]
 ) -> Record:
-    config, plugins = subject.config, plugins_run(subject, plugin_runs, cover.signed_gates)
+    config, gates = subject.config, followed_gates(subject)
+    plugins = plugins_run(subject, plugin_runs, list(gates)) | {"signed_gates": list(gates.values())}
     record = Record(
         kind=subject.report_kind,
         title=config.report.title or cover.title,

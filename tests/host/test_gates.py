@@ -76,7 +76,10 @@ def test_a_signed_gate_goes_on_in_monitoring(house, explain, study):
         monitor()
     assert codes(monitor(gate={"file": "moved.txt"})) == ["policy"]
     Path("moved.txt").write_text("Lax.")
-    assert codes(monitor(gate={"file": "moved.txt"})) == ["policy", "other-gate"]
+    changed = monitor(gate={"file": "moved.txt"})
+    assert codes(changed) == ["policy", "other-gate"]
+    verified = reportgen.verify(changed.save("changed.json"), *study[:2])
+    assert {check.status for check in verified.checks if check.subject == "results"} == {"same"}
 
 
 def test_a_signed_gate_that_is_not_installed_is_named_until_switched_off(explain, study):

@@ -1,7 +1,6 @@
 """`monitor`: is a signed model still all right on new rows?"""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -15,7 +14,7 @@ from reportgen.workflows.building import build
 from reportgen.workflows.monitoring.cover import cover_of
 from reportgen.workflows.monitoring.mismatch import MISMATCH
 from reportgen.workflows.monitoring.opening import Watch, open_monitoring
-from reportgen.workflows.monitoring.signed_plugins import select_as_signed, signed_gates, with_changes_found
+from reportgen.workflows.monitoring.signed_plugins import select_as_signed
 from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.reasons.run import check_scheduler
 from reportgen.workflows.report import Report
@@ -91,5 +90,4 @@ def build_monitoring(record: Mapping[str, Any], watch: Watch, entries: Sequence[
     with using(*(entry.plugin for entry in entries if entry.plugin)):
         monitoring = open_monitoring(record, watch)
         add_as_signed(monitoring, entries)
-        cover = replace(cover_of(monitoring), signed_gates=tuple(signed_gates(record)))
-        return build(monitoring, cover, [MISMATCH, *with_changes_found(record, entries)], strict=strict)
+        return build(monitoring, cover_of(monitoring), [MISMATCH, *entries], strict=strict)

@@ -11,6 +11,8 @@ from reportgen.host.config import Config
 from reportgen.host.discovery import Choice, Entry, installed, select
 from reportgen.host.option_files import UnusableFile, option_at
 from reportgen.host.provenance import plugin_record
+from reportgen.host.running import Subject
+from reportgen.workflows.monitoring.windows import Monitoring
 from reportgen.workflows.signed_metrics import added_plugins
 
 Json = Mapping[str, Any]
@@ -39,17 +41,24 @@ def select_as_signed(record: Json, given: Config, choices: Iterable[Choice] | No
 
 def signed_gates(record: Json) -> dict[str, Json]:
     """The plugins that concluded the signed review."""
+    if record["provenance"]["signed"] is not None:  # verify has only what the monitoring report kept of that review
+        return {one["name"]: one for one in record["provenance"]["signed_gates"]}
     skipped = {section["name"] for section in record["sections"] if section["status"] == "skipped"}
     return {name: one for name, one in added_plugins(record).items() if one["concludes"] and name not in skipped}
 
 
-def with_changes_found(record: Json, entries: Sequence[Entry]) -> list[Entry]:
+def followed_gates(subject: Subject) -> dict[str, Json]:
+    """Those of the review that a monitoring report follows. Other kinds of report have none."""
+    return signed_gates(subject.record) if isinstance(subject, Monitoring) else {}
+
+
+def with_changes_found(subject: Subject, entries: Sequence[Entry]) -> list[Entry]:
     """A gate may be set otherwise than it was signed, but then its section says so."""
-    gates, changed = signed_gates(record), []
+    gates, changed = followed_gates(subject), []
     for entry in entries:
         if entry.plugin and entry.name in gates and (changes := list(_changes(gates[entry.name], entry))):
             message = (
-                f"The {entry.name} plugin is not set as it was in the review of {record['provenance']['date']}: "
+                f"The {entry.name} plugin is not set as it was in the signed review: "
                 f"{words.listed(changes, len(changes))}."
             )
             entry = replace(entry, findings=(Finding("other-gate", "warning", message),))
