@@ -107,3 +107,18 @@ def test_figures_from_some_rows_say_so(rng, tmp_path):
     assert re.search(r"Measured AUC [\d. to]+ on the 1,700 rows with an outcome", text)
     assert re.search(r"Expected AUC [\d. to]+ on all 3,000 new rows", text)
     assert re.search(r"On all the new rows [^,;]+ On new rows with an outcome .*AUC", text)
+
+
+def test_no_all_clear_stands_over_a_missed_threshold(rng):
+    report = reportgen.monitor(*signed(auc=0.9), *applicants(rng), plugins=["outlook"], strict=True)
+    summary = section(report, "outlook")["summary"]
+    assert "AUC misses the owner's threshold of 0.900." in summary
+    assert "Nothing was found" not in summary
+
+
+def test_a_fall_in_recall_is_told_though_the_ranking_holds(rng):
+    X, y = applicants(rng, 4000, risk=-0.6)
+    recall = (signed()[1].predict_proba(X)[y == 1, 1] >= 0.4).mean()
+    summary = section(watched(X, y, "outlook"), "outlook")["summary"]
+    assert re.search(rf"Recall has clearly fallen, from [\d.]+% to {recall:.1%}", summary)
+    assert "Nothing was found" in section(watched(*applicants(rng, 4000), "outlook"), "outlook")["summary"]

@@ -18,6 +18,7 @@ _LEAST_RISE = 0.1  # in an error, as a share of it
 _LEAST_WORSENING = 0.05  # in a plugin's own metric, as a share of its size
 _LEAST_BIAS = 0.1  # of the mean outcome, or of its spread where it takes both signs
 _LEFT_OVER = 0.25  # of a shortfall, that the outcomes' level need not account for
+_DECISION_RATES = ("recall", "precision")
 _Z_95 = float(ndtri(0.975))
 
 Basis = Literal["measured", "expected"]
@@ -69,6 +70,8 @@ class Outlook:
     whole: Results
     periods: list[Results]
     thresholds: list[Threshold]
+    unproven: list[Metric]  # judged, and measured to be worse by enough to matter, but short of a drop
+    fallen_rates: list[Metric]  # of the decisions, over the whole. They move with the mix of rows, so raise nothing.
 
     def drops(self, basis: Basis) -> list[Drop]:
         return [drop for results in (self.whole, *self.periods) for drop in results.drops if drop.basis == basis]
@@ -87,7 +90,19 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
     chance = CHANCE / len(monitoring.windows)
     whole = _results(monitoring, monitoring.whole, shown, judged, chance)
     periods = [_results(monitoring, period, judged, judged, chance) for period in monitoring.periods]
-    return Outlook(shown[0], judged, whole, periods, [_threshold(metric, limit, whole) for metric, limit in limits])
+    thresholds = [_threshold(metric, limit, whole) for metric, limit in limits]
+    worse = [one for one in shown if _is_worse_by_enough(monitoring, whole, one)]
+    unproven = [one for one in worse if one in judged and all(drop.metric is not one for drop in whole.drops)]
+    rates = [one for one in worse if one.name in _DECISION_RATES and one not in judged]
+    fallen = [one for one in rates if _has_fallen(monitoring, monitoring.whole, one, CHANCE / len(_DECISION_RATES))]
+    return Outlook(shown[0], judged, whole, periods, thresholds, unproven, fallen)
+
+
+def _is_worse_by_enough(monitoring: Monitoring, whole: Results, metric: Metric) -> bool:
+    if metric.name not in whole.measured or metric.name not in monitoring.signed.metrics:
+        return False
+    limit = _limit(metric, worst_signed(monitoring, whole.window, metric))
+    return metric.margin(whole.measured[metric.name].value, limit) < 0
 
 
 def _signed_headline(monitoring: Monitoring) -> list[str]:

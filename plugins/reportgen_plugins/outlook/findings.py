@@ -56,10 +56,11 @@ def summary(monitoring: Monitoring, outlook: Outlook) -> str:
     if measured:
         rows = measured_rows(whole)
         sentences.append(f"On {rows}, {metric.label} is {with_interval(monitoring, metric, measured)}{against}.")
-        sentences.append(_verdict(monitoring, outlook, "measured"))
+        sentences += [*_misses(monitoring, outlook, "measured"), _verdict(monitoring, outlook, "measured")]
     if expected and not (measured and whole.labelled_rows == whole.rows):
         figure = with_interval(monitoring, metric, expected)
         sentences.append(f"From the scores of all the new rows, {metric.label} is expected to be {figure}{against}.")
+        sentences += _misses(monitoring, outlook, "expected")
         sentences += [_verdict(monitoring, outlook, "expected") if outlook.drops("expected") else "", BLIND_SPOT]
     return " ".join(filter(None, sentences)) or f"These rows give no figure for {metric.label}."
 
@@ -108,17 +109,39 @@ def gaps(monitoring: Monitoring, outlook: Outlook) -> list[str]:
     return found
 
 
+def _misses(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[str]:
+    show = monitoring.ctx.predicts.show_metric
+    for one in outlook.thresholds:
+        if one.is_missed and one.basis == basis:
+            verb = "misses" if basis == "measured" else "is expected to miss"
+            doubt = "" if one.is_clear else ", though that may be chance"
+            label = words.capital(one.metric.label)
+            yield f"{label} {verb} the owner's threshold of {show(one.metric, one.limit)}{doubt}."
+
+
 def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
     if outlook.headline.name not in monitoring.signed.metrics:
         return ""
-    if not (drops := outlook.drops(basis)):
-        judged = words.listed((one.label for one in outlook.judged if one.name in outlook.whole.measured), last="or")
-        apart = (
-            ", seasons apart,"
-            if any(any(one.leeway.range(outlook.headline.name)) for one in monitoring.windows)
-            else ""
+    sentences = [_clear_falls(monitoring, drops)] if (drops := outlook.drops(basis)) else []
+    if basis == "expected":
+        return " ".join(sentences)
+    if not drops and (labels := [one.label for one in outlook.unproven]):
+        sentences.append(
+            f"The change in {words.listed(labels)} is large enough to matter, but too unsure for a warning of a fall."
         )
-        return f"Nothing was found in {judged} that{apart} is both clearly worse and enough to matter."
+    for metric in outlook.fallen_rates:
+        now = monitoring.ctx.predicts.show_metric(metric, outlook.whole.measured[metric.name].value)
+        label = words.capital(metric.label)
+        sentences.append(f"{label} has clearly fallen, from {signed_text(monitoring, metric)} to {now}.")
+    if sentences or any(one.is_missed and one.basis == basis for one in outlook.thresholds):
+        return " ".join(sentences)
+    judged = words.listed((one.label for one in outlook.judged if one.name in outlook.whole.measured), last="or")
+    has_seasons = any(any(one.leeway.range(outlook.headline.name)) for one in monitoring.windows)
+    apart = ", seasons apart," if has_seasons else ""
+    return f"Nothing was found in {judged} that{apart} is both clearly worse and enough to matter."
+
+
+def _clear_falls(monitoring: Monitoring, drops: list[Drop]) -> str:
     by_time: dict[str, list[str]] = {}
     for label in dict.fromkeys(drop.metric.label for drop in drops):
         when = monitoring.when([drop.window for drop in drops if drop.metric.label == label])
