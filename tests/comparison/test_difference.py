@@ -238,3 +238,11 @@ def test_a_column_gained_or_lost_is_nearly_always_found(make):
         found.append(codes(compared(X, y, "difference", models={"old": blind, "new": full})) == ["challenger-better"])
         found.append(codes(compared(X, y, "difference", models={"old": full, "new": blind})) == ["challenger-worse"])
     assert np.mean(found) >= 0.95
+
+
+@pytest.mark.parametrize(("entities", "is_weak"), [(40, True), (400, False)])
+def test_a_search_among_few_entities_says_how_little_it_could_show(rng, entities, is_weak):
+    X, y = prices(rng)
+    found = section(compared(X.assign(who=np.arange(len(X)) % entities), y, "difference", entity="who"), "difference")
+    for text in (found["summary"], " ".join(found["gaps"])):
+        assert (f"{entities} entities could reveal only a glaring" in text) == is_weak

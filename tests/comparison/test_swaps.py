@@ -107,3 +107,17 @@ def test_many_classes(rng):
     assert moved["low", "middle"] == ((before == "low") & (after == "middle")).sum()
     assert table(report, "swaps", "counts")["newly_cleared"][0] == ((before == "middle") & (after != "middle")).sum()
     assert codes(report) == ["challenger-better"]
+
+
+def test_the_cost_at_the_cut_offs_in_use_leads_and_a_handful_of_rows_is_no_pattern(rng):
+    X, y = loans(rng)
+    X["kind"] = np.where(X.partial.rank() <= 6, "rare", "usual")
+    lifted = (X.kind == "rare") | (X.index.isin(X.index[X.partial.between(0.2, 0.45)][:10]))
+    X["full"] = X.partial.mask(lifted, 0.9)
+    report = compared(X, y, "swaps", threshold={"old": 0.5, "new": 0.6})
+    before, after, is_event = X.partial >= 0.5, X.full >= 0.6, np.asarray(y) == 1
+    cleared, summary = before & ~after, section(report, "swaps")["summary"]
+    assert f"in use, {is_event[cleared].mean():.0%} of the {cleared.sum()} newly cleared and " in summary
+    assert f"recall goes from {before[is_event].mean():.1%} to {after[is_event].mean():.1%}" in summary
+    assert table(report, "swaps", "rules").set_index("swap")["rows"]["newly selected"] == 6
+    assert "Of the newly selected" not in summary

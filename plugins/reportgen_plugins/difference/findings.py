@@ -83,7 +83,14 @@ def on_slices(searches: Sequence[SetbackSearch]) -> Iterator[str]:
         if search.setbacks:
             yield f"{search.challenger.label} is clearly worse in {words.count(len(search.setbacks), 'slice')}."
     if clean := [search.challenger.label for search in searches if search.metric and not search.setbacks]:
-        yield f"A search of short rules confirmed no slice in which {words.listed(clean, last='or')} is clearly worse."
+        caveat = f", though {few} could reveal only a glaring one" if (few := _too_few(searches)) else ""
+        labels = words.listed(clean, last="or")
+        yield f"A search of short rules confirmed no slice in which {labels} is clearly worse{caveat}."
+
+
+def _too_few(searches: Sequence[SetbackSearch]) -> str:
+    """Every search is of the same rows."""
+    return next((search.too_few for search in searches if search.too_few), "")
 
 
 def raised(
@@ -126,6 +133,8 @@ def gaps(comparison: Comparison, duels: Sequence[Duel], searches: Sequence[Setba
         each = [f"{words.listed(labels)} at the {_aim(level)}" for level, labels in aims.items()]
         metric = duels[0].headline.metric
         found.append(f"The models aim at different things: {'; '.join(each)}. All are judged by {metric.label}.")
+    if few := _too_few(searches):
+        found.append(f"{few} could reveal only a glaring slice in which a challenger is worse.")
     return found + [
         f"Slices where {search.challenger.label} is worse were not sought, since {search.obstacle}."
         for search in searches

@@ -241,15 +241,17 @@ def _decisions(comparison: Comparison, changes: Sequence[Change]) -> Table | Non
 
 def _rules(comparison: Comparison, changes: Sequence[Change]) -> Table:
     records = [
-        (change.challenger.name, one.swap, one.rule.text, one.covered, one.share)
+        (change.challenger.name, one.swap, one.rule.text, one.rows, one.covered, one.share)
         for change in changes
         for one in change.descriptions
     ]
     return Table(
         "rules",
-        pd.DataFrame(records, columns=["model", "swap", "rule", "covered", "share"]),
+        pd.DataFrame(records, columns=["model", "swap", "rule", "rows", "covered", "share"]),
         "Where the swaps gather",
-        headers=_headers(comparison, swap="Rows", rule="Rule", covered="Share of them", share="Share of all rows"),
+        headers=_headers(
+            comparison, swap="Swap", rule="Rule", rows="Rows", covered="Share of them", share="Share of all rows"
+        ),
         formats={"swap": words.capital, "covered": words.percent, "share": words.percent},
     )
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen import Comparison, Finding, words
+from reportgen import Comparison, Finding, slicing, words
 from reportgen_plugins.swaps.compute.amounts import LARGE_MOVE, Moves
 from reportgen_plugins.swaps.compute.change import Change
 from reportgen_plugins.swaps.compute.groups import GroupChanges, protected_inputs
-from reportgen_plugins.swaps.compute.selection import SWAPS, SwapSet, outcome_among
+from reportgen_plugins.swaps.compute.selection import SWAPS, SwapSet, outcome_among, recall_of
 
 _LEAST_FALL = 0.02  # in an impact ratio
 
@@ -30,11 +30,14 @@ def in_brief(comparison: Comparison, change: Change) -> str:
 
 
 def in_detail(comparison: Comparison, change: Change) -> Iterator[str]:
+    if change.in_use:
+        yield from _on_cost(comparison, change.in_use)
     for one in change.descriptions:
-        yield (
-            f"Of the {one.swap}, {words.percent(one.covered)} are where {one.rule.text}, "
-            f"against {words.percent(one.share)} of all rows."
-        )
+        if one.rows >= slicing.FEWEST_IN_SLICE:  # a pattern of fewer is left to the table
+            yield (
+                f"Of the {one.swap}, {one.rows:,} ({words.percent(one.covered)}) are where {one.rule.text}, "
+                f"against {words.percent(one.share)} of all rows."
+            )
     if change.at_equal_rates:
         yield from _on_outcomes(comparison, change, change.at_equal_rates)
     if lowest := [(groups.name, groups.lowest) for groups in change.groups if groups.lowest]:
@@ -94,6 +97,27 @@ def _on_counts(comparison: Comparison, change: Change, swap_set: SwapSet) -> str
     if not selected + cleared:
         return f"{basis}, {label} selects the same rows{of_class}."
     return f"{basis}, {label} newly selects {words.count(selected, 'row')}{of_class} and newly clears {cleared:,}."
+
+
+def _on_cost(comparison: Comparison, swap_set: SwapSet) -> Iterator[str]:
+    """How the rows that would really swap turned out, the larger set first."""
+    ctx = comparison.ctx
+    swaps = sorted(SWAPS, key=swap_set.count, reverse=True)
+    outcomes = {swap: outcome_among(comparison, swap_set.cells[swap]).value for swap in swaps}
+    known = {f"the {swap_set.count(swap):,} {swap}": value for swap, value in outcomes.items() if not np.isnan(value)}
+    if not known:
+        return
+    if ctx.predicts.is_class:
+        shares = words.listed(f"{words.percent(value)} of {rows}" for rows, value in known.items())
+        sentence = f"{shares} were “{selected_class(comparison)}”"
+    else:
+        means = words.listed(f"{ctx.show(value)} for {rows}" for rows, value in known.items())
+        sentence = f"the mean outcome was {means}"
+    before, after = (recall_of(comparison, side) for side in (swap_set.before, swap_set.after))
+    if not np.isnan(before):
+        old, new = (words.percent(recall, 1) for recall in (before, after))
+        sentence += f", so recall stays at {old}" if old == new else f", so recall goes from {old} to {new}"
+    yield f"At the cut-offs in use, {sentence}."
 
 
 def _on_outcomes(comparison: Comparison, change: Change, swap_set: SwapSet) -> Iterator[str]:

@@ -45,7 +45,8 @@ class SwapSet:
 class Description:
     swap: Cell
     rule: Rule
-    covered: float  # its share of the swapped rows
+    rows: int  # of the swapped rows, that it holds for
+    covered: float  # their share of the swapped rows
     share: float  # and of all rows
 
 
@@ -93,6 +94,16 @@ def outcome_among(comparison: Comparison, rows: Bools) -> Score:
     return Score(mean.value, max(mean.value - reach, ctx.predicts.bounds[0]), mean.value + reach)
 
 
+def recall_of(comparison: Comparison, selected: Bools) -> float:
+    """The share of the selected class's rows that are `selected`. NaN for an amount, or for too few such rows."""
+    ctx = comparison.ctx
+    if not ctx.predicts.is_class:
+        return np.nan
+    of_class = ctx.truth == ctx.predicts.selected_class
+    design = ctx.design[of_class]
+    return metrics.mean(selected[of_class] * 1.0, design).value if design.units >= FEWEST_ROWS else np.nan
+
+
 def described(comparison: Comparison, swap_set: SwapSet) -> list[Description]:
     """For each direction, the short rule that best sets those rows apart, if one does so beyond chance."""
     ctx, cells = comparison.ctx, swap_set.cells
@@ -112,5 +123,6 @@ def described(comparison: Comparison, swap_set: SwapSet) -> list[Description]:
         covered, share = float(rule.holds[swapped].mean()), float(rule.holds.mean())
         chance = bdtrc(n_inside - 1, ctx.design[swapped].units, share)
         if covered >= max(_LEAST_COVERED, _LEAST_LIFT * share) and chance < _CHANCE_OF_A_RULE:
-            descriptions.append(Description(swap=swap, rule=rule, covered=covered, share=share))
-    return descriptions
+            n_covered = int(rule.holds[swapped].sum())
+            descriptions.append(Description(swap=swap, rule=rule, rows=n_covered, covered=covered, share=share))
+    return sorted(descriptions, key=lambda one: -one.rows)
