@@ -7,6 +7,8 @@ import numpy as np
 from reportgen import shared, words
 from reportgen.host.context import Context
 
+SHARED_SHOCKS = "shocks that a period's rows share"
+
 
 def introduction(ctx: Context, notes: Sequence[str]) -> str:
     return " ".join(
@@ -86,7 +88,8 @@ def what_is_protected(ctx: Context) -> Iterator[str]:
 def shared_entities(ctx: Context) -> Iterator[str]:
     if ctx.use.entity is not None:
         entities = f"{words.count(ctx.design.units, 'value')} of {ctx.label(ctx.use.entity)}"
-        yield f"The rows under review share {entities}, and intervals allow for that."
+        but = "" if ctx.use.time is None else f", though most leave out {SHARED_SHOCKS}"
+        yield f"The rows under review share {entities}, and intervals allow for that{but}."
 
 
 def how_weighted(ctx: Context) -> Iterator[str]:

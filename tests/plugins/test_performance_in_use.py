@@ -1,5 +1,7 @@
 """The performance section for rare classes, counts, quantiles, forecasts, entities and rows that the model has seen."""
 
+import re
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 import reportgen
 from reportgen import Context
 from reportgen_plugins.performance import Performance
+from reportgen_plugins.performance.compute import calibration, evaluation
 from tests.plugins.test_performance import classifier, codes, table
 from tests.support import (
     LIGHTGBM,
@@ -437,3 +440,38 @@ def test_the_page_lays_a_classifiers_bands_and_cut_offs_across(rng):
     shown = {block.name: block.data for block in found.blocks}
     for record, page, measure in [("bands", "band_results", "lift"), ("cutoffs", "cutoff_results", "recall")]:
         assert shown[page].set_index("measure").loc[measure].tolist() == shown[record][measure].tolist()
+
+
+def test_a_constants_accuracy_is_the_commoner_classes_whatever_the_cut_off(rng):
+    X = normal_table(rng, 400, "a")
+    y = events(rng, X.a - 0.4)
+    found = judged(None, X.assign(p=expit(X.a - 0.4)), y, predictions="p", threshold=0.2)
+    assert f"a constant gets {1 - np.mean(y):.1%}" in page_one(found)
+
+
+@pytest.mark.parametrize("shock", [0.0, 0.15])
+def test_a_weekly_panel_keeps_its_weeks_and_their_shocks(rng, shock):
+    week, item = np.divmod(np.arange(15 * 60), 60)
+    X = pd.DataFrame({"week": pd.Timestamp("2024-01-01") + pd.to_timedelta(7 * week, "D"), "item": item})
+    X["p"], X["naive"] = 20 + rng.normal(0, 1, (2, len(X)))
+    y = pd.Series(20 * (1 + shock * rng.normal(size=15)[week]) + rng.normal(0, 2, len(X)))
+    found = judged(None, X, y, predictions="p", benchmark="naive", time="week", entity="item")
+    tables = {block.name: block.data for block in found.blocks}
+    assert len(tables["periods"]) == 15
+    level = tables["metrics"].set_index("metric").loc["actual_over_expected"]
+    ratios = (y.groupby(week if shock else item).sum() / X.p.groupby(week if shock else item).sum()).to_numpy()
+    assert level.high - level.low == pytest.approx(2 * 2.1 * ratios.std(ddof=1) / len(ratios) ** 0.5, rel=0.2)
+    ends = re.search(r"benchmark, by RMSE \((\S+)% to (\S+)%\)", page_one(found)).groups()
+    low, high = (float(end.replace("−", "-").lstrip("<")) for end in ends)
+    own, rival = ((y - X[name]).pow(2).to_numpy() for name in ("p", "naive"))
+    draws = rng.integers(len(X), size=(400, len(X)))
+    assert high - low == pytest.approx(392 * np.sqrt(own[draws].mean(1) / rival[draws].mean(1)).std(), rel=0.3)
+
+
+def test_the_gap_that_chance_gives_is_that_of_the_quoted_mean(rng):
+    X = pd.DataFrame({"p": rng.uniform(0.2, 0.8, 2000)})
+    ctx = Context(None, X, (rng.random(2000) < X.p) * 1, config={"use": {"predictions": "p"}})
+    found = calibration.measure(ctx, evaluation.evaluate(ctx, None, with_challenger=False).model)
+    rows, stated = found.bands["rows"].to_numpy(), found.bands["predicted"].to_numpy()
+    gaps = np.abs(rng.binomial(rows, stated, (5000, len(rows))) - rows * stated).sum(axis=1) / rows.sum()
+    assert np.mean(gaps > found.chance_error) == pytest.approx(0.05, abs=0.02)

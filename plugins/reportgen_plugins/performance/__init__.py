@@ -20,7 +20,7 @@ class Performance(Plugin):
 
     metric: str | None = None
     challenger: bool = True
-    periods: Annotated[int, Field(ge=2, le=16)] = 12
+    periods: Annotated[int, Field(ge=2, le=26)] = 26
     calibration_limit: Annotated[float, Field(gt=0, lt=1)] = 0.05
 
     @hookimpl

@@ -10,6 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from reportgen import Context, charts, words
 from reportgen.metrics import Metric
 
+_MOST_PERIODS_NAMED = 12
+
 
 def fit(ctx: Context, ax: Axes, bands: pd.DataFrame) -> None:
     ends = [bands["predicted"].min(), bands["predicted"].max()]
@@ -78,7 +80,8 @@ def periods(metric: Metric, overall: float, ax: Axes, table: pd.DataFrame) -> No
     places = np.arange(len(table))
     ax.axhline(overall, color=charts.GREY, linewidth=0.9, linestyle="--")
     _dots(ax, places, table["value"], table)
-    ax.set_xticks(places, [textwrap.fill(period, 90 // len(table)) for period in table["period"]])
+    named = places[:: -(-len(table) // _MOST_PERIODS_NAMED)]
+    ax.set_xticks(named, [textwrap.fill(period, 90 // len(named)) for period in table["period"].iloc[named]])
     ax.set(xlim=(-0.5, len(table) - 0.5), ylabel=textwrap.fill(words.capital(metric.full_label), 18))
     if metric.scale in ("rate", "relative"):
         charts.percent_axis(ax, "y")

@@ -40,6 +40,20 @@ class Benchmark:
             is_clear = self.own.clearly_below(rival, own) or self.own.clearly_below(own, rival)
         return lead if is_clear and abs(lead) >= SMALLEST_LEAD else 0.0
 
+    @property
+    def gap_interval(self) -> tuple[float, float] | None:
+        """At 95%, paired: of the model's error over the benchmark's, or of its lead in a score such as AUC."""
+        if self.metric.is_own:
+            return None
+        own, rival = self.own.estimate(self.metric), self.rival.estimate(self.metric)
+        gap = own - rival if self.metric.higher_is_better else own / rival
+        if not gap.error > 0:
+            return None
+        margin = self.own.reach(gap, 0.025) * gap.error
+        if self.metric.higher_is_better:
+            return gap.value - margin, gap.value + margin
+        return gap.value * np.exp(-margin / gap.value), gap.value + margin  # as no error is below zero
+
 
 def compare(ctx: Context, rows: Ints, model: Answers, loss: Metric, headline: Metric) -> Benchmark | None:
     """None if there is no benchmark, or too few rows have one. A plugin's own headline decides, where it can."""

@@ -24,6 +24,7 @@ class Reliability:
     bands: pd.DataFrame
     error: float  # the mean gap between stated and actual, over the bands
     clear_error: float  # with each gap shrunk by its sampling error, but no less than a clear gap in a class's rate
+    chance_error: float  # that `error` passes one time in twenty, if the probabilities are right
     p_value: float  # of a chi-squared test that the probabilities are right
     stated: float  # the mean probability
     actual: float
@@ -78,7 +79,10 @@ def _reliability(label: str | None, stated: Floats, happened: Bools, model: Answ
     level_error = max(surplus.error, np.sqrt((shares**2 * null_variance).sum()))
     level_is_clearly_off = bool(abs(surplus.value) > model.reach(surplus, CALIBRATION_ALPHA / 2) * level_error)
     lower_bound = float(debiased_error - _ONE_SIDED_95 * standard_error)
+    spreads = shares * np.sqrt(null_variance)  # each band's gap is half-normal, if the probabilities are right
+    chance_error = np.sqrt(2 / np.pi) * spreads.sum() + _ONE_SIDED_95 * np.sqrt((1 - 2 / np.pi) * (spreads**2).sum())
     return Reliability(
+        chance_error=float(chance_error),
         stated=model.mean(stated).value,
         actual=model.mean(happened).value,
         level_is_clearly_off=level_is_clearly_off,

@@ -10,7 +10,7 @@ from reportgen import Context, Outcome, shared
 from reportgen.arrays import Bools, Ints
 from reportgen.metrics import Metric, Score
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute import benchmark, rivals
+from reportgen_plugins.performance.compute import benchmark, rivals, shocks
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
 from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.own_headline import Lead, lead_over
@@ -29,6 +29,7 @@ class Evaluation:
     unmeasured_headline: Metric | None  # the one that was wanted, if these rows give it no value
     loss: Metric  # the one that shows the comparison with the rivals
     scores: dict[str, Score]  # the model's, by the metric's name
+    level_has_shocks: bool  # the interval of actual over expected allows for what a period's rows share
     rows: JudgedRows
     model: Answers  # on those rows, as are the rivals'
     benchmark: Benchmark | None
@@ -90,11 +91,15 @@ class Evaluation:
         least = ratio.value * np.exp(-margin / ratio.value)  # on the log scale, as no loss is below zero
         return to_loss(least) / to_loss(1), to_loss(ratio.value + margin) / to_loss(1)
 
+    def meets_best_decision(self, metric: Metric) -> bool:
+        """Whether the constant makes the best decision for all rows, wherever the cut-off would put them."""
+        counts_hits = metric.name in ("accuracy", "error_rate") and self.predicts.has_probabilities
+        return metric.takes_decisions or counts_hits
+
     def constant_for(self, metric: Metric) -> Answers:
-        """A plugin's metric of decisions meets the best decision for all rows, wherever the cut-off would put them."""
         constant = self.constant
         assert constant is not None
-        if metric.takes_decisions:
+        if self.meets_best_decision(metric):
             choices = range(len(self.predicts.classes) or 2)
             rules = [replace(constant, decided=np.full(len(constant), choice)) for choice in choices]
             return max(rules, key=lambda rule: np.nan_to_num(metric.margin(rule.value(metric), 0), nan=-np.inf))
@@ -131,6 +136,8 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
     wanted = {*predicts.usual_metrics, *_relative_metrics(predicts, model), headline.name, loss.name}
     wanted |= {*ctx.config.thresholds}
     scores = {name: model.score(metric) for name, metric in known.items() if name in wanted}
+    over_periods = shocks.level_over_periods(ctx, rows.positions, model, scores)
+    scores |= {shocks.LEVEL: over_periods} if over_periods else {}
     unmeasured = headline if np.isnan(scores[headline.name].value) else None  # such as the AUC of one class
     if unmeasured:
         headline = next(metric for metric in known.values() if not metric.needs_probabilities)
@@ -143,6 +150,7 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
         unmeasured_headline=unmeasured,
         loss=loss,
         scores=scores,
+        level_has_shocks=over_periods is not None,
         rows=rows,
         model=model,
         benchmark=benchmark.compare(ctx, rows.positions, model, loss, headline),

@@ -109,7 +109,8 @@ def calibration(ctx: Context, reliability: Reliability | None) -> list[Figure]:
         return []
     which = "its likeliest class" if reliability.label is None else f"“{reliability.label}”"
     gap = ctx.show_change(reliability.error, signed=False)
-    noise = ", which sampling alone could give" if reliability.p_value > _WITHIN_CHANCE else ""
+    is_noise = reliability.p_value > _WITHIN_CHANCE and reliability.error <= reliability.chance_error
+    noise = ", which sampling alone could give" if is_noise else ""
     return [
         Figure(
             "calibration",
@@ -161,7 +162,12 @@ def _worst_period(ctx: Context, metric: Metric, table: pd.DataFrame) -> str:
         f"The {metric.label} is worst in the period “{seeming['period']}”: {show(seeming['value'])}, on "
         f"{words.count(seeming['rows'], 'row')}."
     )
-    return f"{text} Much of that is from {few}: {without}." if seeming["outliers"] else text
+    if seeming["outliers"]:
+        return f"{text} Much of that is from {few}: {without}."
+    if ctx.predicts.is_class or not ctx.predicts.aims_at_mean:
+        return text
+    actual, predicted = (wording.mean_amount(ctx, seeming[key]) for key in ("actual", "predicted"))
+    return f"{text} Outcomes there average {actual}, and predictions {predicted}."
 
 
 def _roc(ctx: Context, results: Evaluation) -> list[Figure]:

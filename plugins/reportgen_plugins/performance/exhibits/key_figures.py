@@ -39,11 +39,14 @@ def _against_rival(ctx: Context, results: Evaluation) -> KeyFigure | None:
     if benchmark := results.benchmark:
         metric = benchmark.metric
         own, rival = benchmark.own.value(metric), benchmark.rival.value(metric)
+        ends = benchmark.gap_interval
         if not (metric.higher_is_better or metric.is_own) and rival:
-            return _error_ratio(own / rival, f"the benchmark, by {metric.label}")
+            interval = wording.size_interval(own / rival, ends)
+            return _error_ratio(own / rival, f"the benchmark, by {metric.label}{interval and f' ({interval})'}")
+        gap = f" (its lead: {wording.interval(metric, *ends)})" if ends and metric.higher_is_better else ""
         there = " on its rows" if len(benchmark.own) < len(results.model) else ""
         shown = partial(ctx.predicts.show_metric, metric)
-        return KeyFigure(shown(rival), f"Benchmark's {metric.label}", f"the model gets {shown(own)}{there}")
+        return KeyFigure(shown(rival), f"Benchmark's {metric.label}", f"the model gets {shown(own)}{there}{gap}")
     if lead := results.lead_over_constant:
         shown = partial(ctx.predicts.show_metric, results.headline)
         verdict = {1: "is clearly better", 0: "is not clearly better", -1: "is clearly worse"}[lead.verdict]
@@ -123,7 +126,7 @@ def _everyday_metric(ctx: Context, results: Evaluation) -> KeyFigure:
         if len(rival.own) == len(results.model):
             detail = f"the benchmark gets {predicts.show_metric(metric, rival.rival.value(metric))}"
     elif results.constant:
-        detail = f"a constant gets {predicts.show_metric(metric, results.constant.value(metric))}"
+        detail = f"a constant gets {predicts.show_metric(metric, results.constant_for(metric).value(metric))}"
     return KeyFigure(predicts.show_metric(metric, results.model.value(metric)), wording.heading(metric), detail)
 
 

@@ -60,7 +60,10 @@ def metrics(ctx: Context, results: Evaluation) -> list[Table]:
 
     values = data.columns.drop(["metric", "low", "high"])
     meanings = [known[name].meaning for name in results.scores if known[name].meaning]
-    if results.constant and (by_rule := [known[name].label for name in results.scores if known[name].takes_decisions]):
+    by_rule = [known[name].label for name in results.scores if results.meets_best_decision(known[name])]
+    if results.level_has_shocks:
+        meanings.append("The interval of actual over expected allows for shocks that a period's rows share.")
+    if results.constant and by_rule:
         meanings.append(f"For {words.listed(by_rule)}, the constant makes the best one decision for all rows.")
     notes = [*meanings, _how_rivals_were_fitted(ctx, results), *_about_benchmark(ctx, results)]
     if results.training and len(results.training) < len(ctx.truth_train):

@@ -70,9 +70,14 @@ def challengers_handicaps(ctx: Context, results: Evaluation) -> str:
 
 def gain_interval(results: Evaluation) -> str:
     """The 95% interval of the size that `comparison` gives for the loss against the constant's. Empty if none."""
-    if (ends := results.loss_ratio_interval) is None or results.loss_ratio > _TIMES_FROM:
+    return size_interval(results.loss_ratio, results.loss_ratio_interval)
+
+
+def size_interval(ratio: float, ends: tuple[float, float] | None) -> str:
+    """A ratio's interval, in the terms of `comparison`."""
+    if ends is None or ratio > _TIMES_FROM:
         return ""
-    sizes = sorted(1 - end if results.loss_ratio <= 1 else end - 1 for end in ends)
+    sizes = sorted(1 - end if ratio <= 1 else end - 1 for end in ends)
     return " to ".join(dict.fromkeys(map(words.percent, sizes)))
 
 

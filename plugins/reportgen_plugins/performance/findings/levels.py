@@ -7,6 +7,7 @@ from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
 from reportgen_plugins.performance.compute.calibration import CALIBRATION_ALPHA, Reliability
 from reportgen_plugins.performance.compute.contest import lead_as_totals
 from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.compute.shocks import LEVEL
 from reportgen_plugins.performance.exhibits import wording
 from reportgen_plugins.performance.findings.suspects import set_up_mistake, totals_for_rates
 
@@ -95,6 +96,8 @@ def biased(ctx: Context, results: Evaluation) -> Finding | None:
         advice = "A model fitted in logs gives a typical outcome, below the mean. Correct it before adding them up."
     else:
         advice = f"{set_up_mistake(ctx, results)} Correct their level before they are used.".strip()
+    if results.level_has_shocks and (ratio := results.scores[LEVEL]).low < 1 < ratio.high:
+        fact += " Periods differ by so much that the gap may not last."
     level: Level = "note" if results.is_fitted_in_logs else "warning"
     return Finding("biased", level, f"{fact} {advice}", evidence="results", value=bias.value, limit=stats.BIAS_LIMIT)
 
