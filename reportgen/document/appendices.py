@@ -55,13 +55,15 @@ def provenance(record: Record, headings: Mapping[str, str], label: Label) -> Fac
         Fact("Seed", _text(f"{made.seed}, for every sample and shuffle")),
     ]
     if made.models:
-        facts = [fact for model in made.models for fact in _compared(model, made.models, headings, label)] + of_rows
+        facts = [fact for model in made.models for fact in _compared(model, made.models, headings, label)]
+        facts += [*of_rows, *_training_fingerprint(made)]
     else:
         facts = [
             *_model(made),
             _inputs(made, label, anchor="inputs"),
             *of_rows,
             *_measured(made, headings),
+            *_training_fingerprint(made),
             *_signed_review(made),
         ]
     facts += [
@@ -182,8 +184,13 @@ def _measured(made: ModelProvenance, headings: Mapping[str, str]) -> Iterator[Fa
     if made.route != "given":
         yield Fact("Model fingerprint", [model])
     yield Fact("Data fingerprint", [Span(found.data.sha256, code=True)])
-    if found.train:
-        yield Fact("Training fingerprint", [Span(found.train.sha256, code=True)])
+
+
+def _training_fingerprint(made: Provenance) -> Iterator[Fact]:
+    """A comparison has one table of training rows, and does not know which model was fitted on which of them."""
+    if train := made.fingerprints.train:
+        whose = [Span(" (of the rows given for all models; which saw which is not known)")] if made.models else []
+        yield Fact("Training fingerprint", [Span(train.sha256, code=True), *whose])
 
 
 def _signed_review(made: Provenance) -> Iterator[Fact]:

@@ -199,3 +199,11 @@ def test_check_plugin_runs_each_kind_that_a_plugin_serves():
     assert section(reports["binary, comparison"], "both")["summary"].endswith("vendor")
     with pytest.raises(AssertionError, match="'regression', it raised ZeroDivisionError"):
         check_plugin(Broken())
+
+
+def test_the_training_rows_are_fingerprinted_under_no_model(rng, tmp_path):
+    (X, y), train = loans(rng, 200), loans(rng, 200)[0]
+    compared(X, y, "swaps", X_train=train).save(tmp_path / "report.md")
+    text = (tmp_path / "report.md").read_text("utf-8")
+    assert text.count("Training fingerprint") == 1
+    assert "which saw which is not known" in text
