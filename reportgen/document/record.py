@@ -188,6 +188,9 @@ class SignedReport(Stored):
     rows: int
     columns: list[Name]
     weights: Name
+    time: Name = None
+    groups: list[Name] = []
+    protected: list[Name] = []
     entity: Name
     fingerprints: Fingerprints
     identity: Literal["same", "differs", "unchecked"]  # of the monitored model with the signed one

@@ -181,3 +181,21 @@ def test_a_third_party_adds_a_section_that_check_plugin_tests():
     reports = check_plugin(Volume(), formats=[])
     assert section(reports["regression"], "volume")["summary"] == "320 rows in True."
     assert provenance(reports["binary"])["signed"]["rows"] == 160
+
+
+def test_what_was_signed_and_is_not_followed_is_told_truly(rng):
+    model, (X, y) = signed()[1], applicants(rng, 600)
+    then = review(model, X.assign(year=2001, sex=rng.choice(["f", "m"], 600)), y, time="year", protected=["sex"])
+    later = applicants(rng, 600, risk=1)[0]
+    report = reportgen.monitor(then, model, later, plugins=["stability"], strict=True)
+    assert "The signed rows have only one value of year, so a season" in report.findings[0]["message"]
+    assert any("groups of sex were not followed" in gap for gap in section(report, "stability")["gaps"])
+    assert reportgen.verify(report, model, later)
+
+
+def test_a_score_in_points_is_said_to_have_no_results(rng):
+    X, y = applicants(rng, 400)
+    X["points"] = (500 + 50 * X.risk).round()
+    report = reportgen.monitor(review(None, X, y, predictions="points"), None, X, y, plugins=["outlook"])
+    assert "such as points, monitoring measures no results" in str(section(report, "outlook"))
+    assert "No outcomes are known" not in json.dumps(report.to_dict())

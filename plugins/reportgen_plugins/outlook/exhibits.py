@@ -61,6 +61,10 @@ def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
             value = monitoring.ctx.predicts.show_metric(metric, score.value)
             scope = f" on {rows}" if rows_differ else ""
             figures.append(KeyFigure(value, f"{word} {metric.label}", f"{interval(metric, score)}{scope}{signed}"))
+    for rate in outlook.fallen_rates:
+        value = monitoring.ctx.predicts.show_metric(rate, outlook.whole.measured[rate.name].value)
+        detail = f"clearly down from {signed_text(monitoring, rate)} when signed"
+        figures.append(KeyFigure(value, f"Measured {rate.label}", detail))
     if figures and metric.is_own and (meaning := _meaning(monitoring, metric.name)):
         figures.append(Text(meaning, small=True))
     return figures

@@ -63,13 +63,18 @@ def gaps(monitoring: Monitoring) -> list[str]:
     if monitoring.unwatched:
         which = "that the model uses least" if monitoring.ctx.has_model else "that are absent or beyond the limit"
         found.append(f"Of the signed columns, {monitoring.unwatched:,} {which} are not followed.")
+    if groups := monitoring.signed_groups:
+        found.append(
+            f"The groups of {monitoring.ctx.labels(groups)} were not followed, so a new or wider gap in their "
+            "selection or errors would go unseen. Review the model on the new rows to compare them."
+        )
     if blind := [name for name, shift in whole.columns.items() if shift.signed.use and _is_pooled(shift)]:
         found.append(
             f"Most values of {monitoring.ctx.labels(blind)} are withheld or pooled, so shifts there go unseen."
         )
     if described := [period for period in monitoring.periods if not period.is_judged]:
         reason = (
-            "the review was signed without a time column and so knows no seasons"
+            f"{monitoring.why_no_seasons}, so no seasons are known"
             if monitoring.signed.seasons is None
             else "the signed rows do not show how so short a time differs"
         )

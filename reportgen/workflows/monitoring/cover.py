@@ -27,7 +27,8 @@ def cover_of(monitoring: Monitoring) -> Cover:
         "held": None,  # it would tell of the first rows only
         "signed": {
             **{key: monitoring.record[key] for key in ("title", "seal")},
-            **{key: signed[key] for key in ("date", "rows", "columns", "weights", "fingerprints")},
+            **{key: signed[key] for key in ("date", "rows", "columns", "weights", "time", "groups", "fingerprints")},
+            "protected": signed["use"]["protected"],
             "entity": signed["use"]["entity"],
             "metric": monitoring.signed_metric,
             "identity": monitoring.identity,
@@ -115,6 +116,8 @@ def _rows(monitoring: Monitoring) -> Iterator[str]:
         yield "All have their outcome."
     elif whole.labelled_rows:
         yield f"The outcome is known for {whole.labelled_rows:,} of them."
+    elif monitoring.tallier.target is not None and monitoring.ctx.scored.model.unjudged:
+        yield "Their outcomes are not used."
     else:
         yield "No outcomes are known."
     if set_aside := _set_aside(monitoring):
@@ -131,7 +134,8 @@ def _roles(monitoring: Monitoring) -> Iterator[str]:
     if then.weights is not None and now.weights is None:
         yield f"The signed rows were weighted by {label(then.weights)}. The new rows lack it, and count equally."
     if now.entity is not None:
-        yield f"Tests and intervals allow for rows that share a value of {label(now.entity)}."
+        but = "" if now.time is None else f", but not for {of_one.SHARED_SHOCKS}"
+        yield f"Tests and intervals allow for rows that share a value of {label(now.entity)}{but}."
     elif then.entity is not None:
         yield f"The new rows lack {label(then.entity)}, so their intervals take them to be independent."
 

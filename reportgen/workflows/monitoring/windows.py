@@ -26,6 +26,7 @@ from reportgen.workflows.monitoring.rows import OUTCOMES
 from reportgen.workflows.monitoring.sample import Scores
 from reportgen.workflows.monitoring.seasons import Leeway, angle
 from reportgen.workflows.monitoring.tally import Tallier, Tally
+from reportgen.workflows.recorded import recorded_use
 
 _NEARLY_A_YEAR = 330  # days
 _MOST_LISTED = 3
@@ -331,11 +332,18 @@ class Monitoring:
         return [self.whole, *self.periods]
 
     @property
+    def why_no_seasons(self) -> str:
+        """A clause, for when the signed profile has none."""
+        if (time := self.record["provenance"]["time"]) is None:
+            return "the review was signed without a time column"
+        return f"the signed rows have only one value of {self.label(time)}"
+
+    @property
     def season_caveat(self) -> str:
         """Why a move over all the new rows could be a season. Empty if seasons are allowed for."""
         seasons = self.signed.seasons
         if seasons is None:
-            return "The review was signed without a time column, so a season cannot be told from a lasting change."
+            return f"{words.capital(self.why_no_seasons)}, so a season cannot be told from a lasting change."
         if not self.whole.leeway.is_known:
             is_seasonal = any(swing.shares or swing.columns for swing in seasons.swings)
             if self.whole.times is None or seasons.are_dates != self.tallier.periods.are_dates:
@@ -361,6 +369,12 @@ class Monitoring:
     def unwatched(self) -> int:
         """How many of the signed report's columns are not followed."""
         return len(self.record["provenance"]["columns"]) - len(self.tallier.columns)
+
+    @property
+    def signed_groups(self) -> list[Hashable]:
+        """The review's protected columns, and then its other groups. None is followed group by group."""
+        use = recorded_use(self.record["provenance"])
+        return list(dict.fromkeys([*use.protected, *use.groups]))
 
     @property
     def target_name(self) -> str | None:

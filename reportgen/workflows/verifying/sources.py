@@ -135,8 +135,8 @@ def _as_signed(record: Json) -> Json:
     """As much of the signed review as its monitoring report keeps."""
     made = record["provenance"]
     signed = made["signed"]
-    kept = {key: signed[key] for key in ("date", "rows", "columns", "weights", "fingerprints")}
-    provenance = made | kept | {"use": made["use"] | {"entity": signed["entity"]}}
+    kept = {key: signed[key] for key in ("date", "rows", "columns", "weights", "time", "groups", "fingerprints")}
+    provenance = made | kept | {"use": made["use"] | {key: signed[key] for key in ("entity", "protected")}}
     return {**record, "kind": "review", "title": signed["title"], "seal": signed["seal"], "provenance": provenance}
 
 
