@@ -103,7 +103,8 @@ def thresholds_met(known: Mapping[str, Metric], verdicts: pd.DataFrame) -> list[
     if met.empty:
         return []
     labels, close = ([known[name].label for name in part["metric"]] for part in (met, met[met["close"]]))
-    doubt = f", though for {words.listed(close, 3)} within sampling error" if close else ""
+    which = "only" if close == labels else f"for {words.listed(close, 3)}"
+    doubt = f", though {which} within sampling error" if close else ""
     subject, verb = words.agree(labels, "threshold", "thresholds"), words.agree(labels, "is", "are")
     return [Text(f"The owner's {subject} for {words.listed(labels, 3)} {verb} met{doubt}.")]
 
