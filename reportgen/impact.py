@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from reportgen.stats import rate_interval
 __all__ = [
     "FEWEST_IN_REFERENCE",
     "by_row",
+    "event_of_points",
+    "events",
     "group_rows",
     "group_sizes",
     "impact_ratios",
@@ -48,6 +51,38 @@ def selected(ctx: Context) -> Bools | None:
     return shared.decisions(ctx) == ctx.predicts.selected_class if ctx.predicts.is_class else shared.selected(ctx)
 
 
+class Events(NamedTuple):
+    rows: Bools
+    name: str  # of their class
+
+
+@shared.memoised
+def events(ctx: Context) -> Events | None:
+    """The rows that are truly of the class which selection aims at, by a classifier or by a score in points."""
+    if classes := ctx.ranked_classes:
+        event, _ = event_of_points(ctx, np.arange(ctx.n_rows))
+    elif ctx.has_y and ctx.predicts.is_class:
+        classes, event = ctx.predicts, ctx.predicts.selected_class
+    else:
+        return None
+    return Events(ctx.class_truth == event, classes.class_names[event])
+
+
+def event_of_points(ctx: Context, rows: Ints) -> tuple[int, bool]:
+    """The class that these rows put at the end that is adverse or selected, and whether that is the low end.
+
+    With no such end, it is the later class.
+    """
+    assert ctx.ranked_classes is not None
+    places = pd.Series(shared.predictions(ctx)[rows]).round(9).rank(pct=True).to_numpy()
+    truth = np.asarray(ctx.class_truth, np.intp)[rows]
+    auc = ctx.ranked_classes.metrics["auc"](truth, np.column_stack([1 - places, places]), ctx.weights[rows])
+    rises = not auc.value < 0.5
+    is_end_given = ctx.predicts.adverse is not None or ctx.predicts.selects
+    is_low = ctx.predicts.adverse == "low" if is_end_given else not rises
+    return int(rises != is_low), is_low
+
+
 def by_row(design: Design) -> Design:
     """Without the exposure, since a decision is made once for a row."""
     return replace(design, weights=design.row_weights, exposure=None)
@@ -74,7 +109,7 @@ def is_in_ranges(ctx: Context, name: Hashable) -> bool:
     """Whether `protected_groups` gives bands or ranges, and not each value."""
     column = ctx.column(name)
     if not _has_numbers(column):
-        return column.kind != "category"
+        return not column.groups_by_level
     if _chosen_bands(ctx, name):
         return True
     return not ctx.settings(name).levels and (len(column.counts) > _MOST_CODES or _holds_ages(column))
@@ -90,7 +125,7 @@ def _chosen_bands(ctx: Context, name: Hashable) -> Sequence[float]:
 
 
 def _has_numbers(column: Column) -> bool:
-    return column.kind == "number" and not column.private and len(column.counts) > 0
+    return column.kind == "number" and not (column.groups_by_level or column.private) and len(column.counts) > 0
 
 
 def group_rows(groups: pd.Categorical) -> dict[str, Ints]:

@@ -83,7 +83,8 @@ def halves(ctx: Context) -> tuple[Ints, Bools]:
 
 
 def conditions_in(ctx: Context, names: list[Hashable], rows: Ints) -> list[Rule]:
-    """`rules.conditions`, each of which `holds` for these rows only."""
+    """`rules.conditions`, each of which `holds` for these rows only. A range of entities' numbers is no rule."""
+    names = [name for name in names if name != ctx.use.entity]
     return [replace(rule, holds=rule.holds[rows]) for name in names for rule in rules.conditions(ctx, [name])]
 
 

@@ -39,7 +39,7 @@ class Column:
 
     `grouped` says that the owner named it among the groups, and so wants its levels by name. With `entities`, a value
     is shown only if five of them have it. `levels` are the owner's words for its codes. Numbers that all have words are
-    levels, unless `is_scale` says that their order or size counts.
+    levels, unless `is_scale` says that their order or size counts. The values of one that `is_entity` are names.
     """
 
     def __init__(
@@ -55,12 +55,13 @@ class Column:
         entities: Entities | None = None,
         levels: Mapping[str, str] | None = None,
         is_scale: bool = False,
+        is_entity: bool = False,
     ) -> None:
         self.name = name
         self.label = words.visible(label or label_of(name))
         self._values, self._train, self._declared = values, train, identifier
         self._grouped = grouped
-        self._entities = entities
+        self._entities, self._is_entity = entities, is_entity
         self._words, self._is_scale = CodeWords(levels), is_scale
         self._stored = storage_of(values, train, unit)
         self.given_unit = unit
@@ -88,6 +89,11 @@ class Column:
         if self._stored.kind != "category" or getattr(self._values.dtype, "ordered", False):
             return True
         return pd.api.types.infer_dtype(self.values) == "boolean"
+
+    @property
+    def groups_by_level(self) -> bool:
+        """Whether `groups` gives levels. An entity's number is a name, so a range of them would mean nothing."""
+        return self.kind == "category" or self._is_entity
 
     @cached_property
     def nested(self) -> bool:
@@ -284,7 +290,7 @@ class Column:
         if self.private or np.isnan(numbers).all():
             names, codes = ["filled in"], np.zeros(len(numbers), np.intp)
         else:
-            names, codes = self._by_level(numbers, most) if self.kind == "category" else self._by_range(numbers, most)
+            names, codes = self._by_level(numbers, most) if self.groups_by_level else self._by_range(numbers, most)
         labels = np.array([*names, OTHER, MISSING], dtype=object)
         grouped = pd.Series(labels[np.where(np.isnan(numbers), -1, codes)], self._values.index[chosen])
         entities = None if self._entities is None else self._entities.rows[chosen]
@@ -295,6 +301,9 @@ class Column:
         return grouped.where(grouped.isin(kept)).astype(pd.CategoricalDtype(kept, ordered=True))
 
     def _by_level(self, numbers: Floats, most: int) -> tuple[list[str], Ints]:
+        if self.kind != "category":
+            ranks = pd.Index(self.numbers(self.counts.index.to_series())).get_indexer(pd.Index(numbers))
+            numbers = np.where(np.isnan(numbers), np.nan, ranks)
         sizes = np.bincount(numbers[~np.isnan(numbers)].astype(np.intp))
         named = np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes >= FEWEST_ROWS))]
         code_of = np.full(len(sizes), len(named))

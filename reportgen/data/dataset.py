@@ -151,6 +151,7 @@ class Dataset:
             levels=described.levels if described else None,
             is_scale=name == self.use.time or bool(described and described.is_scale),
             entities=None if name == self.use.entity else self._entities,
+            is_entity=name == self.use.entity,
             grouped=name in self.use.compared,
         )
 

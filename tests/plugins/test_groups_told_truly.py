@@ -103,3 +103,74 @@ def test_intervals_that_only_follow_the_size_of_predictions_stay_in_their_sectio
     y = (mean := X.a * np.where(X.big, 5, 1)) * rng.normal(1, 0.2, 1500)
     found = review(None, X.assign(mean=mean), y, "confidence", predictions="mean", groups=["big"])
     assert not found["findings"] and "where big is True, but there its predictions are larger" in found["summary"]
+
+
+def communes(rng, effect):
+    X = normal_table(rng, 1200, "a").assign(commune=np.repeat(np.arange(40), 30))
+    return X, level(X) + effect * rng.normal(size=40)[X.commune] + rng.normal(size=1200)
+
+
+@pytest.mark.parametrize("effect", [0, 1.5])
+def test_the_spread_across_entities_is_set_against_chance(rng, effect):
+    found = review(level, *communes(rng, effect), "segments", entity="commune")
+    assert ("beyond chance" in found["summary"]) == ("The bias is" in found["summary"]) == bool(effect)
+    assert ("chance alone could give" in found["summary"]) != bool(effect)
+    assert ("far more than chance" in found["gaps"][-1]) == bool(effect)
+
+
+def test_numbered_entities_are_never_ranges_and_their_pool_is_clustered(rng):
+    X, y = communes(rng, 3)
+    X.loc[600:, "commune"] = 100 + np.arange(600) // 4
+    y[600:] = level(X)[600:] + np.repeat(rng.normal(size=150), 4)
+    rows = review(level, X, y, "segments", entity="commune", groups=["commune"])["tables"]["groups"]
+    assert {row["group"] for row in rows} == {*map(str, range(20)), "all others"}
+    means, pool = (level(X) - y).groupby(X.commune).mean(), rows[-1]
+    assert {int(row["group"]): row["bias"] for row in rows[:-1]} == pytest.approx(means.loc[:19].to_dict())
+    assert pool["bias_high"] - pool["bias"] == pytest.approx(1.976 * means.loc[100:].sem(), rel=0.02)
+
+
+@pytest.mark.parametrize("gap", [0, 0.11])
+def test_given_probabilities_that_are_off_both_ways_along_a_column_are_biased(rng, gap):
+    X = pd.DataFrame({"p": rng.uniform(0.25, 0.75, 4000), "priors": rng.integers(0, 10, 4000)})
+    y = (rng.random(4000) < X.p + np.where(X.priors >= 5, gap, -gap)) * 1
+    assert ("biased where priors" in review(None, X, y, "segments", predictions="p")["summary"]) == bool(gap)
+
+
+@pytest.mark.parametrize(("adverse", "threshold"), [("high", 600), ("low", 601)])
+def test_a_score_in_points_gets_actual_and_error_rates_by_group(rng, adverse, threshold):
+    g = rng.choice(["A", "B"], 3000)
+    odds = rng.normal(size=3000) + (g == "B")
+    y = pd.Series(rng.random(3000) < 1 / (1 + np.exp(-odds))) * 1
+    X = pd.DataFrame({"g": g, "points": 600.5 + (50 if adverse == "high" else -50) * odds})
+    selected = X.points >= threshold if adverse == "high" else X.points < threshold
+    actual, false_positives = y.groupby(g).mean(), selected[y == 0].groupby(X.g).mean()
+    use = {"predictions": "points", "adverse": adverse, "threshold": threshold, "protected": ["g"]}
+    fairness, segments = (review(None, X, y, plugin, **use) for plugin in ("fairness", "segments"))
+    for rows in (fairness["tables"]["impact"], segments["tables"]["groups"]):
+        assert {row["group"]: row["actual"] for row in rows} == pytest.approx(actual.to_dict())
+        assert {row["group"]: row["false_positive_rate"] for row in rows} == pytest.approx(false_positives.to_dict())
+    assert f"“1”, the adverse outcome, are {actual.B:.1%} and {actual.A:.1%}" in fairness["findings"][0]["message"]
+    assert {finding["level"] for finding in segments["findings"]} == {"note"}
+
+
+@pytest.mark.parametrize("rate", [0.015, 0.2])
+def test_an_all_clear_on_few_events_says_so(rng, rate):
+    X = pd.DataFrame({"p": rng.uniform(0, 2 * rate, 3000), "g": rng.choice(["A", "B"], 3000)})
+    said = review(stated, X, (rng.random(3000) < X.p) * 1, "segments", groups=["g"], threshold=rate)["summary"]
+    assert "No group" in said and ("under 50 rows with “1” in each group" in said) == (rate < 0.1)
+
+
+def test_a_group_that_the_sets_seldom_cover_is_named(rng):
+    X = pd.DataFrame({"g": rng.choice(["young", "old"], 3000, p=[0.9, 0.1])})
+    X["p"] = rng.uniform(0, 0.05, 3000) + 0.1 * (X.g == "old")
+    said = review(stated, X, (rng.random(3000) < X.p) * 1, "confidence", groups=["g"])["summary"]
+    assert f"Where g is old ({(X.g == 'old').sum()} rows), they held it in only" in said
+
+
+@pytest.mark.parametrize("bend", [0, 1])
+def test_a_ratio_that_passes_only_at_the_cut_off_in_use_is_told(bend):
+    scores = np.linspace(0.001, 0.999, 2000)
+    bent = np.where(scores > 0.95, scores + (1 - scores) * 0.8, scores + (0.95 - scores).clip(0) * 0.6)
+    X = pd.DataFrame({"p": [*scores, *(bent if bend else scores)], "g": np.repeat(["A", "B"], 2000)})
+    said = review(stated, X, None, "fairness", protected=["g"], adverse=1, threshold=0.95)["summary"]
+    assert ("nearby cut-offs" in said) == bool(bend)

@@ -74,7 +74,7 @@ class Confidence(Plugin):
         if is_brief:
             cases += ", in the JSON alone"
         return Section(
-            findings.summary(ctx, assessment, standout),
+            findings.summary(ctx, assessment, groups, standout),
             blocks,
             [finding for finding in raised if finding],
             gaps=[] if ctx.has_y else [f"Calibrated intervals and sets need {ctx.outcomes_needed}."],

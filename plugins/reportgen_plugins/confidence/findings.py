@@ -11,7 +11,7 @@ from reportgen_plugins.confidence.exhibits.prose import DOUBT, at_mean_exposure,
 
 _TOLERANCE = 0.03  # coverage this near to the nominal level counts as right
 _SHORTFALL_ALPHA = 0.003
-_CLASS_FAR_SHORT = 0.15
+_FAR_SHORT = 0.15
 _LARGEST_GROUP = 0.75  # of the rows: beyond that, it is the others that stand out, as surer
 _FEWEST_IN_GROUP = 20
 _GROUP_ALPHA = 0.01  # shared among all the groups
@@ -120,7 +120,7 @@ def low_confidence_group(ctx: Context, assessment: Assessment, group: pd.Series 
     )
 
 
-def summary(ctx: Context, assessment: Assessment, standout: pd.Series | None) -> str:
+def summary(ctx: Context, assessment: Assessment, groups: pd.DataFrame | None, standout: pd.Series | None) -> str:
     rows = assessment.rows
     where = "" if standout is None else f" {_on_standout(ctx, standout)}"
     if not ctx.has_y:
@@ -141,7 +141,7 @@ def summary(ctx: Context, assessment: Assessment, standout: pd.Series | None) ->
     return (
         f"Its {words.percent(assessment.level)} {_kind(ctx)}s {size}, and held the outcome in "
         f"{words.percent(assessment.measured, 1)} of {measured_rows} that did not calibrate them"
-        f"{_verdict(assessment)}.{_on_classes(ctx, assessment)}{where}"
+        f"{_verdict(assessment)}.{_on_classes(ctx, assessment)}{_on_least_covered(ctx, assessment, groups)}{where}"
     )
 
 
@@ -199,10 +199,26 @@ def _on_classes(ctx: Context, assessment: Assessment) -> str:
     classes = by_class(ctx, assessment)
     for position, label, n_rows, covered in classes.head(1)[["class", "rows", "covered"]].itertuples():
         p_value = assessment.shortfall_p_value(ctx.truth[assessment.rows.index] == position)
-        if assessment.level - covered >= _CLASS_FAR_SHORT and p_value < _SHORTFALL_ALPHA:
+        if assessment.level - covered >= _FAR_SHORT and p_value < _SHORTFALL_ALPHA:
             rows = words.count(n_rows, "row")
             text += f" They held the outcome in only {words.percent(covered)} of the {rows} that are “{label}”."
     return text
+
+
+def _on_least_covered(ctx: Context, assessment: Assessment, groups: pd.DataFrame | None) -> str:
+    """No promise is made for a group, but a reader would take the overall figure to hold roughly in each."""
+    if groups is None:
+        return ""
+    is_far_short = groups["covered"] <= min(assessment.level, assessment.measured) - _FAR_SHORT
+    short = groups[is_far_short & (groups["rows"] >= _FEWEST_IN_GROUP) & (groups["group"] != OTHER)]
+    for _, group in short.sort_values("covered", kind="stable").iterrows():
+        inside = group_members(ctx.column(group["feature"]), assessment) == group["group"]
+        if assessment.shortfall_p_value(inside) < _GROUP_ALPHA / len(groups):
+            return (
+                f" Where {_condition(ctx, group)} ({rows_measured(ctx, assessment, group['rows'])}), they held it in "
+                f"only {words.percent(group['covered'])}, so do not rely on them there."
+            )
+    return ""
 
 
 def _kind(ctx: Context) -> str:

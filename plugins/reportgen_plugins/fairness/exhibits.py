@@ -12,6 +12,7 @@ from reportgen import Block, Context, Figure, Table, Text, impact, words
 from reportgen.digits import in_full
 from reportgen_plugins.fairness import plot, wording
 from reportgen_plugins.fairness.compute.audit import Audit
+from reportgen_plugins.fairness.compute.cutoffs import nearby
 from reportgen_plugins.fairness.compute.rates import COMMON, judges_decisions
 
 _GROUPS_SHOWN = 20  # over all columns
@@ -19,7 +20,6 @@ _FEWEST_GROUPS_SHOWN = 4  # of each
 _MOST_CHARTED = 3  # columns
 _PARTS_SHOWN = 5
 _STRENGTHS_SHOWN = 6  # over all columns
-_CUTOFF_STEPS = (-4, -2, 0, 2, 4)  # the rows of the curve that are listed, from the cut-off in use
 _HEIGHT = 1.65
 
 Formats = dict[str, Callable[[Any], str]]
@@ -69,6 +69,9 @@ def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
     if audit.judgement.adverse_limit:
         text += f"; ratio of adverse rates {wording.ratio_with_interval(row, 'adverse_ratio')}"
         text += f", limit {audit.judgement.adverse_limit:.3g}"
+    past, n_tried = wording.past_limit_nearby(audit)
+    if 2 * len(past) > n_tried:
+        text += f"; past a limit at {len(past)} of {words.count(n_tried, 'nearby cut-off')}"
     return f"{text}."
 
 
@@ -112,14 +115,18 @@ def _groups_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     headers |= {"rate": "Favoured", "ratio": "Impact ratio"} if has_ratios else {"selected": "Selected"}
     if _adverse_limits(ctx, compared):
         headers["adverse_ratio"] = "Ratio of adverse rates"
-    of_what = " adverse" if is_class and has_ratios else ""
-    headers |= {"actual": f"Actual{of_what}", "predicted": f"Predicted{of_what}"}
+    of_what = " adverse" if (is_class or ctx.ranked_classes) and has_ratios else ""
+    headers |= {
+        "actual": f"Actual{of_what}",
+        "predicted": "Mean score" if ctx.ranked_classes else f"Predicted{of_what}",
+    }
     headers |= {"false_positive_rate": "FPR", "false_negative_rate": "FNR", "error": "MAE"}
     if is_class and not ctx.predicts.has_probabilities:
         del headers["predicted"]
     formats: Formats = dict.fromkeys(["rate", "selected"], wording.rate)
     formats |= dict.fromkeys(["false_positive_rate", "false_negative_rate"], words.percent)
     formats |= dict.fromkeys(["actual", "predicted"], ctx.predicts.format)
+    formats |= {"actual": words.percent} if ctx.ranked_classes else {}
     row_formats: Formats = {}
     if has_ratios:
         row_formats = {key: partial(wording.ratio_with_interval, measure=key) for key in ("ratio", "adverse_ratio")}
@@ -167,14 +174,15 @@ def _groups_note(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
                 f"Where under {COMMON:.0%} of the reference group get the adverse outcome, the ratio of adverse rates "
                 f"is judged too, more strictly the rarer it is: the limit is {words.listed(adverse_limits)}."
             )
-    if predicts.is_class and ctx.has_y:
-        name = ctx.class_names[predicts.selected_class]
-        calibration = ", and agrees with Predicted where the model is calibrated" if predicts.has_probabilities else ""
+    if events := impact.events(ctx):
+        name, is_stated = events.name, predicts.is_class and predicts.has_probabilities
+        calibration = ", and agrees with Predicted where the model is calibrated" if is_stated else ""
         yield f"Actual is the share that are “{name}”{calibration}."
-        yield (
-            f"The false positive rate (FPR) is the share of the others that are taken for “{name}”, and the false "
-            f"negative rate (FNR) the share of “{name}” that are not."
-        )
+        if impact.selected(ctx) is not None:
+            yield (
+                f"The false positive rate (FPR) is the share of the others that are taken for “{name}”, and the false "
+                f"negative rate (FNR) the share of “{name}” that are not."
+            )
     elif predicts.is_class and predicts.has_probabilities:
         yield f"Predicted is the mean probability of “{ctx.class_names[predicts.selected_class]}”."
     elif ctx.has_y:
@@ -230,9 +238,8 @@ def _cutoffs_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     if not (curves := [(audit, audit.cutoffs) for audit in audits if audit.cutoffs is not None]):
         return
     first, curve = curves[0]
-    middle = curve["in_use"].argmax() if curve["in_use"].any() else len(curve) // 2
     data = _stacked(curves)
-    data["shown"] = data.index.isin(np.clip(middle + np.array(_CUTOFF_STEPS), 0, len(curve) - 1))
+    data["shown"] = data.index.isin(nearby(curve))
     data, n_shown = _shown_first(data)
     headers = {
         "threshold": "Cut-off",

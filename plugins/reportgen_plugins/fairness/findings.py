@@ -25,7 +25,7 @@ def raised(ctx: Context, audits: Sequence[Audit], proxy_auc: float) -> list[Find
 def _impact_ratio(ctx: Context, audit: Audit) -> Finding:
     assert audit.judgement and audit.pair
     measure = wording.leading_ratio(audit)
-    sentences = [wording.comparison(ctx, audit), *_outcomes(ctx, audit, measure), *wording.other_groups(audit)]
+    sentences = [wording.comparison(ctx, audit), *_outcomes(ctx, audit), *wording.other_groups(audit)]
     value = audit.groups[measure][audit.pair.group]
     return Finding(
         "impact-ratio",
@@ -39,14 +39,14 @@ def _impact_ratio(ctx: Context, audit: Audit) -> Finding:
     )
 
 
-def _outcomes(ctx: Context, audit: Audit, measure: str) -> Iterator[str]:
+def _outcomes(ctx: Context, audit: Audit) -> Iterator[str]:
     assert audit.pair
-    if not ctx.has_y:
+    if "actual" not in audit.groups:
         return
     actual = audit.groups["actual"][[audit.pair.group, audit.pair.reference]]
-    if ctx.predicts.is_class:
-        shares = 1 - actual if measure == "ratio" else actual
-        yield f"The actual rates are {' and '.join(map(wording.rate, shares))}."
+    if events := impact.events(ctx):
+        own, other = map(wording.rate, actual)
+        yield f"The actual rates of “{events.name}”, the adverse outcome, are {own} and {other}."
     else:
         yield f"The actual means are {' and '.join(map(ctx.show, actual))}."
 
@@ -182,7 +182,9 @@ def gaps(ctx: Context, audits: Sequence[Audit]) -> list[str]:
         unchecked.append("With no model, it is not known whether a protected column or a stand-in for one is read.")
     elif reason := why_unexplained(ctx):
         unchecked.append(f"Changed decisions were not counted, nor stand-ins sought. {reason}")
-    if not ctx.has_y:
+    if ctx.ranked_classes:
+        unchecked.append("A score in points states no probability, so the groups' calibration is not compared.")
+    elif not ctx.has_y:
         unchecked.append(f"Without {ctx.outcomes_needed}, the groups' outcomes and errors are not compared.")
     return unchecked
 

@@ -4,9 +4,12 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from reportgen import Context, words
 from reportgen.columns import OTHER
 from reportgen_plugins.fairness.compute.audit import Audit
+from reportgen_plugins.fairness.compute.cutoffs import nearby
 from reportgen_plugins.fairness.compute.flips import Flips
 from reportgen_plugins.fairness.compute.rates import RARE
 
@@ -111,7 +114,32 @@ def other_groups(audit: Audit) -> list[str]:
 
 
 def standing(ctx: Context, audit: Audit) -> str:
-    return " ".join([comparison(ctx, audit), *other_groups(audit)]) if audit.judgement else _plain_rates(ctx, audit)
+    if not audit.judgement:
+        return _plain_rates(ctx, audit)
+    return " ".join([comparison(ctx, audit), *other_groups(audit), *_at_nearby_cutoffs(audit)])
+
+
+def past_limit_nearby(audit: Audit) -> tuple[pd.DataFrame, int]:
+    """The nearby cut-offs at which the pair's ratio is past a limit, and how many were tried."""
+    if audit.cutoffs is None:
+        return pd.DataFrame(), 0
+    others = audit.cutoffs.iloc[nearby(audit.cutoffs)]
+    others = others[~others["in_use"]]
+    return others[(others["ratio"] < audit.limit) | (others["adverse_ratio"] > others["adverse_limit"])], len(others)
+
+
+def _at_nearby_cutoffs(audit: Audit) -> Iterator[str]:
+    """A ratio that passes may owe that to just where the cut-off falls."""
+    assert audit.judgement
+    past, n_tried = past_limit_nearby(audit)
+    if audit.judgement.beyond or past.empty:
+        return
+    over = past["adverse_ratio"][past["adverse_ratio"] > past["adverse_limit"]]
+    if len(over) == len(past):
+        what = f"the ratio of adverse rates is over its limit, at up to {ratio(over.max())}"
+    else:
+        what = f"a ratio is past its limit, with an impact ratio as low as {ratio(past['ratio'].min())}"
+    yield f"At {len(past)} of {words.count(n_tried, 'nearby cut-off')}, {what} (not tested against chance)."
 
 
 def _plain_rates(ctx: Context, audit: Audit) -> str:

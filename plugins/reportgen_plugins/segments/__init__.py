@@ -46,7 +46,7 @@ class Segments(Plugin):
         groups = [group for group in groups if not group.within_range or group in flagged]
         leading = findings.leading_gaps(ctx, gaps)
         return Section(
-            " ".join([findings.summary(ctx, search, groups, leading), *entities.summary(ctx, errors)]),
+            " ".join([findings.summary(ctx, search, groups, leading), *entities.summary(ctx)]),
             exhibits.blocks(ctx, search, groups, gaps, [*chain(*leading)]),
             [*findings.weak_segment(ctx, search), *findings.group_gaps(ctx, leading, gaps)],
             gaps=[*findings.untested(ctx, search, groups), *entities.untested(ctx)],

@@ -9,6 +9,7 @@ import pandas as pd
 
 from reportgen import Block, Context, Figure, Table, charts, words
 from reportgen_plugins.segments import plot
+from reportgen_plugins.segments.compute.errors import AbsoluteErrors, row_errors
 from reportgen_plugins.segments.compute.gaps import GroupGap
 from reportgen_plugins.segments.compute.groups import NamedGroup, group_results
 from reportgen_plugins.segments.compute.measures import DESCRIPTIVE
@@ -42,8 +43,8 @@ def methods(ctx: Context, search: SliceSearch | None, *, compares_groups: bool) 
         )
         if search.is_by_period:
             sentences.append("Rows that share a time are taken to be alike (clustered errors).")
-        if any(part.bias for part in search.slices):
-            sentences.append("A slice is biased if its outcomes lie well to one side of its predictions.")
+        if type(row_errors(ctx)) is not AbsoluteErrors:
+            sentences.append("Biased slices, whose outcomes lie well to one side of the predictions, are sought too.")
     if compares_groups:
         sentences.append(
             "Each named group is compared with all other rows (subgroup analysis), allowing for the number of "
@@ -209,7 +210,8 @@ def _group_table(
         data,
         "Results by group",
         headers={"group": "Group", "rows": "Rows"} | headings,
-        formats=dict.fromkeys(DESCRIPTIVE, ctx.predicts.format),
+        formats=dict.fromkeys(DESCRIPTIVE, ctx.predicts.format)
+        | ({"actual": words.percent} if ctx.ranked_classes else {}),
         row_formats={name: partial(with_interval, name) for name in measures if name not in DESCRIPTIVE},
         most=len(rows),
         note=note,

@@ -4,9 +4,10 @@ from collections.abc import Hashable, Sequence
 from itertools import chain
 from math import comb
 
-from reportgen import Context, Finding, Level, words
+from reportgen import Context, Finding, Level, impact, words
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.slicing import FEWEST_ENTITIES_TO_SEARCH, FEWEST_TO_SEARCH
+from reportgen_plugins.segments.compute.errors import Deviances, row_errors
 from reportgen_plugins.segments.compute.gaps import GroupGap
 from reportgen_plugins.segments.compute.groups import (
     FEWEST_COMPARED,
@@ -20,10 +21,11 @@ from reportgen_plugins.segments.compute.measures import selected_rows, too_few_s
 from reportgen_plugins.segments.compute.rates import newcombe_margin
 from reportgen_plugins.segments.compute.slices import SliceSearch
 from reportgen_plugins.segments.compute.verdicts import ErrorSlice
-from reportgen_plugins.segments.wording import group_name, selected_class_name, show_measure, terms_for
+from reportgen_plugins.segments.wording import group_name, has_classes, selected_class_name, show_measure, terms_for
 
 _FEW_CONFIRMING = 200  # rows
 _FEW_CONFIRMING_ENTITIES = 50
+_FEW_EVENTS = 50  # in a group: a true positive rate near a half is then uncertain by 14 points
 _FEWER_FOUND = 0.1  # a difference in true positive rates
 _SPREAD = "its coverage there is not clearly off, so the outcomes may just vary more"
 
@@ -31,6 +33,8 @@ Together = Sequence[GroupGap]  # one column's leading gaps: in error, in selecti
 
 
 def needed_to_search(ctx: Context) -> str:
+    if ctx.ranked_classes:
+        return "probabilities, which a score in points does not state"
     if not ctx.has_y:
         return ctx.outcomes_needed
     entities = "" if ctx.use.entity is None else f" of {FEWEST_ENTITIES_TO_SEARCH} entities"
@@ -92,17 +96,19 @@ def summary(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGrou
     if leading:
         sentences.append(f"Among the named groups, {'; and '.join(_gap_in_words(ctx, gap) for gap in leading[0])}.")
     elif compared := compared_columns(ctx, groups):
-        sentences += _no_gap(ctx, compared)
+        sentences += _no_gap(ctx, compared, groups)
     return " ".join([*sentences, *_not_compared(ctx, groups)])
 
 
-def _no_gap(ctx: Context, compared: Sequence[Hashable]) -> list[str]:
+def _no_gap(ctx: Context, compared: Sequence[Hashable], groups: Sequence[NamedGroup]) -> list[str]:
     names = [ctx.label(name) + (" (in ranges)" if is_in_ranges(ctx, name) else "") for name in compared]
     selects = selected_rows(ctx) is not None
+    if ctx.ranked_classes and not selects:
+        return [f"With no cut-off, the groups of {words.listed(names)} have only a mean score and an actual rate."]
     if not ctx.has_y and not selects:
         return [f"Without {ctx.outcomes_needed}, the groups of {words.listed(names)} have only a mean prediction."]
     has_decisions = selects and not too_few_selected(ctx)
-    measures = list(terms_for(ctx).compared) if ctx.has_y else []
+    measures = list(terms_for(ctx).compared) if ctx.has_y or ctx.ranked_classes else []
     if not has_decisions and "error rates" in measures:  # which are those of a classifier's decisions
         measures.remove("error rates")
     measures += ["selection rate"] if has_decisions else []
@@ -110,8 +116,28 @@ def _no_gap(ctx: Context, compared: Sequence[Hashable]) -> list[str]:
         return []
     return [
         f"No group of {words.listed(names, last='or')} differs both widely and clearly from the other rows in "
-        f"{words.listed(measures, last='or')}."
+        f"{words.listed(measures, last='or')}.",
+        *_few_events(ctx, groups),
     ]
+
+
+def _few_events(ctx: Context, groups: Sequence[NamedGroup]) -> list[str]:
+    """To follow an all-clear: however many rows a group has, the rarer outcome sets what can be seen in it."""
+    if (events := impact.events(ctx)) is not None:
+        is_rare = events.rows.mean() <= 0.5
+        counted = events.rows == is_rare
+        kind = f"{'with' if is_rare else 'other than'} “{events.name}”"
+    elif ctx.has_y and isinstance(row_errors(ctx), Deviances) and not ctx.observed.all():
+        counted, kind = ctx.observed > 0, "with an outcome above zero"
+    else:
+        return []
+    compared = [one for one in groups if len(one.features) == 1 and len(one.rows) >= FEWEST_COMPARED]
+    few = {one: count for one in compared if (count := int(counted[one.rows].sum())) < _FEW_EVENTS}
+    if not few:
+        return []
+    which = group_name(ctx, next(iter(few))) if len(few) == 1 else f"{len(few):,} of the {len(compared):,} groups"
+    which = "each group" if len(few) == len(compared) else which
+    return [f"But with under {_FEW_EVENTS} rows {kind} in {which}, only a glaring gap in errors could show there."]
 
 
 def _slices_summary(ctx: Context, search: SliceSearch) -> str:
@@ -253,13 +279,13 @@ def _group_gap(
         sentences.append(f"{words.count(more, 'more group')} {'differs' if more == 1 else 'differ'} in the same way.")
     if gap.is_expected and not gap.in_selection:
         explained = "Differences in risk account for much of it."
-        sentences.append(explained if ctx.predicts.is_class else terms_for(ctx).advice_on_larger_errors)
+        sentences.append(explained if has_classes(ctx) else terms_for(ctx).advice_on_larger_errors)
     sentences += _cases_found(ctx, gap)
     if likewise:
         sentences.append(f"Other such gaps: {'; '.join(group_name(ctx, one.group) for one in likewise)}.")
     if not gap.is_expected:
         sentences.append("Find the cause, and record whether it is acceptable.")
-    elif gap.in_selection or ctx.predicts.is_class:
+    elif gap.in_selection or has_classes(ctx):
         sentences.append("Record whether it is acceptable.")
     used = ctx.explainer.used_columns if ctx.has_model else ()
     read = ctx.features if used is None else used
@@ -280,10 +306,12 @@ def _group_gap(
 
 
 def _outcomes(ctx: Context, gap: GroupGap) -> list[str]:
-    if not ctx.has_y or not (ctx.predicts.is_class or gap.in_selection) or _is_in_calibration(ctx, gap):
+    if not (impact.events(ctx) or (ctx.has_y and gap.in_selection)) or _is_in_calibration(ctx, gap):
         return []
-    here, there = map(ctx.predicts.format, here_and_elsewhere(ctx, gap.group, "actual"))
-    subject = f"actual rates of “{selected_class_name(ctx)}”" if ctx.predicts.is_class else "mean outcomes"
+    here, there = map(
+        words.percent if ctx.ranked_classes else ctx.predicts.format, here_and_elsewhere(ctx, gap.group, "actual")
+    )
+    subject = f"actual rates of “{selected_class_name(ctx)}”" if has_classes(ctx) else "mean outcomes"
     return [f"The {subject} are {here} and {there}."]
 
 
@@ -291,8 +319,8 @@ def _cases_found(ctx: Context, gap: GroupGap) -> list[str]:
     """The other side of more false positives: it may be the rest whose cases are missed."""
     if gap.measure != "false_positive_rate":
         return []
-    found = gap.group.measures(ctx)["true_positive_rate"]
-    own, rest = found.over(gap.group.rows), found.over(gap.group.others(ctx.n_rows))
+    own = gap.group.measures(ctx)["true_positive_rate"].over(gap.group.rows)
+    rest = gap.group.elsewhere(ctx, "true_positive_rate")
     if not own.value - rest.value > max(newcombe_margin(own, rest), _FEWER_FOUND):
         return []
     here, there = words.percent(own.value), words.percent(rest.value)

@@ -3,9 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from reportgen import Context, words
+from reportgen import Context, impact, words
 from reportgen.columns import OTHER
 from reportgen_plugins.segments.compute.groups import NamedGroup
+
+_OF_DECISIONS = {
+    "error": "error rate",
+    "selection_rate": "selection rate",
+    "true_positive_rate": "true positive rate",
+    "false_positive_rate": "false positive rate",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +37,8 @@ class SegmentTerms:
 def terms_for(ctx: Context) -> SegmentTerms:
     if ctx.predicts.is_class:
         return _of_classes(ctx)
+    if ctx.ranked_classes:
+        return _of_points(ctx)
     return {"deviance": _of_counts, "pinball": _of_quantiles}.get(ctx.predicts.loss.name, _of_amounts)(ctx)
 
 
@@ -46,10 +55,7 @@ def _of_classes(ctx: Context) -> SegmentTerms:
             "predicted": "predicted rate",
             "actual": "actual rate",
             "bias": "predicted less actual rate",
-            "error": "error rate",
-            "selection_rate": "selection rate",
-            "true_positive_rate": "true positive rate",
-            "false_positive_rate": "false positive rate",
+            **_OF_DECISIONS,
         },
         compared=["calibration", "error rates"] if ctx.predicts.has_probabilities else ["error rates"],
         measures_note=" Predicted is the mean probability." if ctx.predicts.has_probabilities else "",
@@ -76,6 +82,16 @@ def _of_amounts(ctx: Context) -> SegmentTerms:
             f"Its predictions are larger{' or its exposures shorter' if has_exposure else ' too'}, which accounts for "
             "much of that. Expect larger misses there."
         ),
+    )
+
+
+def _of_points(ctx: Context) -> SegmentTerms:
+    return replace(
+        _of_amounts(ctx),
+        measures={"predicted": "mean score", "actual": "actual rate", **_OF_DECISIONS},
+        in_units=("predicted",),
+        compared=["error rates"],
+        measures_note=f" The actual rate is that of “{selected_class_name(ctx)}”.",
     )
 
 
@@ -117,7 +133,14 @@ def _amount_measures(error: str, **more: str) -> dict[str, str]:
     return means | {"error": error, **more, "selection_rate": "selection rate"}
 
 
+def has_classes(ctx: Context) -> bool:
+    """Whether the outcome is a class, as it also is for a score in points."""
+    return ctx.predicts.is_class or ctx.ranked_classes is not None
+
+
 def is_rate(ctx: Context, measure: str) -> bool:
+    if ctx.ranked_classes:
+        return measure != "predicted"
     return ctx.predicts.is_class or measure in ("selection_rate", "coverage")
 
 
@@ -130,7 +153,8 @@ def show_measure(ctx: Context, measure: str, value: float) -> str:
 
 
 def selected_class_name(ctx: Context) -> str:
-    return ctx.class_names[ctx.predicts.selected_class]
+    events = impact.events(ctx)
+    return events.name if events else ctx.class_names[ctx.predicts.selected_class]
 
 
 def selection_note(ctx: Context) -> str:

@@ -52,7 +52,7 @@ def audit_column(ctx: Context, name: Hashable, *, bands: Sequence[float], limit:
     has_scores = ctx.predicts.has_probabilities or not ctx.predicts.is_class
     cutoffs = split = None
     if pair and ctx.predicts.adverse is not None and has_scores:
-        cutoffs = cutoff_curve(ctx, members[pair.group], members[pair.reference])
+        cutoffs = cutoff_curve(ctx, members[pair.group], members[pair.reference], limit)
     if pair and can_ask:
         split = split_gap(ctx, members[pair.group], members[pair.reference])
     strengths, unsought = proxy_strengths(ctx, groups, split, proxy_auc) if pair and can_ask else (None, [])

@@ -8,13 +8,14 @@ from scipy.special import expit, logit
 
 from reportgen import Context, impact, metrics, stats
 from reportgen.arrays import Bools, Ints
-from reportgen_plugins.fairness.compute.rates import selected_score
+from reportgen_plugins.fairness.compute.rates import adverse_limit_at, selected_score
 
 _STEPS = np.linspace(-2, 2, 17)  # in the log-odds of being selected, from the cut-off in use
+_NEARBY_STEPS = np.array([-4, -2, 0, 2, 4])  # rows of the curve, from the cut-off in use
 _FEWEST_ON_A_SIDE = 20  # rows
 
 
-def cutoff_curve(ctx: Context, group: Ints, reference: Ints) -> pd.DataFrame:
+def cutoff_curve(ctx: Context, group: Ints, reference: Ints, limit: float) -> pd.DataFrame:
     """A row for each cut-off, from the one that selects fewest. `group` and `reference` are positions."""
     design, scores, in_use = impact.by_row(ctx.design), selected_score(ctx), impact.selected(ctx)
 
@@ -26,9 +27,10 @@ def cutoff_curve(ctx: Context, group: Ints, reference: Ints) -> pd.DataFrame:
             "selected": float(np.average(selected, weights=design.weights)),
             "ratio": (1 - own) / (1 - other) if not selected[reference].all() else np.nan,
             "adverse_ratio": own / other if other else np.nan,
+            "adverse_limit": adverse_limit_at(other, limit) or np.nan,
         }
-        if ctx.has_y and ctx.predicts.is_class:
-            actual = (ctx.truth == ctx.predicts.selected_class) * 1.0
+        if events := impact.events(ctx):
+            actual = events.rows * 1.0
             record["recall"] = metrics.ratio(actual * selected, actual, design.weights).value
             record["precision"] = metrics.ratio(actual * selected, selected * 1.0, design.weights).value
         elif ctx.has_y:
@@ -42,6 +44,12 @@ def cutoff_curve(ctx: Context, group: Ints, reference: Ints) -> pd.DataFrame:
             records.append(measured(threshold, selected))
     curve = pd.DataFrame(records)
     return curve.drop_duplicates("selected").sort_values("selected", ignore_index=True) if records else curve
+
+
+def nearby(curve: pd.DataFrame) -> Ints:
+    """The positions of the few cut-offs that the page lists."""
+    middle = curve["in_use"].argmax() if curve["in_use"].any() else len(curve) // 2
+    return np.unique(np.clip(middle + _NEARBY_STEPS, 0, len(curve) - 1))
 
 
 def _selects_low(ctx: Context) -> bool:

@@ -57,7 +57,7 @@ def judge(ctx: Context, table: pd.DataFrame, limit: float) -> Judgement | None:
     """None if there is no ratio, or if all rows get one decision."""
     if not (judges_decisions(ctx) and decisions_vary(ctx) and len(table) > 1 and table["reference"].any()):
         return None
-    adverse_limit = _adverse_limit(1 - table["rate"][table["reference"]].iloc[0], limit)
+    adverse_limit = adverse_limit_at(1 - table["rate"][table["reference"]].iloc[0], limit)
     others = table[~table["reference"]]
     is_beyond, may_be = others["ratio_high"] < limit, others["ratio_low"] < limit
     clearest_first = others.sort_values("ratio_high", kind="stable").index
@@ -76,7 +76,7 @@ def judge(ctx: Context, table: pd.DataFrame, limit: float) -> Judgement | None:
     )
 
 
-def _adverse_limit(reference_rate: float, limit: float) -> float | None:
+def adverse_limit_at(reference_rate: float, limit: float) -> float | None:
     """The inverse of `limit` for a rare outcome. It eases until it asks just what `limit` does, so there is no step."""
     if reference_rate >= COMMON:
         return None
@@ -112,14 +112,16 @@ def _measures(ctx: Context) -> dict[str, tuple[Floats, Design]]:
     measures = {"predicted": (scores, ctx.design)}
     if selected is not None:
         measures["selected"] = (selected * 1.0, impact.by_row(ctx.design))
-    if not ctx.has_y:
-        return measures
-    if selected is None or not ctx.predicts.is_class:
+    if (events := impact.events(ctx)) is None:
+        if not ctx.has_y:
+            return measures
         errors = np.abs(scores - ctx.observed)
         return measures | {"actual": (ctx.observed, ctx.design), "error": (errors, ctx.design)}
-    actual = ctx.truth == ctx.predicts.selected_class
+    actual = events.rows
+    measures["actual"] = (actual * 1.0, ctx.design)
+    if selected is None:
+        return measures
     return measures | {
-        "actual": (actual * 1.0, ctx.design),
         "false_positive_rate": (selected * 1.0, ctx.design * ~actual),
         "false_negative_rate": (~selected * 1.0, ctx.design * actual),
     }

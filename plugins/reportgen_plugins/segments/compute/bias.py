@@ -39,23 +39,36 @@ def find_bias(errors: RowErrors, inside: Bools, share: float, chance: float) -> 
         return None
     # A stated 50% is wrong where the outcome comes nine times in ten, though the Brier score cannot tell.
     residuals = errors.observed - errors.predicted
-    by_gap = _by_gap(errors, residuals, _calibrated_residuals(errors, inside), inside, share, chance, _WIDE_GAP)
+    beyond_others = _calibrated_residuals(errors, inside)
+    by_gap = _by_gap(errors, residuals, beyond_others, inside, share, chance, _WIDE_GAP, counts_contrast=True)
     if (by_gap and by_gap.matters) or errors.mean(errors.observed).value >= _RARE:
         return by_gap
     return _by_ratio(errors, inside, chance, _WIDE_RARE_RATIO, _RARE_SHARE_THAT_MATTERS) or by_gap
 
 
 def _by_gap(
-    errors: RowErrors, residuals: Floats, beyond_others: Floats, inside: Bools, share: float, chance: float, wide: float
+    errors: RowErrors,
+    residuals: Floats,
+    beyond_others: Floats,
+    inside: Bools,
+    share: float,
+    chance: float,
+    wide: float,
+    *,
+    counts_contrast: bool = False,
 ) -> Bias | None:
+    """With `counts_contrast`, half a wide gap will do if the other rows are as far off the other way."""
     gap, own = errors.mean(residuals, inside).value, errors.mean(beyond_others, inside)
     design = errors.design[inside]
     binomial_variance = max(errors.mean(errors.predicted * (1 - errors.predicted), inside).value, 0)
     error = max(own.error, (binomial_variance / effective_rows(design.weights)) ** 0.5)
     margin = stats.t_quantile(effective_rows(design), chance) * error
-    if abs(gap) < wide or np.sign(gap) * own.value - margin < _CLEAR_SHARE_OF_WIDE * wide:
+    contrast, limit = np.sign(gap) * own.value, wide
+    if counts_contrast and abs(gap) < wide <= contrast:
+        limit, margin = wide / 2, margin / (1 - share) ** 0.5  # the other rows' gap is uncertain too
+    if abs(gap) < limit or contrast - margin < _CLEAR_SHARE_OF_WIDE * wide:
         return None
-    return Bias(abs(gap), wide, share * abs(gap) >= _GAP_THAT_MATTERS * wide / _WIDE_GAP)
+    return Bias(abs(gap), limit, share * abs(gap) >= _GAP_THAT_MATTERS * wide / _WIDE_GAP)
 
 
 def _by_ratio(errors: RowErrors, inside: Bools, chance: float, wide: float, share_that_matters: float) -> Bias | None:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.special import logit
 
-from reportgen import Context, metrics, shared
+from reportgen import Context, impact, metrics, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen_plugins.segments.compute.bias import WIDE_COUNT_RATIO
 from reportgen_plugins.segments.compute.errors import SMALL_ERROR, AbsoluteErrors, PinballLosses, RowErrors
@@ -17,7 +17,7 @@ from reportgen_plugins.segments.compute.measures import (
     GroupMeasure,
     group_measures,
     selected_rows,
-    stated_values,
+    stated_risk,
 )
 from reportgen_plugins.segments.compute.rates import newcombe_margin
 from reportgen_plugins.segments.compute.risk import gap_from_risk
@@ -63,7 +63,7 @@ def group_gaps(
     """The clearest first."""
     compared = {name: measure for name, measure in group_measures(ctx, True).items() if name not in DESCRIPTIVE}
     groups = [group for group in groups if len(group.rows) >= FEWEST_COMPARED]
-    overall_chance = _CHANCE_FOR_CLASSES if ctx.predicts.is_class else _FALSE_ALARM_CHANCE
+    overall_chance = _CHANCE_FOR_CLASSES if ctx.predicts.is_class or ctx.ranked_classes else _FALSE_ALARM_CHANCE
     chance = overall_chance / (2 * max(len(groups) * len(compared), 1))
     gaps = []
     for name, measure in compared.items():
@@ -84,13 +84,13 @@ def group_gaps(
             own = group.measures(ctx)[name].over(rows, chance)
             if not own.low > elsewhere and not own.high < elsewhere:
                 continue
-            rest = group.measures(ctx)[name].over(group.others(ctx.n_rows), chance)
+            rest = group.elsewhere(ctx, name, chance)
             difference, margin = own.value - rest.value, newcombe_margin(own, rest)
-            if name == "error" and not ctx.predicts.is_class:
+            if name == "error" and isinstance(errors, AbsoluteErrors):
                 margin += _SLIGHT_ERROR_GAP * rest.value
             inside = group.holds(ctx.n_rows)
             if abs(difference) > margin and not (name == "coverage" and _is_due_to_ties(errors, inside, limit)):
-                is_expected = errors is not None and _is_expected(ctx, errors, name, inside, difference, limits)
+                is_expected = _is_expected(ctx, errors, name, inside, difference, limits)
                 gap = GroupGap(
                     group=group,
                     measure=name,
@@ -113,7 +113,7 @@ def _is_part_of_trend(measure: GroupMeasure, group: NamedGroup, value: float, el
 
 def _wide_from(ctx: Context, measure: str, errors: RowErrors | None, limits: GapLimits) -> WideFrom:
     if measure == "bias" and ctx.predicts.is_class:
-        return partial(_wide_stated_gap, limits.rate_gap, stated_values(ctx), ctx.weights)
+        return partial(_wide_stated_gap, limits.rate_gap, stated_risk(ctx), ctx.weights)
     from_values = _wide_from_values(measure, errors, limits)
     return lambda value, elsewhere, _: from_values(value, elsewhere)
 
@@ -172,8 +172,10 @@ def _is_due_to_ties(errors: RowErrors | None, inside: Bools, limit: float) -> bo
 
 
 def _is_expected(
-    ctx: Context, errors: RowErrors, measure: str, inside: Bools, difference: float, limits: GapLimits
+    ctx: Context, errors: RowErrors | None, measure: str, inside: Bools, difference: float, limits: GapLimits
 ) -> bool:
+    if errors is None and not ctx.ranked_classes:
+        return False
     if measure == "selection_rate":
         return _follows_outcomes(ctx, inside, difference)
     if not isinstance(errors, AbsoluteErrors):
@@ -192,10 +194,11 @@ def _follows_risk(
     ctx: Context, measure: str, group: NamedGroup, groups: Sequence[NamedGroup], difference: float, margin: float
 ) -> bool:
     """Whether the group's risk differs as the model says, and any rows of such a risk would show much of the gap."""
-    if not (ctx.predicts.is_class and ctx.predicts.has_probabilities) or measure == "selection_rate":
+    has_risks = ctx.ranked_classes or (ctx.predicts.is_class and ctx.predicts.has_probabilities)
+    if not has_risks or measure == "selection_rate":
         return False
     inside = group.holds(ctx.n_rows)
-    here, elsewhere = _means(stated_values(ctx), ctx.weights, inside)
+    here, elsewhere = _means(stated_risk(ctx), ctx.weights, inside)
     from_risk = gap_from_risk(ctx, group_measures(ctx, True)[measure], group, groups)
     needed = _ACCOUNTS_FOR if abs(difference - from_risk) > margin else _ACCOUNTS_FOR_IF_REST_UNCLEAR
     return from_risk / difference >= needed and _follows_outcomes(ctx, inside, here - elsewhere)
@@ -203,23 +206,23 @@ def _follows_risk(
 
 def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
     """Whether the outcomes bear out, or do not speak against, the gap in predictions behind a gap in selection."""
-    predicted = stated_values(ctx)
-    if ctx.predicts.is_class:
-        actual = (ctx.truth == ctx.predicts.selected_class) * 1.0
+    predicted = stated_risk(ctx)
+    if events := impact.events(ctx):
+        actual = events.rows * 1.0
     else:
         actual = ctx.observed
         difference = -difference if ctx.predicts.adverse == "low" else difference
 
     def shift(values: Floats) -> float:
         means = _means(values, ctx.weights, inside)
-        here, elsewhere = logit(means.clip(1e-9, 1 - 1e-9)) if ctx.predicts.is_class else means
+        here, elsewhere = logit(means.clip(1e-9, 1 - 1e-9)) if events else means
         return float(np.sign(difference) * (here - elsewhere))
 
     # A middling group is selected less or more than a mix of high and low ones, at much the same mean prediction.
     excess = np.sign(difference) * (predicted - actual)
     unearned = metrics.mean(excess, ctx.design * inside) - metrics.mean(excess, ctx.design * ~inside)
     is_unearned = unearned.interval()[0] > 0
-    if ctx.predicts.is_class and not is_unearned:
+    if events and not is_unearned:
         is_unearned = _selected_fall_short(ctx, actual, inside if difference > 0 else ~inside)
     return not is_unearned or shift(actual) >= _ACCOUNTS_FOR * shift(predicted) > 0
 
@@ -231,20 +234,21 @@ def _selected_fall_short(ctx: Context, actual: Floats, side: Bools) -> bool:
     parts = (side & selected, ~side & selected, ~side)
     if min(part.sum() for part in parts) < FEWEST_COMPARED:
         return False
-    own, of_selected, of_all = (metrics.ratio(actual, stated_values(ctx), ctx.design * part) for part in parts)
+    own, of_selected, of_all = (metrics.ratio(actual, stated_risk(ctx), ctx.design * part) for part in parts)
     return _WIDE_STATED_RATIO * own.value < min(of_selected.value, of_all.value) and (of_all - own).interval()[0] > 0
 
 
 def _stated_gap(ctx: Context, measure: str, inside: Bools) -> float:
     """The gap in the error rate or the false positive rate that there would be if the probabilities were right."""
-    probabilities, selected = shared.predictions_all(ctx), selected_rows(ctx)
+    risk, selected = stated_risk(ctx), selected_rows(ctx)
     assert selected is not None
-    if measure == "error":
-        means = _means(1 - probabilities[np.arange(ctx.n_rows), shared.decisions(ctx)], ctx.weights, inside)
+    if measure != "error":
+        means = _means(selected * 1.0, ctx.weights * (1 - risk).clip(1e-9), inside)
+    elif ctx.ranked_classes:
+        means = _means(np.where(selected, 1 - risk, risk), ctx.weights, inside)
     else:
-        means = _means(
-            selected * 1.0, ctx.weights * (1 - probabilities[:, ctx.predicts.selected_class]).clip(1e-9), inside
-        )
+        of_decided = shared.predictions_all(ctx)[np.arange(ctx.n_rows), shared.decisions(ctx)]
+        means = _means(1 - of_decided, ctx.weights, inside)
     return float(means[0] - means[1])
 
 

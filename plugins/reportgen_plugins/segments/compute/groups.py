@@ -11,6 +11,7 @@ import pandas as pd
 from reportgen import Column, Context, impact
 from reportgen.arrays import Bools, Ints
 from reportgen.columns import MISSING, OTHER
+from reportgen.metrics import Score
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.segments.compute.measures import GroupMeasure, group_measures
 
@@ -28,6 +29,7 @@ class NamedGroup:
     labels: tuple[str, ...]  # one for each column
     rows: Ints
     neighbours: tuple[Ints, ...] = ()  # for one value of a column in ranges: the rows just below it, and just above
+    is_one_entity: bool = False  # which the owner asked to compare, and so is judged on its own rows
 
     @property
     def within_range(self) -> bool:
@@ -40,7 +42,13 @@ class NamedGroup:
         return np.flatnonzero(~self.holds(n_rows))
 
     def measures(self, ctx: Context) -> dict[str, GroupMeasure]:
-        return group_measures(ctx, _is_clustered(ctx, self.features))
+        return group_measures(ctx, not self.is_one_entity)
+
+    def elsewhere(self, ctx: Context, measure: str, chance: float = 0.025) -> Score:
+        """The other rows pool entities, so they are clustered, unless the owner compares a mere handful of those."""
+        others = self.others(ctx.n_rows)
+        is_clustered = not self.is_one_entity or ctx.design[others].units >= FEWEST_ROWS
+        return group_measures(ctx, is_clustered)[measure].over(others, chance)
 
 
 def named_groups(ctx: Context) -> list[NamedGroup]:
@@ -64,7 +72,7 @@ def named_groups(ctx: Context) -> list[NamedGroup]:
 
 def _divisions(ctx: Context, column: Column) -> tuple[pd.Categorical, pd.Categorical]:
     """Its groups, and those to cross with another column's. Protected numbers have the fairness section's."""
-    if column.kind == "category":
+    if column.groups_by_level:
         coarse = column.groups(_MOST_LEVELS).array
         return column.groups(len(column.counts)).array if len(column.counts) > _MOST_LEVELS else coarse, coarse
     coarse = column.groups(_MOST_RANGES if len(column.counts) > _MOST_LEVELS else _MOST_LEVELS).array
@@ -77,7 +85,7 @@ def _divisions(ctx: Context, column: Column) -> tuple[pd.Categorical, pd.Categor
 def is_in_ranges(ctx: Context, name: Hashable) -> bool:
     if name in ctx.use.protected:
         return impact.is_in_ranges(ctx, name)
-    return ctx.column(name).kind != "category" and len(ctx.column(name).counts) > _MOST_LEVELS
+    return not ctx.column(name).groups_by_level and len(ctx.column(name).counts) > _MOST_LEVELS
 
 
 def _single_values(ctx: Context, column: Column) -> Iterator[NamedGroup]:
@@ -110,12 +118,7 @@ def group_results(ctx: Context, groups: Sequence[NamedGroup]) -> pd.DataFrame:
 
 def here_and_elsewhere(ctx: Context, group: NamedGroup, measure: str) -> list[float]:
     """The measure in the group, and in all other rows."""
-    return [group.measures(ctx)[measure].over(rows).value for rows in (group.rows, group.others(ctx.n_rows))]
-
-
-def _is_clustered(ctx: Context, features: Sequence[Hashable]) -> bool:
-    """Where the owner compares the entities themselves, each is judged on its own rows."""
-    return ctx.use.entity not in features
+    return [group.measures(ctx)[measure].over(group.rows).value, group.elsewhere(ctx, measure).value]
 
 
 def _could_be_codes(ctx: Context, column: Column) -> bool:
@@ -137,11 +140,13 @@ def _large_enough(
     ctx: Context, features: tuple[Hashable, ...], codes: Ints, labels: Sequence[tuple[str, ...]]
 ) -> Iterator[NamedGroup]:
     """A group for each code, with the small ones pooled. Rows with a negative code are in none."""
-    design = ctx.design if _is_clustered(ctx, features) else replace(ctx.design, entities=None)
+    design = ctx.design
     small = [np.empty(0, np.intp)]
     for code, rows in sorted(pd.Series(codes).groupby(codes).indices.items()):
-        if code >= 0 and design[rows].units >= FEWEST_ROWS:
-            yield NamedGroup(features, labels[code], rows)
+        units = design[rows].units
+        is_one_entity = ctx.use.entity in features and units == 1
+        if code >= 0 and (len(rows) if is_one_entity else units) >= FEWEST_ROWS:
+            yield NamedGroup(features, labels[code], rows, is_one_entity=is_one_entity)
         elif code >= 0:
             small.append(rows)
     if design[pooled := np.sort(np.concatenate(small))].units >= FEWEST_ROWS:

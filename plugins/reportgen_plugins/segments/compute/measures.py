@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen import Context, shared
+from reportgen import Context, impact, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Design, Score
 from reportgen.privacy import FEWEST_ROWS
@@ -14,6 +14,7 @@ from reportgen_plugins.segments.compute import rates
 from reportgen_plugins.segments.compute.errors import Deviances, PinballLosses, row_errors
 
 DESCRIPTIVE = ("actual", "predicted")  # measures that are shown, but not compared
+_BANDS_OF_POINTS = 20
 _FEWEST_SELECTED = 15
 _FEW_SELECTED, _SMALL_SHARE = 50, 0.02  # together, too few
 _SMALL_SHARE_WITHOUT_CUT_OFF = 0.01  # the cut-off in use is then most likely another
@@ -58,8 +59,10 @@ def group_measures(ctx: Context, clustered: bool) -> dict[str, GroupMeasure]:
         measures["selection_rate"] = GroupMeasure(selected * 1.0, by_row, rates.rate_bounds)
     if not ctx.predicts.is_class or ctx.predicts.has_probabilities:
         measures["predicted"] = GroupMeasure(stated_values(ctx), design)
-    if ctx.has_y:
-        measures |= _decision_rates(ctx, design) if ctx.predicts.is_class else _mean_amounts(ctx, design)
+    if events := impact.events(ctx):
+        measures |= _decision_rates(ctx, design, events.rows)
+    elif ctx.has_y:
+        measures |= _mean_amounts(ctx, design)
     return measures
 
 
@@ -73,6 +76,15 @@ def stated_values(ctx: Context) -> Floats:
     if ctx.predicts.is_class:
         return shared.predictions_all(ctx)[:, ctx.predicts.selected_class]
     return shared.predictions(ctx)
+
+
+@shared.memoised
+def stated_risk(ctx: Context) -> Floats:
+    """`stated_values`, but a score in points stands for the actual rate among all rows of about that score."""
+    if not (ctx.ranked_classes and (events := impact.events(ctx))):
+        return stated_values(ctx)
+    bands = np.unique(stats.binned(stated_values(ctx), _BANDS_OF_POINTS), return_inverse=True)[1]
+    return (np.bincount(bands, ctx.weights * events.rows) / np.bincount(bands, ctx.weights))[bands]
 
 
 def too_few_selected(ctx: Context) -> bool:
@@ -100,16 +112,16 @@ def _mean_amounts(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
     return measures | {"actual_over_expected": GroupMeasure(ratios, by_expected, bounds)}
 
 
-def _decision_rates(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
-    decided, position = shared.decisions(ctx), ctx.predicts.selected_class
-    selected, actual = decided == position, ctx.truth == position
+def _decision_rates(ctx: Context, design: Design, actual: Bools) -> dict[str, GroupMeasure]:
+    if (selected := selected_rows(ctx)) is None:
+        return {"actual": GroupMeasure(actual * 1.0, design, rates.rate_bounds)}
     shares = {
         "actual": (actual, design),
-        "error": (decided != ctx.truth, design),
+        "error": (shared.decisions(ctx) != ctx.truth if ctx.predicts.is_class else selected != actual, design),
         "true_positive_rate": (selected, design * actual),
         "false_positive_rate": (selected, design * ~actual),
     }
     measures = {name: GroupMeasure(values * 1.0, among, rates.rate_bounds) for name, (values, among) in shares.items()}
-    if ctx.predicts.has_probabilities:
+    if ctx.predicts.is_class and ctx.predicts.has_probabilities:
         measures["bias"] = StatedLessActual(stated_values(ctx) - actual, design, actual=measures["actual"])
     return measures

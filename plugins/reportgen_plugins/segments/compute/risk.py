@@ -15,7 +15,7 @@ from scipy.special import ndtri
 from reportgen import Context, shared, stats
 from reportgen.arrays import Floats, Ints
 from reportgen_plugins.segments.compute.groups import NamedGroup
-from reportgen_plugins.segments.compute.measures import GroupMeasure, stated_values
+from reportgen_plugins.segments.compute.measures import GroupMeasure, stated_risk
 
 _BANDS = 100
 _TILTS = np.linspace(-4, 4, 161)
@@ -34,7 +34,7 @@ def gap_from_risk(ctx: Context, measure: GroupMeasure, group: NamedGroup, groups
     for number, one in enumerate(alike, 1):
         parts[one.rows] = number
     sizes = np.bincount(parts, ctx.weights)
-    stated = np.bincount(parts, ctx.weights * stated_values(ctx)) / np.where(sizes > 0, sizes, 1)
+    stated = np.bincount(parts, ctx.weights * stated_risk(ctx)) / np.where(sizes > 0, sizes, 1)
     tilted, weights = _tilted(ctx), measure.design.weights
     totals, masses = (
         sizes * np.interp(stated, tilted.stated, tilted.factors @ np.bincount(tilted.bands, amounts))
@@ -46,7 +46,7 @@ def gap_from_risk(ctx: Context, measure: GroupMeasure, group: NamedGroup, groups
 
 @shared.memoised
 def _tilted(ctx: Context) -> _Tilted:
-    stated = stated_values(ctx)
+    stated = stated_risk(ctx)
     bands = np.unique(stats.binned(stated.round(10), _BANDS), return_inverse=True)[1]
     sizes = np.bincount(bands)
     factors = np.exp(np.outer(_TILTS, ndtri((sizes.cumsum() - sizes / 2) / len(bands))))
