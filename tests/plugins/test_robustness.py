@@ -81,3 +81,18 @@ def test_an_offset_is_left_alone_and_errors_on_training_rows_are_left_out(rng):
 def test_it_needs_the_model(rng):
     X = pd.DataFrame({"score": rng.random(100)})
     assert section(review(None, X, X.score, predictions="score"), "robustness")["status"] == "skipped"
+
+
+def test_a_blank_that_stops_all_selections_is_noted(rng):
+    X = pd.DataFrame({"a": np.linspace(0, 1, 500), "b": rng.random(500)})
+    (finding,) = review(lambda rows: rows.a.fillna(0.5) + rows.b.fillna(0.5) / 1e6, X, threshold=0.9).findings
+    assert (finding["code"], finding["features"], finding["value"]) == ("upset-by-missing", ["a"], 1)
+    assert "the share selected goes from 10.0% to 0.0%" in finding["message"]
+
+
+@pytest.mark.parametrize(("filler", "found"), [(30, ["upset-by-missing"]), (12, [])])
+def test_a_blank_that_triples_the_forecast_is_noted(filler, found):
+    report = review(lambda rows: rows.a.fillna(filler), pd.DataFrame({"a": np.linspace(5, 15, 200)}))
+    assert [finding["code"] for finding in report.findings] == found
+    assert trials(report)["mean"][["As given", "a missing"]].tolist() == pytest.approx([10, filler])
+    assert "the mean prediction goes from 10" in section(report, "robustness")["summary"]

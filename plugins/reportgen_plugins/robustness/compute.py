@@ -22,6 +22,7 @@ _NORMAL_QUARTILE_RANGE = 1.349  # standard deviations
 @dataclass(frozen=True)
 class Trial:
     mean_move: float  # of the explained prediction, up or down
+    mean: float  # of the explained prediction
     flipped: metrics.Score | None  # the share of decisions that change, if decisions are made
     selected: float | None  # the share, if there is a cut-off
     results: dict[str, float]  # by metric
@@ -31,6 +32,8 @@ class Trial:
 class StressTest:
     n_rows: int
     as_given: Trial
+    spread: float  # the standard deviation of the explained prediction, as given
+    is_never_negative: bool
     minority: float  # the share of rows without the commonest decision
     noisy_columns: list[Hashable]
     noisy: Trial | None  # None if there are no such columns, or the model refuses the rows
@@ -43,6 +46,9 @@ def stress_test(ctx: Context) -> StressTest:
     given = shared.scored(ctx, rows, by_model=True)
     decisions = _decisions(ctx, *given)
 
+    def explained(predicted: Floats) -> Floats:
+        return predicted if predicted.ndim == 1 else predicted[:, ctx.explainer.output_index]
+
     def measured(predicted: Floats, decided: Ints | None) -> Trial:
         flipped = selected = None
         if decisions is not None:
@@ -51,10 +57,10 @@ def stress_test(ctx: Context) -> StressTest:
             flipped = stats.share_interval(metrics.mean(changed, by_row), metrics.effective_rows(by_row))
         if ctx.predicts.selects:
             selected = float(np.average(ctx.predicts.selected(predicted, decided), weights=design.row_weights))
-        moves = np.abs(predicted - given[0])
-        moves = moves if moves.ndim == 1 else moves[:, ctx.explainer.output_index]
+        mean_move = float(np.average(explained(np.abs(predicted - given[0])), weights=design.weights))
+        mean = float(np.average(explained(predicted), weights=design.weights))
         results = {one.name: one(ctx.truth[positions], predicted, design, decided).value for one in shown_metrics(ctx)}
-        return Trial(float(np.average(moves, weights=design.weights)), flipped, selected, results)
+        return Trial(mean_move, mean, flipped, selected, results)
 
     def tried(changes: dict[Hashable, pd.Series]) -> Trial | None:
         altered = rows.copy()
@@ -77,6 +83,8 @@ def stress_test(ctx: Context) -> StressTest:
     return StressTest(
         n_rows=len(positions),
         as_given=measured(*given),
+        spread=float(stats.variance(explained(given[0]), design.weights)) ** 0.5,
+        is_never_negative=bool(given[0].min() >= 0),
         minority=1 - float(commonest),
         noisy_columns=list(noisy),
         noisy=tried(noisy) if noisy else None,

@@ -58,6 +58,7 @@ def _record(change: str, inputs: str, name: Hashable | None, trial: Trial) -> di
         "inputs": inputs,
         "column": None if name is None else str(name),
         "mean_move": trial.mean_move,
+        "mean": trial.mean,
         "flipped": trial.flipped.value if trial.flipped else None,
         "selected": trial.selected,
         **trial.results,

@@ -1,4 +1,4 @@
-"""The summary and the finding of the robustness section."""
+"""The summary and the findings of the robustness section."""
 
 from reportgen import Context, Finding, words
 from reportgen_plugins.robustness.compute import NOISE, StressTest, Trial
@@ -6,6 +6,9 @@ from reportgen_plugins.robustness.compute import NOISE, StressTest, Trial
 _MANY = 0.05  # of all decisions
 _MANY_OF_MINORITY = 0.5  # as a share of the rows with a rarer decision, where that is fewer
 _FEWEST = 0.005  # of all decisions
+_SWITCHED_OFF = 0.9  # the part of the selected rows, or of the others, by which a blank thins them
+_FEWEST_DECIDED = 20  # rows
+_FAR = 2  # the factor by which a blank moves a mean that is never negative, or else standard deviations
 
 
 def summary(ctx: Context, test: StressTest) -> str:
@@ -13,6 +16,56 @@ def summary(ctx: Context, test: StressTest) -> str:
 
 
 def raised(ctx: Context, test: StressTest) -> list[Finding]:
+    return [*_fragile(ctx, test), *_upset_by_a_blank(ctx, test)]
+
+
+def _upset_by_a_blank(ctx: Context, test: StressTest) -> list[Finding]:
+    answered = {name: trial for name, trial in test.blank.items() if trial}
+    upsets = {name: upset for name, trial in answered.items() if (upset := _upset(test, trial))}
+    if not upsets:
+        return []
+    worst, *others = sorted(upsets, key=lambda name: _size(answered[name]), reverse=True)
+    too = f" Missing {words.listed(map(ctx.label, others), 3, 'or')} upsets it too." if others else ""
+    return [
+        Finding(
+            "upset-by-missing",
+            "note",
+            f"With {ctx.label(worst)} missing, the model still answers, but {_levels(ctx, test, answered[worst])}."
+            f"{too} If that can happen in use, fill the gap or handle such rows another way.",
+            [worst, *others],
+            evidence="trials",
+            value=upsets[worst][0],
+            limit=upsets[worst][1],
+        )
+    ]
+
+
+def _upset(test: StressTest, trial: Trial) -> tuple[float, float] | None:
+    """The size and its limit, if one decision all but ceases or the mean prediction is of another order."""
+    given = test.as_given
+    if given.selected is not None and trial.selected is not None:
+        for before, after in ((given.selected, trial.selected), (1 - given.selected, 1 - trial.selected)):
+            if before * test.n_rows >= _FEWEST_DECIDED and 1 - after / before >= _SWITCHED_OFF:
+                return 1 - after / before, _SWITCHED_OFF
+    limit = _FAR * test.spread
+    if test.is_never_negative:
+        limit = max(test.spread, given.mean * (_FAR - 1 if trial.mean > given.mean else 1 - 1 / _FAR))
+    shift = abs(trial.mean - given.mean)
+    return (shift, limit) if test.spread and shift > limit else None
+
+
+def _levels(ctx: Context, test: StressTest, trial: Trial) -> str:
+    given = test.as_given
+    levels = {"the mean prediction": (ctx.show(given.mean), ctx.show(trial.mean))}
+    if given.selected is not None and trial.selected is not None:
+        levels = {"the share selected": (words.percent(given.selected, 1), words.percent(trial.selected, 1))} | levels
+    return " and ".join(
+        f"{what} stays at {before}" if before == after else f"{what} goes from {before} to {after}"
+        for what, (before, after) in levels.items()
+    )
+
+
+def _fragile(ctx: Context, test: StressTest) -> list[Finding]:
     limit = max(min(_MANY, _MANY_OF_MINORITY * test.minority), _FEWEST)
     if not (test.noisy and test.noisy.flipped and test.noisy.flipped.low > limit):
         return []
@@ -47,7 +100,8 @@ def _on_blanks(ctx: Context, test: StressTest) -> str:
     if answered := {name: trial for name, trial in test.blank.items() if trial}:
         worst = max(answered, key=lambda name: _size(answered[name]))
         most = f", the most of the {len(answered)} columns tried" if len(answered) > 1 else ""
-        sentences.append(f"Making {ctx.label(worst)} missing {_effect(ctx, answered[worst])}{most}.")
+        trial = answered[worst]
+        sentences.append(f"Making {ctx.label(worst)} missing {_effect(ctx, trial)}{most}: {_levels(ctx, test, trial)}.")
     if refused := [name for name in test.blank if name not in answered]:
         sentences.append(f"The model gives no answer when {words.listed(map(ctx.label, refused), 4, 'or')} is missing.")
     return " ".join(sentences)
