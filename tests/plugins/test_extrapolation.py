@@ -275,3 +275,18 @@ def test_quoted_quartiles_leave_out_a_code_for_unknown():
     X["year"] = np.where(np.arange(1600) % 10 < 3, 1000, year)
     messages = Review(forest(), X, outcome(X) + year).messages
     assert "year, apart from 1000, is now 1992 to 1996, against 1995 to 2005 in training" in messages
+
+
+@pytest.mark.parametrize(("step", "found"), [(3, {"out-of-range": ["week"]}), (0, {})])
+def test_a_column_that_moves_all_new_rows_alike_matters_though_shuffling_it_does_nothing(step, found):
+    X = inputs(2300).assign(week=np.minimum(np.arange(2300) // 50, 42))
+    y = outcome(X) + step * (X["week"] >= 39)
+    assert Review(HistGradientBoostingRegressor(max_iter=40, max_depth=4), X, y).found == found
+
+
+def test_a_small_push_from_new_values_is_given_in_figures():
+    X = inputs(2300).assign(week=np.minimum(np.arange(2300) // 50, 42))
+    model = HistGradientBoostingRegressor(max_iter=100, max_depth=4)
+    review = Review(model, X, 3 * X["a"] + 0.25 * (X["week"] >= 39))
+    assert not review.found
+    assert float(review.summary.split("week raises the prediction by ")[1].split()[0]) == pytest.approx(0.25, abs=0.08)

@@ -14,7 +14,7 @@ from reportgen_plugins.extrapolation.compute.novelty import Novelty, rows_with_a
 from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, share_of
 from reportgen_plugins.extrapolation.compute.scores import Levels, Measure, ScoreDrift, ScoreMove, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
-from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS
+from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS, least_sway
 from reportgen_plugins.extrapolation.exhibits import SMALL_PSI, new_values, show_level
 
 GAP_WITHOUT_TRAINING = "New values, drift and trends could not be checked without the training rows."
@@ -25,6 +25,7 @@ _CURES = {
     "unseen-category": "Check for a change of coding, then retrain with such rows",
 }
 _NOTABLE_CHANGE_IN_MISSING = 0.1
+_NOTABLE_SWAY = 0.2  # of the least that matters
 _FEW_VALUES = 5
 _FEW_ROWS = 200  # of either kind, under which a modest shift is often missed
 _MEASURES: dict[Measure, str] = {"mean": "the mean prediction", "selected": "the share selected"}
@@ -47,6 +48,13 @@ def summary(ctx: Context, causes: Causes) -> str:
         return f"These rows differ in {ctx.labels(causes.seasonal, 3)}, as they cover another mix of seasons.{later}"
     if minor := [new for new in causes.novelties if new.clear and not new.weighed.matters]:
         unseen = _rows_with_new_values(ctx, minor)
+        most = max(minor, key=lambda new: abs(new.sway))
+        if abs(most.sway) > _NOTABLE_SWAY * least_sway(ctx):
+            return (
+                f"Yes: {unseen} that the model never saw. Where it is new, {most.weighed.column.label} "
+                f"{'raises' if most.sway > 0 else 'lowers'} the prediction by "
+                f"{ctx.show_change(abs(most.sway), signed=False)} on average, too little for a warning.{later}"
+            )
         return f"Yes, but in columns that count for little in the model: {unseen} that it never saw.{later}"
     if any(new.clear for new in causes.novelties):
         return f"Only in being later, which has brought no bias that is both large and clear.{later}"

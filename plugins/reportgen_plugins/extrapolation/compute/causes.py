@@ -1,7 +1,7 @@
 """Puts the checks together, so that each way in which these rows differ is laid to one cause."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from reportgen_plugins.extrapolation.compute.reach import ReachCurve
 from reportgen_plugins.extrapolation.compute.rows import clear_bias
 from reportgen_plugins.extrapolation.compute.scores import ScoreDrift, Stability, score_drift, stability_of
 from reportgen_plugins.extrapolation.compute.trend import Timeline
-from reportgen_plugins.extrapolation.compute.weighing import WeighedColumn, weigh
+from reportgen_plugins.extrapolation.compute.weighing import WeighedColumn, least_sway, sway_of, weigh
 
 _MOSTLY_NEW = 0.15  # with fewer rows outside its range, a column that has shifted is reported as drift
 _MOST_CANDIDATES_FOR_A_CURVE = 8
@@ -45,13 +45,12 @@ class Causes:
 
 def investigate(ctx: Context) -> Causes:
     """A trend accounts for what it can, then new values do, and what is left may be drift, or else score drift."""
-    all_weighed = weigh(ctx)
+    all_weighed, novelties = _columns_and_novelties(ctx)
     inputs = [weighed for weighed in all_weighed if not weighed.identifier]
     names = [weighed.name for weighed in inputs]
     mattering = [weighed.name for weighed in inputs if weighed.matters]
     sample = drift.pooled_sample(ctx, all_weighed)
     timeline = trend.timeline_of(ctx)
-    novelties = novelties_of(ctx, inputs)
     serious = [new for new in novelties if new.clear and _is_serious(ctx, new, timeline)]
     curve = _curve_to_show(ctx, serious, mattering, timeline)
 
@@ -92,6 +91,18 @@ def investigate(ctx: Context) -> Causes:
         drift=remaining if remaining and remaining.clear else None,
         score_drift=score_drift(ctx, stability, suspects) if stability and not drifted else None,
     )
+
+
+def _columns_and_novelties(ctx: Context) -> tuple[list[WeighedColumn], list[Novelty]]:
+    """A column that counts for little over all rows still matters if it sways those in which it is new."""
+    columns = {weighed.name: weighed for weighed in weigh(ctx)}
+    novelties = novelties_of(ctx, [weighed for weighed in columns.values() if not weighed.identifier])
+    for at, new in enumerate(novelties):
+        if new.clear and new.weighed.contribution_share and not new.weighed.matters:
+            novelties[at] = replace(new, sway=sway_of(ctx, new.weighed.name, new.rows))
+            if abs(novelties[at].sway) > least_sway(ctx):
+                columns[new.weighed.name] = replace(new.weighed, matters=True)
+    return list(columns.values()), [replace(new, weighed=columns[new.weighed.name]) for new in novelties]
 
 
 def _is_serious(ctx: Context, new: Novelty, timeline: Timeline | None) -> bool:

@@ -34,6 +34,7 @@ class Novelty:
     limit: float  # the share that is well above that
     clear: bool  # whether the share reaches the limit, and not by chance
     never_varied: bool  # most rows are new to a column that was constant in training, so nothing was learnt about it
+    sway: float = 0.0  # the clear mean contribution in these rows of a column that otherwise counts for little
 
 
 def novelties_of(ctx: Context, inputs: list[WeighedColumn]) -> list[Novelty]:
