@@ -176,6 +176,17 @@ class Context:
         numbers[filled] = as_finite(values[filled], "benchmark")
         return numbers
 
+    def is_known_in_time(self, name: Hashable) -> bool:
+        """Whether the owner says so of this input, outright or by declaring a benchmark that it equals in every row."""
+        if (too_late := self.settings(name).known_too_late) is not None:
+            return not too_late
+        if (stated := self.benchmark) is None:
+            return False
+        column = self.column(name)
+        return name == self.use.benchmark or (
+            column.kind == "number" and np.allclose(column.numbers(), stated, rtol=1e-6, atol=0, equal_nan=True)
+        )
+
     @property
     def X_train(self) -> pd.DataFrame:
         return own_copy(_present(self.scored.X_train, _NO_TRAIN))

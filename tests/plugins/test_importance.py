@@ -241,3 +241,13 @@ def test_twins_whose_effects_cancel_look_more_important_alone(weight, looks, rng
     report = reportgen.explain(LinearRegression().fit(X, y), X, y, plugins=["importance"], strict=True)
     (message,) = [finding["message"] for finding in report.findings if finding["code"] == "redundant-features"]
     assert f"can look {looks} important" in message
+
+
+@pytest.mark.parametrize(("gap", "asked"), [(0, False), (0.1, True)])
+def test_an_input_that_equals_the_benchmark_is_known_in_time(gap, asked, rng):
+    X = normal_table(rng, 400, "ab")
+    y = X.a + rng.normal(0, 0.01, 400)
+    model, rows = LinearRegression().fit(X, y), X.assign(rival=X.a + gap)
+    for plugin, code in (("importance", "dominant-feature"), ("leakage", "target-leak")):
+        report = reportgen.explain(model, rows, y, benchmark="rival", plugins=[plugin], strict=True)
+        assert any(finding["code"] == code for finding in report.findings) == asked

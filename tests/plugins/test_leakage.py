@@ -19,7 +19,9 @@ from reportgen.host.discovery import select
 from reportgen.host.running import ranked_findings, run
 from reportgen_plugins.leakage import Leakage
 from reportgen_plugins.leakage.compute import fits
-from reportgen_plugins.leakage.compute.sample import PooledRows
+from reportgen_plugins.leakage.compute.sample import PooledRows, draw_sample
+from reportgen_plugins.leakage.compute.target import leak_candidates
+from reportgen_plugins.leakage.findings.target import target_check
 
 ROWS = 900
 
@@ -369,3 +371,15 @@ def test_a_serial_number_in_text_is_an_identifier_even_if_the_model_reads_its_di
     forest = inputs.pop("model")
     section = leakage(model=lambda rows: forest.predict(rows.assign(record=rows.record.str[1:].astype(int))), **inputs)
     assert [(finding.code, finding.features) for finding in section.findings] == [("identifier-used", ("record",))]
+
+
+@pytest.mark.parametrize("n_rows", [10_000, 100_000])
+def test_a_share_of_variance_is_that_of_the_data_or_says_that_it_is_not(n_rows, rng):
+    """One level holds all 150 events, at a rate of 30%, so it leaves 70% of the variance."""
+    X = pd.DataFrame({"a": 1.0 * (np.arange(n_rows) < 500), "b": rng.normal(size=n_rows)})
+    y = pd.Series(1 * (np.arange(n_rows) < 150))
+    ctx = Context(LogisticRegression().fit(X, y), X, y)
+    closest = leak_candidates(ctx, draw_sample(ctx), 0.01, [])[0]
+    said = "topped up" in target_check(ctx, [closest], []).result
+    assert said == closest.is_topped_up == (n_rows == 100_000)
+    assert said or closest.unexplained == pytest.approx(0.7, abs=0.12)

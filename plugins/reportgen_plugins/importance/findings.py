@@ -20,7 +20,7 @@ _LEFT_BY_MODEL = 2 / 3  # of what that column leaves; beside a leak, the others 
 def dominant(ctx: Context, ranking: Ranking, twin_limit: float) -> Finding | None:
     if not _is_dominated(ctx, ranking) or _has_stand_ins(ctx, ranking, twin_limit):
         return None
-    if ctx.settings(ranking.most_important).known_too_late is False:  # the owner has answered what this would ask
+    if ctx.is_known_in_time(ranking.most_important):  # the owner has answered what this would ask
         return None
     table = ranking.by_importance
     largest, runner_up = table["importance"].head(2)

@@ -6,7 +6,6 @@ import pandas as pd
 
 from reportgen import Block, Context, Figure, Table, charts, words
 from reportgen_plugins.leakage import plot
-from reportgen_plugins.leakage.compute.inputs import is_known_in_time
 from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
 from reportgen_plugins.leakage.compute.sample import PooledRows
 from reportgen_plugins.leakage.compute.target import LeakCandidate
@@ -60,7 +59,7 @@ def closest_columns(
         if len(candidate.features) == 1 or candidate is best_pair
     ]
     for leak in leaks:
-        verdict = "known in time" if is_known_in_time(ctx, leak.feature) else "leak"
+        verdict = "known in time" if ctx.is_known_in_time(leak.feature) else "leak"
         records.append(
             (f"{ctx.label(leak.feature)} (filled in)", _form("filled in", leak.in_logs), 1 - leak.unexplained, verdict)
         )

@@ -45,10 +45,6 @@ def given_beforehand(ctx: Context) -> list[Hashable]:
     return [name for name in (ctx.use.exposure, ctx.use.offset, ctx.use.benchmark) if name is not None]
 
 
-def is_known_in_time(ctx: Context, name: Hashable) -> bool:
-    return ctx.settings(name).known_too_late is False
-
-
 def used_too_late(ctx: Context, listed: list[str]) -> list[Hashable]:
     """Without the trees to read, no sample of rows can prove that an input is ignored."""
     used = ctx.explainer.used_columns

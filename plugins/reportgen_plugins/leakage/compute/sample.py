@@ -15,6 +15,7 @@ _MOST_ROWS = 2000  # of each kind
 _RARE_ROWS = 100  # outside the commonest outcome
 _FEWEST_ROWS = 20
 _FEWEST_UNUSUAL = 5
+_FEWEST_TO_MEASURE = 20
 _FEWEST_ZEROS = 20  # and as many other outcomes
 _LEAST_DISTINCT_SHARE = 0.2
 # What people put in empty cells for a model that takes no missing text, such as CatBoost.
@@ -33,6 +34,7 @@ class PooledRows:
     in_training: Bools
     exposure: Floats | None = None
     entities: Ints | None = None
+    added: Bools | None = None  # the rows by which a rare outcome is topped up, if it is
 
     @property
     def is_large_enough(self) -> bool:
@@ -43,7 +45,15 @@ class PooledRows:
         exposure = None if self.exposure is None else self.exposure[rows]
         entities = None if self.entities is None else self.entities[rows]
         cells, truth, in_training = self.cells[rows], self.truth[rows], self.in_training[rows]
-        return PooledRows(cells, self.is_text, truth, weights, self.is_class, in_training, exposure, entities)
+        added = None if self.added is None else self.added[rows]
+        return PooledRows(cells, self.is_text, truth, weights, self.is_class, in_training, exposure, entities, added)
+
+    def at_random(self) -> "PooledRows | None":
+        """Without the rows that top it up, if enough rare outcomes are left to measure a fit."""
+        if self.added is None:
+            return self
+        rows = self.part(~self.added)
+        return replace(rows, added=None) if rows.unusual.sum() >= _FEWEST_TO_MEASURE else None
 
     def independent(self, *columns: Floats) -> "PooledRows":
         """One row of each entity, if these columns never vary within one: they would else just look the entity up."""
@@ -102,7 +112,9 @@ def draw_sample(ctx: Context) -> PooledRows:
     sides = [(ctx.X, ctx.truth, ctx.design)]
     if ctx.has_y_train:
         sides.append((ctx.X_train, ctx.truth_train, ctx.design_train))
-    drawn = [_draw(ctx, truth, train=bool(side)) for side, (_, truth, _) in enumerate(sides)]
+    draws = [_draw(ctx, truth, train=bool(side)) for side, (_, truth, _) in enumerate(sides)]
+    drawn = [rows for rows, _ in draws]
+    added = np.concatenate([is_added for _, is_added in draws])
     frames, truths, weights, exposures = zip(
         *(_taken(*side, rows) for side, rows in zip(sides, drawn, strict=True)), strict=True
     )
@@ -126,17 +138,18 @@ def draw_sample(ctx: Context) -> PooledRows:
         in_training=rows >= len(truths[0]),
         exposure=None if ctx.use.exposure is None else np.concatenate(exposures)[rows],
         entities=None if ctx.use.entity is None else _entity_codes(ctx, drawn)[rows],
+        added=added[rows] if added.any() else None,
     )
 
 
-def _draw(ctx: Context, truth: Floats | Ints, *, train: bool) -> Ints:
-    """A rare outcome is topped up, or a large table's sample might hold none of it."""
-    rows = ctx.sample("leakage", _MOST_ROWS, train=train)
+def _draw(ctx: Context, truth: Floats | Ints, *, train: bool) -> tuple[Ints, Bools]:
+    """The rows, and which of them top up a rare outcome, of which a large table's sample might else hold none."""
+    rows = at_random = ctx.sample("leakage", _MOST_ROWS, train=train)
     unusual = truth != _commonest(truth[rows])
     if (short := _RARE_ROWS - unusual[rows].sum()) > 0:
         unusual[rows] = False
         rows = np.union1d(rows, ctx.rng("leakage rare").permutation(np.flatnonzero(unusual))[:short])
-    return rows
+    return rows, ~np.isin(rows, at_random)
 
 
 def _taken(

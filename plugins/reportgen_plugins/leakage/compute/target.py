@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from reportgen import Context, metrics, shared, stats
 from reportgen_plugins.leakage.compute import fits
-from reportgen_plugins.leakage.compute.inputs import given_beforehand, is_known_in_time
+from reportgen_plugins.leakage.compute.inputs import given_beforehand
 from reportgen_plugins.leakage.compute.sample import PooledRows
 
 _MOST_SCORED = 24  # columns that are fitted with care
@@ -43,6 +43,7 @@ class LeakCandidate:
     in_training_only: bool = False
     in_logs: bool = False
     of_zeros: bool = False  # what is explained is whether the target is zero
+    is_topped_up: bool = False  # `unexplained` is of a sample with more than its share of rare outcomes
 
 
 def leak_candidates(
@@ -50,6 +51,25 @@ def leak_candidates(
 ) -> list[LeakCandidate]:
     """The best columns and pairs, the closest first. Columns that are `accounted_for` already are left out."""
     critical_z = float(-ndtri(_FALSE_FIT_CHANCE / (len(ctx.features) + _TESTS_OF_PAIRS)))
+    candidates = _search(ctx, sample, limit, accounted_for, critical_z)
+    if sample.added is None:
+        return candidates
+    # Topping up helps to find a leak, but a column explains more of a common outcome than of a rare one.
+    if (at_random := sample.at_random()) and all(candidate.verdict == "no leak" for candidate in candidates):
+        again = [_measured_again(ctx, at_random, candidate, critical_z) for candidate in candidates]
+        return sorted(again, key=lambda candidate: candidate.unexplained)
+    return [replace(candidate, is_topped_up=True) for candidate in candidates]
+
+
+def _measured_again(ctx: Context, sample: PooledRows, candidate: LeakCandidate, critical_z: float) -> LeakCandidate:
+    first, *others = map(list(ctx.features).index, candidate.features)
+    fit = fits.bivariate(sample, first, others[0], critical_z) if others else fits.univariate(sample, first, critical_z)
+    return replace(candidate, unexplained=fit.unexplained, form=fit.form)
+
+
+def _search(
+    ctx: Context, sample: PooledRows, limit: float, accounted_for: list[Hashable], critical_z: float
+) -> list[LeakCandidate]:
     screened = np.argsort(fits.screen(sample), kind="stable").tolist()
     position_of = {name: position for position, name in enumerate(ctx.features)}
     leading = [position_of[name] for name in shared.influence(ctx).index[: 2 * _MOST_PAIRED]]
@@ -58,7 +78,7 @@ def leak_candidates(
         return _is_testable(ctx, position, accounted_for)
 
     def is_known(position: int) -> bool:
-        return is_known_in_time(ctx, ctx.features[position])
+        return ctx.is_known_in_time(ctx.features[position])
 
     # A target that moves smoothly with time is no leak; but the gap between two dates may be one.
     likeliest = dict.fromkeys(leading + screened[:_MOST_SCORED])
@@ -146,7 +166,7 @@ def _leaks_of_zeros(
         if fit.unexplained <= most:
             name = ctx.features[at]
             leak = LeakCandidate((name,), *fit, verdict="leak", limit=most, of_zeros=True)
-            leaks.append(replace(leak, verdict="known in time") if is_known_in_time(ctx, name) else leak)
+            leaks.append(replace(leak, verdict="known in time") if ctx.is_known_in_time(name) else leak)
     return sorted(leaks, key=lambda leak: leak.unexplained)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from reportgen import Context, Finding, shared, words
-from reportgen_plugins.leakage.compute.inputs import given_beforehand, is_known_in_time
+from reportgen_plugins.leakage.compute.inputs import given_beforehand
 
 
 @dataclass(frozen=True)
@@ -59,4 +59,4 @@ def summary(ctx: Context, checks: Sequence[LeakageCheck], gaps: Sequence[str]) -
 def _unconfirmed(ctx: Context) -> list[Hashable]:
     """The leading inputs of which the owner has not said that they are known in time."""
     leading = shared.leading(ctx, 3) if ctx.has_model else []
-    return [name for name in leading if not is_known_in_time(ctx, name) and name not in given_beforehand(ctx)]
+    return [name for name in leading if not ctx.is_known_in_time(name) and name not in given_beforehand(ctx)]

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from reportgen import Context, Finding, shared, words
-from reportgen_plugins.leakage.compute.inputs import identifier_use, is_known_in_time
+from reportgen_plugins.leakage.compute.inputs import identifier_use
 from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
 from reportgen_plugins.leakage.compute.sample import is_filler
 from reportgen_plugins.leakage.compute.target import LeakCandidate
@@ -36,7 +36,7 @@ def target_check(ctx: Context, candidates: Sequence[LeakCandidate], accounted_fo
     elif known:
         closest = min(known, key=lambda candidate: len(candidate.features))
         fact = f"{_what_is_left(ctx, [closest])}."
-        check = _known_in_time(_COPY, fact, closest.features, closest.unexplained, closest.limit)
+        check = _known_in_time(ctx, _COPY, fact, closest.features, closest.unexplained, closest.limit)
     else:
         check = _no_copy(ctx, candidates[0], accounted_for)
     return replace(check, sought="copies of the target in other columns" if gap else "copies of the target", gap=gap)
@@ -49,7 +49,7 @@ def _leaks(ctx: Context, leaks: Sequence[LeakCandidate]) -> LeakageCheck:
     best_pair = [leak for leak in leaks if len(leak.features) == 2][:1]
     findings = []
     for group in filter(None, (singles, of_zeros, best_pair)):
-        features = [name for leak in group for name in leak.features if not is_known_in_time(ctx, name)]
+        features = [name for leak in group for name in leak.features if not ctx.is_known_in_time(name)]
         subject = words.agree(features, "it is", "they are")
         if len(features) < len(group[0].features):
             subject = f"{ctx.labels(features)} is"
@@ -93,8 +93,12 @@ def _nearly_determined(ctx: Context, closest: LeakCandidate) -> LeakageCheck:
     return LeakageCheck(_COPY, result, [finding], remark=_reproduce(ctx, closest.features))
 
 
-def _known_in_time(check: str, fact: str, features: Sequence[Hashable], value: float, limit: float) -> LeakageCheck:
+def _known_in_time(
+    ctx: Context, check: str, fact: str, features: Sequence[Hashable], value: float, limit: float
+) -> LeakageCheck:
     word = f"The owner says that {words.agree(features, 'it is', 'they are')} known in time"
+    if copies := [name for name in features if ctx.settings(name).known_too_late is None]:
+        word += f" (the declared benchmark equals {ctx.labels(copies)})"
     message = f"{fact} {word}, so that is not taken for a leak. The scores here rest on that word."
     finding = Finding("nearly-determined", "note", message, features, evidence="checks", value=value, limit=limit)
     remark = "that rests on the owner's word for what is known in time"
@@ -134,18 +138,19 @@ def _what_is_left(ctx: Context, group: Sequence[LeakCandidate]) -> str:
         amount = "none" if unexplained < _ROUNDING_ERROR else "under 0.1%"
     else:
         amount = f"at most {words.percent(unexplained)}" if len(group) > 1 else words.percent(unexplained)
+    sampled = ", in a sample topped up with rare outcomes" if group[0].is_topped_up else ""
     if group[0].of_zeros:
-        return f"{_tell_zeros(ctx, group)}, leaving {amount} of the variance in that unexplained"
+        return f"{_tell_zeros(ctx, group)}, leaving {amount} of the variance in that unexplained{sampled}"
     where = " in the training rows" if any(candidate.in_training_only for candidate in group) else ""
     target = f"the log of {ctx.target}" if any(candidate.in_logs for candidate in group) else ctx.target
-    return f"{subject} {amount} of the variance in {target} unexplained{where}"
+    return f"{subject} {amount} of the variance in {target} unexplained{where}{sampled}"
 
 
 def missingness_check(ctx: Context, found: Sequence[MissingnessLeak]) -> LeakageCheck:
-    leaks = [leak for leak in found if not is_known_in_time(ctx, leak.feature)]
+    leaks = [leak for leak in found if not ctx.is_known_in_time(leak.feature)]
     if found and not leaks:
         first = found[0]
-        check = _known_in_time(_GAPS, _contrast(ctx, first), [first.feature], first.value, first.limit)
+        check = _known_in_time(ctx, _GAPS, _contrast(ctx, first), [first.feature], first.value, first.limit)
         return replace(check, sought="revealing missing values")
     if not leaks:
         result = f"None. No column gives {ctx.target} away by being filled in or not."
