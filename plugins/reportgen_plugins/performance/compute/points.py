@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, Outcome, shared
+from reportgen import Context, Outcome, impact, shared
 from reportgen.arrays import Floats, Ints
 from reportgen.metrics import Metric, Score
 from reportgen.privacy import FEWEST_ROWS
@@ -48,10 +48,7 @@ def evaluate(ctx: Context, classes: Outcome) -> Ranking:
     rows = judged_rows(ctx)
     truth = np.asarray(ctx.class_truth, np.intp)[rows.positions]
     points, design = shared.predictions(ctx)[rows.positions], ctx.design[rows.positions]
-    rises = not Answers(truth, design, _places(points, 1)).value(classes.metrics["auc"]) < 0.5
-    is_end_given = ctx.predicts.adverse is not None or ctx.predicts.selects
-    event_is_low = ctx.predicts.adverse == "low" if is_end_given else not rises
-    event = int(rises != event_is_low)
+    event, event_is_low = impact.event_of_points(ctx, rows.positions)
     predicts = replace(classes, index=event, positive=event)
     selected = shared.selected(ctx)
     decided = None if selected is None else np.where(selected[rows.positions], event, 1 - event)
