@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from reportgen import rules, stats
+from reportgen import rules, stats, words
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.host.context import Context
 from reportgen.kinds import type_code
@@ -27,11 +27,13 @@ __all__ = [
     "overlap",
     "peel",
     "periods",
+    "too_few_to_confirm",
 ]
 
 FEWEST_TO_SEARCH = 80
 FEWEST_ENTITIES_TO_SEARCH = 20
 FEWEST_IN_SLICE = 12  # in each half
+_FEW_CONFIRMING, _FEW_CONFIRMING_ENTITIES = 200, 50
 _MOST_ROWS = 20_000
 _LARGEST_PERIOD = 0.25  # of the rows; a larger one would make the halves too uneven
 _FEWEST_COLUMNS, _MOST_COLUMNS = 8, 40
@@ -48,6 +50,13 @@ _SCREENED_BINS = 5
 
 def can_search(ctx: Context) -> bool:
     return ctx.n_rows >= FEWEST_TO_SEARCH and ctx.design.units >= FEWEST_ENTITIES_TO_SEARCH
+
+
+def too_few_to_confirm(ctx: Context, rows: int, units: int) -> str:
+    """All the rows or entities, in words, if a confirming half of this size could show only a glaring slice."""
+    if rows < _FEW_CONFIRMING:
+        return words.count(ctx.n_rows, "row")
+    return f"{ctx.design.units:,} entities" if ctx.use.entity is not None and units < _FEW_CONFIRMING_ENTITIES else ""
 
 
 def periods(ctx: Context) -> Ints | None:

@@ -6,7 +6,7 @@ from math import comb
 
 from reportgen import Context, Finding, Level, impact, words
 from reportgen.privacy import FEWEST_ROWS
-from reportgen.slicing import FEWEST_ENTITIES_TO_SEARCH, FEWEST_TO_SEARCH
+from reportgen.slicing import FEWEST_ENTITIES_TO_SEARCH, FEWEST_TO_SEARCH, too_few_to_confirm
 from reportgen_plugins.segments.compute.errors import Deviances, row_errors
 from reportgen_plugins.segments.compute.gaps import GroupGap
 from reportgen_plugins.segments.compute.groups import (
@@ -23,8 +23,6 @@ from reportgen_plugins.segments.compute.slices import SliceSearch
 from reportgen_plugins.segments.compute.verdicts import ErrorSlice
 from reportgen_plugins.segments.wording import group_name, has_classes, selected_class_name, show_measure, terms_for
 
-_FEW_CONFIRMING = 200  # rows
-_FEW_CONFIRMING_ENTITIES = 50
 _FEW_EVENTS = 50  # in a group: a true positive rate near a half is then uncertain by 14 points
 _FEWER_FOUND = 0.1  # a difference in true positive rates
 _SPREAD = "its coverage there is not clearly off, so the outcomes may just vary more"
@@ -51,9 +49,7 @@ def untested(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGro
 
 
 def _too_few_to_search(ctx: Context, search: SliceSearch) -> str:
-    if search.n_confirming < _FEW_CONFIRMING:
-        return words.count(ctx.n_rows, "row")
-    return f"{ctx.design.units:,} entities" if search.n_confirming_units < _FEW_CONFIRMING_ENTITIES else ""
+    return too_few_to_confirm(ctx, search.n_confirming, search.n_confirming_units)
 
 
 def _not_compared(ctx: Context, groups: Sequence[NamedGroup]) -> list[str]:

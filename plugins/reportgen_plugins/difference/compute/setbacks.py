@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reportgen import Comparison, Contender, Context, metrics, slicing, words
+from reportgen import Comparison, Contender, metrics, slicing
 from reportgen.arrays import Floats
 from reportgen.metrics import Design, Metric
 from reportgen.rules import Rule
@@ -15,7 +15,6 @@ _LEAST_RISE_IN_AMOUNT, _LEAST_RISE = 0.25, 0.15  # in the slice's error, as a sh
 _LEAST_ADDED_LOSS = 0.0075  # as a share of the incumbent's on all rows
 _FALSE_ALARM_CHANCE = 0.01  # shared among the challengers and the slices tried
 _LEAST_SHARE = 0.02  # of the rows
-_FEW_CONFIRMING, _FEW_CONFIRMING_ENTITIES = 200, 50
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -90,14 +89,8 @@ def search_setbacks(comparison: Comparison, duel: Duel, compared: ComparedRows, 
             confirmed.append(
                 Setback(rule=rule, share=share, n_confirming=int(inside.sum()), incumbent=incumbent, challenger=own)
             )
-    too_few = _too_few_to_confirm(ctx, int(unseen.sum()), design[unseen].units)
+    too_few = slicing.too_few_to_confirm(ctx, int(unseen.sum()), design[unseen].units)
     return SetbackSearch(challenger, metric, _distinct(confirmed)[:most], too_few=too_few)
-
-
-def _too_few_to_confirm(ctx: Context, rows: int, units: int) -> str:
-    if rows < _FEW_CONFIRMING:
-        return words.count(ctx.n_rows, "row")
-    return f"{ctx.design.units:,} entities" if ctx.use.entity is not None and units < _FEW_CONFIRMING_ENTITIES else ""
 
 
 def least_rise(metric: Metric) -> float:
