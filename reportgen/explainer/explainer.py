@@ -49,7 +49,7 @@ def _request(
         except (Unexplainable, RefusedRequest):
             raise
         except InputError as error:
-            raise RefusedRequest(*error.args) from error
+            raise RefusedRequest(str(error)) from error
 
     return marked
 

@@ -44,6 +44,14 @@ def test_the_last_row_decides_the_types_of_the_first_chunk(tmp_path, suffix):
     assert stream_table(path).n_rows == ROWS
 
 
+def test_cells_beside_a_gap_keep_their_text_in_every_chunk(tmp_path):
+    frame = pd.DataFrame({"id": [f"0{row}" if row % 7 else None for row in range(90)], "x": range(90)})
+    frame["amount"] = frame["x"].where(frame["x"] % 5 > 0) + 0.5
+    path = save(frame, tmp_path / "data.csv")
+    read = pd.concat(stream_table(path, verbatim=["id"], chunk_rows=20))
+    assert read.fillna({"id": "", "amount": 0}).to_dict() == frame.fillna({"id": "", "amount": 0}).to_dict()
+
+
 def test_a_late_fault_is_raised_before_the_first_chunk(tmp_path):
     path = save(pd.DataFrame({"x": ending("1", "oops")}), tmp_path / "data.csv")
     with pytest.raises(InputError, match="'oops' in row 60,001"):

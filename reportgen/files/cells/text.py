@@ -28,7 +28,8 @@ def among(cells: pa.Array, values: Collection[Any]) -> pa.Array:
 
 
 def blanked(cells: pa.Array, where: pa.Array) -> pa.Array:
-    return pc.if_else(where, pa.scalar(None, cells.type), cells) if where.true_count else cells
+    # Beside a null scalar, pyarrow 17 copies the wrong bytes of a slice.
+    return pc.if_else(where, pa.nulls(len(cells), cells.type), cells) if where.true_count else cells
 
 
 def cleaned(cells: pa.Array, absent: Collection[str] = ABSENT) -> pa.Array:
