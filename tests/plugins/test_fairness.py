@@ -112,7 +112,7 @@ def test_a_random_group_raises_nothing(rng):
     assert not result.findings
     assert "That is within the limit of 0.8." in result.summary
     assert "to judge the ratio. By country, against the limit of" in " ".join(result.gaps)
-    assert result.front[0].text.startswith("Adverse impact ratios. By sex")
+    assert result.front[0].text.startswith("Adverse impact ratios. By country") and "By sex" in result.front[0].text
 
 
 def test_a_rare_adverse_outcome_is_judged_by_its_own_ratio(rng):

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
+from scipy.stats import norm
 
 import reportgen
 from tests.support import normal_table, section
@@ -173,4 +175,26 @@ def test_a_ratio_that_passes_only_at_the_cut_off_in_use_is_told(bend):
     bent = np.where(scores > 0.95, scores + (1 - scores) * 0.8, scores + (0.95 - scores).clip(0) * 0.6)
     X = pd.DataFrame({"p": [*scores, *(bent if bend else scores)], "g": np.repeat(["A", "B"], 2000)})
     said = review(stated, X, None, "fairness", protected=["g"], adverse=1, threshold=0.95)["summary"]
-    assert ("nearby cut-offs" in said) == bool(bend)
+    assert bool(re.search(r"By g, \w against \w, at \d of \d nearby cut-offs", said)) == bool(bend)
+
+
+def test_page_one_leads_with_the_lowest_impact_ratio_though_its_warning_is_on_adverse_rates():
+    place = np.arange(4000)
+    X = pd.DataFrame({"sex": np.where(place % 2, "F", "M"), "g": np.where(place < 2000, "A", "B")})
+    X["p"] = np.where(place % 200 < np.where(X.g == "A", 10, 42), 0.9, 0.1)
+    report = reportgen.explain(stated, X, protected=["sex", "g"], adverse=1, plugins=["fairness"], strict=True)
+    assert f"Adverse impact ratios. By g, B against A: {0.79 / 0.95:.2f} (" in str(report.to_dict())
+
+
+@pytest.mark.parametrize("events_in_b", [15, 60])
+def test_risk_explains_a_gap_only_if_the_actual_rates_differ(events_in_b):
+    scores = expit(norm.ppf(np.linspace(0.001, 0.999, 3000)) - 5.7)
+    shift = 1.5 if events_in_b == 15 else 4
+    X = pd.DataFrame({"p": [*scores, *(shift * scores)], "g": np.repeat(["A", "B"], 3000)})
+    y = np.zeros(6000, int)
+    y[np.linspace(1500, 2999, 15).astype(int)] = y[np.linspace(4500, 5999, events_in_b).astype(int)] = 1
+    found = review(stated, X, y, "segments", groups=["g"], adverse=1, threshold=0.05 if shift == 4 else 0.02)[
+        "findings"
+    ]
+    said = " ".join(finding["message"] for finding in found)
+    assert ("Differences in risk" in said, "the model's scores that differ" in said) == (shift == 4, shift != 4), said

@@ -75,6 +75,15 @@ def test_missing_values_and_wide_tables_are_searched():
     assert raised(found) == [("warning", {250})]
 
 
+def test_predictions_that_are_larger_because_they_are_wrong_do_not_excuse_a_slice():
+    X, rng = rows(4000)
+    is_east = X["region"] == "east"
+    y = np.where(is_east, 132, 100) + rng.normal(0, 10, 4000) * np.where(is_east, 0.5, 1)
+    said = section(lambda rows: np.where(rows["region"] == "east", 150.0, 100.0), X, y).summary
+    assert "so are the predictions" not in said and "expected after allowing for the size" in said
+    assert "is predicted to average 150, but averages 132" in said
+
+
 def test_errors_that_grow_with_the_target_are_only_in_the_summary_and_hide_no_weak_slice():
     X, rng = rows(4000)
     noise = rng.normal(0, 0.3, 4000)

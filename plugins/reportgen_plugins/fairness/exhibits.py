@@ -55,10 +55,17 @@ def methods(audits: Sequence[Audit]) -> str:
 
 
 def front(ctx: Context, audits: Sequence[Audit]) -> list[Block]:
-    """The ratios that no finding puts on page one."""
-    lines = [_ratios_of_pair(ctx, audit) for audit in audits if audit.judgement and not audit.judgement.beyond]
-    opening = f"Adverse impact {words.agree(lines, 'ratio', 'ratios')}."
-    return [Text(f"{opening} {' '.join(lines)}", small=True)] if lines else []
+    """Every column's impact ratio, the lowest first, unless the findings put them all on page one."""
+    judged = [audit for audit in audits if audit.judgement]
+    if all(audit.judgement and audit.judgement.beyond and wording.leading_ratio(audit) == "ratio" for audit in judged):
+        return []
+    lines = [_ratios_of_pair(ctx, audit) for audit in sorted(judged, key=_impact_ratio)]
+    return [Text(f"Adverse impact {words.agree(lines, 'ratio', 'ratios')}. {' '.join(lines)}", small=True)]
+
+
+def _impact_ratio(audit: Audit) -> float:
+    assert audit.pair
+    return float(audit.groups["ratio"][audit.pair.group])
 
 
 def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
@@ -66,6 +73,8 @@ def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
     row = audit.groups.loc[audit.pair.group]
     text = f"By {ctx.label(audit.name)}, {wording.pair(audit)}: {wording.ratio_with_interval(row, 'ratio')}"
     text += f", limit {audit.limit:.3g}"
+    if audit.judgement.beyond:  # its finding says the rest
+        return f"{text}."
     if audit.judgement.adverse_limit:
         text += f"; ratio of adverse rates {wording.ratio_with_interval(row, 'adverse_ratio')}"
         text += f", limit {audit.judgement.adverse_limit:.3g}"

@@ -116,7 +116,7 @@ def other_groups(audit: Audit) -> list[str]:
 def standing(ctx: Context, audit: Audit) -> str:
     if not audit.judgement:
         return _plain_rates(ctx, audit)
-    return " ".join([comparison(ctx, audit), *other_groups(audit), *_at_nearby_cutoffs(audit)])
+    return " ".join([comparison(ctx, audit), *other_groups(audit), *_at_nearby_cutoffs(ctx, audit)])
 
 
 def past_limit_nearby(audit: Audit) -> tuple[pd.DataFrame, int]:
@@ -128,7 +128,7 @@ def past_limit_nearby(audit: Audit) -> tuple[pd.DataFrame, int]:
     return others[(others["ratio"] < audit.limit) | (others["adverse_ratio"] > others["adverse_limit"])], len(others)
 
 
-def _at_nearby_cutoffs(audit: Audit) -> Iterator[str]:
+def _at_nearby_cutoffs(ctx: Context, audit: Audit) -> Iterator[str]:
     """A ratio that passes may owe that to just where the cut-off falls."""
     assert audit.judgement
     past, n_tried = past_limit_nearby(audit)
@@ -139,7 +139,8 @@ def _at_nearby_cutoffs(audit: Audit) -> Iterator[str]:
         what = f"the ratio of adverse rates is over its limit, at up to {ratio(over.max())}"
     else:
         what = f"a ratio is past its limit, with an impact ratio as low as {ratio(past['ratio'].min())}"
-    yield f"At {len(past)} of {words.count(n_tried, 'nearby cut-off')}, {what} (not tested against chance)."
+    where = f"at {len(past)} of {words.count(n_tried, 'nearby cut-off')}"
+    yield f"By {ctx.label(audit.name)}, {pair(audit)}, {where}, {what} (not tested against chance)."
 
 
 def _plain_rates(ctx: Context, audit: Audit) -> str:

@@ -94,6 +94,7 @@ def _slice_table(ctx: Context, search: SliceSearch) -> Table:
         }
         for part in search.slices
     ]
+    partly = {part.rule.text for part in search.slices if part.is_partly_explained}
     return Table(
         "slices",
         pd.DataFrame(records),
@@ -111,10 +112,10 @@ def _slice_table(ctx: Context, search: SliceSearch) -> Table:
         },
         formats={
             "share": words.percent,
-            "verdict": _VERDICTS.__getitem__,
             "actual": terms.format_mean,
             "predicted": terms.format_mean,
         },
+        row_formats={"verdict": lambda row: "Partly explained" if row["rule"] in partly else _VERDICTS[row["verdict"]]},
         most=max((place for place, part in enumerate(search.slices, 1) if part.is_weak or part.is_worse), default=1),
         note=f"Found in {words.count(search.n_searched, 'row')}, and counted and measured in {search.n_confirming:,} "
         f"others. Error is the {terms.error}{terms.error_scale}. Expected is the error elsewhere, raised to "

@@ -8,7 +8,7 @@ from reportgen import Context, Finding, Level, impact, words
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.slicing import FEWEST_ENTITIES_TO_SEARCH, FEWEST_TO_SEARCH, too_few_to_confirm
 from reportgen_plugins.segments.compute.errors import Deviances, row_errors
-from reportgen_plugins.segments.compute.gaps import GroupGap
+from reportgen_plugins.segments.compute.gaps import GroupGap, outcomes_confirm_risk
 from reportgen_plugins.segments.compute.groups import (
     FEWEST_COMPARED,
     MOST_PAIRS,
@@ -25,6 +25,7 @@ from reportgen_plugins.segments.wording import group_name, has_classes, selected
 
 _FEW_EVENTS = 50  # in a group: a true positive rate near a half is then uncertain by 14 points
 _FEWER_FOUND = 0.1  # a difference in true positive rates
+_ONE_SIDED = 0.5  # a bias, as a share of the error
 _SPREAD = "its coverage there is not clearly off, so the outcomes may just vary more"
 
 Together = Sequence[GroupGap]  # one column's leading gaps: in error, in selection or both, the graver first
@@ -145,7 +146,9 @@ def _slices_summary(ctx: Context, search: SliceSearch) -> str:
     if worst and worst.is_worse:
         return f"The model does worse where {worst.rule.text}, but that adds little to its error overall."
     all_clear = f"A search of {words.count(search.n_columns, 'column')} confirmed no weak slice"
-    if worst and worst.verdict in ("spread", "size", "uncertain"):
+    if worst and worst.is_partly_explained:
+        all_clear = f"{_beyond_allowance(ctx, worst, search.ratio)} {all_clear}"
+    elif worst and worst.verdict in ("spread", "size", "uncertain"):
         reason = _SPREAD if worst.verdict == "spread" else terms_for(ctx).fair_reason
         all_clear = f"Errors are larger where {worst.rule.text}, but {reason}. {all_clear} beyond that"
     if few := _too_few_to_search(ctx, search):
@@ -154,6 +157,19 @@ def _slices_summary(ctx: Context, search: SliceSearch) -> str:
         spans = "dates" if ctx.time.kind == "date" else f"values of {ctx.time.label}"
         return f"{all_clear}, though one that spans only a few {spans} could not be confirmed."
     return f"{all_clear}."
+
+
+def _beyond_allowance(ctx: Context, part: ErrorSlice, ratio: float) -> str:
+    terms = terms_for(ctx)
+    own, expected = map(terms.show_error, (part.error.value, part.expected))
+    text = (
+        f"Errors are larger where {part.rule.text}: the {terms.error} is {own}, against {expected} expected after "
+        f"allowing for {terms.allowance} (a weak slice has {ratio:g} times that)."
+    )
+    # Predictions may be larger because they are wrong.
+    if part.verdict == "size" and abs(part.predicted - part.actual) > _ONE_SIDED * part.error.value:
+        text += f" There, {terms.bias(*map(terms.format_mean, (part.predicted, part.actual)))}."
+    return text
 
 
 def weak_segment(ctx: Context, search: SliceSearch | None) -> list[Finding]:
@@ -268,14 +284,13 @@ def _group_gap(
     if gap.in_selection and widest.is_expected and not gap.is_expected:
         rate = show_measure(ctx, widest.measure, widest.value)
         sentences.append(
-            f"The outcomes do not account for this gap, as they do for a wider one ({rate} for "
+            f"The outcomes do not account for this gap, as they may for a wider one ({rate} for "
             f"{group_name(ctx, widest.group)})."
         )
     elif more := sum((other.value > other.elsewhere) == (gap.value > gap.elsewhere) for other in alike) - 1:
         sentences.append(f"{words.count(more, 'more group')} {'differs' if more == 1 else 'differ'} in the same way.")
     if gap.is_expected and not gap.in_selection:
-        explained = "Differences in risk account for much of it."
-        sentences.append(explained if has_classes(ctx) else terms_for(ctx).advice_on_larger_errors)
+        sentences.append(_source_of_gap(ctx, gap) if has_classes(ctx) else terms_for(ctx).advice_on_larger_errors)
     sentences += _cases_found(ctx, gap)
     if likewise:
         sentences.append(f"Other such gaps: {'; '.join(group_name(ctx, one.group) for one in likewise)}.")
@@ -299,6 +314,12 @@ def _group_gap(
         value=abs(gap.value - gap.elsewhere),
         limit=gap.limit,
     )
+
+
+def _source_of_gap(ctx: Context, gap: GroupGap) -> str:
+    if outcomes_confirm_risk(ctx, gap.group):
+        return "Differences in risk account for much of it."
+    return "It is the model's scores that differ: the outcomes do not confirm a like difference in risk."
 
 
 def _outcomes(ctx: Context, gap: GroupGap) -> list[str]:

@@ -204,6 +204,17 @@ def _follows_risk(
     return from_risk / difference >= needed and _follows_outcomes(ctx, inside, here - elsewhere)
 
 
+def outcomes_confirm_risk(ctx: Context, group: NamedGroup) -> bool:
+    """Whether the actual rates clearly differ as the stated ones do. A note needs only that they do not deny it."""
+    events, inside = impact.events(ctx), group.holds(ctx.n_rows)
+    actual, stated = (
+        metrics.mean(values, ctx.design * inside) - metrics.mean(values, ctx.design * ~inside)
+        for values in (events.rows * 1.0 if events else ctx.observed, stated_risk(ctx))
+    )
+    is_clear = all(end * stated.value > 0 for end in actual.interval())
+    return is_clear and abs(actual.value) >= _ACCOUNTS_FOR_IF_REST_UNCLEAR * abs(stated.value)
+
+
 def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
     """Whether the outcomes bear out, or do not speak against, the gap in predictions behind a gap in selection."""
     predicted = stated_risk(ctx)

@@ -39,6 +39,11 @@ class ErrorSlice:
         """Whether it is confirmed and has no fair reason, however little it costs overall."""
         return self.is_weak or self.verdict in ("minor", "minor_bias")
 
+    @property
+    def is_partly_explained(self) -> bool:
+        """Whether its error is clearly more than its fair reason gives, though too little more to be weak."""
+        return self.verdict in ("size", "uncertain") and self.error.interval()[0] > self.expected
+
 
 def judge(rule: Rule, both_halves: RowErrors, *, unseen: Bools, ratio: float, chance: float) -> ErrorSlice:
     share = metrics.mean(rule.holds * 1.0, both_halves.design.row_weights).value
