@@ -130,3 +130,11 @@ def test_intervals_allow_for_the_rows_of_one_day():
     assert metric(rows.truth, rows.predicted, rows.design).error == pytest.approx(
         np.sqrt(np.square(by_day).sum()) / predicted.sum(), rel=0.01
     )
+
+
+def test_a_season_is_missed_only_in_months_that_the_signed_rows_lacked():
+    (X, y), later, model = hires(2022), hires(2023)[0], signed()[1]
+    chosen = X.day.dt.month.between(3, 8)
+    given = review(model, X[chosen], y[chosen], time="day").to_dict(), model
+    same, other = (opened(later[later.day.dt.month.between(3, last)], given=given) for last in (8, 9))
+    assert not same.season_caveat and "a season that they missed" in other.season_caveat

@@ -179,6 +179,21 @@ def _periods(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
         "selected": partial(words.percent, decimals=1),
         "psi": psi_text,
     }
-    return Table(
-        "periods", data, f"The scores by {monitoring.period_word}", headers=headers, formats=formats, most=len(data)
+    caption, note = f"The scores by {monitoring.period_word}", _unlisted(monitoring, verdicts)
+    return Table("periods", data, caption, headers=headers, formats=formats, most=len(data), note=note)
+
+
+def _unlisted(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> str:
+    """A column that moved over all the rows, and is listed for no period, has not stood still in them."""
+    judged = [verdict for verdict in verdicts[1:] if verdict.window.is_judged]
+    names = [name for name in verdicts[0].leading if not any(name in verdict.leading for verdict in judged)]
+    if not (judged and names):
+        return ""
+    word, ranges = monitoring.period_word, []
+    for name in names:
+        psis = [verdict.window.columns[name].psi for verdict in judged]
+        ranges.append(f"{monitoring.label(name)} (PSI by {word} {psi_text(min(psis))} to {psi_text(max(psis))})")
+    return (
+        f"A {word} lists only what is clear in its own rows, beyond the signed rows' own swings. Over all the new "
+        f"rows, {words.listed(ranges, 3)} moved too."
     )

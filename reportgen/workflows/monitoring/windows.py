@@ -165,6 +165,14 @@ class Window:
         return self._seasons.months[int(first) % 12] if first == last else None
 
     @property
+    def is_in_signed_months(self) -> bool:
+        """Whether the signed rows had every month of the year that these span."""
+        if not (self.times and self._seasons and self._seasons.months):
+            return False
+        first, last = months_of(np.array(self.times))
+        return all(self._seasons.months[month % 12] is not None for month in range(first, last + 1))
+
+    @property
     def _seasons(self) -> Seasons | None:
         seasons = self._signed.seasons
         return seasons if seasons and seasons.are_dates == self._tallier.periods.are_dates else None
@@ -350,7 +358,7 @@ class Monitoring:
                 caveat = "The signed rows changed over time, and these lack their time column, so it may be a season."
                 return caveat if is_seasonal else ""
             return "The signed rows are too few to show how so short a time differs, so it may soon pass."
-        if seasons.are_dates and seasons.length < _NEARLY_A_YEAR:
+        if seasons.are_dates and seasons.length < _NEARLY_A_YEAR and not self.whole.is_in_signed_months:
             return "The signed rows cover less than a year, so it may be a season that they missed."
         return ""
 
