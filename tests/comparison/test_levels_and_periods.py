@@ -43,3 +43,10 @@ def test_the_difference_is_given_by_period(rng):
     periods = table(report, "difference", "periods").set_index("period")
     assert periods.value["Mar 2024"] == pytest.approx(root_mean_squared_error(y[in_march], X.full[in_march]))
     assert "is clearly better in 5, and clearly worse in Mar 2024." in section(report, "difference")["summary"]
+
+
+def test_a_metric_that_is_clearly_worse_is_named_beside_no_clear_difference(rng):
+    X, y = prices(rng)
+    rare_misses = np.where(np.arange(len(y)) % 4, 0, 4.0)
+    said = section(compared(X.assign(partial=y + rare_misses, full=y + 2), y, "difference"), "difference")["summary"]
+    assert "no clear difference" in said and "is clearly worse by mean absolute error (2 against 1)" in said

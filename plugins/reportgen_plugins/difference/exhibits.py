@@ -10,7 +10,7 @@ from reportgen import Block, Comparison, Figure, KeyFigure, Table, Text, charts,
 from reportgen_plugins.difference import plot
 from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired
 from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
-from reportgen_plugins.difference.findings import change_format, ideal_text, interval_text
+from reportgen_plugins.difference.findings import change_format, ideal_text, interval_text, listed_metrics
 
 _VERDICTS = {
     "better": "Clearly better",
@@ -72,9 +72,8 @@ def front(comparison: Comparison, duels: Sequence[Duel], summary: str) -> list[B
 def blocks(
     comparison: Comparison, duels: Sequence[Duel], searches: Sequence[SetbackSearch], rows: ComparedRows
 ) -> list[Block]:
-    ctx = comparison.ctx
     headlines = [duel.headline.metric.name for duel in duels]
-    shown = dict.fromkeys([*headlines, *ctx.predicts.usual_metrics, *ctx.config.thresholds])
+    shown = dict.fromkeys([*headlines, *listed_metrics(comparison)])
     names = dict.fromkeys([*shown, *(name for duel in duels for name in duel.results)])
     results = [(duel, duel.results[name]) for name in names for duel in duels if name in duel.results]
     table = _results(
@@ -170,7 +169,7 @@ def _results(
 
 def _note(comparison: Comparison, duels: Sequence[Duel]) -> str:
     sentences = ["A difference is the challenger's figure less the incumbent's."]
-    shown = {*comparison.ctx.predicts.usual_metrics, *comparison.ctx.config.thresholds, duels[0].headline.metric.name}
+    shown = {*listed_metrics(comparison), duels[0].headline.metric.name}
     if any(one.metric.ideal and name in shown for duel in duels for name, one in duel.results.items()):
         sentences.append("Where there is an ideal, it is of their distances from that, so below 0 is better.")
     sentences.append(duels[0].headline.metric.meaning)

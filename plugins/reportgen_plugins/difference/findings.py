@@ -185,7 +185,26 @@ def _verdict(comparison: Comparison, duel: Duel) -> str:
     if second := _second_verdict(duel):
         but = "But its" if result.verdict != "unclear" else "Its"
         sentence += f" {but} probabilities are clearly {second.verdict}, by the {second.metric.label}."
-    return sentence
+    return sentence + _worse_by_others(comparison, duel)
+
+
+def listed_metrics(comparison: Comparison) -> list[str]:
+    """Those that the page shows after the headline."""
+    return list(dict.fromkeys([*comparison.ctx.predicts.usual_metrics, *comparison.ctx.config.thresholds]))
+
+
+def _worse_by_others(comparison: Comparison, duel: Duel) -> str:
+    """What the table calls clearly worse, where the headline does not."""
+    others = (duel.results.get(name) for name in listed_metrics(comparison))
+    worse = [one for one in others if one and one.verdict == "worse" and one is not _second_verdict(duel)]
+    if duel.headline.verdict == "worse" or not worse:
+        return ""
+    named = [
+        f"{one.metric.label} ({_values(comparison, one)}"
+        + (f", where {ideal} is ideal)" if (ideal := ideal_text(one.metric)) else ")")
+        for one in worse
+    ]
+    return f" {duel.challenger.label} is clearly worse by {words.listed(named, 3)}."
 
 
 def _second_verdict(duel: Duel) -> Paired | None:
