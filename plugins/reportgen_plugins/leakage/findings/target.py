@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from reportgen import Context, Finding, shared, words
-from reportgen_plugins.leakage.compute.inputs import identifier_use
+from reportgen_plugins.leakage.compute.inputs import given_beforehand, identifier_use
 from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
 from reportgen_plugins.leakage.compute.sample import is_filler
 from reportgen_plugins.leakage.compute.target import LeakCandidate
@@ -112,9 +112,12 @@ def _tell_zeros(ctx: Context, group: Sequence[LeakCandidate]) -> str:
 
 def _no_copy(ctx: Context, closest: LeakCandidate, accounted_for: Sequence[Hashable]) -> LeakageCheck:
     answer = f"None, apart from {ctx.labels(accounted_for, 3)} (below)." if accounted_for else "None."
+    if exempt := [name for name in ctx.features if name in given_beforehand(ctx)]:
+        answer += f" Not tested, as declared to be known beforehand: {ctx.labels(exempt)}."
     if closest.unexplained >= _NOWHERE_NEAR:
-        return LeakageCheck(_COPY, f"{answer} {'Nothing else' if accounted_for else 'Nothing'} comes near.")
-    return LeakageCheck(_COPY, f"{answer} At the closest, {_what_is_left(ctx, [closest])}.")
+        return LeakageCheck(_COPY, f"{answer} {'Nothing else' if accounted_for or exempt else 'Nothing'} comes near.")
+    nearest = "At the closest of the rest" if exempt else "At the closest"
+    return LeakageCheck(_COPY, f"{answer} {nearest}, {_what_is_left(ctx, [closest])}.")
 
 
 def _reproduce(ctx: Context, features: Sequence[Hashable]) -> str:
