@@ -1,6 +1,6 @@
 """The summary, gaps and findings of the extrapolation section."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ GAP_WITHOUT_TRAINING = "New values, drift and trends could not be checked withou
 _NOTABLE_PROBABILITIES = (0.01, 0.99)  # a floor or a ceiling outside these is not worth a sentence
 _NOTABLE_BY_CHANCE = 0.01  # the share of new values that a random split would give
 _CURES = {
-    "out-of-range": "Retrain on rows that cover these values, or do not use it there",
+    "out-of-range": "Retrain on rows that cover these values",
     "unseen-category": "Check for a change of coding, then retrain with such rows",
 }
 _NOTABLE_CHANGE_IN_MISSING = 0.1
@@ -36,18 +36,19 @@ def summary(ctx: Context, causes: Causes) -> str:
         timeline = causes.trend.timeline
         return f"Yes: {_trend(ctx, timeline)}. {_why_not_followed(ctx, causes, timeline)}."
     if causes.serious:
-        unseen = _rows_with_new_values(ctx, causes.serious)
-        return f"Yes: {unseen} that the model never saw. {_consequence(ctx, causes, causes.serious)}."
+        unseen = _rows_with_new_values(ctx, causes, causes.serious)
+        consequence = _consequence(ctx, causes, _of_same_columns(causes, causes.serious))
+        return f"Yes: {unseen} that the model never saw. {consequence}."
     if causes.drift:
         shift = _shift(ctx, causes.drift.telling[0])
-        return f"The mix of rows has changed: {_told_apart(ctx, causes.drift)}. {shift}"
+        return f"The mix of rows has changed: {_told_apart(ctx, causes.drift, causes.set_aside)}. {shift}"
     if causes.score_drift and causes.stability:
         return _on_score_drift(ctx, causes.stability, causes.score_drift)
     later = _on_later_rows(ctx, causes.timeline) if causes.timeline else ""
     if causes.seasonal:
         return f"These rows differ in {ctx.labels(causes.seasonal, 3)}, as they cover another mix of seasons.{later}"
     if minor := [new for new in causes.novelties if new.clear and not new.weighed.matters]:
-        unseen = _rows_with_new_values(ctx, minor)
+        unseen = _rows_with_new_values(ctx, causes, minor)
         most = max(minor, key=lambda new: abs(new.sway))
         if abs(most.sway) > _NOTABLE_SWAY * least_sway(ctx):
             return (
@@ -114,14 +115,11 @@ def on_other_drift(ctx: Context, causes: Causes) -> str:
     has_other_answer = bool(causes.trend or causes.serious)
     sentences = []
     if causes.drift and has_other_answer:
-        sentences.append(f"The mix of rows has changed too: {_told_apart(ctx, causes.drift)}.")
+        sentences.append(f"The mix of rows has changed too: {_told_apart(ctx, causes.drift, causes.set_aside)}.")
     has_moved = bool(causes.stability and causes.stability.moved)
     is_told = not (has_other_answer or has_moved or causes.drift or any(new.clear for new in causes.novelties))
     if causes.overall_drift and causes.overall_drift is not causes.drift and not is_told:
-        sentences.append(
-            "These rows differ if every column counts, even those that matter little: "
-            f"{_told_apart(ctx, causes.overall_drift)}."
-        )
+        sentences.append(f"These rows differ if every column counts: {_told_apart(ctx, causes.overall_drift)}.")
     return " ".join(sentences)
 
 
@@ -175,9 +173,15 @@ def _fewer_rows(ctx: Context) -> int:
     return min(ctx.n_rows, len(ctx.X_train))
 
 
-def _rows_with_new_values(ctx: Context, novelties: list[Novelty]) -> str:
+def _rows_with_new_values(ctx: Context, causes: Causes, novelties: list[Novelty]) -> str:
     names = words.listed(map(ctx.label, _names_of(novelties)), 3, "or")
-    return f"{_counted(ctx, rows_with_any(ctx, novelties))} a value of {names}"
+    return f"{_counted(ctx, rows_with_any(ctx, _of_same_columns(causes, novelties)))} a value of {names}"
+
+
+def _of_same_columns(causes: Causes, novelties: list[Novelty]) -> list[Novelty]:
+    """These, and then their columns' other kinds of new value, however few."""
+    names = _names_of(novelties)
+    return [*novelties, *(new for new in causes.novelties if new.weighed.name in names and new not in novelties)]
 
 
 def _on_later_rows(ctx: Context, timeline: Timeline) -> str:
@@ -211,7 +215,7 @@ def raised(ctx: Context, causes: Causes) -> list[Finding]:
     if unseen := [new for new in causes.serious if new.kind != "range"]:
         findings.append(_never_seen(ctx, causes, "unseen-category", unseen))
     if causes.drift:
-        findings.append(_drift(ctx, causes.drift, causes.stability))
+        findings.append(_drift(ctx, causes.drift, causes.stability, causes.set_aside))
     if causes.score_drift and causes.stability:
         findings.append(score_drift(ctx, causes.stability, causes.score_drift))
     return findings
@@ -275,16 +279,19 @@ def _trend_beyond_reach(ctx: Context, causes: Causes, unfollowed: UnfollowedTren
 
 def _never_seen(ctx: Context, causes: Causes, code: str, novelties: list[Novelty]) -> Finding:
     first = novelties[0]
-    rows = _counted(ctx, rows_with_any(ctx, novelties)).capitalize()
-    values = words.listed((f"{new.weighed.column.label} ({new_values(new)})" for new in novelties), 2, "or")
+    rows = rows_with_any(ctx, novelties)
+    values = words.listed((_column_and_values(causes, new) for new in novelties), 2, "or")
+    cure = _CURES[code]
+    if code == "out-of-range" and not _does_no_worse(ctx, rows):
+        cure += ", or do not use it there"
     by_chance = ""
     if len(novelties) == 1 and first.expected >= _NOTABLE_BY_CHANCE:
         by_chance = f"; a random split would give {words.percent(first.expected)}"
     return Finding(
         code,
         "warning",
-        f"{rows} values never seen in training, in {values}{by_chance}. "
-        f"{_consequence(ctx, causes, novelties)}. {_CURES[code]}.",
+        f"{_counted(ctx, rows).capitalize()} values never seen in training, in {values}{by_chance}. "
+        f"{_consequence(ctx, causes, novelties)}. {cure}.",
         _names_of(novelties),
         evidence="outside",
         value=first.share,
@@ -292,13 +299,24 @@ def _never_seen(ctx: Context, causes: Causes, code: str, novelties: list[Novelty
     )
 
 
-def _drift(ctx: Context, drift: Drift, stability: Stability | None) -> Finding:
+def _column_and_values(causes: Causes, new: Novelty) -> str:
+    """A column may have new codes and values beyond its range as well, which are counted apart."""
+    has_both = new.kind == "level" and any(other.kind == "range" for other in _of_same_columns(causes, [new]))
+    return f"{new.weighed.column.label} ({'within its range: ' if has_both else ''}{new_values(new)})"
+
+
+def _does_no_worse(ctx: Context, rows: Bools) -> bool:
+    """False where either loss is unknown."""
+    return loss_in(ctx, rows) <= loss_in(ctx, ~rows)
+
+
+def _drift(ctx: Context, drift: Drift, stability: Stability | None, set_aside: list[Hashable]) -> Finding:
     effect = _on_restoring(ctx, stability, drift.telling[:1]) if stability else ""
     details = " ".join(filter(None, [_shift(ctx, drift.telling[0]), effect, "Find out what changed"]))
     return Finding(
         "drift",
         "warning",
-        f"These rows have drifted: {_told_apart(ctx, drift)}. {details}, and retrain on rows like these.",
+        f"These rows have drifted: {_told_apart(ctx, drift, set_aside)}. {details}, and retrain on rows like these.",
         drift.telling,
         evidence="drift",
         value=drift.auc,
@@ -340,11 +358,17 @@ def _why_not_followed(ctx: Context, causes: Causes, timeline: Timeline) -> str:
     return f"{reason}, {'though the bias so far is small or uncertain' if ctx.has_y else 'so expect a growing bias'}"
 
 
-def _bias(ctx: Context, rows: Bools) -> str:
+def _bias(ctx: Context, rows: Bools, where: str = "there") -> str:
     if not (bias := clear_bias(ctx, rows)):
         return ""
     verb = "average" if ctx.predicts.quantile_aimed_at is None else "run about"
-    return f"predictions there {verb} {ctx.show_change(abs(bias), signed=False)} too {'high' if bias > 0 else 'low'}"
+    text = f"predictions {where} {verb} {_too_far(ctx, bias)}"
+    elsewhere = clear_bias(ctx, ~rows)
+    return f"{text}, against {_too_far(ctx, elsewhere)} elsewhere" if elsewhere else text
+
+
+def _too_far(ctx: Context, bias: float) -> str:
+    return f"{ctx.show_change(abs(bias), signed=False)} too {'high' if bias > 0 else 'low'}"
 
 
 def _consequence(ctx: Context, causes: Causes, novelties: list[Novelty]) -> str:
@@ -360,24 +384,31 @@ def _consequence(ctx: Context, causes: Causes, novelties: list[Novelty]) -> str:
         cause = "The model's line runs on past that range, with no data to say that it should"
     else:
         return _cost(ctx, rows) or "Nothing in training supports its answers there"
-    bias = _bias(ctx, rows)
-    return f"{cause}, and {bias}" if bias else cause
+    # The cause does not hold for the other kinds of new value, such as a code within the range.
+    caused = rows_with_any(ctx, (new for new in novelties if new.kind == first.kind))
+    is_part = first.kind == "range" and bool((caused != rows).any())
+    rows, where = (caused, "beyond the range") if is_part else (rows, "there")
+    text = f"{cause}, and {bias}" if (bias := _bias(ctx, rows, where)) else cause
+    return f"{text}. {_cost(ctx, rows, where)}" if _does_no_worse(ctx, rows) else text
 
 
 def _runs_on(ctx: Context, causes: Causes) -> bool:
     return ctx.explainer.capabilities.additive and causes.curve is not None and causes.curve.runs_on
 
 
-def _cost(ctx: Context, rows: Bools) -> str:
+def _cost(ctx: Context, rows: Bools, where: str = "there") -> str:
     outside, inside = loss_in(ctx, rows), loss_in(ctx, ~rows)
     if np.isnan(outside):
         return ""
-    text = f"The {ctx.predicts.loss.label} there is {ctx.predicts.show_error(outside)}"
+    text = f"The {ctx.predicts.loss.label} {where} is {ctx.predicts.show_error(outside)}"
     return text if np.isnan(inside) else f"{text}, against {ctx.predicts.show_error(inside)} elsewhere"
 
 
-def _told_apart(ctx: Context, drift: Drift) -> str:
-    return f"a classifier tells them from the training rows (AUC {drift.auc:.2f}) by {ctx.labels(drift.telling, 3)}"
+def _told_apart(ctx: Context, drift: Drift, set_aside: Sequence[Hashable] = ()) -> str:
+    text = f"a classifier tells them from the training rows (AUC {drift.auc:.2f}) by {ctx.labels(drift.telling, 3)}"
+    if not set_aside:
+        return text
+    return f"{text}, even without {ctx.labels(set_aside, 3)}, which also {words.agree(set_aside, 'differs', 'differ')}"
 
 
 def _shift(ctx: Context, name: Hashable) -> str:

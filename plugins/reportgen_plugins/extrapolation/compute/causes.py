@@ -34,6 +34,7 @@ class Causes:
     overall_drift: Drift | None  # by all columns, whether they matter or not
     timeline: Timeline | None
     seasonal: list[Hashable]  # the columns that matter and differ only as these rows cover another part of the year
+    set_aside: list[Hashable]  # the columns that matter and differ, but are left out of `drift` for another cause
     curve: ReachCurve | None
     stability: Stability | None
     # What deserves a finding:
@@ -74,8 +75,9 @@ def investigate(ctx: Context) -> Causes:
             remaining = overall if left == names else drift.domain_classifier_auc(ctx, sample, univariate_auc, left)
     drifted = remaining.telling if remaining else []
     stability = stability_of(ctx, mattering)
-    accounted |= {new.weighed.name for new in serious}
     differing = overall.telling if overall else []
+    set_aside = [name for name in differing if name in accounted and name in mattering]
+    accounted |= {new.weighed.name for new in serious}
     suspects = [name for name in mattering if name not in accounted]
     return Causes(
         inputs=inputs,
@@ -84,6 +86,7 @@ def investigate(ctx: Context) -> Causes:
         overall_drift=overall,
         timeline=timeline,
         seasonal=[name for name in differing if name in calendar and name in mattering],
+        set_aside=set_aside,
         curve=curve,
         stability=stability,
         trend=unfollowed,
