@@ -9,6 +9,7 @@ _FEWEST = 0.005  # of all decisions
 _SWITCHED_OFF = 0.9  # the part of the selected rows, or of the others, by which a blank thins them
 _FEWEST_DECIDED = 20  # rows
 _FAR = 2  # the factor by which a blank moves a mean that is never negative, or else standard deviations
+_VERY_FAR = 4  # a factor that counts for an amount, however widely the rows differ in size
 
 
 def summary(ctx: Context, test: StressTest) -> str:
@@ -21,7 +22,7 @@ def raised(ctx: Context, test: StressTest) -> list[Finding]:
 
 def _upset_by_a_blank(ctx: Context, test: StressTest) -> list[Finding]:
     answered = {name: trial for name, trial in test.blank.items() if trial}
-    upsets = {name: upset for name, trial in answered.items() if (upset := _upset(test, trial))}
+    upsets = {name: upset for name, trial in answered.items() if (upset := _upset(ctx, test, trial))}
     if not upsets:
         return []
     worst, *others = sorted(upsets, key=lambda name: _size(answered[name]), reverse=True)
@@ -40,7 +41,7 @@ def _upset_by_a_blank(ctx: Context, test: StressTest) -> list[Finding]:
     ]
 
 
-def _upset(test: StressTest, trial: Trial) -> tuple[float, float] | None:
+def _upset(ctx: Context, test: StressTest, trial: Trial) -> tuple[float, float] | None:
     """The size and its limit, if one decision all but ceases or the mean prediction is of another order."""
     given = test.as_given
     if given.selected is not None and trial.selected is not None:
@@ -49,7 +50,8 @@ def _upset(test: StressTest, trial: Trial) -> tuple[float, float] | None:
                 return 1 - after / before, _SWITCHED_OFF
     limit = _FAR * test.spread
     if test.is_never_negative:
-        limit = max(test.spread, given.mean * (_FAR - 1 if trial.mean > given.mean else 1 - 1 / _FAR))
+        far, very_far = (given.mean * (by - 1 if trial.mean > given.mean else 1 - 1 / by) for by in (_FAR, _VERY_FAR))
+        limit = max(far, test.spread if ctx.predicts.is_class else min(test.spread, very_far))
     shift = abs(trial.mean - given.mean)
     return (shift, limit) if test.spread and shift > limit else None
 
@@ -59,10 +61,11 @@ def _levels(ctx: Context, test: StressTest, trial: Trial) -> str:
     levels = {"the mean prediction": (ctx.show(given.mean), ctx.show(trial.mean))}
     if given.selected is not None and trial.selected is not None:
         levels = {"the share selected": (words.percent(given.selected, 1), words.percent(trial.selected, 1))} | levels
-    return " and ".join(
+    moves = " and ".join(
         f"{what} stays at {before}" if before == after else f"{what} goes from {before} to {after}"
         for what, (before, after) in levels.items()
     )
+    return f"{moves}, in a sample of {words.count(test.n_rows, 'row')}" if test.n_rows < ctx.n_rows else moves
 
 
 def _fragile(ctx: Context, test: StressTest) -> list[Finding]:
