@@ -43,15 +43,16 @@ class Performance(Plugin):
             decision_tables = []
         blocks += [*tables.metrics(ctx, results), *tables.thresholds(known, verdicts), *tables.entities(ctx, results)]
         blocks += [*decision_tables, *selection.cut_offs(ctx, results), *selection.bands(ctx, results, reliability)]
-        blocks += figures.by_period(ctx, results, periods.scores(ctx, results, self.periods))
+        by_period = periods.scores(ctx, results, self.periods)
+        blocks += figures.by_period(ctx, results, by_period)
 
         standing = contest.against_rivals(ctx, results)
         missed = rivals.threshold_missed(known, verdicts)
-        faults = choice.one_for_each_cause(ctx, results, standing, reliability, self.calibration_limit)
+        faults = choice.one_for_each_cause(ctx, results, standing, reliability, self.calibration_limit, by_period)
         findings = [finding for finding in (missed, *faults) if finding]
         names_rows = ctx.row_level and any(finding.code == outliers.CODE for finding in findings)
         return Section(
-            summary.summary(ctx, results, standing),
+            summary.summary(ctx, results, standing, by_period),
             blocks,
             findings,
             front=[*key_figures.strip(ctx, results), *key_figures.thresholds_met(known, verdicts)],

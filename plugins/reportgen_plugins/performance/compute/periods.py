@@ -16,6 +16,8 @@ _CALENDAR = {"D": "%d %b %Y", "W": "from %d %b %Y", "M": "%b %Y", "Q": "Q%q %Y",
 _ROWS_PER_PERIOD = 30
 _MOST_OF_THE_ERROR = 0.5
 _MOST_RANGES = 6  # their labels are long
+_FEWEST_FOR_A_TREND = 5  # periods
+_STEADY = 0.8  # Kendall's tau: nine pairs of periods in ten are in order
 
 
 def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
@@ -43,6 +45,30 @@ def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(records)
+
+
+def worsens_steadily(ctx: Context, results: Evaluation, table: pd.DataFrame) -> bool:
+    """Whether the metric does, outliers apart, until the last period's interval is clear of the first's."""
+    if table.empty:
+        return False
+    metric, first, last = results.headline.per_row, table.iloc[0], table.iloc[-1]
+    are_apart = last["low"] > first["high"] or last["high"] < first["low"]
+    return bool(are_apart) and all(
+        _rises_steadily(ctx, -table[column].map(lambda value: metric.margin(value, 0)))
+        for column in ("value", "without_outliers")
+    )
+
+
+def bias_grows_steadily(ctx: Context, results: Evaluation, table: pd.DataFrame, sign: float) -> bool:
+    """In the direction of `sign`, and with the error."""
+    return worsens_steadily(ctx, results, table) and _rises_steadily(ctx, sign * (table["predicted"] - table["actual"]))
+
+
+def _rises_steadily(ctx: Context, values: pd.Series) -> bool:
+    if ctx.time is None or ctx.time.kind == "category" or len(values) < _FEWEST_FOR_A_TREND:
+        return False
+    steps = np.sign(values.to_numpy()[None, :] - values.to_numpy()[:, None])[np.triu_indices(len(values), 1)]
+    return bool(steps.mean() >= _STEADY and values.iloc[-1] > values.iloc[0])
 
 
 def _outliers(results: Evaluation, codes: np.ndarray) -> Bools:

@@ -1,5 +1,7 @@
 """Which findings are raised, so that one cause gives one."""
 
+import pandas as pd
+
 from reportgen import Context, Finding
 from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.contest import Contest, only_level_is_off
@@ -8,7 +10,12 @@ from reportgen_plugins.performance.findings import levels, outliers, own_headlin
 
 
 def one_for_each_cause(
-    ctx: Context, results: Evaluation, contest: Contest, reliability: Reliability | None, calibration_limit: float
+    ctx: Context,
+    results: Evaluation,
+    contest: Contest,
+    reliability: Reliability | None,
+    calibration_limit: float,
+    by_period: pd.DataFrame,
 ) -> list[Finding | None]:
     no_better = rivals.no_better(ctx, results, contest)
     beaten = rivals.worse_than_benchmark(ctx, results)
@@ -19,7 +26,7 @@ def one_for_each_cause(
         return [not_held_out, no_better, beaten, capped]
 
     overfit = rivals.overfit(ctx, results, contest)
-    biased = levels.biased(ctx, results)
+    biased = levels.biased(ctx, results, by_period)
     if no_better and biased and not only_level_is_off(results):
         biased = None
     faults = [no_better, overfit, biased, levels.off_its_quantile(ctx, results, calibration_limit)]

@@ -1,8 +1,10 @@
 """Predictions that are too high or too low: probabilities, means and quantiles."""
 
 import numpy as np
+import pandas as pd
 
 from reportgen import Context, Finding, Level, stats, words
+from reportgen_plugins.performance.compute import periods
 from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
 from reportgen_plugins.performance.compute.calibration import CALIBRATION_ALPHA, Reliability
 from reportgen_plugins.performance.compute.contest import lead_as_totals
@@ -78,7 +80,7 @@ def off_its_quantile(ctx: Context, results: Evaluation, limit: float) -> Finding
     return Finding("miscalibrated", "warning", message, evidence="coverage", value=coverage, limit=passed)
 
 
-def biased(ctx: Context, results: Evaluation) -> Finding | None:
+def biased(ctx: Context, results: Evaluation, by_period: pd.DataFrame) -> Finding | None:
     predicts, model = ctx.predicts, results.model
     if lead := lead_as_totals(results):  # too high for long exposures and too low for short, whatever their sum
         return Finding("biased", "warning", totals_for_rates(ctx), evidence="results", value=lead, limit=0)
@@ -92,11 +94,15 @@ def biased(ctx: Context, results: Evaluation) -> Finding | None:
     size = f"{words.percent(bias.value)} " if model.truth.min() >= 0 and bias.value < 1 else ""
     predicted, actual = (wording.mean_amount(ctx, model.mean(part).value) for part in (model.predicted, model.truth))
     fact = f"The predictions are {size}too {side} overall: they average {predicted}, and the outcomes {actual}."
-    if results.is_fitted_in_logs and sign < 0:
+    if grows := periods.bias_grows_steadily(ctx, results, by_period, sign):
+        first, last = map(ctx.show_change, (by_period["predicted"] - by_period["actual"]).iloc[[0, -1]])
+        fact += f" The gap moves steadily over the periods, from {first} to {last}."
+        advice = "One correction of their level would not hold: model the trend, or retrain often."
+    elif results.is_fitted_in_logs and sign < 0:
         advice = "A model fitted in logs gives a typical outcome, below the mean. Correct it before adding them up."
     else:
         advice = f"{set_up_mistake(ctx, results)} Correct their level before they are used.".strip()
-    if results.level_has_shocks and (ratio := results.scores[LEVEL]).low < 1 < ratio.high:
+    if not grows and results.level_has_shocks and (ratio := results.scores[LEVEL]).low < 1 < ratio.high:
         fact += " Periods differ by so much that the gap may not last."
     level: Level = "note" if results.is_fitted_in_logs else "warning"
     return Finding("biased", level, f"{fact} {advice}", evidence="results", value=bias.value, limit=stats.BIAS_LIMIT)

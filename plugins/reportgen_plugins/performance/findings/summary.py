@@ -1,9 +1,10 @@
 """The section's answer, and what it could not check."""
 
 import numpy as np
+import pandas as pd
 
 from reportgen import Context, Outcome, words
-from reportgen_plugins.performance.compute import cutoffs
+from reportgen_plugins.performance.compute import cutoffs, periods
 from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.contest import Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
@@ -13,11 +14,12 @@ from reportgen_plugins.performance.findings import own_headline
 
 VERDICTS = {1: "clearly better", 0: "neither clearly better nor worse", -1: "clearly worse"}
 _PERFECT_SKILL = 0.9999
+_LARGE_FALL_IN_AUC = 0.1
 _FEW_EVENTS = 100  # the customary least for validating a model of a two-valued outcome
 _FEW_ROWS = 100  # under which a rate's 95% interval can reach over ten points each way
 
 
-def summary(ctx: Context, results: Evaluation, contest: Contest) -> str:
+def summary(ctx: Context, results: Evaluation, contest: Contest, by_period: pd.DataFrame) -> str:
     headline = results.headline
     score = results.scores[headline.name]
     interval = wording.interval_in_brackets(headline, score)
@@ -39,6 +41,7 @@ def summary(ctx: Context, results: Evaluation, contest: Contest) -> str:
         handicaps = wording.challengers_handicaps(ctx, results) if contest.challenger_lead <= 0 else ""
         caveat = handicaps and f", but it {handicaps}"
         sentences.append(f"By {results.loss.label}, a plain linear model does {verdict}{caveat}.")
+    sentences += [*_about_fall_in_auc(ctx, results), *_about_worsening(ctx, results, by_period)]
     if results.rows.left_out:
         sentences.append(f"This section leaves out {words.count(results.rows.left_out, 'repeat')} of training rows.")
     if results.skill > _PERFECT_SKILL and not results.rows.sign_of_training:
@@ -90,6 +93,32 @@ def too_few_events(predicts: Outcome, model: Answers) -> list[str]:
         return []
     rarer = f"{words.count(counts.min(), 'row')} of “{predicts.class_names[counts.argmin()]}”"
     return [f"With only {rarer}, checks against the outcomes have little power, and could miss a real fault."]
+
+
+def _about_fall_in_auc(ctx: Context, results: Evaluation) -> list[str]:
+    """The loss of a rare event is mostly noise, so it can hide what the ranks show."""
+    if results.training is None or "auc" not in results.scores:
+        return []
+    auc, held_out = results.predicts.metrics["auc"], results.scores["auc"]
+    trained = results.training.value(auc)
+    if not (trained - held_out.value >= _LARGE_FALL_IN_AUC and trained > held_out.high):
+        return []
+    rows = "sampled training rows" if len(results.training) < len(ctx.truth_train) else "training rows"
+    return [
+        f"Its {auc.label} falls from {auc.format(trained)} on {rows} to {auc.format(held_out.value)} here: "
+        "it has fitted some noise, or these rows differ."
+    ]
+
+
+def _about_worsening(ctx: Context, results: Evaluation, by_period: pd.DataFrame) -> list[str]:
+    if not periods.worsens_steadily(ctx, results, by_period):
+        return []
+    metric = results.headline.per_row
+    first, last = (
+        f"{ctx.predicts.show_metric(metric, row['value'])} in “{row['period']}”"
+        for row in (by_period.iloc[0], by_period.iloc[-1])
+    )
+    return [f"The {metric.label} worsens steadily over the periods, from {first} to {last}."]
 
 
 def _about_constant(ctx: Context, results: Evaluation, contest: Contest) -> str:
