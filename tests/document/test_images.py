@@ -14,6 +14,8 @@ import pytest
 from matplotlib.figure import Figure as Canvas
 from PIL import Image as Raster
 from pypdf import PdfReader
+from sklearn.datasets import load_diabetes
+from sklearn.ensemble import RandomForestRegressor
 
 import reportgen
 from reportgen import Figure, Finding, Image, Section
@@ -228,6 +230,8 @@ def test_the_code_in_the_guide_runs():
     notebook = {"__name__": "__main__"}
     for cell in examples("blocks.md", "python"):
         exec(cell, notebook)
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    model = RandomForestRegressor(5, max_depth=3, random_state=0).fit(X, y)
     with closing_new_figures():
-        report = reportgen.explain(*study()[0], plugins=[notebook["ShapBars"]()], strict=True)
+        report = reportgen.explain(model, X, y, plugins=[notebook["ShapBars"]()], strict=True)
     assert report.to_dict()["sections"][0]["blocks"][0]["media_type"] == "image/svg+xml"

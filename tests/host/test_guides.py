@@ -24,7 +24,7 @@ def test_the_code_in_the_plugin_guide_runs(monkeypatch):
     notebook = {"__name__": "__main__"}
     for cell in examples("plugins.md", "python"):
         exec(cell, notebook)
-    assert len(notebook["reports"]) == 8
+    assert len(notebook["reports"]) == 10
     (points,) = examples("plugins.md", "toml")
     assert tomllib.loads(points)["project"]["entry-points"][PROJECT]["missing"].partition(":")[2] in notebook
 
