@@ -108,7 +108,7 @@ def _agreement(quick: bool) -> Result:
     declined = default["prediction"] > 0.5
     sets = [table[declined].filter(like="reason_").fillna("").to_numpy() for table in (default, whole)]
     share = sum(set(one) == set(other) for one, other in zip(*sets, strict=True)) / declined.sum()
-    notes = f"the same reasons for {share:.1%} of {declined.sum():,} declined rows, which must be {LEAST_AGREEMENT:.0%}"
+    notes = f"the same reasons for {share:.1%} of {declined.sum():,} declined rows; the floor is {LEAST_AGREEMENT:.0%}"
     against = f"ours, against all {len(group):,} rows"
     return Result(
         "Reasons, default reference", survey.name, against, ours, theirs, None, share >= LEAST_AGREEMENT, notes

@@ -77,12 +77,15 @@ _NAMES = {
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 
 if not TYPE_CHECKING:
+    from reportgen.workflows.sweeping import sweeping_rarely
+
     __all__ = sorted(_HOMES)
 
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
-        return getattr(import_module(f"reportgen.{_HOMES[name]}"), name)
+        with sweeping_rarely():
+            return getattr(import_module(f"reportgen.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__

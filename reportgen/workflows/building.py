@@ -17,13 +17,11 @@ from reportgen.workflows.record import Cover, report_record
 from reportgen.workflows.report import Report
 from reportgen.workflows.sections import draw_section
 from reportgen.workflows.styling import load_style, restyled, with_templates
-from reportgen.workflows.sweeping import sweeping_rarely
 from reportgen.writers.layers import TemplateLayers
 
 log = logging.getLogger("reportgen")
 
 
-@sweeping_rarely()
 def build(subject: Subject, cover: Cover, entries: Sequence[Entry], *, strict: bool = False) -> Report:
     """Computes, draws and tries the templates. None of it is put off, as a section that cannot be shown has failed."""
     with naming_idle_metrics(entries, subject.config):

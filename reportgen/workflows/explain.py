@@ -16,8 +16,10 @@ from reportgen.workflows.introduction import introduction, target_in_title
 from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.record import Cover, headings, measured_provenance
 from reportgen.workflows.report import Report
+from reportgen.workflows.sweeping import sweeping_rarely
 
 
+@sweeping_rarely()
 def explain(
     model: Any,
     X: Any,

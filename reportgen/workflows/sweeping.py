@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # The libraries leave a million lasting objects, and sweeping them time and again costs a tenth of a short run.
-RARE_SWEEPS = (20_000, 10, 100)
+RARE_SWEEPS = (20_000, 50, 100)
 
 
 @contextmanager

@@ -67,3 +67,27 @@ def test_a_large_fall_in_auc_from_the_training_rows_is_told(rng, depth, falls):
     model = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(train, y_train)
     found, _ = review("performance", model, X, y, X_train=train, y_train=y_train)
     assert ("AUC falls from" in found["summary"]) == falls
+
+
+def test_no_all_clear_stands_over_a_rare_event_that_never_occurs_where_a_value_is_missing():
+    X = pd.DataFrame({"creatinine": np.r_[np.full(677, np.nan), np.linspace(0, 1, 3260)]})
+    y = np.zeros(len(X), int)
+    y[np.linspace(700, 3900, 31).astype(int)] = 1
+    found, _ = review("data", DecisionTreeClassifier(max_depth=1).fit(X, y), X, y)
+    assert "seems to differ widely with missing values in creatinine" in found["summary"]
+
+
+def test_a_loose_fit_is_said_to_flatter_and_a_close_one_is_not(rng):
+    X = normal_table(rng, 1500, ["a", "b"])
+    for noise, flatters in ((1.5, True), (0.4, False)):
+        found, _ = review("leakage", lambda rows: rows.a, X, X.a + rng.normal(0, noise, len(X)))
+        assert "At the closest" in str(found["tables"])
+        assert ("so it flatters" in str(found["tables"])) == flatters
+
+
+def test_drift_quotes_the_column_that_moves_the_predictions_most(rng):
+    train, X = (normal_table(rng, 1500, ["far", "weighty"]) for _ in range(2))
+    X += [1.1, 0.9]
+    _, messages = review("extrapolation", lambda rows: 100 + rows.far + 3 * rows.weighty, X, X_train=train)
+    assert "by far and weighty" in messages["drift"]
+    assert "With weighty (PSI" in messages["drift"]

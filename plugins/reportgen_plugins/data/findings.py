@@ -62,6 +62,9 @@ def _missingness(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequ
     if telling := [feature for pattern in patterns if pattern.matters for feature in pattern.features]:
         names = words.listed(map(ctx.label, telling), 3, "or")
         return f"{text}; the outcome differs clearly with missing values in {names}."
+    if hinting := [feature for pattern in patterns if pattern.may_matter for feature in pattern.features]:
+        names = words.listed(map(ctx.label, hinting), 3, "or")
+        return f"{text}; the outcome seems to differ widely with missing values in {names}, though not beyond doubt."
     if patterns:
         return f"{text}; the outcome shows no large, clear difference there{_reach(ctx, incomplete, patterns)}."
     return f"{text}; too few rows fall on one side to tell whether that matters." if ctx.has_y else f"{text}."

@@ -206,7 +206,7 @@ def _time_figure(ctx: Context, timeline: Timeline) -> Figure:
     train = train[np.isfinite(train)]
     gap = "A gap between the lines past the shaded part is bias."
     if ctx.predicts.quantile_aimed_at is not None:
-        gap = "The model does not aim at the mean, so only a change in the gap between the lines is bias."
+        gap = "The model does not aim at the mean, so the lines may lie apart. A change in their gap is bias."
     return Figure(
         "over_time",
         _coarse(timeline.periods, time).assign(period=time.show_apart(timeline.periods["at"])),

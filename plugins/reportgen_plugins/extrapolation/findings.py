@@ -310,8 +310,18 @@ def _does_no_worse(ctx: Context, rows: Bools) -> bool:
     return loss_in(ctx, rows) <= loss_in(ctx, ~rows)
 
 
+def _weightiest(stability: Stability, names: list[Hashable]) -> list[Hashable]:
+    """Of these columns, the one whose move does most to the mean prediction."""
+    effects = {
+        column.name: abs(column.restored["mean"] - stability.moves["mean"].after)
+        for column in stability.moved
+        if column.name in names and column.restored
+    }
+    return [max(effects, key=effects.__getitem__, default=names[0])]
+
+
 def _drift(ctx: Context, drift: Drift, stability: Stability | None, set_aside: list[Hashable]) -> Finding:
-    effect = _on_restoring(ctx, stability, drift.telling[:1]) if stability else ""
+    effect = _on_restoring(ctx, stability, _weightiest(stability, drift.telling)) if stability else ""
     details = " ".join(filter(None, [_shift(ctx, drift.telling[0]), effect, "Find out what changed"]))
     return Finding(
         "drift",

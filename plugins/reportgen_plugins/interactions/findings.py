@@ -22,6 +22,7 @@ _MOST_FINDINGS = 2
 PairReading = Literal["strong", "confirmed", "modest", "uncertain", "slight", "within allowance"]
 Readings = Mapping[Pair, PairReading]  # the strongest pair first
 
+_IF_RELATED = ", or arise because the effects of related columns do not add up exactly."
 _CAVEATS = {
     "uncertain": ", but few rows stand behind that",
     "within allowance": ", which this kind of model can show where the effects only add",
@@ -169,7 +170,7 @@ def _on_the_rest(parts: Decomposition) -> str:
     separate, with_pairs = (round(share, 2) for share in (parts.separate, parts.separate + parts.in_pairs))
     opening = f"With the measured pairs it is {words.percent(with_pairs, 0)}. " if with_pairs > separate else ""
     where = words.listed((f"in {place}" for place in places), last="or")
-    return f"{opening}The other {words.percent(1 - with_pairs, 0)} {'may lie' if places[1:] else 'lies'} {where}."
+    return f"{opening}The other {words.percent(1 - with_pairs, 0)} may lie {where}{_IF_RELATED}"
 
 
 def _on_involved(ctx: Context, parts: Decomposition) -> str:

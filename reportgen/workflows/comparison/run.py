@@ -22,11 +22,13 @@ from reportgen.workflows.introduction import target_in_title
 from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.record import Cover, headings, measured_provenance
 from reportgen.workflows.report import Report
+from reportgen.workflows.sweeping import sweeping_rarely
 
 Fact = TypeVar("Fact")
 ByModel: TypeAlias = Fact | Mapping[str, Fact] | None  # one for all, or each model's own by its name
 
 
+@sweeping_rarely()
 def compare(
     models: Mapping[str, Any],
     X: Any,

@@ -19,10 +19,12 @@ from reportgen.workflows.progress import showing_progress
 from reportgen.workflows.reasons.run import check_scheduler
 from reportgen.workflows.report import Report
 from reportgen.workflows.signed_metrics import add_as_signed
+from reportgen.workflows.sweeping import sweeping_rarely
 from reportgen.workflows.verifying.sealed import check_sealed
 from reportgen.writers.saved import read_saved
 
 
+@sweeping_rarely()
 def monitor(
     signed: Report | str | PathLike[str],
     model: Any,

@@ -19,6 +19,7 @@ _LEAST_SHARE_MISSED = 0.5  # of the gap
 # Two-sided, over all the tests together.
 _CHANCE_OF_A_GAP = 0.01
 _CHANCE_OF_A_MISS = 0.002
+_CHANCE_OF_A_HINT = 0.05
 _MOST_ROWS = 50_000
 _MOST_CLASSES = 10
 
@@ -50,6 +51,11 @@ class MissingPattern:
     @property
     def matters(self) -> bool:
         return self._is_clear_and_large(self.observed, _CHANCE_OF_A_GAP)
+
+    @property
+    def may_matter(self) -> bool:
+        """Whether the gap is large, and clear by a laxer test than a finding needs."""
+        return self._is_clear_and_large(self.observed, _CHANCE_OF_A_HINT)
 
     @property
     def missed(self) -> bool:

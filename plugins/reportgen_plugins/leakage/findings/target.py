@@ -12,6 +12,7 @@ from reportgen_plugins.leakage.findings.summary import LeakageCheck
 
 _COPY = "A copy of the target"
 _GAPS = "Revealing missing values"
+_LOOSE_FIT = 0.5  # of the variance left: beyond this, chance moves a fit by several points
 _NOWHERE_NEAR = 0.95  # shares of the target's variance that are left unexplained
 _TOO_SMALL_TO_PRINT = 0.001
 _ROUNDING_ERROR = 1e-9
@@ -117,7 +118,8 @@ def _no_copy(ctx: Context, closest: LeakCandidate, accounted_for: Sequence[Hasha
     if closest.unexplained >= _NOWHERE_NEAR:
         return LeakageCheck(_COPY, f"{answer} {'Nothing else' if accounted_for or exempt else 'Nothing'} comes near.")
     nearest = "At the closest of the rest" if exempt else "At the closest"
-    return LeakageCheck(_COPY, f"{answer} {nearest}, {_what_is_left(ctx, [closest])}.")
+    caveat = " That is the best of many rough fits, so it flatters." if closest.unexplained >= _LOOSE_FIT else ""
+    return LeakageCheck(_COPY, f"{answer} {nearest}, {_what_is_left(ctx, [closest])}.{caveat}")
 
 
 def _reproduce(ctx: Context, features: Sequence[Hashable]) -> str:
