@@ -36,7 +36,7 @@ class Performance(Plugin):
         blocks: list[Figure | Table]
         if ctx.predicts.is_class:
             by_class = decisions.by_class(ctx, results.model)
-            blocks = [*figures.discrimination(ctx, results, by_class), *figures.calibration(ctx, reliability)]
+            blocks = [*figures.discrimination(ctx, results, by_class), *figures.calibration(ctx, results, reliability)]
             decision_tables = tables.decisions(ctx, decisions.confusion(ctx.predicts, results.model), by_class)
         else:
             blocks = [*figures.of_amounts(ctx, results)]

@@ -10,6 +10,7 @@ from reportgen.metrics import Metric
 from reportgen_plugins.performance import plot
 from reportgen_plugins.performance.compute import curves
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
+from reportgen_plugins.performance.compute.bands import misses
 from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
@@ -104,13 +105,13 @@ def discrimination(ctx: Context, results: Evaluation, by_class: pd.DataFrame) ->
     return _roc(ctx, results) if len(ctx.predicts.classes) == 2 else _recall(by_class)
 
 
-def calibration(ctx: Context, reliability: Reliability | None) -> list[Figure]:
+def calibration(ctx: Context, results: Evaluation, reliability: Reliability | None) -> list[Figure]:
     if reliability is None:
         return []
     which = "its likeliest class" if reliability.label is None else f"“{reliability.label}”"
     gap = ctx.show_change(reliability.error, signed=False)
     is_noise = reliability.p_value > _WITHIN_CHANCE and reliability.error <= reliability.chance_error
-    noise = ", which sampling alone could give" if is_noise else ""
+    noise = ", which sampling alone could give" if is_noise and not misses(ctx.predicts, results.model) else ""
     return [
         Figure(
             "calibration",

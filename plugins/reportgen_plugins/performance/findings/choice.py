@@ -32,6 +32,8 @@ def one_for_each_cause(
     faults = [no_better, overfit, biased, levels.off_its_quantile(ctx, results, calibration_limit)]
     if not _any_warning(faults):  # each would also put the probabilities out, or the squared error
         faults += [levels.miscalibrated(ctx, reliability, calibration_limit), rivals.negative_r2(ctx, results)]
+    if not any(faults):
+        faults.append(levels.off_in_a_band(ctx, results))
     if not _any_warning([*faults, beaten]):
         faults.append(rivals.worse_than_linear(ctx, results, contest))
     if not no_better:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, Finding, Level, stats, words
-from reportgen_plugins.performance.compute import periods
+from reportgen_plugins.performance.compute import bands, periods
 from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
 from reportgen_plugins.performance.compute.calibration import CALIBRATION_ALPHA, Reliability
 from reportgen_plugins.performance.compute.contest import lead_as_totals
@@ -54,6 +54,23 @@ def _overall(ctx: Context, reliability: Reliability) -> str:
         f"Overall they are too {'high' if stated > actual else 'low'}: {ctx.show(stated)} against an actual "
         f"{ctx.show(actual)}, or {words.aligned([1])(stated / actual)} times the rate. "
     )
+
+
+def off_in_a_band(ctx: Context, results: Evaluation) -> Finding | None:
+    """An average over all bands can hide the one that decisions are made in."""
+    if results.aims_at_median or results.is_fitted_in_logs or not (found := bands.misses(ctx.predicts, results.model)):
+        return None
+    worst = found[0]
+    where = {1: "the highest", worst.bands: "the lowest"}.get(worst.place, "one")
+    predicted, actual = (wording.mean_amount(ctx, mean) for mean in (worst.predicted, worst.actual))
+    others = f" So are those of {words.count(len(found) - 1, 'other band')}." if found[1:] else ""
+    message = (
+        f"In {where} of {worst.bands} bands of the prediction ({words.count(worst.rows, 'row')}), the predictions"
+        f" are clearly off: they average {predicted}, against an actual {actual}.{others} "
+        "Recalibrate before those figures are taken at face value."
+    )
+    evidence = "calibration" if ctx.predicts.is_class else "fit"
+    return Finding("miscalibrated", "note", message, evidence=evidence, value=worst.gap, limit=worst.limit)
 
 
 def off_its_quantile(ctx: Context, results: Evaluation, limit: float) -> Finding | None:
