@@ -1,6 +1,6 @@
 """A document as one run of plain elements, for the formats that people go on to edit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.document.block_flow import block_flow
@@ -73,18 +73,18 @@ def _findings(front: FrontPage) -> Iterator[Element]:
     if front.all_clear:
         yield said(front.all_clear)
     if front.findings:
-        yield Cells(
-            (),
-            [
-                [[Span(listed.tag, status=_TINTS.get(listed.finding.level))], _finding(listed)]
-                for listed in front.findings
-            ],
-        )
+        yield _listed(front.findings)
     if front.validation:
         yield Prose(front.validation)
     if front.unchecked:
         yield Title("Not checked", 1)
         yield from (Prose(gap, "item") for gap in front.unchecked)
+    if front.notes:
+        yield from (Title("Notes", 1), _listed(front.notes))
+
+
+def _listed(findings: Sequence[ListedFinding]) -> Cells:
+    return Cells((), [[[Span(one.tag, status=_TINTS.get(one.finding.level))], _finding(one)] for one in findings])
 
 
 def _finding(listed: ListedFinding) -> Paragraph:

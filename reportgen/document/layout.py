@@ -1,6 +1,8 @@
 """Lays a record out as pages: page one, the contents, the owner's parts and the order of the rest."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from reportgen import words
 from reportgen.document import appendices, validation
@@ -19,6 +21,8 @@ from reportgen.document.parts import (
 )
 from reportgen.document.record import Record, SectionRecord
 from reportgen.document.sign_off import sign_off
+
+_ROOM_ON_PAGE_ONE = 2_400  # characters that fit on A4 with the key figures and the chart of drivers
 
 
 def lay_out(
@@ -60,7 +64,7 @@ def _front_page(record: Record, places: Mapping[str, Place]) -> FrontPage:
     skipped = [section for section in record.sections if section.status == "skipped"]
     partial = [section for section in record.sections if section.status == "ok" and section.gaps]
     has_warning = any(finding.level != "note" for finding in record.findings)
-    return FrontPage(
+    front = FrontPage(
         introduction=record.introduction,
         failures=[led(f"{one.title}: failed, so this report is incomplete.", one.summary) for one in failed],
         all_clear="" if has_warning else _without_warnings([*skipped, *failed]),
@@ -68,13 +72,36 @@ def _front_page(record: Record, places: Mapping[str, Place]) -> FrontPage:
             ListedFinding(number, finding, places[finding.section]) for number, finding in enumerate(record.findings, 1)
         ],
         unchecked=[
-            *(led(f"{one.title} was skipped.", one.summary) for one in skipped),
+            *_skipped(skipped),
             *(led(f"{one.title}.", " ".join(one.gaps)) for one in partial),
             *([led("Switched off.", _switched_off(record))] if record.provenance.switched_off else []),
             *(led("Left out.", one.sentence()) for one in record.provenance.left_out),
         ],
         validation=validation.front_line(record),
     )
+    return _with_notes_last(front) if front.unchecked and _characters(front) > _ROOM_ON_PAGE_ONE else front
+
+
+def _characters(front: FrontPage) -> int:
+    findings = (listed.finding.message + (listed.finding.response or "") for listed in front.findings)
+    spans = (span.text for paragraph in (*front.failures, *front.unchecked, front.validation) for span in paragraph)
+    return sum(map(len, (front.introduction, *findings, *spans)))
+
+
+def _with_notes_last(front: FrontPage) -> FrontPage:
+    """If anything runs over to page two, it should be a note, not a limit of the checks."""
+    notes = [listed for listed in front.findings if listed.finding.level == "note"]
+    return replace(front, findings=[listed for listed in front.findings if listed not in notes], notes=notes)
+
+
+def _skipped(sections: Sequence[SectionRecord]) -> Iterator[Paragraph]:
+    """Those with one reason share a line."""
+    for reason in dict.fromkeys(section.summary for section in sections):
+        titles = [section.title for section in sections if section.summary == reason]
+        if len(titles) == 1:
+            yield led(f"{titles[0]} was skipped.", reason)
+        else:
+            yield led(f"{words.listed(titles, len(titles))} were skipped.", re.sub(r"^It\b", "Each", reason))
 
 
 def _without_warnings(missing: Sequence[SectionRecord]) -> str:

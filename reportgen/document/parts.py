@@ -82,6 +82,7 @@ class FrontPage:
     findings: Sequence[ListedFinding]
     unchecked: Sequence[Paragraph]
     validation: Paragraph = ()  # the line that points to the validator's part, after the findings
+    notes: Sequence[ListedFinding] = ()  # taken from `findings` to the end, where they would crowd out `unchecked`
 
 
 @dataclass(frozen=True)

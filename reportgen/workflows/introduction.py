@@ -28,7 +28,7 @@ def introduction(ctx: Context, notes: Sequence[str]) -> str:
 
 
 def target_in_title(ctx: Context) -> str:
-    return (ctx.target_name and ctx.target) or "one target"
+    return (ctx.target_name and (ctx.ranked_classes or ctx.predicts).target) or "one target"
 
 
 def model_in_brief(ctx: Context) -> str:
@@ -86,9 +86,14 @@ def what_is_protected(ctx: Context) -> Iterator[str]:
 
 
 def shared_entities(ctx: Context) -> Iterator[str]:
-    if ctx.use.entity is not None:
+    is_one_period = ctx.time is not None and ctx.time.values.nunique() == 1
+    if ctx.time is not None and is_one_period:
+        yield f"The rows under review all have one value of {ctx.time.label}, so other periods are not tested."
+    if ctx.use.entity is not None and ctx.design.units == ctx.n_rows:
+        yield f"No two rows under review share a value of {ctx.label(ctx.use.entity)}."
+    elif ctx.use.entity is not None:
         entities = f"{words.count(ctx.design.units, 'value')} of {ctx.label(ctx.use.entity)}"
-        but = "" if ctx.use.time is None else f", though most leave out {SHARED_SHOCKS}"
+        but = "" if ctx.time is None or is_one_period else f", though most leave out {SHARED_SHOCKS}"
         yield f"The rows under review share {entities}, and intervals allow for that{but}."
 
 

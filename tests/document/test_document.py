@@ -80,6 +80,20 @@ def test_page_one_is_worded_in_the_document():
     assert ["".join(span.text for span in gap) for gap in front.unchecked] == ["Own. Not all."]
 
 
+def test_on_a_crowded_page_one_the_notes_come_after_what_was_not_checked(tmp_path):
+    findings = [Finding("high", "warning", "High. " * 450), Finding("odd", "note", "An odd thing.")]
+    report = explain(lambda ctx: Section("Answer.", [], findings, gaps=["Not all."]))
+    report.save(tmp_path / "report.md")
+    for text in (visible_text(report.to_html()), (tmp_path / "report.md").read_text()):
+        assert text.index("High.") < text.index("Not all.") < text.index("2 · Note") < text.index("An odd thing.")
+
+
+def test_sections_that_are_skipped_for_one_reason_share_a_line():
+    X = pd.DataFrame({"score": np.linspace(0, 1, 50)})
+    report = reportgen.explain(None, X, predictions="score", plugins=["importance", "interactions"])
+    assert "Importance and Interactions were skipped. Each needs the model" in visible_text(report.to_html())
+
+
 def test_a_writer_needs_only_the_document():
     report = explain()
     assert [field.name for field in dataclasses.fields(report)] == ["_document", "_inputs"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import PoissonRegressor
+from sklearn.linear_model import GammaRegressor, PoissonRegressor
 
 import reportgen
 
@@ -68,3 +68,32 @@ def test_arrow_floats_serve_as_a_two_valued_target_and_as_a_code(rng):
     y = pd.Series(rng.integers(2, size=300)).astype("float64[pyarrow]")
     report = reportgen.explain(lambda X: 1 / (1 + np.exp(-X.a.to_numpy(float))), X, y, strict=True)
     assert report.to_dict()["provenance"]["task"] == "binary"
+
+
+def test_a_gap_by_age_is_not_laid_on_a_pair_with_race(rng):
+    age, race = rng.integers(4, size=6000), rng.choice(["a", "b"], 6000, p=[0.87, 0.13])
+    risk = rng.beta(3, 6, 6000) * np.array([1.3, 1, 1, 0.85])[age]
+    X = pd.DataFrame({"age": age, "race": race, "score": (risk * np.where(age == 3, 0.6, 1)).clip(max=1)})
+    use = {"predictions": "score", "threshold": 0.4, "adverse": 1, "groups": ["race", "age"]}
+    _, findings = review("segments", None, X, (rng.random(6000) < risk).astype(int), **use)
+    gaps = [found["features"] for found in findings if found["code"] == "group-gap"]
+    assert gaps and all(features == ["age"] for features in gaps)
+
+
+def test_a_gamma_deviance_is_not_excused_by_large_predictions(rng):
+    X = pd.DataFrame({"size": rng.normal(size=3000)})
+    shape = np.where(X["size"] > 0.7, 0.7, 4)
+    y = rng.gamma(shape, np.exp(5 + X["size"]) / shape)
+    _, findings = review("segments", GammaRegressor(alpha=0).fit(X, y), X, y)
+    assert [(found["code"], found["features"]) for found in findings] == [("weak-segment", ["size"])]
+
+
+def test_a_vendors_points_are_not_taken_for_held_out_or_for_the_target(rng):
+    bad = pd.Series(rng.random(1000) < 0.1, name="default").astype(int)
+    X = pd.DataFrame({"points": rng.normal(700 - 40 * bad, 40), "year": 2024, "firm": np.arange(1000)})
+    use = {"predictions": "points", "threshold": 680, "adverse": "low", "time": "year", "entity": "firm"}
+    report = reportgen.explain(None, X, bad, plugins=["performance"], strict=True, **use).to_dict()
+    assert report["title"] == "Review of a model of default"
+    assert "all have one value of year" in report["introduction"] and "No two rows" in report["introduction"]
+    assert any("held out" in gap for gap in report["sections"][0]["gaps"])
+    assert f"Selecting no row has an accuracy of {1 - bad.mean():.1%}" in str(report["sections"][0])

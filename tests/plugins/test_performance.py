@@ -192,7 +192,7 @@ def test_thresholds_pass_and_fail_on_the_right_side():
 def test_a_narrow_miss_shows_two_different_numbers():
     X, _ = rows(50)
     found = section(signal, X, signal(X) + 1.0001, config={"thresholds": {"mae": 1}})
-    assert "1.000100 against 1." in found.findings[0].message
+    assert "1.0001 against 1." in found.findings[0].message
 
 
 def test_a_threshold_that_cannot_be_measured_is_not_passed():

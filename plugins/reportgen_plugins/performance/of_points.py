@@ -82,8 +82,7 @@ def _gaps(ctx: Context, ranking: Ranking) -> list[str]:
             "the score runs the other way: correct adverse."
         )
     unchecked += summary.too_few_events(ranking.predicts, ranking.model)
-    if summary.is_holdout_unchecked(ctx, ranking.rows):
-        unchecked.append("Whether these rows were held out cannot be checked without the training rows.")
+    unchecked += summary.holdout_unchecked(ctx, ranking.rows)
     if ctx.time is not None:
         unchecked.append("Its order was not judged period by period.")
     if ctx.use.benchmark is not None and ranking.benchmark is None:
@@ -124,9 +123,16 @@ def _metrics(ranking: Ranking) -> list[Table]:
         headers={"metric": "Metric", "value": "Score", "low": "95% interval", "benchmark": "Benchmark"},
         formats={"metric": lambda name: wording.heading(known[name])},
         row_formats=tables.metric_formats(known, data.columns.drop(["metric", "low", "high"])),
-        note=" ".join(filter(None, (known[name].meaning for name in ranking.scores))),
+        note=" ".join(filter(None, [*(known[name].meaning for name in ranking.scores), _plain_accuracy(ranking)])),
     )
     return [Table("metrics", data, most=0), shown]
+
+
+def _plain_accuracy(ranking: Ranking) -> str:
+    if "accuracy" not in ranking.scores:
+        return ""
+    rate = ranking.event_rate
+    return f"Selecting {'every' if rate > 0.5 else 'no'} row has an accuracy of {_percent(max(rate, 1 - rate))}."
 
 
 def _charts_and_bands(ctx: Context, ranking: Ranking) -> list[Figure | Table]:

@@ -95,6 +95,8 @@ def _slice_table(ctx: Context, search: SliceSearch) -> Table:
         for part in search.slices
     ]
     partly = {part.rule.text for part in search.slices if part.is_partly_explained}
+    is_raised = any(part.expected > part.elsewhere for part in search.slices)
+    allowance = f", raised to allow for {terms.allowance}" if is_raised else ""
     return Table(
         "slices",
         pd.DataFrame(records),
@@ -118,8 +120,8 @@ def _slice_table(ctx: Context, search: SliceSearch) -> Table:
         row_formats={"verdict": lambda row: "Partly explained" if row["rule"] in partly else _VERDICTS[row["verdict"]]},
         most=max((place for place, part in enumerate(search.slices, 1) if part.is_weak or part.is_worse), default=1),
         note=f"Found in {words.count(search.n_searched, 'row')}, and counted and measured in {search.n_confirming:,} "
-        f"others. Error is the {terms.error}{terms.error_scale}. Expected is the error elsewhere, raised to "
-        f"allow for {terms.allowance}. {terms.means_note}",
+        f"others. Error is the {terms.error}{terms.error_scale}. Expected is the error elsewhere{allowance}. "
+        f"{terms.means_note}",
     )
 
 
@@ -159,7 +161,8 @@ def _group_figure(
     order.sort(key=lambda row: leading is None or groups[row] is not leading.group)
     drawable = data.iloc[[row for row in order if len(groups[row].features) == 1 or groups[row] in flagged]].dropna()
     data = drawable.head(_MOST_BARS).sort_index()
-    note = "Lines are 95% intervals." + (" ▸ marks a wide and clear gap from all other rows." if flagged else "")
+    side = "" if measure == "selection_rate" else ", for the worse"
+    note = "Lines are 95% intervals." + (f" ▸ marks a wide and clear gap from all other rows{side}." if flagged else "")
     if len(drawable) > len(data):
         note += f" Of {len(drawable):,} groups, those that stand out most are drawn."
     label = terms_for(ctx).measures[measure]

@@ -12,6 +12,7 @@ from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answe
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _SHARES_SELECTED = np.array([0.02, 0.05, 0.1, 0.25, 0.5])
+_LEAST_DOUBT = 0.02  # of that at the cut-off in use: nobody would move it among near certainties
 _LEAST_STEP = 0.15  # of the rows that a cut-off selects
 _ALMOST_NONE = 0.01  # of the rows
 _FAR_FEWER = 0.25  # the rows that are selected, over those of the class
@@ -48,7 +49,7 @@ def table(results: Evaluation) -> pd.DataFrame:
     none = np.zeros(len(model), bool)
     levels = _SHARES_SELECTED if selects_low else 1 - _SHARES_SELECTED
     for score in stats.quantile(scores, levels, model.design.row_weights):
-        threshold = _rounded(predicts, score)
+        threshold = _rounded(predicts, min(score, 1 - _LEAST_DOUBT * (1 - in_use)) if predicts.is_class else score)
         selected = scores < threshold if selects_low else scores >= threshold
         if all(_differ(model, selected, other) for other in (none, ~none, *selections.values())):
             selections.setdefault(threshold, selected)

@@ -5,16 +5,18 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context
+from reportgen import Column, Context, metrics
 from reportgen.arrays import Bools
 from reportgen.columns import MISSING, OTHER
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute import outliers
+from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _CALENDAR = {"D": "%d %b %Y", "W": "from %d %b %Y", "M": "%b %Y", "Q": "Q%q %Y", "Y": "%Y"}
 _ROWS_PER_PERIOD = 30
 _MOST_OF_THE_ERROR = 0.5
+_FALSE_ALARM_CHANCE = 0.02  # shared among the periods
 _MOST_RANGES = 6  # their labels are long
 _FEWEST_FOR_A_TREND = 5  # periods
 _STEADY = 0.8  # Kendall's tau: nine pairs of periods in ten are in order
@@ -40,11 +42,22 @@ def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
                 **asdict(part.score(metric)),
                 "actual": part.mean(ctx.predicts.observed(part.truth)).value,
                 "predicted": part.mean(part.explained(ctx.predicts)).value,
+                "is_off": _level_is_off(ctx, part, len(periods.categories)),
                 "outliers": len(part) - int(usual.sum()),
                 "without_outliers": results.model.take(usual).value(metric),
             }
         )
     return pd.DataFrame(records)
+
+
+def _level_is_off(ctx: Context, part: Answers, n_periods: int) -> bool:
+    """For two classes, whose metric by period is mostly of ranks and so blind to this."""
+    if len(ctx.predicts.classes) != 2 or not ctx.predicts.has_probabilities or len(part) < _ROWS_PER_PERIOD:
+        return False
+    stated = part.explained(ctx.predicts)
+    surplus = part.mean(ctx.predicts.observed(part.truth) - stated)
+    if_right = np.sqrt(max(part.mean(stated * (1 - stated)).value, 0) / metrics.effective_rows(part.weights))
+    return abs(surplus.value) > part.reach(surplus, _FALSE_ALARM_CHANCE / 2 / n_periods) * max(surplus.error, if_right)
 
 
 def worsens_steadily(ctx: Context, results: Evaluation, table: pd.DataFrame) -> bool:

@@ -133,6 +133,13 @@ def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Fi
     metric = results.headline.per_row
     left_out = len(results.model) - table["rows"].sum()
     note = f"With 95% intervals; the dashes are all rows together. {_worst_period(ctx, metric, table)}"
+    if len(off := table[table["is_off"]]):
+        widest = off.loc[(off["actual"] - off["predicted"]).abs().idxmax()]
+        stated, actual = (ctx.show(widest[key]) for key in ("predicted", "actual"))
+        note += (
+            f" The predicted rate is clearly off in {len(off)} of the {len(table)} periods: {stated} "
+            f"against an actual {actual} in “{widest['period']}”."
+        )
     if left_out:
         note += f" Left out, as undated or in tiny periods: {words.count(left_out, 'row')}."
     table = table.drop(columns="without_outliers")  # in full, it would give away one row's error

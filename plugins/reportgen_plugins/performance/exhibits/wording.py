@@ -99,9 +99,11 @@ def interval(metric: Metric, low: float, high: float) -> str:
 
 def told_apart(metric: Metric, value: float, threshold: float) -> tuple[str, str]:
     """Both as text, with more digits where rounding would make them look the same."""
-    if metric.format(value) == metric.format(threshold) and not np.isclose(value, threshold, rtol=1e-12, atol=0):
-        return words.number(value, 7), words.number(threshold, 7)
-    return metric.format(value), metric.format(threshold)
+    limit = min(metric.acceptable(threshold), key=lambda end: abs(end - value))
+    if metric.format(value) != metric.format(limit) or np.isclose(value, limit, rtol=1e-12, atol=0):
+        return metric.format(value), metric.format(threshold)
+    digits = next(n for n in range(4, 17) if words.number(value, n) != words.number(limit, n))
+    return words.number(value, digits), words.number(threshold, digits)
 
 
 def comparison(ratio: float) -> tuple[str, str]:

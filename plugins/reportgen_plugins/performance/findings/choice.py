@@ -33,7 +33,7 @@ def one_for_each_cause(
     if not _any_warning(faults):  # each would also put the probabilities out, or the squared error
         faults += [levels.miscalibrated(ctx, reliability, calibration_limit), rivals.negative_r2(ctx, results)]
     if not any(faults):
-        faults.append(levels.off_in_a_band(ctx, results))
+        faults.append(levels.somewhat_off(ctx, results, reliability) or levels.off_in_a_band(ctx, results))
     if not _any_warning([*faults, beaten]):
         faults.append(rivals.worse_than_linear(ctx, results, contest))
     if not no_better:

@@ -14,6 +14,7 @@ from reportgen_plugins.performance.exhibits import wording
 from reportgen_plugins.performance.findings.suspects import set_up_mistake, totals_for_rates
 
 _GAP_PER_RATE = 0.5  # the mean gap that matters for a rare class, as a share of its rate
+_NOTABLE_LEVEL = 0.15  # the share by which the overall level is off
 _TIE_WIDTH = 0.01  # of the outcome's standard deviation
 _RECALIBRATE = "Recalibrate them before they are read as chances."
 
@@ -54,6 +55,31 @@ def _overall(ctx: Context, reliability: Reliability) -> str:
         f"Overall they are too {'high' if stated > actual else 'low'}: {ctx.show(stated)} against an actual "
         f"{ctx.show(actual)}, or {words.aligned([1])(stated / actual)} times the rate. "
     )
+
+
+def somewhat_off(ctx: Context, results: Evaluation, reliability: Reliability | None) -> Finding | None:
+    """A note on an overall level that misses a warning: rates that are too near, or amounts that are too unsure."""
+    model, advice = results.model, "Check that on more rows, or correct their level."
+    if ctx.predicts.is_class:
+        if not (reliability and reliability.label and reliability.level_is_clearly_off):
+            return None
+        size, fact = reliability.factor - 1, _overall(ctx, reliability).replace("Overall they", "The probabilities")
+        code, advice = "miscalibrated", _RECALIBRATE
+    elif ctx.predicts.aims_at_mean and not results.aims_at_median and model.truth.min() >= 0:
+        ratio = results.scores.get(LEVEL)
+        if ratio is None or not (ratio.low > 1 or ratio.high < 1):
+            return None
+        metric = ctx.predicts.metrics[LEVEL]
+        code, size = "biased", abs(ratio.value - 1)
+        fact = (
+            f"The predictions seem too {'low' if ratio.value > 1 else 'high'} overall: {metric.label} is "
+            f"{metric.format(ratio.value)}{wording.interval_in_brackets(metric, ratio)}. "
+        )
+    else:
+        return None
+    if size < _NOTABLE_LEVEL or not fact:
+        return None
+    return Finding(code, "note", fact + advice, evidence="results", value=size, limit=_NOTABLE_LEVEL)
 
 
 def off_in_a_band(ctx: Context, results: Evaluation) -> Finding | None:

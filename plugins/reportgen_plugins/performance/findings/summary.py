@@ -49,8 +49,12 @@ def summary(ctx: Context, results: Evaluation, contest: Contest, by_period: pd.D
     return " ".join(sentences)
 
 
-def is_holdout_unchecked(ctx: Context, rows: JudgedRows) -> bool:
-    return ctx.has_model and not (ctx.has_train or ctx.out_of_fold or rows.sign_of_training)
+def holdout_unchecked(ctx: Context, rows: JudgedRows) -> list[str]:
+    if ctx.out_of_fold:
+        return ["The folds are taken on trust: columns or settings chosen on all rows would flatter these figures."]
+    if ctx.has_train or rows.sign_of_training:
+        return []
+    return ["Whether these rows were held out, and overfitting, cannot be checked without the training rows."]
 
 
 def gaps(ctx: Context, results: Evaluation) -> list[str]:
@@ -62,11 +66,9 @@ def gaps(ctx: Context, results: Evaluation) -> list[str]:
         unchecked.append(f"With {words.count(len(results.model), 'row')}, only gross {fault} would show.")
     else:
         unchecked += too_few_events(ctx.predicts, results.model)
-    if is_holdout_unchecked(ctx, results.rows):
-        unchecked.append(
-            "Whether these rows were held out, and overfitting, cannot be checked without the training rows."
-        )
-    elif results.training is None and ctx.has_model and not ctx.out_of_fold:
+    if holdout := holdout_unchecked(ctx, results.rows):
+        unchecked += holdout
+    elif results.training is None and ctx.has_model:
         unchecked.append("The check for overfitting needs the training rows and their outcomes.")
     if (wanted := results.unmeasured_headline) and wanted.is_own:
         unchecked.append(f"These rows give no {wanted.label}, so the headline is {results.headline.label}.")

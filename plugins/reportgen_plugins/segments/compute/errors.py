@@ -19,6 +19,7 @@ _BRIER_BURDEN = 0.07  # less, as even true probabilities leave much of a Brier s
 _SMALL_BRIER_GAP = 0.05
 _RULES_OUT_ERRORS = 4  # standard errors
 _MOST_GROWTH = 1e6
+_GAMMA_POWER = 2
 _WINSORISED_AT = 0.99
 _TIED_SHARE = 0.02  # of the rows, on one outcome
 _NEAR_TIE = 0.5  # of the mean absolute error
@@ -190,6 +191,8 @@ def row_errors(ctx: Context) -> RowErrors:
     for name, values in (("values", predicted), ("of_constant", constant)):
         common[name] = outcome.loss_from(1) * outcome.row_losses(observed, values)
     if outcome.loss.name == "deviance":
+        if getattr(outcome, "power", 1) >= _GAMMA_POWER:  # a deviance that is the same at any scale
+            common["prediction_size"] = np.ones(ctx.n_rows)
         return Deviances(observed=observed, predicted=predicted, **common)
     # The pinball loss of falling short by 1 is the quantile's level.
     covered, level = (observed <= predicted) * 1.0, outcome.row_losses(np.ones(ctx.n_rows), np.zeros(ctx.n_rows))

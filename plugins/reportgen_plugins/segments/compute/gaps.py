@@ -31,6 +31,7 @@ _WIDE_STATED_RATIO = 1.5  # between a group's stated and actual rates
 _LEAST_RATE_GAP = 0.001  # however large the ratio
 _ACCOUNTS_FOR = 0.5  # the share of a gap that a fair reason must cover
 _ACCOUNTS_FOR_IF_REST_UNCLEAR = 0.25
+_NEARLY_ALL = 0.8
 
 # From a group's value, the other rows' and its rows, the least difference that is wide: none, if it is served better.
 WideFrom = Callable[[float, float, Ints], float]
@@ -101,7 +102,16 @@ def group_gaps(
                     is_expected=is_expected or _follows_risk(ctx, name, group, groups, difference, margin),
                 )
                 gaps.append(gap)
+    gaps = [gap for gap in gaps if not any(_is_part_of(gap, other) for other in gaps)]
     return sorted(gaps, key=lambda gap: -round(gap.clarity, 6))
+
+
+def _is_part_of(gap: GroupGap, wider: GroupGap) -> bool:
+    """Whether a pair's gap is nearly all that of one of its columns, so that naming the other would accuse it."""
+    if gap.measure != wider.measure or not set(wider.group.features) < set(gap.group.features):
+        return False
+    share = (wider.value - wider.elsewhere) / (gap.value - gap.elsewhere)
+    return share >= _NEARLY_ALL and bool(np.isin(gap.group.rows, wider.group.rows).all())
 
 
 def _is_part_of_trend(measure: GroupMeasure, group: NamedGroup, value: float, elsewhere: float) -> bool:
