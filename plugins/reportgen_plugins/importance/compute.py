@@ -23,6 +23,8 @@ _FLAT = 0.05  # of the largest importance
 _MATERIAL = 0.1  # of the loss: no such rise is slight, however large another is
 _FLAT_CONTRIBUTION = 0.15  # of the largest; importance grows with about the square of a contribution
 _DRIVER_ALPHA = 0.025  # one-sided, and shared among the columns
+_TOLD_APART = 1.96  # standard errors of the gap between two columns
+_WITHIN_REACH = 0.5  # of the leading driver
 _RANGES = 50
 _QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 
@@ -105,6 +107,22 @@ def _drivers_by_shuffling(ctx: Context, table: pd.DataFrame, metric: Metric) -> 
     return table.index[is_large & is_clear].tolist(), table.index[is_large & is_likely].tolist()
 
 
+def level_with_first(ctx: Context, ranking: Ranking) -> list[Hashable]:
+    """The first driver and the columns that are not clearly behind it, but for small ones that may be noise."""
+    table, first = ranking.table.set_index("feature"), ranking.drivers[0]
+    sizes = table["importance" if ranking.by_shuffling else "contribution"]
+    sizes = sizes[sizes.index.isin([*ranking.drivers, *ranking.likely]) | (sizes >= _WITHIN_REACH * sizes[first])]
+
+    def error_of_gap(name: Hashable) -> float:
+        if ranking.by_shuffling:
+            return math.hypot(table["error"][first], table["error"][name])
+        sample = shared.explained(ctx)
+        own, other = (sample.contributions.values[one].abs().to_numpy() for one in (first, name))
+        return mean(own - other, ctx.design[sample.rows]).error
+
+    return [name for name, size in sizes.items() if not sizes[first] - size > _TOLD_APART * error_of_gap(name)]
+
+
 def _shortfall(ctx: Context, metric: Metric) -> float:
     """A loss, or how far a score such as AUC is from 1."""
     score = _unshuffled(ctx, metric)
@@ -152,10 +170,10 @@ def loss_after_losing(ctx: Context, share_of_gain: float) -> float:
 
 def variance_explained(ctx: Context, name: Hashable) -> tuple[float, float]:
     """The shares of the outcome's variance that this column accounts for by itself, and that the model does."""
-    rows, column = shared.importance_rows(ctx), ctx.column(name)
-    predicted, truth = shared.predictions_all(ctx)[rows].reshape(len(rows), -1), ctx.truth[rows, None]
+    column = ctx.column(name)
+    predicted, truth = shared.predictions_all(ctx).reshape(ctx.n_rows, -1), ctx.truth[:, None]
     outcomes = (truth == np.arange(predicted.shape[1]) if ctx.predicts.is_class else truth).astype(float)
-    numbers = column.numbers()[rows]
+    numbers = column.numbers()
     if column.kind != "category" and len(np.unique(numbers)) > _RANGES:
         numbers = np.ceil(pd.Series(numbers).rank(pct=True).to_numpy() * _RANGES)
     codes = pd.factorize(numbers, use_na_sentinel=False)[0]

@@ -13,6 +13,7 @@ _DOMINANT_RATIO = 5  # the largest importance over the next
 _DOMINANT_INTERVAL_RATIO = 2  # the start of its interval over the end of the next one's
 _PILLAR_SHARE_OF_GAIN = 0.6
 _GROUPS_NAMED = 3
+_MOST_NAMED = 3  # columns, in the summary
 _MOST_ALONE = 0.75  # of the outcome's variance; a column that accounts for more may be a blurred copy
 _LEFT_BY_MODEL = 2 / 3  # of what that column leaves; beside a leak, the others add little
 
@@ -25,11 +26,11 @@ def dominant(ctx: Context, ranking: Ranking, twin_limit: float) -> Finding | Non
     table = ranking.by_importance
     largest, runner_up = table["importance"].head(2)
     evidence = "matters far more than any other column"
-    if table["feature"].iloc[1] in ranking.drivers and runner_up > 0:
+    if ctx.out_of_fold:  # the charts then show contributions, whose ratio is another
+        evidence += ", in the model's fit to its training rows"
+    elif table["feature"].iloc[1] in ranking.drivers and runner_up > 0:
         second = ctx.label(table["feature"].iloc[1])
         evidence = f"matters {words.number(largest / runner_up, 2)} times as much as the next column, {second}"
-    if ctx.out_of_fold:
-        evidence += ", in the model's fit to its training rows"
     alone, with_the_rest = compute.variance_explained(ctx, ranking.most_important)
     is_one_of_several = alone < _MOST_ALONE and 1 - with_the_rest < _LEFT_BY_MODEL * (1 - alone)
     advice = "Check that it is known when the prediction is made, and that it is not a result of the outcome."
@@ -109,10 +110,10 @@ def unused(ctx: Context, spare: Spare, caveat: str) -> Finding:
 
 
 def dominance_caveat(ctx: Context, ranking: Ranking) -> str:
-    """A dominant column hides what the others could add."""
+    """A dominant column may hide what the others could add."""
     if not _is_dominated(ctx, ranking):
         return ""
-    return f" That holds only while {ctx.label(ranking.most_important)} stays in the model."
+    return f" That was tested only with {ctx.label(ranking.most_important)} in the model."
 
 
 def summary(ctx: Context, ranking: Ranking) -> str:
@@ -127,26 +128,30 @@ def summary(ctx: Context, ranking: Ranking) -> str:
                 f"On {rows}, no column clearly improves the {metric.label}, allowing for how many were tried.{likely}"
             )
         return f"On {rows}, the out-of-fold predictions bear out no column's contribution."
-    drivers = table[table["feature"].isin(ranking.drivers)]
-    first, followers = ctx.label(ranking.drivers[0]), drivers.iloc[1:3]
+    level = compute.level_with_first(ctx, ranking)
+    leaders = [name for name in level if name in ranking.drivers]
+    unclear = [name for name in level if name not in ranking.drivers]
+    named = ctx.labels(leaders, _MOST_NAMED)
+    tie = words.agree(leaders, "", ", in no clear order")
+    followers = [name for name in ranking.drivers if name not in leaders][: max(_MOST_NAMED - len(leaders), 0)]
+    then = f", followed by {ctx.labels(followers)}" if followers else ""
+    sizes = table.set_index("feature")["importance" if ranking.by_shuffling else "contribution"]
     if not ranking.by_shuffling:
-        size = ctx.show_change(drivers["contribution"].iloc[0], signed=False)
-        then = f", followed by {ctx.labels(followers['feature'])}" if len(followers) else ""
-        among = (
-            ""
-            if ranking.drivers[0] == table["feature"].iloc[0]
-            else "Of the columns that the out-of-fold predictions bear out, "
-        )
-        return f"{among}{first} moves the prediction most, by {size} on average{then}."
+        size = words.agree(leaders, "", "up to ") + ctx.show_change(sizes[leaders[0]], signed=False)
+        among = "Of the columns that the out-of-fold predictions bear out, " if unclear else ""
+        moves = words.agree(leaders, "moves", "move")
+        return f"{among}{named} {moves} the prediction most{tie}, by {size} on average{then}."
 
-    then = ""
-    if len(followers):
-        is_close = drivers["low"].iloc[0] <= followers["importance"].iloc[-1]
-        then = f", {'closely followed' if is_close else 'followed'} by {ctx.labels(followers['feature'])}"
-    fall = f"{words.number(drivers['importance'].iloc[0])} {metric.unit}".strip()
+    fall = f"{words.number(sizes[leaders[0]])} {metric.unit}".strip()
     verb = "lowers" if metric.higher_is_better else "raises" if metric.ideal is None else "worsens"
-    among = "The model" if ranking.drivers[0] == ranking.most_important else "Of the columns that clearly help, it"
-    text = f"{among} relies most on {first}{then}. Shuffling {first} {verb} the {metric.label} by {fall}."
+    lead = f"The model relies most on {named}{tie}{then}"
+    if unclear:
+        helps = words.agree(ranking.drivers, "helps", "help")
+        lead = (
+            f"{ctx.labels(ranking.drivers, _MOST_NAMED)} clearly {helps} the model, but "
+            f"{ctx.labels(unclear, _MOST_NAMED)} may matter as much"
+        )
+    text = f"{lead}. Shuffling {ctx.label(leaders[0])} {verb} the {metric.label} by {fall}."
     return text + _on_the_others(ctx, ranking)
 
 
