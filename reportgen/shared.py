@@ -1,5 +1,6 @@
 """Work that several sections need. Each function runs once for a report, whichever sections ask for it."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -24,6 +25,7 @@ __all__ = [
     "Explained",
     "LikelyEntity",
     "RowOverlap",
+    "Sample",
     "are_ordered",
     "associations",
     "columns_that_matter",
@@ -50,6 +52,7 @@ __all__ = [
     "sparse_columns",
     "squared_errors",
     "unvarying",
+    "with_rare_outcomes",
 ]
 
 Groups = tuple[tuple[Hashable, ...], ...]
@@ -94,6 +97,40 @@ def representative_rows(ctx: Context, most: int) -> Ints:
     # In single precision, as the last bits vary with a model's threads.
     ascending = shuffled[np.argsort(predictions(ctx)[shuffled].astype(np.float32), kind="stable")]
     return np.sort(ascending[(2 * np.arange(count) + 1) * ctx.n_rows // (2 * count)])
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    rows: Ints
+    factors: Floats  # by which to multiply the rows' weights, so that they stand for all rows. Their mean is 1.
+
+    @classmethod
+    def plain(cls, rows: Ints) -> "Sample":
+        return cls(rows, np.ones(len(rows)))
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.factors != 1).any())
+
+
+def with_rare_outcomes(ctx: Context, drawn: Ints, truth: Floats | Ints) -> Sample:
+    """The random sample `drawn` from `truth` or, if that is short of a rare outcome, one as large that is not.
+
+    A score is only as sure as its rarest outcome's rows are many. So each class keeps all its rows, up to a fifth of an
+    equal share of the sample. Where amounts are mostly zero, the others count as a class.
+    """
+    if len(drawn) == len(truth) or not (ctx.predicts.is_class or np.count_nonzero(truth) < len(truth) / 2):
+        return Sample.plain(drawn)
+    classes = (truth if ctx.predicts.is_class else truth != 0).astype(np.intp)
+    counts = np.bincount(classes)
+    fair = math.ceil(_RARE * len(drawn) / np.count_nonzero(counts))
+    if (np.bincount(classes[drawn], minlength=len(counts)) >= np.minimum(counts, fair)).all():
+        return Sample.plain(drawn)
+    shuffled = ctx.rng("rare outcomes").permutation(len(truth))
+    place_in_class = pd.Series(shuffled).groupby(classes[shuffled]).cumcount().to_numpy()
+    rows = np.sort(shuffled[np.argsort(place_in_class >= fair, kind="stable")[: len(drawn)]])
+    stands_for = counts[classes[rows]] / np.bincount(classes[rows])[classes[rows]]
+    return Sample(rows, stands_for / stands_for.mean())
 
 
 @memoised

@@ -285,7 +285,10 @@ class Context:
         return np.random.default_rng([self.seed, *hashlib.sha256(label.encode()).digest()[:8]])
 
     def sample(self, label: str, most: int, *, train: bool = False) -> Ints:
-        """Positions of at most `most` rows, in order; fewer if the table is very wide."""
+        """Positions of at most `most` rows, in order; fewer if the table is very wide.
+
+        To score them against outcomes, pass them through `shared.with_rare_outcomes`.
+        """
         available = len(self._training.frame) if train else self.n_rows
         most = min(most, max(_SAMPLE_CELLS // max(len(self.features), 1), 200))
         if available <= most:

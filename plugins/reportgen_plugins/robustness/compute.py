@@ -31,6 +31,7 @@ class Trial:
 @dataclass(frozen=True, eq=False)
 class StressTest:
     n_rows: int
+    is_weighted: bool  # the sample has more than its share of a rare outcome
     as_given: Trial
     spread: float  # the standard deviation of the explained prediction, as given
     is_never_negative: bool
@@ -41,8 +42,10 @@ class StressTest:
 
 
 def stress_test(ctx: Context) -> StressTest:
-    positions = ctx.sample("robustness", min(_MOST_ROWS, ctx.explainer.capabilities.row_budget.permutation))
-    rows, design = ctx.X.iloc[positions], ctx.design[positions]
+    drawn = ctx.sample("robustness", min(_MOST_ROWS, ctx.explainer.capabilities.row_budget.permutation))
+    sample = shared.with_rare_outcomes(ctx, drawn, ctx.truth) if shown_metrics(ctx) else shared.Sample.plain(drawn)
+    positions = sample.rows
+    rows, design = ctx.X.iloc[positions], ctx.design[positions] * sample.factors
     given = shared.scored(ctx, rows, by_model=True)
     decisions = _decisions(ctx, *given)
 
@@ -75,13 +78,14 @@ def stress_test(ctx: Context) -> StressTest:
     offset = shared.offset_input(ctx)  # it is no measurement
     used = set(ctx.explainer.used_columns or ctx.features) - {offset}
     columns = [ctx.column(name) for name in shared.influence(ctx).index[:_MOST_NOISY_COLUMNS] if name in used]
-    noisy = {column.name: values for column in columns if (values := _jittered(ctx, column, positions)) is not None}
+    noisy = {column.name: values for column in columns if (values := _jittered(ctx, column, sample)) is not None}
     leading = [name for name in shared.leading(ctx, _MOST_BLANKED + 1) if name != offset][:_MOST_BLANKED]
     commonest = (
         1.0 if decisions is None else np.bincount(decisions, design.row_weights).max() / design.row_weights.sum()
     )
     return StressTest(
         n_rows=len(positions),
+        is_weighted=sample.is_weighted,
         as_given=measured(*given),
         spread=float(stats.variance(explained(given[0]), design.weights)) ** 0.5,
         is_never_negative=bool(given[0].min() >= 0),
@@ -105,18 +109,20 @@ def _decisions(ctx: Context, predicted: Floats, decided: Ints | None) -> Ints | 
     return ctx.predicts.selected(predicted, decided).astype(np.intp) if ctx.predicts.selects else decided
 
 
-def _jittered(ctx: Context, column: Column, positions: Ints) -> pd.Series | None:
+def _jittered(ctx: Context, column: Column, sample: shared.Sample) -> pd.Series | None:
     """With normal noise, kept within the column's range, and whole if it is. None if noise would change nothing."""
     if column.kind != "number" or column.identifier or not column.takes_new_values:
         return None
-    numbers = column.numbers(column.values.iloc[positions])
-    values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    numbers = column.numbers(column.values.iloc[sample.rows])
+    is_finite = np.isfinite(numbers)
+    values, codes = np.unique(numbers[is_finite], return_inverse=True)
     if len(values) < _FEWEST_VALUES:
         return None
-    exact = [*placeholders(numbers[np.isfinite(numbers)]), *values[counts >= _PILE * len(numbers)]]
-    is_measured = np.isfinite(numbers) & ~np.isin(numbers, exact)
-    measured = numbers[is_measured]
-    spread = min(measured.std(), np.ptp(np.quantile(measured, [0.25, 0.75])) / _NORMAL_QUARTILE_RANGE or np.inf)
+    piles = values[np.bincount(codes, sample.factors[is_finite]) >= _PILE * len(numbers)]
+    is_measured = is_finite & ~np.isin(numbers, [*placeholders(numbers[is_finite]), *piles])
+    measured, factors = numbers[is_measured], sample.factors[is_measured]
+    quartile_range = np.ptp(stats.quantile(measured, [0.25, 0.75], factors))
+    spread = min(float(stats.variance(measured, factors)) ** 0.5, quartile_range / _NORMAL_QUARTILE_RANGE or np.inf)
     noise = ctx.rng(f"robustness noise {column.name}").normal(0, NOISE * spread, len(measured))
     if not (measured % 1).any():
         noise = noise.round()

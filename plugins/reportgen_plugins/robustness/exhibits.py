@@ -67,6 +67,8 @@ def _record(change: str, inputs: str, name: Hashable | None, trial: Trial) -> di
 
 def _note(ctx: Context, test: StressTest) -> str:
     sentences = [f"The average change is in {ctx.outcome}, up or down."]
+    if test.is_weighted:
+        sentences.append("The sample favours rare outcomes, and is weighted back.")
     if test.noisy:
         sentences.append(f"The noise has a standard deviation of {words.percent(NOISE, 0)} of each column's spread.")
     if ctx.predicts.selects:

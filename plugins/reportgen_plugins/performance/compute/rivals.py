@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reportgen import Context, Outcome, stats
+from reportgen import Context, Outcome, shared, stats
 from reportgen.arrays import Floats, Ints
 from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.encoding import design_matrix, with_pooled_levels
@@ -31,6 +31,7 @@ class Challenger:
     rows: Ints  # the positions, among the judged rows, of those that it was scored on
     answers: Answers
     fitted_rows: int
+    share_fitted: float  # of the rows that it could have been fitted on or, if an outcome is rare, of those with it
     pooled: list[Hashable]  # the columns of which it tells only the commonest levels apart
 
 
@@ -55,7 +56,8 @@ def challenger(ctx: Context, positions: Ints, model: Answers, *, on_training_row
     """
     if not (ctx.has_model and ctx.predicts.aims_at_mean):
         return None
-    if len(ctx.truth_train if on_training_rows else model.truth) < _FEWEST_TO_FIT:
+    available = len(ctx.truth_train if on_training_rows else model.truth)
+    if available < _FEWEST_TO_FIT:
         return None
     scored = np.flatnonzero(np.isin(positions, ctx.sample("challenger scored", _MOST_SCORED)))
     if len(scored) < (1 if on_training_rows else _FEWEST_TO_FIT):
@@ -64,13 +66,15 @@ def challenger(ctx: Context, positions: Ints, model: Answers, *, on_training_row
     X, truth, weights = ctx.X.iloc[positions[scored]], own.truth, own.weights
     splits: list[tuple[Ints, Ints]]
     if on_training_rows:
-        sampled = ctx.sample("challenger fitted", _MOST_FITTED, train=True)
+        drawn = ctx.sample("challenger fitted", _MOST_FITTED, train=True)
+        sample = shared.with_rare_outcomes(ctx, drawn, ctx.truth_train)
+        sampled, factors = sample.rows, sample.factors
         truth = cast("Floats | Ints", np.append(ctx.truth_train[sampled], truth))
-        weights = np.append(ctx.weights_train[sampled], weights)
+        weights = ctx.weights_train[sampled]
         terms = design_matrix(ctx, [ctx.X_train.iloc[sampled], X])
         splits = [(np.arange(len(sampled)), np.arange(len(sampled), len(terms)))]
     else:
-        terms = design_matrix(ctx, [X])
+        terms, factors = design_matrix(ctx, [X]), np.ones(len(X))
         splits = _folds(ctx, own)
 
     work_per_row = min(terms.shape[1] + 1, _MOST_TERMS) * max(len(ctx.predicts.classes), 1)
@@ -80,10 +84,15 @@ def challenger(ctx: Context, positions: Ints, model: Answers, *, on_training_row
     # One thread, as the order of a sum would steer the solver to other digits.
     with threadpool_limits(1, "blas"):
         for train, test in splits:
-            fitted = rng.permutation(train)[:most_fitted]
-            predicted[test] = _fit_predict(ctx.predicts, terms[fitted], truth[fitted], weights[fitted], terms[test])
+            kept = shared.with_rare_outcomes(ctx, rng.permutation(len(train))[:most_fitted], truth[train])
+            fitted = train[kept.rows]
+            back = factors[fitted] * kept.factors
+            # A row with a rare outcome counts as one row, or the penalty would be that for a few of them.
+            counted = weights[fitted] / np.average(weights[fitted], weights=back) * back / back.min()
+            predicted[test] = _fit_predict(ctx.predicts, terms[fitted], truth[fitted], counted, terms[test])
     pooled = with_pooled_levels(ctx, ctx.X_train.iloc[sampled] if on_training_rows else X)
-    return Challenger(scored, answering(ctx.predicts, own, predicted[-len(scored) :]), len(fitted), pooled)
+    answers = answering(ctx.predicts, own, predicted[-len(scored) :])
+    return Challenger(scored, answers, len(fitted), float(back.sum() / back.min() / available), pooled)
 
 
 def _blank(predicts: Outcome, n_rows: int) -> Floats:
@@ -113,6 +122,7 @@ def answering(predicts: Outcome, model: Answers, predicted: Floats) -> Answers:
 
 
 def _fit_predict(predicts: Outcome, terms: Floats, truth: Floats | Ints, weights: Floats, test_terms: Floats) -> Floats:
+    """The weights count rows: the more they add up to, the less the penalty matters."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
 
@@ -123,18 +133,18 @@ def _fit_predict(predicts: Outcome, terms: Floats, truth: Floats | Ints, weights
         kept = _most_correlated(terms, truth[:, None] == np.unique(truth) if predicts.is_class else truth[:, None])
         terms, test_terms = terms[:, kept], test_terms[:, kept]
     n_terms = terms.shape[1]
-    weights = weights / weights.mean()
     if (power := getattr(predicts, "power", None)) is not None:
         level = np.average(truth, weights=weights)
         dispersion = stats.variance(truth / level, weights)  # so that noisier outcomes are shrunk more
-        penalty = _RIDGE_PENALTY_PER_TERM * n_terms * dispersion / len(truth)
+        penalty = _RIDGE_PENALTY_PER_TERM * n_terms * dispersion / weights.sum()
         glm = TweedieRegressor(power=power, link="log", alpha=penalty, tol=1e-3, max_iter=60)
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore", ConvergenceWarning)
             return np.minimum(level * glm.fit(terms, truth / level, weights).predict(test_terms), truth.max())
     if not predicts.is_class:
         return Ridge(alpha=_RIDGE_PENALTY_PER_TERM * n_terms).fit(terms, truth, weights).predict(test_terms)
-    logistic = LogisticRegression(tol=1e-3, max_iter=60)
+    # The mean gradient is as small as the events are rare, so a fixed tolerance would stop the fit early.
+    logistic = LogisticRegression(tol=1e-3 / weights.mean(), max_iter=60)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
