@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
 from reportgen import Context, shared
@@ -64,3 +65,14 @@ def test_the_challenger_does_as_well_as_one_fitted_on_all_the_rows(rare, seed):
     assert np.corrcoef(np.log(own), np.log(predicted[challenger.rows]))[0, 1] > 0.99
     assert own.mean() == pytest.approx(predicted.mean(), rel=0.1)
     assert challenger.share_fitted == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("rows", "is_told"), [(6000, False), (24000, True)])
+def test_a_challenger_that_loses_on_a_sample_says_so(rows, is_told):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 2)), columns=["a", "b"])
+    X_train, X, y_train, y = halves(X, X["a"] ** 2 + X["b"])
+    model = DecisionTreeRegressor(max_depth=8, random_state=0).fit(X_train, y_train)
+    report = reportgen.explain(model, X, y, X_train=X_train, y_train=y_train, plugins=["performance"], strict=True)
+    summary = section(report, "performance")["summary"]
+    assert "a plain linear model does clearly worse" in summary
+    assert ("but it is fitted on a sample" in summary) == is_told

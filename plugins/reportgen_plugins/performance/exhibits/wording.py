@@ -9,6 +9,7 @@ from reportgen_plugins.performance.compute.encoding import MOST_LEVELS
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _ALIKE_IN_SIZE = 3  # the ratio under which the ends of an interval get the same decimals
+_SMALL_SAMPLE = 0.5  # of the rows that the challenger could have been fitted on
 _TIMES_FROM = 2  # the ratio from which a comparison is in times, not per cent
 
 
@@ -65,6 +66,8 @@ def challengers_handicaps(ctx: Context, results: Evaluation) -> str:
     lacks = ["is not fitted in logs"] if results.is_fitted_in_logs else []
     if results.challenger and results.challenger.pooled:
         lacks.append(f"tells apart only {MOST_LEVELS} levels of {ctx.labels(results.challenger.pooled, 2)}")
+    if results.challenger and results.challenger.share_fitted < _SMALL_SAMPLE:
+        lacks.append("is fitted on a sample")
     return " and ".join(lacks)
 
 
