@@ -69,7 +69,7 @@ def test_each_ratio_stands_beside_its_own_limit():
     X = pd.DataFrame({"p": p, "g": np.repeat(list(adverse), 2000)})
     found = review(None, X, (X.p > 0.5) * 1, "fairness", predictions="p", protected=["g"], adverse=1)
     message = found["findings"][0]["message"]
-    assert "clearly under 0.8" in message and "limit of 1.25 on the ratio of adverse rates: c (3.00)." in message
+    assert "clearly under 0.8" in message and "1.25 on the ratio of adverse rates, against a: c, with 3.00" in message
     assert "limit of 1.25 on the ratio of adverse rates: d (1.25)." in found["gaps"][0]
 
 

@@ -183,6 +183,8 @@ def _groups_note(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
                 f"Where under {COMMON:.0%} of the reference group get the adverse outcome, the ratio of adverse rates "
                 f"is judged too, more strictly the rarer it is: the limit is {words.listed(adverse_limits)}."
             )
+        if any(audit.judgement and np.isinf(audit.groups["adverse_ratio"]).any() for audit in audits):
+            yield "Where the reference has no adverse outcome, “at least” gives the lower end of the interval."
     if events := impact.events(ctx):
         name, is_stated = events.name, predicts.is_class and predicts.has_probabilities
         calibration = ", and agrees with Predicted where the model is calibrated" if is_stated else ""
@@ -208,15 +210,16 @@ def _figures(ctx: Context, audit: Audit, *, folded: bool) -> Iterator[Figure]:
     title = f"{ctx.label(audit.name)}, {wording.pair(audit)}"
     across: Literal[1, 2] = 2 if audit.cutoffs is not None and audit.split is not None else 1
     if audit.cutoffs is not None:
-        measure = wording.leading_ratio(audit)
-        ratios = audit.cutoffs[measure]
+        measure, undefined = _charted_ratio(audit)
+        ratios, name = audit.cutoffs[measure], "impact ratio" if measure == "ratio" else "ratio of adverse rates"
         yield Figure(
             f"{audit.name}: cutoffs",
             audit.cutoffs,
-            partial(plot.ratio_by_cutoff, measure=measure, limit=wording.leading_limit(audit)),
-            f"Over the cut-offs tried, the ratio for {title} lies from {wording.ratio(ratios.min())} to "
-            f"{wording.ratio(ratios.max())}.",
+            partial(plot.ratio_by_cutoff, measure=measure, limit=wording.limit_on(audit, measure)),
+            f"Over the cut-offs tried, the {name} for {title} lies from {wording.ratio(ratios.min())} to "
+            f"{wording.ratio(ratios.max())}. {undefined}".strip(),
             caption=f"The ratio at other cut-offs: {title}",
+            note=undefined,
             height=_HEIGHT,
             across=across,
             folded=folded,
@@ -240,6 +243,23 @@ def _figures(ctx: Context, audit: Audit, *, folded: bool) -> Iterator[Figure]:
             across=across,
             folded=folded,
         )
+
+
+def _charted_ratio(audit: Audit) -> tuple[str, str]:
+    """The leading ratio, unless too little of its curve can be drawn; and a sentence on where it has no value."""
+    assert audit.cutoffs is not None and audit.pair
+    measure = wording.leading_ratio(audit)
+    lacking = audit.cutoffs[measure].isna()
+    if not lacking.any():
+        return measure, ""
+    outcome = "favourable" if measure == "ratio" else "adverse"
+    sentence = (
+        f"At {lacking.sum()} of {len(lacking)} cut-offs, no row of {audit.pair.reference} gets the {outcome} outcome, "
+        f"so the ratio of {outcome} rates has no value."
+    )
+    if measure != "ratio" and (lacking.mean() > 0.5 or lacking[audit.cutoffs["in_use"]].any()):
+        return "ratio", f"{sentence} The impact ratio is drawn instead, and can be within its limit despite a wide gap."
+    return measure, sentence
 
 
 def _cutoffs_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:

@@ -43,12 +43,13 @@ def _outcomes(ctx: Context, audit: Audit) -> Iterator[str]:
     assert audit.pair
     if "actual" not in audit.groups:
         return
-    actual = audit.groups["actual"][[audit.pair.group, audit.pair.reference]]
-    if events := impact.events(ctx):
-        own, other = map(wording.rate, actual)
-        yield f"The actual rates of “{events.name}”, the adverse outcome, are {own} and {other}."
-    else:
-        yield f"The actual means are {' and '.join(map(ctx.show, actual))}."
+    events, actual = impact.events(ctx), audit.groups["actual"]
+    show = wording.rate if events else ctx.show
+    shown = " and ".join(map(show, actual[[audit.pair.group, audit.pair.reference]]))
+    if other := audit.next_reference:
+        shown += f", and for {other.group}, {show(actual[other.group])}"
+    what = f"rates of “{events.name}”, the adverse outcome," if events else "means"
+    yield f"The actual {what} are {shown}."
 
 
 def _protected_input(ctx: Context, read: Sequence[Audit]) -> Finding:

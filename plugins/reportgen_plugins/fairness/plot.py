@@ -16,7 +16,7 @@ def ratio_by_cutoff(ax: Axes, data: pd.DataFrame, *, measure: str, limit: float)
     ax.axhline(limit, color=charts.CONTRAST, linestyle=charts.DASHES[1], linewidth=1, label=f"Limit, {limit:.3g}")
     ax.axhline(1, color=charts.PALE, linewidth=0.8, zorder=0)
     ax.set_xlabel("Rows with the adverse outcome")
-    ax.set_ylabel("Ratio" if measure == "ratio" else "Adverse ratio")
+    ax.set_ylabel("Impact ratio" if measure == "ratio" else "Adverse ratio")
     charts.percent_axis(ax, "x")
     charts.legend(ax)
 

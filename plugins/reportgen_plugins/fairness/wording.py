@@ -33,7 +33,13 @@ def ratio(value: float) -> str:
 def ratio_with_interval(row: Mapping[str, Any], measure: str) -> str:
     if row["reference"]:
         return "reference"
-    return f"{ratio(row[measure])} ({ratio(row[f'{measure}_low'])} to {ratio(row[f'{measure}_high'])})"
+    interval = f" ({ratio(row[f'{measure}_low'])} to {ratio(row[f'{measure}_high'])})"
+    return _ratio_or_bound(row, measure) + ("" if math.isinf(row[measure]) else interval)
+
+
+def _ratio_or_bound(row: Mapping[str, Any], measure: str) -> str:
+    """Over a rate of 0, only the interval's lower end says anything."""
+    return f"at least {ratio(row[f'{measure}_low'])}" if math.isinf(row[measure]) else ratio(row[measure])
 
 
 def leading_ratio(audit: Audit) -> str:
@@ -55,13 +61,20 @@ def limit_on(audit: Audit, measure: str) -> float:
     return adverse_limit if adverse_limit and measure == "adverse_ratio" else audit.limit
 
 
-def _by_limit(audit: Audit, groups: Sequence[str], on_adverse_rates: Sequence[bool]) -> Iterator[tuple[str, str]]:
+def _by_limit(
+    audit: Audit, groups: Sequence[str], on_adverse_rates: Sequence[bool], *, with_intervals: bool = False
+) -> Iterator[tuple[str, str]]:
     """Each limit in words, and the groups that it bears on, with their ratios."""
     for measure, name in (("ratio", "the impact ratio"), ("adverse_ratio", "the ratio of adverse rates")):
         own = [group for group, is_on in zip(groups, on_adverse_rates, strict=True) if is_on == (measure != "ratio")]
         if own:
-            listed = named([f"{group} ({ratio(audit.groups[measure][group])})" for group in own])
-            yield f"the limit of {limit_on(audit, measure):.3g} on {name}", listed
+            each = [
+                f"{group}, with {ratio_with_interval(row, measure)}"
+                if with_intervals
+                else f"{group} ({_ratio_or_bound(row, measure)})"
+                for group, row in audit.groups.loc[own].iterrows()
+            ]
+            yield f"the limit of {limit_on(audit, measure):.3g} on {name}", named(each)
 
 
 def unsettled(audit: Audit) -> Iterator[tuple[str, str]]:
@@ -84,7 +97,7 @@ def _among(ctx: Context, audit: Audit, group: str) -> str:
 
 
 def comparison(ctx: Context, audit: Audit) -> str:
-    """The leading pair's rates and their ratio, in a sentence."""
+    """The leading pair's rates and their ratio, and that to the next reference if it has one."""
     assert audit.pair and audit.judgement
     row, reference = audit.groups.loc[audit.pair.group], audit.groups.loc[audit.pair.reference]
     measure = leading_ratio(audit)
@@ -98,6 +111,16 @@ def comparison(ctx: Context, audit: Audit) -> str:
     return (
         f"{_among(ctx, audit, audit.pair.group)}, {rate(row[key])} get the {outcome} outcome, against "
         f"{rate(reference[key])} for {audit.pair.reference}: {name} of {ratio_with_interval(row, measure)}{limit}."
+        f"{_against_next(audit)}"
+    )
+
+
+def _against_next(audit: Audit) -> str:
+    if (other := audit.next_reference) is None:
+        return ""
+    return (
+        f" Against {other.group}, where {rate(audit.groups['selected'][other.group])} get the adverse outcome, the "
+        f"ratio of adverse rates is {ratio_with_interval(other.ratios, 'adverse_ratio')}."
     )
 
 
@@ -105,12 +128,22 @@ def other_groups(audit: Audit) -> list[str]:
     """To follow `comparison`: a sentence on the column's groups as a whole, if there is more to say."""
     assert audit.judgement
     if beyond := audit.judgement.beyond:
-        on_adverse_rates = (audit.groups["ratio_high"][beyond[1:]] >= audit.limit).tolist()
-        return [f"Also beyond {limit}: {groups}." for limit, groups in _by_limit(audit, beyond[1:], on_adverse_rates)]
+        return [*_also_beyond(audit, beyond)]
     if audit.judgement.unsettled:
         return [f"Not judged against {limit}: {groups}." for limit, groups in unsettled(audit)]
     every = "That is" if len(audit.groups) == 2 else "Every group compared is"
     return [f"{every} within the limit of {leading_limit(audit):.3g}."]
+
+
+def _also_beyond(audit: Audit, beyond: Sequence[str]) -> Iterator[str]:
+    rows = audit.groups.loc[list(beyond)]
+    on_adverse_rates = rows["ratio_high"] >= audit.limit
+    for limit, groups in _by_limit(audit, beyond[1:], on_adverse_rates.tolist()[1:], with_intervals=True):
+        yield f"Also beyond {limit}, against {audit.groups['reference'].idxmax()}: {groups}."
+    # The worst treated are told by their impact ratios, so the highest ratio of adverse rates would go unsaid.
+    if on_adverse_rates.any() and not on_adverse_rates.all():
+        worst = rows["rate"][~on_adverse_rates].idxmin()
+        yield f"For {worst}, that ratio is {ratio_with_interval(rows.loc[worst], 'adverse_ratio')}."
 
 
 def standing(ctx: Context, audit: Audit) -> str:

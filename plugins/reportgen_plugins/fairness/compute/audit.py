@@ -10,7 +10,15 @@ from reportgen_plugins.fairness.compute.cutoffs import cutoff_curve
 from reportgen_plugins.fairness.compute.decomposition import GapSplit, split_gap
 from reportgen_plugins.fairness.compute.flips import Flips, count_flips
 from reportgen_plugins.fairness.compute.proxies import proxy_strengths
-from reportgen_plugins.fairness.compute.rates import Judgement, Pair, group_table, judge, leading_pair
+from reportgen_plugins.fairness.compute.rates import (
+    Judgement,
+    NextReference,
+    Pair,
+    group_table,
+    judge,
+    leading_pair,
+    next_reference,
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,6 +31,7 @@ class Audit:
     limit: float  # on the ratio of favourable rates
     judgement: Judgement | None
     pair: Pair | None
+    next_reference: NextReference | None
     cutoffs: pd.DataFrame | None
     is_input: bool
     flips: Flips | None
@@ -64,6 +73,7 @@ def audit_column(ctx: Context, name: Hashable, *, bands: Sequence[float], limit:
         limit=limit,
         judgement=judgement,
         pair=pair,
+        next_reference=next_reference(ctx, groups, table, pair) if pair and judgement else None,
         cutoffs=cutoffs if cutoffs is not None and len(cutoffs) > 1 else None,
         is_input=is_input,
         flips=count_flips(ctx, name, members) if is_input and can_ask else None,

@@ -24,6 +24,14 @@ class Pair:
 
 
 @dataclass(frozen=True, eq=False)
+class NextReference:
+    """The best-treated group of a fair size in which any row has the adverse outcome."""
+
+    group: str
+    ratios: pd.Series  # of the pair's own group to it
+
+
+@dataclass(frozen=True, eq=False)
 class Judgement:
     adverse_limit: float | None  # on the ratio of adverse rates, if that is judged too
     beyond: list[str]  # the groups that are clearly beyond a limit, the clearest first
@@ -98,6 +106,18 @@ def leading_pair(ctx: Context, table: pd.DataFrame, judgement: Judgement | None)
     others = table.drop(index=reference)
     fair = others.index[others["fair_size"]]
     return Pair(standing[fair].idxmin() if len(fair) else others["rows"].idxmax(), reference)
+
+
+def next_reference(ctx: Context, groups: pd.Categorical, table: pd.DataFrame, pair: Pair) -> NextReference | None:
+    """Against a reference with no adverse outcome, all ratios of adverse rates are infinite, however unlike."""
+    selected = impact.selected(ctx)
+    spared = table.index[table["selected"] == 0]
+    if selected is None or pair.reference not in spared or pair.group in spared:
+        return None
+    rest = impact.impact_ratios(~selected, groups.remove_categories(spared), ctx.design).set_index("group")
+    if not rest["reference"].any() or rest["reference"][pair.group]:
+        return None
+    return NextReference(rest["reference"].idxmax(), rest.loc[pair.group])
 
 
 def selected_score(ctx: Context) -> Floats:
