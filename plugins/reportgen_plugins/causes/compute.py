@@ -6,7 +6,7 @@ between the starts, plus the gap between the two values for each column.
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import combinations, islice
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.columns import line_breaks, ordinary_range
 from reportgen.privacy import FEWEST_ROWS
 
+MOST_NAMED = 3  # columns
 _MOST_REFERENCES = 24
 _REFERENCE_BANDS = 4
 _MOST_ROWS = 200
@@ -41,6 +42,7 @@ class Split:
     mean_change: float  # the same with its sign
     start: float  # the gap between the two starts
     sizes: pd.Series  # each column's mean absolute part, largest first; empty if the models agree
+    joint_sizes: dict[tuple[Hashable, Hashable], float]  # the same for the summed parts of two leading columns
     cases: list[Disagreement]
     n_rows: int
     n_references: int
@@ -82,6 +84,11 @@ def split_gaps(comparison: Comparison, challengers: Sequence[Contender], n_cases
         names = list(dict.fromkeys([*incumbent.inputs, *side.inputs]))
         parts = _over(new.values, names) - _over(old.values, names)
         sizes = pd.Series(np.average(parts.loc[sample].abs(), axis=0, weights=ctx.weights[sample]), parts.columns)
+        sizes = sizes.sort_values(ascending=False, kind="stable")
+        joint_sizes = {
+            (one, other): float(np.average((parts[one] + parts[other]).loc[sample].abs(), weights=ctx.weights[sample]))
+            for one, other in combinations(sizes.index[:MOST_NAMED], 2)
+        }
         cases = [
             Disagreement(
                 position=int(position),
@@ -97,7 +104,8 @@ def split_gaps(comparison: Comparison, challengers: Sequence[Contender], n_cases
                 mean_gap=float(np.average(gaps[side], weights=ctx.weights)),
                 mean_change=float(np.average(predicted[side] - predicted[incumbent], weights=ctx.weights)),
                 start=new.base - old.base,
-                sizes=sizes.sort_values(ascending=False, kind="stable") if gaps[side].max() > noise else sizes[:0],
+                sizes=sizes if gaps[side].max() > noise else sizes[:0],
+                joint_sizes=joint_sizes,
                 cases=cases,
                 n_rows=len(sample),
                 n_references=len(references),

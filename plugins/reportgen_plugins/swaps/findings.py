@@ -70,8 +70,9 @@ def gaps(comparison: Comparison, changes: Sequence[Change]) -> list[str]:
         found.append(f"How the changed rows turned out needs {ctx.outcomes_needed}.")
     with_ratios = {groups.name for change in changes for groups in change.groups if groups.lowest}
     if unaudited := [name for name in ctx.use.protected if name not in with_ratios]:
-        is_stated = ctx.predicts.adverse is not None and any(change.main for change in changes)
-        need = "two groups, one of a fair size" if is_stated else "a cut-off, and the adverse outcome to be named"
+        needs = [] if any(change.main for change in changes) else ["a cut-off"]
+        needs += ["the adverse outcome to be named"] if ctx.predicts.adverse is None else []
+        need = ", and ".join(needs) or "two groups, one of a fair size"
         found.append(f"Impact ratios for {ctx.labels(unaudited)} need {need}.")
     return found
 
