@@ -168,7 +168,11 @@ def _inputs(made: ModelProvenance, label: Label, room: int = _ROOM_FOR_INPUTS, a
     text = ", ".join(names)
     if rest := len(made.columns) - len(names):
         text += f" and {rest:,} more. The report's JSON lists them all, under “columns” in its provenance."
-    return Fact(f"{'Columns' if made.route == 'given' else 'Inputs'} ({len(made.columns):,})", _text(text), anchor)
+    if made.route == "given":
+        others = f" Other columns in the table ({len(made.columns):,}): {text}" if made.columns else ""
+        return Fact("Inputs", _text(f"Not known, as only its scores were given.{others}"), anchor)
+    # Not "read": a function or a pipeline may be handed every column, and use only one.
+    return Fact(f"Inputs passed ({len(made.columns):,})", _text(text), anchor)
 
 
 def _measured(made: ModelProvenance, headings: Mapping[str, str]) -> Iterator[Fact]:
@@ -209,7 +213,8 @@ def _compared(
     yield Fact(f"Model “{made.name}”", description.value)
     yield from settings
     inputs = _inputs(made, label, _ROOM_FOR_INPUTS // len({str(model.columns) for model in models}))
-    first = next(model for model in models if model.columns == made.columns)
+    alike = (model for model in models if (model.route == "given") == (made.route == "given"))
+    first = next(model for model in alike if model.columns == made.columns)
     is_repeat = first is not made and made.columns
     yield Fact(inputs.label, _text(f"As for “{first.name}”.")) if is_repeat else inputs
     yield Fact("Also given", _text(" ".join([*_roles(made, _OWN_ROLES, label), *_reading(made)])))
