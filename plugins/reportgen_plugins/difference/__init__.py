@@ -6,6 +6,7 @@ from pydantic import Field
 
 from reportgen import Comparison, Plugin, Section, hookimpl
 from reportgen_plugins.difference import exhibits, findings
+from reportgen_plugins.difference.compute.levels import with_levels
 from reportgen_plugins.difference.compute.paired import duel, judged_rows
 from reportgen_plugins.difference.compute.setbacks import search_setbacks
 
@@ -25,6 +26,7 @@ class Difference(Plugin):
     def comparison_section(self, comparison: Comparison) -> Section:
         rows = judged_rows(comparison)
         duels = [duel(comparison, one, rows, self.metric, self.margin) for one in comparison.challengers]
+        duels = [with_levels(comparison, one, rows) for one in duels]
         searches = [search_setbacks(comparison, one, rows, most=self.slices) for one in duels] if self.slices else []
         summary = findings.summary(comparison, duels, rows)
         return Section(

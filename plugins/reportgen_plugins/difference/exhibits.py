@@ -25,6 +25,8 @@ def _verdict(result: Paired) -> str:
     low, high = result.interval(result.gain)
     if result.verdict == "unclear" and (low > 0 or high < 0):
         return f"Leans {'better' if low > 0 else 'worse'}"
+    if result.at_same_level is not None:
+        return f"{words.capital(result.verdict)}, mostly by level"
     return _VERDICTS[result.verdict]
 
 
@@ -172,6 +174,8 @@ def _note(comparison: Comparison, duels: Sequence[Duel]) -> str:
     shown = {*listed_metrics(comparison), duels[0].headline.metric.name}
     if any(one.metric.ideal and name in shown for duel in duels for name, one in duel.results.items()):
         sentences.append("Where there is an ideal, it is of their distances from that, so below 0 is better.")
+    if any(one.at_same_level is not None and name in shown for duel in duels for name, one in duel.results.items()):
+        sentences.append("“Mostly by level” means that the metric rewards a mean prediction that is further out.")
     sentences.append(duels[0].headline.metric.meaning)
     if any("accuracy" in duel.results for duel in duels):
         sentences.append(

@@ -17,12 +17,14 @@ _NEAR_PERFECT = 0.1  # of the incumbent's error, or of its shortfall from a perf
 _FAR_WORSE = 3  # times the incumbent's error
 _MOST_PERIODS_NAMED = 3
 _ROUNDING = 1e-12
+_MOST_DIGITS = 15
 
 
 def change_format(comparison: Comparison, result: Paired, *, signed: bool = True) -> Callable[[float], str]:
     """With the digits that the interval needs, and the metric's unit."""
     factor = 100 if result.metric.scale in ("rate", "relative") else 1
-    reach = factor * (result.interval(result.difference)[1] - result.difference.value)
+    low, high = result.interval(result.difference)
+    reach = factor * (high - low) / 2
     # Two digits of the interval's half-width, and for a score no fewer than its own value has.
     size = reach or factor * abs(result.difference.value)
     if result.metric.scale in ("rate", "relative", "index", "fit", "ratio"):
@@ -46,7 +48,7 @@ def interval_text(comparison: Comparison, result: Paired) -> str:
 
 
 def summary(comparison: Comparison, duels: Sequence[Duel], rows: ComparedRows) -> str:
-    sentences = [_verdict(comparison, duel) + _over_time(duel) for duel in duels]
+    sentences = [_verdict(comparison, duel) + _on_levels(comparison, duel) + _over_time(duel) for duel in duels]
     winners = [duel for duel in duels if duel.headline.verdict == "better"]
     if len(winners) > 1 and len({duel.headline.metric.name for duel in winners}) == 1:
         best = max(winners, key=lambda duel: duel.headline.gain.value)
@@ -56,6 +58,28 @@ def summary(comparison: Comparison, duels: Sequence[Duel], rows: ComparedRows) -
     if rows.are_training_rows:
         sentences.insert(0, "These are the training rows, so what follows shows only how closely each model fits them.")
     return " ".join(sentences)
+
+
+def _on_levels(comparison: Comparison, duel: Duel) -> str:
+    if (levels := duel.levels) is None:
+        return ""
+    ctx = comparison.ctx
+    sides = [(duel.challenger.label, levels.challenger), (comparison.incumbent.label, levels.incumbent)]
+    (nearer, near), (further, far) = sides if levels.is_challenger_nearer else sides[::-1]
+    text = (
+        f" The level of {nearer} is nearer on these rows: it predicts {ctx.show(near)} on average and {further} "
+        f"{ctx.show(far)}, against an actual {ctx.show(levels.actual)}."
+    )
+    shown = (duel.results.get(name) for name in dict.fromkeys([duel.headline.metric.name, *listed_metrics(comparison)]))
+    flattered = [(one, one.at_same_level) for one in shown if one and one.at_same_level is not None]
+    if not flattered:
+        return text
+    (first, value), show = flattered[0], ctx.predicts.show_metric
+    return (
+        f"{text} Most or all of the lead of {further} in {words.listed([one.metric.label for one, _ in flattered], 3)} "
+        f"comes from that gap: at the level of {comparison.incumbent.label}, the {first.metric.label} of "
+        f"{duel.challenger.label} would be {show(first.metric, value)} against {show(first.metric, first.incumbent)}."
+    )
 
 
 def _over_time(duel: Duel) -> str:
@@ -229,7 +253,10 @@ def _evidence(comparison: Comparison, result: Paired) -> str:
 def _clear(comparison: Comparison, duel: Duel, result: Paired) -> Finding:
     new, old = duel.challenger.label, comparison.incumbent.label
     is_better = result.verdict == "better"
-    if is_better:
+    if result.at_same_level is not None:
+        further = new if is_better else old
+        advice = f"But this metric rewards {further} for a mean prediction that is further out: check another."
+    elif is_better:
         advice = "Weigh that against what changes, and for whom."
     elif result is duel.probabilities:
         advice = "Recalibrate it before anything relies on its probabilities."
@@ -318,7 +345,7 @@ def _threshold_missed(comparison: Comparison, duel: Duel, rows: ComparedRows) ->
                 misses.append((metric, value, limit))
     if not misses:
         return []
-    listed = [f"{one.label} is {words.number(value, 4)} against {_in_full(limit)}" for one, value, limit in misses]
+    listed = [_miss(*one) for one in misses]
     message = (
         f"{challenger.label} misses the owner's {words.agree(misses, 'threshold', 'thresholds')}: "
         f"{words.listed(listed, 3)}. Improve it, or have the owner accept the shortfall on record."
@@ -327,8 +354,18 @@ def _threshold_missed(comparison: Comparison, duel: Duel, rows: ComparedRows) ->
     return [Finding("threshold-missed", "critical", message, evidence="metrics", value=value, limit=limit)]
 
 
-def _in_full(limit: float) -> str:
-    return f"{limit:,.12g}".replace("-", "−", limit < 0)
+def _miss(metric: Metric, value: float, limit: float) -> str:
+    """As the table has it, with more digits only where it would not be seen to miss."""
+    factor, unit = (100, "%") if metric.scale in ("rate", "relative") else (1, "")
+    bounds = [bound for bound in metric.acceptable(limit) if math.isfinite(bound)]
+    shown, is_hidden = metric.format(value), metric.format(value) in map(metric.format, bounds)
+    for digits in range(3, _MOST_DIGITS):
+        if not is_hidden:
+            break
+        shown, *rounded = (words.number(factor * one, digits) + unit for one in (value, *bounds))
+        is_hidden = shown in rounded
+    required = " to ".join(f"{factor * bound:,.12g}{unit}".replace("-", "−", bound < 0) for bound in bounds)
+    return f"{metric.label} is {shown} against {required}"
 
 
 def _worse_slice(comparison: Comparison, search: SetbackSearch) -> Finding:

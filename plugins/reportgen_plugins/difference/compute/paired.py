@@ -1,6 +1,7 @@
 """Each metric's difference between a challenger and the incumbent, row by row, and what it amounts to."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -38,17 +39,43 @@ class Paired:
     gain: Estimate  # above 0 where the challenger is better
     margin: float
     n_challengers: int
+    distances: Estimate | None = None  # the sum of the two, if the metric has an ideal
+    at_same_level: float | None = None  # the challenger's, where most of the lead comes from a level further out
 
     def interval(self, estimate: Estimate) -> tuple[float, float]:
-        return estimate.interval(1 - INTERVAL_ERROR_RATE / self.n_challengers)
+        """Of the difference or the gain.
+
+        Either model may truly lie on the other side of an ideal, and then the sum of the distances and their difference
+        change places: |b| − |a| is whichever of b − a and b + a is nearer 0, with the sign of their product.
+        """
+        level = 1 - INTERVAL_ERROR_RATE / self.n_challengers
+        if self.distances is None:
+            return estimate.interval(level)
+        corners = product(estimate.interval(level), self.distances.interval(level))
+        ends = [float(np.sign(gap * total)) * min(abs(gap), abs(total)) for gap, total in corners]
+        return min(ends), max(ends)
 
     @property
     def verdict(self) -> Verdict:
-        if not is_clear(self.gain, VERDICT_ERROR_RATE / self.n_challengers):
+        error_rate = VERDICT_ERROR_RATE / self.n_challengers
+        if not all(is_clear(one, error_rate) for one in (self.gain, self.distances) if one):
             return "unclear"
         if abs(self.gain.value) < self.margin:
             return "slight"
         return "better" if self.gain.value > 0 else "worse"
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The means of the outcomes and of each model's predictions."""
+
+    actual: float
+    incumbent: float
+    challenger: float
+
+    @property
+    def is_challenger_nearer(self) -> bool:
+        return abs(self.challenger - self.actual) < abs(self.incumbent - self.actual)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,6 +86,7 @@ class Duel:
     probabilities: Paired | None  # by the Brier score, if the headline is blind to their level
     periods: dict[str, Paired]  # by the headline metric
     is_identical: bool
+    levels: Levels | None = None  # of an amount, where the two models' are far apart
 
 
 def is_clear(estimate: Estimate, error_rate: float) -> bool:
@@ -158,7 +186,7 @@ def _all_metrics(comparison: Comparison) -> list[Metric]:
 def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows: Ints) -> Paired:
     ctx, sides = comparison.ctx, (comparison.incumbent, challenger)
     old, new = (measured(comparison, side, metric, rows) for side in sides)
-    difference = new - old
+    difference, distances = new - old, None
     if metric.ideal is None:
         gain = new - old if metric.higher_is_better else old - new
         if metric.takes_decisions and gain.resampled:  # what `is_clear` finds from influences, where there are any
@@ -169,6 +197,7 @@ def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows:
             metric.loss(ctx.truth[rows], one.predictions_all[rows], ctx.design[rows]) for one in sides
         )
         gain, difference = old_miss - new_miss, new_miss - old_miss
+        distances = new_miss - replace(old_miss, value=-old_miss.value, influence=-old_miss.influence)
     return Paired(
         metric=metric,
         incumbent=old.value,
@@ -177,6 +206,7 @@ def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows:
         gain=gain,
         margin=_margin(comparison, challenger, metric, rows, old.value, new.value),
         n_challengers=len(comparison.challengers),
+        distances=distances,
     )
 
 
