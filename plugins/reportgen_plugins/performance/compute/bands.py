@@ -38,7 +38,7 @@ def misses(predicts: Outcome, model: Answers) -> list[Miss]:
     members = score_bands(predicted)[::-1]
     if len(members) < 2:
         return []
-    is_signed = not predicts.is_class and min(predicted.min(), actual.min()) < 0
+    is_signed = not predicts.is_class and bool(min(predicted.min(), actual.min()) < 0)
     variances = _variances(predicts, predicted, actual, model.weights, is_signed=is_signed)
     found = []
     for place, rows in enumerate(members, 1):
