@@ -27,7 +27,7 @@ def lack_of_holdout(record: Record) -> str:
     if holdout(record) != "not held out":
         return ""
     if share := _repeated_share(record):
-        return f"held-out rows ({words.percent(share)} of these repeat a training row)"
+        return f"held-out rows ({words.percent(share)} of these repeat a training row beyond chance)"
     return "held-out rows (these seem to be the training rows)"
 
 
@@ -40,7 +40,7 @@ def holdout_caveats(record: Record) -> list[str]:
         "not held out": "The rows were not held out.",
         "stated": "That the predictions are out of fold was not checked.",
         "unchecked": "That the rows were held out was not checked.",
-        "checked": f"{words.percent(share)} of the rows repeat a training row." if share else "",
+        "checked": f"{words.percent(share)} of the rows repeat a training row beyond chance." if share else "",
     }[holdout(record)]
     shares_entities = _has_finding(record, "entity-overlap")
     return [text for text in (caveat, "Results are worse on new entities." if shares_entities else "") if text]

@@ -29,9 +29,9 @@ def clauses_of(report):
     ("start", "has_train", "statuses", "said"),
     [
         (300, True, ["computed"] * 3, ""),
-        (288, True, ["computed"] * 3, "4.0% of the rows repeat a training row."),
-        (210, True, ["missing"] * 3, "held-out rows (30% of these repeat a training row)"),
-        (0, True, ["missing"] * 3, "held-out rows (100% of these repeat a training row)"),
+        (288, True, ["computed"] * 3, "4.0% of the rows repeat a training row beyond chance."),
+        (210, True, ["missing"] * 3, "held-out rows (30% of these repeat a training row beyond chance)"),
+        (0, True, ["missing"] * 3, "held-out rows (100% of these repeat a training row beyond chance)"),
         (300, False, ["computed", "missing", "missing"], "That the rows were held out was not checked."),
     ],
 )
@@ -139,7 +139,7 @@ def test_accuracy_on_training_rows_answers_no_map(rows, tmp_path):
     X, y, model = rows
     config = {"report": {"clauses": own_map(tmp_path, 'computed = ["performance/metrics"]\ngiven = ["y"]')}}
     report = reportgen.explain(model, X, y, X_train=X, y_train=y, plugins=["performance"], config=config)
-    assert clauses_of(report)[0]["lacks"] == ["held-out rows (100% of these repeat a training row)"]
+    assert clauses_of(report)[0]["lacks"] == ["held-out rows (100% of these repeat a training row beyond chance)"]
 
 
 def shipped_statuses(rows, **given):

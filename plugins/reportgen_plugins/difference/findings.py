@@ -403,7 +403,7 @@ def _not_held_out(comparison: Comparison, rows: ComparedRows) -> Finding:
 def _row_overlap(comparison: Comparison, rows: ComparedRows) -> Finding:
     share = rows.repeats / comparison.ctx.n_rows
     message = (
-        f"{words.count(rows.repeats, 'row')} ({words.percent(share)}) repeat a training row. The metrics and slices "
-        "leave them out; the other sections include them. Keep the two sets of rows apart."
+        f"{words.count(rows.repeats, 'row')} ({words.percent(share)}) repeat a training row beyond chance. The "
+        "metrics and slices leave them out; the other sections include them. Keep the two sets of rows apart."
     )
     return Finding("row-overlap", "warning", message, evidence="metrics", value=share)
