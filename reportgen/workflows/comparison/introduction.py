@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from reportgen import words
+import numpy as np
+
+from reportgen import shared, words
+from reportgen.host.overlap import FEWEST_LEFT_TO_JUDGE
 from reportgen.workflows import introduction as of_one
 from reportgen.workflows.comparison.contenders import Comparison, Contender
 
@@ -22,10 +25,21 @@ def introduction(comparison: Comparison, notes: Mapping[str, Sequence[str]]) -> 
             *_selection(comparison),
             *of_one.what_is_protected(ctx),
             *_attributed(remarks),
-            f"They are compared on the same {words.count(ctx.n_rows, 'row')}.",
+            _rows(comparison),
             *of_one.shared_entities(ctx),
             *of_one.how_weighted(ctx),
         ]
+    )
+
+
+def _rows(comparison: Comparison) -> str:
+    ctx = comparison.ctx
+    repeats = int(np.any([shared.repeated_rows(one.ctx) for one in comparison.contenders], axis=0).sum())
+    if not (repeats and ctx.has_y) or ctx.n_rows - repeats < FEWEST_LEFT_TO_JUDGE:
+        return f"They are compared on the same {words.count(ctx.n_rows, 'row')}."
+    return (
+        f"Their metrics are compared on the same {ctx.n_rows - repeats:,} rows, without {repeats:,} repeats of "
+        f"training rows; their predictions and decisions on all {ctx.n_rows:,}."
     )
 
 

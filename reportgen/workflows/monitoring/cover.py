@@ -109,9 +109,11 @@ def _rows(monitoring: Monitoring) -> Iterator[str]:
     if periods:
         first, last = (period.label.removeprefix("from ") for period in (periods[0], periods[-1]))
         span = f", in {words.count(len(periods), monitoring.period_word)} from {first} to {last}"
-    yield (
-        f"It is followed on {words.count(whole.rows, 'new row')}{span}, against {monitoring.signed.rows:,} signed rows."
-    )
+    signed = f"{monitoring.signed.rows:,} signed rows"
+    repeats = monitoring.record["provenance"]["rows"] - monitoring.signed.rows
+    if repeats > 0 and not monitoring.is_other_reference:
+        signed += f", without {repeats:,} repeats of training rows"
+    yield f"It is followed on {words.count(whole.rows, 'new row')}{span}, against {signed}."
     if whole.labelled_rows == whole.rows:
         yield "All have their outcome."
     elif whole.labelled_rows:

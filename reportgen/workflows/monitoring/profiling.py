@@ -24,6 +24,7 @@ from reportgen.digits import Digits
 from reportgen.document.plain import plain
 from reportgen.estimation.design import Design
 from reportgen.host.context import Context, memoised
+from reportgen.host.overlap import FEWEST_LEFT_TO_JUDGE
 from reportgen.kinds import SECONDS_IN, Durations
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.workflows.monitoring.calibration import (
@@ -60,9 +61,10 @@ _WATCHED: dict[Hashable, tuple[str, ...]] = {  # the headline first; an amount h
 
 @memoised
 def profile_of(ctx: Context) -> Profile:
-    rows = np.arange(ctx.n_rows)
-    if ctx.n_rows > _MOST_ROWS:
-        rows = np.sort(ctx.rng("profile").choice(ctx.n_rows, _MOST_ROWS, replace=False))
+    rows = judged = _judged_rows(ctx)
+    if len(judged) > _MOST_ROWS:
+        rows = np.sort(ctx.rng("profile").choice(judged, _MOST_ROWS, replace=False))
+    whole, predicted = ctx.design[judged], shared.predictions(ctx)[judged]
     design, scores = ctx.design[rows], shared.predictions(ctx)[rows]
     by_row = Design(design.row_weights, design.entities)
     spread = float(stats.variance(scores, design.weights)) ** 0.5
@@ -75,26 +77,33 @@ def profile_of(ctx: Context) -> Profile:
     decided = shared.decisions(ctx) if ctx.predicts.is_class else None
     own = ctx.predicts.own_metrics.values()
     profile = Profile(
-        rows=ctx.n_rows,
+        rows=len(judged),
         effective_rows=_rounded(metrics.effective_rows(by_row.weights)),
         effective_entities=None if design.entities is None else _rounded(metrics.effective_rows(by_row)),
-        weight=float(ctx.design.row_weights.sum()) if any(one.is_total for one in own) else None,
+        weight=float(whole.row_weights.sum()) if any(one.is_total for one in own) else None,
         score=_score_bins(scores, by_row),
-        mean_score=plain(metrics.mean(shared.predictions(ctx), ctx.weights).value),
+        mean_score=plain(metrics.mean(predicted, whole.weights).value),
         score_spread=_rounded(spread),
-        mean_score_rows=_rounded(metrics.effective_rows(ctx.weights)),
+        mean_score_rows=_rounded(metrics.effective_rows(whole.weights)),
         is_never_negative=bool(scores.min() >= 0),
+        # Of all the rows, as the review's opening gives it.
         selected=None if selected is None else plain(float(np.average(selected, weights=ctx.design.row_weights))),
         decisions=[] if decided is None else _shares(decided[rows], by_row, len(ctx.predicts.classes)),
         decides_by_score=decided is None or np.array_equal(decided, ctx.predicts.decide(shared.predictions_all(ctx))),  # type: ignore[arg-type]
         reading=ScoreReading(log_odds=meaning.log_odds, unjudged=meaning.unjudged) if meaning else None,
         calibration=_calibration(ctx, rows, leading) if ctx.has_y else None,
-        metrics=_signed_scores(ctx, decided) if ctx.has_y else {},
-        mean_residual=_signed(metrics.mean(ctx.observed - shared.predictions(ctx), ctx.design)) if ctx.has_y else None,
+        metrics=_signed_scores(ctx, judged, decided) if ctx.has_y else {},
+        mean_residual=_signed(metrics.mean(ctx.observed[judged] - predicted, whole)) if ctx.has_y else None,
         columns=columns,
         probe=[_rounded(score) for score in probe_scores(ctx, by_name)],
     )
     return profile.model_copy(update={"seasons": _seasons(ctx, profile, rows, by_name, decided)})
+
+
+def _judged_rows(ctx: Context) -> Ints:
+    """Those of the review's headline, so that a figure "when signed" is the one that was signed."""
+    others = np.flatnonzero(~shared.repeated_rows(ctx))
+    return others if len(others) >= min(FEWEST_LEFT_TO_JUDGE, ctx.n_rows - len(others)) else np.arange(ctx.n_rows)
 
 
 def _seasons(
@@ -269,13 +278,14 @@ def _adjusted(
     return overall.model_copy(update={"adjustments": [(own.round(3) + 0).tolist() for own in fitted]})
 
 
-def _signed_scores(ctx: Context, decided: Ints | None) -> dict[str, SignedScore]:
+def _signed_scores(ctx: Context, rows: Ints, decided: Ints | None) -> dict[str, SignedScore]:
     known = ctx.predicts.meaningful_metrics
     usual = _WATCHED[ctx.task] or ctx.predicts.usual_metrics
     names = dict.fromkeys([*usual, *ctx.config.thresholds, *ctx.predicts.own_metrics])
-    scores = {}
+    truth, predicted, design = ctx.truth[rows], shared.predictions_all(ctx)[rows], ctx.design[rows]
+    decided, scores = None if decided is None else decided[rows], {}
     for metric in (known[name] for name in names if name in known and not known[name].is_total):
-        if score := _signed(metric(ctx.truth, shared.predictions_all(ctx), ctx.design, decided)):
+        if score := _signed(metric(truth, predicted, design, decided)):
             scores[metric.name] = score.model_copy(update={"probe": probe(ctx.predicts, metric)})
     return scores
 
