@@ -75,7 +75,11 @@ def _verdict(monitoring: Monitoring, window: Window, chance: float) -> Verdict:
     of_column = chance / max(len(shifts), 1)
     alarms = {name: _psi_alarm(shift, psi_limit(monitoring, shift), of_column) for name, shift in shifts.items()}
     by_weight = sorted(shifts, key=lambda name: -shifts[name].psi * (shifts[name].signed.use or 0))
-    moved = {name: alarm for name in by_weight if (alarm := alarms[name])}
+    moved = {
+        name: alarm
+        for name in by_weight
+        if (alarm := alarms[name]) and not _may_be_an_unseen_season(window, shifts[name], of_column)
+    }
     change = window.mean_score.change
     parts = {name: shift.score_move / change for name, shift in shifts.items() if change and shift.p_value < of_column}
     return Verdict(
@@ -85,6 +89,13 @@ def _verdict(monitoring: Monitoring, window: Window, chance: float) -> Verdict:
         minor={name: alarm for name, alarm in moved.items() if not matters(monitoring, shifts[name])},
         drivers=sorted((name for name in parts if parts[name] >= _LEAST_PART), key=lambda name: -parts[name]),
     )
+
+
+def _may_be_an_unseen_season(window: Window, shift: ColumnShift, chance: float) -> bool:
+    """Where no swing was clear when signed, only the signed rows of the same season speak against one."""
+    if shift.swing and shift.swing.angle:
+        return False
+    return replace(shift, rows_before=shift.rows_before * window.leeway.share).p_value >= chance
 
 
 def _score_alarms(monitoring: Monitoring, window: Window, chance: float) -> dict[Measure, Alarm]:

@@ -37,7 +37,8 @@ def methods(monitoring: Monitoring) -> str:
         sentences.append(
             "Rows that cover less time than the signed ones may stray as far as signed stretches of about their "
             "length clearly did, and only the rest is tested. A month's mean score is held to that of the same "
-            "signed month and its neighbours. So a PSI can pass its limit and be no more than a season."
+            "signed month and its neighbours. So a PSI can pass its limit and be no more than a season. A column "
+            "with no clear swing is tested against only as many signed rows as such a stretch held."
         )
     return " ".join(sentences)
 
@@ -77,8 +78,8 @@ def _shares(monitoring: Monitoring, name: str, title: str, shift: Shift, feature
     furthest = data.loc[(data["new"] - data["signed"]).abs().idxmax()]
     alt = (
         f"The distribution of {title}. The largest change is for {furthest['bin']}: "
-        f"{words.percent(furthest['new'])} of the new rows, against {words.percent(furthest['signed'])} of the signed "
-        "ones."
+        f"{words.percent(furthest['new'])} of the new rows, against {words.percent(furthest['signed'])} of all the "
+        "signed ones."
     )
     height = charts.height_for(max(len(data), len(monitoring.signed.score.shares)), 0.8)
     return partial(Figure, name, data, plot.draw_shares, alt, caption=f"The distribution of {title}", height=height)

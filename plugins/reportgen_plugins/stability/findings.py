@@ -173,10 +173,14 @@ def _causes(monitoring: Monitoring, verdict: Verdict, drivers: Sequence[Hashable
 def _leading_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
     if names := _moved(verdicts, "leading"):
         worst = _worst(verdicts, "leading", names[0])[1]
+        caveat = monitoring.season_caveat
+        if not (caveat or any(name in verdict.leading for verdict in (verdicts[0], verdicts[-1]) for name in names)):
+            word = monitoring.period_word
+            caveat = f"Neither the last {word} nor the new rows as a whole raise this, so it may be a season."
         message = (
             f"The model leans on {words.agree(names, 'a column that has', 'columns that have')} moved: "
             f"{_details(monitoring, verdicts, 'leading', names)}. Find out why, and whether the model was tested on "
-            f"such rows. {monitoring.season_caveat}"
+            f"such rows. {caveat}"
         ).strip()
         yield Finding("drift", "warning", message, names, evidence="columns", value=worst.value, limit=worst.limit)
 

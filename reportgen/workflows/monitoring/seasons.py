@@ -25,6 +25,7 @@ class Leeway:
     part: float = 1.0  # of the new rows' time, that is left over from whole signed spans
     is_known: bool = False
     like_months: tuple[float, ...] = ()  # the signed mean scores of the same months, with the one before and after
+    share: float = 1.0  # of the signed time, that is of the same season as these rows
 
     @classmethod
     def of(cls, seasons: Seasons | None, first: float, last: float) -> "Leeway":
@@ -38,7 +39,13 @@ class Leeway:
             return cls(is_known=length > seasons.length)
         swing = next((one for one in seasons.swings if _NEARLY * one.length <= left), seasons.swings[-1])
         is_known = length >= _SHORTEST * swing.length
-        return cls(swing, left / length, is_known, _like_months(seasons, first, last))
+        return cls(
+            swing,
+            left / length,
+            is_known,
+            _like_months(seasons, first, last),
+            min(max(length, swing.length) / seasons.length, 1),
+        )
 
     def range(self, figure: str) -> tuple[float, float]:
         """The least and the most that is added to the signed figure."""
