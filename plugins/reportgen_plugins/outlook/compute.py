@@ -42,6 +42,7 @@ class Level:
     limit: float  # of the change in their difference
     change: float
     has_moved: bool
+    is_off: bool  # clearly and by the limit, seasons apart, whether or not it was so when signed
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,10 +190,17 @@ def _has_fallen(monitoring: Monitoring, window: Window, metric: Metric, chance: 
 
 
 def _margin(monitoring: Monitoring, window: Window, estimate: Estimate, signed_error: float, chance: float) -> float:
-    """How far chance takes a figure from the signed one. Few rows understate their own error, so that has a floor."""
+    """How far chance takes a figure from the signed one."""
+    return estimate.reach(1 - 2 * chance) * float(
+        np.hypot(_error(monitoring, window, estimate, signed_error), signed_error)
+    )
+
+
+def _error(monitoring: Monitoring, window: Window, estimate: Estimate, signed_error: float) -> float:
+    """Few rows understate their own, so it has a floor."""
     rows = metrics.effective_rows(window.labelled.design.weights)
     floor = signed_error * (monitoring.signed.mean_score_rows / rows) ** 0.5
-    return estimate.reach(1 - 2 * chance) * float(np.hypot(np.fmax(estimate.error, floor), signed_error))
+    return float(np.fmax(estimate.error, floor))
 
 
 def _level(monitoring: Monitoring, window: Window, chance: float) -> Level | None:
@@ -212,7 +220,10 @@ def _level(monitoring: Monitoring, window: Window, chance: float) -> Level | Non
     beyond_seasons = change - float(np.clip(change, *window.leeway.range("mean residual")))
     is_harmful = abs(residual.value) > limit  # a move toward the scores is not
     has_moved = window.is_judged and is_harmful and abs(beyond_seasons) > max(limit, margin)
-    return Level(predicted + residual.value, predicted, limit, change, has_moved)
+    noise = residual.reach(1 - CHANCE) * _error(monitoring, window, residual, signed.mean_residual.error)
+    gap = residual.value - float(np.clip(residual.value, *window.leeway.range("mean residual")))
+    is_off = abs(gap) > max(limit, noise)
+    return Level(predicted + residual.value, predicted, limit, change, has_moved, is_off)
 
 
 def is_due_to_level(monitoring: Monitoring, outlook: Outlook, metric: Metric, limit: float) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 from reportgen import Block, Figure, KeyFigure, Monitoring, Table, Text, words
 from reportgen.metrics import Score
 from reportgen_plugins.outlook.compute import Outlook
-from reportgen_plugins.outlook.findings import BLIND_SPOT, interval, measured_rows, signed_text
+from reportgen_plugins.outlook.findings import BLIND_SPOT, interval, measured_rows, signed_text, thresholds_met
 from reportgen_plugins.outlook.plot import draw_trend
 
 _METHODS = (
@@ -67,6 +67,8 @@ def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
         figures.append(KeyFigure(value, f"Measured {rate.label}", detail))
     if figures and metric.is_own and (meaning := _meaning(monitoring, metric.name)):
         figures.append(Text(meaning, small=True))
+    if met := " ".join(thresholds_met(outlook)):
+        figures.append(Text(met))
     return figures
 
 

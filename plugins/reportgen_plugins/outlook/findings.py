@@ -57,12 +57,34 @@ def summary(monitoring: Monitoring, outlook: Outlook) -> str:
         rows = measured_rows(whole)
         sentences.append(f"On {rows}, {metric.label} is {with_interval(monitoring, metric, measured)}{against}.")
         sentences += [*_misses(monitoring, outlook, "measured"), _verdict(monitoring, outlook, "measured")]
+        sentences.append(_level_off(monitoring, outlook))
     if expected and not (measured and whole.labelled_rows == whole.rows):
         figure = with_interval(monitoring, metric, expected)
         sentences.append(f"From the scores of all the new rows, {metric.label} is expected to be {figure}{against}.")
         sentences += _misses(monitoring, outlook, "expected")
         sentences += [_verdict(monitoring, outlook, "expected") if outlook.drops("expected") else "", BLIND_SPOT]
     return " ".join(filter(None, sentences)) or f"These rows give no figure for {metric.label}."
+
+
+def _level_off(monitoring: Monitoring, outlook: Outlook) -> str:
+    if not ((level := outlook.whole.level) and level.is_off):
+        return ""
+    ctx, scope = monitoring.ctx, _scope(monitoring, monitoring.whole, "", "measured")
+    return (
+        f"The scores{ctx.predicts.for_class()} are too {'low' if level.actual > level.predicted else 'high'}{scope}: "
+        f"they average {ctx.show(level.predicted)}, and the outcomes {ctx.show(level.actual)}."
+    )
+
+
+def thresholds_met(outlook: Outlook) -> Iterator[str]:
+    """Those that are missed or cannot be judged are on page one already, as a finding or a gap."""
+    for basis, state in (("measured", "met"), ("expected", "expected to be met")):
+        if met := [one for one in outlook.thresholds if one.basis == basis and not one.is_missed]:
+            labels, close = [one.metric.label for one in met], [one.metric.label for one in met if not one.is_clear]
+            which = "only" if close == labels else f"for {words.listed(close, 3)}"
+            doubt = f", though {which} within sampling error" if close else ""
+            subject, verb = words.agree(labels, "threshold", "thresholds"), words.agree(labels, "is", "are")
+            yield f"The owner's {subject} for {words.listed(labels, 3)} {verb} {state}{doubt}."
 
 
 def signed_text(monitoring: Monitoring, metric: Metric) -> str:
@@ -210,6 +232,7 @@ def _bias(
 ) -> Iterator[Finding]:
     moved = [(one.window, one.level) for one in (outlook.whole, *outlook.periods) if one.level and one.level.has_moved]
     if not moved:
+        yield from _standing_bias(monitoring, outlook)
         return
     window, level = max(moved, key=lambda pair: (pair[0] is monitoring.whole, abs(pair[1].change)))
     alike = [one for one, own in moved if own.change * level.change > 0]
@@ -240,6 +263,18 @@ def _bias(
         return
     evidence = "results" if window is monitoring.whole else "periods"
     yield Finding("biased", "warning", message, evidence=evidence, value=abs(level.change), limit=level.limit)
+
+
+def _standing_bias(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
+    """A gap that is no clear change from the signed one is still a gap."""
+    if (level := outlook.whole.level) and level.is_off:
+        message = (
+            f"{_level_off(monitoring, outlook)} Going by the signed rows, outcomes of "
+            f"{monitoring.ctx.show(level.actual - level.change)} were to be expected, so the gap has not grown by "
+            "enough for a warning. Recalibrate if the scores' level matters."
+        )
+        gap = abs(level.actual - level.predicted)
+        yield Finding("biased", "note", message, evidence="results", value=gap, limit=level.limit)
 
 
 def _ranking(monitoring: Monitoring, outlook: Outlook) -> str:
