@@ -267,7 +267,7 @@ def test_a_case_does_not_call_a_rare_class_likely(rng):
     X.loc[0, "a"] = 2.0
     page = reportgen.case(rare_risk, X, 0, y=events(rng, 1.3 * X.a - 4.5))
     assert page.to_dict()["certainty"]["classes"] == [1] and page.to_dict()["prediction"] < 0.15
-    assert "usual range for cases whose outcome was “1”" in visible_text(page.to_html())
+    assert "most like this one, the outcome was “0” for" in visible_text(page.to_html())
 
 
 def test_a_mostly_zero_outcome_gets_no_interval_and_the_reason(rng):

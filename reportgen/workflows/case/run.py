@@ -1,7 +1,7 @@
 """`case`: one page about one row, which holds no other row's data."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -226,7 +226,7 @@ def _record(ctx: Context, facts: Facts, script: Script) -> dict[str, Any]:
             "prediction": facts.prediction,
             "threshold": facts.threshold,
             "decision": facts.decision,
-            "certainty": {"level": LEVEL, **vars(facts.certainty)},
+            "certainty": {"level": LEVEL, **asdict(facts.certainty)},
             "factors": listed(facts.factors),
             "reference": facts.reference,
             "reasons": [

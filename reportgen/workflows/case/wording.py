@@ -12,13 +12,15 @@ from reportgen import words
 from reportgen.document.blocks import KeyFigure
 from reportgen.document.case import Ledger, Line
 from reportgen.host.context import Context
-from reportgen.workflows.case.certainty import LEVEL, Certainty
+from reportgen.workflows.case.certainty import LEVEL, Alike, Certainty
 from reportgen.workflows.case.experience import Experience
 from reportgen.workflows.case.factors import Breakdown, Rounded, differing, rounded
 from reportgen.workflows.recourse.wording import CaseRecourse
 
 _SPOKEN_FACTORS = 3
 _MOST_UNUSUAL = 4
+_MOST_OUTCOMES = 3
+_FEW_ALIKE = 50
 _FINEST_SHARE = 0.001  # of the largest effect: no digit is added for the sake of a smaller reason
 _LONGEST_VALUE = 60
 _MOST_LEVELS_TOLD_APART = 100
@@ -156,8 +158,8 @@ class Script:
             low, high = map(self._ctx.show, sure.interval)
             sentences.append(f"The true value is likely to lie between {low} and {high}.")
             sentences.append(f"Such ranges hold about {_OFTEN}, {basis}.")
-        elif sure.classes is not None:
-            sentences += self._resemblance(sure.classes, basis)
+        elif sure.alike:
+            sentences += self._outcomes_of(sure.alike)
         elif sure.rows is not None:
             sentences.append("Too few other cases have a known outcome to say how far off the model may be.")
         elif sure.unjudged:
@@ -173,23 +175,24 @@ class Script:
             sentences.append("The model is an average of many trees, and here they all agree.")
         return " ".join(sentences)
 
-    def _resemblance(self, classes: tuple[Any, ...], basis: str) -> list[str]:
-        """A rare class can be alone in the set and still be unlikely, so nothing is said to be likely."""
-        scarce = self._facts.certainty.scarce
-        if usual := [self._quoted(label) for label in classes if label not in scarce]:
-            verdict = f"is in the usual range for cases whose outcome was {words.listed(usual, last='or')}"
-        else:
-            verdict = f"is outside the usual range for every {'common ' if scarce else ''}outcome"
+    def _outcomes_of(self, alike: Alike) -> list[str]:
+        """Counts, and not the conformal set: a rare class can be alone in that and still be unlikely."""
+        explainer, counts, total = self._ctx.explainer, alike.counts, sum(alike.counts)
+        commonest = sorted((at for at, count in enumerate(counts) if count), key=lambda at: -counts[at])
+        told = dict.fromkeys([*commonest[:_MOST_OUTCOMES], explainer.output_index])
+        outcomes = [f"{self._quoted(explainer.classes[at])} for {counts[at]:,}" for at in told]
+        if rest := total - sum(counts[at] for at in told):
+            outcomes.append(f"another for {rest:,}")
         sentences = [
-            f"The model's answer {verdict}.",
-            f"Each outcome's range holds its own cases about {_OFTEN}, {basis}.",
+            f"Of the {total:,} other cases that the model scores most like this one, the outcome was "
+            f"{words.listed(outcomes)}."
         ]
-        if scarce:
+        if self._ctx.predicts.has_probabilities:
             sentences.append(
-                f"Too few of them were {words.listed(map(self._quoted, scarce), last='or')} to rule that out."
+                f"On average it gives them {self._amount(alike.prediction)} for {self._quoted(explainer.output)}."
             )
-        if usual:
-            sentences.append("A rare outcome can still be unlikely within its range.")
+        if total < _FEW_ALIKE:
+            sentences.append("So few cases are only a rough guide.")
         return sentences
 
     def recourse(self) -> str:
@@ -232,7 +235,12 @@ class Script:
         if self._facts.reference:
             sentences.append(f"Those are {self._facts.reference}.")
         if self._facts.certainty.rows:
-            sentences.append("The check against other cases assumes that the model was not trained on them.")
+            basis = (
+                "uses their out-of-fold predictions, each from a model fitted without that case"
+                if self._ctx.out_of_fold
+                else "assumes that the model was not trained on them"
+            )
+            sentences.append(f"The check against other cases {basis}.")
         return " ".join(sentences)
 
     def _ledger(self, shown: Rounded, values: dict[Hashable, Any], start: str, rest: str, *, reasons: bool) -> Ledger:
