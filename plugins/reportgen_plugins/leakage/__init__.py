@@ -9,10 +9,12 @@ from reportgen_plugins.leakage import exhibits
 from reportgen_plugins.leakage.compute.inputs import identifier_use
 from reportgen_plugins.leakage.compute.missingness import missingness_leaks
 from reportgen_plugins.leakage.compute.sample import draw_sample
+from reportgen_plugins.leakage.compute.settled import columns_to_search, settled_parts
 from reportgen_plugins.leakage.compute.target import leak_candidates
 from reportgen_plugins.leakage.findings.entity import entity_check
 from reportgen_plugins.leakage.findings.inputs import identifier_check, timing_check
 from reportgen_plugins.leakage.findings.overlap import overlap_check
+from reportgen_plugins.leakage.findings.settled import beside_settled, settled_check
 from reportgen_plugins.leakage.findings.summary import LeakageCheck, summary, untested
 from reportgen_plugins.leakage.findings.target import missingness_check, target_check
 
@@ -36,7 +38,7 @@ class Leakage(Plugin):
             leaks = missingness_leaks(ctx, sample)
             accounted_for = [leak.feature for leak in leaks]
             candidates = leak_candidates(ctx, sample, self.unexplained, accounted_for)
-            checks += [target_check(ctx, candidates, accounted_for), missingness_check(ctx, leaks)]
+            checks += _of_target(ctx, target_check(ctx, candidates, accounted_for), missingness_check(ctx, leaks))
             blocks += exhibits.closest_columns(ctx, candidates, leaks, len(sample.truth))
         if ctx.has_model:
             checks += [timing_check(ctx), identifier_check(ctx, identifier_use(ctx))]
@@ -57,3 +59,13 @@ class Leakage(Plugin):
                 ctx, sample if target_tested else None, self.unexplained, sought_repeats=seeks_repeats
             ),
         )
+
+
+def _of_target(ctx: Context, copies: LeakageCheck, gaps: LeakageCheck) -> list[LeakageCheck]:
+    """Beside a leak of the whole target, no score holds on any part of the rows, so none is sought."""
+    findings = [*copies.findings, *gaps.findings]
+    if any(finding.level == "critical" for finding in findings):
+        return [copies, gaps]
+    columns = columns_to_search(ctx, [name for finding in findings for name in finding.features])
+    settled = settled_parts(ctx, columns)
+    return [copies, beside_settled(gaps, settled), settled_check(ctx, columns, settled)]

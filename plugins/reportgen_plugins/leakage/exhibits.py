@@ -28,7 +28,8 @@ def methods(ctx: Context, sample: PooledRows | None, limit: float, *, sought_rep
         sentences.append(
             f"A leak leaves at most {100 * limit:g}% of the target's variance unexplained. A partial leak, or one "
             "spread over three columns or more, looks like a strong input: only someone who knows when each value is "
-            "recorded can rule it out."
+            "recorded can rule it out. A level or range is said to settle the outcome only if 95% or more of its rows "
+            "share one, far more than elsewhere, and that explains 10% or more of the variance."
         )
     if sought_repeats:
         sentences.append(

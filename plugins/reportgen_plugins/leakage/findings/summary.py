@@ -16,6 +16,7 @@ class LeakageCheck:
     findings: Sequence[Finding] = ()
     _: KW_ONLY
     remark: str = ""  # a clause for the summary, if there are findings
+    answer: str = ""  # sentences that open the summary, for a note beside which no all-clear can stand
     sought: str = ""  # to follow "a search for"; empty if it had nothing to test
     gap: str = ""  # what it could not test
 
@@ -39,7 +40,10 @@ def summary(ctx: Context, checks: Sequence[LeakageCheck], gaps: Sequence[str]) -
     if alarms := [check.remark for check in checks if any(finding.level != "note" for finding in check.findings)]:
         return " ".join([f"It may have been: {'; '.join(alarms)}.", *gaps])
     remarks = list(dict.fromkeys(check.remark for check in checks if check.remark))
-    if gaps:
+    if answers := [check.answer for check in checks if check.answer]:
+        sentences = [*answers, *([f"Also, {words.listed(remarks)}."] if remarks else []), *gaps]
+        advice = "Confirm"
+    elif gaps:
         sought = words.listed([check.sought for check in checks if check.sought])
         result = f"nothing clear, though {words.listed(remarks)}" if remarks else "nothing"
         sentences = ["That was tested only in part.", *gaps]
