@@ -2,7 +2,7 @@
 
 from reportgen import Context, Plugin, Section, Skip, hookimpl
 from reportgen_plugins.extrapolation import exhibits, findings
-from reportgen_plugins.extrapolation.compute import reach, scores
+from reportgen_plugins.extrapolation.compute import flat_end, reach, scores
 from reportgen_plugins.extrapolation.compute.causes import investigate
 
 
@@ -21,7 +21,7 @@ class Extrapolation(Plugin):
             return _without_model(ctx)
         causes = investigate(ctx)
         return Section(
-            findings.summary(ctx, causes),
+            findings.summary(ctx, causes) + findings.on_flat_end(ctx, causes.flat_end),
             exhibits.blocks(ctx, causes, findings.on_bounds(ctx), findings.on_other_drift(ctx, causes)),
             findings.raised(ctx, causes),
             gaps=findings.gaps(ctx, causes),
@@ -47,12 +47,17 @@ def _without_model(ctx: Context) -> Section:
 
 def _without_training_rows(ctx: Context) -> Section:
     if not ctx.explainer.capabilities.bounded:
-        raise Skip("It needs the training rows, which were not given.")
+        raise Skip(
+            findings.SKIP_OUT_OF_FOLD if ctx.out_of_fold else "It needs the training rows, which were not given."
+        )
     splits = reach.outermost_splits(ctx)
-    curve = reach.first_curve(ctx, reach.evenly_spread(map(ctx.column, splits["feature"])))
+    end = flat_end.costliest(ctx)
+    others = reach.evenly_spread(map(ctx.column, splits["feature"]))
+    curve = reach.first_curve(ctx, [end.column, *others] if end else others)
     return Section(
-        findings.summary_without_training(ctx, splits),
+        findings.summary_without_training(ctx, splits) + findings.on_flat_end(ctx, end),
         exhibits.blocks_without_training(ctx, splits, curve, findings.on_bounds(ctx)),
-        gaps=[findings.GAP_WITHOUT_TRAINING],
+        [findings.flat_end(ctx, end, "splits")] if end else [],
+        gaps=[findings.GAP_OUT_OF_FOLD if ctx.out_of_fold else findings.GAP_WITHOUT_TRAINING],
         methods=exhibits.METHODS_WITHOUT_TRAINING,
     )

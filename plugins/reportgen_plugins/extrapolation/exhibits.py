@@ -90,6 +90,8 @@ def blocks(ctx: Context, causes: Causes, on_bounds: str, on_other_drift: str) ->
 
 def _is_evidence(causes: Causes, curve: ReachCurve) -> bool:
     names = [new.weighed.name for new in causes.serious]
+    if causes.flat_end:
+        names.append(causes.flat_end.column.name)
     if causes.trend:
         names += [causes.trend.timeline.time.name, *causes.trend.proxies]
     return curve.column.name in names

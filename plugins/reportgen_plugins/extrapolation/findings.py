@@ -10,6 +10,7 @@ from reportgen.arrays import Bools, Floats
 from reportgen.columns import placeholders
 from reportgen_plugins.extrapolation.compute.causes import Causes, UnfollowedTrend
 from reportgen_plugins.extrapolation.compute.drift import Drift
+from reportgen_plugins.extrapolation.compute.flat_end import LEAST_SHARE, FlatEnd
 from reportgen_plugins.extrapolation.compute.novelty import Novelty, rows_with_any
 from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, share_of
 from reportgen_plugins.extrapolation.compute.scores import Levels, Measure, ScoreDrift, ScoreMove, Stability
@@ -18,6 +19,9 @@ from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS, least
 from reportgen_plugins.extrapolation.exhibits import SMALL_PSI, new_values, show_level
 
 GAP_WITHOUT_TRAINING = "New values, drift and trends could not be checked without the training rows."
+_OWN_ROWS = "the model was trained on these rows, and there are no new ones to compare with them"
+GAP_OUT_OF_FOLD = f"New values, drift and trends could not be checked: {_OWN_ROWS}."
+SKIP_OUT_OF_FOLD = f"{words.capital(_OWN_ROWS)}."
 _NOTABLE_PROBABILITIES = (0.01, 0.99)  # a floor or a ceiling outside these is not worth a sentence
 _NOTABLE_BY_CHANCE = 0.01  # the share of new values that a random split would give
 _CURES = {
@@ -95,7 +99,7 @@ def _on_classifier(drift: Drift) -> str:
 
 
 def summary_without_training(ctx: Context, splits: pd.DataFrame) -> str:
-    text = "That cannot be told without the training rows."
+    text = f"That cannot be told{f': {_OWN_ROWS}' if ctx.out_of_fold else ' without the training rows'}."
     if splits.empty:
         return f"{text} No leading numeric column has a last split to show."
     column = ctx.column(splits["feature"].iloc[0])
@@ -185,13 +189,26 @@ def _of_same_columns(causes: Causes, novelties: list[Novelty]) -> list[Novelty]:
 
 
 def _on_later_rows(ctx: Context, timeline: Timeline) -> str:
+    later = _counted(ctx, timeline.later, "lie").capitalize()
+    if timeline.clear_change and not timeline.change:
+        caveat = "too little for a warning" if timeline.is_steady else "but too unevenly for a warning"
+        return f" {words.capital(_trend(ctx, timeline))}, {caveat}.{_on_later_level(ctx, timeline.later)}"
     if timeline.change is None:
         verdict = "a trend cannot be told"
     elif timeline.change:
         verdict = "its predictions do not clearly lag the target's trend"
     else:
         verdict = "the target shows no clear trend"
-    return f" {_counted(ctx, timeline.later, 'lie').capitalize()} past the training period, but {verdict}."
+    return f" {later} past the training period, but {verdict}."
+
+
+def _on_later_level(ctx: Context, rows: Bools) -> str:
+    """So that a reader can judge whether the model keeps up with a trend that raises no warning."""
+    if np.isnan(loss_in(ctx, rows)) or ctx.predicts.quantile_aimed_at is not None:
+        return ""
+    sides = (ctx.observed, shared.predictions(ctx))
+    actual, predicted = (ctx.show(float(np.average(side[rows], weights=ctx.weights[rows]))) for side in sides)
+    return f" In those rows outcomes average {actual}, and predictions {predicted}."
 
 
 def _on_chance_novelties(ctx: Context, causes: Causes) -> str:
@@ -218,7 +235,40 @@ def raised(ctx: Context, causes: Causes) -> list[Finding]:
         findings.append(_drift(ctx, causes.drift, causes.stability, causes.set_aside))
     if causes.score_drift and causes.stability:
         findings.append(score_drift(ctx, causes.stability, causes.score_drift))
+    if end := causes.flat_end:
+        is_drawn = causes.curve is not None and causes.curve.column is end.column
+        findings.append(flat_end(ctx, end, "beyond_range" if is_drawn else None))
     return findings
+
+
+def on_flat_end(ctx: Context, end: FlatEnd | None) -> str:
+    """To follow another sentence."""
+    if end is None:
+        return ""
+    loss = ctx.predicts.loss
+    return (
+        f" The trees cannot tell values of {end.column.label} apart {'above' if end.is_upper else 'below'} "
+        f"{end.column.show(end.split)}, their outermost split, and the {end.rows.sum():,} rows there hold "
+        f"{words.percent(end.share)} of all {'squared error' if loss.name == 'rmse' else loss.label}."
+    )
+
+
+def flat_end(ctx: Context, end: FlatEnd, evidence: str | None) -> Finding:
+    cost = _cost(ctx, end.rows)
+    if (benchmark := ctx.benchmark) is not None:
+        with np.errstate(all="ignore"):
+            rival = [loss_in(ctx, rows, benchmark) for rows in (end.rows, ~end.rows)]
+        if np.isfinite(rival).all():
+            cost += f"; the benchmark's is {words.listed(map(ctx.predicts.show_error, rival))}"
+    return Finding(
+        "flat-end",
+        "note",
+        f"{on_flat_end(ctx, end).strip()} {cost}. Allow smaller leaves or finer bins, or use another model there.",
+        [end.column.name],
+        evidence=evidence,
+        value=end.share,
+        limit=LEAST_SHARE,
+    )
 
 
 def score_drift(ctx: Context, stability: Stability, drift: ScoreDrift) -> Finding:
@@ -349,7 +399,7 @@ def _counted(ctx: Context, rows: Bools, verb: str = "have") -> str:
 
 
 def _trend(ctx: Context, timeline: Timeline) -> str:
-    change = timeline.change or 0
+    change = timeline.clear_change or 0
     return (
         f"{_counted(ctx, timeline.later, 'lie')} past the training period, and {ctx.outcome} trends "
         f"{'up' if change > 0 else 'down'} with {timeline.time.label} "

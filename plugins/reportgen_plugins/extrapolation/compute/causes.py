@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from reportgen import Context
-from reportgen_plugins.extrapolation.compute import drift, reach, trend
+from reportgen_plugins.extrapolation.compute import drift, flat_end, reach, trend
 from reportgen_plugins.extrapolation.compute.drift import Drift, PooledSample
+from reportgen_plugins.extrapolation.compute.flat_end import FlatEnd
 from reportgen_plugins.extrapolation.compute.novelty import Novelty, novelties_of
 from reportgen_plugins.extrapolation.compute.reach import ReachCurve
 from reportgen_plugins.extrapolation.compute.rows import clear_bias
@@ -42,6 +43,7 @@ class Causes:
     serious: list[Novelty]
     drift: Drift | None
     score_drift: ScoreDrift | None
+    flat_end: FlatEnd | None
 
 
 def investigate(ctx: Context) -> Causes:
@@ -53,11 +55,13 @@ def investigate(ctx: Context) -> Causes:
     sample = drift.pooled_sample(ctx, all_weighed)
     timeline = trend.timeline_of(ctx)
     serious = [new for new in novelties if new.clear and _is_serious(ctx, new, timeline)]
-    curve = _curve_to_show(ctx, serious, mattering, timeline)
+    end = flat_end.costliest(ctx, [new.weighed.name for new in serious if new.kind == "range"])
+    curve = _curve_to_show(ctx, serious, end, mattering, timeline)
 
     unfollowed = _unfollowed_trend(ctx, timeline, curve, all_weighed, sample) if timeline else None
     accounted = set(unfollowed.accounts_for if unfollowed else ())
     serious = [new for new in serious if new.weighed.name not in accounted]
+    end = None if end and end.column.name in accounted else end
 
     univariate_auc = pd.Series(dtype=float)
     overall = remaining = None
@@ -93,6 +97,7 @@ def investigate(ctx: Context) -> Causes:
         serious=[new for new in serious if new.kind != "range" or new.weighed.name not in drifted],
         drift=remaining if remaining and remaining.clear else None,
         score_drift=score_drift(ctx, stability, suspects) if stability and not drifted else None,
+        flat_end=end,
     )
 
 
@@ -117,13 +122,13 @@ def _is_serious(ctx: Context, new: Novelty, timeline: Timeline | None) -> bool:
 
 
 def _curve_to_show(
-    ctx: Context, serious: list[Novelty], mattering: list[Hashable], timeline: Timeline | None
+    ctx: Context, serious: list[Novelty], end: FlatEnd | None, mattering: list[Hashable], timeline: Timeline | None
 ) -> ReachCurve | None:
-    """Of a column that is out of range, if there is one. A timeline already shows the dates."""
+    """Of a column that is out of range or has a costly flat end, if any. A timeline already shows the dates."""
     out_of_range = [new.weighed.column for new in serious if new.kind == "range" and not new.never_varied]
     out_of_range = [column for column in out_of_range if column.kind == "number" or not timeline]
     others = reach.evenly_spread(map(ctx.column, mattering[:_MOST_CANDIDATES_FOR_A_CURVE]))
-    return reach.first_curve(ctx, [*out_of_range, *others])
+    return reach.first_curve(ctx, [*out_of_range, *([end.column] if end else []), *others])
 
 
 def _unfollowed_trend(

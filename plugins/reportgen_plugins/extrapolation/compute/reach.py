@@ -61,14 +61,14 @@ def outermost_splits(ctx: Context) -> pd.DataFrame:
     numeric = (column for column in columns if column.kind == "number" and not column.private)
     records = []
     for column in islice(numeric, _MOST_SPLIT_COLUMNS):
-        if splits := _splits(ctx, column):
+        if splits := splits_of(ctx, column):
             values = column.numbers()
             records.append((column.name, *splits, share_of(ctx, (values <= splits[0]) | (values > splits[1]))))
     return pd.DataFrame(records, columns=["feature", "lowest_split", "highest_split", "beyond"])
 
 
 @shared.memoised
-def _splits(ctx: Context, column: Column) -> tuple[float, float] | None:
+def splits_of(ctx: Context, column: Column) -> tuple[float, float] | None:
     return ctx.explainer.split_range(ctx.X.iloc[ctx.sample("reach", _SPLIT_ROWS)], column.name, column.storage)
 
 
@@ -77,7 +77,7 @@ def _curve(ctx: Context, column: Column) -> ReachCurve | None:
     if not len(values):
         return None
     train = np.empty(0) if column.train is None else _finite(column.numbers(column.train))
-    splits = _splits(ctx, column) if column.kind == "number" else None
+    splits = splits_of(ctx, column) if column.kind == "number" else None
     trained = (float(train.min()), float(train.max())) if len(train) else None
     known = trained or splits
     if not known or (grid := _grid(column, values, train, known)) is None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen import Context, metrics, shared, stats
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Floats
 from reportgen.privacy import FEWEST_ROWS
 
 CLEAR = 3.3  # standard errors
@@ -16,11 +16,12 @@ def share_of(ctx: Context, rows: Bools) -> float:
     return float(np.average(rows, weights=ctx.design.row_weights))
 
 
-def loss_in(ctx: Context, rows: Bools) -> float:
-    """The outcome's loss, such as the RMSE, on these rows. NaN without outcomes, or for fewer than five rows."""
+def loss_in(ctx: Context, rows: Bools, predicted: Floats | None = None) -> float:
+    """The loss, such as the RMSE, of the model or of `predicted` on these rows. NaN without outcomes or five rows."""
     if not ctx.has_y or ctx.design[rows].units < FEWEST_ROWS:
         return np.nan
-    losses = ctx.predicts.row_losses(ctx.truth[rows], shared.predictions_all(ctx)[rows])
+    predicted = shared.predictions_all(ctx) if predicted is None else predicted
+    losses = ctx.predicts.row_losses(ctx.truth[rows], predicted[rows])
     return ctx.predicts.loss_from(float(np.average(losses, weights=ctx.weights[rows])))
 
 

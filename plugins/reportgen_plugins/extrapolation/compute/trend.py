@@ -37,8 +37,16 @@ class Timeline:
     time: Column
     later: Bools  # the rows past the training period
     periods: pd.DataFrame  # `at`, `held_out`, `rows`, and the means `outcome` and `predicted`
-    change: float | None  # the target's trend over the whole span: 0 if it has none, None if that cannot be told
-    least_change: float  # that counts as a trend
+    clear_change: float | None  # of the target over the whole span: 0 if it may be chance, None if that cannot be told
+    is_steady: bool  # from period to period, which seasons are not
+    least_change: float  # that deserves a warning
+
+    @property
+    def change(self) -> float | None:
+        """`clear_change` if it is a trend that deserves a warning, and otherwise 0."""
+        if self.clear_change is None:
+            return None
+        return self.clear_change if self.is_steady and abs(self.clear_change) > self.least_change else 0.0
 
 
 def timeline_of(ctx: Context) -> Timeline | None:
@@ -70,7 +78,7 @@ def timeline_of(ctx: Context) -> Timeline | None:
     periods = pd.concat(sides, ignore_index=True)
     known = pd.concat([training, held_out.set_axis(held_out.index + len(old))]).dropna(subset="outcome")
     if known.empty:
-        return Timeline(time, later, periods, None, np.nan)
+        return Timeline(time, later, periods, None, False, np.nan)
     at, outcome, weights = (known[name].to_numpy() for name in ("at", "outcome", "weight"))
     entities = pooled_entities(ctx, old, new)
     design = replace(
@@ -79,8 +87,8 @@ def timeline_of(ctx: Context) -> Timeline | None:
     least_change = _LEAST_CHANGE * float(stats.variance(outcome, weights)) ** 0.5
     if ctx.use.exposure is not None:  # one row's rate varies far more than any trend could
         least_change = min(least_change, _LEAST_CHANGE * float(np.average(np.abs(outcome), weights=weights)))
-    change = _change(known, stats.slope(at, outcome, design), periods.dropna(subset="outcome"), least_change)
-    return Timeline(time, later, periods, change, least_change)
+    change, is_steady = _change(known, stats.slope(at, outcome, design), periods.dropna(subset="outcome"))
+    return Timeline(time, later, periods, change, is_steady, least_change)
 
 
 def binned_means(rows: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -135,16 +143,16 @@ def _dated_rows(times: Floats, *, predicted: Floats, outcome: Floats | float, we
     return rows[np.isfinite(times)]
 
 
-def _change(rows: pd.DataFrame, slope: metrics.Estimate, periods: pd.DataFrame, least: float) -> float | None:
-    """A least-squares slope must be clear among the rows, and steady among the periods, which seasons are not."""
+def _change(rows: pd.DataFrame, slope: metrics.Estimate, periods: pd.DataFrame) -> tuple[float | None, bool]:
+    """The change by a least-squares slope, if clear among the rows, and whether it is steady among the periods."""
     if len(periods) < 2 or not np.ptp(periods["at"]):
-        return None
+        return None, False
     at, outcome = rows["at"].to_numpy(), rows["outcome"].to_numpy()
     if np.ptp(periods["outcome"]) <= 1e-9 * np.abs(outcome).max():
-        return 0.0
+        return 0.0, False
     sign = np.sign(slope.value)
     # A straight line overshoots a step, so the change is kept to what the periods show.
     size = min(abs(slope.value) * np.ptp(at), np.ptp(periods["outcome"]))
     is_steady = sign * np.corrcoef(periods["at"], periods["outcome"])[0, 1] > _STEADY
     is_sure = is_clear(slope, _SMALL_SAMPLE_ALLOWANCE / len(at))
-    return float(sign * size) if is_sure and is_steady and size > least else 0.0
+    return float(sign * size) if is_sure else 0.0, bool(is_steady)
