@@ -33,8 +33,8 @@ def methods(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[
         )
     if any(pattern.matters for pattern in patterns):
         sentences.append("The model misses it if its predictions clearly show less than half of it.")
-    if any(profile.type == "number" for profile in profiles):
-        sentences.append("A code such as 999 for “unknown” is not counted as missing.")
+    if profiles:
+        sentences.append("A code for “not known”, such as 999 or a level of its own, is not counted as missing.")
     return " ".join(sentences)
 
 

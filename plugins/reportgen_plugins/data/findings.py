@@ -55,7 +55,7 @@ def _inventory(ctx: Context, profiles: Sequence[ColumnProfile]) -> str:
 def _missingness(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[MissingPattern]) -> str:
     incomplete = [profile for profile in profiles if profile.missing_share]
     if not incomplete:
-        return "No cell is empty."
+        return "No cell is empty; a code for “not known” would count as filled in."
     worst = max(incomplete, key=lambda profile: profile.missing_share)
     several = f"{len(incomplete):,} columns, most often in " if len(incomplete) > 1 else ""
     text = f"Values are missing in {several}{ctx.label(worst.feature)} ({words.percent(worst.missing_share)} of rows)"

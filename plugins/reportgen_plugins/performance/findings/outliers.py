@@ -24,7 +24,8 @@ def in_error(ctx: Context, results: Evaluation) -> Finding | None:
         f"Just {len(found.rows)} of the {words.count(len(model), 'row')}{named} "
         f"{words.agree(found.rows, 'holds', 'hold')} {_share(found)} of all "
         f"{'squared error' if loss.name == 'rmse' else loss.label}. Without {them} the {loss.label} is {without}, not "
-        f"{with_them}. Check {them} for a mistake, and do not rank models by {loss.label} alone."
+        f"{with_them}. Check whether the data or the model is wrong there, and do not rank models by {loss.label} "
+        "alone."
     )
     return Finding(CODE, "note", message, evidence="results", value=found.share, limit=outliers.LEAST_SHARE)
 
