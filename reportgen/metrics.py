@@ -179,6 +179,9 @@ class Metric:
         if self.scale in ("rate", "index"):
             score = share_interval(found, rows)
             return score if self.optimism is None else replace(score, low=max(score.low - self.optimism(rows), 0.0))
+        if self.measure is ranking.gini:  # that of the area, so that it agrees with the AUC's
+            area = share_interval(replace(found, value=(1 + found.value) / 2, influence=found.influence / 2), rows)
+            return Score(found.value, 2 * area.low - 1, 2 * area.high - 1)
         if self.scale != "fit":
             return loss_interval(found, rows)
         unexplained = loss_interval(replace(found, value=1 - found.value), rows)
@@ -336,6 +339,7 @@ _REGISTRY = (
         higher_is_better=True,
         needs_probabilities=True,
         meaning="Gini says how well the predictions put rows in order: 0 is guessing.",
+        rows_behind=ranking.rows_behind_gini,
     ),
     Metric(
         "ks",

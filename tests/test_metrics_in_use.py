@@ -100,3 +100,14 @@ def test_clustered_intervals_cover_at_their_level(rng, entities):
     *clustered, unclustered = np.mean(covered, axis=0)
     assert clustered == pytest.approx([0.95] * 3, abs=0.03)
     assert unclustered < 0.6
+
+
+@pytest.mark.parametrize("separation", [1, 100])
+def test_the_interval_of_gini_is_that_of_the_auc(rng, separation):
+    y = np.arange(200) % 5 == 0
+    stated = expit((rng.normal(size=200) + separation * y) / separation)
+    auc, gini = (
+        metrics_for("binary")[name].score(y * 1, np.column_stack([1 - stated, stated])) for name in ("auc", "gini")
+    )
+    assert (gini.low, gini.high) == pytest.approx((2 * auc.low - 1, 2 * auc.high - 1))
+    assert gini.low < gini.value

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.estimation.estimate import Estimate, mean, undefined
-from reportgen.estimation.measures import Predictions, auc, concordance, dense_ranks
+from reportgen.estimation.measures import Predictions, all_rows, auc, concordance, dense_ranks, pairs_by_class
 
 _KS_OPTIMISM = 0.5
 
@@ -17,6 +17,10 @@ def gini(given: Predictions) -> Estimate:
     else:
         return undefined(len(given.truth))
     return Estimate(2 * area.value - 1, 2 * area.influence)
+
+
+def rows_behind_gini(given: Predictions) -> float:
+    return pairs_by_class(given) if given.predicted.ndim == 2 else all_rows(given)
 
 
 def ks(given: Predictions) -> Estimate:
