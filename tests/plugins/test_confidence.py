@@ -372,3 +372,17 @@ def test_an_unsure_group_is_set_against_the_other_rows_and_is_not_most_of_them(r
     findings = review(model, X[1500:], y[1500:])[1]
     assert ("murky is True" in findings.get("low-confidence-group", {}).get("message", "")) == is_named
     assert not is_named or re.search(r"against \d(\.\d)?% elsewhere", findings["low-confidence-group"]["message"])
+
+
+@pytest.mark.parametrize(("extra_noise", "is_raised"), [(1, False), (4, True)])
+def test_larger_predictions_do_not_excuse_a_group_whose_intervals_fail(extra_noise, is_raised):
+    rng = np.random.default_rng(0)
+    day = np.arange(3000)
+    X = pd.DataFrame({"holiday": day % 20 == 0, "size": rng.uniform(1, 1.5, 3000), "day": day})
+
+    def model(rows):
+        return rows["size"] * np.where(rows["holiday"], 300, 100)
+
+    y = model(X) * (1 + rng.normal(0, 0.05, 3000) * np.where(X["holiday"] & (day >= 1500), extra_noise, 1))
+    report = reportgen.explain(model, X, y, time="day", plugins=["confidence"], strict=True)
+    assert ("low-confidence-group" in [finding["code"] for finding in report.findings]) == is_raised

@@ -56,7 +56,7 @@ def test_no_curve_is_tried_or_drawn_where_there_are_no_data(two_heaps, row_level
     curve = figures(result)["curve:x"]
     assert curve.data["prediction"].max() < 101
     assert crosses(curve, 12.3) and not crosses(curve, 50.1)
-    assert "gap in the data between 15 and 85" in result.summary
+    assert "a gap, so no curve is drawn between 15 and 85" in result.summary
     assert "gap" not in figures(result)["curve:a"].note
 
 
@@ -100,3 +100,9 @@ def test_a_column_that_the_model_never_reads_calls_for_no_ale_and_gets_no_noise(
     report = reportgen.explain(model, X.assign(copy=X.a), plugins=["dependence", "robustness"], strict=True)
     assert "ale" not in pd.DataFrame(section(report, "dependence")["figures"]["curve:a"]["data"])
     assert "in 1 numeric column " in section(report, "robustness")["summary"]
+
+
+def test_a_curve_reaches_an_end_that_many_rows_are_at():
+    X = pd.DataFrame({"age": np.tile(np.arange(18.0, 91), 10)})
+    result = Dependence().section(Context(lambda rows: 100 / rows.age, X))
+    assert figures(result)["curve:age"].data["prediction"].max() == pytest.approx(100 / 18)

@@ -96,3 +96,10 @@ def test_a_blank_that_triples_the_forecast_is_noted(filler, found):
     assert [finding["code"] for finding in report.findings] == found
     assert trials(report)["mean"][["As given", "a missing"]].tolist() == pytest.approx([10, filler])
     assert "the mean prediction goes from 10" in section(report, "robustness")["summary"]
+
+
+def test_columns_that_were_not_made_missing_do_not_pass_for_safe(rng):
+    X = normal_table(rng, 300, "abcdefgh")
+    y = X.sum(axis=1)
+    report = review(GradientBoostingRegressor(n_estimators=30).fit(X, y), X, y)
+    assert section(report, "robustness")["summary"].endswith("is missing; no other column was tried.")

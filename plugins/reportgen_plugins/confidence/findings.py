@@ -87,6 +87,8 @@ def _matters(ctx: Context, assessment: Assessment, group: pd.Series) -> bool:
     here, elsewhere = (assessment.estimate(sizes, side).value for side in (inside, ~inside))
     if min(here, elsewhere) <= 0 or np.mean(sizes < 0) > _FEW_NEGATIVE:
         return True
+    if ctx.has_y and assessment.shortfall_p_value(inside) < _GROUP_ALPHA:  # so even these intervals are too narrow
+        return True
     return bool(group["uncertainty"] * elsewhere > _BEYOND_PROPORTION * group["elsewhere"] * here)
 
 

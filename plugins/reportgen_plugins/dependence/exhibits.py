@@ -65,7 +65,7 @@ def methods(study: DependenceStudy) -> str:
         "One column at a time is set to each of several values while a sample of rows keep their other values. That "
         "gives each row a curve (individual conditional expectation, ICE), and their mean is the partial dependence "
         "(PDP).": True,
-        "Numbers are tried from their 1st to their 99th percentile, less far outliers, and once beyond each end.": any(
+        "Numbers are tried from about their 1st to 99th percentile, less far outliers, and once beyond each end.": any(
             curve.has_axis for curve in curves
         ),
         "A date that the model reads for its hour, weekday, day or month is charted by that.": any(
@@ -121,7 +121,7 @@ def on_left_out(ctx: Context, curve: IceCurves) -> str:
 
 def _on_empty_stretches(curve: IceCurves) -> str:
     stretches = [f"between {low} and {high}" for low, high in curve.empty_stretches]
-    return f" No curve is drawn across the gap in the data {words.listed(stretches, last='or')}." if stretches else ""
+    return f" The data have a gap, so no curve is drawn {words.listed(stretches, last='or')}." if stretches else ""
 
 
 def _figure(ctx: Context, effect: ColumnEffect) -> Figure:

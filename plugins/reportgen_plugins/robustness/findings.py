@@ -95,7 +95,8 @@ def _on_noise(ctx: Context, test: StressTest) -> str:
         return "Noise was not tried, as no leading input is a finely measured number."
     if test.noisy is None:
         return "Noise could not be tried, as the model refuses the altered numbers."
-    return f"Slight noise in {words.count(len(test.noisy_columns), 'numeric column')} {_effect(ctx, test.noisy)}."
+    columns = words.count(len(test.noisy_columns), "numeric column")
+    return f"One draw of slight noise in {columns} {_effect(ctx, test.noisy)}."
 
 
 def _on_blanks(ctx: Context, test: StressTest) -> str:
@@ -106,7 +107,9 @@ def _on_blanks(ctx: Context, test: StressTest) -> str:
         trial = answered[worst]
         sentences.append(f"Making {ctx.label(worst)} missing {_effect(ctx, trial)}{most}: {_levels(ctx, test, trial)}.")
     if refused := [name for name in test.blank if name not in answered]:
-        sentences.append(f"The model gives no answer when {words.listed(map(ctx.label, refused), 4, 'or')} is missing.")
+        names = words.listed(map(ctx.label, refused), 4, "or")
+        untried = "; no other column was tried" if not answered and len(refused) < len(ctx.features) else ""
+        sentences.append(f"The model gives no answer when {names} is missing{untried}.")
     return " ".join(sentences)
 
 

@@ -23,6 +23,7 @@ _FEW_VALUES = 24  # a column with no more has bands small enough for most values
 _MOST_BANDS_OF_FEW_VALUES = 40
 _AMPLE_BAND = 20  # rows
 _SHORTEST_END_STEP = 0.55  # of a step
+_MANY_BEYOND = 0.02  # of the rows, which earn an end its point however short the step
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +152,8 @@ def _even_line(finite: Floats, low: float, high: float, *, is_date: bool) -> tup
     line = _multiples(step, low, high)
     ends = _multiples(max(step / 10, 1 if whole else 0), low, high)[[0, -1]]
     # No point lies outside the data, where the model may not be defined, so an end may be a shorter step.
-    ends = ends[np.abs(ends - line[[0, -1]]) > _SHORTEST_END_STEP * step]
+    are_many_beyond = np.array([(inside < line[0]).mean(), (inside > line[-1]).mean()]) >= _MANY_BEYOND
+    ends = ends[are_many_beyond | (np.abs(ends - line[[0, -1]]) > _SHORTEST_END_STEP * step)]
     return np.unique(np.append(line, ends).round(max(decimals + 1, 0))), False, low, high
 
 
