@@ -21,7 +21,7 @@ class BrokenFeed(Plugin):
             findings.summary(monitoring, faults),
             [findings.table(monitoring, faults)],
             findings.raised(monitoring, faults),
-            gaps=findings.gaps(monitoring),
+            gaps=findings.gaps(monitoring, faults),
             methods=findings.methods(monitoring),
         )
         for fault in faults:

@@ -1,13 +1,14 @@
 """The four signs of a broken feed. Each needs a large change that is also clear."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from reportgen import ColumnShift, Monitoring, Window
+from reportgen.arrays import Floats
 
 CHANCE = 0.002  # of a false alarm, over all columns, signs and periods together
 _LEAST_LOST = 0.2  # of the rows that were filled, or that had a usual level
@@ -48,8 +49,7 @@ class Fault:
         """A column that hardly sways the score can still wreck it at a thousand times its size."""
         if self.may_be_calendar:
             return False
-        use = self.shown.columns[self.name].signed.use
-        return use is None or use * (max(self.sign.after, 1) if self.sign.kind == "unit" else 1) >= _USED
+        return is_used(self.shown.columns[self.name], max(self.sign.after, 1) if self.sign.kind == "unit" else 1)
 
 
 def faults_in(monitoring: Monitoring) -> list[Fault]:
@@ -79,6 +79,31 @@ def faults_in(monitoring: Monitoring) -> list[Fault]:
                 is_calendar = kind == "stuck" and _may_be_calendar(monitoring, name, windows)
                 faults.append(Fault(name, signs[shown], windows, shown, is_calendar))
     return faults
+
+
+def may_hide_new_levels(monitoring: Monitoring, faults: Sequence[Fault]) -> list[Hashable]:
+    """New levels are counted with the rare ones, so cannot be ruled out where those together reach the limit."""
+    found = {fault.name for fault in faults if fault.sign.kind == "new levels"}
+    return [
+        name
+        for name, shift in monitoring.whole.columns.items()
+        if shift.signed.kind == "category" and name not in found and not is_tested_for_gaps_only(shift)
+        if _pooled(shift.before) > _NEARLY_NEVER
+        and any(_pooled(window.columns[name].after) >= _LEAST_NEW for window in monitoring.windows)
+    ]
+
+
+def _pooled(shares: Floats) -> float:
+    """Of the filled rows."""
+    return float(shares[-2] / shares[:-1].sum()) if shares[-2] else 0.0
+
+
+def is_tested_for_gaps_only(shift: ColumnShift) -> bool:
+    return shift.signed.follows_time or shift.signed.kind == "withheld"
+
+
+def is_used(shift: ColumnShift, factor: float = 1) -> bool:
+    return shift.signed.use is None or shift.signed.use * factor >= _USED
 
 
 def _may_be_calendar(monitoring: Monitoring, name: Hashable, windows: list[Window]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from reportgen import Finding, Level, Monitoring, Table, words
-from reportgen_plugins.broken_feed.compute import Fault
+from reportgen_plugins.broken_feed.compute import Fault, is_tested_for_gaps_only, is_used, may_hide_new_levels
 
 _MOST_NAMED = 3
 _FEWEST_ROWS = 50
@@ -18,7 +18,8 @@ def methods(monitoring: Monitoring) -> str:
     return (
         f"These data quality checks test each column over all the new rows{periods}. It is newly empty, or full of new "
         "levels, if the share of such rows has reached 5% from almost none, or else has at least doubled and taken a "
-        "fifth of the rest. It is stuck if one value fills nine in ten rows of a column that varied far more."
+        "fifth of the rest. Levels that were rare when signed are pooled with new ones, and can hide them. A column "
+        "is stuck if one value fills nine in ten of its rows, where it varied far more."
         f"{'' if monitoring.ctx.time is None else daily} A column is in another unit if its values have grown or "
         "shrunk fivefold, or less where that sets them well apart, with their relative spread unchanged. Each change "
         "must be clear, allowing for the number of tests. A fault in a few rows, or two columns that are swapped, "
@@ -29,9 +30,7 @@ def methods(monitoring: Monitoring) -> str:
 def summary(monitoring: Monitoring, faults: Sequence[Fault]) -> str:
     followed = words.count(len(monitoring.whole.columns), "column")
     if not faults:
-        return (
-            f"Among the {followed} followed, none was found stuck, newly empty, in another unit or full of new levels."
-        )
+        return _all_clear(monitoring, followed)
     names = list(dict.fromkeys(fault.name for fault in faults))
     if all(fault.may_be_calendar for fault in faults):
         held = f"{monitoring.ctx.labels(names)} {words.agree(names, 'holds', 'hold')} one value"
@@ -39,6 +38,18 @@ def summary(monitoring: Monitoring, faults: Sequence[Fault]) -> str:
     return (
         f"No. Of the {followed} followed, {monitoring.ctx.labels(names)} {words.agree(names, 'looks', 'look')} broken."
     )
+
+
+def _all_clear(monitoring: Monitoring, followed: str) -> str:
+    labels, signs = monitoring.ctx.labels, ["stuck", "newly empty", "in another unit"]
+    pooled = may_hide_new_levels(monitoring, [])
+    signs += [] if pooled else ["full of new levels"]
+    sentences = [f"Among the {followed} followed, none was found {words.listed(signs, last='or')}."]
+    if pooled:
+        sentences.append(f"New levels could not be ruled out in {labels(pooled)}, and were not found elsewhere.")
+    if names := [name for name, shift in monitoring.whole.columns.items() if is_tested_for_gaps_only(shift)]:
+        sentences.append(f"For {labels(names)}, only gaps were tested.")
+    return " ".join(sentences)
 
 
 def raised(monitoring: Monitoring, faults: Sequence[Fault]) -> list[Finding]:
@@ -49,8 +60,12 @@ def raised(monitoring: Monitoring, faults: Sequence[Fault]) -> list[Finding]:
     return [_finding(monitoring, level, own) for level, own in groups if own]
 
 
-def gaps(monitoring: Monitoring) -> list[str]:
-    return ["With so few rows, only a gross fault would show."] if monitoring.whole.rows < _FEWEST_ROWS else []
+def gaps(monitoring: Monitoring, faults: Sequence[Fault]) -> list[str]:
+    whole = monitoring.whole
+    found = ["With so few rows, only a gross fault would show."] if whole.rows < _FEWEST_ROWS else []
+    if pooled := [name for name in may_hide_new_levels(monitoring, faults) if is_used(whole.columns[name])]:
+        found.append(f"New levels of {monitoring.ctx.labels(pooled)} could go unseen among the pooled rare ones.")
+    return found
 
 
 def table(monitoring: Monitoring, faults: Sequence[Fault]) -> Table:
