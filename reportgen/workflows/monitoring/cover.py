@@ -4,9 +4,12 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from reportgen import words
 from reportgen.document.seal import short_form
 from reportgen.host.fingerprints import FEWEST_ROWS_MARKED, MARK_DIGITS
+from reportgen.kinds import Dates
 from reportgen.workflows import introduction as of_one
 from reportgen.workflows.monitoring.windows import Monitoring
 from reportgen.workflows.record import Cover, described_provenance, headings
@@ -104,16 +107,12 @@ def _selection(monitoring: Monitoring) -> Iterator[str]:
 
 
 def _rows(monitoring: Monitoring) -> Iterator[str]:
-    whole, periods = monitoring.whole, monitoring.periods
-    span = ""
-    if periods:
-        first, last = (period.label.removeprefix("from ") for period in (periods[0], periods[-1]))
-        span = f", in {words.count(len(periods), monitoring.period_word)} from {first} to {last}"
+    whole = monitoring.whole
     signed = f"{monitoring.signed.rows:,} signed rows"
     repeats = monitoring.record["provenance"]["rows"] - monitoring.signed.rows
     if repeats > 0 and not monitoring.is_other_reference:
         signed += f", without {repeats:,} repeats of training rows"
-    yield f"It is followed on {words.count(whole.rows, 'new row')}{span}, against {signed}."
+    yield f"It is followed on {words.count(whole.rows, 'new row')}{_span(monitoring)}, against {signed}."
     if whole.labelled_rows == whole.rows:
         yield "All have their outcome."
     elif whole.labelled_rows:
@@ -127,6 +126,17 @@ def _rows(monitoring: Monitoring) -> Iterator[str]:
             f"{words.count(set_aside, 'row')} with no weight or exposure "
             f"{'was' if set_aside == 1 else 'were'} set aside."
         )
+
+
+def _span(monitoring: Monitoring) -> str:
+    periods, times, time = monitoring.periods, monitoring.whole.times, monitoring.ctx.time
+    if not periods:
+        return ""
+    if times and time and monitoring.tallier.periods.are_dates and not time.private:
+        # The first and the last are single rows' dates, so only their months are given.
+        months = dict.fromkeys(f"{moment:%b %Y}" for moment in Dates().moments(np.array(times)))
+        return f", dated {' to '.join(months)} and shown by {monitoring.period_word}"
+    return f", shown in {words.count(len(periods), monitoring.period_word)} {monitoring.span(periods[0], periods[-1])}"
 
 
 def _roles(monitoring: Monitoring) -> Iterator[str]:

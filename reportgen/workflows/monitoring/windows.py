@@ -417,6 +417,12 @@ class Monitoring:
             MISSING,
         ]
 
+    def span(self, first: Window, last: Window) -> str:
+        """To follow the periods' word. A week or a range is labelled by its start, which need be no row's time."""
+        kind = "that of " if self.period_word == "week" else ""
+        start, end = (kind + one.label.replace("from ", "the one starting at ") for one in (first, last))
+        return f"from {start} to {end}"
+
     def when(self, windows: Sequence[Window]) -> str:
         """To follow a statement that holds of these: " in Mar 2024 and Apr 2024", or nothing for the whole alone."""
         places = [place for place, period in enumerate(self.periods) if period in windows]
@@ -427,8 +433,7 @@ class Monitoring:
         labels = [self.periods[place].label for place in places]
         kind = {"week": "the week of ", "period": "the period "}.get(self.period_word, "")
         if len(places) > 2 and places[-1] - places[0] == len(places) - 1:
-            first, last = (label.removeprefix("from ") for label in (labels[0], labels[-1]))
-            return f" in each {self.period_word} from {first} to {last}"
+            return f" in each {self.period_word} {self.span(self.periods[places[0]], self.periods[places[-1]])}"
         if len(places) > _MOST_LISTED:
             return f" in {len(places)} of the {len(self.periods)} {self.period_word}s"
         return f" in {words.listed(kind + label for label in labels)}"

@@ -13,7 +13,7 @@ from reportgen_plugins.performance.compute import outliers
 from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
-_CALENDAR = {"D": "%d %b %Y", "W": "from %d %b %Y", "M": "%b %Y", "Q": "Q%q %Y", "Y": "%Y"}
+_CALENDAR = {"D": "%d %b %Y", "W": "week of %d %b %Y", "M": "%b %Y", "Q": "Q%q %Y", "Y": "%Y"}
 _ROWS_PER_PERIOD = 30
 _MOST_OF_THE_ERROR = 0.5
 _FALSE_ALARM_CHANCE = 0.02  # shared among the periods
