@@ -1,6 +1,6 @@
 """Expected and measured results, and whether they have clearly fallen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,9 @@ from reportgen import InputError, Monitoring, Window, metrics
 from reportgen.metrics import Estimate, Metric, Score
 from reportgen.privacy import FEWEST_ROWS
 
-CHANCE = 0.005  # of a false alarm, over all metrics and periods together; and again for the level of the outcomes
+CHANCE = (
+    0.005  # of a false alarm, over all metrics and periods together; again for the outcomes' level; and for thresholds
+)
 FEWEST_OUTCOMES = 30
 NEARLY_ALL = 0.95
 _LEAST_FALL = 0.02  # in a rate or an index, such as AUC
@@ -18,6 +20,7 @@ _LEAST_RISE = 0.1  # in an error, as a share of it
 _LEAST_WORSENING = 0.05  # in a plugin's own metric, as a share of its size
 _LEAST_BIAS = 0.1  # of the mean outcome, or of its spread where it takes both signs
 _LEFT_OVER = 0.25  # of a shortfall, that the outcomes' level need not account for
+_SHORT_PERIODS = ("day", "week")
 _DECISION_RATES = ("recall", "precision")
 _Z_95 = float(ndtri(0.975))
 
@@ -62,6 +65,8 @@ class Threshold:
     score: Score
     is_missed: bool
     is_clear: bool
+    lapses: dict[Window, Score] = field(default_factory=dict)  # the periods that clearly miss it, if the whole does not
+    is_lapsing: bool = False  # they include the latest
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +95,12 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
     judged = [one for one in shown if one is shown[0] or one.name in ("accuracy", usual[0]) or one.is_own]
     chance = CHANCE / len(monitoring.windows)
     whole = _results(monitoring, monitoring.whole, shown, judged, chance)
-    periods = [_results(monitoring, period, judged, judged, chance) for period in monitoring.periods]
-    thresholds = [_threshold(metric, limit, whole) for metric, limit in limits]
+    followed = list({one.name: one for one in [*judged, *(metric for metric, _ in limits)]}.values())
+    periods = [_results(monitoring, period, followed, judged, chance) for period in monitoring.periods]
+    thresholds = [
+        _with_lapses(monitoring, _threshold(metric, limit, whole), periods, chance / len(limits))
+        for metric, limit in limits
+    ]
     worse = [one for one in shown if _is_worse_by_enough(monitoring, whole, one)]
     unproven = [one for one in worse if one in judged and all(drop.metric is not one for drop in whole.drops)]
     rates = [one for one in worse if one.name in _DECISION_RATES and one not in judged]
@@ -256,3 +265,25 @@ def _threshold(metric: Metric, limit: float, whole: Results) -> Threshold:
     is_missed = metric.margin(score.value, limit) < 0
     is_clear = score.high < least or score.low > most if is_missed else least <= score.low and score.high <= most
     return Threshold(metric, limit, basis, score, is_missed, bool(is_clear))
+
+
+def _with_lapses(monitoring: Monitoring, whole: Threshold, periods: list[Results], chance: float) -> Threshold:
+    """Good periods can carry bad ones over a threshold."""
+    if whole.basis is None or (whole.is_missed and whole.is_clear):
+        return whole
+    scores = {
+        one.window: score
+        for one in periods
+        if (score := (one.measured if whole.basis == "measured" else one.expected).get(whole.metric.name))
+    }
+    least, most = whole.metric.acceptable(whole.limit)
+    wider = float(-ndtri(chance)) / _Z_95
+    lapses = {
+        window: score
+        for window, score in scores.items()
+        if score.value + wider * (score.high - score.value) < least
+        or score.value - wider * (score.value - score.low) > most
+    }
+    # The rows of one day or week can share a passing shock, which their interval leaves out.
+    latest = list(scores)[-2 if monitoring.period_word in _SHORT_PERIODS else -1 :]
+    return replace(whole, lapses=lapses, is_lapsing=bool(lapses) and all(window in lapses for window in latest))

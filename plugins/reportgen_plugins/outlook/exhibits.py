@@ -34,6 +34,8 @@ def methods(monitoring: Monitoring, outlook: Outlook) -> str:
         sentences.append(
             "Over less time than was signed, a fall counts from the worst signed stretch of about that length."
         )
+    if outlook.thresholds and outlook.periods:
+        sentences.append("Thresholds are judged in each period too, allowing for their number but not for seasons.")
     return " ".join(filter(None, [*sentences, _independence(monitoring)]))
 
 
@@ -130,6 +132,7 @@ def _thresholds(monitoring: Monitoring, outlook: Outlook) -> Table:
             "basis": one.basis,
             "result": "not measurable" if one.basis is None else "fail" if one.is_missed else "pass",
             "close": one.basis is not None and not one.is_clear,
+            "missed_in": monitoring.when(list(one.lapses)).removeprefix(" in ") or None,
         }
         for one in outlook.thresholds
     )
@@ -139,7 +142,8 @@ def _thresholds(monitoring: Monitoring, outlook: Outlook) -> Table:
         "value": "Value",
         "low": "95% interval",
         "basis": "Basis",
-        "result": "Result",
+        "result": "Result overall" if outlook.periods else "Result",
+        **({"missed_in": "Clearly missed in"} if data["missed_in"].notna().any() else {}),
     }
     cells = _cells(monitoring, "value", "threshold")
     cells["result"] = lambda row: f"{row['result']}, narrowly" if row["close"] else row["result"]

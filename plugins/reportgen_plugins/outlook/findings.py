@@ -77,14 +77,15 @@ def _level_off(monitoring: Monitoring, outlook: Outlook) -> str:
 
 
 def thresholds_met(outlook: Outlook) -> Iterator[str]:
-    """Those that are missed or cannot be judged are on page one already, as a finding or a gap."""
+    """Those that are missed, if only in a period, or cannot be judged are on page one as a finding or a gap."""
+    overall = " overall" if outlook.periods else ""
     for basis, state in (("measured", "met"), ("expected", "expected to be met")):
-        if met := [one for one in outlook.thresholds if one.basis == basis and not one.is_missed]:
+        if met := [one for one in outlook.thresholds if one.basis == basis and not (one.is_missed or one.lapses)]:
             labels, close = [one.metric.label for one in met], [one.metric.label for one in met if not one.is_clear]
             which = "only" if close == labels else f"for {words.listed(close, 3)}"
             doubt = f", though {which} within sampling error" if close else ""
             subject, verb = words.agree(labels, "threshold", "thresholds"), words.agree(labels, "is", "are")
-            yield f"The owner's {subject} for {words.listed(labels, 3)} {verb} {state}{doubt}."
+            yield f"The owner's {subject} for {words.listed(labels, 3)} {verb} {state}{overall}{doubt}."
 
 
 def signed_text(monitoring: Monitoring, metric: Metric) -> str:
@@ -104,7 +105,8 @@ def raised(monitoring: Monitoring, outlook: Outlook) -> list[Finding]:
     )
     return [
         *_bias(monitoring, outlook, due, next(iter(limits)) if is_fall_due else None),
-        *(_threshold(monitoring, one) for one in missed if one not in due),
+        *(_threshold(monitoring, one) for one in missed if one not in due and not one.lapses),
+        *(_lapse(monitoring, one) for one in outlook.thresholds if one.lapses),
         *([] if is_fall_due else _drop(monitoring, outlook, "measured")),
         *_drop(monitoring, outlook, "expected"),
     ]
@@ -139,6 +141,8 @@ def _misses(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[
             doubt = "" if one.is_clear else ", though that may be chance"
             label = words.capital(one.metric.label)
             yield f"{label} {verb} the owner's threshold of {show(one.metric, one.limit)}{doubt}."
+        if one.lapses and one.basis == basis:
+            yield _lapsed(monitoring, one)
 
 
 def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
@@ -155,7 +159,7 @@ def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
         now = monitoring.ctx.predicts.show_metric(metric, outlook.whole.measured[metric.name].value)
         label = words.capital(metric.label)
         sentences.append(f"{label} has clearly fallen, from {signed_text(monitoring, metric)} to {now}.")
-    if sentences or any(one.is_missed and one.basis == basis for one in outlook.thresholds):
+    if sentences or any((one.is_missed or one.lapses) and one.basis == basis for one in outlook.thresholds):
         return " ".join(sentences)
     judged = words.listed((one.label for one in outlook.judged if one.name in outlook.whole.measured), last="or")
     has_seasons = any(any(one.leeway.range(outlook.headline.name)) for one in monitoring.windows)
@@ -299,6 +303,35 @@ def _threshold(monitoring: Monitoring, one: Threshold) -> Finding:
         value=one.score.value,
         limit=one.limit,
     )
+
+
+def _lapse(monitoring: Monitoring, one: Threshold) -> Finding:
+    metric, is_measured, show = one.metric, one.basis == "measured", monitoring.ctx.predicts.show_metric
+    window, score = list(one.lapses.items())[-1]
+    scope = _scope(monitoring, window, monitoring.when(list(one.lapses)), "measured" if is_measured else "expected")
+    figure = f"{'It is' if is_measured else 'The estimate is'} {with_interval(monitoring, metric, score)}{scope}"
+    if is_measured and (alike := window.expected_of_labelled.get(metric.name)):
+        figure += f", where the scores alone foretold {show(metric, alike.value)}"
+    overall = (
+        f"Overall it is {show(metric, one.score.value)}, which {'misses' if one.is_missed else 'meets'} the threshold."
+    )
+    is_grave = is_measured and one.is_lapsing
+    advice = "Find out whether that will recur." if is_measured else "Check this as outcomes arrive."
+    return Finding(
+        "threshold-missed" if is_measured else "performance-drop",
+        "warning" if is_grave else "note",
+        f"{_lapsed(monitoring, one)} {figure}. {overall} {_action(monitoring) if is_grave else advice}",
+        evidence="thresholds",
+        rests_on=[] if is_measured else ["column-effects"],
+        value=score.value,
+        limit=one.limit,
+    )
+
+
+def _lapsed(monitoring: Monitoring, one: Threshold) -> str:
+    verb = "clearly misses" if one.basis == "measured" else "is expected to miss"
+    limit, when = monitoring.ctx.predicts.show_metric(one.metric, one.limit), monitoring.when(list(one.lapses))
+    return f"{words.capital(one.metric.label)} {verb} the owner's threshold of {limit}{when}."
 
 
 def _action(monitoring: Monitoring) -> str:

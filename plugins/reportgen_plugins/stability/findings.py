@@ -78,7 +78,8 @@ def gaps(monitoring: Monitoring) -> list[str]:
             if monitoring.signed.seasons is None
             else "the signed rows do not show how so short a time differs"
         )
-        found.append(f"Shifts and results{monitoring.when(described)} are shown but not judged, since {reason}.")
+        but = ", except against thresholds" if monitoring.config.thresholds else ""
+        found.append(f"Shifts and results{monitoring.when(described)} are shown but not judged{but}, since {reason}.")
     if monitoring.ctx.time is not None and monitoring.periods:
         if left_out := whole.rows - sum(period.rows for period in monitoring.periods):
             found.append(f"{words.count(left_out, 'row')}, undated or in small periods, count only in the whole.")
