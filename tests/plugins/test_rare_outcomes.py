@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
 from reportgen import Context, shared
+from reportgen_plugins.performance import Performance
 from reportgen_plugins.performance.compute.evaluation import evaluate
 from reportgen_plugins.robustness import Robustness
 from tests.support import events, halves, normal_table, section
@@ -76,3 +77,15 @@ def test_a_challenger_that_loses_on_a_sample_says_so(rows, is_told):
     summary = section(report, "performance")["summary"]
     assert "a plain linear model does clearly worse" in summary
     assert ("but it is fitted on a sample" in summary) == is_told
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_training_column_gives_the_results_of_all_the_training_rows(rare, seed):
+    model, X, y = rare
+    options = {"threshold": 0.02, "plugins": [Performance(challenger=False)], "seed": seed, "strict": True}
+    report = reportgen.explain(model, X[-3000:], y[-3000:], X_train=X[:-3000], y_train=y[:-3000], **options)
+    shown = {row["metric"]: row["training"] for row in section(report, "performance")["tables"]["metrics"]}
+    predicted, y = model.predict_proba(X[:-3000])[:, 1], y[:-3000]
+    assert shown["recall"] == pytest.approx(np.mean(predicted[y == 1] >= 0.02))
+    assert shown["auc"] == pytest.approx(roc_auc_score(y, predicted), abs=0.008)
+    assert shown["brier"] == pytest.approx(brier_score_loss(y, predicted), rel=0.02)

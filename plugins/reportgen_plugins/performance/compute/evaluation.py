@@ -37,6 +37,7 @@ class Evaluation:
     constant: Answers | None
     challenger: rivals.Challenger | None
     training: Answers | None  # the model's answers on a sample of the rows that it was fitted on
+    training_sample: shared.Sample | None
 
     @property
     def outcome_varies(self) -> bool:
@@ -144,6 +145,10 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
     challenger = None
     if with_challenger:
         challenger = rivals.challenger(ctx, rows.positions, model, on_training_rows=ctx.has_y_train)
+    sample = None
+    if ctx.has_y_train and ctx.has_model:
+        drawn = ctx.sample("training scores", _MOST_TRAINING_ROWS, train=True)
+        sample = shared.with_rare_outcomes(ctx, drawn, ctx.truth_train)
     return Evaluation(
         predicts=predicts,
         headline=headline,
@@ -157,7 +162,8 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
         of_seen_entities=of_seen_entities(ctx, rows),
         constant=rivals.constant(ctx, model),
         challenger=challenger,
-        training=_on_training_rows(ctx) if ctx.has_y_train and ctx.has_model else None,
+        training=_on_training_rows(ctx, sample) if sample else None,
+        training_sample=sample,
     )
 
 
@@ -205,11 +211,11 @@ def _relative_metrics(predicts: Outcome, model: Answers) -> tuple[str, ...]:
     return ("actual_over_expected",) if is_sparse else ("actual_over_expected", "wape")
 
 
-def _on_training_rows(ctx: Context) -> Answers:
-    rows = ctx.sample("training scores", _MOST_TRAINING_ROWS, train=True)
+def _on_training_rows(ctx: Context, sample: shared.Sample) -> Answers:
+    rows = sample.rows
     predicted = shared.predictions_train(ctx, rows)
     if ctx.predicts.is_class and not ctx.predicts.threshold_is_stated:
         decided: Ints | None = ctx.explainer.decide(ctx.X_train.iloc[rows])
     else:
         decided = ctx.predicts.decide(predicted)
-    return Answers(ctx.truth_train[rows], ctx.design_train[rows], predicted, decided)
+    return Answers(ctx.truth_train[rows], ctx.design_train[rows] * sample.factors, predicted, decided)

@@ -66,8 +66,9 @@ def metrics(ctx: Context, results: Evaluation) -> list[Table]:
     if results.constant and by_rule:
         meanings.append(f"For {words.listed(by_rule)}, the constant makes the best one decision for all rows.")
     notes = [*meanings, _how_rivals_were_fitted(ctx, results), *_about_benchmark(ctx, results)]
-    if results.training and len(results.training) < len(ctx.truth_train):
-        notes.append(f"The last column is from a sample of {len(results.training):,} training rows.")
+    if (sample := results.training_sample) and len(sample.rows) < len(ctx.truth_train):
+        how = ", which favours rare outcomes and is weighted back" if sample.is_weighted else ""
+        notes.append(f"The last column is from a sample of {len(sample.rows):,} training rows{how}.")
     shown = Table(
         "results",
         data,

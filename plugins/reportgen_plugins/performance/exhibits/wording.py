@@ -4,6 +4,7 @@ import numpy as np
 
 from reportgen import Context, Outcome, words
 from reportgen.metrics import Metric, Score
+from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.encoding import MOST_LEVELS
 from reportgen_plugins.performance.compute.evaluation import Evaluation
@@ -39,6 +40,10 @@ def row_noun(ctx: Context, results: Evaluation) -> str:
 def rows(ctx: Context, results: Evaluation) -> str:
     counted = words.count(len(results.model), row_noun(ctx, results))
     return f"{counted} predicted out of fold" if ctx.out_of_fold else counted
+
+
+def training_noun(ctx: Context, training: Answers) -> str:
+    return "sampled training row" if len(training) < len(ctx.truth_train) else "training row"
 
 
 def mean_amount(ctx: Context, mean: float) -> str:

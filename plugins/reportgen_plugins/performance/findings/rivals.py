@@ -69,8 +69,9 @@ def overfit(ctx: Context, results: Evaluation, contest: Contest) -> Finding | No
         for answers in (results.training, results.model, challenger)
     )
     message = (
-        f"The model's {results.loss.full_label} is {training} on training rows but {held_out} on held-out rows, where "
-        f"a plain linear model reaches {linear}. Constrain the model, or use the simpler one."
+        f"The model's {results.loss.full_label} is {training} on {wording.training_noun(ctx, results.training)}s but "
+        f"{held_out} on held-out rows, where a plain linear model reaches {linear}. Constrain the model, or use the "
+        "simpler one."
     )
     return Finding("overfit", "warning", message, evidence="results", value=contest.challenger_lead, limit=limit)
 

@@ -105,7 +105,7 @@ def _about_fall_in_auc(ctx: Context, results: Evaluation) -> list[str]:
     trained = results.training.value(auc)
     if not (trained - held_out.value >= _LARGE_FALL_IN_AUC and trained > held_out.high):
         return []
-    rows = "sampled training rows" if len(results.training) < len(ctx.truth_train) else "training rows"
+    rows = f"{wording.training_noun(ctx, results.training)}s"
     return [
         f"Its {auc.label} falls from {auc.format(trained)} on {rows} to {auc.format(held_out.value)} here: "
         "it has fitted some noise, or these rows differ."
