@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import ks_2samp
 from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.linear_model import GammaRegressor
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import reportgen
@@ -88,6 +89,57 @@ def test_one_huge_training_outcome_is_named_and_the_challengers_pooling_is_told(
     )
     assert f"(row 7) holds {y[7] / y[:500].sum():.0%} of the outcomes' total" in message(report, "dominant-rows")
     assert "only 20 levels of shop" in section(report, "performance")["summary"]
+
+
+@pytest.mark.parametrize(("row", "noun"), [(7, "training rows"), (1007, "rows")])
+def test_one_wild_prediction_is_named_with_the_figures_without_it(rng, row, noun):
+    X = pd.DataFrame({"a": rng.normal(size=2000)})
+    y = rng.gamma(4, np.exp(2 + 0.5 * X.a) / 4)
+    model = GammaRegressor(alpha=0).fit(X[:1000], y[:1000])
+
+    def explain():
+        return reportgen.explain(model, X[1000:], y[1000:], X_train=X[:1000], y_train=y[:1000], plugins=["performance"])
+
+    assert "dominant-rows" not in codes(explain())
+    X.loc[row, "a"] = 12
+    rest = np.setdiff1d(np.arange(1000) + row - 7, row)
+    predicted, said = model.predict(X)[rest], message(explain(), "dominant-rows")
+    assert f"1 of the 1,000 {noun} (row 7)" in said and "far outside" in said
+    assert f"RMSE is {np.square(y[rest] - predicted).mean() ** 0.5:.2f}," in said
+    assert f"expected is {y[rest].sum() / predicted.sum():.2f}," in said
+
+
+def test_a_huge_training_error_with_a_sane_prediction_is_told_under_the_table_alone(rng):
+    X = normal_table(rng, 1000, "a")
+    y = 100 + 10 * X.a + rng.normal(size=1000)
+    y[7] += 200
+    report = reportgen.explain(
+        lambda rows: 100 + 10 * rows.a, X[500:], y[500:], X_train=X[:500], y_train=y[:500], plugins=["performance"]
+    )
+    assert "Just 1 of the 500 training rows holds" in visible_text(report.to_html())
+    assert "dominant-rows" not in codes(report)
+
+
+@pytest.mark.parametrize("side", ["model", "benchmark"])
+def test_an_entity_that_reverses_the_comparison_with_the_benchmark_is_told(rng, side):
+    shop, y = np.repeat([f"s{number}" for number in range(20)], 40), rng.normal(100, 20, 800)
+    good, poor, is_odd = y + rng.normal(0, 2, 800), y + rng.normal(0, 3, 800), shop == "s13"
+
+    def explain(stated, **options):
+        own, old = (stated, poor) if side == "model" else (poor, stated)
+        return review(own, y, columns={"shop": shop, "old": old}, entity="shop", benchmark="old", **options)
+
+    assert "dominant-entity" not in codes(explain(good + 7 * is_odd))  # much of the error, but no reversal
+    stated = good + 15 * is_odd
+    squares, report = np.square(y - stated), explain(stated)
+    said = message(report, "dominant-entity")
+    assert f"1 of the 20 values of shop holds {squares[is_odd].sum() / squares.sum():.0%} of the {side}'s" in said
+    assert f"the {side} does clearly better, with RMSE {squares[~is_odd].mean() ** 0.5:.2f} against" in said
+    assert f"in {19 if side == 'model' else 1} of the 20" in said
+    assert "reverses the comparison" in section(report, "performance")["summary"] and "s13" not in report.to_html()
+    assert "(s13)" in message(explain(stated, groups=["shop"]), "dominant-entity")
+    one_row = codes(explain(good + 100 * (np.arange(800) == 5)))
+    assert ("dominant-rows" in one_row, "dominant-entity" in one_row) == (side == "model", side == "benchmark")
 
 
 def test_a_reversed_score_is_worse_than_a_constant_and_a_high_one_is_too_high(rng, risk):

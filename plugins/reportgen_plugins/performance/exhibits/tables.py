@@ -8,9 +8,10 @@ import pandas as pd
 
 from reportgen import Context, Table, words
 from reportgen.metrics import Metric
-from reportgen_plugins.performance.compute import rivals
+from reportgen_plugins.performance.compute import outliers, rivals
 from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.evaluation import Evaluation, entity_table, metric_table
+from reportgen_plugins.performance.exhibits import outliers as told
 from reportgen_plugins.performance.exhibits import wording
 
 _WIDEST_MATRIX = 5
@@ -69,6 +70,8 @@ def metrics(ctx: Context, results: Evaluation) -> list[Table]:
     if (sample := results.training_sample) and len(sample.rows) < len(ctx.truth_train):
         how = ", which favours rare outcomes and is weighted back" if sample.is_weighted else ""
         notes.append(f"The last column is from a sample of {len(sample.rows):,} training rows{how}.")
+    if swamp := outliers.of_training_error(ctx, results):
+        notes.append(told.swamped(ctx, results, swamp, wording.training_noun(ctx, swamp.answers)))
     shown = Table(
         "results",
         data,

@@ -38,7 +38,8 @@ def one_for_each_cause(
         faults.append(rivals.worse_than_linear(ctx, results, contest))
     if not no_better:
         faults.append(own_headline.no_better(ctx, results))
-    dominant = [outliers.in_training(ctx), outliers.in_error(ctx, results)]
+    dominant = [outliers.in_training(ctx), outliers.in_error(ctx, results), outliers.wild_prediction(ctx, results)]
+    dominant.append(outliers.in_entities(ctx, results))
     return [*faults, beaten, rows.entity_overlap(ctx, results), capped, *dominant]
 
 

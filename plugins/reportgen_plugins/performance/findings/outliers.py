@@ -1,4 +1,4 @@
-"""A few rows that hold much of the held-out error, or of the training outcomes' total."""
+"""A few rows or entities that hold much of the error, or of the training outcomes' total."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ import numpy as np
 from reportgen import Context, Finding, words
 from reportgen_plugins.performance.compute import outliers
 from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.exhibits import outliers as told
 from reportgen_plugins.performance.exhibits import wording
 
 CODE = "dominant-rows"
@@ -22,8 +23,8 @@ def in_error(ctx: Context, results: Evaluation) -> Finding | None:
     named = _named(ctx, map(ctx.case_name, results.rows.positions[found.rows]))
     message = (
         f"Just {len(found.rows)} of the {words.count(len(model), 'row')}{named} "
-        f"{words.agree(found.rows, 'holds', 'hold')} {_share(found)} of all "
-        f"{'squared error' if loss.name == 'rmse' else loss.label}. Without {them} the {loss.label} is {without}, not "
+        f"{words.agree(found.rows, 'holds', 'hold')} {told.share(found.share)} of all "
+        f"{told.error_name(loss)}. Without {them} the {loss.label} is {without}, not "
         f"{with_them}. Check whether the data or the model is wrong there, and do not rank models by {loss.label} "
         "alone."
     )
@@ -40,7 +41,7 @@ def in_training(ctx: Context) -> Finding | None:
     named = _named(ctx, (f"row {number}" for number in ctx.X_train.index[found.rows]))
     message = (
         f"Just {len(found.rows)} of the {words.count(len(truth), 'training row')}{named} "
-        f"{words.agree(found.rows, 'holds', 'hold')} {_share(found)} of the outcomes' total. Without "
+        f"{words.agree(found.rows, 'holds', 'hold')} {told.share(found.share)} of the outcomes' total. Without "
         f"{them} their mean is {wording.mean_amount(ctx, without)}, not "
         f"{wording.mean_amount(ctx, with_them)}. The model's level and its columns' effects "
         f"may rest on {them}: cap or drop {them}, refit and compare."
@@ -48,8 +49,39 @@ def in_training(ctx: Context) -> Finding | None:
     return Finding(CODE, "note", message, value=found.share, limit=outliers.LEAST_SHARE)
 
 
-def _share(found: outliers.Dominant) -> str:
-    return words.percent(found.share) + (" or more" if found.share == outliers.MOST_SHARE_TOLD else "")
+def wild_prediction(ctx: Context, results: Evaluation) -> Finding | None:
+    """Among the judged rows, unless `in_error` tells of those, or else among the training rows."""
+    swamp = None if outliers.of_error(results) else outliers.swamped(ctx, results, results.model)
+    if swamp and swamp.is_wild:
+        noun, names = "row", [ctx.case_name(at) for at in results.rows.positions[swamp.found.rows]]
+    elif (swamp := outliers.of_training_error(ctx, results)) and swamp.is_wild:
+        assert results.training_sample is not None
+        noun = wording.training_noun(ctx, swamp.answers)
+        names = [f"row {number}" for number in ctx.X_train.index[results.training_sample.rows[swamp.found.rows]]]
+    else:
+        return None
+    message = (
+        f"{told.swamped(ctx, results, swamp, noun, _named(ctx, names))} The prediction for "
+        f"{words.agree(names, 'it', 'the worst')} is far outside the range of the outcomes: check that row's inputs, "
+        "and whether they need a cap in use."
+    )
+    return Finding(CODE, "note", message, evidence="results", value=swamp.found.share, limit=outliers.MOST_OF_THE_ERROR)
+
+
+def in_entities(ctx: Context, results: Evaluation) -> Finding | None:
+    """Not if single rows of theirs are the cause, which `in_error` names."""
+    if (found := outliers.reversal(results)) is None:
+        return None
+    rows, codes = outliers.of_error(results), results.model.design.entities
+    if rows and codes is not None and np.isin(found.entities, codes[rows.rows]).all():
+        return None
+    message = (
+        f"{told.reversal(ctx, results, found)} The model has less error than the benchmark in {found.model_wins:,} of "
+        f"the {found.rest.own.design.units + len(found.entities):,}. Judge "
+        f"{words.agree(found.entities, 'that one', 'those')} apart before choosing between the two."
+    )
+    name, limit = ctx.use.entity, outliers.LEAST_SHARE
+    return Finding("dominant-entity", "note", message, [name], evidence="results", value=found.share, limit=limit)
 
 
 def _named(ctx: Context, names: Iterable[str]) -> str:

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, Outcome, words
-from reportgen_plugins.performance.compute import cutoffs, periods
+from reportgen_plugins.performance.compute import cutoffs, outliers, periods
 from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.contest import Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.compute.rows import JudgedRows
+from reportgen_plugins.performance.exhibits import outliers as told
 from reportgen_plugins.performance.exhibits import wording
 from reportgen_plugins.performance.findings import own_headline
 
@@ -34,6 +35,8 @@ def summary(ctx: Context, results: Evaluation, contest: Contest, by_period: pd.D
     if results.benchmark:
         verdict = VERDICTS[np.sign(results.benchmark.lead)]
         sentences.append(f"The benchmark does {verdict}: {wording.against_benchmark(ctx, results)}.")
+    if reversal := outliers.reversal(results):
+        sentences.append(told.reversal(ctx, results, reversal))
     if lead := results.lead_over_challenger:
         sentences.append(f"By {headline.label}, a plain linear model does {VERDICTS[-lead.verdict]}.")
     elif results.challenger:
