@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import bdtr
 
 from reportgen import Context, Outcome
 from reportgen.arrays import Floats, Ints
 from reportgen.metrics import Metric
-from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.evaluation import Evaluation
@@ -17,6 +17,7 @@ MOST_SHARE_TOLD = 0.99  # so that rounding never makes it all
 _LEAST_SHARE_EACH = 0.1
 _TIMES_THE_MEAN = 30  # so that among few rows, an ordinary one is not named
 _TIMES_THE_MEAN_ENTITY = 3
+_SIGN_TEST_ALPHA = 0.01  # which takes seven entities, more than privacy asks for
 _MOST_ROWS = 4
 MOST_OF_THE_ERROR = 0.5
 _PERFECT_SKILL = 0.9999  # from which the errors are rounding
@@ -105,9 +106,13 @@ def reversal(results: Evaluation) -> Reversal | None:
     for most in range(1, _MOST_ROWS + 1):
         if (found := dominant(own if is_behind else rival, _TIMES_THE_MEAN_ENTITY, most)) is None:
             continue
+        # Dropping a side's worst entities flatters it, so it must also win in clearly most of the others.
+        gains = np.delete(rival - own if is_behind else own - rival, found.rows)
+        if not bdtr(np.count_nonzero(gains < 0), np.count_nonzero(gains), 0.5) < _SIGN_TEST_ALPHA:
+            continue
         kept = ~np.isin(codes, found.rows)
         rest = replace(whole, own=whole.own.take(kept), rival=whole.rival.take(kept))
-        if rest.own.design.units >= FEWEST_ROWS and (rest.lead < 0 if is_behind else rest.lead > 0):
+        if rest.lead < 0 if is_behind else rest.lead > 0:
             return Reversal(found.rows, found.share, rest, int(np.count_nonzero(own < rival)))
     return None
 
