@@ -43,7 +43,8 @@ def methods(causes: Causes) -> str:
         sentences.append(
             f"The training range and levels are checked in {words.count(len(causes.inputs), 'column')}, the most "
             "influential first and identifiers apart. The count of new values is tested against what a random split "
-            "would give. Each column is checked alone, so a new mix of familiar values is not counted."
+            "would give. Within the range, a number is new only in a column of up to 60 whole numbers. Each column is "
+            "checked alone, so a new mix of familiar values is not counted."
         )
     if causes.overall_drift:
         sentences.append(

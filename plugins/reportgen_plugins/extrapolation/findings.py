@@ -10,9 +10,17 @@ from reportgen.arrays import Bools, Floats
 from reportgen.columns import placeholders
 from reportgen_plugins.extrapolation.compute.causes import Causes, UnfollowedTrend
 from reportgen_plugins.extrapolation.compute.drift import Drift
-from reportgen_plugins.extrapolation.compute.flat_end import LEAST_SHARE, FlatEnd
+from reportgen_plugins.extrapolation.compute.flat_end import FlatEnd
 from reportgen_plugins.extrapolation.compute.novelty import Novelty, rows_with_any
-from reportgen_plugins.extrapolation.compute.rows import ROUNDING, clear_bias, loss_in, share_of
+from reportgen_plugins.extrapolation.compute.rows import (
+    LEAST_SHARE,
+    ROUNDING,
+    clear_bias,
+    loss_in,
+    outsized_share,
+    printable_share,
+    share_of,
+)
 from reportgen_plugins.extrapolation.compute.scores import Levels, Measure, ScoreDrift, ScoreMove, Stability
 from reportgen_plugins.extrapolation.compute.trend import Timeline
 from reportgen_plugins.extrapolation.compute.weighing import MOST_COLUMNS, least_sway
@@ -28,6 +36,11 @@ _CURES = {
     "out-of-range": "Retrain on rows that cover these values",
     "unseen-category": "Check for a change of coding, then retrain with such rows",
 }
+_NEW_VALUES = {
+    "range": "a value of {} beyond the training range",
+    "level": "a value of {} that the model never saw",
+    "missing": "a gap in {}, where training had none",
+}
 _NOTABLE_CHANGE_IN_MISSING = 0.1
 _NOTABLE_SWAY = 0.2  # of the least that matters
 _FEW_VALUES = 5
@@ -42,13 +55,17 @@ def summary(ctx: Context, causes: Causes) -> str:
     if causes.serious:
         unseen = _rows_with_new_values(ctx, causes, causes.serious)
         consequence = _consequence(ctx, causes, _of_same_columns(causes, causes.serious))
-        return f"Yes: {unseen} that the model never saw. {consequence}."
+        return f"Yes: {unseen}. {consequence}."
     if causes.drift:
         shift = _shift(ctx, causes.drift.telling[0])
         return f"The mix of rows has changed: {_told_apart(ctx, causes.drift, causes.set_aside)}. {shift}"
     if causes.score_drift and causes.stability:
         return _on_score_drift(ctx, causes.stability, causes.score_drift)
     later = _on_later_rows(ctx, causes.timeline) if causes.timeline else ""
+    if causes.costly:
+        rows = rows_with_any(ctx, causes.costly)
+        held = _share_of_loss(ctx, rows, outsized_share(ctx, rows))
+        return f"Yes, where it errs most: {_counted_as_new(ctx, causes.costly)}, and they hold {held}.{later}"
     if causes.seasonal:
         return f"These rows differ in {ctx.labels(causes.seasonal, 3)}, as they cover another mix of seasons.{later}"
     if minor := [new for new in causes.novelties if new.clear and not new.weighed.matters]:
@@ -56,18 +73,23 @@ def summary(ctx: Context, causes: Causes) -> str:
         most = max(minor, key=lambda new: abs(new.sway))
         if abs(most.sway) > _NOTABLE_SWAY * least_sway(ctx):
             return (
-                f"Yes: {unseen} that the model never saw. Where it is new, {most.weighed.column.label} "
+                f"Yes: {unseen}. Where it is new, {most.weighed.column.label} "
                 f"{'raises' if most.sway > 0 else 'lowers'} the prediction by "
                 f"{ctx.show_change(abs(most.sway), signed=False)} on average, too little for a warning.{later}"
             )
-        return f"Yes, but in columns that count for little in the model: {unseen} that it never saw.{later}"
+        return f"Yes, but in columns that count for little in the model: {unseen}.{later}"
     if any(new.clear for new in causes.novelties):
-        return f"Only in being later, which has brought no bias that is both large and clear.{later}"
+        return f"Yes, in being later{_on_later_bias(ctx, causes.timeline)}.{later}"
     if causes.stability and (moved := [column.name for column in causes.stability.moved]):
         verb = words.agree(moved, "has", "have")
         fact = f"{ctx.labels(moved, 3)} {verb} moved"
-        answer = f"Hardly: {fact}, but too little to matter" if _are_slight(causes.stability) else f"In part: {fact}"
-        return f"{answer}. {_on_restoring(ctx, causes.stability, moved[:1])}{later}"
+        answer = f"In part: {fact}"
+        if _are_slight(causes.stability):
+            alone = "it does not shift" if len(moved) == 1 else "none alone shifts"
+            measures = words.listed((_MEASURES[measure] for measure in causes.stability.moves), 2, "or")
+            answer = f"Hardly, on average: {fact}, but {alone} {measures} enough for a warning"
+        unseen = f" {words.capital(_counted_as_new(ctx, causes.novelties))}." if causes.novelties else ""
+        return f"{answer}. {_on_restoring(ctx, causes.stability, moved[:1])}{unseen}{later}"
     overall = causes.overall_drift
     if overall and overall.clear:
         return f"Not clearly in the columns that matter to it, though {_told_apart(ctx, overall)}.{later}"
@@ -77,6 +99,12 @@ def summary(ctx: Context, causes: Causes) -> str:
         return f"There are too few rows to be sure: {_on_chance_novelties(ctx, causes)}.{later}"
     verdict = "Not noticeably" if _fewer_rows(ctx) >= _FEW_ROWS else f"Not as far as {_fewer_rows(ctx)} rows can show"
     return f"{verdict}: {_on_chance_novelties(ctx, causes)}.{later or _on_classifier(overall)}"
+
+
+def _on_later_bias(ctx: Context, timeline: Timeline | None) -> str:
+    if timeline is None or np.isnan(loss_in(ctx, timeline.later)):
+        return ""
+    return ", which has brought no overall bias that is both large and clear"
 
 
 def _are_slight(stability: Stability) -> bool:
@@ -146,7 +174,7 @@ def on_bounds(ctx: Context) -> str:
     slack = ROUNDING * np.abs(ctx.truth)
     outside = (ctx.truth < floor - slack) | (ctx.truth > ceiling + slack)
     if not outside.any():
-        return f"{text} No outcome here is {' or '.join(limits)}."
+        return text
     return f"{text} Yet {_counted(ctx, outside)} an outcome {' or '.join(limits)}."
 
 
@@ -178,8 +206,16 @@ def _fewer_rows(ctx: Context) -> int:
 
 
 def _rows_with_new_values(ctx: Context, causes: Causes, novelties: list[Novelty]) -> str:
-    names = words.listed(map(ctx.label, _names_of(novelties)), 3, "or")
-    return f"{_counted(ctx, rows_with_any(ctx, _of_same_columns(causes, novelties)))} a value of {names}"
+    return _counted_as_new(ctx, _of_same_columns(causes, novelties))
+
+
+def _counted_as_new(ctx: Context, novelties: list[Novelty]) -> str:
+    """Says what was counted: a number between two training values is new only in a column of few whole numbers."""
+    phrases = []
+    for kind, phrase in _NEW_VALUES.items():
+        if names := _names_of([new for new in novelties if new.kind == kind]):
+            phrases.append(phrase.format(words.listed(map(ctx.label, names), 3, "or")))
+    return f"{_counted(ctx, rows_with_any(ctx, novelties))} {', or '.join(phrases)}"
 
 
 def _of_same_columns(causes: Causes, novelties: list[Novelty]) -> list[Novelty]:
@@ -195,10 +231,13 @@ def _on_later_rows(ctx: Context, timeline: Timeline) -> str:
         return f" {words.capital(_trend(ctx, timeline))}, {caveat}.{_on_later_level(ctx, timeline.later)}"
     if timeline.change is None:
         verdict = "a trend cannot be told"
+    elif timeline.change and np.isnan(loss_in(ctx, timeline.later)):
+        verdict = "whether its predictions keep up with the target's trend cannot be told"
     elif timeline.change:
-        verdict = "its predictions do not clearly lag the target's trend"
+        verdict = "on average its predictions lag the target's trend by nothing both large and clear"
     else:
-        verdict = "the target shows no clear trend"
+        tested = " in the training rows" if not ctx.has_y else "" if ctx.has_y_train else " within these rows"
+        verdict = f"a straight line through the target shows no clear trend{tested}"
     return f" {later} past the training period, but {verdict}."
 
 
@@ -214,13 +253,10 @@ def _on_later_level(ctx: Context, rows: Bools) -> str:
 def _on_chance_novelties(ctx: Context, causes: Causes) -> str:
     n_compared = len(causes.inputs)
     scope = "" if n_compared == len(ctx.features) else f" in the {words.count(n_compared, 'column')} compared"
-    rows = rows_with_any(ctx, causes.novelties)
-    if not rows.any():
-        return f"no row has a value new to it{scope}"
-    return (
-        f"{_counted(ctx, rows)} a value not seen in training{scope}, "
-        "and no column has many more than a random split could give"
-    )
+    if not causes.novelties:
+        return f"no row has a value beyond the training range, a new level or a gap where training had none{scope}"
+    none = f"no column of the {n_compared:,} compared" if scope else "no column"
+    return f"{_counted_as_new(ctx, causes.novelties)}, and {none} has many more than a random split could give"
 
 
 def raised(ctx: Context, causes: Causes) -> list[Finding]:
@@ -245,12 +281,17 @@ def on_flat_end(ctx: Context, end: FlatEnd | None) -> str:
     """To follow another sentence."""
     if end is None:
         return ""
-    loss = ctx.predicts.loss
     return (
         f" The trees cannot tell values of {end.column.label} apart {'above' if end.is_upper else 'below'} "
         f"{end.column.show(end.split)}, their outermost split, and the {end.rows.sum():,} rows there hold "
-        f"{words.percent(end.share)} of all {'squared error' if loss.name == 'rmse' else loss.label}."
+        f"{_share_of_loss(ctx, end.rows, end.share)}."
     )
+
+
+def _share_of_loss(ctx: Context, rows: Bools, share: float) -> str:
+    loss, shown = ctx.predicts.loss, printable_share(ctx, rows, share)
+    name = "squared error" if loss.name in ("rmse", "brier") else loss.label
+    return f"{'' if shown == share else 'over '}{words.percent(shown)} of all {name}"
 
 
 def flat_end(ctx: Context, end: FlatEnd, evidence: str | None) -> Finding:
@@ -260,13 +301,17 @@ def flat_end(ctx: Context, end: FlatEnd, evidence: str | None) -> Finding:
             rival = [loss_in(ctx, rows, benchmark) for rows in (end.rows, ~end.rows)]
         if np.isfinite(rival).all():
             cost += f"; the benchmark's is {words.listed(map(ctx.predicts.show_error, rival))}"
+    cure = "Allow smaller leaves or finer bins"
+    if end.is_outgrown:
+        cure = "Most of that error is beyond the training range: predict a ratio or a change"
+    sentences = [on_flat_end(ctx, end).strip(), f"{cost}." if cost else "", f"{cure}, or use another model there."]
     return Finding(
         "flat-end",
         "note",
-        f"{on_flat_end(ctx, end).strip()} {cost}. Allow smaller leaves or finer bins, or use another model there.",
+        " ".join(filter(None, sentences)),
         [end.column.name],
         evidence=evidence,
-        value=end.share,
+        value=printable_share(ctx, end.rows, end.share),
         limit=LEAST_SHARE,
     )
 

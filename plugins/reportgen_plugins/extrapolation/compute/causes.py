@@ -9,7 +9,7 @@ from reportgen import Context
 from reportgen_plugins.extrapolation.compute import drift, flat_end, reach, trend
 from reportgen_plugins.extrapolation.compute.drift import Drift, PooledSample
 from reportgen_plugins.extrapolation.compute.flat_end import FlatEnd
-from reportgen_plugins.extrapolation.compute.novelty import Novelty, novelties_of
+from reportgen_plugins.extrapolation.compute.novelty import Novelty, costly, novelties_of
 from reportgen_plugins.extrapolation.compute.reach import ReachCurve
 from reportgen_plugins.extrapolation.compute.rows import clear_bias
 from reportgen_plugins.extrapolation.compute.scores import ScoreDrift, Stability, score_drift, stability_of
@@ -31,6 +31,7 @@ class UnfollowedTrend:
 class Causes:
     inputs: list[WeighedColumn]
     novelties: list[Novelty]
+    costly: list[Novelty]  # those whose rows hold much of the loss
     univariate_auc: pd.Series
     overall_drift: Drift | None  # by all columns, whether they matter or not
     timeline: Timeline | None
@@ -86,6 +87,7 @@ def investigate(ctx: Context) -> Causes:
     return Causes(
         inputs=inputs,
         novelties=novelties,
+        costly=costly(ctx, novelties),
         univariate_auc=univariate_auc,
         overall_drift=overall,
         timeline=timeline,

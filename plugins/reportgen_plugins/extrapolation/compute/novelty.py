@@ -10,7 +10,8 @@ import pandas as pd
 from reportgen import Context
 from reportgen.arrays import Bools, Ints
 from reportgen.columns import TrainingRange
-from reportgen_plugins.extrapolation.compute.rows import share_of
+from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.extrapolation.compute.rows import LEAST_SHARE, outsized_share, share_of
 from reportgen_plugins.extrapolation.compute.two_samples import pooled_entities
 from reportgen_plugins.extrapolation.compute.weighing import WeighedColumn
 
@@ -86,6 +87,13 @@ def rows_with_any(ctx: Context, novelties: Iterable[Novelty]) -> Bools:
     for new in novelties:
         rows |= new.rows
     return rows
+
+
+def costly(ctx: Context, novelties: list[Novelty]) -> list[Novelty]:
+    """New values in columns that matter whose rows, however few, together hold much of the loss."""
+    outsized = [new for new in novelties if new.weighed.matters and outsized_share(ctx, new.rows)]
+    rows = rows_with_any(ctx, outsized)
+    return outsized if rows.sum() >= FEWEST_ROWS and outsized_share(ctx, rows) >= LEAST_SHARE else []
 
 
 def _entities_if_some_are_new(ctx: Context) -> tuple[Ints, Ints] | None:

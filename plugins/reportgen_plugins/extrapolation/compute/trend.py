@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context, metrics, shared, stats
-from reportgen.arrays import Bools, Floats
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.stats import binned, explained_share
 from reportgen_plugins.extrapolation.compute.drift import PooledSample
-from reportgen_plugins.extrapolation.compute.rows import is_clear, share_of
+from reportgen_plugins.extrapolation.compute.rows import entity_means, is_clear, share_of
 from reportgen_plugins.extrapolation.compute.two_samples import pooled_entities
 
 _MOST_ROWS = 10_000
@@ -19,6 +19,7 @@ _PERIODS = 24
 _LEAST_CHANGE = 0.25  # of the outcome's standard deviation, over the whole span
 _STEADY = 0.6  # the correlation of the periods' means with time
 _MOSTLY_LATER = 0.5  # of the rows under review
+_MOSTLY_RECURRING = 0.5  # of those rows, whose entities are in the training rows too
 _FEWEST_PERIODS = 4  # on each side
 _SMALL_SAMPLE_ALLOWANCE = 20  # over the number of rows, in standard errors
 # For finding the columns that go with time.
@@ -87,7 +88,12 @@ def timeline_of(ctx: Context) -> Timeline | None:
     least_change = _LEAST_CHANGE * float(stats.variance(outcome, weights)) ** 0.5
     if ctx.use.exposure is not None:  # one row's rate varies far more than any trend could
         least_change = min(least_change, _LEAST_CHANGE * float(np.average(np.abs(outcome), weights=weights)))
-    change, is_steady = _change(known, stats.slope(at, outcome, design), periods.dropna(subset="outcome"))
+    slope = stats.slope(at, outcome, design)
+    if entities is not None and not _is_sure(slope, len(at)):
+        recurs = np.isin(entities[len(old) :], entities[: len(old)]).mean() >= _MOSTLY_RECURRING
+        within = _slope_within(at, outcome, entities[known.index], weights)
+        slope = within if recurs and within.value * slope.value > 0 else slope
+    change, is_steady = _change(known, slope, periods.dropna(subset="outcome"))
     return Timeline(time, later, periods, change, is_steady, least_change)
 
 
@@ -154,5 +160,14 @@ def _change(rows: pd.DataFrame, slope: metrics.Estimate, periods: pd.DataFrame) 
     # A straight line overshoots a step, so the change is kept to what the periods show.
     size = min(abs(slope.value) * np.ptp(at), np.ptp(periods["outcome"]))
     is_steady = sign * np.corrcoef(periods["at"], periods["outcome"])[0, 1] > _STEADY
-    is_sure = is_clear(slope, _SMALL_SAMPLE_ALLOWANCE / len(at))
-    return float(sign * size) if is_sure else 0.0, bool(is_steady)
+    return float(sign * size) if _is_sure(slope, len(at)) else 0.0, bool(is_steady)
+
+
+def _is_sure(slope: metrics.Estimate, n_rows: int) -> bool:
+    return is_clear(slope, _SMALL_SAMPLE_ALLOWANCE / n_rows)
+
+
+def _slope_within(at: Floats, outcome: Floats, entities: Ints, weights: Floats) -> metrics.Estimate:
+    """Entities that recur are no sample of others: what is left to chance is the periods, which they all share."""
+    centred = outcome - entity_means(outcome, entities, weights)
+    return stats.slope(at, centred, metrics.Design(weights, binned(at, _PERIODS)))
