@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,7 +19,11 @@ from reportgen.metrics import Design, Score, effective_rows, mean
 from reportgen.stats import rate_interval
 
 __all__ = [
+    "COMMON_ADVERSE",
     "FEWEST_IN_REFERENCE",
+    "RARE_ADVERSE",
+    "Judgement",
+    "adverse_limit_at",
     "by_row",
     "event_of_points",
     "events",
@@ -28,11 +32,13 @@ __all__ = [
     "impact_ratios",
     "is_in_ranges",
     "is_named_as_age",
+    "judge",
     "protected_groups",
     "selected",
 ]
 
 FEWEST_IN_REFERENCE = 30  # rows
+RARE_ADVERSE, COMMON_ADVERSE = 0.1, 0.25  # the reference group's share of adverse outcomes
 _SHARE_IN_REFERENCE = 0.02
 _PLENTY_IN_REFERENCE = 200  # rows, whatever their share
 _AGE_BANDS = (25, 35, 45, 55, 62)
@@ -183,6 +189,45 @@ def impact_ratios(favourable: Bools, groups: pd.Categorical, design: Design) -> 
             table[f"{name}_{end}"] = worst.reduce(np.where(is_self, np.nan, by_pair), axis=1)
             table.loc[best, f"{name}_{end}"] = np.nan
     return table
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    adverse_limit: float | None  # on the ratio of adverse rates, if that is judged too
+    beyond: list[str]  # the groups that are clearly beyond a limit, the clearest first
+    unsettled: list[str]  # those whose interval holds a limit
+    favoured: list[str]  # small ones, against which the reference itself would be beyond the limit
+
+
+def judge(table: pd.DataFrame, limit: float) -> Judgement | None:
+    """Holds `impact_ratios`, indexed by group, to the limits on both ratios. None if there is no ratio."""
+    if len(table) < 2 or not table["reference"].any():
+        return None
+    adverse_limit = adverse_limit_at(1 - table["rate"][table["reference"]].iloc[0], limit)
+    others = table[~table["reference"]]
+    is_beyond, may_be = others["ratio_high"] < limit, others["ratio_low"] < limit
+    clearest_first = others.sort_values("ratio_high", kind="stable").index
+    if adverse_limit is not None:
+        if not is_beyond.any():
+            clearest_first = others.sort_values("adverse_ratio_low", ascending=False, kind="stable").index
+        is_beyond |= others["adverse_ratio_low"] > adverse_limit
+        may_be |= others["adverse_ratio_high"] > adverse_limit
+    unsettled = others[may_be & ~is_beyond].sort_values("rate", kind="stable").index.tolist()
+    named = others.drop(index=[OTHER, MISSING], errors="ignore")
+    return Judgement(
+        adverse_limit=adverse_limit,
+        beyond=[group for group in clearest_first if is_beyond[group]],
+        unsettled=unsettled,
+        favoured=named.index[named["ratio"] > 1 / limit].tolist(),
+    )
+
+
+def adverse_limit_at(reference_rate: float, limit: float) -> float | None:
+    """The inverse of `limit` for a rare outcome. It eases until it asks just what `limit` does, so there is no step."""
+    if reference_rate >= COMMON_ADVERSE:
+        return None
+    equivalent = (1 - limit * (1 - COMMON_ADVERSE)) / COMMON_ADVERSE
+    return float(np.interp(reference_rate, [RARE_ADVERSE, COMMON_ADVERSE], [1 / limit, equivalent]))
 
 
 def _rates(samples: Sequence[tuple[Floats, Design]], chance: float) -> Floats:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from fairlearn.metrics import demographic_parity_ratio
 from scipy.special import expit
@@ -72,6 +73,37 @@ def test_a_challenger_that_reads_sex_lowers_the_impact_ratio(rng):
     assert codes(compared(X, y, "swaps", models={"old": unfair, "new": fair}, adverse=1, protected=["sex"])) == []
     unsaid = compared(X, y, "swaps", models={"old": unfair, "new": fair}, protected=["sex"])
     assert "adverse outcome" in section(unsaid, "swaps")["gaps"][0]
+
+
+def selecting(old, new):
+    """Each model selects the given shares of 2,000 women and of 2,000 men."""
+    place = np.arange(2000)
+    X = pd.DataFrame({"sex": np.repeat(["f", "m"], 2000)})
+    for name, shares in {"partial": old, "full": new}.items():
+        X[name] = 0.1 + 0.8 * np.concatenate([place < 2000 * share for share in shares])
+    return compared(X, np.arange(4000) % 2, "swaps", adverse=1, threshold=0.5, protected=["sex"])
+
+
+def test_a_challenger_is_held_to_the_limit_on_adverse_rates():
+    report = selecting(old=(0.05, 0.05), new=(0.05, 0.15))
+    [finding] = report.findings
+    assert (finding["code"], finding["value"], finding["limit"]) == ("impact-ratio", pytest.approx(3), 1.25)
+    assert "15.0% of rows with sex = m get the adverse outcome, against 5.0%" in finding["message"]
+    assert "Under “old” it is 1.00" in finding["message"]
+    [finding] = selecting(old=(0, 0), new=(0, 0.1)).findings
+    assert "at least" in finding["message"] and finding["value"] is None
+    assert not selecting(old=(0.05, 0.05), new=(0.3, 0.35)).findings
+
+
+def test_an_incumbent_beyond_that_limit_and_a_challenger_near_it_are_named():
+    report = selecting(old=(0.05, 0.15), new=(0.08, 0.096))
+    found = section(report, "swaps")
+    assert not report.findings
+    assert "adverse rates is 1.20 (limit 1.25), against 3.00 (limit 1.25)" in found["summary"]
+    assert "Under “old”, a ratio is clearly beyond its limit for sex = m." in found["summary"]
+    assert "under “new” are within it for sex = m." in found["gaps"][0]
+    even = section(selecting(old=(0.2, 0.2), new=(0.2, 0.2)), "swaps")
+    assert "beyond" not in even["summary"] and not even["gaps"]
 
 
 def test_moves_and_double_lift_of_an_amount(rng):

@@ -13,7 +13,7 @@ from reportgen.digits import in_full
 from reportgen_plugins.fairness import plot, wording
 from reportgen_plugins.fairness.compute.audit import Audit
 from reportgen_plugins.fairness.compute.cutoffs import nearby
-from reportgen_plugins.fairness.compute.rates import COMMON, judges_decisions
+from reportgen_plugins.fairness.compute.rates import judges_decisions
 
 _GROUPS_SHOWN = 20  # over all columns
 _FEWEST_GROUPS_SHOWN = 4  # of each
@@ -180,8 +180,9 @@ def _groups_note(ctx: Context, audits: Sequence[Audit]) -> Iterator[str]:
         yield f"The limit is {limit:.3g}{', as in the four-fifths rule' if limit == 0.8 else ''}."
         if adverse_limits := _adverse_limits(ctx, audits):
             yield (
-                f"Where under {COMMON:.0%} of the reference group get the adverse outcome, the ratio of adverse rates "
-                f"is judged too, more strictly the rarer it is: the limit is {words.listed(adverse_limits)}."
+                f"Where under {impact.COMMON_ADVERSE:.0%} of the reference group get the adverse outcome, the ratio of "
+                "adverse rates is judged too, more strictly the rarer it is: the limit is "
+                f"{words.listed(adverse_limits)}."
             )
         if any(audit.judgement and np.isinf(audit.groups["adverse_ratio"]).any() for audit in audits):
             yield "Where the reference has no adverse outcome, “at least” gives the lower end of the interval."

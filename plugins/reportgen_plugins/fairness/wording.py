@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen import Context, words
+from reportgen import Context, impact, words
 from reportgen.columns import OTHER
 from reportgen_plugins.fairness.compute.audit import Audit
 from reportgen_plugins.fairness.compute.cutoffs import nearby
 from reportgen_plugins.fairness.compute.flips import Flips
-from reportgen_plugins.fairness.compute.rates import RARE
 
 _MOST_NAMED = 3
 
@@ -47,7 +46,7 @@ def leading_ratio(audit: Audit) -> str:
     if not (audit.judgement and audit.pair and audit.judgement.adverse_limit):
         return "ratio"
     row = audit.groups.loc[audit.pair.group]
-    is_rare = audit.groups["selected"][audit.pair.reference] < RARE
+    is_rare = audit.groups["selected"][audit.pair.reference] < impact.RARE_ADVERSE
     is_telling = is_rare or row["adverse_ratio_high"] > audit.judgement.adverse_limit
     return "adverse_ratio" if is_telling and row["ratio_high"] >= audit.limit else "ratio"
 

@@ -20,7 +20,7 @@ class Swaps(Plugin):
 
     @hookimpl
     def comparison_section(self, comparison: Comparison) -> Section:
-        changes = [change_under(comparison, challenger) for challenger in comparison.challengers]
+        changes = [change_under(comparison, challenger, self.impact_limit) for challenger in comparison.challengers]
         return Section(
             findings.summary(comparison, changes),
             exhibits.blocks(comparison, changes),

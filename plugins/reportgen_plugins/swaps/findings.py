@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reportgen import Comparison, Finding, slicing, words
+from reportgen_plugins.swaps import ratios
 from reportgen_plugins.swaps.compute.amounts import LARGE_MOVE, Moves
 from reportgen_plugins.swaps.compute.change import Change
-from reportgen_plugins.swaps.compute.groups import GroupChanges, protected_inputs
+from reportgen_plugins.swaps.compute.groups import protected_inputs
 from reportgen_plugins.swaps.compute.selection import SWAPS, SwapSet, outcome_among, recall_of
-
-_LEAST_FALL = 0.02  # in an impact ratio
 
 
 def summary(comparison: Comparison, changes: Sequence[Change]) -> str:
@@ -40,19 +39,13 @@ def in_detail(comparison: Comparison, change: Change) -> Iterator[str]:
             )
     if change.at_equal_rates:
         yield from _on_outcomes(comparison, change, change.at_equal_rates)
-    if lowest := [(groups.name, groups.lowest) for groups in change.groups if groups.lowest]:
-        name, ratio = min(lowest, key=lambda pair: pair[1].high)
-        yield (
-            f"The adverse impact ratio for {comparison.ctx.label(name)} = {ratio.group} is {ratio.after:.2f}, "
-            f"against {ratio.before:.2f} under {comparison.incumbent.label}."
-        )
+    yield from ratios.in_words(comparison, change)
 
 
 def raised(comparison: Comparison, changes: Sequence[Change], limit: float) -> list[Finding]:
     findings = []
     for change in changes:
-        audited = [groups for groups in change.groups if groups.name in comparison.ctx.use.protected]
-        findings += [found for groups in audited if (found := _impact_ratio(comparison, change, groups, limit))]
+        findings += ratios.raised(comparison, change, limit)
         if change.protected_inputs:
             findings.append(_protected_input(comparison, change))
     return findings
@@ -74,7 +67,7 @@ def gaps(comparison: Comparison, changes: Sequence[Change]) -> list[str]:
         needs += ["the adverse outcome to be named"] if ctx.predicts.adverse is None else []
         need = ", and ".join(needs) or "two groups, one of a fair size"
         found.append(f"Impact ratios for {ctx.labels(unaudited)} need {need}.")
-    return found
+    return found + [gap for change in changes for gap in ratios.unsettled(comparison, change)]
 
 
 def _on_moves(comparison: Comparison, change: Change, moves: Moves) -> str:
@@ -146,22 +139,6 @@ def selected_class(comparison: Comparison) -> str:
 
 def _for_class(comparison: Comparison) -> str:
     return f" as “{selected_class(comparison)}”" if comparison.ctx.task == "multiclass" else ""
-
-
-def _impact_ratio(comparison: Comparison, change: Change, groups: GroupChanges, limit: float) -> Finding | None:
-    ratio = groups.lowest
-    if ratio is None or not ratio.after < limit:
-        return None
-    has_fallen = ratio.has_clearly_fallen and ratio.before - ratio.after >= _LEAST_FALL
-    if not (ratio.high < limit or (has_fallen and ratio.high < 1)):
-        return None
-    message = (
-        f"Under {change.challenger.label}, rows with {comparison.ctx.label(groups.name)} = {ratio.group} get the "
-        f"favourable outcome {ratio.after:.2f} times as often as those with {ratio.reference} (the adverse impact "
-        f"ratio), which is under {limit:g}. Under {comparison.incumbent.label} it is {ratio.before:.2f}. "
-        f"Record what justifies {'the wider gap' if has_fallen else 'the gap'}, or seek a model with less of one."
-    )
-    return Finding("impact-ratio", "warning", message, [groups.name], evidence="groups", value=ratio.after, limit=limit)
 
 
 def _protected_input(comparison: Comparison, change: Change) -> Finding:

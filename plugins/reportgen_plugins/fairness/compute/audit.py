@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from reportgen import Context, Skip, impact, shared
+from reportgen.impact import Judgement
 from reportgen_plugins.fairness.compute.cutoffs import cutoff_curve
 from reportgen_plugins.fairness.compute.decomposition import GapSplit, split_gap
 from reportgen_plugins.fairness.compute.flips import Flips, count_flips
 from reportgen_plugins.fairness.compute.proxies import proxy_strengths
 from reportgen_plugins.fairness.compute.rates import (
-    Judgement,
     NextReference,
     Pair,
     group_table,

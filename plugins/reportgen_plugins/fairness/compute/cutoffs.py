@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from reportgen import Context, impact, metrics, stats
 from reportgen.arrays import Bools, Ints
-from reportgen_plugins.fairness.compute.rates import adverse_limit_at, selected_score
+from reportgen_plugins.fairness.compute.rates import selected_score
 
 _STEPS = np.linspace(-2, 2, 17)  # in the log-odds of being selected, from the cut-off in use
 _NEARBY_STEPS = np.array([-4, -2, 0, 2, 4])  # rows of the curve, from the cut-off in use
@@ -27,7 +27,7 @@ def cutoff_curve(ctx: Context, group: Ints, reference: Ints, limit: float) -> pd
             "selected": float(np.average(selected, weights=design.weights)),
             "ratio": (1 - own) / (1 - other) if not selected[reference].all() else np.nan,
             "adverse_ratio": own / other if other else np.nan,
-            "adverse_limit": adverse_limit_at(other, limit) or np.nan,
+            "adverse_limit": impact.adverse_limit_at(other, limit) or np.nan,
         }
         if events := impact.events(ctx):
             actual = events.rows * 1.0

@@ -8,11 +8,9 @@ import pandas as pd
 
 from reportgen import Context, impact, metrics, shared
 from reportgen.arrays import Floats, Ints
-from reportgen.columns import MISSING, OTHER
+from reportgen.impact import Judgement
 from reportgen.metrics import Design
 from reportgen.privacy import FEWEST_ROWS
-
-RARE, COMMON = 0.1, 0.25  # the reference group's share of adverse outcomes
 
 
 @dataclass(frozen=True)
@@ -29,14 +27,6 @@ class NextReference:
 
     group: str
     ratios: pd.Series  # of the pair's own group to it
-
-
-@dataclass(frozen=True, eq=False)
-class Judgement:
-    adverse_limit: float | None  # on the ratio of adverse rates, if that is judged too
-    beyond: list[str]  # the groups that are clearly beyond a limit, the clearest first
-    unsettled: list[str]  # those whose interval holds a limit
-    favoured: list[str]  # small ones, against which the reference itself would be beyond the limit
 
 
 def judges_decisions(ctx: Context) -> bool:
@@ -63,33 +53,7 @@ def group_table(ctx: Context, groups: pd.Categorical) -> pd.DataFrame:
 
 def judge(ctx: Context, table: pd.DataFrame, limit: float) -> Judgement | None:
     """None if there is no ratio, or if all rows get one decision."""
-    if not (judges_decisions(ctx) and decisions_vary(ctx) and len(table) > 1 and table["reference"].any()):
-        return None
-    adverse_limit = adverse_limit_at(1 - table["rate"][table["reference"]].iloc[0], limit)
-    others = table[~table["reference"]]
-    is_beyond, may_be = others["ratio_high"] < limit, others["ratio_low"] < limit
-    clearest_first = others.sort_values("ratio_high", kind="stable").index
-    if adverse_limit is not None:
-        if not is_beyond.any():
-            clearest_first = others.sort_values("adverse_ratio_low", ascending=False, kind="stable").index
-        is_beyond |= others["adverse_ratio_low"] > adverse_limit
-        may_be |= others["adverse_ratio_high"] > adverse_limit
-    unsettled = others[may_be & ~is_beyond].sort_values("rate", kind="stable").index.tolist()
-    named = others.drop(index=[OTHER, MISSING], errors="ignore")
-    return Judgement(
-        adverse_limit=adverse_limit,
-        beyond=[group for group in clearest_first if is_beyond[group]],
-        unsettled=unsettled,
-        favoured=named.index[named["ratio"] > 1 / limit].tolist(),
-    )
-
-
-def adverse_limit_at(reference_rate: float, limit: float) -> float | None:
-    """The inverse of `limit` for a rare outcome. It eases until it asks just what `limit` does, so there is no step."""
-    if reference_rate >= COMMON:
-        return None
-    equivalent = (1 - limit * (1 - COMMON)) / COMMON
-    return float(np.interp(reference_rate, [RARE, COMMON], [1 / limit, equivalent]))
+    return impact.judge(table, limit) if judges_decisions(ctx) and decisions_vary(ctx) else None
 
 
 def leading_pair(ctx: Context, table: pd.DataFrame, judgement: Judgement | None) -> Pair | None:

@@ -28,7 +28,7 @@ class Change:
         return self.in_use or self.at_equal_rates
 
 
-def change_under(comparison: Comparison, challenger: Contender) -> Change:
+def change_under(comparison: Comparison, challenger: Contender, impact_limit: float) -> Change:
     ctx = comparison.ctx
     used, equal = in_use(comparison, challenger), at_equal_rates(comparison, challenger)
     main = used or equal
@@ -39,7 +39,7 @@ def change_under(comparison: Comparison, challenger: Contender) -> Change:
         descriptions=described(comparison, main) if main else [],
         decisions=_decisions(comparison, challenger) if ctx.task == "multiclass" else None,
         moves=None if ctx.predicts.is_class else moves_of(comparison, challenger),
-        groups=group_changes(comparison, challenger, main),
+        groups=group_changes(comparison, challenger, main, impact_limit),
         protected_inputs=protected_inputs(challenger),
     )
 

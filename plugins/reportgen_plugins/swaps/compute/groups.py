@@ -28,15 +28,27 @@ class LowestRatio:
 
 
 @dataclass(frozen=True, eq=False)
+class Standing:
+    """One model's ratios, indexed by group, as a review judges them."""
+
+    ratios: pd.DataFrame
+    judgement: impact.Judgement
+
+
+@dataclass(frozen=True, eq=False)
 class GroupChanges:
     """The table's `before` and `after` are shares selected or, with no cut-off, mean predictions."""
 
     name: Hashable
     table: pd.DataFrame
     lowest: LowestRatio | None  # None unless it is known which outcome is the favourable one
+    before: Standing | None  # likewise, and None for a model that gives all rows one decision
+    after: Standing | None
 
 
-def group_changes(comparison: Comparison, challenger: Contender, swap_set: SwapSet | None) -> list[GroupChanges]:
+def group_changes(
+    comparison: Comparison, challenger: Contender, swap_set: SwapSet | None, limit: float
+) -> list[GroupChanges]:
     ctx = comparison.ctx
     if swap_set is None and ctx.predicts.is_class:
         return []
@@ -45,7 +57,7 @@ def group_changes(comparison: Comparison, challenger: Contender, swap_set: SwapS
         groups = impact.protected_groups(ctx, name)
         if not len(groups.categories):
             continue
-        lowest = None
+        lowest = before = after = None
         if swap_set is None:
             table = _means(groups, comparison.incumbent.predictions, challenger.predictions, ctx.design)
         else:
@@ -53,9 +65,11 @@ def group_changes(comparison: Comparison, challenger: Contender, swap_set: SwapS
             table = _means(groups, swap_set.before * 1.0, swap_set.after * 1.0, design)
             if ctx.predicts.adverse is not None:
                 old, new = (impact.impact_ratios(~side, groups, design) for side in (swap_set.before, swap_set.after))
-                table = table.assign(ratio_before=old["ratio"], ratio_after=new["ratio"])
+                for measure in ("ratio", "adverse_ratio"):
+                    table[f"{measure}_before"], table[f"{measure}_after"] = old[measure], new[measure]
+                before, after = _standing(old, swap_set.before, limit), _standing(new, swap_set.after, limit)
                 lowest = _lowest(old, new, groups, swap_set, design)
-        changes.append(GroupChanges(name, table, lowest))
+        changes.append(GroupChanges(name, table, lowest, before, after))
     return changes
 
 
@@ -87,6 +101,12 @@ def _means(groups: pd.Categorical, before: Floats, after: Floats, design: Design
             (group, len(rows), old.value, new.value, change.value, change.value - spread, change.value + spread)
         )
     return pd.DataFrame(records, columns=["group", "rows", "before", "after", "change", "low", "high"])
+
+
+def _standing(ratios: pd.DataFrame, selected: Bools, limit: float) -> Standing | None:
+    ratios = ratios.set_index("group")
+    judgement = impact.judge(ratios, limit)
+    return Standing(ratios, judgement) if judgement and selected.any() and not selected.all() else None
 
 
 def _lowest(
