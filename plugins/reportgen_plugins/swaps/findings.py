@@ -43,7 +43,7 @@ def in_detail(comparison: Comparison, change: Change) -> Iterator[str]:
 
 
 def raised(comparison: Comparison, changes: Sequence[Change], limit: float) -> list[Finding]:
-    findings = []
+    findings: list[Finding] = []
     for change in changes:
         findings += ratios.raised(comparison, change, limit)
         if change.protected_inputs:
