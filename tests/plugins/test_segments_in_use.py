@@ -40,6 +40,16 @@ def test_selection_of_1_5_against_6_percent_is_a_gap_and_the_worse_off_are_named
     assert finding["value"] == pytest.approx(0.045, abs=0.006)
 
 
+def test_rows_with_small_errors_are_not_left_to_seem_safe_if_their_cases_are_missed(rng):
+    X = pd.DataFrame({"kind": np.where(rng.random(2000) < 0.2, "grave", "mild")})
+    X["p"] = np.where(X.kind == "grave", 0.5, 0.08)
+    y = rng.random(2000) < X.p
+    summary = review(None, X, y, predictions="p", threshold=0.2)["summary"]
+    assert "outside the slice kind = grave: it finds 0% of them" in summary and "against 100% inside" in summary
+    summary = review(None, X, y, predictions="p", threshold=0.05)["summary"]
+    assert "Errors are larger" in summary and "misses" not in summary
+
+
 def test_declines_of_17_against_9_5_percent_are_a_gap(rng):
     X = table_of(rng, 8000)
     X["p"] = np.where(rng.random(8000) < np.where(X.region == "west", 0.169, 0.095), 0.1, 0.01)

@@ -89,7 +89,7 @@ def compared_columns(ctx: Context, groups: Sequence[NamedGroup]) -> list[Hashabl
 
 
 def summary(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGroup], leading: Sequence[Together]) -> str:
-    sentences = [_slices_summary(ctx, search) if search else "Weak slices were not sought."]
+    sentences = [_slices_summary(ctx, search), *_missed(ctx, search)] if search else ["Weak slices were not sought."]
     if leading:
         sentences.append(f"Among the named groups, {'; and '.join(_gap_in_words(ctx, gap) for gap in leading[0])}.")
     elif compared := compared_columns(ctx, groups):
@@ -157,6 +157,20 @@ def _slices_summary(ctx: Context, search: SliceSearch) -> str:
         spans = "dates" if ctx.time.kind == "date" else f"values of {ctx.time.label}"
         return f"{all_clear}, though one that spans only a few {spans} could not be confirmed."
     return f"{all_clear}."
+
+
+def _missed(ctx: Context, search: SliceSearch) -> list[str]:
+    """To follow a slice with larger errors, since the other rows would be taken for safe."""
+    if (missed := search.missed_elsewhere) is None:
+        return []
+    worst = search.slices[0]
+    if not (worst.is_worse or worst.verdict == "uncertain"):
+        return []
+    return [
+        f"Yet the model misses most “{selected_class_name(ctx)}” rows outside the slice {worst.rule.text}: it finds "
+        f"{words.percent(missed.outside)} of them (checked on {missed.n_outside:,}), against "
+        f"{words.percent(missed.inside)} inside."
+    ]
 
 
 def _beyond_allowance(ctx: Context, part: ErrorSlice, ratio: float) -> str:

@@ -6,17 +6,30 @@ from functools import partial
 from typing import get_args
 
 from reportgen import Context, slicing
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Ints
 from reportgen.rules import Rule
 from reportgen_plugins.segments.compute.errors import BrierScores, RowErrors, recalibrated
+from reportgen_plugins.segments.compute.measures import group_measures
+from reportgen_plugins.segments.compute.rates import newcombe_margin
 from reportgen_plugins.segments.compute.verdicts import ErrorSlice, Verdict, judge
 
 _FALSE_ALARM_CHANCE = 0.01  # shared among the slices tried
+_FEW_FOUND = 1 / 3  # a true positive rate
+
+
+@dataclass(frozen=True)
+class MissedElsewhere:
+    """True positive rates, in the rows that the search did not see."""
+
+    inside: float
+    outside: float
+    n_outside: int  # cases
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SliceSearch:
     slices: list[ErrorSlice]  # the weak ones first
+    missed_elsewhere: MissedElsewhere | None  # than in the first slice
     ratio: float  # of error to expected error, from which a slice is weak
     n_columns: int
     n_searched: int
@@ -58,8 +71,10 @@ def search_slices(
             if part.is_worse and helps_others and not judged(part.rule, cured).is_worse:
                 slices[place] = replace(part, verdict="calibration", bias=None)
     slices = [part for part in slices if part.verdict != "unconfirmed" or part.error.value > part.elsewhere]
+    slices = _distinct(slices)[:most]
     return SliceSearch(
-        slices=_distinct(slices)[:most],
+        slices=slices,
+        missed_elsewhere=_missed_elsewhere(ctx, rows[unseen], slices[0].rule.holds[unseen]) if slices else None,
         ratio=ratio,
         n_columns=len({rule.features for rule in conditions}),
         n_searched=len(searched.values),
@@ -67,6 +82,16 @@ def search_slices(
         n_confirming_units=ctx.design[rows[unseen]].units,
         is_by_period=periods is not None,
     )
+
+
+def _missed_elsewhere(ctx: Context, rows: Ints, inside: Bools) -> MissedElsewhere | None:
+    """Where cases are rare, errors are small even if the model finds none of them."""
+    if (found := group_measures(ctx, True).get("true_positive_rate")) is None:
+        return None
+    own, rest = found.over(rows[inside]), found.over(rows[~inside])
+    if not (rest.value < _FEW_FOUND and own.value - rest.value > newcombe_margin(own, rest)):
+        return None
+    return MissedElsewhere(own.value, rest.value, len(found.counted(rows[~inside])))
 
 
 def _holds_up(part: ErrorSlice, errors: RowErrors, judged: Callable[..., ErrorSlice], unseen: Bools) -> bool:
