@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy.special import ndtr
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -142,6 +143,40 @@ def test_the_limit_on_adverse_rates_has_no_step(own, reference, limit):
     scores = np.r_[np.arange(5000) < 5000 * own, np.arange(5000) < 5000 * reference] * 10.0
     findings = scores_alone(X, scores, adverse="high", threshold=5).findings
     assert [finding.limit for finding in findings] == pytest.approx([limit] if limit else [], abs=0.001)
+
+
+def test_page_one_gives_the_ratio_that_fails_beside_the_one_that_passes():
+    X = pd.DataFrame({"sex": np.repeat(["female", "male"], 5000)})
+    scores = np.r_[np.arange(5000) < 750, np.arange(5000) < 250] * 10.0
+    result = scores_alone(X, scores, adverse="high", threshold=5)
+    assert "limit 0.8; ratio of adverse rates 3.00 (" in result.front[0].text
+    assert "a ratio of adverse rates of 3.00" in result.findings[0].message
+
+
+def test_the_chart_draws_each_limit_only_where_it_holds(rng):
+    X = pd.DataFrame({"sex": np.repeat(["female", "male"], 5000)})
+    scores = rng.normal(size=10_000) + 0.45 * (X.sex == "male")
+    result = scores_alone(X, scores, adverse="high", threshold=1.1)
+    figure = next(block for block in result.blocks if isinstance(block, reportgen.Figure))
+    figure.draw(ax := Figure().subplots(), figure.data)
+    lines = {line.get_label(): line for line in ax.lines}
+    women, men = (
+        np.array([(scores[X.sex == sex] >= cut).mean() for cut in figure.data["threshold"]]) for sex in X.sex.unique()
+    )
+    assert np.isnan(lines["Limit"].get_ydata()).tolist() == (women >= 0.25).tolist()
+    fails = (women >= 0.25) & ((1 - men) / (1 - women) < 0.8)
+    assert fails.any()
+    assert lines["Impact ratio under 0.8"].get_xdata() == pytest.approx((women + men)[fails] / 2)
+
+
+@pytest.mark.parametrize(("cases", "found", "is_said"), [(30, 0, True), (6, 0, False), (300, 45, False)])
+def test_a_group_whose_cases_go_unfound_is_named(cases, found, is_said):
+    X, place = pd.DataFrame({"sex": np.repeat(["female", "male"], 3000)}), np.arange(3000)
+    y, scores = np.r_[place < cases, place < 300] * 1, np.r_[place < found, place % 4 == 0] * 0.8 + 0.1
+    result = scores_alone(X, scores, y, adverse=1, threshold=0.5)
+    said = f"Where sex is female, the model finds none of the {cases} rows of “1”, against 25% elsewhere"
+    for text in (result.summary, raised(result)["impact-ratio"].message):
+        assert (said in text) == ("the model finds" in text) == is_said
 
 
 def test_without_the_adverse_outcome_it_gives_plain_rates(rng):

@@ -23,7 +23,7 @@ def test_a_reference_with_no_adverse_outcome_hides_no_other_ratio():
     result = review({"a": 10, "b": 100 / 0.98, "c": 100 / 0.9})
     message = result.findings[0].message
     assert "Against b, where 2.0% get the adverse outcome, the ratio of adverse rates is 5.00 (" in message
-    assert "a ratio of at least" in message and "∞" not in message
+    assert "a ratio of adverse rates of at least" in message and "∞" not in message
     assert "and for b, 51." in message
     figure, n_cutoffs = chart(result), len(chart(result).data)
     assert figure.draw.keywords == {"measure": "ratio", "limit": 0.8}

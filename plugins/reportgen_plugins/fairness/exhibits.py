@@ -73,13 +73,11 @@ def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
     row = audit.groups.loc[audit.pair.group]
     text = f"By {ctx.label(audit.name)}, {wording.pair(audit)}: {wording.ratio_with_interval(row, 'ratio')}"
     text += f", limit {audit.limit:.3g}"
-    if audit.judgement.beyond:  # its finding says the rest
-        return f"{text}."
     if audit.judgement.adverse_limit:
         text += f"; ratio of adverse rates {wording.ratio_with_interval(row, 'adverse_ratio')}"
         text += f", limit {audit.judgement.adverse_limit:.3g}"
     past, n_tried = wording.past_limit_nearby(audit)
-    if 2 * len(past) > n_tried:
+    if not audit.judgement.beyond and 2 * len(past) > n_tried:
         text += f"; past a limit at {len(past)} of {words.count(n_tried, 'nearby cut-off')}"
     return f"{text}."
 
@@ -216,7 +214,7 @@ def _figures(ctx: Context, audit: Audit, *, folded: bool) -> Iterator[Figure]:
         yield Figure(
             f"{audit.name}: cutoffs",
             audit.cutoffs,
-            partial(plot.ratio_by_cutoff, measure=measure, limit=wording.limit_on(audit, measure)),
+            partial(plot.ratio_by_cutoff, measure=measure, limit=audit.limit),
             f"Over the cut-offs tried, the {name} for {title} lies from {wording.ratio(ratios.min())} to "
             f"{wording.ratio(ratios.max())}. {undefined}".strip(),
             caption=f"The ratio at other cut-offs: {title}",

@@ -26,6 +26,7 @@ def _impact_ratio(ctx: Context, audit: Audit) -> Finding:
     assert audit.judgement and audit.pair
     measure = wording.leading_ratio(audit)
     sentences = [wording.comparison(ctx, audit), *_outcomes(ctx, audit), *wording.other_groups(audit)]
+    sentences += wording.cases_missed(ctx, audit)
     value = audit.groups[measure][audit.pair.group]
     return Finding(
         "impact-ratio",

@@ -101,7 +101,7 @@ def comparison(ctx: Context, audit: Audit) -> str:
     row, reference = audit.groups.loc[audit.pair.group], audit.groups.loc[audit.pair.reference]
     measure = leading_ratio(audit)
     outcome, key, side = ("favourable", "rate", "under") if measure == "ratio" else ("adverse", "selected", "over")
-    name = "an adverse impact ratio" if measure == "ratio" else "a ratio"
+    name = "an adverse impact ratio" if measure == "ratio" else "a ratio of adverse rates"
     limit = ""  # if all groups are within it, `other_groups` gives it
     if audit.judgement.beyond:
         limit = f", clearly {side} {leading_limit(audit):.3g}"
@@ -145,10 +145,22 @@ def _also_beyond(audit: Audit, beyond: Sequence[str]) -> Iterator[str]:
         yield f"For {worst}, that ratio is {ratio_with_interval(rows.loc[worst], 'adverse_ratio')}."
 
 
+def cases_missed(ctx: Context, audit: Audit) -> Iterator[str]:
+    """A group that is seldom selected may seem well treated, while its cases go unfound."""
+    if (missed := audit.missed) and (events := impact.events(ctx)):
+        found = words.percent(missed.recall) if missed.recall else "none"
+        yield (
+            f"{_among(ctx, audit, missed.group)}, the model finds {found} of the {missed.n_cases:,} rows of "
+            f"“{events.name}”, against {words.percent(missed.elsewhere)} elsewhere (recall)."
+        )
+
+
 def standing(ctx: Context, audit: Audit) -> str:
     if not audit.judgement:
-        return _plain_rates(ctx, audit)
-    return " ".join([comparison(ctx, audit), *other_groups(audit), *_at_nearby_cutoffs(ctx, audit)])
+        return " ".join([_plain_rates(ctx, audit), *cases_missed(ctx, audit)])
+    return " ".join(
+        [comparison(ctx, audit), *other_groups(audit), *cases_missed(ctx, audit), *_at_nearby_cutoffs(ctx, audit)]
+    )
 
 
 def past_limit_nearby(audit: Audit) -> tuple[pd.DataFrame, int]:

@@ -10,6 +10,7 @@ from reportgen.impact import Judgement
 from reportgen_plugins.fairness.compute.cutoffs import cutoff_curve
 from reportgen_plugins.fairness.compute.decomposition import GapSplit, split_gap
 from reportgen_plugins.fairness.compute.flips import Flips, count_flips
+from reportgen_plugins.fairness.compute.missed import Missed, most_missed
 from reportgen_plugins.fairness.compute.proxies import proxy_strengths
 from reportgen_plugins.fairness.compute.rates import (
     NextReference,
@@ -32,6 +33,7 @@ class Audit:
     judgement: Judgement | None
     pair: Pair | None
     next_reference: NextReference | None
+    missed: Missed | None
     cutoffs: pd.DataFrame | None
     is_input: bool
     flips: Flips | None
@@ -74,6 +76,7 @@ def audit_column(ctx: Context, name: Hashable, *, bands: Sequence[float], limit:
         judgement=judgement,
         pair=pair,
         next_reference=next_reference(ctx, groups, table, pair) if pair and judgement else None,
+        missed=most_missed(ctx, members) if pair else None,
         cutoffs=cutoffs if cutoffs is not None and len(cutoffs) > 1 else None,
         is_input=is_input,
         flips=count_flips(ctx, name, members) if is_input and can_ask else None,
