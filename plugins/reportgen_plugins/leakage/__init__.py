@@ -7,12 +7,14 @@ from pydantic import Field
 from reportgen import Block, Context, Plugin, Section, Skip, hookimpl, shared
 from reportgen_plugins.leakage import exhibits
 from reportgen_plugins.leakage.compute.inputs import identifier_use
+from reportgen_plugins.leakage.compute.matches import exact_matches
 from reportgen_plugins.leakage.compute.missingness import missingness_leaks
 from reportgen_plugins.leakage.compute.sample import draw_sample
 from reportgen_plugins.leakage.compute.settled import columns_to_search, settled_parts
 from reportgen_plugins.leakage.compute.target import leak_candidates
 from reportgen_plugins.leakage.findings.entity import entity_check
 from reportgen_plugins.leakage.findings.inputs import identifier_check, timing_check
+from reportgen_plugins.leakage.findings.matches import with_matches
 from reportgen_plugins.leakage.findings.overlap import overlap_check
 from reportgen_plugins.leakage.findings.settled import beside_settled, settled_check
 from reportgen_plugins.leakage.findings.summary import LeakageCheck, summary, untested
@@ -38,7 +40,8 @@ class Leakage(Plugin):
             leaks = missingness_leaks(ctx, sample)
             accounted_for = [leak.feature for leak in leaks]
             candidates = leak_candidates(ctx, sample, self.unexplained, accounted_for)
-            checks += _of_target(ctx, target_check(ctx, candidates, accounted_for), missingness_check(ctx, leaks))
+            copies = with_matches(ctx, target_check(ctx, candidates, accounted_for), exact_matches(ctx, sample))
+            checks += _of_target(ctx, copies, missingness_check(ctx, leaks))
             blocks += exhibits.closest_columns(ctx, candidates, leaks, len(sample.truth))
         if ctx.has_model:
             checks += [timing_check(ctx), identifier_check(ctx, identifier_use(ctx))]

@@ -10,6 +10,7 @@ from reportgen_plugins.leakage.compute.missingness import MissingnessLeak
 from reportgen_plugins.leakage.compute.sample import PooledRows
 from reportgen_plugins.leakage.compute.target import LeakCandidate
 from reportgen_plugins.leakage.findings.summary import LeakageCheck
+from reportgen_plugins.leakage.findings.target import exemptions
 
 _MOST_BARS = 6
 
@@ -25,6 +26,8 @@ def methods(ctx: Context, sample: PooledRows | None, limit: float, *, sought_rep
         )
         if not ctx.predicts.is_class and (sample.truth == 0).any():
             sentences.append("If many outcomes are zero, single columns also predict which.")
+        if not ctx.predicts.is_class and ctx.use.entity is not None:
+            sentences.append("Where the entities' means explain most of the target, a leak must show within them too.")
         sentences.append(
             f"A leak leaves at most {100 * limit:g}% of the target's variance unexplained. A partial leak, or one "
             "spread over three columns or more, looks like a strong input: only someone who knows when each value is "
@@ -76,7 +79,7 @@ def closest_columns(
         plot.draw_closest,
         f"Bar chart of how much of {ctx.target} the closest columns explain, led by {drawn['columns'].iloc[0]}.",
         caption=f"How much of {ctx.target} the closest columns explain without the model",
-        note=f"A full bar is a perfect copy of the target. Measured on {words.count(n_rows, 'row')}.",
+        note=f"A full bar is a perfect copy of the target. Measured on {words.count(n_rows, 'row')}.{exemptions(ctx)}",
         height=charts.height_for(len(drawn)),
     )
     return [figure, table]

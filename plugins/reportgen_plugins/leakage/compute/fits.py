@@ -1,6 +1,6 @@
 """How much of the target's variance is left once one column, or two, are known. No fit is judged on its own rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,11 @@ def screen(sample: PooledRows) -> Floats:
         steps = np.diff(sample.truth[np.argsort(cells, kind="stable")])
         shares.append((steps != 0).mean(axis=1) if sample.is_class else np.abs(steps).mean(axis=1))
     return np.concatenate(shares)
+
+
+def of_columns(sample: PooledRows, positions: Sequence[int], critical_z: float) -> TargetFit:
+    first, *others = positions
+    return bivariate(sample, first, others[0], critical_z) if others else univariate(sample, first, critical_z)
 
 
 def univariate(sample: PooledRows, position: int, critical_z: float) -> TargetFit:

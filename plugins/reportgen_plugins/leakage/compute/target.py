@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from reportgen import Context, metrics, shared, stats
 from reportgen_plugins.leakage.compute import fits
+from reportgen_plugins.leakage.compute.entities import EntityLevels, entity_levels
 from reportgen_plugins.leakage.compute.inputs import given_beforehand
 from reportgen_plugins.leakage.compute.sample import PooledRows
 
@@ -38,12 +39,13 @@ class LeakCandidate:
     features: tuple[Hashable, ...]
     unexplained: float
     form: str
-    verdict: Literal["leak", "known in time", "easy", "no leak"]
+    verdict: Literal["leak", "known in time", "easy", "entity levels", "no leak"]
     limit: float  # on `unexplained`
     in_training_only: bool = False
     in_logs: bool = False
     of_zeros: bool = False  # what is explained is whether the target is zero
     is_topped_up: bool = False  # `unexplained` is of a sample with more than its share of rare outcomes
+    levels: EntityLevels | None = None  # with that verdict
 
 
 def leak_candidates(
@@ -62,8 +64,7 @@ def leak_candidates(
 
 
 def _measured_again(ctx: Context, sample: PooledRows, candidate: LeakCandidate, critical_z: float) -> LeakCandidate:
-    first, *others = map(list(ctx.features).index, candidate.features)
-    fit = fits.bivariate(sample, first, others[0], critical_z) if others else fits.univariate(sample, first, critical_z)
+    fit = fits.of_columns(sample, [*map(list(ctx.features).index, candidate.features)], critical_z)
     return replace(candidate, unexplained=fit.unexplained, form=fit.form)
 
 
@@ -93,7 +94,12 @@ def _search(
                 scale_of[at,] = view
     scored = list(singles)
     strongest = sorted(scored, key=lambda at: singles[at].unexplained)
-    leaking = {at for at in scored if singles[at].unexplained <= limit and not is_known(at)}
+
+    def levels_behind(positions: Positions, fit: fits.TargetFit) -> EntityLevels | None:
+        return entity_levels(scale_of.get(positions, sample), positions, fit, limit, critical_z)
+
+    close = [at for at in scored if singles[at].unexplained <= limit and not is_known(at)]
+    leaking = {at for at in close if not levels_behind((at,), singles[at])}
 
     def pairs_of(positions: list[int]) -> list[tuple[int, int]]:
         return list(combinations([at for at in positions if at not in leaking and is_testable(at)][:_MOST_PAIRED], 2))
@@ -122,7 +128,11 @@ def _search(
             [singles[at] for at in positions if at in singles and is_known(at)], limit
         ):
             rival = min((singles[at].unexplained for at in scored if at not in positions), default=1.0)
-            candidate = replace(candidate, verdict="easy" if _is_easy(ctx, sample, positions, fit, rival) else "leak")
+            if levels := levels_behind(positions, fit):
+                candidate = replace(candidate, verdict="entity levels", levels=levels)
+            else:
+                is_easy = _is_easy(ctx, sample, positions, fit, rival)
+                candidate = replace(candidate, verdict="easy" if is_easy else "leak")
         candidates.append(candidate)
     named = [name for candidate in candidates if candidate.verdict != "no leak" for name in candidate.features]
     candidates = _leaks_of_zeros(ctx, sample, limit, [*accounted_for, *named], critical_z) + candidates
@@ -185,7 +195,7 @@ def _leaks_in_training(
     return [
         LeakCandidate((ctx.features[at],), *fit, verdict="leak", limit=limit, in_training_only=True)
         for at, fit in singles.items()
-        if fit.unexplained <= limit
+        if fit.unexplained <= limit and not entity_levels(training, (at,), fit, limit, critical_z)
     ]
 
 

@@ -25,22 +25,35 @@ def target_check(ctx: Context, candidates: Sequence[LeakCandidate], accounted_fo
     if not candidates:
         if not (gap or accounted_for):
             gap = "Copies of the target were not sought: dates and identifiers are not tested alone."
-        return LeakageCheck(_COPY, "No column is left to test.", gap=gap)
-    leaks, easy, known = (
+        return LeakageCheck(_COPY, f"No column is left to test.{exemptions(ctx)}", gap=gap)
+    leaks, easy, by_levels, known = (
         [candidate for candidate in candidates if candidate.verdict == verdict]
-        for verdict in ("leak", "easy", "known in time")
+        for verdict in ("leak", "easy", "entity levels", "known in time")
     )
     if leaks:
         check = _leaks(ctx, leaks)
     elif easy:
         check = _nearly_determined(ctx, easy[0])
+    elif by_levels:
+        check = _entity_levels(ctx, by_levels)
     elif known:
         closest = min(known, key=lambda candidate: len(candidate.features))
         fact = f"{_what_is_left(ctx, [closest])}."
         check = _known_in_time(ctx, _COPY, fact, closest.features, closest.unexplained, closest.limit)
     else:
         check = _no_copy(ctx, candidates[0], accounted_for)
-    return replace(check, sought="copies of the target in other columns" if gap else "copies of the target", gap=gap)
+    sought = "copies of the target in other columns" if gap else "copies of the target"
+    return replace(check, result=check.result + exemptions(ctx), sought=sought, gap=gap)
+
+
+def exemptions(ctx: Context) -> str:
+    """A sentence to append, with its space, if any input is left untested for its role."""
+    exempt = _exempt(ctx)
+    return f" Not tested, as declared to be known beforehand: {ctx.labels(exempt)}." if exempt else ""
+
+
+def _exempt(ctx: Context) -> list[Hashable]:
+    return [name for name in ctx.features if name in given_beforehand(ctx)]
 
 
 def _leaks(ctx: Context, leaks: Sequence[LeakCandidate]) -> LeakageCheck:
@@ -94,6 +107,37 @@ def _nearly_determined(ctx: Context, closest: LeakCandidate) -> LeakageCheck:
     return LeakageCheck(_COPY, result, [finding], remark=_reproduce(ctx, closest.features))
 
 
+def _entity_levels(ctx: Context, close: Sequence[LeakCandidate]) -> LeakageCheck:
+    """Any pair with such a column is close too, so pairs are named only where no single column is."""
+    group = [candidate for candidate in close if len(candidate.features) == 1] or close[:1]
+    group = [candidate for candidate in group if candidate.in_logs == group[0].in_logs]
+    features = [name for candidate in group for name in candidate.features]
+    levels = [candidate.levels for candidate in group if candidate.levels]
+    entity = ctx.label(ctx.use.entity)
+    within = words.percent(min(one.left_within for one in levels))
+    # A trend makes these shares differ from those of the reviewed rows alone.
+    pooled = "Over training and reviewed rows, " if ctx.has_y_train and not ctx.out_of_fold else ""
+    fact = (
+        f"{pooled}{_what_is_left(ctx, group)}, but the mean of each {entity} alone leaves "
+        f"{_share(levels[0].left_by_means)}. Within each {entity}, {words.agree(features, 'it leaves', 'they leave')} "
+        f"{within}{' or more' if len(group) > 1 else ''}."
+    )
+    finding = Finding(
+        "nearly-determined",
+        "note",
+        f"{fact} An honest lag or measure of size would do that, and so would a rough copy: confirm that "
+        f"{words.agree(features, 'it is', 'they are')} known before the outcome.",
+        features,
+        evidence="checks",
+        value=max(candidate.unexplained for candidate in group),
+        limit=group[0].limit,
+    )
+    remark = (
+        f"{ctx.labels(features, 3)} closely {words.agree(features, 'follows', 'follow')} the level of each {entity}"
+    )
+    return LeakageCheck(_COPY, f"No clear sign of one. {fact}", [finding], remark=remark)
+
+
 def _known_in_time(
     ctx: Context, check: str, fact: str, features: Sequence[Hashable], value: float, limit: float
 ) -> LeakageCheck:
@@ -113,13 +157,11 @@ def _tell_zeros(ctx: Context, group: Sequence[LeakCandidate]) -> str:
 
 def _no_copy(ctx: Context, closest: LeakCandidate, accounted_for: Sequence[Hashable]) -> LeakageCheck:
     answer = f"None, apart from {ctx.labels(accounted_for, 3)} (below)." if accounted_for else "None."
-    if exempt := [name for name in ctx.features if name in given_beforehand(ctx)]:
-        answer += f" Not tested, as declared to be known beforehand: {ctx.labels(exempt)}."
+    tested = " that was tested" if _exempt(ctx) else ""
     if closest.unexplained >= _NOWHERE_NEAR:
-        return LeakageCheck(_COPY, f"{answer} {'Nothing else' if accounted_for or exempt else 'Nothing'} comes near.")
-    nearest = "At the closest of the rest" if exempt else "At the closest"
+        return LeakageCheck(_COPY, f"{answer} {'Nothing else' if accounted_for else 'Nothing'}{tested} comes near.")
     caveat = " That is the best of many rough fits, so it flatters." if closest.unexplained >= _LOOSE_FIT else ""
-    return LeakageCheck(_COPY, f"{answer} {nearest}, {_what_is_left(ctx, [closest])}.{caveat}")
+    return LeakageCheck(_COPY, f"{answer} At the closest{tested}, {_what_is_left(ctx, [closest])}.{caveat}")
 
 
 def _reproduce(ctx: Context, features: Sequence[Hashable]) -> str:
@@ -128,6 +170,12 @@ def _reproduce(ctx: Context, features: Sequence[Hashable]) -> str:
 
 def _if_so(features: Sequence[Hashable]) -> str:
     return f"if so, the scores here do not hold: remove {words.agree(features, 'it', 'them')} and refit."
+
+
+def _share(unexplained: float) -> str:
+    if unexplained < _TOO_SMALL_TO_PRINT:
+        return "none" if unexplained < _ROUNDING_ERROR else "under 0.1%"
+    return words.percent(unexplained)
 
 
 def _what_is_left(ctx: Context, group: Sequence[LeakCandidate]) -> str:
@@ -139,10 +187,7 @@ def _what_is_left(ctx: Context, group: Sequence[LeakCandidate]) -> str:
     else:
         subject = f"{names} together leave"
     unexplained = max(candidate.unexplained for candidate in group)
-    if unexplained < _TOO_SMALL_TO_PRINT:
-        amount = "none" if unexplained < _ROUNDING_ERROR else "under 0.1%"
-    else:
-        amount = f"at most {words.percent(unexplained)}" if len(group) > 1 else words.percent(unexplained)
+    amount = ("at most " if len(group) > 1 and unexplained >= _TOO_SMALL_TO_PRINT else "") + _share(unexplained)
     sampled = ", in a sample topped up with rare outcomes" if group[0].is_topped_up else ""
     if group[0].of_zeros:
         return f"{_tell_zeros(ctx, group)}, leaving {amount} of the variance in that unexplained{sampled}"
@@ -158,7 +203,8 @@ def missingness_check(ctx: Context, found: Sequence[MissingnessLeak]) -> Leakage
         check = _known_in_time(ctx, _GAPS, _contrast(ctx, first), [first.feature], first.value, first.limit)
         return replace(check, sought="revealing missing values")
     if not leaks:
-        result = f"None. No column gives {ctx.target} away by being filled in or not."
+        tested = " that was tested" if _exempt(ctx) else ""
+        result = f"None. No column{tested} gives {ctx.target} away by being filled in or not."
         return LeakageCheck(_GAPS, result, sought="revealing missing values")
     features = [leak.feature for leak in leaks]
     contrasts = [_contrast(ctx, leak) for leak in leaks[:3]]
