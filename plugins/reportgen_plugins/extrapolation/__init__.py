@@ -1,7 +1,7 @@
 """Is the model being asked about things that it never saw?"""
 
 from reportgen import Context, Plugin, Section, Skip, hookimpl
-from reportgen_plugins.extrapolation import exhibits, findings
+from reportgen_plugins.extrapolation import exhibits, findings, summary, wording
 from reportgen_plugins.extrapolation.compute import flat_end, reach, scores
 from reportgen_plugins.extrapolation.compute.causes import investigate
 
@@ -21,10 +21,10 @@ class Extrapolation(Plugin):
             return _without_model(ctx)
         causes = investigate(ctx)
         return Section(
-            findings.summary(ctx, causes) + findings.on_flat_end(ctx, causes.flat_end),
-            exhibits.blocks(ctx, causes, findings.on_bounds(ctx), findings.on_other_drift(ctx, causes)),
+            summary.summary(ctx, causes) + wording.on_flat_end(ctx, causes.flat_end),
+            exhibits.blocks(ctx, causes, summary.on_bounds(ctx), summary.on_other_drift(ctx, causes)),
             findings.raised(ctx, causes),
-            gaps=findings.gaps(ctx, causes),
+            gaps=summary.gaps(ctx, causes),
             methods=exhibits.methods(causes),
         )
 
@@ -38,7 +38,7 @@ def _without_model(ctx: Context) -> Section:
         raise Skip("There are too few rows to compare the scores.")
     drift = scores.score_drift(ctx, stability, [])
     return Section(
-        findings.summary_without_model(ctx, stability, drift),
+        summary.summary_without_model(ctx, stability, drift),
         [exhibits.stability_table(ctx, stability)],
         [findings.score_drift(ctx, stability, drift)] if drift else [],
         methods=exhibits.METHODS_WITHOUT_MODEL,
@@ -47,17 +47,15 @@ def _without_model(ctx: Context) -> Section:
 
 def _without_training_rows(ctx: Context) -> Section:
     if not ctx.explainer.capabilities.bounded:
-        raise Skip(
-            findings.SKIP_OUT_OF_FOLD if ctx.out_of_fold else "It needs the training rows, which were not given."
-        )
+        raise Skip(summary.SKIP_OUT_OF_FOLD if ctx.out_of_fold else "It needs the training rows, which were not given.")
     splits = reach.outermost_splits(ctx)
     end = flat_end.costliest(ctx)
     others = reach.evenly_spread(map(ctx.column, splits["feature"]))
     curve = reach.first_curve(ctx, [end.column, *others] if end else others)
     return Section(
-        findings.summary_without_training(ctx, splits) + findings.on_flat_end(ctx, end),
-        exhibits.blocks_without_training(ctx, splits, curve, findings.on_bounds(ctx)),
+        summary.summary_without_training(ctx, splits) + wording.on_flat_end(ctx, end),
+        exhibits.blocks_without_training(ctx, splits, curve, summary.on_bounds(ctx)),
         [findings.flat_end(ctx, end, "splits")] if end else [],
-        gaps=[findings.GAP_OUT_OF_FOLD if ctx.out_of_fold else findings.GAP_WITHOUT_TRAINING],
+        gaps=[summary.GAP_OUT_OF_FOLD if ctx.out_of_fold else summary.GAP_WITHOUT_TRAINING],
         methods=exhibits.METHODS_WITHOUT_TRAINING,
     )
