@@ -13,7 +13,7 @@ import pandas as pd
 
 from reportgen import shared, words
 from reportgen.arrays import Bools, Floats, Ints
-from reportgen.data.outcome import Amount, TweedieMean
+from reportgen.data.outcome import TweedieMean
 from reportgen.errors import InputError, Skip
 from reportgen.explainer import Explainer
 from reportgen.host.context import Context
@@ -197,7 +197,7 @@ def _variance_power(ctx: Context) -> float:
     predicts = ctx.predicts
     if isinstance(predicts, TweedieMean):
         return predicts.power
-    return 2.0 if isinstance(predicts, Amount) and predicts.fitted_in_logs else 0.0
+    return 2.0 if predicts.fitted_in_logs else 0.0
 
 
 def _leading_rows(design: Design, most: int) -> Bools:

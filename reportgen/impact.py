@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,7 +24,6 @@ __all__ = [
     "RARE_ADVERSE",
     "Judgement",
     "adverse_limit_at",
-    "by_row",
     "event_of_points",
     "events",
     "group_rows",
@@ -85,13 +84,8 @@ def event_of_points(ctx: Context, rows: Ints) -> tuple[int, bool]:
     auc = ctx.ranked_classes.metrics["auc"](truth, np.column_stack([1 - places, places]), ctx.weights[rows])
     rises = not auc.value < 0.5
     is_end_given = ctx.predicts.adverse is not None or ctx.predicts.selects
-    is_low = ctx.predicts.adverse == "low" if is_end_given else not rises
+    is_low = ctx.predicts.selects_low if is_end_given else not rises
     return int(rises != is_low), is_low
-
-
-def by_row(design: Design) -> Design:
-    """Without the exposure, since a decision is made once for a row."""
-    return replace(design, weights=design.row_weights, exposure=None)
 
 
 def protected_groups(ctx: Context, name: Hashable, bands: Sequence[float] = ()) -> pd.Categorical:
@@ -162,7 +156,7 @@ def impact_ratios(favourable: Bools, groups: pd.Categorical, design: Design) -> 
     has bounds, such as `ratio_low` and `ratio_high`. A ratio's bounds hold for all pairs of groups at once, and so
     whichever group is truly treated best.
     """
-    table, design = group_sizes(groups, design), by_row(design)
+    table, design = group_sizes(groups, design), design.by_row
     samples = [(favourable[rows] * 1.0, design[rows]) for rows in group_rows(groups).values()]
     rate, table["rate_low"], table["rate_high"] = _rates(samples, _ERROR_RATE / 2)
     table.insert(2, "rate", rate)

@@ -19,6 +19,7 @@ from reportgen.estimation.intervals import Score, bootstrap_interval, loss_inter
 from reportgen.estimation.measures import MetricSettings, Predictions, decided, squared_errors
 
 __all__ = [
+    "OF_RANKS",
     "Design",
     "Estimate",
     "Metric",
@@ -32,7 +33,10 @@ __all__ = [
     "squared_errors",
 ]
 
+OF_RANKS = ("auc", "gini", "ks", "average_precision")  # those of two classes that need only the scores' order
+
 _FEWEST_FOR_AN_INTERVAL = 3
+_MOST_DIGITS = 15
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 
@@ -227,6 +231,19 @@ class Metric:
         if self.scale == "ratio":
             return words.aligned([1])(value)
         return ">0.999" if 0.9995 <= value < 1 - 1e-12 else words.aligned([0.5])(value)
+
+    def beside_limit(self, value: float, limit: float) -> tuple[str, str]:
+        """The value, with more digits where rounding would hide its side of the limit, and in full what meets that."""
+        factor, unit = (100, "%") if self.scale in ("rate", "relative") else (1, "")
+        ends = [float(np.clip(end, *self.bounds)) for end in self.acceptable(limit) if np.isfinite(end)]
+        shown = self.format(value)
+        is_hidden = shown in map(self.format, ends) and not np.isclose(value, ends, rtol=1e-12, atol=0).any()
+        for digits in range(3, _MOST_DIGITS):
+            if not is_hidden:
+                break
+            shown, *rounded = (words.number(factor * one, digits) + unit for one in (value, *ends))
+            is_hidden = shown in rounded
+        return shown, " to ".join(f"{factor * end:,.12g}{unit}".replace("-", "−", end < 0) for end in ends)
 
     def _estimate(self, given: Predictions) -> Estimate:
         found = self.measure(given)

@@ -40,6 +40,9 @@ __all__ = [
     "likely_entity",
     "memoised",
     "offset_input",
+    "own_predictions",
+    "own_predictions_all",
+    "pooled_entities",
     "prediction_spread",
     "predictions",
     "predictions_all",
@@ -49,6 +52,7 @@ __all__ = [
     "row_overlap",
     "scored",
     "selected",
+    "selection_scores",
     "sparse_columns",
     "squared_errors",
     "unvarying",
@@ -77,6 +81,24 @@ def predictions(ctx: Context) -> Floats:
     """For every row, the prediction or the probability of the explained class."""
     predicted = predictions_all(ctx)
     return predicted if predicted.ndim == 1 else predicted[:, ctx.explainer.output_index]
+
+
+@memoised
+def own_predictions_all(ctx: Context) -> Floats:
+    """`predictions_all`, but the model's own even beside out-of-fold ones. Its contributions add up to these."""
+    return ctx.explainer.predict_all(ctx.X) if ctx.out_of_fold else predictions_all(ctx)
+
+
+def own_predictions(ctx: Context) -> Floats:
+    """The same for `predictions`."""
+    predicted = own_predictions_all(ctx)
+    return predicted if predicted.ndim == 1 else predicted[:, ctx.explainer.output_index]
+
+
+def selection_scores(ctx: Context) -> Floats:
+    """What a cut-off is on: each row's prediction, or its probability of the class that is selected."""
+    predicted = predictions_all(ctx)
+    return predicted[:, ctx.predicts.selected_class] if ctx.predicts.is_class else predicted
 
 
 @memoised
@@ -182,6 +204,16 @@ def repeated_rows(ctx: Context) -> Bools:
     """The rows that repeat training rows, to be left out of a held-out score. Repeats by chance are not among them."""
     overlap = row_overlap(ctx)
     return overlap.repeats & overlap.spoils_the_score
+
+
+def pooled_entities(ctx: Context, in_training: Ints, under_review: Ints) -> Ints | None:
+    """Codes for these training rows and then these rows under review. A row that names no entity is one by itself."""
+    if ctx.use.entity is None:
+        return None
+    column = ctx.column(ctx.use.entity)
+    old = np.full(len(in_training), None) if column.train is None else column.train.iloc[in_training].to_numpy(object)
+    codes, _ = pd.factorize(np.concatenate([old, column.values.iloc[under_review].to_numpy(object)]))
+    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
 
 @memoised

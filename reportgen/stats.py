@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from reportgen.arrays import Floats, Ints
 from reportgen.estimation.design import Design
 from reportgen.estimation.estimate import Estimate, effective_rows, mean, ratio, slope
-from reportgen.estimation.intervals import rate_interval, share_interval, t_quantile
+from reportgen.estimation.intervals import newcombe_margin, rate_interval, share_interval, t_quantile
 
 __all__ = [
     "BIAS_LIMIT",
@@ -20,6 +20,7 @@ __all__ = [
     "least_score_move",
     "least_share_move",
     "mean_with_bounds",
+    "newcombe_margin",
     "population_stability_index",
     "quantile",
     "rate_factor",

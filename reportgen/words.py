@@ -16,6 +16,7 @@ __all__ = [
     "class_name",
     "count",
     "listed",
+    "listed_apart",
     "number",
     "percent",
     "shortened",
@@ -80,6 +81,14 @@ def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:
     if len(texts) > most + 1:
         texts = [*texts[:most], f"{len(texts) - most:,} others"]
     return f"{', '.join(texts[:-1])} {last} {texts[-1]}" if len(texts) > 1 else "".join(texts)
+
+
+def listed_apart(items: Iterable[object], most: int = 3) -> str:
+    """`listed` with semicolons, for names that may hold "and" or a comma themselves."""
+    texts = [str(item) for item in items]
+    if len(texts) > most + 1:
+        texts = [*texts[:most], f"and {len(texts) - most:,} others"]
+    return "; ".join(texts)
 
 
 def agree(items: Iterable[object], one: str, several: str) -> str:

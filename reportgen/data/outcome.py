@@ -45,6 +45,9 @@ class Outcome(ABC):
     threshold_is_stated: bool = False
     adverse: Any = None  # the class that is bad news, or "high" or "low"
     has_probabilities: bool = False  # a classifier that only names a class has none
+    fitted_in_logs: bool = False  # so it gives a typical amount, which is below the mean
+    fitted_to_median: bool = False
+    power: float | None = None  # Tweedie's, if the loss is a deviance
     added_metrics: tuple[Metric, ...] = field(default=(), compare=False)  # by plugins, for any task
 
     @cached_property
@@ -57,7 +60,7 @@ class Outcome(ABC):
             own=self.added_metrics,
             explained=self.index,
             event=self.selected_class,
-            selects_low=self.adverse == "low",
+            selects_low=self.selects_low,
             stated=self.threshold_is_stated,
             **self._metric_settings(),
         )
@@ -152,6 +155,18 @@ class Outcome(ABC):
         return self.threshold is not None
 
     @property
+    def selects_low(self) -> bool:
+        """Whether low amounts are the bad news. A class that is called "low" is not that."""
+        return not self.is_class and self.adverse == "low"
+
+    @property
+    def selection_threshold(self) -> float | None:
+        """The cut-off in use, on the amount or on the probability of `selected_class`."""
+        if self.threshold is None or not self.is_class or self.selected_class == self.positive:
+            return self.threshold
+        return round(1 - self.threshold, 15)
+
+    @property
     def selected_class(self) -> int:
         """The position of the class for which rows are selected: the adverse one, or else the explained one."""
         return self.index if self.adverse is None or not self.is_class else self.classes.index(self.adverse)
@@ -220,8 +235,6 @@ class Amount(Outcome):
     default_metric = "rmse"
 
     per: str = ""  # the label of the exposure, if results are per unit of it
-    fitted_in_logs: bool = False  # so it gives a typical outcome, which is below the mean
-    fitted_to_median: bool = False
 
     @property
     def quantile_aimed_at(self) -> float | None:
@@ -237,12 +250,12 @@ class Amount(Outcome):
 
     def selected(self, predicted: Floats, decided: Ints | None = None) -> Bools:
         assert self.threshold is not None
-        return predicted < self.threshold if self.adverse == "low" else predicted >= self.threshold
+        return predicted < self.threshold if self.selects_low else predicted >= self.threshold
 
     @property
     def selection_rule(self) -> str:
         cut_off = f"{in_full(self.threshold or 0)} {self.unit}".strip()
-        return f"the prediction is below {cut_off}" if self.adverse == "low" else f"the prediction is {cut_off} or more"
+        return f"the prediction is below {cut_off}" if self.selects_low else f"the prediction is {cut_off} or more"
 
     def loss_from(self, mean_row_loss: float) -> float:
         return float(np.sqrt(mean_row_loss))
@@ -356,9 +369,8 @@ class _Class(Outcome):
     @property
     def selection_rule(self) -> str:
         label = self.class_names[self.selected_class]
-        if self.threshold is None or not self.has_probabilities:
+        if (share := self.selection_threshold) is None or not self.has_probabilities:
             return f"the model decides for “{label}”"
-        share = self.threshold if self.selected_class == self.positive else 1 - self.threshold
         cut_off = f"{in_full(float(f'{100 * share:.4g}'))}%"
         reaches = f"{cut_off} or more" if self.threshold_is_stated else f"above the model's own {cut_off}"
         return f"its probability of “{label}” is {reaches}"

@@ -39,6 +39,11 @@ class Design:
         return self.weights if self.exposure is None else self.weights / self.exposure
 
     @property
+    def by_row(self) -> Self:
+        """Without the exposure, since a decision is made, or an interval holds, once for a row."""
+        return replace(self, weights=self.row_weights, exposure=None)
+
+    @property
     def units(self) -> int:
         """How many entities have weight, or else how many rows. Privacy's "five rows" is five of these."""
         counted = self.weights > 0

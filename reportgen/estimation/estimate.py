@@ -30,6 +30,12 @@ class Estimate:
         return float(np.sqrt(np.square(sums).sum() * len(sums) / max(len(sums) - 1, 1)))
 
     @property
+    def design_effect(self) -> float:
+        """How many times larger its variance is for the rows' sharing entities."""
+        if_independent = float(np.square(self.influence).sum())
+        return max(self.error**2 / if_independent, 1.0) if if_independent and self.entities is not None else 1.0
+
+    @property
     def degrees_of_freedom(self) -> float:
         """Satterthwaite's, for the error: one less than the entities, or fewer where some outweigh the rest.
 

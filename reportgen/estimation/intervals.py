@@ -56,3 +56,9 @@ def loss_interval(loss: Estimate, rows: float) -> Score:
         return Score(loss.value, loss.value, loss.value)
     factor = np.exp(min(t_quantile(rows, 0.025) * loss.error / loss.value, _WIDEST_ON_LOG_SCALE))
     return Score(loss.value, loss.value / factor, loss.value * factor)
+
+
+def newcombe_margin(first: Score, second: Score) -> float:
+    """The margin of error of a difference, from the two bounds that face each other."""
+    lower, higher = sorted((first, second), key=lambda score: score.value)
+    return float(np.hypot(higher.value - higher.low, lower.high - lower.value))

@@ -114,7 +114,8 @@ def _meaning(model: Model, X: Any, y: Any, use: Use, output: Any) -> ScoreMeanin
         return as_regression
     scores = model.predict(rows)[:, -1]
     known = known & np.isfinite(scores)
-    if is_amount:  # which side is adverse does not make points on a scorecard an estimate of the target
+    names_a_class = use.adverse in labels and not ((scores < 0) | (scores > 1)).any()
+    if is_amount and not names_a_class:  # an adverse side does not make points an estimate of the target
         reason = why_no_estimate(scores[known], targets[known], labels)
         return ScoreMeaning(unjudged=reason) if reason else as_regression
     named = use.adverse if output is None else output

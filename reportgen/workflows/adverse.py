@@ -61,7 +61,7 @@ def adverse_sign(outcome: Outcome) -> int:
     """1 if a higher prediction is the worse one, −1 if a lower one is, and 0 if that was not said."""
     if outcome.adverse is None:
         return 0
-    return -1 if not outcome.is_class and outcome.adverse == "low" else 1
+    return -1 if outcome.selects_low else 1
 
 
 def check_reason_columns(config: Config, columns: Iterable[Hashable]) -> None:

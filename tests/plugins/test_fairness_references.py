@@ -45,3 +45,12 @@ def test_a_curve_that_lacks_a_few_cut_offs_says_so():
 def test_the_highest_ratio_of_adverse_rates_is_given_beside_the_lesser():
     message = review({"a": 100 / 0.95, "b": 100 / 0.6, "c": 100 / 0.85}).findings[0].message
     assert "against a: c, with 3.00 (" in message and "For b, that ratio is 8.00 (" in message
+
+
+def test_an_adverse_class_called_low_is_not_taken_for_a_low_amount():
+    X = pd.DataFrame({"p": np.repeat([0.1, 0.3], 200) + np.tile(np.linspace(0, 0.05, 200), 2)})
+    X["g"] = np.repeat(["safe", "risky"], 200)
+    y = pd.Series(np.where(np.arange(400) % np.repeat([10, 3], 200), "high", "low"), name="grade")
+    use = {"protected": ["g"], "predictions": "p", "adverse": "low", "threshold": 0.9}
+    result = Fairness().section(Context(None, X, y, config={"use": use}))
+    assert "g, risky against safe" in chart(result).caption

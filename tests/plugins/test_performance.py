@@ -297,7 +297,7 @@ def test_the_tables_on_the_page_hold_numbers_and_print_each_by_its_metric():
     recall = next(row for row in tables["results"] if row["metric"] == "recall")
     assert tables["verdicts"][0]["value"] == recall["value"] == pytest.approx(oracle.recall_score(y, signal(X) > 0))
     assert f"{recall['low']:.1%} to {recall['high']:.1%}" in page
-    assert "at least 50.0%" in page
+    assert "at least 50%" in page
     counts = oracle.confusion_matrix(y, signal(X) > 0)
     assert [[row["decided 0"], row["decided 1"]] for row in tables["matrix"]] == counts.tolist()
     assert f"{counts[1, 1]} ({recall['value']:.0%})" in page

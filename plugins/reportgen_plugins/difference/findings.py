@@ -17,7 +17,6 @@ _NEAR_PERFECT = 0.1  # of the incumbent's error, or of its shortfall from a perf
 _FAR_WORSE = 3  # times the incumbent's error
 _MOST_PERIODS_NAMED = 3
 _ROUNDING = 1e-12
-_MOST_DIGITS = 15
 
 
 def change_format(comparison: Comparison, result: Paired, *, signed: bool = True) -> Callable[[float], str]:
@@ -295,7 +294,7 @@ def _off_level(comparison: Comparison, duel: Duel, rows: ComparedRows) -> list[F
     ]
     if (old := bias_of(comparison, comparison.incumbent, rows)) and old.label == bias.label:
         sentences.append(f"Those from {comparison.incumbent.label} are off too, at {ctx.show(old.predicted)}.")
-    is_in_logs = bias.label is None and getattr(new.ctx.predicts, "fitted_in_logs", False)
+    is_in_logs = bias.label is None and new.ctx.predicts.fitted_in_logs
     if is_in_logs and side == "low":
         sentences.append("A model fitted in logs gives a typical outcome, below the mean.")
     sentences.append("Correct their level before it replaces the incumbent.")
@@ -345,27 +344,13 @@ def _threshold_missed(comparison: Comparison, duel: Duel, rows: ComparedRows) ->
                 misses.append((metric, value, limit))
     if not misses:
         return []
-    listed = [_miss(*one) for one in misses]
+    listed = [f"{metric.label} is {' against '.join(metric.beside_limit(*figures))}" for metric, *figures in misses]
     message = (
         f"{challenger.label} misses the owner's {words.agree(misses, 'threshold', 'thresholds')}: "
         f"{words.listed(listed, 3)}. Improve it, or have the owner accept the shortfall on record."
     )
     _, value, limit = misses[0]
     return [Finding("threshold-missed", "critical", message, evidence="metrics", value=value, limit=limit)]
-
-
-def _miss(metric: Metric, value: float, limit: float) -> str:
-    """As the table has it, with more digits only where it would not be seen to miss."""
-    factor, unit = (100, "%") if metric.scale in ("rate", "relative") else (1, "")
-    bounds = [bound for bound in metric.acceptable(limit) if math.isfinite(bound)]
-    shown, is_hidden = metric.format(value), metric.format(value) in map(metric.format, bounds)
-    for digits in range(3, _MOST_DIGITS):
-        if not is_hidden:
-            break
-        shown, *rounded = (words.number(factor * one, digits) + unit for one in (value, *bounds))
-        is_hidden = shown in rounded
-    required = " to ".join(f"{factor * bound:,.12g}{unit}".replace("-", "−", bound < 0) for bound in bounds)
-    return f"{metric.label} is {shown} against {required}"
 
 
 def _worse_slice(comparison: Comparison, search: SetbackSearch) -> Finding:

@@ -206,11 +206,11 @@ def _untested(ctx: Context, audit: Audit) -> Iterator[str]:
         yield f"No group of {label} has the {impact.FEWEST_IN_REFERENCE} rows that a comparison needs."
         return
     if audit.judgement and audit.judgement.favoured:
-        favoured = wording.named(audit.judgement.favoured)
+        favoured = words.listed_apart(audit.judgement.favoured)
         yield f"Treated better, but too small to be the reference for {label}: {favoured}."
     if audit.n_ungrouped:
         yield f"{words.count(audit.n_ungrouped, 'row')} in tiny groups of {label} could not be compared."
     if was_asked and audit.strengths is None:
         yield f"The groups of {label} are too small to seek stand-ins for it."
     elif audit.unsought:
-        yield f"No stand-in was sought for the smallest groups of {label}: {wording.named(audit.unsought)}."
+        yield f"No stand-in was sought for the smallest groups of {label}: {words.listed_apart(audit.unsought)}."

@@ -12,8 +12,6 @@ from reportgen_plugins.fairness.compute.audit import Audit
 from reportgen_plugins.fairness.compute.cutoffs import nearby
 from reportgen_plugins.fairness.compute.flips import Flips
 
-_MOST_NAMED = 3
-
 
 def rate(share: float) -> str:
     """Rare outcomes get another decimal."""
@@ -73,7 +71,7 @@ def _by_limit(
                 else f"{group} ({_ratio_or_bound(row, measure)})"
                 for group, row in audit.groups.loc[own].iterrows()
             ]
-            yield f"the limit of {limit_on(audit, measure):.3g} on {name}", named(each)
+            yield f"the limit of {limit_on(audit, measure):.3g} on {name}", words.listed_apart(each)
 
 
 def unsettled(audit: Audit) -> Iterator[tuple[str, str]]:
@@ -81,13 +79,6 @@ def unsettled(audit: Audit) -> Iterator[tuple[str, str]]:
     assert audit.judgement
     groups, limit = audit.judgement.unsettled, audit.judgement.adverse_limit or math.inf
     return _by_limit(audit, groups, (audit.groups["adverse_ratio_high"][groups] > limit).tolist())
-
-
-def named(groups: Sequence[str]) -> str:
-    """Set apart by semicolons, since a group's own name may hold "and" or "or"."""
-    if len(groups) > _MOST_NAMED + 1:
-        groups = [*groups[:_MOST_NAMED], f"and {len(groups) - _MOST_NAMED:,} others"]
-    return "; ".join(groups)
 
 
 def _among(ctx: Context, audit: Audit, group: str) -> str:

@@ -55,9 +55,8 @@ def stress_test(ctx: Context) -> StressTest:
     def measured(predicted: Floats, decided: Ints | None) -> Trial:
         flipped = selected = None
         if decisions is not None:
-            by_row = design * (design.row_weights / design.weights)
             changed = np.asarray(_decisions(ctx, predicted, decided) != decisions, float)
-            flipped = stats.share_interval(metrics.mean(changed, by_row), metrics.effective_rows(by_row))
+            flipped = stats.share_interval(metrics.mean(changed, design.by_row), metrics.effective_rows(design.by_row))
         if ctx.predicts.selects:
             selected = float(np.average(ctx.predicts.selected(predicted, decided), weights=design.row_weights))
         mean_move = float(np.average(explained(np.abs(predicted - given[0])), weights=design.weights))

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from itertools import chain
 from math import comb
 
-from reportgen import Context, Finding, Level, impact, words
+from reportgen import Context, Finding, Level, impact, stats, words
 from reportgen.privacy import FEWEST_ROWS
 from reportgen.slicing import FEWEST_ENTITIES_TO_SEARCH, FEWEST_TO_SEARCH, too_few_to_confirm
 from reportgen_plugins.segments.compute.errors import Deviances, row_errors
@@ -17,8 +17,7 @@ from reportgen_plugins.segments.compute.groups import (
     here_and_elsewhere,
     is_in_ranges,
 )
-from reportgen_plugins.segments.compute.measures import selected_rows, too_few_selected
-from reportgen_plugins.segments.compute.rates import newcombe_margin
+from reportgen_plugins.segments.compute.measures import too_few_selected
 from reportgen_plugins.segments.compute.slices import SliceSearch
 from reportgen_plugins.segments.compute.verdicts import ErrorSlice
 from reportgen_plugins.segments.wording import group_name, has_classes, selected_class_name, show_measure, terms_for
@@ -76,7 +75,7 @@ def _not_compared(ctx: Context, groups: Sequence[NamedGroup]) -> list[str]:
 
 
 def _few_selected(ctx: Context) -> str:
-    selected = selected_rows(ctx)
+    selected = impact.selected(ctx)
     assert selected is not None
     rows, verb = min((int(selected.sum()), "selected"), (int((~selected).sum()), "left unselected"))
     fact = f"Only {rows:,} of {ctx.n_rows:,} rows {'is' if rows == 1 else 'are'}" if rows else "No row is"
@@ -99,7 +98,7 @@ def summary(ctx: Context, search: SliceSearch | None, groups: Sequence[NamedGrou
 
 def _no_gap(ctx: Context, compared: Sequence[Hashable], groups: Sequence[NamedGroup]) -> list[str]:
     names = [ctx.label(name) + (" (in ranges)" if is_in_ranges(ctx, name) else "") for name in compared]
-    selects = selected_rows(ctx) is not None
+    selects = impact.selected(ctx) is not None
     if ctx.ranked_classes and not selects:
         return [f"With no cut-off, the groups of {words.listed(names)} have only a mean score and an actual rate."]
     if not ctx.has_y and not selects:
@@ -352,7 +351,7 @@ def _cases_found(ctx: Context, gap: GroupGap) -> list[str]:
         return []
     own = gap.group.measures(ctx)["true_positive_rate"].over(gap.group.rows)
     rest = gap.group.elsewhere(ctx, "true_positive_rate")
-    if not own.value - rest.value > max(newcombe_margin(own, rest), _FEWER_FOUND):
+    if not own.value - rest.value > max(stats.newcombe_margin(own, rest), _FEWER_FOUND):
         return []
     here, there = words.percent(own.value), words.percent(rest.value)
     return [

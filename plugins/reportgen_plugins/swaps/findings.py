@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen import Comparison, Finding, slicing, words
+from reportgen import Comparison, Finding, slicing, stats, words
 from reportgen_plugins.swaps import ratios
 from reportgen_plugins.swaps.compute.amounts import LARGE_MOVE, Moves
 from reportgen_plugins.swaps.compute.change import Change
@@ -124,9 +124,8 @@ def _on_outcomes(comparison: Comparison, change: Change, swap_set: SwapSet) -> I
         against = words.percent(dropped.value)
     else:
         turned_out, against = f"the mean outcome was {ctx.show(taken.value)}", ctx.show(dropped.value)
-    lower, upper = sorted((taken, dropped), key=lambda score: score.value)
-    reach = np.hypot(lower.high - lower.value, upper.value - upper.low)  # Newcombe's, for a difference
-    doubt = "" if upper.value - lower.value > reach else ", a gap that could be chance"
+    is_clear = abs(taken.value - dropped.value) > stats.newcombe_margin(taken, dropped)
+    doubt = "" if is_clear else ", a gap that could be chance"
     yield (
         f"At equal selection rates, {change.challenger.label} takes in {words.count(swap_set.count(SWAPS[0]), 'row')} "
         f"of which {turned_out}, in place of {swap_set.count(SWAPS[1]):,} with {against}{doubt}."

@@ -1,14 +1,13 @@
 """What is said of the groups' ratios, of favourable and of adverse rates, under each model."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from reportgen import Comparison, Finding, words
 from reportgen_plugins.swaps.compute.change import Change
 from reportgen_plugins.swaps.compute.groups import GroupChanges, Standing
 
 _LEAST_FALL = 0.02  # in an impact ratio
-_MOST_NAMED = 3
 
 
 def in_words(comparison: Comparison, change: Change) -> Iterator[str]:
@@ -31,7 +30,7 @@ def in_words(comparison: Comparison, change: Change) -> Iterator[str]:
         for group in groups.before.judgement.beyond
     ]
     if beyond:
-        yield f"Under {incumbent}, a ratio is clearly beyond its limit for {_named(beyond)}."
+        yield f"Under {incumbent}, a ratio is clearly beyond its limit for {words.listed_apart(beyond)}."
 
 
 def raised(comparison: Comparison, change: Change, limit: float) -> Iterator[Finding]:
@@ -50,7 +49,7 @@ def unsettled(comparison: Comparison, change: Change) -> Iterator[str]:
     if names:
         yield (
             f"Too few rows, or too near the limit, to say that the ratios under {change.challenger.label} are within "
-            f"it for {_named(names)}."
+            f"it for {words.listed_apart(names)}."
         )
 
 
@@ -60,13 +59,6 @@ def _audited(comparison: Comparison, change: Change) -> list[GroupChanges]:
 
 def _name(comparison: Comparison, groups: GroupChanges, group: str) -> str:
     return f"{comparison.ctx.label(groups.name)} = {group}"
-
-
-def _named(names: Sequence[str]) -> str:
-    """Set apart by semicolons, since a group's own name may hold "and"."""
-    if len(names) > _MOST_NAMED + 1:
-        names = [*names[:_MOST_NAMED], f"and {len(names) - _MOST_NAMED:,} others"]
-    return "; ".join(names)
 
 
 def _adverse_ratio(standing: Standing, group: str) -> str:

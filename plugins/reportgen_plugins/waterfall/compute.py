@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context, Contributions, InputError, shared, words
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Ints
 from reportgen.metrics import Design
 from reportgen.privacy import FEWEST_ROWS
 
@@ -44,28 +44,21 @@ class ExplainedCase:
 
 
 @shared.memoised
-def _own_outputs(ctx: Context) -> Floats:
-    return ctx.explainer.predict_all(ctx.X) if ctx.out_of_fold else shared.predictions_all(ctx)
-
-
-def own_predictions(ctx: Context) -> Floats:
-    """The model's own, which the bars add up to, even where errors are measured out of fold."""
-    outputs = _own_outputs(ctx)
-    return outputs if outputs.ndim == 1 else outputs[:, ctx.predicts.index]
-
-
-@shared.memoised
 def own_decisions(ctx: Context) -> Ints | None:
     """A classifier's, by the cut-off in use."""
     if not ctx.predicts.is_class:
         return None
     if not ctx.out_of_fold:
         return shared.decisions(ctx)
-    return ctx.predicts.decide(_own_outputs(ctx)) if ctx.predicts.threshold_is_stated else ctx.explainer.decide(ctx.X)
+    return (
+        ctx.predicts.decide(shared.own_predictions_all(ctx))
+        if ctx.predicts.threshold_is_stated
+        else ctx.explainer.decide(ctx.X)
+    )
 
 
 def is_selected(ctx: Context, position: int) -> bool:
-    return bool(ctx.predicts.selected(_own_outputs(ctx), own_decisions(ctx))[position])
+    return bool(ctx.predicts.selected(shared.own_predictions_all(ctx), own_decisions(ctx))[position])
 
 
 def _worst_miss(ctx: Context) -> int:
@@ -89,7 +82,7 @@ def larger_misses(ctx: Context, position: int) -> int:
 
 def default_cases(ctx: Context) -> dict[int, str]:
     """The kind of case at each chosen position. No two quantiles show the same prediction."""
-    predicted, weights = own_predictions(ctx), ctx.design.row_weights
+    predicted, weights = shared.own_predictions(ctx), ctx.design.row_weights
     worst = {_worst_miss(ctx): "worst miss"} if ctx.has_y else {}
     ascending = np.argsort(predicted.round(10), kind="stable")
     if ctx.n_rows > 1:
@@ -152,7 +145,7 @@ def _quantiles_to_show(ctx: Context, ascending: Ints) -> dict[str, tuple[Ints, f
         of_the_class = ascending[decided[ascending] == ctx.predicts.index]
         if len(of_the_class):
             return quantiles | {"typical": (of_the_class, _TYPICAL), "high": (of_the_class, _HIGH)}
-    rate = float(np.average(own_predictions(ctx), weights=ctx.weights))
+    rate = float(np.average(shared.own_predictions(ctx), weights=ctx.weights))
     return quantiles | {"high": (ascending, max(_HIGH, _HIGHEST - rate / 2))}
 
 

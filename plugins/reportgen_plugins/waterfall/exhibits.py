@@ -143,7 +143,7 @@ def _on_prediction(ctx: Context, case: ExplainedCase) -> str:
 
 def _side_of_cut_off(ctx: Context, case: ExplainedCase) -> str:
     selected = is_selected(ctx, case.position)
-    side = "below" if selected == (ctx.predicts.adverse == "low" and not ctx.predicts.is_class) else "at or above"
+    side = "below" if selected == ctx.predicts.selects_low else "at or above"
     whose = ""
     if ctx.predicts.is_class and ctx.predicts.positive not in (None, ctx.predicts.index):
         whose = f"that of “{ctx.class_names[ctx.predicts.positive or 0]}” is "

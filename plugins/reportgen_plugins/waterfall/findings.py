@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from reportgen import Context, Contributions, Finding, metrics
-from reportgen_plugins.waterfall.compute import ExplainedCase, own_predictions
+from reportgen import Context, Contributions, Finding, metrics, shared
+from reportgen_plugins.waterfall.compute import ExplainedCase
 
 _CLEARLY_LARGER = 1.5  # times the other method's main reason
 _FAR_FROM_THE_AVERAGE = 0.1  # as a share of it
@@ -55,7 +55,7 @@ def summary(ctx: Context, contributions: Contributions, cases: Sequence[Explaine
 
 def _on_the_average(ctx: Context, base: float) -> str:
     """Behind a link the start can lie far from the average prediction, and would look like a slip."""
-    average = metrics.mean(own_predictions(ctx), ctx.weights).value
+    average = metrics.mean(shared.own_predictions(ctx), ctx.weights).value
     if not ctx.explainer.raw_scale or abs(average - base) <= _FAR_FROM_THE_AVERAGE * abs(average):
         return ""
     return f"That is not the average prediction, which is {ctx.predicts.show(average)} here."

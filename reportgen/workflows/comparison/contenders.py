@@ -54,10 +54,8 @@ class Contender:
     @cached_property
     def priority(self) -> Floats:
         """The score by which it selects rows, the highest first."""
-        predicts, own = self.ctx.predicts, shared.predictions_all(self.ctx)
-        if predicts.is_class:
-            return own[:, predicts.selected_class]
-        return read_only(-own) if predicts.adverse == "low" else own
+        own = shared.selection_scores(self.ctx)
+        return read_only(-own) if self.ctx.predicts.selects_low else own
 
     @cached_property
     def decisions(self) -> Ints | None:

@@ -61,13 +61,12 @@ class Assessment:
         from scipy.stats import betabinom
 
         covered = self.estimate(self.rows["covered"], among)
-        unclustered = np.square(covered.influence).sum()
-        design_effect = max(covered.error**2 / unclustered, 1) if unclustered else 1
         weights = self.design.weights
         counted = weights if among is None else weights * among
-        n_measured = round(effective_rows(counted) / design_effect)
+        n_measured = round(effective_rows(counted) / covered.design_effect)
         misses = round(n_measured * (1 - covered.value))
-        ranks = self.n_calibrating * counted.sum() / weights.sum() / design_effect + 1  # that a new score can take
+        n_calibrating = self.n_calibrating * counted.sum() / weights.sum() / covered.design_effect
+        ranks = n_calibrating + 1  # that a new score can take
         return float(betabinom.sf(misses - 1, n_measured, (1 - self.level) * ranks, self.level * ranks))
 
 
@@ -83,7 +82,7 @@ def assess(ctx: Context, level: float) -> Assessment:
     answer = _sets if ctx.predicts.is_class else _intervals
     by_fold = [answer(ctx, fitted, rows, levels) for fitted, rows in folds]
     by_level = {nominal: pd.concat([fold[nominal] for fold in by_fold]) for nominal in levels}
-    design = _by_row(ctx, by_level[level].index.to_numpy())
+    design = ctx.design[by_level[level].index.to_numpy()].by_row
     coverage = pd.DataFrame(
         {
             "nominal": nominal,
@@ -116,7 +115,7 @@ def assess(ctx: Context, level: float) -> Assessment:
 def assess_doubt_alone(ctx: Context, level: float) -> Assessment | None:
     """What the model says of its doubt, without outcomes. None for a regression that has no spread."""
     rows = ctx.sample("confidence", _MOST_ROWS)
-    design = _by_row(ctx, rows)
+    design = ctx.design[rows].by_row
     table = _with_spread(ctx, pd.DataFrame({"weight": design.weights}, rows))
     if ctx.predicts.is_class:
         return Assessment(table.assign(doubt=_doubt(shared.predictions_all(ctx)[rows])), "probability", level, design)
@@ -137,12 +136,6 @@ def cautious_estimates(ctx: Context, assessment: Assessment, *, lower: bool) -> 
 def likeliest_class(probabilities: Floats) -> Ints:
     """Rounding keeps ties tied, in whichever order the trees were added up."""
     return probabilities.round(12).argmax(axis=1)
-
-
-def _by_row(ctx: Context, rows: Ints) -> Design:
-    """Coverage is a share of rows, whatever their exposure."""
-    design = ctx.design[rows]
-    return Design(design.row_weights, design.entities)
 
 
 def _intervals(ctx: Context, calibration: Calibration, rows: Ints, levels: list[float]) -> dict[float, pd.DataFrame]:

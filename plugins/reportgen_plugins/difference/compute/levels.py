@@ -61,7 +61,7 @@ def bias_of(comparison: Comparison, contender: Contender, rows: ComparedRows) ->
         bias = stats.relative_bias(truth, predicted, design)
         if (
             not own.aims_at_mean
-            or getattr(own, "fitted_to_median", False)
+            or own.fitted_to_median
             or not (bias.value > stats.BIAS_LIMIT and is_clear(bias, chance))
         ):
             return None

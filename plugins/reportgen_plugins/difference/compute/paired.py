@@ -20,7 +20,6 @@ _MARGINS = {"index": (0.005, 0.01), "fit": (0.01, 0.02), "rate": (0.005, 0.015),
 _ERROR_MARGINS = (0.01, 0.05)
 _LEAD_OVER_SAVING = 3
 _BRIER_MARGIN = 0.05  # where it is not the metric of the verdict
-_OF_RANKS = ("auc", "gini", "ks", "average_precision")
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +157,7 @@ def suits(metric: Metric, contender: Contender) -> bool:
     if metric.takes_decisions:
         return _decisions(contender) is not None
     if contender.ranks_only:
-        return metric.name in _OF_RANKS if metric.needs_probabilities else contender.decisions is not None
+        return metric.name in metrics.OF_RANKS if metric.needs_probabilities else contender.decisions is not None
     if predicts.is_class:
         return predicts.has_probabilities or not metric.needs_probabilities
     # An event that was predicted to be impossible has no finite deviance.

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen import Column, Context, metrics
+from reportgen import Column, Context, metrics, shared
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import effective_rows
 from reportgen.stats import binned
 from reportgen_plugins.extrapolation.compute.rows import CLEAR
-from reportgen_plugins.extrapolation.compute.two_samples import TwoSamples, pooled_entities, pooled_row_weights
+from reportgen_plugins.extrapolation.compute.two_samples import TwoSamples, pooled_row_weights
 from reportgen_plugins.extrapolation.compute.weighing import WeighedColumn
 
 _MOST_ROWS = 1500
@@ -82,7 +82,7 @@ def pooled_sample(ctx: Context, inputs: list[WeighedColumn]) -> PooledSample | N
     if ctx.time and ctx.time.train is not None:
         times = [ctx.time.numbers(ctx.time.train.iloc[old]), ctx.time.numbers(ctx.time.values.iloc[new])]
     is_new = np.arange(len(old) + len(new)) >= len(old)
-    entities = pooled_entities(ctx, old, new)
+    entities = shared.pooled_entities(ctx, old, new)
     if entities is None:
         fitted = np.concatenate([_alternate_stretches(side, rng) for side in times])
     else:

@@ -7,12 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from reportgen import Context
+from reportgen import Context, shared
 from reportgen.arrays import Bools, Ints
 from reportgen.columns import TrainingRange
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.extrapolation.compute.rows import LEAST_SHARE, outsized_share, share_of
-from reportgen_plugins.extrapolation.compute.two_samples import pooled_entities
 from reportgen_plugins.extrapolation.compute.weighing import WeighedColumn
 
 _CHANCE = 0.002  # over all the columns together
@@ -99,7 +98,7 @@ def costly(ctx: Context, novelties: list[Novelty]) -> list[Novelty]:
 def _entities_if_some_are_new(ctx: Context) -> tuple[Ints, Ints] | None:
     """The codes of the training rows and of these."""
     n_train = len(ctx.weights_train)
-    entities = pooled_entities(ctx, np.arange(n_train), np.arange(ctx.n_rows))
+    entities = shared.pooled_entities(ctx, np.arange(n_train), np.arange(ctx.n_rows))
     if entities is None or np.isin(entities[n_train:], entities[:n_train]).all():
         return None
     return entities[:n_train], entities[n_train:]

@@ -12,7 +12,7 @@ from reportgen import Column, Context, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen_plugins.extrapolation.compute.drift import FEWEST_ROWS_TO_COMPARE, STRETCHES, pooled_ranks
 from reportgen_plugins.extrapolation.compute.rows import CLEAR
-from reportgen_plugins.extrapolation.compute.two_samples import TwoSamples, pooled_entities, pooled_row_weights
+from reportgen_plugins.extrapolation.compute.two_samples import TwoSamples, pooled_row_weights
 
 MOST_COLUMNS_ALONE = 12
 _MOST_ROWS = 10_000  # of each kind
@@ -157,7 +157,7 @@ def _push(move: ScoreMove, restored: Levels) -> float:
 
 def _compare(ctx: Context, old: Ints, new: Ints) -> Comparison:
     clusterings = []
-    if (entities := pooled_entities(ctx, old, new)) is not None:
+    if (entities := shared.pooled_entities(ctx, old, new)) is not None:
         clusterings.append(entities)
     if ctx.time and ctx.time.train is not None:  # rows that are close in time are alike
         times = [ctx.time.numbers(ctx.time.train.iloc[old]), ctx.time.numbers(ctx.time.values.iloc[new])]

@@ -12,7 +12,6 @@ from reportgen.privacy import FEWEST_ROWS
 from reportgen.stats import binned, explained_share
 from reportgen_plugins.extrapolation.compute.drift import PooledSample
 from reportgen_plugins.extrapolation.compute.rows import entity_means, is_clear, share_of
-from reportgen_plugins.extrapolation.compute.two_samples import pooled_entities
 
 _MOST_ROWS = 10_000
 _PERIODS = 24
@@ -81,7 +80,7 @@ def timeline_of(ctx: Context) -> Timeline | None:
     if known.empty:
         return Timeline(time, later, periods, None, False, np.nan)
     at, outcome, weights = (known[name].to_numpy() for name in ("at", "outcome", "weight"))
-    entities = pooled_entities(ctx, old, new)
+    entities = shared.pooled_entities(ctx, old, new)
     design = replace(
         ctx.design, weights=weights, exposure=None, entities=None if entities is None else entities[known.index]
     )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from reportgen import Context, stats
 from reportgen.arrays import Bools, Floats, Ints
@@ -51,13 +50,3 @@ def pooled_row_weights(ctx: Context, old: Ints, new: Ints) -> Floats:
     if np.allclose(ctx.design_train.row_weights, 1):
         sides[1] = np.ones(len(new))
     return np.concatenate([weights / weights.mean() for weights in sides])
-
-
-def pooled_entities(ctx: Context, old: Ints, new: Ints) -> Ints | None:
-    """Codes for the same rows, which agree across the two kinds. A row that names no entity is one by itself."""
-    if ctx.use.entity is None:
-        return None
-    column = ctx.column(ctx.use.entity)
-    in_training = np.full(len(old), None) if column.train is None else column.train.iloc[old].to_numpy(object)
-    codes, _ = pd.factorize(np.concatenate([in_training, column.values.iloc[new].to_numpy(object)]))
-    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from reportgen import Context, impact, metrics, stats
+from reportgen import Context, impact, metrics, shared, stats
 from reportgen.arrays import Bools, Ints
-from reportgen_plugins.fairness.compute.rates import selected_score
 
 _STEPS = np.linspace(-2, 2, 17)  # in the log-odds of being selected, from the cut-off in use
 _NEARBY_STEPS = np.array([-4, -2, 0, 2, 4])  # rows of the curve, from the cut-off in use
@@ -17,7 +16,7 @@ _FEWEST_ON_A_SIDE = 20  # rows
 
 def cutoff_curve(ctx: Context, group: Ints, reference: Ints, limit: float) -> pd.DataFrame:
     """A row for each cut-off, from the one that selects fewest. `group` and `reference` are positions."""
-    design, scores, in_use = impact.by_row(ctx.design), selected_score(ctx), impact.selected(ctx)
+    design, scores, in_use = ctx.design.by_row, shared.selection_scores(ctx), impact.selected(ctx)
 
     def measured(threshold: float | None, selected: Bools) -> dict[str, Any]:
         own, other = (metrics.mean(selected[rows] * 1.0, design.weights[rows]).value for rows in (group, reference))
@@ -37,9 +36,9 @@ def cutoff_curve(ctx: Context, group: Ints, reference: Ints, limit: float) -> pd
             record["actual"] = metrics.ratio(ctx.observed * selected, selected * 1.0, ctx.weights).value
         return record
 
-    records = [] if in_use is None else [measured(_threshold_in_use(ctx), in_use)]
+    records = [] if in_use is None else [measured(ctx.predicts.selection_threshold, in_use)]
     for threshold in _thresholds(ctx, records[0]["selected"] if records else 0.5):
-        selected = (scores < threshold) if _selects_low(ctx) else (scores >= threshold)
+        selected = (scores < threshold) if ctx.predicts.selects_low else (scores >= threshold)
         if min(selected.sum(), (~selected).sum()) >= _FEWEST_ON_A_SIDE:
             records.append(measured(threshold, selected))
     curve = pd.DataFrame(records)
@@ -52,23 +51,12 @@ def nearby(curve: pd.DataFrame) -> Ints:
     return np.unique(np.clip(middle + _NEARBY_STEPS, 0, len(curve) - 1))
 
 
-def _selects_low(ctx: Context) -> bool:
-    return not ctx.predicts.is_class and ctx.predicts.adverse == "low"
-
-
-def _threshold_in_use(ctx: Context) -> float | None:
-    predicts = ctx.predicts
-    if predicts.threshold is None or not predicts.is_class or predicts.selected_class == predicts.positive:
-        return predicts.threshold
-    return round(1 - predicts.threshold, 15)
-
-
 def _thresholds(ctx: Context, share_in_use: float) -> list[float]:
     """Round ones, so that none is a row's own prediction."""
     least = min(_FEWEST_ON_A_SIDE / ctx.n_rows, 0.5)
     shares = expit(logit(np.clip(share_in_use, least, 1 - least)) + _STEPS)
-    levels = shares if _selects_low(ctx) else 1 - shares
-    exact = stats.quantile(selected_score(ctx), levels, ctx.design.row_weights)
+    levels = shares if ctx.predicts.selects_low else 1 - shares
+    exact = stats.quantile(shared.selection_scores(ctx), levels, ctx.design.row_weights)
     if not ctx.predicts.is_class:
         return sorted({ctx.predicts.digits.coarse(value) for value in exact})
     return sorted({round(value, 2) if value >= 0.1 else float(f"{value:.2g}") for value in exact})

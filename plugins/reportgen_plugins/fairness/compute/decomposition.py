@@ -23,7 +23,7 @@ class GapSplit:
 
 
 def split_gap(ctx: Context, group: Ints, reference: Ints) -> GapSplit:
-    predicted = ctx.explainer.predict(ctx.X) if ctx.out_of_fold else shared.predictions(ctx)
+    predicted = shared.own_predictions(ctx)
     own, other = (_mean_contributions(ctx, rows, predicted) for rows in (group, reference))
     own_mean, other_mean = (np.average(predicted[rows], weights=ctx.weights[rows]) for rows in (group, reference))
     parts = (own["mean"] - other["mean"]).sort_values(key=np.abs, ascending=False, kind="stable")

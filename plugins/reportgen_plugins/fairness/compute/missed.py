@@ -39,7 +39,6 @@ def most_missed(ctx: Context, members: Mapping[str, Ints]) -> Missed | None:
     for group, rows in members.items():
         cases = rows[events.rows[rows]]
         own, rest = recall(cases), recall(np.setdiff1d(all_cases, cases, assume_unique=True))
-        margin = np.hypot(own.high - own.value, rest.value - rest.low)  # Newcombe's
-        if own.value <= _FAR_FEWER * rest.value and rest.value - own.value > margin:
+        if own.value <= _FAR_FEWER * rest.value and rest.value - own.value > stats.newcombe_margin(own, rest):
             missed.append(Missed(group, len(cases), own.value, rest.value))
     return max(missed, key=lambda one: one.n_cases, default=None)

@@ -29,7 +29,7 @@ def proxy_strengths(
     """
     sample = ctx.sample("fairness proxies", _MOST_ROWS)
     sample = sample[(groups.codes[sample] >= 0) & np.asarray(groups[sample] != MISSING)]
-    design = impact.by_row(ctx.design[sample])
+    design = ctx.design[sample].by_row
     targets = _targets(groups[sample], design)
     untested = [label for label in groups.categories if label not in (*targets, MISSING)]
     if not targets:

@@ -63,7 +63,8 @@ def leading_pair(ctx: Context, table: pd.DataFrame, judgement: Judgement | None)
     if judgement:
         standing = table["rate"]
     else:
-        standing = table["predicted"] if ctx.predicts.adverse in (None, "low") else -table["predicted"]
+        is_high_better = ctx.predicts.adverse is None or ctx.predicts.selects_low
+        standing = table["predicted"] if is_high_better else -table["predicted"]
     reference = standing[table["fair_size"]].idxmax()
     if judgement and judgement.beyond:
         return Pair(judgement.beyond[0], reference)
@@ -84,18 +85,12 @@ def next_reference(ctx: Context, groups: pd.Categorical, table: pd.DataFrame, pa
     return NextReference(rest["reference"].idxmax(), rest.loc[pair.group])
 
 
-def selected_score(ctx: Context) -> Floats:
-    """What the cut-off is on: a regression's prediction, or the probability of the class that is selected."""
-    predicted = shared.predictions_all(ctx)
-    return predicted[:, ctx.predicts.selected_class] if ctx.predicts.is_class else predicted
-
-
 def _measures(ctx: Context) -> dict[str, tuple[Floats, Design]]:
     """For each, the values whose mean it is, and the rows' weights in that mean."""
-    selected, scores = impact.selected(ctx), selected_score(ctx)
+    selected, scores = impact.selected(ctx), shared.selection_scores(ctx)
     measures = {"predicted": (scores, ctx.design)}
     if selected is not None:
-        measures["selected"] = (selected * 1.0, impact.by_row(ctx.design))
+        measures["selected"] = (selected * 1.0, ctx.design.by_row)
     if (events := impact.events(ctx)) is None:
         if not ctx.has_y:
             return measures

@@ -129,6 +129,7 @@ def draw_sample(ctx: Context) -> PooledRows:
     if _LEAST_DISTINCT_SHARE * len(rows) < len(distinct) < len(rows):
         rows, cells = rows[distinct], cells[distinct]
     shares = np.concatenate(weights)[rows]
+    entities = shared.pooled_entities(ctx, drawn[1] if ctx.has_y_train else drawn[0][:0], drawn[0])
     return PooledRows(
         cells=cells,
         is_text=is_text,
@@ -137,7 +138,7 @@ def draw_sample(ctx: Context) -> PooledRows:
         is_class=ctx.predicts.is_class,
         in_training=rows >= len(truths[0]),
         exposure=None if ctx.use.exposure is None else np.concatenate(exposures)[rows],
-        entities=None if ctx.use.entity is None else _entity_codes(ctx, drawn)[rows],
+        entities=None if entities is None else np.roll(entities, len(drawn[0]))[rows],  # here training rows come last
         added=added[rows] if added.any() else None,
     )
 
@@ -162,17 +163,6 @@ def _taken(
         taken.weights / design.weights.mean(),
         taken.exposure,
     )
-
-
-def _entity_codes(ctx: Context, drawn: list[Ints]) -> Ints:
-    """The same for one entity on both sides. A row that names none is one of its own."""
-    column = ctx.column(ctx.use.entity)
-    names = [
-        np.full(len(rows), None) if side is None else side.iloc[rows].to_numpy(object)
-        for side, rows in zip((column.values, column.train), drawn, strict=False)
-    ]
-    codes = pd.factorize(np.concatenate(names))[0]
-    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
 
 
 def _as_numbers(ctx: Context, frames: tuple[pd.DataFrame, ...], is_text: Bools) -> Floats:

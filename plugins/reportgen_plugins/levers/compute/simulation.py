@@ -121,7 +121,7 @@ class Simulation:
 
     def mean(self, values: Floats) -> Mean:
         """Over rows."""
-        return _mean(values, Design(self.weights, self._design.entities))
+        return _mean(values, self._design.by_row)
 
     def mean_rate(self, values: Floats) -> Mean:
         """Over units of exposure, or with none over rows."""

@@ -14,7 +14,6 @@ from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answe
 from reportgen_plugins.performance.compute.own_headline import lead_over
 
 SMALLEST_LEAD = 0.01  # of the model's error, or in AUC
-OF_RANKS = ("auc", "gini", "ks", "average_precision")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +98,7 @@ def _of_a_class(ctx: Context, own: Answers, stated: Floats) -> Benchmark | None:
         return Benchmark(own, replace(own, predicted=_both_classes(stated, 1)), auc, (), is_reversed)
     rival = replace(own, predicted=_both_classes(stated, predicts.index))
     if not is_probability:
-        return Benchmark(own, rival, auc, OF_RANKS, is_reversed)
+        return Benchmark(own, rival, auc, metrics.OF_RANKS, is_reversed)
     metric = auc if predicts.has_probabilities else predicts.metrics["balanced_accuracy"]
     return Benchmark(own, rivals.answering(predicts, own, rival.predicted), metric, tuple(predicts.metrics))
 

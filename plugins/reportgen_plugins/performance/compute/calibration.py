@@ -8,7 +8,6 @@ from scipy.special import chdtrc
 
 from reportgen import Context, metrics, stats
 from reportgen.arrays import Bools, Floats
-from reportgen.metrics import Estimate
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance.compute.curves import score_bands
 
@@ -59,9 +58,9 @@ def _reliability(label: str | None, stated: Floats, happened: Bools, model: Answ
     surprises = happened - stated
     surplus = model.mean(surprises)
     # An entity's rows may lie in several bands, so no band is taken to be less clustered than the whole.
-    overall_effect = _design_effect(surplus)
-    effects = [_design_effect(metrics.mean(surprises[rows], model.design[rows])) for rows in members]
-    sizes = np.array([metrics.effective_rows(weights[rows]) for rows in members]) / np.maximum(effects, overall_effect)
+    effects = [metrics.mean(surprises[rows], model.design[rows]).design_effect for rows in members]
+    sizes = np.array([metrics.effective_rows(weights[rows]) for rows in members])
+    sizes /= np.maximum(effects, surplus.design_effect)
     shares = np.array([weights[rows].sum() for rows in members]) / weights.sum()
     records = []
     for rows in members:
@@ -92,9 +91,3 @@ def _reliability(label: str | None, stated: Floats, happened: Bools, model: Answ
         clear_error=max(lower_bound, abs(surplus.value)) if level_is_clearly_off and label is not None else lower_bound,
         p_value=float(chdtrc(len(bands), (gaps**2 / null_variance).sum())),
     )
-
-
-def _design_effect(estimate: Estimate) -> float:
-    """How many times larger its variance is for the rows' sharing entities."""
-    if_independent = float(np.square(estimate.influence).sum())
-    return max(estimate.error**2 / if_independent, 1.0) if if_independent and estimate.entities is not None else 1.0

@@ -43,8 +43,8 @@ def table(results: Evaluation) -> pd.DataFrame:
     if not predicts.selects or (predicts.is_class and not predicts.has_probabilities) or len(model) < FEWEST_TO_CHART:
         return pd.DataFrame()
     scores = model.predicted[:, predicts.selected_class] if predicts.is_class else model.predicted
-    selects_low = not predicts.is_class and predicts.adverse == "low"
-    in_use = _in_use(predicts)
+    selects_low = predicts.selects_low
+    in_use = 0.5 if predicts.selection_threshold is None else predicts.selection_threshold
     selections = {in_use: predicts.selected(model.predicted, model.decided)}
     none = np.zeros(len(model), bool)
     levels = _SHARES_SELECTED if selects_low else 1 - _SHARES_SELECTED
@@ -64,13 +64,6 @@ def _differ(model: Answers, selected: Bools, other: Bools) -> bool:
     """By enough to deserve a row of the table, and not to give away a few rows' outcomes."""
     between = selected != other
     return model.design[between].units >= FEWEST_ROWS and between.sum() >= _LEAST_STEP * selected.sum()
-
-
-def _in_use(predicts: Outcome) -> float:
-    if predicts.threshold is None:
-        return 0.5
-    is_on_other_class = predicts.is_class and predicts.selected_class != predicts.positive
-    return round(1 - predicts.threshold, 15) if is_on_other_class else predicts.threshold
 
 
 def _rounded(predicts: Outcome, score: float) -> float:

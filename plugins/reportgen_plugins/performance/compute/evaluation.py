@@ -49,16 +49,8 @@ class Evaluation:
         return self.predicts.aims_at_mean and (self.loss.name == "deviance" or self.model.design.exposure is not None)
 
     @property
-    def aims_at_median(self) -> bool:
-        return getattr(self.predicts, "fitted_to_median", False)
-
-    @property
-    def is_fitted_in_logs(self) -> bool:
-        return getattr(self.predicts, "fitted_in_logs", False)
-
-    @property
     def quantile_level(self) -> float:
-        return getattr(self.predicts, "level", np.nan)
+        return self.predicts.quantile_aimed_at or np.nan
 
     @property
     def compares_entities(self) -> bool:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from reportgen import Context, Outcome, impact, shared
 from reportgen.arrays import Floats, Ints
-from reportgen.metrics import Metric, Score
+from reportgen.metrics import OF_RANKS, Metric, Score
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, FEWEST_TO_JUDGE, Answers
-from reportgen_plugins.performance.compute.benchmark import OF_RANKS, Benchmark
+from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.curves import score_bands
 from reportgen_plugins.performance.compute.rows import JudgedRows, judged_rows
 

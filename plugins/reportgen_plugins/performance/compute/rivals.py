@@ -133,11 +133,11 @@ def _fit_predict(predicts: Outcome, terms: Floats, truth: Floats | Ints, weights
         kept = _most_correlated(terms, truth[:, None] == np.unique(truth) if predicts.is_class else truth[:, None])
         terms, test_terms = terms[:, kept], test_terms[:, kept]
     n_terms = terms.shape[1]
-    if (power := getattr(predicts, "power", None)) is not None:
+    if predicts.power is not None:
         level = np.average(truth, weights=weights)
         dispersion = stats.variance(truth / level, weights)  # so that noisier outcomes are shrunk more
         penalty = _RIDGE_PENALTY_PER_TERM * n_terms * dispersion / weights.sum()
-        glm = TweedieRegressor(power=power, link="log", alpha=penalty, tol=1e-3, max_iter=60)
+        glm = TweedieRegressor(power=predicts.power, link="log", alpha=penalty, tol=1e-3, max_iter=60)
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore", ConvergenceWarning)
             return np.minimum(level * glm.fit(terms, truth / level, weights).predict(test_terms), truth.max())

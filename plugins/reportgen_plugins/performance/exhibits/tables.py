@@ -123,13 +123,13 @@ def thresholds(known: Mapping[str, Metric], verdicts: pd.DataFrame) -> list[Tabl
 
     def required(row: Row) -> str:
         metric = known[row["metric"]]
+        _, threshold = metric.beside_limit(row["value"], row["threshold"])
         if metric.ideal is not None:
-            return wording.acceptable(metric, row["threshold"])
-        _, threshold = wording.told_apart(metric, row["value"], row["threshold"])
+            return threshold
         return f"at least {threshold}" if metric.higher_is_better else f"at most {threshold}"
 
     def measured(row: Row) -> str:
-        value, _ = wording.told_apart(known[row["metric"]], row["value"], row["threshold"])
+        value, _ = known[row["metric"]].beside_limit(row["value"], row["threshold"])
         return value
 
     def result(row: Row) -> str:

@@ -68,7 +68,7 @@ def benchmark_clause(predicts: Outcome, benchmark: Benchmark, judged_rows: int) 
 
 def challengers_handicaps(ctx: Context, results: Evaluation) -> str:
     """What the model has and the challenger lacks, to follow "it". Empty if nothing."""
-    lacks = ["is not fitted in logs"] if results.is_fitted_in_logs else []
+    lacks = ["is not fitted in logs"] if ctx.predicts.fitted_in_logs else []
     if results.challenger and results.challenger.pooled:
         lacks.append(f"tells apart only {MOST_LEVELS} levels of {ctx.labels(results.challenger.pooled, 2)}")
     if results.challenger and results.challenger.share_fitted < _SMALL_SAMPLE:
@@ -93,25 +93,10 @@ def interval_in_brackets(metric: Metric, score: Score) -> str:
     return "" if np.isnan(score.low) else f" (95% interval {interval(metric, score.low, score.high)})"
 
 
-def acceptable(metric: Metric, threshold: float) -> str:
-    """The range that a threshold allows, where the best value is in the middle."""
-    least, most = np.clip(metric.acceptable(threshold), *metric.bounds)
-    return f"{metric.format(least)} to {metric.format(most)}"
-
-
 def interval(metric: Metric, low: float, high: float) -> str:
     is_error = metric.scale in ("error", "amount")
     show = words.aligned([low]) if is_error and high < _ALIKE_IN_SIZE * low else metric.format
     return show(low) if show(low) == show(high) else f"{show(low)} to {show(high)}"
-
-
-def told_apart(metric: Metric, value: float, threshold: float) -> tuple[str, str]:
-    """Both as text, with more digits where rounding would make them look the same."""
-    limit = min(metric.acceptable(threshold), key=lambda end: abs(end - value))
-    if metric.format(value) != metric.format(limit) or np.isclose(value, limit, rtol=1e-12, atol=0):
-        return metric.format(value), metric.format(threshold)
-    digits = next(n for n in range(4, 17) if words.number(value, n) != words.number(limit, n))
-    return words.number(value, digits), words.number(threshold, digits)
 
 
 def comparison(ratio: float) -> tuple[str, str]:

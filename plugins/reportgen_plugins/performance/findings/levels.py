@@ -65,7 +65,7 @@ def somewhat_off(ctx: Context, results: Evaluation, reliability: Reliability | N
             return None
         size, fact = reliability.factor - 1, _overall(ctx, reliability).replace("Overall they", "The probabilities")
         code, advice = "miscalibrated", _RECALIBRATE
-    elif ctx.predicts.aims_at_mean and not results.aims_at_median and model.truth.min() >= 0:
+    elif ctx.predicts.aims_at_mean and not ctx.predicts.fitted_to_median and model.truth.min() >= 0:
         ratio = results.scores.get(LEVEL)
         if ratio is None or not (ratio.low > 1 or ratio.high < 1):
             return None
@@ -84,7 +84,7 @@ def somewhat_off(ctx: Context, results: Evaluation, reliability: Reliability | N
 
 def off_in_a_band(ctx: Context, results: Evaluation) -> Finding | None:
     """An average over all bands can hide the one that decisions are made in."""
-    if results.aims_at_median or results.is_fitted_in_logs or not (found := bands.misses(ctx.predicts, results.model)):
+    if ctx.predicts.quantile_aimed_at is not None or not (found := bands.misses(ctx.predicts, results.model)):
         return None
     worst = found[0]
     where = {1: "the highest", worst.bands: "the lowest"}.get(worst.place, "one")
@@ -127,7 +127,7 @@ def biased(ctx: Context, results: Evaluation, by_period: pd.DataFrame) -> Findin
     predicts, model = ctx.predicts, results.model
     if lead := lead_as_totals(results):  # too high for long exposures and too low for short, whatever their sum
         return Finding("biased", "warning", totals_for_rates(ctx), evidence="results", value=lead, limit=0)
-    if predicts.is_class or not predicts.aims_at_mean or results.aims_at_median:
+    if predicts.is_class or not predicts.aims_at_mean or ctx.predicts.fitted_to_median:
         return None
     sign = np.sign(model.mean(model.predicted - model.truth).value)
     bias = stats.relative_bias(model.truth, model.predicted, model.design)
@@ -141,13 +141,13 @@ def biased(ctx: Context, results: Evaluation, by_period: pd.DataFrame) -> Findin
         first, last = map(ctx.show_change, (by_period["predicted"] - by_period["actual"]).iloc[[0, -1]])
         fact += f" The gap moves steadily over the periods, from {first} to {last}."
         advice = "One correction of their level would not hold: model the trend, or retrain often."
-    elif results.is_fitted_in_logs and sign < 0:
+    elif ctx.predicts.fitted_in_logs and sign < 0:
         advice = "A model fitted in logs gives a typical outcome, below the mean. Correct it before adding them up."
     else:
         advice = f"{set_up_mistake(ctx, results)} Correct their level before they are used.".strip()
     if not grows and results.level_has_shocks and (ratio := results.scores[LEVEL]).low < 1 < ratio.high:
         fact += " Periods differ by so much that the gap may not last."
-    level: Level = "note" if results.is_fitted_in_logs else "warning"
+    level: Level = "note" if ctx.predicts.fitted_in_logs else "warning"
     return Finding("biased", level, f"{fact} {advice}", evidence="results", value=bias.value, limit=stats.BIAS_LIMIT)
 
 

@@ -78,7 +78,7 @@ def overfit(ctx: Context, results: Evaluation, contest: Contest) -> Finding | No
 
 def negative_r2(ctx: Context, results: Evaluation) -> Finding | None:
     """For a model that is judged by squared error, and escapes `no_better` by its typical error."""
-    if results.loss.name != "rmse" or results.is_count_like or results.aims_at_median:
+    if results.loss.name != "rmse" or results.is_count_like or ctx.predicts.fitted_to_median:
         return None
     r2 = results.scores["r2"].value
     if not r2 < 0:
@@ -108,7 +108,7 @@ def beaten_by_benchmark(ctx: Context, figures: str, lead: float) -> Finding:
 def worse_than_linear(ctx: Context, results: Evaluation, contest: Contest) -> Finding | None:
     """Not for a model that aims below the mean, since the loss favours a rival that aims at it."""
     challenger, lead = results.challenger, contest.challenger_lead
-    if challenger is None or lead <= 0 or results.aims_at_median or results.is_fitted_in_logs:
+    if challenger is None or lead <= 0 or ctx.predicts.fitted_to_median or ctx.predicts.fitted_in_logs:
         return None
     own, linear = (
         ctx.predicts.show_metric(results.loss, answers.value(results.loss))
@@ -128,8 +128,7 @@ def threshold_missed(known: Mapping[str, Metric], verdicts: pd.DataFrame) -> Fin
     misses = []
     for row in missed.itertuples():
         metric = known[row.metric]
-        value, threshold = wording.told_apart(metric, row.value, row.threshold)
-        required = threshold if metric.ideal is None else wording.acceptable(metric, row.threshold)
+        value, required = metric.beside_limit(row.value, row.threshold)
         misses.append(f"{metric.full_label} is {value} against {required}")
     doubt = " The shortfall is within sampling error." if missed["close"].all() else ""
     message = (

@@ -82,7 +82,7 @@ def _by_ratio(errors: RowErrors, inside: Bools, chance: float, wide: float, shar
     else:
         return None
     difference = abs(own.value - rest.value)
-    if difference - rates.newcombe_margin(own, rest) <= (_CLEAR_RATIO - 1) * min(own.value, rest.value):
+    if difference - stats.newcombe_margin(own, rest) <= (_CLEAR_RATIO - 1) * min(own.value, rest.value):
         return None
     events = (design.weights * ratios).sum()
     return Bias(own.value, limit, bool(difference * design.weights[inside].sum() >= share_that_matters * events))

@@ -191,7 +191,7 @@ def row_errors(ctx: Context) -> RowErrors:
     for name, values in (("values", predicted), ("of_constant", constant)):
         common[name] = outcome.loss_from(1) * outcome.row_losses(observed, values)
     if outcome.loss.name == "deviance":
-        if getattr(outcome, "power", 1) >= _GAMMA_POWER:  # a deviance that is the same at any scale
+        if outcome.power and outcome.power >= _GAMMA_POWER:  # a deviance that is the same at any scale
             common["prediction_size"] = np.ones(ctx.n_rows)
         return Deviances(observed=observed, predicted=predicted, **common)
     # The pinball loss of falling short by 1 is the quantile's level.

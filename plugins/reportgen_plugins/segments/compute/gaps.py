@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.special import logit
 
-from reportgen import Context, impact, metrics, shared
+from reportgen import Context, impact, metrics, shared, stats
 from reportgen.arrays import Bools, Floats, Ints
 from reportgen_plugins.segments.compute.bias import WIDE_COUNT_RATIO
 from reportgen_plugins.segments.compute.errors import SMALL_ERROR, AbsoluteErrors, PinballLosses, RowErrors
@@ -16,10 +16,8 @@ from reportgen_plugins.segments.compute.measures import (
     DESCRIPTIVE,
     GroupMeasure,
     group_measures,
-    selected_rows,
     stated_risk,
 )
-from reportgen_plugins.segments.compute.rates import newcombe_margin
 from reportgen_plugins.segments.compute.risk import gap_from_risk
 
 _FALSE_ALARM_CHANCE = 0.005  # shared among all comparisons
@@ -86,7 +84,7 @@ def group_gaps(
             if not own.low > elsewhere and not own.high < elsewhere:
                 continue
             rest = group.elsewhere(ctx, name, chance)
-            difference, margin = own.value - rest.value, newcombe_margin(own, rest)
+            difference, margin = own.value - rest.value, stats.newcombe_margin(own, rest)
             if name == "error" and isinstance(errors, AbsoluteErrors):
                 margin += _SLIGHT_ERROR_GAP * rest.value
             inside = group.holds(ctx.n_rows)
@@ -232,7 +230,7 @@ def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
         actual = events.rows * 1.0
     else:
         actual = ctx.observed
-        difference = -difference if ctx.predicts.adverse == "low" else difference
+        difference = -difference if ctx.predicts.selects_low else difference
 
     def shift(values: Floats) -> float:
         means = _means(values, ctx.weights, inside)
@@ -250,7 +248,7 @@ def _follows_outcomes(ctx: Context, inside: Bools, difference: float) -> bool:
 
 def _selected_fall_short(ctx: Context, actual: Floats, side: Bools) -> bool:
     """Whether this side's selected rows are positive far less often than stated, which a mean of all rows hides."""
-    selected = selected_rows(ctx)
+    selected = impact.selected(ctx)
     assert selected is not None
     parts = (side & selected, ~side & selected, ~side)
     if min(part.sum() for part in parts) < FEWEST_COMPARED:
@@ -261,7 +259,7 @@ def _selected_fall_short(ctx: Context, actual: Floats, side: Bools) -> bool:
 
 def _stated_gap(ctx: Context, measure: str, inside: Bools) -> float:
     """The gap in the error rate or the false positive rate that there would be if the probabilities were right."""
-    risk, selected = stated_risk(ctx), selected_rows(ctx)
+    risk, selected = stated_risk(ctx), impact.selected(ctx)
     assert selected is not None
     if measure != "error":
         means = _means(selected * 1.0, ctx.weights * (1 - risk).clip(1e-9), inside)

@@ -54,11 +54,10 @@ class StatedLessActual(GroupMeasure):
 def group_measures(ctx: Context, clustered: bool) -> dict[str, GroupMeasure]:
     design = ctx.design if clustered else replace(ctx.design, entities=None)
     measures = {}
-    if (selected := selected_rows(ctx)) is not None:
-        by_row = replace(design, weights=design.row_weights, exposure=None)
-        measures["selection_rate"] = GroupMeasure(selected * 1.0, by_row, rates.rate_bounds)
+    if (selected := impact.selected(ctx)) is not None:
+        measures["selection_rate"] = GroupMeasure(selected * 1.0, design.by_row, rates.rate_bounds)
     if not ctx.predicts.is_class or ctx.predicts.has_probabilities:
-        measures["predicted"] = GroupMeasure(stated_values(ctx), design)
+        measures["predicted"] = GroupMeasure(shared.selection_scores(ctx), design)
     if events := impact.events(ctx):
         measures |= _decision_rates(ctx, design, events.rows)
     elif ctx.has_y:
@@ -66,30 +65,18 @@ def group_measures(ctx: Context, clustered: bool) -> dict[str, GroupMeasure]:
     return measures
 
 
-def selected_rows(ctx: Context) -> Bools | None:
-    """Among many classes with no cut-off, those that the model puts in that class."""
-    return shared.decisions(ctx) == ctx.predicts.selected_class if ctx.predicts.is_class else shared.selected(ctx)
-
-
-def stated_values(ctx: Context) -> Floats:
-    """Each row's prediction, or its probability of the class that is selected."""
-    if ctx.predicts.is_class:
-        return shared.predictions_all(ctx)[:, ctx.predicts.selected_class]
-    return shared.predictions(ctx)
-
-
 @shared.memoised
 def stated_risk(ctx: Context) -> Floats:
-    """`stated_values`, but a score in points stands for the actual rate among all rows of about that score."""
+    """`shared.selection_scores`, but a score in points stands for the actual rate among rows of about that score."""
     if not (ctx.ranked_classes and (events := impact.events(ctx))):
-        return stated_values(ctx)
-    bands = np.unique(stats.binned(stated_values(ctx), _BANDS_OF_POINTS), return_inverse=True)[1]
+        return shared.selection_scores(ctx)
+    bands = np.unique(stats.binned(shared.selection_scores(ctx), _BANDS_OF_POINTS), return_inverse=True)[1]
     return (np.bincount(bands, ctx.weights * events.rows) / np.bincount(bands, ctx.weights))[bands]
 
 
 def too_few_selected(ctx: Context) -> bool:
     """Whether so few rows are selected, or left, that finding no gap in decisions would say nothing."""
-    if (selected := selected_rows(ctx)) is None:
+    if (selected := impact.selected(ctx)) is None:
         return False
     rows = min(selected.sum(), (~selected).sum())
     share = rows / ctx.n_rows
@@ -113,7 +100,7 @@ def _mean_amounts(ctx: Context, design: Design) -> dict[str, GroupMeasure]:
 
 
 def _decision_rates(ctx: Context, design: Design, actual: Bools) -> dict[str, GroupMeasure]:
-    if (selected := selected_rows(ctx)) is None:
+    if (selected := impact.selected(ctx)) is None:
         return {"actual": GroupMeasure(actual * 1.0, design, rates.rate_bounds)}
     shares = {
         "actual": (actual, design),
@@ -123,5 +110,5 @@ def _decision_rates(ctx: Context, design: Design, actual: Bools) -> dict[str, Gr
     }
     measures = {name: GroupMeasure(values * 1.0, among, rates.rate_bounds) for name, (values, among) in shares.items()}
     if ctx.predicts.is_class and ctx.predicts.has_probabilities:
-        measures["bias"] = StatedLessActual(stated_values(ctx) - actual, design, actual=measures["actual"])
+        measures["bias"] = StatedLessActual(shared.selection_scores(ctx) - actual, design, actual=measures["actual"])
     return measures

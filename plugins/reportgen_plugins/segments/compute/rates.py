@@ -57,12 +57,6 @@ def ratio_bounds(ratios: Floats, design: Design, chance: float, least_dispersion
     return Score(ratio.value, low * per_event, gammaincinv(events + 1, 1 - chance) * per_event)
 
 
-def newcombe_margin(first: Score, second: Score) -> float:
-    """The margin of error of a difference, from the two bounds that face each other."""
-    lower, higher = sorted((first, second), key=lambda score: score.value)
-    return float(np.hypot(higher.value - higher.low, lower.high - lower.value))
-
-
 def _widened_variance(estimate: Estimate, chance: float) -> float:
     """With the allowance that Student's t makes for few entities."""
     return float((estimate.error * estimate.reach(1 - 2 * chance) / ndtri(1 - chance)) ** 2)

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import get_args
 
-from reportgen import Context, slicing
+from reportgen import Context, slicing, stats
 from reportgen.arrays import Bools, Ints
 from reportgen.rules import Rule
 from reportgen_plugins.segments.compute.errors import BrierScores, RowErrors, recalibrated
 from reportgen_plugins.segments.compute.measures import group_measures
-from reportgen_plugins.segments.compute.rates import newcombe_margin
 from reportgen_plugins.segments.compute.verdicts import ErrorSlice, Verdict, judge
 
 _FALSE_ALARM_CHANCE = 0.01  # shared among the slices tried
@@ -89,7 +88,7 @@ def _missed_elsewhere(ctx: Context, rows: Ints, inside: Bools) -> MissedElsewher
     if (found := group_measures(ctx, True).get("true_positive_rate")) is None:
         return None
     own, rest = found.over(rows[inside]), found.over(rows[~inside])
-    if not (rest.value < _FEW_FOUND and own.value - rest.value > newcombe_margin(own, rest)):
+    if not (rest.value < _FEW_FOUND and own.value - rest.value > stats.newcombe_margin(own, rest)):
         return None
     return MissedElsewhere(own.value, rest.value, len(found.counted(rows[~inside])))
 

@@ -61,7 +61,7 @@ def group_changes(
         if swap_set is None:
             table = _means(groups, comparison.incumbent.predictions, challenger.predictions, ctx.design)
         else:
-            design = impact.by_row(ctx.design)
+            design = ctx.design.by_row
             table = _means(groups, swap_set.before * 1.0, swap_set.after * 1.0, design)
             if ctx.predicts.adverse is not None:
                 old, new = (impact.impact_ratios(~side, groups, design) for side in (swap_set.before, swap_set.after))
