@@ -249,7 +249,7 @@ class Metric:
         found = self.measure(given)
         if found.resampled is not None:  # the resamples have allowed for entities and donors
             return found
-        as_donor = 0 if given.donors is None else np.bincount(given.donors, found.influence)
+        as_donor = 0 if given.donors is None else np.bincount(given.donors, found.influence, len(given.donors))
         return replace(found, influence=found.influence + as_donor, entities=given.design.entities)
 
     def _predictions(

@@ -34,11 +34,14 @@ __all__ = [
     "explained",
     "importance",
     "importance_metric",
+    "importance_repeats",
     "importance_rows",
+    "importance_sample",
     "influence",
     "leading",
     "likely_entity",
     "memoised",
+    "memorised_share",
     "offset_input",
     "own_predictions",
     "own_predictions_all",
@@ -66,6 +69,10 @@ _MOST_COMPARED = 60
 _RARE = 0.2  # of an equal share of the rows, so 10% for one of two classes
 _INFLATED = 1.25  # a class's stated share over its actual one, or the reverse
 _ROWS_FOR_CYCLES = 60
+_USUAL_REPEATS, _MOST_REPEATS = 5, 25
+_RARE_ROWS_SHUFFLED = 1500  # over all repeats
+_MOST_CELLS_SHUFFLED = 1_500_000  # the same, for repeats beyond the usual
+_MEMORISED = 0.1  # of the prediction's variance; below it, training rows give much the same figures as new ones
 
 
 @memoised
@@ -141,9 +148,8 @@ def with_rare_outcomes(ctx: Context, drawn: Ints, truth: Floats | Ints) -> Sampl
     A score is only as sure as its rarest outcome's rows are many. So each class keeps all its rows, up to a fifth of an
     equal share of the sample. Where amounts are mostly zero, the others count as a class.
     """
-    if len(drawn) == len(truth) or not (ctx.predicts.is_class or np.count_nonzero(truth) < len(truth) / 2):
+    if len(drawn) == len(truth) or (classes := _as_classes(ctx, truth)) is None:
         return Sample.plain(drawn)
-    classes = (truth if ctx.predicts.is_class else truth != 0).astype(np.intp)
     counts = np.bincount(classes)
     fair = math.ceil(_RARE * len(drawn) / np.count_nonzero(counts))
     if (np.bincount(classes[drawn], minlength=len(counts)) >= np.minimum(counts, fair)).all():
@@ -153,6 +159,12 @@ def with_rare_outcomes(ctx: Context, drawn: Ints, truth: Floats | Ints) -> Sampl
     rows = np.sort(shuffled[np.argsort(place_in_class >= fair, kind="stable")[: len(drawn)]])
     stands_for = counts[classes[rows]] / np.bincount(classes[rows])[classes[rows]]
     return Sample(rows, stands_for / stands_for.mean())
+
+
+def _as_classes(ctx: Context, truth: Floats | Ints) -> Ints | None:
+    if ctx.predicts.is_class:
+        return truth.astype(np.intp)
+    return (truth != 0).astype(np.intp) if np.count_nonzero(truth) < len(truth) / 2 else None
 
 
 @memoised
@@ -204,6 +216,26 @@ def repeated_rows(ctx: Context) -> Bools:
     """The rows that repeat training rows, to be left out of a held-out score. Repeats by chance are not among them."""
     overlap = row_overlap(ctx)
     return overlap.repeats & overlap.spoils_the_score
+
+
+@memoised
+def memorised_share(ctx: Context) -> float:
+    """A generous estimate of how much of the prediction's variance, in these rows, is noise that the model memorised.
+
+    It is 0 for new rows, for an additive model, and where it is slight. It is 1 for training rows that cannot tell.
+    """
+    if not ctx.has_model or ctx.explainer.capabilities.additive:
+        return 0.0
+    if not ctx.out_of_fold:
+        return float(repeated_rows(ctx).mean() > 0.5)
+    if not ctx.has_y:
+        return 1.0
+    own = own_predictions(ctx)
+    # The optimism of the squared error is twice the covariance of the fit with the noise.
+    optimism = np.square(ctx.observed - predictions(ctx)) - np.square(ctx.observed - own)
+    variance = float(stats.variance(own, ctx.weights))
+    share = float(np.average(optimism, weights=ctx.weights)) / 2 / variance if variance else 0.0
+    return min(share, 1.0) if share >= _MEMORISED else 0.0
 
 
 def pooled_entities(ctx: Context, in_training: Ints, under_review: Ints) -> Ints | None:
@@ -260,9 +292,37 @@ def offset_input(ctx: Context) -> Hashable | None:
     return offset.input_name if offset and offset.constant is None else None
 
 
+def importance_sample(ctx: Context) -> Sample:
+    """The rows on which `importance` is measured. They favour a rare outcome."""
+    rows, factors = _importance_sample(ctx)
+    return Sample(rows.copy(), factors.copy())
+
+
+@memoised
+def _importance_sample(ctx: Context) -> tuple[Ints, Floats]:
+    drawn = ctx.sample("importance", ctx.explainer.capabilities.row_budget.permutation)
+    sample = with_rare_outcomes(ctx, drawn, ctx.truth) if ctx.has_y else Sample.plain(drawn)
+    return sample.rows, sample.factors
+
+
 def importance_rows(ctx: Context) -> Ints:
-    """The positions of the rows on which `importance` is measured."""
-    return ctx.sample("importance", ctx.explainer.capabilities.row_budget.permutation)
+    """The positions of `importance_sample`."""
+    return importance_sample(ctx).rows
+
+
+@memoised
+def importance_repeats(ctx: Context, metric: str | None = None) -> int:
+    """How often `importance` shuffles a column: more where a few rare outcomes decide the score, if that is cheap."""
+    able, known = ctx.explainer.capabilities, ctx.predicts.metrics
+    is_cheap = (able.exact or able.paths) and not (metric in known and known[metric].is_own)
+    if not (is_cheap and ctx.has_y) or ctx.out_of_fold or (classes := _as_classes(ctx, ctx.truth)) is None:
+        return _USUAL_REPEATS
+    rows = importance_rows(ctx)
+    counts = np.unique(classes[rows], return_counts=True)[1]
+    if counts.min() >= _RARE * counts.mean():
+        return _USUAL_REPEATS
+    affordable = _MOST_CELLS_SHUFFLED // (len(rows) * len(ctx.features) * (len(counts) - 1))
+    return max(min(math.ceil(_RARE_ROWS_SHUFFLED / counts.min()), affordable, _MOST_REPEATS), _USUAL_REPEATS)
 
 
 @memoised
@@ -285,19 +345,27 @@ def importance_metric(ctx: Context) -> Metric:
     return predicts.metrics["auc" if predicts.has_probabilities else "balanced_accuracy"]
 
 
-def importance(ctx: Context, metric: str | None = None, repeats: int = 5, groups: Groups | None = None) -> pd.DataFrame:
+def importance(
+    ctx: Context, metric: str | None = None, repeats: int | None = None, groups: Groups | None = None
+) -> pd.DataFrame:
     """Permutation importance of each column, or of each group of columns, largest first.
 
     With out-of-fold predictions the rows are the model's training rows, so it measures the fit to them.
     """
-    return _importance(ctx, importance_metric(ctx).name if metric is None else metric, repeats, groups)
+    metric = importance_metric(ctx).name if metric is None else metric
+    return _importance(ctx, metric, importance_repeats(ctx, metric) if repeats is None else repeats, groups)
 
 
 @memoised
 def _importance(ctx: Context, metric: str, repeats: int, groups: Groups | None) -> pd.DataFrame:
-    rows, known = importance_rows(ctx), ctx.predicts.metrics
+    sample, known = importance_sample(ctx), ctx.predicts.metrics
+    rows = sample.rows
     # A total is that of all the rows, also when only a sample of them is shuffled.
-    factor = ctx.weights.sum() / ctx.weights[rows].sum() if metric in known and known[metric].is_total else 1
+    factor = (
+        ctx.weights.sum() / (ctx.weights[rows] * sample.factors).sum()
+        if metric in known and known[metric].is_total
+        else 1
+    )
     table = ctx.explainer.permutation_importance(
         ctx.X.iloc[rows],
         ctx.y.iloc[rows] if ctx.predicts.is_class else ctx.truth[rows],
@@ -306,6 +374,7 @@ def _importance(ctx: Context, metric: str, repeats: int, groups: Groups | None) 
         metric,
         groups=None if groups is None else {group: group for group in groups},
         weights=ctx.design[rows] * factor,
+        stands_for=sample.factors if sample.is_weighted else None,
     )
     return table.sort_values("importance", ascending=False, kind="stable")
 

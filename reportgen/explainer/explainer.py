@@ -15,7 +15,7 @@ from reportgen.data.frames import own_gaps
 from reportgen.data.limits import MAX_CLASSES, MAX_COLUMNS
 from reportgen.data.targets import as_series, as_weights, check_same_order, find_output
 from reportgen.errors import InputError, RefusedRequest, Unexplainable, suggest
-from reportgen.explainer.permutation import rise_in_loss
+from reportgen.explainer.permutation import draw_donors, rise_in_loss
 from reportgen.explainer.results import Contributions, Interaction
 from reportgen.explainer.route_choice import NOT_ADDITIVE, choose_route
 from reportgen.explainer.routes.predict import PredictRoute
@@ -208,10 +208,14 @@ class Explainer:
         *,
         groups: dict[Hashable, Sequence[Hashable]] | None = None,
         weights: Any = None,
+        stands_for: Any = None,
     ) -> pd.DataFrame:
         """The rise in loss when each column is shuffled, or each of the named `groups` of columns together.
 
         `error` is its standard error over rows and shuffles; `low` and `high` are its 95% interval.
+
+        If `X` is a sample that favours some rows, `stands_for` says how many each one represents. It multiplies the
+        weights, and values are drawn in proportion to it: a plain shuffle would hand out the favoured rows' too often.
         """
         if repeats < 1:
             raise InputError(f"repeats must be 1 or more, not {repeats}.")
@@ -222,6 +226,10 @@ class Explainer:
         truth = self.outcome.truth(as_series(y, len(rows), self.model.n_targets, self.output_index))
         if not isinstance(weights, Design | None):
             weights = as_weights(weights, len(rows))
+        if stands_for is not None:
+            check_same_order(X, stands_for, y_name="stands_for")
+            stands_for = as_weights(stands_for, len(rows), "values of stands_for")
+            weights = stands_for if weights is None else weights * stands_for
         groups = {name: [name] for name in self.columns} if groups is None else groups
         members = {name: [self._position(feature) for feature in group] for name, group in groups.items()}
         if self._route.used_columns is not None:
@@ -229,7 +237,7 @@ class Explainer:
             members = {name: group for name, group in members.items() if not used.isdisjoint(group)}
 
         rng = np.random.default_rng(seed)
-        donors = np.array([rng.permutation(len(rows)) for _ in range(repeats)])
+        donors = np.array([draw_donors(rng, len(rows), stands_for) for _ in range(repeats)])
         # Shuffling no columns gives the plain predictions, which both routes have at hand.
         shuffles = self._route.shuffled(rows, [[], *members.values()], donors)
         as_given = next(shuffles)

@@ -4,8 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.arrays import Floats
+from reportgen.arrays import Floats, Ints
 from reportgen.metrics import Estimate
+
+
+def draw_donors(rng: np.random.Generator, n_rows: int, stands_for: Floats | None) -> Ints:
+    """Whose value each row takes. Every row gives once, or as nearly as can be in proportion to `stands_for`."""
+    order = rng.permutation(n_rows)
+    if stands_for is None:
+        return order
+    ends = stands_for[order].cumsum()
+    return rng.permutation(order[np.searchsorted(ends, (np.arange(n_rows) + rng.random()) / n_rows * ends[-1])])
 
 
 def rise_in_loss(rises: Sequence[Estimate]) -> tuple[float, float]:

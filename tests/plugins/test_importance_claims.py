@@ -38,8 +38,9 @@ def test_a_column_too_unsure_to_be_a_driver_may_still_be_the_first(rng):
     X = normal_table(rng, 500, "ab")
     X["b"] = 12.0 * (X.index < 2)
     y = X.a + X.b + rng.normal(size=500)
-    summary = section(review(LinearRegression().fit(X, y), X, y), "importance")["summary"]
-    assert summary.startswith("a clearly helps the model, but b may matter as much. ")
+    found = section(review(LinearRegression().fit(X, y), X, y), "importance")
+    assert found["summary"].startswith("a clearly helps the model, but b may matter as much. ")
+    assert {bar["feature"] for bar in found["figures"]["drivers"]["data"]} == {"a", "b"}
 
 
 @pytest.fixture

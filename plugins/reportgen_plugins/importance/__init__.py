@@ -17,7 +17,7 @@ class Importance(Plugin):
     position = 200
 
     metric: str | None = None
-    repeats: Annotated[int, Field(ge=1, le=1000)] = 5
+    repeats: Annotated[int, Field(ge=1, le=1000)] | None = None
     shown: Annotated[int, Field(ge=1, le=40)] = 10
     redundancy: Annotated[float, Field(gt=0, le=1)] = 0.9
     refit: bool = False

@@ -55,7 +55,7 @@ class Ranking:
         return self.by_importance["feature"].iloc[0]
 
 
-def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking:
+def rank_columns(ctx: Context, metric_name: str | None, repeats: int | None) -> Ranking:
     mean_contribution = shared.influence(ctx)
     usual = shared.importance_metric(ctx) if ctx.has_y else ctx.predicts.loss
     metric = usual if metric_name is None else choose(metric_name, ctx.predicts.metrics)
@@ -76,7 +76,7 @@ def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking
     return Ranking(
         table=table.rename_axis("feature").reset_index(),
         metric=metric,
-        repeats=repeats,
+        repeats=repeats or shared.importance_repeats(ctx, metric.name),
         by_shuffling=by_shuffling,
         drivers=drivers,
         likely=likely,
@@ -86,7 +86,7 @@ def rank_columns(ctx: Context, metric_name: str | None, repeats: int) -> Ranking
 
 
 def permutation_importance(
-    ctx: Context, metric: Metric, repeats: int, groups: tuple[Group, ...] | None = None
+    ctx: Context, metric: Metric, repeats: int | None, groups: tuple[Group, ...] | None = None
 ) -> pd.DataFrame:
     return shared.importance(ctx, metric.name, repeats, groups)
 
@@ -130,8 +130,9 @@ def _shortfall(ctx: Context, metric: Metric) -> float:
 
 
 def _unshuffled(ctx: Context, metric: Metric) -> float:
-    rows = shared.importance_rows(ctx)
-    return metric(ctx.truth[rows], shared.predictions_all(ctx)[rows], ctx.design[rows]).value
+    sample = shared.importance_sample(ctx)
+    rows = sample.rows
+    return metric(ctx.truth[rows], shared.predictions_all(ctx)[rows], ctx.design[rows] * sample.factors).value
 
 
 def _drivers_by_contribution(ctx: Context) -> list[Hashable]:

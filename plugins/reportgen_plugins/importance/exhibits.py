@@ -11,6 +11,7 @@ from reportgen import Block, Context, Figure, Heading, Table, Text, charts, shar
 from reportgen.metrics import Metric, Score
 from reportgen_plugins.importance import compute, plot
 from reportgen_plugins.importance.compute import Ranking, Spare
+from reportgen_plugins.importance.findings import rows_shuffled
 from reportgen_plugins.importance.redundancy import Redundancy, complete_linkage, group_table
 
 _MAIN_DRIVERS = 5
@@ -33,14 +34,21 @@ def ranking_blocks(ctx: Context, ranking: Ranking, shown: int) -> list[Block]:
         _ranking_table(ctx, ranking, shown),
     ]
     if ctx.has_y and (unvarying := shared.unvarying(ctx)):
-        text = f"The model uses {ctx.labels(unvarying)}, but shuffling cannot measure what has one value in these rows."
+        names, rows = ctx.labels(unvarying), rows_shuffled(ctx)
+        text = f"The model uses {names}, but shuffling cannot measure what has one value in {rows}."
         blocks.append(Text(text, small=True))
     return blocks
 
 
 def drivers_figure(ctx: Context, ranking: Ranking) -> Figure:
+    """With the columns that the summary says may matter as much, even at the cost of a lesser driver's bar."""
+    level = compute.level_with_first(ctx, ranking) if ranking.by_shuffling else []
+    rivals = [name for name in level if name not in ranking.drivers]
+    shown = list(dict.fromkeys([ranking.drivers[0], *rivals[:1], *level, *ranking.drivers]))[:_MAIN_DRIVERS]
     caption = "Main drivers, with 95% intervals" if ranking.by_shuffling else "Main drivers"
-    top = ranking.table[ranking.table["feature"].isin(ranking.drivers)].head(_MAIN_DRIVERS)
+    if rivals:
+        caption += ". Pale bars are unsure, but may matter as much"
+    top = ranking.table[ranking.table["feature"].isin(shown)]
     return _ranking_figure(ctx, ranking, "drivers", top, caption=caption)
 
 
@@ -209,6 +217,8 @@ def _about_measures(ctx: Context, ranking: Ranking) -> str:
         shuffled = words.count(len(shared.importance_rows(ctx)), "row")
         times = words.count(ranking.repeats, "time")
         sentences.append(f"Each column was shuffled {times} among {shuffled}.")
+        if shared.importance_sample(ctx).is_weighted:
+            sentences.append("The sample favours rare outcomes, and is weighted back.")
         if ranking.metric.is_total and len(shared.importance_rows(ctx)) < ctx.n_rows:
             sentences.append(f"The {ranking.metric.label} is scaled up to all {words.count(ctx.n_rows, 'row')}.")
         if ctx.out_of_fold:

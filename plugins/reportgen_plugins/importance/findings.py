@@ -92,7 +92,9 @@ def unused(ctx: Context, spare: Spare, caveat: str) -> Finding:
     if unread:
         sentences.append(f"The model never uses {words.listed(map(ctx.label, unread), 4, 'or')}.")
     if weak:
-        sentences.append(f"{ctx.labels(weak, 4)} {words.agree(weak, 'adds', 'add')} little or nothing on these rows.")
+        sentences.append(
+            f"{ctx.labels(weak, 4)} {words.agree(weak, 'adds', 'add')} little or nothing on {rows_shuffled(ctx)}."
+        )
         sentences.append(f"A simpler model may do as well: refit without {them} and compare.{caveat}")
     else:
         sentences.append(f"If that is as intended, leave {them} out of the next fit.{caveat}")
@@ -119,9 +121,10 @@ def dominance_caveat(ctx: Context, ranking: Ranking) -> str:
 def summary(ctx: Context, ranking: Ranking) -> str:
     table, metric = ranking.table, ranking.metric
     if not ranking.moves_prediction:
-        return "No column changes the prediction for these rows."
+        return f"No column changes the prediction for {_these_rows(ctx, len(shared.explained(ctx).rows))}."
     if not ranking.drivers:
-        rows = words.count(ctx.n_rows, "row")
+        n_measured = len(shared.importance_rows(ctx) if ranking.by_shuffling else shared.explained(ctx).rows)
+        rows = ("a sample of " if n_measured < ctx.n_rows else "") + words.count(n_measured, "row")
         if ranking.by_shuffling:
             likely = f" The likeliest to do so: {ctx.labels(ranking.likely, 3)}." if ranking.likely else ""
             return (
@@ -155,15 +158,24 @@ def summary(ctx: Context, ranking: Ranking) -> str:
     return text + _on_the_others(ctx, ranking)
 
 
+def rows_shuffled(ctx: Context) -> str:
+    return _these_rows(ctx, len(shared.importance_rows(ctx)))
+
+
+def _these_rows(ctx: Context, n_measured: int) -> str:
+    return "the rows sampled" if n_measured < ctx.n_rows else "these rows"
+
+
 def _on_the_others(ctx: Context, ranking: Ranking) -> str:
     table, likely = ranking.table, ranking.likely
     unread = compute.never_read(ctx)
     rest = table[~table["feature"].isin([*ranking.drivers, *likely, *unread])]
     n_slight = int((rest["low"] > 0).sum())
+    rows = rows_shuffled(ctx)
     counts = {
         ("is never used by the model", "are never used by the model"): len(unread),
         ("helps only slightly", "help only slightly"): n_slight,
-        ("shows no clear gain on these rows", "show no clear gain on these rows"): len(rest) - n_slight,
+        (f"shows no clear gain on {rows}", f"show no clear gain on {rows}"): len(rest) - n_slight,
     }
     clauses = [f"{count:,} {many}" if count > 1 else f"one {one}" for (one, many), count in counts.items() if count]
     text = f" Of the {len(table):,} columns, {words.listed(clauses)}." if clauses else ""

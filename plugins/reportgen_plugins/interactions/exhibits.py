@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from reportgen import Context, Figure, Table, Text, words
+from reportgen import Context, Figure, Table, Text, shared, words
 from reportgen_plugins.interactions import plot
 from reportgen_plugins.interactions.compute.pairs import Decomposition, Pair, PartialDependences
 from reportgen_plugins.interactions.compute.surface import CHARTED_ROWS, Surface
@@ -21,6 +21,7 @@ _MEANINGS = {
     "confirmed": "Confirmed: the true outcomes show it too.",
     "within allowance": "Possible artefact: this kind of model can show as much where the effects only add.",
     "uncertain": "Uncertain: few rows stand behind it.",
+    "maybe memorised": "Maybe memorised: noise learnt from these rows can show as much, and can change the order.",
 }
 _VERDICTS = {"within allowance": "possible artefact"}
 _KEYS = ["first", "second", "size", "strength", "share", "h", "reading"]
@@ -104,10 +105,11 @@ def pairs_table(ctx: Context, readings: Readings, n_rows: int, parts: Decomposit
         meanings.append("These effects are correlated with others, so their shares do not add up to the summary's.")
     if not data["share"][:most].is_monotonic_decreasing:
         meanings.append("The order discounts what may be an artefact of this kind of model.")
+    noun = "training row" if n_rows and shared.memorised_share(ctx) else "row"
     return Table(
         "pairs",
         data,
-        f"The strongest pairs, measured on {words.count(n_rows, 'row')}{sizes_in}",
+        f"The strongest pairs, measured on {words.count(n_rows, noun)}{sizes_in}",
         headers=_HEADERS,
         formats={
             "size": lambda size: aligned(factor * size),

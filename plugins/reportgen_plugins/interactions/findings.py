@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from reportgen import Context, Figure, Finding, words
+from reportgen import Context, Figure, Finding, shared, words
 from reportgen_plugins.interactions.compute.pairs import (
     MATERIAL_SHARE,
     WORTH_TRACING,
@@ -19,7 +19,7 @@ _CONFIRMING_T = 3.5
 _MOST_INVOLVED = 3
 _MOST_FINDINGS = 2
 
-PairReading = Literal["strong", "confirmed", "modest", "uncertain", "slight", "within allowance"]
+PairReading = Literal["strong", "confirmed", "modest", "uncertain", "slight", "within allowance", "maybe memorised"]
 Readings = Mapping[Pair, PairReading]  # the strongest pair first
 
 _IF_RELATED = ", or arise because the effects of related columns do not add up exactly."
@@ -56,6 +56,9 @@ def reading_of(ctx: Context, dependences: PartialDependences, pair: Pair, strong
     is_within_allowance = pair.net_fraction < _LEAST_NET_FRACTION
     if (is_material or is_large) and dependences.distinct_rows < _FEWEST_ROWS_TO_JUDGE:
         return "uncertain"
+    memorised = shared.memorised_share(ctx)
+    if memorised and pair.measured.share >= MATERIAL_SHARE and pair.net_share - memorised < strong:
+        return "maybe memorised"
     if is_large and dependences.split_half_share(pair) >= strong / 2:
         return "strong"
     is_held_out = ctx.has_y and not ctx.out_of_fold  # outcomes confirm whatever a model has memorised of them
@@ -95,6 +98,8 @@ def strong_interactions(
 
 def summary(ctx: Context, readings: Readings, parts: Decomposition) -> str:
     established = _established(readings)
+    if shared.memorised_share(ctx):
+        return _on_memorised_rows(ctx, established, parts)
     on_pairs = _on_established(ctx, established) if established else _on_the_largest(ctx, readings, parts)
     return " ".join(filter(None, [on_pairs, _on_additivity(ctx, parts), _on_the_rest(parts), _on_involved(ctx, parts)]))
 
@@ -129,6 +134,15 @@ def _on_established(ctx: Context, pairs: list[Pair]) -> str:
     if len(pairs) > 2:
         sentence += f" and {words.count(len(pairs) - 2, 'other pair')}"
     return f"{sentence}."
+
+
+def _on_memorised_rows(ctx: Context, established: list[Pair], parts: Decomposition) -> str:
+    """Only a pair too large to be memorised noise is named."""
+    on_pairs = _on_established(ctx, established) if established else "No pair can be told from that noise."
+    return (
+        "These figures are of training rows, where noise that the model has memorised passes for interaction: on new "
+        f"rows, separate effects tend to explain more. {on_pairs} {_on_additivity(ctx, parts)}"
+    )
 
 
 def _on_the_largest(ctx: Context, readings: Readings, parts: Decomposition) -> str:

@@ -21,5 +21,6 @@ class Robustness(Plugin):
             findings.summary(ctx, test),
             exhibits.blocks(ctx, test),
             findings.raised(ctx, test),
+            gaps=findings.gaps(test),
             methods=exhibits.methods(test),
         )

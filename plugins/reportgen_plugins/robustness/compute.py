@@ -32,6 +32,7 @@ class Trial:
 class StressTest:
     n_rows: int
     is_weighted: bool  # the sample has more than its share of a rare outcome
+    is_memorised: bool  # the model has learnt these rows' noise, so altering them does more, or less, than to new ones
     as_given: Trial
     spread: float  # the standard deviation of the explained prediction, as given
     is_never_negative: bool
@@ -85,6 +86,7 @@ def stress_test(ctx: Context) -> StressTest:
     return StressTest(
         n_rows=len(positions),
         is_weighted=sample.is_weighted,
+        is_memorised=shared.memorised_share(ctx) > 0,
         as_given=measured(*given),
         spread=float(stats.variance(explained(given[0]), design.weights)) ** 0.5,
         is_never_negative=bool(given[0].min() >= 0),

@@ -40,11 +40,12 @@ def blocks(ctx: Context, test: StressTest) -> list[Block]:
         headers[metric.name] = words.capital(metric.label)
         formats[metric.name] = partial(ctx.predicts.show_metric, metric)
     sample = "a sample of " if test.n_rows < ctx.n_rows else ""
+    noun = "training row" if test.is_memorised else "row"
     return [
         Table(
             "trials",
             pd.DataFrame([_record("none", "As given", None, test.as_given), *records]),
-            f"With the inputs altered, in {sample}{words.count(test.n_rows, 'row')}",
+            f"With the inputs altered, in {sample}{words.count(test.n_rows, noun)}",
             headers=headers,
             formats=formats | {"flipped": share, "selected": share},
             note=_note(ctx, test),

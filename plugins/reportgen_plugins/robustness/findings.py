@@ -11,9 +11,21 @@ _FEWEST_DECIDED = 20  # rows
 _FAR = 2  # the factor by which a blank moves a mean that is never negative, or else standard deviations
 _VERY_FAR = 4  # a factor that counts for an amount, however widely the rows differ in size
 
+_MEMORISED = (
+    "These figures are of training rows, which the model has partly memorised: on new rows, noise tends to matter "
+    "less, and the loss of an important input can matter far more."
+)
+
 
 def summary(ctx: Context, test: StressTest) -> str:
-    return " ".join(filter(None, [_on_noise(ctx, test), _on_blanks(ctx, test)]))
+    caveat = _MEMORISED if test.is_memorised and (test.noisy or any(test.blank.values())) else ""
+    return " ".join(filter(None, [caveat, _on_noise(ctx, test), _on_blanks(ctx, test)]))
+
+
+def gaps(test: StressTest) -> list[str]:
+    if not (test.is_memorised and test.noisy and test.noisy.flipped):
+        return []
+    return ["Whether slight noise changes too many decisions takes rows that the model was not trained on."]
 
 
 def raised(ctx: Context, test: StressTest) -> list[Finding]:
@@ -65,12 +77,15 @@ def _levels(ctx: Context, test: StressTest, trial: Trial) -> str:
         f"{what} stays at {before}" if before == after else f"{what} goes from {before} to {after}"
         for what, (before, after) in levels.items()
     )
-    return f"{moves}, in a sample of {words.count(test.n_rows, 'row')}" if test.n_rows < ctx.n_rows else moves
+    rows = words.count(test.n_rows, "training row" if test.is_memorised else "row")
+    if test.n_rows < ctx.n_rows:
+        return f"{moves}, in a sample of {rows}"
+    return f"{moves}, in {rows}" if test.is_memorised else moves
 
 
 def _fragile(ctx: Context, test: StressTest) -> list[Finding]:
     limit = max(min(_MANY, _MANY_OF_MINORITY * test.minority), _FEWEST)
-    if not (test.noisy and test.noisy.flipped and test.noisy.flipped.low > limit):
+    if test.is_memorised or not (test.noisy and test.noisy.flipped and test.noisy.flipped.low > limit):
         return []
     share = test.as_given.selected
     by = "the fitted model" if ctx.out_of_fold else "the model"
@@ -101,7 +116,10 @@ def _on_noise(ctx: Context, test: StressTest) -> str:
 
 def _on_blanks(ctx: Context, test: StressTest) -> str:
     sentences = []
-    if answered := {name: trial for name, trial in test.blank.items() if trial}:
+    answered = {name: trial for name, trial in test.blank.items() if trial}
+    if test.is_memorised and len(answered) > 1:
+        sentences.append(f"These rows cannot tell which of {ctx.labels(answered, len(answered))} is the worst to lose.")
+    elif answered:
         worst = max(answered, key=lambda name: _size(answered[name]))
         most = f", the most of the {len(answered)} columns tried" if len(answered) > 1 else ""
         trial = answered[worst]

@@ -104,7 +104,8 @@ class PartialDependences:
         )
         in_pairs = max(with_pairs - separate, 0)
         n_pairs = sum(len(group) == 2 for group in self._dependences)
-        involved = self._against_all_others() if 1 - separate - in_pairs >= WORTH_TRACING else {}
+        is_worth_tracing = 1 - separate - in_pairs >= WORTH_TRACING and not shared.memorised_share(ctx)
+        involved = self._against_all_others() if is_worth_tracing else {}
         return Decomposition(separate, in_pairs, len(summed), len(used), n_pairs, involved)
 
     def pairs(self, most: int) -> list[Pair]:
