@@ -50,27 +50,32 @@ def best_rule(
     terms: int = 2,
     fewest: int = FEWEST_ROWS,
     most: float = np.inf,
+    taken: Ints | None = None,
 ) -> Rule | None:
     """The rule whose rows have the most clearly higher values than the rest, built one term at a time.
 
     `values` and `weights` belong to the positions `rows`. The search flatters its result: confirm it on other rows.
+    The rows at `taken` are not searched, but count towards the `most` that a rule may hold.
     """
     if not candidates or not np.ptp(values):
         return None
     holds = np.array([candidate.holds[rows] for candidate in candidates])
+    holds_taken = np.array([candidate.holds[rows[:0] if taken is None else taken] for candidate in candidates])
     shares = weights / weights.sum()
     excess = shares * (values - (shares * values).sum())
     rule, best, inside = None, 0.0, np.ones(len(rows), bool)
     for _ in range(terms):
         kept = holds[:, inside]
         sizes, share = kept.sum(axis=1), np.einsum("cr,r->c", kept, shares[inside])
-        allowed = (sizes >= max(fewest, FEWEST_ROWS)) & (sizes < inside.sum()) & (sizes <= most)
+        allowed = (sizes >= max(fewest, FEWEST_ROWS)) & (sizes < inside.sum())
+        allowed &= sizes + holds_taken.sum(axis=1) <= most
         scores = np.einsum("cr,r->c", kept, excess[inside]) / np.sqrt(np.maximum(share * (1 - share), 1e-12))
         winner = int(np.where(allowed, scores, 0).argmax())
         if not allowed[winner] or scores[winner] <= best * _GAIN_FOR_ANOTHER_TERM**0.5:
             break
         rule = candidates[winner] if rule is None else rule & candidates[winner]
         best, inside = scores[winner], inside & holds[winner]
+        holds_taken = holds_taken[:, holds_taken[winner]]
     return rule
 
 

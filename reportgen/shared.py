@@ -15,6 +15,7 @@ from reportgen.data.entities import LikelyEntity
 from reportgen.data.frames import own_copy, stored_values
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
+from reportgen.host.impossible import ImpossiblePredictions
 from reportgen.host.overlap import RowOverlap, row_overlap
 from reportgen.kinds import type_code
 from reportgen.metrics import Metric
@@ -23,6 +24,7 @@ __all__ = [
     "Cycle",
     "DateReading",
     "Explained",
+    "ImpossiblePredictions",
     "LikelyEntity",
     "RowOverlap",
     "Sample",
@@ -330,8 +332,11 @@ def importance_metric(ctx: Context) -> Metric:
     """What `importance` is measured by: the outcome's loss, or AUC if a class is rare or its probabilities are off.
 
     The Brier score then mostly measures the level of the probabilities, and not how well they tell rows apart.
+    RMSE stands in for a deviance that shuffled rows do not have.
     """
     predicts = ctx.predicts
+    if predicts.power and importance(ctx, predicts.loss.name).isna().any(axis=None):
+        return predicts.metrics["rmse"]
     if not predicts.is_class or len(np.unique(ctx.truth[importance_rows(ctx)])) < 2:
         return predicts.loss
     actual = predicts.constant(ctx.truth, ctx.weights)

@@ -132,14 +132,17 @@ def peel(
     conditions: list[Rule], values: Floats, weights: Floats, *, most: int, terms: int, fewest: int
 ) -> Iterator[Rule]:
     """The best slice, then the best among the rows that are left, and so on."""
-    left = np.arange(len(values))
+    is_left = np.ones(len(values), bool)
     largest = _LARGEST_SHARE * len(values)
     for _ in range(most):
-        rule = rules.best_rule(conditions, left, values[left], weights[left], terms=terms, fewest=fewest, most=largest)
+        left, taken = np.flatnonzero(is_left), np.flatnonzero(~is_left)
+        rule = rules.best_rule(
+            conditions, left, values[left], weights[left], terms=terms, fewest=fewest, most=largest, taken=taken
+        )
         if rule is None:
             return
         yield rule
-        left = left[~rule.holds[left]]
+        is_left &= ~rule.holds[: len(values)]
 
 
 def can_be_judged(rule: Rule, unseen: Bools, design: Design) -> bool:

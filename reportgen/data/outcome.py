@@ -48,6 +48,7 @@ class Outcome(ABC):
     fitted_in_logs: bool = False  # so it gives a typical amount, which is below the mean
     fitted_to_median: bool = False
     power: float | None = None  # Tweedie's, if the loss is a deviance
+    ruled_out_power: float | None = None  # the same, if RMSE stands in for a deviance that these rows do not have
     added_metrics: tuple[Metric, ...] = field(default=(), compare=False)  # by plugins, for any task
 
     @cached_property
@@ -84,8 +85,13 @@ class Outcome(ABC):
     def _is_meaningful(self, metric: Metric) -> bool:
         return self.has_probabilities or not self.is_class or not metric.needs_probabilities
 
+    @property
+    def deviance_power(self) -> float | None:
+        """That of the deviance which the model calls for, whether or not these rows have one."""
+        return self.power or self.ruled_out_power
+
     def _metric_settings(self) -> dict[str, float]:
-        return {}
+        return {"power": self.deviance_power} if self.deviance_power else {}
 
     @cached_property
     def class_names(self) -> tuple[str, ...]:
@@ -317,9 +323,6 @@ class TweedieMean(Amount):
     def loss_from(self, mean_row_loss: float) -> float:
         """Row losses are per unit of exposure and the deviance is per row, so this is for rows of the mean exposure."""
         return float(mean_row_loss * self.mean_exposure ** (2 - self.power))
-
-    def _metric_settings(self) -> dict[str, float]:
-        return {"power": self.power}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,17 +3,22 @@
 import numpy as np
 from scipy.special import xlogy
 
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.estimation.estimate import Estimate, mean, ratio, undefined
 from reportgen.estimation.measures import Predictions
 
-_LEAST_SHARE_OF_MEAN = 1e-6
+_STAND_IN = 1e-6  # of the mean outcome
+_LEAST_PREDICTION = 1e-50  # so that the square of a deviance cannot overflow
 
 
 def unit_deviances(truth: Floats | Ints, predicted: Floats, power: float) -> Floats:
-    """Each row's Tweedie deviance. A prediction of 0 or less counts as a millionth of the mean outcome."""
+    """Each row's Tweedie deviance. A row that `lacks_deviance` gets a finite stand-in, which is not to be printed."""
     actual = np.asarray(truth, float)
-    expected = np.maximum(predicted, max(_LEAST_SHARE_OF_MEAN * actual.mean(), np.finfo(float).tiny))
+    expected = np.maximum(np.where(predicted <= 0, _STAND_IN * actual.mean(), predicted), _LEAST_PREDICTION)
+    return np.where((predicted == 0) & (actual == 0), 0.0, _tweedie(actual, expected, power))
+
+
+def _tweedie(actual: Floats, expected: Floats, power: float) -> Floats:
     if power == 1:
         return 2 * (xlogy(actual, actual / expected) - actual + expected)
     if power == 2:
@@ -26,6 +31,11 @@ def has_deviance(truth: Floats | Ints, power: float) -> bool:
     return bool(truth.min() > 0 if power >= 2 else truth.min() >= 0)
 
 
+def lacks_deviance(truth: Floats | Ints, predicted: Floats) -> Bools:
+    """The rows whose prediction no mean can be: below zero, or zero where the outcome is not."""
+    return (predicted < 0) | ((predicted == 0) & (truth > 0))
+
+
 def pinball_losses(truth: Floats | Ints, predicted: Floats, quantile: float) -> Floats:
     misses = truth - predicted
     return np.maximum(quantile * misses, (quantile - 1) * misses)
@@ -33,7 +43,7 @@ def pinball_losses(truth: Floats | Ints, predicted: Floats, quantile: float) -> 
 
 def deviance(given: Predictions) -> Estimate:
     """With exposure, it is of each row's total, and the average is over rows."""
-    if not has_deviance(given.truth, given.settings.power):
+    if not has_deviance(given.truth, given.settings.power) or lacks_deviance(given.truth, given.predicted).any():
         return undefined(len(given.truth))
     exposure = 1.0 if given.exposure is None else given.exposure
     deviances = unit_deviances(given.truth * exposure, given.predicted * exposure, given.settings.power)

@@ -16,7 +16,7 @@ from reportgen.data.outcome import Amount, OneOfTwo, Outcome, TweedieMean
 from reportgen.data.targets import as_finite
 from reportgen.digits import Digits
 from reportgen.errors import InputError
-from reportgen.estimation.amounts import has_deviance
+from reportgen.estimation.amounts import has_deviance, lacks_deviance
 from reportgen.explainer import Explainer
 from reportgen.metrics import Metric
 from reportgen.models import Model
@@ -48,7 +48,7 @@ class ScoredModel:
         self.explainer = self._starting_from_real_rows(Explainer(model, self._asked(), output))
         self.truth = self._truth(dataset.rows, "y")
         self.truth_train = None if dataset.train is None else self._truth(dataset.train, "y_train")
-        self.explainer.outcome = with_cut_off(self._as_the_targets_allow(), use.threshold, adverse)
+        self.explainer.outcome = with_cut_off(self._as_the_rows_allow(), use.threshold, adverse)
 
     @cached_property
     def predictions(self) -> Floats:
@@ -159,15 +159,20 @@ class ScoredModel:
         truth = self.explainer.outcome.truth(rows.y, name)
         return read_only(truth if rows.design.exposure is None else truth / rows.design.exposure)
 
-    def _as_the_targets_allow(self) -> Outcome:
-        """A rate of unknown objective is judged as a count. A deviance that the targets rule out gives way to RMSE."""
+    def _as_the_rows_allow(self) -> Outcome:
+        """A rate of unknown objective is judged as a count. A deviance that the rows rule out gives way to RMSE."""
         outcome, design = self.explainer.outcome, self.dataset.rows.design
         if design.exposure is not None and type(outcome) is Amount and self.model.objective.estimand == "unknown":
             outcome = TweedieMean(index=outcome.index)
         if not isinstance(outcome, TweedieMean):
             return outcome
-        if not all(truth is None or has_deviance(truth, outcome.power) for truth in (self.truth, self.truth_train)):
+        truths = [truth for truth in (self.truth, self.truth_train) if truth is not None]
+        if any(truth.min() < 0 for truth in truths):  # so no prediction is impossible
             return Amount(index=outcome.index)
+        if not all(has_deviance(truth, outcome.power) for truth in truths) or (
+            self.truth is not None and lacks_deviance(self.truth, self.predictions).any()
+        ):
+            return Amount(index=outcome.index, ruled_out_power=outcome.power)
         if design.exposure is None:
             return outcome
         return replace(outcome, mean_exposure=float(np.average(design.exposure, weights=design.row_weights)))

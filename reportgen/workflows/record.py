@@ -65,7 +65,17 @@ def measured_provenance(ctx: Context) -> dict[str, Any]:
         )
     is_checked = ctx.has_train and bool(ctx.features) and not ctx.out_of_fold
     repeated_rows = int(shared.repeated_rows(ctx).sum()) if is_checked else None
-    return described_provenance(ctx) | {"metrics": headline_metrics(ctx), "repeated_rows": repeated_rows}
+    made = described_provenance(ctx)
+    notes = [*made["notes"], *_impossible_without_outcomes(ctx)]
+    return made | {"notes": notes, "metrics": headline_metrics(ctx), "repeated_rows": repeated_rows}
+
+
+def _impossible_without_outcomes(ctx: Context) -> list[str]:
+    """With outcomes, it is a finding of the section that judges the errors."""
+    if ctx.has_y or ctx.predicts.deviance_power is None:
+        return []
+    found = shared.ImpossiblePredictions.among(None, shared.predictions(ctx))
+    return [f"The model predicts {found.told()}, which is impossible."] if found else []
 
 
 def described_provenance(ctx: Context) -> dict[str, Any]:

@@ -2,6 +2,7 @@ from itertools import combinations
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from scipy.stats import norm
@@ -246,3 +247,25 @@ def test_a_search_among_few_entities_says_how_little_it_could_show(rng, entities
     found = section(compared(X.assign(who=np.arange(len(X)) % entities), y, "difference", entity="who"), "difference")
     for text in (found["summary"], " ".join(found["gaps"])):
         assert (f"{entities} entities could reveal only a glaring" in text) == is_weak
+
+
+def test_errors_are_judged_by_their_ratio_where_one_entity_dwarfs_the_rest(rng):
+    who = np.arange(1200) % 40
+    size = np.where(who == 0, 30, 1 + who / 10)
+    noise = size * rng.normal(size=len(who))
+    y = pd.Series(100 * size)
+    X = pd.DataFrame({"who": who, "partial": y + noise, "full": y + 0.6 * noise * rng.uniform(0.9, 1.1, len(who))})
+    report = compared(X, y, NO_SLICES, entity="who")
+    rmse, r2 = difference(report, "rmse"), difference(report, "r2")
+    assert (rmse["verdict"], r2["verdict"]) == ("better", "better") and r2["difference"] < 0.001
+    assert -0.45 < rmse["low"] / rmse["incumbent"] < -0.4 < rmse["high"] / rmse["incumbent"] < -0.35
+    assert (
+        f"a difference of −{-100 * rmse['difference'] / rmse['incumbent']:.1f}%"
+        in section(report, "difference")["summary"]
+    )
+
+
+def test_one_wild_prediction_wins_no_verdict(rng):
+    X, y = prices(rng)
+    X["partial"] = X.full.mask(X.index == 0, 1000)
+    assert difference(compared(X, y, NO_SLICES), "rmse")["verdict"] == "unclear"

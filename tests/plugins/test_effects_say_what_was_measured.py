@@ -143,3 +143,17 @@ def test_robustness_tells_the_fitted_models_share_from_the_out_of_fold_one(rng):
     given = X.assign(oof=np.where(np.arange(200) < 30, 0.9, 0.1))
     ctx = Context(LogisticRegression().fit(X, y), given, y, config={"use": {"predictions": "oof", "threshold": 0.5}})
     assert "15.0%, is that of the out-of-fold" in block(Robustness().section(ctx), Table, "trials").note
+
+
+@pytest.mark.parametrize(
+    ("missed", "noise", "said"),
+    [(2.5, 13, "puts most of the difference down"), (2.5, 0.1, "but not all"), (8, 0.1, "leave much")],
+)
+def test_what_other_columns_leave_of_a_raw_trend_counts_only_if_clear(missed, noise, said):
+    rng, rows = np.random.default_rng(0), 600
+    a = np.arange(rows) % 2
+    X = pd.DataFrame({"a": a, "b": a + rng.normal(0, 0.2, rows)})
+    scatter = pd.Series(rng.normal(0, noise, rows))
+    y = 3 * X.b - X.a + missed * X.a + scatter - scatter.groupby(a).transform("mean")
+    section = Dependence(features=("a",)).section(Context(lambda X: 3 * X.b - X.a, X, y))
+    assert said in finding(section, "raw-trend-misleads").message

@@ -175,16 +175,22 @@ def _mixed_effects(ctx: Context, effects: list[ColumnEffect]) -> Finding | None:
 def _raw_trend_misleads(ctx: Context, effects: list[ColumnEffect]) -> Finding | None:
     if not (misleading := [effect for effect in effects if effect.raw and effect.raw.story]):
         return None
-    first = min(misleading, key=lambda one: (one.raw.is_reproduced, one.raw.story != "opposite") if one.raw else ())
+    first = min(
+        misleading, key=lambda one: (one.raw.reproduced == "enough", one.raw.story != "opposite") if one.raw else ()
+    )
     assert first.raw and first.raw.story
     name = first.curve.column.name
     names = list(dict.fromkeys([name, *(effect.curve.column.name for effect in misleading)]))
-    if first.raw.is_reproduced:
-        chiefly = "" if first.raw.cause is None else f", chiefly {ctx.label(first.raw.cause)}"
+    chiefly = "" if first.raw.cause is None else f", chiefly {ctx.label(first.raw.cause)}"
+    if first.raw.reproduced == "enough":
         reading = f"The model puts most of the difference down to other columns{chiefly}."
         advice = "Check that this is plausible before quoting either as the column's effect."
     else:
         reading = "The model's other columns leave much of that unexplained, so the curve may be wrong."
+        if first.raw.reproduced == "most":
+            reading = (
+                f"Other columns make most of the difference{chiefly}, but clearly not all, so the curve may be off."
+            )
         advice = "Check the fit before relying on this column's effect."
     average = f"rate of “{ctx.explained_class}”" if ctx.predicts.is_class else f"average of {ctx.target}"
     return Finding(

@@ -35,5 +35,5 @@ class Difference(Plugin):
             findings.raised(comparison, duels, searches, rows),
             front=exhibits.front(comparison, duels, summary),
             gaps=findings.gaps(comparison, duels, searches),
-            methods=exhibits.methods(comparison),
+            methods=exhibits.methods(comparison, searches),
         )

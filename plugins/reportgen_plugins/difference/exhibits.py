@@ -22,7 +22,7 @@ _VERDICTS = {
 
 def _verdict(result: Paired) -> str:
     """A verdict needs firmer evidence than the interval beside it, which may already leave out 0."""
-    low, high = result.interval(result.gain)
+    low, high = result.gain_interval
     if result.verdict == "unclear" and (low > 0 or high < 0):
         return f"Leans {'better' if low > 0 else 'worse'}"
     if result.at_same_level is not None:
@@ -30,19 +30,22 @@ def _verdict(result: Paired) -> str:
     return _VERDICTS[result.verdict]
 
 
-def methods(comparison: Comparison) -> str:
+def methods(comparison: Comparison, searches: Sequence[SetbackSearch]) -> str:
     n_challengers = len(comparison.challengers)
     allowance = f" Both are shared among the {n_challengers} challengers (Bonferroni)." if n_challengers > 1 else ""
     own = words.listed(metric.label for metric in comparison.ctx.predicts.own_metrics.values())
     bootstrap = f" For {own}, a paired bootstrap stands in wherever the plugin gives no influences." if own else ""
+    losses = [search.metric for search in searches if search.metric] or [comparison.ctx.predicts.loss]
+    rises = words.listed(dict.fromkeys(words.percent(least_rise(loss)) for loss in losses), last="or")
     return (
         "Differences are paired: each row's influence on a metric is taken under both models and subtracted, which "
-        f"for AUC is DeLong's method.{bootstrap} Intervals have 95% confidence, and a verdict needs 99%."
+        f"for AUC is DeLong's method. Errors are judged by their ratio.{bootstrap} "
+        "Intervals have 95% confidence, and a verdict needs 99%."
         f"{allowance} A verdict also needs a difference beyond a margin, since refits with another seed truly differ a "
         "little. Unless the owner set it, the margin is wider for models that disagree more. The "
         "intervals are about these fitted models, not about the methods that made them. Slices are "
         "sought in half of the rows and confirmed on the other half, where the challenger's error must be clearly "
-        f"larger, and by {words.percent(least_rise(comparison.ctx.predicts.loss))}. A small slice can be missed."
+        f"larger, and by {rises}. A small slice can be missed."
     )
 
 
@@ -119,7 +122,7 @@ def _results(
             "incumbent": result.incumbent,
             "value": result.challenger,
             "difference": result.difference.value,
-            **dict(zip(("low", "high"), result.interval(result.difference), strict=True)),
+            **dict(zip(("low", "high"), result.interval, strict=True)),
             "margin": result.margin,
             "verdict": result.verdict,
         }
@@ -170,8 +173,10 @@ def _results(
 
 
 def _note(comparison: Comparison, duels: Sequence[Duel]) -> str:
-    sentences = ["A difference is the challenger's figure less the incumbent's."]
     shown = {*listed_metrics(comparison), duels[0].headline.metric.name}
+    has_errors = any(one.is_relative and name in shown for duel in duels for name, one in duel.results.items())
+    as_share = ", and for an error is a share of the incumbent's" if has_errors else ""
+    sentences = [f"A difference is the challenger's figure less the incumbent's{as_share}."]
     if any(one.metric.ideal and name in shown for duel in duels for name, one in duel.results.items()):
         sentences.append("Where there is an ideal, it is of their distances from that, so below 0 is better.")
     if any(one.at_same_level is not None and name in shown for duel in duels for name, one in duel.results.items()):
@@ -190,11 +195,14 @@ def _gains(comparison: Comparison, duels: Sequence[Duel]) -> Figure:
     metric = duels[0].headline.metric
     results = {duel.challenger.name: duel.headline for duel in duels}
     data = pd.DataFrame(
-        [(name, one.gain.value, *one.interval(one.gain), one.margin) for name, one in results.items()],
+        [(name, one.gain.value, *one.gain_interval, one.margin) for name, one in results.items()],
         columns=["model", "gain", "low", "high", "margin"],
     )
-    in_points = metric.scale in ("rate", "relative")
-    unit = "points" if in_points else comparison.ctx.predicts.unit_of(metric)
+    in_hundredths = metric.scale in ("rate", "relative")
+    unit = "points" if in_hundredths else comparison.ctx.predicts.unit_of(metric)
+    if duels[0].headline.is_relative:
+        data[["gain", "low", "high", "margin"]] /= duels[0].headline.incumbent
+        in_hundredths, unit = True, "%"
     label = (
         f"{'Gain' if metric.higher_is_better or metric.scale in ('rate', 'ratio') else 'Fall'} in {metric.label}"
         + (f" ({unit})" if unit else "")
@@ -203,7 +211,7 @@ def _gains(comparison: Comparison, duels: Sequence[Duel]) -> Figure:
     return Figure(
         f"gain_in_{metric.name}",
         data,
-        partial(plot.draw_gains, axis_label=label, in_points=in_points),
+        partial(plot.draw_gains, axis_label=label, in_hundredths=in_hundredths),
         f"{label} against {comparison.incumbent.label}, with 95% intervals. {verdicts}.",
         caption=f"Against {comparison.incumbent.label}",
         note="To the right is better. Lines are 95% intervals. Within the grey band, a gap is too small to matter.",

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen import Comparison, Contender, Finding, metrics, words
 from reportgen.metrics import Metric
 from reportgen_plugins.difference.compute.levels import bias_of
-from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired, is_error, measured, suits
+from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired, impossible_of, measured, suits
 from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
 
 _BELOW_GUESSING = 0.45  # AUC
@@ -21,8 +21,10 @@ _ROUNDING = 1e-12
 
 def change_format(comparison: Comparison, result: Paired, *, signed: bool = True) -> Callable[[float], str]:
     """With the digits that the interval needs, and the metric's unit."""
+    low, high = result.interval
+    if result.is_relative:
+        return _share_format((high - low) / 2, result.incumbent, signed=signed)
     factor = 100 if result.metric.scale in ("rate", "relative") else 1
-    low, high = result.interval(result.difference)
     reach = factor * (high - low) / 2
     # Two digits of the interval's half-width, and for a score no fewer than its own value has.
     size = reach or factor * abs(result.difference.value)
@@ -40,9 +42,20 @@ def change_format(comparison: Comparison, result: Paired, *, signed: bool = True
     return show
 
 
+def _share_format(reach: float, whole: float, *, signed: bool) -> Callable[[float], str]:
+    decimals = 0 if reach >= 0.1 * whole else 1 if reach >= 0.005 * whole else 2
+
+    def show(change: float) -> str:
+        rounded = round(100 * change / whole, decimals)
+        sign = "−" if rounded < 0 else "+" if rounded and signed else ""
+        return f"{sign}{abs(rounded):,.{decimals}f}%"
+
+    return show
+
+
 def interval_text(comparison: Comparison, result: Paired) -> str:
     show = change_format(comparison, result)
-    low, high = map(show, result.interval(result.difference))
+    low, high = map(show, result.interval)
     return f"{low.partition(' ')[0]} to {high}"
 
 
@@ -119,9 +132,10 @@ def _too_few(searches: Sequence[SetbackSearch]) -> str:
 def raised(
     comparison: Comparison, duels: Sequence[Duel], searches: Sequence[SetbackSearch], rows: ComparedRows
 ) -> list[Finding]:
+    findings = list(_impossible(comparison, duels))
     if rows.are_training_rows:
-        return [_not_held_out(comparison, rows)]
-    findings = [_row_overlap(comparison, rows)] if rows.repeats else []
+        return [_not_held_out(comparison, rows), *findings]
+    findings += [_row_overlap(comparison, rows)] if rows.repeats else []
     for duel in duels:
         findings += _threshold_missed(comparison, duel, rows)
         if duel.headline.verdict in ("better", "worse"):
@@ -186,7 +200,7 @@ def _verdict(comparison: Comparison, duel: Duel) -> str:
         return f"{new} gives the same predictions as {old} on every row."
     by = f"by {result.metric.label}"
     side = "better" if result.gain.value > 0 else "worse"
-    low, high = result.interval(result.gain)
+    low, high = result.gain_interval
     size = change_format(comparison, result, signed=False)
     evidence = f": {_evidence(comparison, result)}" if len(comparison.challengers) == 1 else ""  # or else in a table
     if not (result.difference.value or result.difference.error):
@@ -263,7 +277,7 @@ def _clear(comparison: Comparison, duel: Duel, result: Paired) -> Finding:
         advice = f"Keep {old}, unless something else is worth that loss."
     share = (
         f", or {words.percent(abs(result.gain.value) / result.incumbent)} {'less' if is_better else 'more'}"
-        if _is_relative(result)
+        if result.is_relative
         else ""
     )
     message = (
@@ -310,8 +324,20 @@ def _off_level(comparison: Comparison, duel: Duel, rows: ComparedRows) -> list[F
     ]
 
 
-def _is_relative(result: Paired) -> bool:
-    return is_error(result.metric) and result.incumbent > 0
+def _impossible(comparison: Comparison, duels: Sequence[Duel]) -> Iterator[Finding]:
+    """Of each model that is fitted by a deviance, or would be compared by one."""
+    for contender in comparison.contenders:
+        if not (contender.ctx.predicts.deviance_power or comparison.ctx.predicts.deviance_power):
+            continue
+        if not (found := impossible_of(contender)):
+            continue
+        own = (duel for duel in duels if contender in (duel.challenger, comparison.incumbent))
+        by_rmse = all(duel.headline.metric.name == "rmse" for duel in own)
+        message = (
+            f"{contender.label} predicts {found.told()}. No deviance exists for such predictions"
+            f"{', so it is compared by RMSE' if by_rmse else ''}. {found.cure}"
+        )
+        yield Finding("impossible-predictions", found.level(contender.ctx), message, value=found.share, limit=0)
 
 
 def _suspicion(comparison: Comparison, duel: Duel, result: Paired) -> str:

@@ -58,11 +58,12 @@ class Ranking:
 def rank_columns(ctx: Context, metric_name: str | None, repeats: int | None) -> Ranking:
     mean_contribution = shared.influence(ctx)
     usual = shared.importance_metric(ctx) if ctx.has_y else ctx.predicts.loss
-    metric = usual if metric_name is None else choose(metric_name, ctx.predicts.metrics)
+    wanted = usual if ctx.predicts.is_class else ctx.predicts.loss
+    metric = wanted if metric_name is None else choose(metric_name, ctx.predicts.metrics)
     unmeasurable = None
     if ctx.has_y and permutation_importance(ctx, metric, repeats).isna().any(axis=None):
         unmeasurable = metric  # such as the precision of a model that selects no row
-        metric = usual
+        metric = ctx.predicts.metrics["rmse"] if metric.name == "deviance" else usual
     builtin = ctx.explainer.builtin_importance()
     table = permutation_importance(ctx, metric, repeats) if ctx.has_y else pd.DataFrame(index=mean_contribution.index)
     by_shuffling = ctx.has_y and not ctx.out_of_fold

@@ -223,7 +223,10 @@ def _about_measures(ctx: Context, ranking: Ranking) -> str:
             sentences.append(f"The {ranking.metric.label} is scaled up to all {words.count(ctx.n_rows, 'row')}.")
         if ctx.out_of_fold:
             sentences.append("The model was trained on them, so that also credits noise that it has memorised.")
-        if ranking.metric.name == shared.importance_metric(ctx).name != ctx.predicts.loss.name:
+        if (
+            ctx.predicts.is_class
+            and ranking.metric.name == shared.importance_metric(ctx).name != ctx.predicts.loss.name
+        ):
             sentences.append("The Brier score would mislead, as a class is rare or its probabilities are off.")
     sampled = words.count(len(shared.explained(ctx).rows), "row")
     sentences.append(f"A SHAP value, or contribution, is how far a column moves one prediction, here in {sampled}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 
+import numpy as np
 import pandas as pd
 
 from reportgen import Context, Finding, shared, words
@@ -233,6 +234,10 @@ def _has_stand_ins(ctx: Context, ranking: Ranking, twin_limit: float) -> bool:
         return False
     metric = shared.importance_metric(ctx)
     rise = compute.permutation_importance(ctx, metric, ranking.repeats)["importance"][ranking.most_important]
+    if not ctx.predicts.is_class and metric.name != ctx.predicts.loss.name:  # shuffled rows have no deviance
+        constant = np.full(ctx.n_rows, ctx.predicts.constant(ctx.truth, ctx.weights))
+        own, flat = (metric.value(ctx.truth, one, ctx.design) for one in (shared.predictions(ctx), constant))
+        return bool((own + rise) ** 2 - own**2 < _PILLAR_SHARE_OF_GAIN * (flat**2 - own**2))
     if metric.higher_is_better:  # its gain is over guessing
         guessing = 0.5 if metric.name == "auc" else 1 / len(ctx.predicts.classes)
         gain = metric(ctx.truth, shared.predictions_all(ctx), ctx.design).value - guessing

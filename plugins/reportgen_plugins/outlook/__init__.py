@@ -1,7 +1,7 @@
 """What results to expect before outcomes arrive, and what they are once they have."""
 
 from reportgen import Monitoring, Plugin, Section, Skip, hookimpl
-from reportgen_plugins.outlook import exhibits, findings
+from reportgen_plugins.outlook import exhibits, findings, impossible
 from reportgen_plugins.outlook.compute import outlook_of
 
 
@@ -26,7 +26,7 @@ class Outlook(Plugin):
         return Section(
             findings.summary(monitoring, outlook),
             exhibits.blocks(monitoring, outlook),
-            findings.raised(monitoring, outlook),
+            [*impossible.raised(monitoring), *findings.raised(monitoring, outlook)],
             front=exhibits.front(monitoring, outlook),
             gaps=findings.gaps(monitoring, outlook),
             methods=exhibits.methods(monitoring, outlook),

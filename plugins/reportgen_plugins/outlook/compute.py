@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from reportgen import InputError, Monitoring, Window, metrics
 from reportgen.metrics import Estimate, Metric, Score
 from reportgen.privacy import FEWEST_ROWS
+from reportgen_plugins.outlook import impossible
 
 CHANCE = (
     0.005  # of a false alarm, over all metrics and periods together; again for the outcomes' level; and for thresholds
@@ -90,6 +91,8 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
     signed = [name for name in monitoring.signed.metrics if name in predicts.metrics]
     names = [*_signed_headline(monitoring), *(signed or usual[:5]), *predicts.own_metrics]
     names += [metric.name for metric, _ in limits]
+    if impossible.in_new_rows(monitoring):
+        names = ["rmse" if name == "deviance" else name for name in names]
     shown = [predicts.metrics[name] for name in dict.fromkeys(names) if not predicts.metrics[name].is_total]
     # Of two classes, the ranking can hold while the decisions go wrong.
     judged = [one for one in shown if one is shown[0] or one.name in ("accuracy", usual[0]) or one.is_own]

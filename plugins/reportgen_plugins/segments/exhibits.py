@@ -9,7 +9,7 @@ import pandas as pd
 
 from reportgen import Block, Context, Figure, Table, charts, words
 from reportgen_plugins.segments import plot
-from reportgen_plugins.segments.compute.errors import AbsoluteErrors, row_errors
+from reportgen_plugins.segments.compute.errors import ROUNDING, AbsoluteErrors, row_errors
 from reportgen_plugins.segments.compute.gaps import GroupGap
 from reportgen_plugins.segments.compute.groups import NamedGroup, group_results
 from reportgen_plugins.segments.compute.measures import DESCRIPTIVE
@@ -35,11 +35,12 @@ _VERDICTS = {
 def methods(ctx: Context, search: SliceSearch | None, *, compares_groups: bool) -> str:
     sentences = []
     if search and search.n_columns:
+        allowance = terms_for(ctx).allowance
         sentences.append(
             f"{search.n_searched:,} rows are searched for short rules that pick out large errors (slice finding), and "
             f"each rule is then judged on {search.n_confirming:,} others, allowing for the number of rules. A slice is "
-            "weak if its error is well above what the other rows suggest, after allowing for "
-            f"{terms_for(ctx).allowance}. The search can miss a small slice, or one that needs a longer rule."
+            "weak if its error is well above what the other rows suggest"
+            f"{allowance and f', after allowing for {allowance}'}. The search can miss a small slice, or one that needs a longer rule."
         )
         if search.is_by_period:
             sentences.append("Rows that share a time are taken to be alike (clustered errors).")
@@ -95,7 +96,8 @@ def _slice_table(ctx: Context, search: SliceSearch) -> Table:
         for part in search.slices
     ]
     partly = {part.rule.text for part in search.slices if part.is_partly_explained}
-    is_raised = any(part.expected > part.elsewhere for part in search.slices)
+    n_shown = max((place for place, part in enumerate(search.slices, 1) if part.is_weak or part.is_worse), default=1)
+    is_raised = any(part.expected > part.elsewhere * (1 + ROUNDING) for part in search.slices[:n_shown])
     allowance = f", raised to allow for {terms.allowance}" if is_raised else ""
     return Table(
         "slices",
@@ -118,7 +120,7 @@ def _slice_table(ctx: Context, search: SliceSearch) -> Table:
             "predicted": terms.format_mean,
         },
         row_formats={"verdict": lambda row: "Partly explained" if row["rule"] in partly else _VERDICTS[row["verdict"]]},
-        most=max((place for place, part in enumerate(search.slices, 1) if part.is_weak or part.is_worse), default=1),
+        most=n_shown,
         note=f"Found in {words.count(search.n_searched, 'row')}, and counted and measured in {search.n_confirming:,} "
         f"others. Error is the {terms.error}{terms.error_scale}. Expected is the error elsewhere{allowance}. "
         f"{terms.means_note}",
@@ -129,13 +131,14 @@ def _slice_figure(ctx: Context, search: SliceSearch, table: pd.DataFrame) -> Fig
     terms = terms_for(ctx)
     data = table[["rule", "error", "low", "high", "expected"]].rename(columns={"rule": "label", "error": "value"})
     marks = " ▸ marks a weak slice." if search.slices[0].is_weak else ""
+    given = terms.allowance and f", given {terms.allowance}"
     return Figure(
         "slices",
         data.assign(flagged=[part.is_weak for part in search.slices]),
         partial(plot.compare, axis_label=_axis_label(ctx, terms.error, "error"), is_rate=False),
         f"The {terms.error} in {words.count(len(data), 'slice')}, against what other rows would suggest.",
         caption="Error in each slice, on rows that the search did not see",
-        note=f"Lines are 95% intervals. A diamond is the error to be expected there, given {terms.allowance}.{marks}",
+        note=f"Lines are 95% intervals. A diamond is the error to be expected there{given}.{marks}",
         height=charts.height_for(len(data), 0.65),
         folded=not search.slices[0].is_weak,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from reportgen import Context, impact, words
 from reportgen.columns import OTHER
+from reportgen_plugins.segments.compute.errors import is_free_of_scale
 from reportgen_plugins.segments.compute.groups import NamedGroup
 
 _OF_DECISIONS = {
@@ -20,7 +21,7 @@ class SegmentTerms:
     error: str  # of a slice
     error_scale: str = ""  # to follow its name, if it is not on the scale of the headline figure
     show_error: Callable[[float], str]
-    allowance: str  # why a slice's error may fairly be larger
+    allowance: str  # why a slice's error may fairly be larger; empty if nothing is allowed for
     fair_reason: str  # the same, to follow "Errors are larger there, but"
     actual_heading: str = "Actual"
     predicted_heading: str = "Predicted"
@@ -97,8 +98,12 @@ def _of_points(ctx: Context) -> SegmentTerms:
 
 def _of_counts(ctx: Context) -> SegmentTerms:
     per = "" if ctx.use.exposure is None else f" Means are per unit of {ctx.label(ctx.use.exposure)}."
+    terms = _of_amounts(ctx)
+    if is_free_of_scale(ctx):
+        allowance = "" if ctx.use.exposure is None else "the size of the exposures"
+        terms = replace(terms, allowance=allowance, fair_reason="the exposures are shorter")
     return replace(
-        _of_amounts(ctx),
+        terms,
         error="deviance",
         error_scale=""
         if ctx.use.exposure is None

@@ -42,6 +42,8 @@ _HIDDEN = 0.3  # the raw trend's size over the curve's
 _UNLIKE = 0.3  # correlation
 _OPPOSITE = -0.5
 _UNACCOUNTED = 1 / 3  # of the gap: the most that the predictions may leave, if other columns are to account for it
+_MOSTLY = 0.5  # of the gap's square: the same, if what they leave may be chance
+_CHANCE_OF_THE_REST = 0.01
 _MAIN_CAUSE = 0.5  # of the gap
 _FEWEST_FOR_A_CAUSE = 30  # rows
 
@@ -50,6 +52,7 @@ MANY_LEFT_OUT = 0.03  # of the rows
 
 Verdict = Literal["as expected", "against", "no clear direction"]
 Story = Literal["opposite", "overstates", "hides", "differs"]
+Reproduced = Literal["little", "most", "enough"]  # with "most", the rest is beyond chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,7 @@ class RawTrend:
     averages: Floats
     story: Story | None = None  # how it departs from the curve, if it clearly does
     gap: float = 0.0  # its RMS distance from the curve, less noise, over the standard deviation of the predictions
-    is_reproduced: bool = False  # by the predictions for the rows as they are, so that other columns make the gap
+    reproduced: Reproduced = "little"  # of that gap, by the rows' own predictions, and so by other columns
     cause: Hashable | None = None  # the one of those whose contributions make most of it
 
 
@@ -187,18 +190,13 @@ def raw_trend(ctx: Context, curve: IceCurves, n_tests: int) -> RawTrend:
     def mean_square(values: Floats) -> float:
         return float(np.average(np.square(values), weights=totals))
 
-    # Each band's own scatter, or the pooled one if that is larger: a few rows may agree by luck.
-    squares = np.square(observed - raw[band])
-    pooled = np.average(squares, weights=weights) * len(band) / degrees_of_freedom * np.bincount(band, weights**2)
-    band_variances = np.maximum(np.bincount(band, weights**2 * squares), pooled) / totals**2 + 1e-300
+    noise = _noise_of_means(observed - raw[band], band, design)
     if design.entities is not None:
-        band_variances *= _design_effect(weights * (observed - raw[band]), band, design.entities)
         degrees_of_freedom = min(degrees_of_freedom, max(design.units - n_bands, 1))
-    noise = float(np.average(band_variances, weights=totals))
 
-    def is_clear(values: Floats) -> bool:
+    def is_clear(values: Floats, noise: float = noise, chance: float = _CHANCE / n_tests) -> bool:
         statistic = mean_square(values) / noise * n_bands / (n_bands - 1)
-        return bool(fdtrc(n_bands - 1, degrees_of_freedom, statistic) < _CHANCE / n_tests)
+        return bool(fdtrc(n_bands - 1, degrees_of_freedom, statistic) < chance)
 
     gap = max(mean_square(raw - modelled) - noise, 0) ** 0.5 / shared.prediction_spread(ctx)
     if not is_clear(raw - modelled) or gap < LEAST_RAW_GAP:
@@ -213,10 +211,28 @@ def raw_trend(ctx: Context, curve: IceCurves, n_tests: int) -> RawTrend:
     elif is_clear(raw) and covariance < _UNLIKE * raw_size * curve_size:
         story = "opposite" if covariance < _OPPOSITE * raw_size * curve_size else "differs"
     predicted = shared.predictions(ctx)[curve.counted[on_grid]]
-    missed = raw - np.bincount(band, weights * (predicted - np.average(predicted, weights=weights))) / totals
-    if mean_square(missed) - noise > _UNACCOUNTED**2 * (mean_square(raw - modelled) - noise):
+    errors = observed - (predicted - np.average(predicted, weights=weights))
+    missed = np.bincount(band, weights * errors) / totals
+    left = (mean_square(missed) - noise) / (mean_square(raw - modelled) - noise)
+    if left > _MOSTLY:
         return RawTrend(averages, story, gap)
-    return RawTrend(averages, story, gap, True, _main_cause(ctx, curve, raw - modelled) if story else None)
+    rest_is_clear = is_clear(missed, _noise_of_means(errors - missed[band], band, design), _CHANCE_OF_THE_REST)
+    reproduced: Reproduced = "most" if rest_is_clear and left > _UNACCOUNTED**2 else "enough"
+    return RawTrend(averages, story, gap, reproduced, _main_cause(ctx, curve, raw - modelled) if story else None)
+
+
+def _noise_of_means(residuals: Floats, band: Ints, design: metrics.Design) -> float:
+    """The variance of a band's mean, on average over the rows, from their distances to those means."""
+    weights, squares = design.weights, np.square(residuals)
+    totals = np.bincount(band, weights)
+    # Each band's own scatter, or the pooled one if that is larger: a few rows may agree by luck.
+    pooled = (
+        np.average(squares, weights=weights) * len(band) / (len(band) - len(totals)) * np.bincount(band, weights**2)
+    )
+    variances = np.maximum(np.bincount(band, weights**2 * squares), pooled) / totals**2 + 1e-300
+    if design.entities is not None:
+        variances *= _design_effect(weights * residuals, band, design.entities)
+    return float(np.average(variances, weights=totals))
 
 
 def _main_cause(ctx: Context, curve: IceCurves, gaps: Floats) -> Hashable | None:

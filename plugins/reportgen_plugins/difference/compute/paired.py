@@ -19,6 +19,7 @@ VERDICT_ERROR_RATE = 0.01
 _MARGINS = {"index": (0.005, 0.01), "fit": (0.01, 0.02), "rate": (0.005, 0.015), "ratio": (0.01, 0.01)}
 _ERROR_MARGINS = (0.01, 0.05)
 _LEAD_OVER_SAVING = 3
+_WIDEST_LOG_RATIO = 50
 _BRIER_MARGIN = 0.05  # where it is not the metric of the verdict
 
 
@@ -39,25 +40,40 @@ class Paired:
     margin: float
     n_challengers: int
     distances: Estimate | None = None  # the sum of the two, if the metric has an ideal
+    log_ratio: Estimate | None = None  # of the challenger's error to the incumbent's, if both have any
     at_same_level: float | None = None  # the challenger's, where most of the lead comes from a level further out
 
-    def interval(self, estimate: Estimate) -> tuple[float, float]:
-        """Of the difference or the gain.
+    @property
+    def is_relative(self) -> bool:
+        """Whether the difference is shown as a share of the incumbent's value."""
+        return is_error(self.metric) and self.incumbent > 0
+
+    @property
+    def gain_interval(self) -> tuple[float, float]:
+        low, high = self.interval
+        return (low, high) if self.metric.higher_is_better and self.distances is None else (-high, -low)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Of the difference. For an error it is that of the ratio, at the incumbent's measured value.
 
         Either model may truly lie on the other side of an ideal, and then the sum of the distances and their difference
         change places: |b| − |a| is whichever of b − a and b + a is nearer 0, with the sign of their product.
         """
         level = 1 - INTERVAL_ERROR_RATE / self.n_challengers
+        if self.log_ratio is not None:
+            low, high = self.incumbent * np.expm1(np.minimum(self.log_ratio.interval(level), _WIDEST_LOG_RATIO))
+            return float(low), float(high)
         if self.distances is None:
-            return estimate.interval(level)
-        corners = product(estimate.interval(level), self.distances.interval(level))
+            return self.difference.interval(level)
+        corners = product(self.difference.interval(level), self.distances.interval(level))
         ends = [float(np.sign(gap * total)) * min(abs(gap), abs(total)) for gap, total in corners]
         return min(ends), max(ends)
 
     @property
     def verdict(self) -> Verdict:
         error_rate = VERDICT_ERROR_RATE / self.n_challengers
-        if not all(is_clear(one, error_rate) for one in (self.gain, self.distances) if one):
+        if not all(is_clear(one, error_rate) for one in (self.log_ratio or self.gain, self.distances) if one):
             return "unclear"
         if abs(self.gain.value) < self.margin:
             return "slight"
@@ -160,8 +176,11 @@ def suits(metric: Metric, contender: Contender) -> bool:
         return metric.name in metrics.OF_RANKS if metric.needs_probabilities else contender.decisions is not None
     if predicts.is_class:
         return predicts.has_probabilities or not metric.needs_probabilities
-    # An event that was predicted to be impossible has no finite deviance.
-    return metric.name != "deviance" or not (contender.ctx.truth[contender.predictions <= 0] > 0).any()
+    return metric.name != "deviance" or not impossible_of(contender)
+
+
+def impossible_of(contender: Contender) -> shared.ImpossiblePredictions:
+    return shared.ImpossiblePredictions.among(contender.ctx.truth, contender.predictions)
 
 
 def measured(comparison: Comparison, contender: Contender, metric: Metric, rows: Ints) -> Estimate:
@@ -206,7 +225,16 @@ def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows:
         margin=_margin(comparison, challenger, metric, rows, old.value, new.value),
         n_challengers=len(comparison.challengers),
         distances=distances,
+        log_ratio=_log_ratio(new, old) if is_error(metric) else None,
     )
+
+
+def _log_ratio(new: Estimate, old: Estimate) -> Estimate | None:
+    """Among outlets of very different sizes the error saved is unsure, though its share is not."""
+    if not (new.value > 0 and old.value > 0):
+        return None
+    influence = new.influence / new.value - old.influence / old.value
+    return replace(new, value=float(np.log(new.value / old.value)), influence=influence)
 
 
 def _margin(comparison: Comparison, challenger: Contender, metric: Metric, rows: Ints, old: float, new: float) -> float:
@@ -217,6 +245,8 @@ def _margin(comparison: Comparison, challenger: Contender, metric: Metric, rows:
     """
     ctx = comparison.ctx
     least, most = _MARGINS.get(metric.scale) or (share * abs(old) for share in _ERROR_MARGINS)
+    if metric.name == "r2":  # near 1, a small step is much of the squared error
+        least, most = np.minimum((least, most), (1 - old) * (1 - np.square(1 - np.array(_ERROR_MARGINS))))
     if metric.takes_decisions:  # each has its own cut-off, and their average has none
         return least
     blended = metric.value(ctx.truth[rows], average_of(comparison, challenger)[rows], ctx.design[rows])

@@ -47,7 +47,7 @@ def search_setbacks(comparison: Comparison, duel: Duel, compared: ComparedRows, 
     overall = [one.verdict for one in (duel.headline, duel.probabilities) if one]
     if duel.is_identical or "worse" in overall or compared.are_training_rows:
         return SetbackSearch(challenger)
-    name = next((name for name in (ctx.predicts.loss.name, "error_rate") if name in duel.results), None)
+    name = next((name for name in (ctx.predicts.loss.name, "rmse", "error_rate") if name in duel.results), None)
     if name is None:
         return SetbackSearch(challenger, obstacle="the two give no errors on one scale")
     if not slicing.can_search(ctx):
@@ -60,7 +60,7 @@ def search_setbacks(comparison: Comparison, duel: Duel, compared: ComparedRows, 
     is_compared = np.isin(rows, compared.positions)
     rows, unseen = rows[is_compared], unseen[is_compared]
     old, new = (_row_errors(comparison, side, metric)[rows] for side in (comparison.incumbent, challenger))
-    blended = ctx.predicts.row_losses(ctx.truth, average_of(comparison, challenger))[rows]
+    blended = _row_losses(comparison, metric, average_of(comparison, challenger))[rows]
     design, excess = slicing.clustered_design(ctx)[rows], (new - old)[~unseen]
     names = slicing.columns_to_search(ctx, ctx.frame[list(comparison.features)], rows[~unseen], excess)
     conditions = slicing.conditions_in(ctx, names, rows)
@@ -101,11 +101,19 @@ def _row_errors(comparison: Comparison, contender: Contender, metric: Metric) ->
     ctx = comparison.ctx
     if metric.name == "error_rate":
         return np.asarray(contender.decisions != ctx.truth, float)
-    return ctx.predicts.row_losses(ctx.truth, contender.predictions_all)
+    return _row_losses(comparison, metric, contender.predictions_all)
+
+
+def _row_losses(comparison: Comparison, metric: Metric, predicted: Floats) -> Floats:
+    """RMSE may stand in for a deviance that one of the two does not have."""
+    losses = metrics.squared_errors if metric.name == "rmse" else comparison.ctx.predicts.row_losses
+    return losses(comparison.ctx.truth, predicted)
 
 
 def _error(comparison: Comparison, metric: Metric, row_errors: Floats, design: Design) -> float:
     mean = metrics.mean(row_errors, design).value
+    if metric.name == "rmse":
+        return float(np.sqrt(mean))
     return mean if metric.name == "error_rate" else comparison.ctx.predicts.loss_from(mean)
 
 

@@ -74,7 +74,7 @@ def _by_usual_metric(ctx: Context, rows: Ints, model: Answers, loss: Metric) -> 
         return _of_a_class(ctx, own, stated)
     known = ctx.predicts.metrics
     comparable = tuple(known)
-    if loss.name == "deviance" and (own.truth[stated <= 0] > 0).any():  # its deviance would be infinite
+    if loss.name == "deviance" and np.isnan(loss.value(own.truth, stated)):
         loss = known["rmse"]
         comparable = tuple(name for name in known if name != "deviance")
     return Benchmark(own, replace(own, predicted=stated), loss, comparable)

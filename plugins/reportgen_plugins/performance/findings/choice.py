@@ -6,7 +6,7 @@ from reportgen import Context, Finding
 from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.contest import Contest, only_level_is_off
 from reportgen_plugins.performance.compute.evaluation import Evaluation
-from reportgen_plugins.performance.findings import levels, outliers, own_headline, rivals, rows
+from reportgen_plugins.performance.findings import impossible, levels, outliers, own_headline, rivals, rows
 
 
 def one_for_each_cause(
@@ -20,10 +20,11 @@ def one_for_each_cause(
     no_better = rivals.no_better(ctx, results, contest)
     beaten = rivals.worse_than_benchmark(ctx, results)
     capped = rows.capped_target(ctx)
+    ruled_out = impossible.impossible_predictions(ctx, results)
     if not_held_out := rows.not_held_out(
         ctx, results.rows
     ):  # a model that loses on its own rows is worse still on others
-        return [not_held_out, no_better, beaten, capped]
+        return [not_held_out, ruled_out, no_better, beaten, capped]
 
     overfit = rivals.overfit(ctx, results, contest)
     biased = levels.biased(ctx, results, by_period)
@@ -40,7 +41,7 @@ def one_for_each_cause(
         faults.append(own_headline.no_better(ctx, results))
     dominant = [outliers.in_training(ctx), outliers.in_error(ctx, results), outliers.wild_prediction(ctx, results)]
     dominant.append(outliers.in_entities(ctx, results))
-    return [*faults, beaten, rows.entity_overlap(ctx, results), capped, *dominant]
+    return [ruled_out, *faults, beaten, rows.entity_overlap(ctx, results), capped, *dominant]
 
 
 def _any_warning(findings: list[Finding | None]) -> bool:

@@ -13,6 +13,7 @@ from reportgen.arrays import Bools, Floats, Ints
 from reportgen.metrics import Design, Estimate, effective_rows
 
 SMALL_ERROR = 0.25  # of the error of predicting a constant
+ROUNDING = 1e-9
 _CLEAR_RATIO = 1.15  # what a ratio must exceed beyond doubt
 _BURDEN = 0.1  # the share of the model's whole error that a slice's excess must make up
 _BRIER_BURDEN = 0.07  # less, as even true probabilities leave much of a Brier score
@@ -99,7 +100,7 @@ class AbsoluteErrors(RowErrors):
     def _expected_by_size(self, inside: Bools) -> Estimate:
         rest = self.mean(self.values, ~inside)
         size, size_elsewhere = (self.mean(self.prediction_size, side).value for side in (inside, ~inside))
-        if size <= size_elsewhere:
+        if size <= size_elsewhere * (1 + ROUNDING):
             return rest
         slope = self._slope_on_size(~inside)
         step = size - size_elsewhere
@@ -191,13 +192,18 @@ def row_errors(ctx: Context) -> RowErrors:
     for name, values in (("values", predicted), ("of_constant", constant)):
         common[name] = outcome.loss_from(1) * outcome.row_losses(observed, values)
     if outcome.loss.name == "deviance":
-        if outcome.power and outcome.power >= _GAMMA_POWER:  # a deviance that is the same at any scale
+        if is_free_of_scale(ctx):
             common["prediction_size"] = np.ones(ctx.n_rows)
         return Deviances(observed=observed, predicted=predicted, **common)
     # The pinball loss of falling short by 1 is the quantile's level.
     covered, level = (observed <= predicted) * 1.0, outcome.row_losses(np.ones(ctx.n_rows), np.zeros(ctx.n_rows))
     overshoots = np.where(_near_ties(observed, predicted), 0, covered - level)
     return PinballLosses(observed=covered, predicted=level, overshoots=overshoots, **common)
+
+
+def is_free_of_scale(ctx: Context) -> bool:
+    """Whether the error is a deviance that larger predictions do not raise."""
+    return (ctx.predicts.power or 0) >= _GAMMA_POWER
 
 
 def _near_ties(observed: Floats, predicted: Floats) -> Bools:
