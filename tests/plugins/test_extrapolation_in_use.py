@@ -83,7 +83,17 @@ def test_one_entity_that_outgrows_the_trees_is_a_flat_end_whose_own_error_is_wit
     report, _, share = review_of_panel(*panel(rng, 0.15), entity="shop")
     (found,) = (finding for finding in report.findings if finding["code"] == "flat-end")
     assert share > 0.75 == found["value"]
-    assert "over 75% of all squared error. Most of that error is beyond the training range" in found["message"]
+    assert "over 75% of all squared error. Most of that error is beyond the training range of lag:" in found["message"]
+
+
+def test_a_year_that_is_new_in_every_row_does_not_put_a_flat_end_beyond_the_range(rng):
+    X = pd.DataFrame({"size": np.tile(rng.lognormal(5, 1, 1000), 2), "year": np.repeat(np.arange(2000, 2008), 250)})
+    y = X["size"] + 100 * (X.year == 2001) + rng.normal(0, 5, 2000)
+    model = RandomForestRegressor(5, min_samples_leaf=30, bootstrap=False).fit(X[:1000], y[:1000])
+    train = {"X_train": X[:1000], "y_train": y[:1000]}
+    report = reportgen.explain(model, X[1000:], y[1000:], **train, plugins=["extrapolation"], strict=True)
+    (found,) = (finding for finding in report.findings if finding["code"] == "flat-end")
+    assert "values of size apart" in found["message"] and "beyond" not in found["message"]
 
 
 def test_one_large_and_noisy_entity_is_no_flat_end(rng):

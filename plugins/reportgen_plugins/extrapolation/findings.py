@@ -51,8 +51,8 @@ def flat_end(ctx: Context, end: FlatEnd, evidence: str | None) -> Finding:
         if np.isfinite(rival).all():
             cost += f"; the benchmark's is {words.listed(map(ctx.predicts.show_error, rival))}"
     cure = "Allow smaller leaves or finer bins"
-    if end.is_outgrown:
-        cure = "Most of that error is beyond the training range: predict a ratio or a change"
+    if end.outgrown:
+        cure = f"Most of that error is beyond the training range of {end.outgrown.label}: predict a ratio or a change"
     sentences = [
         wording.on_flat_end(ctx, end).strip(),
         f"{cost}." if cost else "",

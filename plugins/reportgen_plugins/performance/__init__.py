@@ -43,8 +43,8 @@ class Performance(Plugin):
             decision_tables = []
         blocks += [*tables.metrics(ctx, results), *tables.thresholds(known, verdicts), *tables.entities(ctx, results)]
         blocks += [*decision_tables, *selection.cut_offs(ctx, results), *selection.bands(ctx, results, reliability)]
-        by_period = periods.scores(ctx, results, self.periods)
-        blocks += figures.by_period(ctx, results, by_period)
+        by_period = periods.measure(ctx, results, self.periods)
+        blocks += figures.by_period(ctx, results, by_period.table)
 
         standing = contest.against_rivals(ctx, results)
         missed = rivals.threshold_missed(known, verdicts)

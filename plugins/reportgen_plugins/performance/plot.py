@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from reportgen import Context, charts, words
+from reportgen.arrays import Floats
 from reportgen.metrics import Metric
 
 _MOST_PERIODS_NAMED = 12
+_BESIDE = 0.15  # of a period, so that equal figures do not hide each other
 
 
 def fit(ctx: Context, ax: Axes, bands: pd.DataFrame) -> None:
@@ -79,7 +81,9 @@ def classes(ax: Axes, table: pd.DataFrame) -> None:
 def periods(metric: Metric, overall: float, ax: Axes, table: pd.DataFrame) -> None:
     places = np.arange(len(table))
     ax.axhline(overall, color=charts.GREY, linewidth=0.9, linestyle="--")
-    _dots(ax, places, table["value"], table)
+    _dots(ax, places, table["value"], table, "Model")
+    if "benchmark" in table and table["benchmark"].notna().any():
+        _benchmark(ax, places + _BESIDE, table)
     named = places[:: -(-len(table) // _MOST_PERIODS_NAMED)]
     ax.set_xticks(named, [textwrap.fill(period, 90 // len(named)) for period in table["period"].iloc[named]])
     ax.set(xlim=(-0.5, len(table) - 0.5), ylabel=textwrap.fill(words.capital(metric.full_label), 18))
@@ -87,13 +91,22 @@ def periods(metric: Metric, overall: float, ax: Axes, table: pd.DataFrame) -> No
         charts.percent_axis(ax, "y")
 
 
+def _benchmark(ax: Axes, places: Floats, table: pd.DataFrame) -> None:
+    ax.plot(places, table["benchmark"], "D", color=charts.CONTRAST, markersize=3.5, label="Benchmark")
+    # Where it lacks some rows, only the model's figure on the rest can be set against it.
+    on_its_rows = table["value_on_benchmark_rows"].where(table["benchmark_rows"] < table["rows"])
+    if on_its_rows.notna().any():
+        ax.plot(places, on_its_rows, "o", color=charts.MAIN, fillstyle="none", label="Model, on the benchmark's rows")
+    charts.legend(ax)
+
+
 def _diagonal(ax: Axes, ends: list[float]) -> None:
     ax.plot(ends, ends, color=charts.GREY, linewidth=0.9, linestyle="--")
 
 
-def _dots(ax: Axes, places: pd.Series, values: pd.Series, intervals: pd.DataFrame) -> None:
+def _dots(ax: Axes, places: pd.Series, values: pd.Series, intervals: pd.DataFrame, label: str | None = None) -> None:
     ax.vlines(places, intervals["low"], intervals["high"], color=charts.MAIN, linewidth=0.9)
-    ax.plot(places, values, "o", color=charts.MAIN)
+    ax.plot(places, values, "o", color=charts.MAIN, label=label)
 
 
 def _shares(ax: Axes, across: str, up: str) -> None:

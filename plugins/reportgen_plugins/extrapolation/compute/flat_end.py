@@ -26,7 +26,7 @@ class FlatEnd:
     is_upper: bool
     rows: Bools
     share: float  # of the loss
-    is_outgrown: bool  # most of their loss lies beyond the training range, where no finer split could help
+    outgrown: Column | None  # most of their loss lies beyond its training range, where no finer split could help
 
 
 def costliest(ctx: Context, accounted_for: Collection[Hashable] = ()) -> FlatEnd | None:
@@ -47,14 +47,19 @@ def costliest(ctx: Context, accounted_for: Collection[Hashable] = ()) -> FlatEnd
         for split, is_upper, rows in ((splits[0], False, values <= splits[0]), (splits[1], True, values > splits[1])):
             share = outsized_share(ctx, rows)
             if share >= max(LEAST_SHARE, material) and _errors_follow(ctx, values, rows & np.isfinite(values)):
-                is_outgrown = losses[rows & _out_of_range(leading)].sum() > losses[rows].sum() / 2
-                ends.append(FlatEnd(column, split, is_upper, rows, share, bool(is_outgrown)))
+                ends.append(FlatEnd(column, split, is_upper, rows, share, _outgrown(column, leading, rows, losses)))
     return max(ends, key=lambda end: end.share, default=None)
 
 
-def _out_of_range(columns: list[Column]) -> Bools:
-    unseen = [TrainingRange(column).unseen() for column in columns]
-    return np.logical_or.reduce([one.below | one.above for one in unseen])
+def _outgrown(own: Column, leading: list[Column], rows: Bools, losses: Floats) -> Column | None:
+    """The end's own column, or else another. One that is new in most other rows too, as a year is, explains nothing."""
+    for column in sorted(leading, key=lambda one: one is not own):
+        unseen = TrainingRange(column).unseen()
+        beyond = unseen.below | unseen.above
+        sets_them_apart = column is own or beyond[~rows].mean() < 0.5
+        if sets_them_apart and losses[rows & beyond].sum() > losses[rows].sum() / 2:
+            return column
+    return None
 
 
 def _constant(ctx: Context) -> Floats:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from reportgen import Context, metrics
-from reportgen.arrays import Floats, Ints
-from reportgen.metrics import Metric
+from reportgen.arrays import Bools, Floats, Ints
+from reportgen.metrics import Estimate, Metric
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute import rivals
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
@@ -23,6 +23,23 @@ class Benchmark:
     metric: Metric  # by which the two are compared
     comparable: tuple[str, ...]  # the metrics of the table that it can be scored by
     is_reversed: bool = False  # a score in points that falls as the probability rises
+
+    def take(self, rows: Bools) -> "Benchmark":
+        return replace(self, own=self.own.take(rows), rival=self.rival.take(rows))
+
+    @property
+    def gain(self) -> Estimate | None:
+        """The model's, paired: in a score such as AUC, or else the log of the benchmark's error over its own."""
+        if self.metric.is_own:
+            found = lead_over(self.own, self.rival, self.metric)
+            return found.gain if found else None
+        own, rival = self.own.estimate(self.metric), self.rival.estimate(self.metric)
+        if self.metric.higher_is_better:
+            return own - rival
+        ratio = rival / own
+        if not ratio.value > 0:
+            return None
+        return replace(ratio, value=float(np.log(ratio.value)), influence=ratio.influence / ratio.value)
 
     @cached_property
     def lead(self) -> float:

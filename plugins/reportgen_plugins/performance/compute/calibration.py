@@ -1,6 +1,6 @@
 """Whether events happen as often as the model says they will."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,10 @@ from scipy.special import chdtrc
 
 from reportgen import Context, metrics, stats
 from reportgen.arrays import Bools, Floats
+from reportgen_plugins.performance.compute import slope
 from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance.compute.curves import score_bands
+from reportgen_plugins.performance.compute.slope import Slope
 
 CALIBRATION_ALPHA = 0.001
 _ONE_SIDED_95 = 1.645
@@ -28,6 +30,7 @@ class Reliability:
     stated: float  # the mean probability
     actual: float
     level_is_clearly_off: bool  # those two differ by more than chance
+    slope: Slope | None = None  # for two classes
 
     @property
     def factor(self) -> float:
@@ -44,7 +47,9 @@ def measure(ctx: Context, model: Answers) -> Reliability | None:
     labels, weights = ctx.class_names, model.weights
     truth = np.asarray(model.truth, np.intp)
     if len(labels) == 2:
-        return _reliability(ctx.explained_class, model.explained(ctx.predicts), truth == ctx.predicts.index, model)
+        stated, happened = model.explained(ctx.predicts), truth == ctx.predicts.index
+        found = _reliability(ctx.explained_class, stated, happened, model)
+        return replace(found, slope=slope.measure(stated, happened, model))
     stated = model.predicted
     of_likeliest = _reliability(None, stated.max(axis=1), stated.round(12).argmax(axis=1) == truth, model)
     surplus = np.einsum("rk,r->k", stated, weights) - np.bincount(truth, weights, len(labels))

@@ -1,6 +1,6 @@
 """The few rows or entities, if any, on which a total rests."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtr
@@ -110,8 +110,7 @@ def reversal(results: Evaluation) -> Reversal | None:
         gains = np.delete(rival - own if is_behind else own - rival, found.rows)
         if not bdtr(np.count_nonzero(gains < 0), np.count_nonzero(gains), 0.5) < _SIGN_TEST_ALPHA:
             continue
-        kept = ~np.isin(codes, found.rows)
-        rest = replace(whole, own=whole.own.take(kept), rival=whole.rival.take(kept))
+        rest = whole.take(~np.isin(codes, found.rows))
         if rest.lead < 0 if is_behind else rest.lead > 0:
             return Reversal(found.rows, found.share, rest, int(np.count_nonzero(own < rival)))
     return None

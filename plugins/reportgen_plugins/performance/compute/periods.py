@@ -1,17 +1,20 @@
 """One metric, period by period."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from reportgen import Column, Context, metrics
-from reportgen.arrays import Bools
+from reportgen.arrays import Bools, Ints
 from reportgen.columns import MISSING, OTHER
+from reportgen.metrics import Metric
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute import outliers
+from reportgen_plugins.performance.compute import lapse, outliers
 from reportgen_plugins.performance.compute.answers import Answers
+from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.compute.lapse import Lapse
 
 _CALENDAR = {"D": "%d %b %Y", "W": "week of %d %b %Y", "M": "%b %Y", "Q": "Q%q %Y", "Y": "%Y"}
 _ROWS_PER_PERIOD = 30
@@ -22,14 +25,46 @@ _FEWEST_FOR_A_TREND = 5  # periods
 _STEADY = 0.8  # Kendall's tau: nine pairs of periods in ten are in order
 
 
-def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
-    """A row for each period of five rows or more, with the mean outcome and prediction. Empty without a time column."""
+@dataclass(frozen=True, eq=False)
+class ByPeriod:
+    table: pd.DataFrame  # a row for each period of five rows or more; empty without a time column
+    lapse: Lapse | None = None
+
+
+def measure(ctx: Context, results: Evaluation, most: int) -> ByPeriod:
     if ctx.time is None:
-        return pd.DataFrame()
+        return ByPeriod(pd.DataFrame())
     periods = _periods(ctx.time, int(np.clip(ctx.n_rows // _ROWS_PER_PERIOD, 2, most)))
-    metric, codes = results.headline.per_row, periods.codes[results.rows.positions]
+    codes = periods.codes[results.rows.positions]
+    table = _scores(ctx, results, periods.categories, codes)
+    if table.empty or ctx.benchmark is None or (whole := results.benchmark) is None:
+        return ByPeriod(table)
+    whole = replace(whole, metric=whole.metric.per_row)
+    has_one = ~np.isnan(ctx.benchmark[results.rows.positions])
+    places = pd.Index(periods.categories.get_indexer(table["period"])).get_indexer(codes[has_one])
+    parts = [whole.take(places == place) for place in range(len(table))]
+    rivalry = pd.DataFrame([_against_benchmark(part, results.headline) for part in parts])
+    table = table.join(rivalry.drop(columns="gain"))
+    if ctx.time.kind == "category" or table["value"].count() < 2:  # no order, or no chart
+        return ByPeriod(table)
+    return ByPeriod(table, lapse.find(whole, places, table.assign(gain=rivalry["gain"])))
+
+
+def _against_benchmark(part: Benchmark, headline: Metric) -> dict[str, float]:
+    """Both sides' figures on the rows that have a benchmark, and the model's gain by the metric that compares them."""
+    own = rival = gain = np.nan
+    if part.own.design.units >= FEWEST_ROWS:
+        gain = part.metric.margin(part.own.value(part.metric), part.rival.value(part.metric))
+        if headline.name in part.comparable:
+            own, rival = part.own.value(headline.per_row), part.rival.value(headline.per_row)
+    return {"benchmark_rows": len(part.own), "benchmark": rival, "value_on_benchmark_rows": own, "gain": gain}
+
+
+def _scores(ctx: Context, results: Evaluation, labels: pd.Index, codes: Ints) -> pd.DataFrame:
+    """With the mean outcome and prediction."""
+    metric = results.headline.per_row
     records, is_outlier = [], _outliers(results, codes)
-    for code, period in enumerate(periods.categories):
+    for code, period in enumerate(labels):
         part = results.model.take(codes == code)
         if part.design.units < FEWEST_ROWS or period in (MISSING, OTHER):
             continue
@@ -42,7 +77,7 @@ def scores(ctx: Context, results: Evaluation, most: int) -> pd.DataFrame:
                 **asdict(part.score(metric)),
                 "actual": part.mean(ctx.predicts.observed(part.truth)).value,
                 "predicted": part.mean(part.explained(ctx.predicts)).value,
-                "is_off": _level_is_off(ctx, part, len(periods.categories)),
+                "is_off": _level_is_off(ctx, part, len(labels)),
                 "outliers": len(part) - int(usual.sum()),
                 "without_outliers": results.model.take(usual).value(metric),
             }

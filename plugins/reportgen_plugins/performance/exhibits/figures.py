@@ -1,5 +1,6 @@
 """The section's charts, with their captions and reading notes."""
 
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
@@ -105,12 +106,18 @@ def discrimination(ctx: Context, results: Evaluation, by_class: pd.DataFrame) ->
     return _roc(ctx, results) if len(ctx.predicts.classes) == 2 else _recall(by_class)
 
 
-def calibration(ctx: Context, results: Evaluation, reliability: Reliability | None) -> list[Figure]:
+def calibration(ctx: Context, results: Evaluation, reliability: Reliability | None) -> list[Figure | Table]:
     if reliability is None:
         return []
     which = "its likeliest class" if reliability.label is None else f"“{reliability.label}”"
     gap = ctx.show_change(reliability.error, signed=False)
     is_noise = reliability.p_value > _WITHIN_CHANCE and reliability.error <= reliability.chance_error
+    about_slope, record = "", []
+    if slope := reliability.slope:
+        is_noise = is_noise and not slope.is_off
+        fault = f", so the probabilities are {wording.slope_fault(slope)}" if slope.is_off else ""
+        about_slope = f" The {wording.slope(slope)}{fault}."
+        record = [Table("calibration_slope", pd.DataFrame([asdict(slope.score)]), most=0)]
     noise = ", which sampling alone could give" if is_noise and not misses(ctx.predicts, results.model) else ""
     return [
         Figure(
@@ -120,10 +127,11 @@ def calibration(ctx: Context, results: Evaluation, reliability: Reliability | No
             f"Actual rate against predicted probability. They differ by {gap} on average.",
             caption="Whether its probabilities hold (calibration curve)",
             note=f"Bands of rows by the probability of {which}, with 95% intervals. They lie {gap} from the dashes "
-            f"on average{noise}.",
+            f"on average{noise}.{about_slope}",
             height=_HEIGHT,
             across=2,
-        )
+        ),
+        *record,
     ]
 
 
@@ -132,7 +140,9 @@ def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Fi
         return []
     metric = results.headline.per_row
     left_out = len(results.model) - table["rows"].sum()
-    note = f"With 95% intervals; the dashes are all rows together. {_worst_period(ctx, metric, table)}"
+    has_benchmark = "benchmark" in table and bool(table["benchmark"].notna().any())
+    note = f"With 95% intervals; the dashes are {'the model on ' if has_benchmark else ''}all rows together. "
+    note += _worst_period(ctx, metric, table)
     if len(off := table[table["is_off"]]):
         widest = off.loc[(off["actual"] - off["predicted"]).abs().idxmax()]
         stated, actual = (ctx.show(widest[key]) for key in ("predicted", "actual"))
@@ -144,10 +154,11 @@ def by_period(ctx: Context, results: Evaluation, table: pd.DataFrame) -> list[Fi
         note += f" Left out, as undated or in tiny periods: {words.count(left_out, 'row')}."
     table = table.drop(columns="without_outliers")  # in full, it would give away one row's error
     draw = partial(plot.periods, metric, results.scores[metric.name].value)
-    alt = f"The model's {metric.full_label} in each period."
+    beside = ", beside the benchmark's" if has_benchmark else ""
+    alt = f"The model's {metric.full_label} in each period{beside}."
     caption = f"{wording.heading(metric)} by period of {ctx.time.label}"
     return [
-        Figure("by_period", table, draw, alt, caption=caption, note=note, height=1.5),
+        Figure("by_period", table, draw, alt, caption=caption, note=note, height=1.7 if has_benchmark else 1.5),
         Table("periods", table, most=0),
     ]
 

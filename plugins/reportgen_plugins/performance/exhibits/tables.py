@@ -40,6 +40,10 @@ def methods(ctx: Context, results: Evaluation, reliability: Reliability | None) 
             "The calibration curve (reliability diagram) puts rows in bands by their probability. The bands' mean "
             "distance from the diagonal is the expected calibration error (ECE)."
         )
+    if reliability and (slope := reliability.slope):
+        margin = slope.certainty_margin
+        moved = f", with probabilities of 0 or 1 moved in by {words.number(margin, 1)}" if margin else ""
+        sentences.append(f"The calibration slope is from a logistic regression of the outcome on the log-odds{moved}.")
     return " ".join(sentences)
 
 

@@ -8,6 +8,8 @@ from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.encoding import MOST_LEVELS
 from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.compute.lapse import Lapse
+from reportgen_plugins.performance.compute.slope import Slope
 
 _ALIKE_IN_SIZE = 3  # the ratio under which the ends of an interval get the same decimals
 _SMALL_SAMPLE = 0.5  # of the rows that the challenger could have been fitted on
@@ -64,6 +66,33 @@ def benchmark_clause(predicts: Outcome, benchmark: Benchmark, judged_rows: int) 
     if len(benchmark.own) < judged_rows:
         clause += f", on the {words.count(len(benchmark.own), 'row')} that have one"
     return clause
+
+
+def lapse(ctx: Context, found: Lapse) -> str:
+    metric = found.later.metric
+    own, rival, own_before, rival_before = (
+        ctx.predicts.show_metric(metric, side.value(metric))
+        for part in (found.later, found.earlier)
+        for side in (part.own, part.rival)
+    )
+    verdict = "does clearly worse than" if found.is_overtaken else "shows no clear gain on"
+    return (
+        f"From “{found.since}” on, the model {verdict} the benchmark: its {metric.label}{ctx.predicts.for_class()} is "
+        f"{own} against {rival}. Before that, it led with {own_before} against {rival_before}."
+    )
+
+
+def slope(found: Slope) -> str:
+    """As a clause."""
+    value, low, high = map(words.aligned([1]), (found.score.value, found.score.low, found.score.high))
+    return f"calibration slope is {value} (95% interval {low} to {high}; 1 is right)"
+
+
+def slope_fault(found: Slope) -> str:
+    """What the probabilities are, if the slope is off."""
+    if found.score.value <= 0:
+        return "no guide to the rate"
+    return "too extreme (overconfident)" if found.score.value < 1 else "too cautious (underconfident)"
 
 
 def challengers_handicaps(ctx: Context, results: Evaluation) -> str:

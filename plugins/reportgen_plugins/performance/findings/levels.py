@@ -4,18 +4,21 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, Finding, Level, stats, words
-from reportgen_plugins.performance.compute import bands, periods
+from reportgen_plugins.performance.compute import bands, logs, periods
 from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
 from reportgen_plugins.performance.compute.calibration import CALIBRATION_ALPHA, Reliability
 from reportgen_plugins.performance.compute.contest import lead_as_totals
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.compute.shocks import LEVEL
+from reportgen_plugins.performance.compute.slope import LEAST_SLOPE
 from reportgen_plugins.performance.exhibits import wording
 from reportgen_plugins.performance.findings.suspects import set_up_mistake, totals_for_rates
 
 _GAP_PER_RATE = 0.5  # the mean gap that matters for a rare class, as a share of its rate
 _NOTABLE_LEVEL = 0.15  # the share by which the overall level is off
 _TIE_WIDTH = 0.01  # of the outcome's standard deviation
+_MOSTLY = 0.5  # of a shortfall, as is the next
+_ALMOST_NONE = 0.1
 _RECALIBRATE = "Recalibrate them before they are read as chances."
 
 
@@ -99,6 +102,16 @@ def off_in_a_band(ctx: Context, results: Evaluation) -> Finding | None:
     return Finding("miscalibrated", "note", message, evidence=evidence, value=worst.gap, limit=worst.limit)
 
 
+def off_in_slope(reliability: Reliability | None) -> Finding | None:
+    """Gaps that lean one way across the bands can be clear together, though none is alone."""
+    if reliability is None or (slope := reliability.slope) is None or not slope.is_off:
+        return None
+    message = f"The probabilities are {wording.slope_fault(slope)}: their {wording.slope(slope)}. {_RECALIBRATE}"
+    value = slope.score.value
+    limit = LEAST_SLOPE if value < 1 else 1 / LEAST_SLOPE
+    return Finding("miscalibrated", "note", message, evidence="calibration", value=value, limit=limit)
+
+
 def off_its_quantile(ctx: Context, results: Evaluation, limit: float) -> Finding | None:
     """An outcome that ties with its prediction may count on either side, since counts allow no exact coverage."""
     if ctx.predicts.aims_at_mean:
@@ -137,18 +150,25 @@ def biased(ctx: Context, results: Evaluation, by_period: pd.DataFrame) -> Findin
     size = f"{words.percent(bias.value)} " if model.truth.min() >= 0 and bias.value < 1 else ""
     predicted, actual = (wording.mean_amount(ctx, model.mean(part).value) for part in (model.predicted, model.truth))
     fact = f"The predictions are {size}too {side} overall: they average {predicted}, and the outcomes {actual}."
+    in_logs = logs.shortfall(predicts, model) if predicts.fitted_in_logs and sign < 0 else None
     if grows := periods.bias_grows_steadily(ctx, results, by_period, sign):
         first, last = map(ctx.show_change, (by_period["predicted"] - by_period["actual"]).iloc[[0, -1]])
         fact += f" The gap moves steadily over the periods, from {first} to {last}."
         advice = "One correction of their level would not hold: model the trend, or retrain often."
-    elif ctx.predicts.fitted_in_logs and sign < 0:
+    elif in_logs and in_logs.share_from_logs > _MOSTLY and not in_logs.rest_matters:
         advice = "A model fitted in logs gives a typical outcome, below the mean. Correct it before adding them up."
     else:
+        if in_logs:
+            fact += f" Fitting in logs accounts for {_part(in_logs.share_from_logs)} of that gap."
         advice = f"{set_up_mistake(ctx, results)} Correct their level before they are used.".strip()
     if not grows and results.level_has_shocks and (ratio := results.scores[LEVEL]).low < 1 < ratio.high:
         fact += " Periods differ by so much that the gap may not last."
-    level: Level = "note" if ctx.predicts.fitted_in_logs else "warning"
+    level: Level = "note" if in_logs and not in_logs.rest_matters else "warning"
     return Finding("biased", level, f"{fact} {advice}", evidence="results", value=bias.value, limit=stats.BIAS_LIMIT)
+
+
+def _part(share: float) -> str:
+    return "almost none" if share < _ALMOST_NONE else f"about {words.percent(round(share, 1))}"
 
 
 def _miscalibrated(message: str, value: float, limit: float) -> Finding:

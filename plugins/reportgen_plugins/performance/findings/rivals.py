@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from reportgen import Context, Finding, words
+from reportgen import Context, Finding, Level, words
 from reportgen.metrics import Metric
 from reportgen_plugins.performance.compute import benchmark
 from reportgen_plugins.performance.compute.contest import SMALLEST_LEAD, Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
+from reportgen_plugins.performance.compute.lapse import SHARE_KEPT, Lapse
 from reportgen_plugins.performance.exhibits import wording
 from reportgen_plugins.performance.findings.suspects import set_up_mistake
 
@@ -103,6 +104,14 @@ def beaten_by_benchmark(ctx: Context, figures: str, lead: float) -> Finding:
         f"{figures}. Prefer the benchmark until the model beats it."
     )
     return Finding(_CODE, "warning", message, evidence="results", value=lead, limit=benchmark.SMALLEST_LEAD)
+
+
+def gain_ended(ctx: Context, lapse: Lapse | None) -> Finding | None:
+    if lapse is None:
+        return None
+    level: Level = "warning" if lapse.is_overtaken else "note"
+    message = f"{wording.lapse(ctx, lapse)} Find out what changed before counting on a gain."
+    return Finding("gain-ended", level, message, evidence="by_period", value=lapse.share_kept, limit=SHARE_KEPT)
 
 
 def worse_than_linear(ctx: Context, results: Evaluation, contest: Contest) -> Finding | None:

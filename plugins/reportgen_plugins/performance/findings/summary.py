@@ -20,7 +20,7 @@ _FEW_EVENTS = 100  # the customary least for validating a model of a two-valued 
 _FEW_ROWS = 100  # under which a rate's 95% interval can reach over ten points each way
 
 
-def summary(ctx: Context, results: Evaluation, contest: Contest, by_period: pd.DataFrame) -> str:
+def summary(ctx: Context, results: Evaluation, contest: Contest, by_period: periods.ByPeriod) -> str:
     headline = results.headline
     score = results.scores[headline.name]
     interval = wording.interval_in_brackets(headline, score)
@@ -35,6 +35,8 @@ def summary(ctx: Context, results: Evaluation, contest: Contest, by_period: pd.D
     if results.benchmark:
         verdict = VERDICTS[np.sign(results.benchmark.lead)]
         sentences.append(f"The benchmark does {verdict}: {wording.against_benchmark(ctx, results)}.")
+    if by_period.lapse:
+        sentences.append(wording.lapse(ctx, by_period.lapse))
     if reversal := outliers.reversal(results):
         sentences.append(told.reversal(ctx, results, reversal))
     if lead := results.lead_over_challenger:
@@ -44,7 +46,7 @@ def summary(ctx: Context, results: Evaluation, contest: Contest, by_period: pd.D
         handicaps = wording.challengers_handicaps(ctx, results) if contest.challenger_lead <= 0 else ""
         caveat = handicaps and f", but it {handicaps}"
         sentences.append(f"By {results.loss.label}, a plain linear model does {verdict}{caveat}.")
-    sentences += [*_about_fall_in_auc(ctx, results), *_about_worsening(ctx, results, by_period)]
+    sentences += [*_about_fall_in_auc(ctx, results), *_about_worsening(ctx, results, by_period.table)]
     if results.rows.left_out:
         sentences.append(f"This section leaves out {words.count(results.rows.left_out, 'repeat')} of training rows.")
     if results.skill > _PERFECT_SKILL and not results.rows.sign_of_training:

@@ -1,0 +1,69 @@
+"""A gain on the benchmark that the later periods no longer show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from reportgen.arrays import Floats, Ints
+from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
+from reportgen_plugins.performance.compute.benchmark import Benchmark
+
+SHARE_KEPT = 0.25  # of the earlier gain, under which it has ended
+_FEWEST_LATER = 2  # periods, as one may be a passing shock
+_MOST_PERIODS = 0.75  # of the later ones, so that one bad period gives no warning
+_FALSE_ALARM_CHANCE = 0.02  # of each test, shared among the places where the periods could be split
+
+
+@dataclass(frozen=True, eq=False)
+class Lapse:
+    since: str  # the first of the later periods
+    earlier: Benchmark
+    later: Benchmark
+    share_kept: float
+    is_overtaken: bool  # the benchmark is clearly the better in the later periods
+
+
+@dataclass(frozen=True)
+class _Step:
+    periods_before: int
+    p_value: float  # one-sided, against the periods' scatter on either side of it
+
+
+def find(whole: Benchmark, places: Ints, table: pd.DataFrame) -> Lapse | None:
+    """`table` has each `period` and its `gain`. `places` gives each row its position there, or -1."""
+    gains = table["gain"].dropna()
+    splits = len(gains) - _FEWEST_LATER
+    if splits < 1 or whole.lead > 0:
+        return None
+    weights = np.bincount(places + 1, whole.own.weights, len(table) + 1)[1:][gains.index]
+    if (step := _step_down(gains.to_numpy(), weights)) is None:
+        return None
+    first_later = gains.index[step.periods_before]
+    earlier, later = whole.take((places >= 0) & (places < first_later)), whole.take(places >= first_later)
+    had, has = earlier.gain, later.gain
+    if not (had and has and earlier.lead < 0 <= later.lead and has.value < SHARE_KEPT * had.value):
+        return None
+    # Few periods cannot show the fall by their own scatter, nor can the rows where one entity holds most of the error.
+    chance = _FALSE_ALARM_CHANCE / splits
+    margins = [side.own.reach(gain, chance) * gain.error for side, gain in ((earlier, had), (later, has))]
+    if not (step.p_value < chance or had.value - has.value > np.hypot(*margins)):
+        return None
+    is_overtaken = later.lead > 0 and later.own.reach(has, STRICT_ALPHA / splits) * has.error < -has.value
+    is_overtaken = is_overtaken and bool((gains.iloc[step.periods_before :] < 0).mean() >= _MOST_PERIODS)
+    return Lapse(table["period"][first_later], earlier, later, has.value / had.value, is_overtaken)
+
+
+def _step_down(gains: Floats, weights: Floats) -> _Step | None:
+    """The one that fits the periods' gains best by least squares, of those that leave little gain."""
+    before, sums = (part.cumsum()[:-_FEWEST_LATER] for part in (weights, weights * gains))
+    after = weights.sum() - before
+    had, has = sums / before, ((weights * gains).sum() - sums) / after
+    explained = np.where((had > 0) & (has < SHARE_KEPT * had), before * after / weights.sum() * (had - has) ** 2, 0)
+    if not explained.any():
+        return None
+    best, freedom = int(explained.argmax()), len(gains) - 2
+    fitted = np.where(np.arange(len(gains)) <= best, had[best], has[best])
+    scatter = max((weights * (gains - fitted) ** 2).sum() / freedom, 1e-12 * explained[best])
+    return _Step(best + 1, float(stdtr(freedom, -np.sqrt(explained[best] / scatter))))
