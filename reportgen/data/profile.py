@@ -7,8 +7,10 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from reportgen import words
-from reportgen.arrays import Floats, Ints
+from reportgen.arrays import Bools, Floats, Ints
 from reportgen.kinds import Dates, storage_of
+
+_STORAGE_NOISE = 2e-6
 
 
 class _Kept(BaseModel):
@@ -61,6 +63,13 @@ class ColumnProfile(Bins):
     log_mean: float | None = None  # of the sizes of its values, zeros apart
     log_spread: float | None = None
     follows_time: bool = False  # as a date, a year or a month does
+    ends: tuple[float, float] | None = None  # of a column of numbers, rounded outwards
+
+    def is_beyond_ends(self, numbers: Floats) -> Bools:
+        """A value that lies on an end is within, however it was stored."""
+        assert self.ends is not None
+        low, high = self.ends
+        return (numbers < low - _STORAGE_NOISE * abs(low)) | (numbers > high + _STORAGE_NOISE * abs(high))
 
 
 class Calibration(_Kept):

@@ -192,6 +192,7 @@ class SignedReport(Stored):
     groups: list[Name] = []
     protected: list[Name] = []
     entity: Name
+    benchmark: Name = None
     fingerprints: Fingerprints
     identity: Literal["same", "differs", "unchecked"]  # of the monitored model with the signed one
     is_other_reference: bool

@@ -119,3 +119,31 @@ def test_a_withheld_column_is_said_to_be_tested_only_for_gaps(rng):
     given = review(model, X, config={"columns": {"debt": {"identifier": True}}})
     report = reportgen.monitor(given, model, X.assign(debt=X.debt * 100), plugins=["broken-feed"], strict=True)
     assert "For debt, only gaps were tested." in section(report, "broken-feed")["summary"]
+
+
+def test_an_unsure_miss_in_the_latest_period_is_told(rng):
+    X = normal_table(rng, 900, "a").assign(year=np.repeat([1, 2, 3], 300))
+    model, errors = LinearRegression().fit(X[["a"]], X.a), rng.normal(size=(3, 300))
+    errors *= [[1.0], [1.0], [1.22]] / np.sqrt(np.square(errors).mean(axis=1, keepdims=True))
+    given = review(model, X[["a"]], y := X.a + errors.ravel(), config={"thresholds": {"rmse": 1.2}})
+    report = reportgen.monitor(given, model, X, y, time="year", plugins=["outlook"], strict=True)
+    assert table(report, "outlook", "thresholds_by_period").rmse.tolist() == pytest.approx([1, 1, 1.22])
+    outlook, sentence = section(report, "outlook"), "RMSE misses its threshold of 1.20 in the period 3, though that may"
+    assert sentence in outlook["summary"] and sentence in str(outlook["front"])
+    assert not report.findings
+
+
+def test_a_gap_that_has_grown_unclearly_is_not_called_small(rng):
+    X = normal_table(rng, 400, "a")
+    model, noise = LinearRegression().fit(X, X.a + 10), np.tile([-8, 8], 200)
+    given = review(model, X, X.a + 10.5 + noise)
+    [finding] = reportgen.monitor(given, model, X, X.a + 11.8 + noise, plugins=["outlook"], strict=True).findings
+    assert "The change is large enough to matter, but too unsure for a warning." in finding["message"]
+
+
+def test_a_few_huge_errors_do_not_hide_a_rise_in_the_rest(rng):
+    X = normal_table(rng, 2000, "a")
+    model, huge = LinearRegression().fit(X, X.a), np.where(X.index < 2, 40, 0)
+    given, y = review(model, X, X.a + huge + rng.normal(size=2000)), X.a + huge + 1.5 * rng.normal(size=2000)
+    [finding] = reportgen.monitor(given, model, X, y, plugins=["outlook"], strict=True).findings
+    assert (finding["code"], finding["value"]) == ("performance-drop", pytest.approx((y - X.a).abs().mean()))

@@ -138,3 +138,41 @@ def test_a_season_is_missed_only_in_months_that_the_signed_rows_lacked():
     given = review(model, X[chosen], y[chosen], time="day").to_dict(), model
     same, other = (opened(later[later.day.dt.month.between(3, last)], given=given) for last in (8, 9))
     assert not same.season_caveat and "a season that they missed" in other.season_caveat
+
+
+def test_an_allowance_is_not_called_a_stretch_that_was_seen():
+    X = pd.concat([hires(2023)[0], hires(2024)[0].query("day.dt.month <= 6")])
+    summary = sections(X)[1].section.summary
+    assert "swings over time allow" in summary and "stretches" not in summary
+
+
+@cache
+def signed_on_a_step():
+    """The most weeks that a year's rows can have goes from 52 to 98."""
+    rng = np.random.default_rng(3)
+    X = pd.DataFrame({"day": np.repeat([1977, 1978, 1979], 500), "size": rng.normal(size=1500)})
+    X["weeks"] = np.where(X.day < 1979, rng.integers(0, 53, 1500), rng.integers(70, 99, 1500))
+    model = PoissonRegressor(alpha=0).fit(X[["weeks", "size"]], np.exp(0.004 * X.weeks + 0.4 * X["size"]))
+    return review(model, X, time="day").to_dict(), model
+
+
+@pytest.mark.parametrize(("beyond", "moved"), [(0, "within swings"), (0.3, "out of range"), (0.64, "yes")])
+def test_rows_beyond_the_signed_range_are_no_season(rng, beyond, moved):
+    weeks = np.where(np.arange(500) < 500 * beyond, 104, rng.integers(70, 99, 500))
+    X = pd.DataFrame({"day": 1987, "weeks": weeks, "size": rng.normal(size=500)})
+    stability = sections(X, None, signed_on_a_step())[1].section
+    row = next(block for block in stability.blocks if block.name == "columns").data.set_index("feature").loc["weeks"]
+    assert (row.moved, row.beyond_range) == (moved, pytest.approx(beyond))
+    notes = [one.value for one in stability.findings if one.code == "out-of-range"]
+    assert notes == pytest.approx([beyond] if beyond else [])
+    assert (f"beyond the signed range of weeks ({beyond:.0%})" in stability.summary) == bool(beyond)
+
+
+def test_a_profile_without_ranges_says_that_they_were_not_checked():
+    record, model = signed()
+    columns = [{key: value for key, value in one.items() if key != "ends"} for one in record["profile"]["columns"]]
+    older = record | {"profile": record["profile"] | {"columns": columns}}
+    assert (
+        "values beyond it were not looked for"
+        in sections(hires(2023)[0][:900], None, (older, model))[1].section.gaps[0]
+    )

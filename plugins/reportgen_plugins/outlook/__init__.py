@@ -17,11 +17,12 @@ class Outlook(Plugin):
         if (reading := monitoring.signed.reading) and reading.unjudged:
             raise Skip(
                 "For a score that is not on the outcome's scale, such as points, monitoring measures no results and "
-                "judges no threshold. Review the score on the new rows for those."
+                "judges no threshold or benchmark. Review the score on the new rows for those."
             )
         if not (monitoring.whole.expected or monitoring.whole.labelled_rows):
             needed = monitoring.ctx.outcomes_needed
-            raise Skip(f"It needs {needed}, or else 30 new rows and a signed report that had outcomes.")
+            reason = f"It needs {needed}, or else 30 new rows and a signed report that had outcomes."
+            raise Skip(" ".join([reason, *findings.benchmark_not_followed(monitoring)]))
         outlook = outlook_of(monitoring)
         return Section(
             findings.summary(monitoring, outlook),

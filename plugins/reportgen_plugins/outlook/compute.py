@@ -10,11 +10,11 @@ from reportgen import InputError, Monitoring, Window, metrics
 from reportgen.metrics import Estimate, Metric, Score
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.outlook import impossible
+from reportgen_plugins.outlook.benchmark import FEWEST_OUTCOMES, Benchmark, benchmark_of
 
 CHANCE = (
     0.005  # of a false alarm, over all metrics and periods together; again for the outcomes' level; and for thresholds
 )
-FEWEST_OUTCOMES = 30
 NEARLY_ALL = 0.95
 _LEAST_FALL = 0.02  # in a rate or an index, such as AUC
 _LEAST_RISE = 0.1  # in an error, as a share of it
@@ -22,7 +22,7 @@ _LEAST_WORSENING = 0.05  # in a plugin's own metric, as a share of its size
 _LEAST_BIAS = 0.1  # of the mean outcome, or of its spread where it takes both signs
 _LEFT_OVER = 0.25  # of a shortfall, that the outcomes' level need not account for
 _SHORT_PERIODS = ("day", "week")
-_DECISION_RATES = ("recall", "precision")
+_ALSO_TOLD = ("recall", "precision", "mae")
 _Z_95 = float(ndtri(0.975))
 
 Basis = Literal["measured", "expected"]
@@ -46,6 +46,7 @@ class Level:
     limit: float  # of the change in their difference
     change: float
     has_moved: bool
+    is_within_swings: bool  # less the signed rows' own swings over time, the change is under the limit
     is_off: bool  # clearly and by the limit, seasons apart, whether or not it was so when signed
 
 
@@ -68,6 +69,12 @@ class Threshold:
     is_clear: bool
     lapses: dict[Window, Score] = field(default_factory=dict)  # the periods that clearly miss it, if the whole does not
     is_lapsing: bool = False  # they include the latest
+    by_period: dict[Window, Score] = field(default_factory=dict)
+
+    @property
+    def short_periods(self) -> list[Window]:
+        """Those whose figure misses it, clearly or not."""
+        return [window for window, score in self.by_period.items() if self.metric.margin(score.value, self.limit) < 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +85,8 @@ class Outlook:
     periods: list[Results]
     thresholds: list[Threshold]
     unproven: list[Metric]  # judged, and measured to be worse by enough to matter, but short of a drop
-    fallen_rates: list[Metric]  # of the decisions, over the whole. They move with the mix of rows, so raise nothing.
+    also_worse: list[Metric]  # clearly, over the whole. They move with the mix of rows, so raise nothing.
+    benchmark: Benchmark | None
 
     def drops(self, basis: Basis) -> list[Drop]:
         return [drop for results in (self.whole, *self.periods) for drop in results.drops if drop.basis == basis]
@@ -94,8 +102,9 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
     if impossible.in_new_rows(monitoring):
         names = ["rmse" if name == "deviance" else name for name in names]
     shown = [predicts.metrics[name] for name in dict.fromkeys(names) if not predicts.metrics[name].is_total]
-    # Of two classes, the ranking can hold while the decisions go wrong.
-    judged = [one for one in shown if one is shown[0] or one.name in ("accuracy", usual[0]) or one.is_own]
+    # The ranking can hold while the decisions go wrong, and a few huge errors can hide a rise in all the others.
+    second = "mae" if usual[0] == "rmse" else "accuracy"
+    judged = [one for one in shown if one is shown[0] or one.name in (second, usual[0]) or one.is_own]
     chance = CHANCE / len(monitoring.windows)
     whole = _results(monitoring, monitoring.whole, shown, judged, chance)
     followed = list({one.name: one for one in [*judged, *(metric for metric, _ in limits)]}.values())
@@ -106,9 +115,11 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
     ]
     worse = [one for one in shown if _is_worse_by_enough(monitoring, whole, one)]
     unproven = [one for one in worse if one in judged and all(drop.metric is not one for drop in whole.drops)]
-    rates = [one for one in worse if one.name in _DECISION_RATES and one not in judged]
-    fallen = [one for one in rates if _has_fallen(monitoring, monitoring.whole, one, CHANCE / len(_DECISION_RATES))]
-    return Outlook(shown[0], judged, whole, periods, thresholds, unproven, fallen)
+    others = [one for one in shown if one.name in _ALSO_TOLD and one not in judged]
+    fallen = [
+        one for one in others if one in worse and _has_fallen(monitoring, whole.window, one, CHANCE / len(others))
+    ]
+    return Outlook(shown[0], judged, whole, periods, thresholds, unproven, fallen, benchmark_of(monitoring, shown[0]))
 
 
 def _is_worse_by_enough(monitoring: Monitoring, whole: Results, metric: Metric) -> bool:
@@ -164,7 +175,7 @@ def _results(
             drops.append(Drop("measured", window, metric, measured[metric.name].value, limit))
         # Outcomes have the last word, once nearly all are in.
         is_settled = metric.name in measured and window.labelled_rows >= NEARLY_ALL * window.rows
-        is_foreseen = metric is shown[0] or metric.name != "accuracy"
+        is_foreseen = metric is shown[0] or metric.name not in ("accuracy", "mae")
         if (found := window.expected.get(metric.name)) and not is_settled and is_foreseen:
             fall = -metric.margin(found.value, reference)
             if metric.margin(found.value, limit) < 0 and fall > -ndtri(chance) * found.error:
@@ -235,7 +246,7 @@ def _level(monitoring: Monitoring, window: Window, chance: float) -> Level | Non
     noise = residual.reach(1 - CHANCE) * _error(monitoring, window, residual, signed.mean_residual.error)
     gap = residual.value - float(np.clip(residual.value, *window.leeway.range("mean residual")))
     is_off = abs(gap) > max(limit, noise)
-    return Level(predicted + residual.value, predicted, limit, change, has_moved, is_off)
+    return Level(predicted + residual.value, predicted, limit, change, has_moved, abs(beyond_seasons) <= limit, is_off)
 
 
 def is_due_to_level(monitoring: Monitoring, outlook: Outlook, metric: Metric, limit: float) -> bool:
@@ -272,13 +283,14 @@ def _threshold(metric: Metric, limit: float, whole: Results) -> Threshold:
 
 def _with_lapses(monitoring: Monitoring, whole: Threshold, periods: list[Results], chance: float) -> Threshold:
     """Good periods can carry bad ones over a threshold."""
-    if whole.basis is None or (whole.is_missed and whole.is_clear):
-        return whole
     scores = {
         one.window: score
         for one in periods
         if (score := (one.measured if whole.basis == "measured" else one.expected).get(whole.metric.name))
     }
+    whole = replace(whole, by_period=scores)
+    if whole.basis is None or (whole.is_missed and whole.is_clear):
+        return whole
     least, most = whole.metric.acceptable(whole.limit)
     wider = float(-ndtri(chance)) / _Z_95
     lapses = {

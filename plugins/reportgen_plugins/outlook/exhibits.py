@@ -10,8 +10,17 @@ import pandas as pd
 
 from reportgen import Block, Figure, KeyFigure, Monitoring, Table, Text, words
 from reportgen.metrics import Score
-from reportgen_plugins.outlook.compute import Outlook
-from reportgen_plugins.outlook.findings import BLIND_SPOT, interval, measured_rows, signed_text, thresholds_met
+from reportgen_plugins.outlook.benchmark import SMALLEST_LEAD, Benchmark
+from reportgen_plugins.outlook.compute import Outlook, Threshold
+from reportgen_plugins.outlook.findings import (
+    BLIND_SPOT,
+    against_benchmark,
+    interval,
+    latest_miss,
+    measured_rows,
+    signed_text,
+    thresholds_met,
+)
 from reportgen_plugins.outlook.plot import draw_trend
 
 _METHODS = (
@@ -32,7 +41,8 @@ def methods(monitoring: Monitoring, outlook: Outlook) -> str:
     sentences = [_METHODS, f"For {own}, a fall counts from a twentieth of the signed figure." if own else ""]
     if monitoring.signed.seasons:
         sentences.append(
-            "Over less time than was signed, a fall counts from the worst signed stretch of about that length."
+            "Over less time than was signed, a fall counts from the worst signed stretch of about that length. Over "
+            "more, that allowance shrinks to the share of the time that is left after whole signed spans."
         )
     if outlook.thresholds and outlook.periods:
         sentences.append("Thresholds are judged in each period too, allowing for their number but not for seasons.")
@@ -63,14 +73,21 @@ def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
             value = monitoring.ctx.predicts.show_metric(metric, score.value)
             scope = f" on {rows}" if rows_differ else ""
             figures.append(KeyFigure(value, f"{word} {metric.label}", f"{interval(metric, score)}{scope}{signed}"))
-    for rate in outlook.fallen_rates:
-        value = monitoring.ctx.predicts.show_metric(rate, outlook.whole.measured[rate.name].value)
-        detail = f"clearly down from {signed_text(monitoring, rate)} when signed"
-        figures.append(KeyFigure(value, f"Measured {rate.label}", detail))
+    for other in outlook.also_worse:
+        value = monitoring.ctx.predicts.show_metric(other, outlook.whole.measured[other.name].value)
+        detail = (
+            f"clearly {'down' if other.higher_is_better else 'up'} from {signed_text(monitoring, other)} when signed"
+        )
+        figures.append(KeyFigure(value, f"Measured {other.label}", detail))
     if figures and metric.is_own and (meaning := _meaning(monitoring, metric.name)):
         figures.append(Text(meaning, small=True))
-    if met := " ".join(thresholds_met(outlook)):
-        figures.append(Text(met))
+    sentences = [*thresholds_met(outlook), *(latest_miss(monitoring, one) for one in outlook.thresholds)]
+    if (
+        (benchmark := outlook.benchmark) and benchmark.lead >= SMALLEST_LEAD and not benchmark.is_clear
+    ):  # else a finding
+        sentences.append(against_benchmark(monitoring, benchmark))
+    if text := " ".join(filter(None, sentences)):
+        figures.append(Text(text))
     return figures
 
 
@@ -95,8 +112,12 @@ def blocks(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
         found.append(_metrics(monitoring, "estimates", whole.expected, "Expected", caption, BLIND_SPOT))
     if outlook.thresholds:
         found.append(_thresholds(monitoring, outlook))
+    if any(one.by_period for one in outlook.thresholds):
+        found.append(_thresholds_by_period(monitoring, outlook))
     if has_periods:
         found.append(_periods(monitoring, outlook, by_period))
+    if outlook.benchmark:
+        found.append(_benchmark(monitoring, outlook.benchmark))
     return found
 
 
@@ -150,6 +171,53 @@ def _thresholds(monitoring: Monitoring, outlook: Outlook) -> Table:
     has_total = any(monitoring.ctx.predicts.metrics[name].is_total for name in monitoring.config.thresholds)
     note = f"A threshold on a total is spread over the {monitoring.signed.rows:,} signed rows." if has_total else ""
     return Table("thresholds", data, "The owner's thresholds", headers=headers, row_formats=cells, note=note)
+
+
+def _thresholds_by_period(monitoring: Monitoring, outlook: Outlook) -> Table:
+    followed, word = [one for one in outlook.thresholds if one.by_period], monitoring.period_word
+    data = pd.DataFrame(
+        {"period": period.label, **{one.metric.name: one.by_period.get(period, _NO_SCORE).value for one in followed}}
+        for period in monitoring.periods
+        if any(period in one.by_period for one in followed)
+    )
+
+    def cell(one: Threshold, value: float) -> str:
+        is_missed = one.metric.margin(value, one.limit) < 0
+        return f"{one.metric.beside_limit(value, one.limit)[0]}{' (missed)' if is_missed else ''}"
+
+    headers = {one.metric.name: words.capital(f"{one.basis} {one.metric.label}") for one in followed}
+    return Table(
+        "thresholds_by_period",
+        data,
+        f"The thresholds' metrics by {word}",
+        headers={"period": words.capital(word), **headers},
+        formats={one.metric.name: partial(cell, one) for one in followed},
+        most=len(data),
+        note="Every miss is marked, clear or not.",
+    )
+
+
+def _benchmark(monitoring: Monitoring, benchmark: Benchmark) -> Table:
+    metric = benchmark.metric
+    data = pd.DataFrame(
+        {"period": window.label or "All", "rows": pair.rows, "model": pair.own, "benchmark": pair.rival}
+        for window, pair in benchmark.pairs.items()
+    )
+    headers = {
+        "period": words.capital(monitoring.period_word),
+        "rows": "Rows",
+        "model": "Model",
+        "benchmark": "Benchmark",
+    }
+    return Table(
+        "benchmark",
+        data,
+        f"{words.capital(metric.label)} against the benchmark, {monitoring.label(monitoring.signed_benchmark)}",
+        headers=headers,
+        formats=dict.fromkeys(("model", "benchmark"), metric.format),
+        most=len(data),
+        note="On the rows that have both the benchmark and an outcome. Only the whole is tested.",
+    )
 
 
 def _by_period(outlook: Outlook) -> pd.DataFrame:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from reportgen import Finding, Level, Monitoring, Window, words
 from reportgen.metrics import Metric, Score
+from reportgen_plugins.outlook.benchmark import FEWEST_OUTCOMES, SMALLEST_LEAD, Benchmark
 from reportgen_plugins.outlook.compute import (
-    FEWEST_OUTCOMES,
     NEARLY_ALL,
     Basis,
     Drop,
@@ -58,6 +58,8 @@ def summary(monitoring: Monitoring, outlook: Outlook) -> str:
         sentences.append(f"On {rows}, {metric.label} is {with_interval(monitoring, metric, measured)}{against}.")
         sentences += [*_misses(monitoring, outlook, "measured"), _verdict(monitoring, outlook, "measured")]
         sentences.append(_level_off(monitoring, outlook))
+    if outlook.benchmark:
+        sentences.append(against_benchmark(monitoring, outlook.benchmark))
     if expected and not (measured and whole.labelled_rows == whole.rows):
         figure = with_interval(monitoring, metric, expected)
         sentences.append(f"From the scores of all the new rows, {metric.label} is expected to be {figure}{against}.")
@@ -88,6 +90,62 @@ def thresholds_met(outlook: Outlook) -> Iterator[str]:
             yield f"The owner's {subject} for {words.listed(labels, 3)} {verb} {state}{overall}{doubt}."
 
 
+def latest_miss(monitoring: Monitoring, one: Threshold) -> str:
+    """A miss in the latest period that is too unsure for a finding, where the whole meets the threshold."""
+    if one.is_missed or not one.by_period:
+        return ""
+    window, score = list(one.by_period.items())[-1]
+    if window not in one.short_periods or window in one.lapses:
+        return ""
+    verb = "misses" if one.basis == "measured" else "is expected to miss"
+    limit = monitoring.ctx.predicts.show_metric(one.metric, one.limit)
+    unsure = [period for period in one.short_periods if period not in one.lapses]
+    return (
+        f"{words.capital(one.metric.label)} {verb} its threshold of {limit}{monitoring.when(unsure)}, though that may "
+        f"be chance: the latest figure is {with_interval(monitoring, one.metric, score)}."
+    )
+
+
+def against_benchmark(monitoring: Monitoring, benchmark: Benchmark) -> str:
+    metric, pair = benchmark.metric, benchmark.pairs[monitoring.whole]
+    if benchmark.is_clear:
+        verdict = f"does clearly {'better' if benchmark.lead > 0 else 'worse'} than the model"
+    elif abs(benchmark.lead) < SMALLEST_LEAD:
+        verdict = "is about level with the model"
+    else:
+        verdict = f"does {'better' if benchmark.lead > 0 else 'worse'} than the model, though that may be chance"
+    own, rival = (monitoring.ctx.predicts.show_metric(metric, value) for value in (pair.own, pair.rival))
+    rows = f", on {pair.rows:,} rows that have it and an outcome" if pair.rows < monitoring.whole.rows else ""
+    return (
+        f"The benchmark, {monitoring.label(monitoring.signed_benchmark)}, {verdict}: its {metric.label} is {rival}, "
+        f"against the model's {own}{rows}."
+    )
+
+
+def benchmark_not_followed(monitoring: Monitoring) -> Iterator[str]:
+    if (name := monitoring.signed_benchmark) is not None:
+        why = "the new rows lack it" if monitoring.ctx.use.benchmark is None else "too few rows have it and an outcome"
+        yield f"The signed benchmark, {monitoring.label(name)}, was not followed: {why}."
+
+
+def _beaten(monitoring: Monitoring, benchmark: Benchmark | None) -> Iterator[Finding]:
+    if not (benchmark and benchmark.is_clear and benchmark.lead > 0):
+        return
+    whole = monitoring.whole
+    may_be_chosen = monitoring.ctx.predicts.is_class and whole.labelled_rows < NEARLY_ALL * whole.rows
+    advice = "Prefer the benchmark until the model beats it."
+    if may_be_chosen:
+        advice = "If the model's score chose which rows have an outcome, that favours the benchmark."
+    yield Finding(
+        "worse-than-benchmark",
+        "note" if may_be_chosen else "warning",
+        f"{against_benchmark(monitoring, benchmark)} {advice}",
+        evidence="benchmark",
+        value=benchmark.lead,
+        limit=SMALLEST_LEAD,
+    )
+
+
 def signed_text(monitoring: Monitoring, metric: Metric) -> str:
     signed = monitoring.signed.metrics.get(metric.name)
     return "" if signed is None else monitoring.ctx.predicts.show_metric(metric, signed.value)
@@ -109,6 +167,7 @@ def raised(monitoring: Monitoring, outlook: Outlook) -> list[Finding]:
         *(_lapse(monitoring, one) for one in outlook.thresholds if one.lapses),
         *([] if is_fall_due else _drop(monitoring, outlook, "measured")),
         *_drop(monitoring, outlook, "expected"),
+        *_beaten(monitoring, outlook.benchmark),
     ]
 
 
@@ -130,6 +189,8 @@ def gaps(monitoring: Monitoring, outlook: Outlook) -> list[str]:
         found.append(f"The signed {words.listed(absent)} could not be followed without the plugin that adds it.")
     if unjudged := [one.metric.label for one in outlook.thresholds if one.basis is None]:
         found.append(f"The threshold for {words.listed(unjudged)} could not be judged.")
+    if outlook.benchmark is None:
+        found += benchmark_not_followed(monitoring)
     return found
 
 
@@ -143,6 +204,8 @@ def _misses(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[
             yield f"{label} {verb} the owner's threshold of {show(one.metric, one.limit)}{doubt}."
         if one.lapses and one.basis == basis:
             yield _lapsed(monitoring, one)
+        if one.basis == basis:
+            yield latest_miss(monitoring, one)
 
 
 def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
@@ -155,15 +218,15 @@ def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
         sentences.append(
             f"The change in {words.listed(labels)} is large enough to matter, but too unsure for a warning of a fall."
         )
-    for metric in outlook.fallen_rates:
+    for metric in outlook.also_worse:
         now = monitoring.ctx.predicts.show_metric(metric, outlook.whole.measured[metric.name].value)
-        label = words.capital(metric.label)
-        sentences.append(f"{label} has clearly fallen, from {signed_text(monitoring, metric)} to {now}.")
-    if sentences or any((one.is_missed or one.lapses) and one.basis == basis for one in outlook.thresholds):
+        label, way = words.capital(metric.label), "fallen" if metric.higher_is_better else "risen"
+        sentences.append(f"{label} has clearly {way}, from {signed_text(monitoring, metric)} to {now}.")
+    if sentences or any(_misses(monitoring, outlook, basis)):
         return " ".join(sentences)
     judged = words.listed((one.label for one in outlook.judged if one.name in outlook.whole.measured), last="or")
     has_seasons = any(any(one.leeway.range(outlook.headline.name)) for one in monitoring.windows)
-    apart = ", seasons apart," if has_seasons else ""
+    apart = ", the signed swings apart," if has_seasons else ""
     return f"Nothing was found in {judged} that{apart} is both clearly worse and enough to matter."
 
 
@@ -189,7 +252,7 @@ def _drop(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[Fi
     scope = _scope(monitoring, worst.window, when, basis)
     figures = f"{show(metric, worst.value)}{scope}, against {signed_text(monitoring, metric)} when signed"
     if (seasonal := show(metric, worst_signed(monitoring, worst.window, metric))) != signed_text(monitoring, metric):
-        figures += f" ({seasonal} at worst in like stretches of time)"
+        figures += f" (swings over time allow {seasonal} at worst)"
     if basis == "measured":
         sentences = f"Results have fallen{when}: {metric.label} is {figures}.", _ranking(monitoring, outlook)
         message = " ".join(filter(None, [*sentences, _cause(monitoring, worst)]))
@@ -272,10 +335,16 @@ def _bias(
 def _standing_bias(monitoring: Monitoring, outlook: Outlook) -> Iterator[Finding]:
     """A gap that is no clear change from the signed one is still a gap."""
     if (level := outlook.whole.level) and level.is_off:
+        verdict = ", so the gap has not grown by enough for a warning"
+        if math.copysign(1, level.actual - level.predicted) * level.change > level.limit:
+            doubt = (
+                "may be a swing such as the signed rows had" if level.is_within_swings else "too unsure for a warning"
+            )
+            verdict = f". The change is large enough to matter, but {doubt}"
         message = (
             f"{_level_off(monitoring, outlook)} Going by the signed rows, outcomes of "
-            f"{monitoring.ctx.show(level.actual - level.change)} were to be expected, so the gap has not grown by "
-            "enough for a warning. Recalibrate if the scores' level matters."
+            f"{monitoring.ctx.show(level.actual - level.change)} were to be expected{verdict}. "
+            "Recalibrate if the scores' level matters."
         )
         gap = abs(level.actual - level.predicted)
         yield Finding("biased", "note", message, evidence="results", value=gap, limit=level.limit)

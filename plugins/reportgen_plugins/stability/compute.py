@@ -15,6 +15,8 @@ _LEADING_PSI = 0.05  # the least limit, for one that it leans on
 _PSI_TIMES_USE = 0.03
 _MATTERS = 0.15  # a column's use; or else half of the largest
 _SCORE_TESTS = 4
+_LEAST_BEYOND = 0.1  # of the rows, past the signed range
+_USED = 0.01
 _LEAST_PART = 0.1  # of the move in the mean score, for a column to be named
 
 Measure = Literal["selected", "mean", "spread", "decisions"]
@@ -32,6 +34,7 @@ class Verdict:
     scores: dict[Measure, Alarm]
     leading: dict[Hashable, Alarm]  # columns that have moved and matter, the weightiest first
     minor: dict[Hashable, Alarm]
+    outside: dict[Hashable, Alarm]  # columns with many rows beyond the signed range
     drivers: list[Hashable]  # those that clearly moved the mean score the way that it went
 
 
@@ -52,6 +55,7 @@ def without_broken_feeds(monitoring: Monitoring, verdict: Verdict) -> Verdict:
         scores=verdict.scores if scores_stand else {},
         leading={name: alarm for name, alarm in verdict.leading.items() if name not in broken},
         minor={name: alarm for name, alarm in verdict.minor.items() if name not in broken},
+        outside={name: alarm for name, alarm in verdict.outside.items() if name not in broken},
     )
 
 
@@ -70,7 +74,7 @@ def psi_limit(monitoring: Monitoring, shift: ColumnShift) -> float:
 
 def _verdict(monitoring: Monitoring, window: Window, chance: float) -> Verdict:
     if not window.is_judged:
-        return Verdict(window, {}, {}, {}, [])
+        return Verdict(window, {}, {}, {}, {}, [])
     shifts = window.columns
     of_column = chance / max(len(shifts), 1)
     alarms = {name: _psi_alarm(shift, psi_limit(monitoring, shift), of_column) for name, shift in shifts.items()}
@@ -87,8 +91,17 @@ def _verdict(monitoring: Monitoring, window: Window, chance: float) -> Verdict:
         _score_alarms(monitoring, window, chance / _SCORE_TESTS),
         leading={name: alarm for name, alarm in moved.items() if matters(monitoring, shifts[name])},
         minor={name: alarm for name, alarm in moved.items() if not matters(monitoring, shifts[name])},
+        outside={name: alarm for name in by_weight if (alarm := _range_alarm(shifts[name], of_column))},
         drivers=sorted((name for name in parts if parts[name] >= _LEAST_PART), key=lambda name: -parts[name]),
     )
+
+
+def _range_alarm(shift: ColumnShift, chance: float) -> Alarm | None:
+    use, share = shift.signed.use, shift.beyond_range
+    if not share or shift.signed.follows_time or (use is not None and use < _USED):
+        return None
+    limit = _LEAST_BEYOND + float(shift.of_range.before[0])
+    return Alarm(share, limit) if share > limit and shift.of_range.p_value < chance else None
 
 
 def _may_be_an_unseen_season(window: Window, shift: ColumnShift, chance: float) -> bool:

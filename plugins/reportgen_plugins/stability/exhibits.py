@@ -14,6 +14,7 @@ from reportgen_plugins.stability.findings import psi_text
 
 _MOST_DRAWN = 2
 _OWN_FIGURES = ("scores", "trend")
+_WITHIN_SWINGS = "within swings"
 
 
 def methods(monitoring: Monitoring) -> str:
@@ -36,10 +37,14 @@ def methods(monitoring: Monitoring) -> str:
     if monitoring.signed.seasons:
         sentences.append(
             "Rows that cover less time than the signed ones may stray as far as signed stretches of about their "
-            "length clearly did, and only the rest is tested. A month's mean score is held to that of the same "
-            "signed month and its neighbours. So a PSI can pass its limit and be no more than a season. A column "
-            "with no clear swing is tested against only as many signed rows as such a stretch held."
+            "length clearly did, and only the rest is tested. Over a longer time, only what is left after whole "
+            "signed spans is allowed for, by its share of the time. A month's mean score is held to that of the same "
+            "signed month and its neighbours. So a PSI can pass its limit and be within the signed swings, whether "
+            "those were seasons, steps or a trend. A column that lies mostly beyond the signed range gets no "
+            "allowance, and one with no clear swing is tested against only as many signed rows as such a stretch held."
         )
+    if any(shift.signed.ends for shift in monitoring.whole.columns.values()):
+        sentences.append("The range of a column of numbers is that of the signed rows, not of the training rows.")
     return " ".join(sentences)
 
 
@@ -105,32 +110,25 @@ def _signed_months(monitoring: Monitoring) -> list[float]:
 def _columns(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
     ctx, records = monitoring.ctx, list[dict[str, Any]]()
     for name, shift in monitoring.whole.columns.items():
-        moved = [verdict for verdict in verdicts if name in verdict.leading or name in verdict.minor]
-        periods = sum(verdict is not verdicts[0] for verdict in moved)
-        in_periods = f"in {words.count(periods, monitoring.period_word)}"
-        limit = psi_limit(monitoring, shift) + shift.chance_psi
-        left = shift.beyond_seasons
-        is_seasonal = shift.psi > limit and left.psi <= psi_limit(monitoring, shift) + left.chance_psi
         records.append(
             {
                 "feature": name,
                 "psi": shift.psi,
-                "limit": limit,
+                "limit": psi_limit(monitoring, shift) + shift.chance_psi,
                 "p_value": float(f"{shift.p_value:.3g}"),
                 "use": shift.signed.use,
                 "score_move": None if shift.signed.use is None else shift.score_move,
-                "moved": "yes"
-                if verdicts[0] in moved
-                else in_periods
-                if moved
-                else "seasonal"
-                if is_seasonal
-                else "no",
+                "moved": _whether_moved(monitoring, verdicts, name),
+                "beyond_range": shift.beyond_range,
             }
         )
-    records.sort(key=lambda row: (row["moved"] in ("no", "seasonal"), -round(row["psi"] * (row["use"] or 1e-3), 12)))
-    keys = ["feature", "psi", "limit", "p_value", "use", "score_move", "moved"]
+    records.sort(
+        key=lambda row: (row["moved"] in ("no", _WITHIN_SWINGS), -round(row["psi"] * (row["use"] or 1e-3), 12))
+    )
+    keys = ["feature", "psi", "limit", "p_value", "use", "score_move", "moved", "beyond_range"]
     headers = {"feature": "Column", "psi": "PSI", "limit": "Limit", "moved": "Moved"}
+    if any(verdict.outside for verdict in verdicts):
+        headers["beyond_range"] = "Beyond signed range"
     note = ""
     if any(row["use"] is not None for row in records):
         headers |= {"use": "Importance", "score_move": "Moves the mean score by"}
@@ -140,14 +138,35 @@ def _columns(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:
             f"together account for {ctx.show_change(traced)}, and the mean score has changed by "
             f"{ctx.show_change(change)}."
         )
+    if any(row["moved"] == _WITHIN_SWINGS for row in records):
+        note += (
+            " Within swings means about as far as the signed rows moved over their own time, by season or otherwise."
+        )
     return Table(
         "columns",
         pd.DataFrame(records, columns=keys),
         "Each column over all the new rows, the shifts that matter most first",
         headers=headers,
-        formats={"psi": psi_text, "limit": psi_text, "use": words.percent, "score_move": ctx.show_change},
-        note=note,
+        formats={
+            "psi": psi_text,
+            "limit": psi_text,
+            "use": words.percent,
+            "beyond_range": words.percent,
+            "score_move": ctx.show_change,
+        },
+        note=note.strip(),
     )
+
+
+def _whether_moved(monitoring: Monitoring, verdicts: Sequence[Verdict], name: Hashable) -> str:
+    moved = [verdict for verdict in verdicts if name in verdict.leading or name in verdict.minor]
+    if moved:
+        return "yes" if moved[0] is verdicts[0] else f"in {words.count(len(moved), monitoring.period_word)}"
+    if name in verdicts[0].outside:
+        return "out of range"
+    shift = monitoring.whole.columns[name]
+    limit, left = psi_limit(monitoring, shift), shift.beyond_seasons
+    return _WITHIN_SWINGS if shift.psi > limit + shift.chance_psi and left.psi <= limit + left.chance_psi else "no"
 
 
 def _periods(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Table:

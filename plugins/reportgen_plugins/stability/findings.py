@@ -40,10 +40,12 @@ def summary(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> str:
     elif ctx.has_model and whole.window.columns and not minor:
         followed = words.count(len(whole.window.columns), "column")
         swings = [shift.swing for window in monitoring.windows for shift in window.columns.values()]
-        apart = ", seasons apart" if any(swing and swing.angle for swing in swings) else ""
+        apart = " beyond the signed rows' own swings" if any(swing and swing.angle for swing in swings) else ""
         sentences.append(f"None of the {followed} followed has clearly passed its limit{apart}.")
     if minor:
         sentences.append(f"{'Of the others' if leading else 'Of the columns'}, {_have(monitoring, minor)} moved.")
+    if outside := _moved(verdicts, "outside"):
+        sentences.append(f"{_beyond_range(monitoring, verdicts, outside)}.")
     return " ".join(sentences)
 
 
@@ -53,6 +55,7 @@ def raised(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> list[Finding]
         *_score_drift(monitoring, verdicts),
         *_leading_drift(monitoring, verdicts),
         *_minor_drift(monitoring, verdicts),
+        *_out_of_range(monitoring, verdicts),
     ]
 
 
@@ -72,6 +75,11 @@ def gaps(monitoring: Monitoring) -> list[str]:
         found.append(
             f"Most values of {monitoring.ctx.labels(blind)} are withheld or pooled, so shifts there go unseen."
         )
+    if any(
+        shift.signed.kind == "number" and shift.signed.edges and not shift.signed.ends
+        for shift in whole.columns.values()
+    ):
+        found.append("The signed report keeps no column's range, so values beyond it were not looked for.")
     if described := [period for period in monitoring.periods if not period.is_judged]:
         reason = (
             f"{monitoring.why_no_seasons}, so no seasons are known"
@@ -102,7 +110,7 @@ def _score_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterato
     scope = "" if not when else "Over all the new rows, " if window is monitoring.whole else "Then, "
     periods = [verdict for verdict in drifted if verdict is not verdicts[0]]
     if window is not monitoring.whole and len(periods) > 1:
-        seasons = ", seasons apart," if window.score.swing and window.score.swing.angle else ""
+        seasons = ", the signed swings apart," if window.score.swing and window.score.swing.angle else ""
         among = "these" if len(candidates) == len(periods) else "those with sound feeds"
         scope = f"Of {among}, {_AT_ITS_FURTHEST[measure]}{seasons}{monitoring.when([window])}. Then, "
     facts = [_mean(monitoring, shown)]
@@ -202,6 +210,21 @@ def _minor_drift(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterato
         yield Finding("minor-drift", "note", message, names, evidence="columns", value=worst.value, limit=worst.limit)
 
 
+def _out_of_range(monitoring: Monitoring, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    if names := _moved(verdicts, "outside"):
+        worst = _worst(verdicts, "outside", names[0])[1]
+        message = f"{_beyond_range(monitoring, verdicts, names)}. The review did not test the model there."
+        yield Finding("out-of-range", "note", message, names, evidence="columns", value=worst.value, limit=worst.limit)
+
+
+def _beyond_range(monitoring: Monitoring, verdicts: Sequence[Verdict], names: Sequence[Hashable]) -> str:
+    shares = []
+    for name in names:
+        verdict, alarm = _worst(verdicts, "outside", name)
+        shares.append(f"{monitoring.label(name)} ({words.percent(alarm.value)}{monitoring.when([verdict.window])})")
+    return f"Many rows lie beyond the signed range of {words.listed(shares, _MOST_NAMED)}"
+
+
 def _details(monitoring: Monitoring, verdicts: Sequence[Verdict], kind: str, names: Sequence[Hashable]) -> str:
     details = []
     for name in names:
@@ -236,4 +259,4 @@ def _mean(monitoring: Monitoring, verdict: Verdict) -> str:
 
 def _usual(move: Move, show: Callable[[float], str]) -> str:
     low, high = map(show, move.usual)
-    return "" if low == high else f" ({low} to {high} in like stretches of time)"
+    return "" if low == high else f" (swings over time allow {low} to {high})"

@@ -31,8 +31,7 @@ def cover_of(monitoring: Monitoring) -> Cover:
         "signed": {
             **{key: monitoring.record[key] for key in ("title", "seal")},
             **{key: signed[key] for key in ("date", "rows", "columns", "weights", "time", "groups", "fingerprints")},
-            "protected": signed["use"]["protected"],
-            "entity": signed["use"]["entity"],
+            **{key: signed["use"][key] for key in ("protected", "entity", "benchmark")},
             "metric": monitoring.signed_metric,
             "identity": monitoring.identity,
             "is_other_reference": monitoring.is_other_reference,

@@ -101,10 +101,10 @@ def _config(record: Json, given: Config) -> Config:
 
 
 def _use(made: Json, watch: Watch, reading: ReadOptions) -> Use:
-    """Rows in use often come without the time, the sampling weights or the entities that the signed ones had."""
+    """Rows in use often come without the time, sampling weights, entities or benchmark that the signed ones had."""
     use, is_there = recorded_use(made), has_column(watch.X, reading)
-    absent = [role for role in ("time", "weights", "entity") if not is_there(getattr(use, role))]
-    unused = ["benchmark", *([] if made["route"] == "given" else ["predictions"])]
+    absent = [role for role in ("time", "weights", "entity", "benchmark") if not is_there(getattr(use, role))]
+    unused = [] if made["route"] == "given" else ["predictions"]
     use = use.model_copy(update=dict.fromkeys([*absent, *unused]) | {"groups": (), "protected": ()})
     time = watch.config.use.time if watch.time is None and is_there(watch.config.use.time) else watch.time
     if not isinstance(time, Hashable):

@@ -150,7 +150,7 @@ def _column(
         numbers = Bins(kind=column.kind).read(values)[1]
         assert isinstance(numbers, np.ndarray)
         bins = _with_enough_rows(Bins(kind=column.kind, edges=_edges(column, numbers)), numbers, design)
-        facts = _scale(numbers, design) if column.kind == "number" else {}
+        facts = _scale(numbers, design) | {"ends": _ends(column)} if column.kind == "number" else {}
     codes, read = bins.read(values)
     distinct = pd.factorize(read)[0]
     if (filled := distinct >= 0).any():
@@ -175,9 +175,25 @@ def _named_levels(column: Column) -> list[str]:
     return sorted({words.class_name(level) for level in named})
 
 
+def _to_own_numbers(column: Column) -> float:
+    """The factor from the profile's numbers to the column's own, which it knows how to round."""
+    return SECONDS_IN["days"] / SECONDS_IN[column.storage.unit if isinstance(column.storage, Durations) else "days"]
+
+
+def _ends(column: Column) -> tuple[float, float] | None:
+    numbers = column.numbers()
+    if not len(numbers := numbers[np.isfinite(numbers)]):
+        return None
+    factor = _to_own_numbers(column)
+    low, high = (
+        plain((end if column.is_shared(end) else column.digits.coarse_bound(end, is_upper=is_upper)) / factor)
+        for end, is_upper in ((float(numbers.min()), False), (float(numbers.max()), True))
+    )
+    return low, high
+
+
 def _edges(column: Column, numbers: Floats) -> list[float]:
-    own_unit = column.storage.unit if isinstance(column.storage, Durations) else "days"
-    factor = SECONDS_IN["days"] / SECONDS_IN[own_unit]  # to the column's own numbers, which it knows how to round
+    factor = _to_own_numbers(column)
     edges = stats.bin_edges(numbers, _MOST_VALUES if len(column.counts) <= _MOST_VALUES else _BINS)
     return sorted({plain(float(column.coarse(float(edge * factor)) / factor)) for edge in edges})
 

@@ -23,14 +23,15 @@ class Scores:
     truth: Floats | Ints | None
     design: Design
     adjustments: Floats | None = None  # of each row's calibration, for its leading columns
+    benchmark: Floats | None = None  # the owner's rival predictions, with gaps where there is none
 
     def __len__(self) -> int:
         return len(self.predicted)
 
     def __getitem__(self, rows: Any) -> "Scores":
-        parts = (self.decided, self.truth, self.adjustments)
-        decided, truth, adjustments = (None if part is None else part[rows] for part in parts)
-        return Scores(self.predicted[rows], decided, truth, self.design[rows], adjustments)
+        parts = (self.decided, self.truth, self.adjustments, self.benchmark)
+        decided, truth, adjustments, benchmark = (None if part is None else part[rows] for part in parts)
+        return Scores(self.predicted[rows], decided, truth, self.design[rows], adjustments, benchmark)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class Sample:
     entities: np.ndarray[Any, np.dtype[np.uint64]] | None  # as hashes
     adjustments: Floats | None
     days: Floats | None  # since 1970
+    benchmark: Floats | None = None
 
     def __getitem__(self, rows: Any) -> Self:
         return replace(self, **{name: part[rows] for name, part in self._parts().items()})
@@ -73,9 +75,8 @@ class Sample:
             days, distinct = pd.factorize(own.days)
             if len(distinct) >= _FEWEST_DAYS:
                 entities = np.where(days < 0, len(distinct) + np.arange(len(days)), days)
-        return Scores(
-            own.predicted, own.decided, own.truth, Design(own.weights, entities, own.exposure), own.adjustments
-        )
+        design = Design(own.weights, entities, own.exposure)
+        return Scores(own.predicted, own.decided, own.truth, design, own.adjustments, own.benchmark)
 
     @property
     def _most(self) -> int:

@@ -130,6 +130,8 @@ class Tallier:
                 lowest[place], highest[place] = counter.extremes(codes, bins.size, values, counted)
                 logs, sized = log_sizes(values, row_weights)
                 sums["logs", place] = np.column_stack([*map(counter.total, (sized, sized * logs, sized * logs**2))])
+                if bins.ends:
+                    sums["beyond", place] = counter.total(row_weights * bins.is_beyond_ends(values))
             elif name in self.known_levels:
                 sums["unknown", place] = counter.total(row_weights * unknown_to_model(values, self.known_levels[name]))
         marks += [_mark(self._role_values(frame, name), positions) for name in self.marked[len(self.columns) :]]
@@ -142,6 +144,9 @@ class Tallier:
         if is_labelled.any():
             truth = outcome.truth(frame[self.target][is_labelled], "y")
             labelled = replace(labelled, truth=truth if labelled.exposure is None else truth / labelled.exposure)
+            if self.use.benchmark is not None:
+                stated = np.asarray(Bins(kind="number").read(frame[self.use.benchmark])[1], float)
+                labelled = replace(labelled, benchmark=stated[is_labelled])
         first, last = counter.extremes(np.zeros_like(slots), 1, times, counted & np.isfinite(times))
         samples = sample[counted].bounded(), labelled.bounded()
         return Tally(sums, lowest, highest, first, last, np.array(marks, np.uint64), *samples)

@@ -30,6 +30,7 @@ from reportgen.workflows.recorded import recorded_use
 
 _NEARLY_A_YEAR = 330  # days
 _MOST_LISTED = 3
+_MOSTLY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +91,25 @@ class ColumnShift(Shift):
     log_mean: float | None
     log_spread: float | None
     unknown: float
+    beyond_range: float | None  # the share of rows past the signed `ends`; None where the profile has none
     days: Floats  # for each day in order: its filled rows, and the sums of their bins' positions and of their squares
     day_worth: tuple[float, float] | None  # the signed and the new rows, where those of one day are alike
 
     @property
     def beyond_seasons(self) -> Shift:
         """Also on as many rows as the days make them worth, since no year repeats another's weather."""
-        left = super().beyond_seasons
-        if self.day_worth is None:
-            return left
-        before, after = np.minimum(self.day_worth, (left.rows_before, left.rows_after)).tolist()
-        return Shift(left.before, left.after, before, after)
+        is_unlike_any_season = (self.beyond_range or 0) > _MOSTLY
+        return self._on_days(self if is_unlike_any_season else super().beyond_seasons)
+
+    @property
+    def of_range(self) -> Shift:
+        """The share of rows beyond the signed range, against what a random split would put there."""
+        worth = self._on_days(self)
+        return worth.of_share(2 / (worth.rows_before + 1), self.beyond_range or 0)
+
+    def _on_days(self, shift: Shift) -> Shift:
+        before, after = np.minimum(self.day_worth or np.inf, (shift.rows_before, shift.rows_after)).tolist()
+        return Shift(shift.before, shift.after, before, after)
 
     @property
     def daily_bins(self) -> Floats | None:
@@ -261,6 +270,7 @@ class Window:
             log_mean=log_mean,
             log_spread=log_spread,
             unknown=float(unknown / self._sum("weight")),
+            beyond_range=float(self._sum(("beyond", place)) / self._sum("weight")) if bins.ends else None,
             days=self._days(place),
             day_worth=self._day_worth(bins),
         )
@@ -383,6 +393,12 @@ class Monitoring:
         """The review's protected columns, and then its other groups. None is followed group by group."""
         use = recorded_use(self.record["provenance"])
         return list(dict.fromkeys([*use.protected, *use.groups]))
+
+    @property
+    def signed_benchmark(self) -> Hashable | None:
+        """The review's column of rival predictions, whether or not the new rows have it."""
+        benchmark: Hashable | None = recorded_use(self.record["provenance"]).benchmark
+        return benchmark
 
     @property
     def target_name(self) -> str | None:

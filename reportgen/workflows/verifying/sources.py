@@ -136,7 +136,7 @@ def _as_signed(record: Json) -> Json:
     made = record["provenance"]
     signed = made["signed"]
     kept = {key: signed[key] for key in ("date", "rows", "columns", "weights", "time", "groups", "fingerprints")}
-    provenance = made | kept | {"use": made["use"] | {key: signed[key] for key in ("entity", "protected")}}
+    provenance = made | kept | {"use": made["use"] | {key: signed[key] for key in ("entity", "protected", "benchmark")}}
     return {**record, "kind": "review", "title": signed["title"], "seal": signed["seal"], "provenance": provenance}
 
 
