@@ -24,6 +24,7 @@ __all__ = [
     "RARE_ADVERSE",
     "Judgement",
     "adverse_limit_at",
+    "auc_of_points",
     "event_of_points",
     "events",
     "group_rows",
@@ -74,18 +75,32 @@ def events(ctx: Context) -> Events | None:
 
 
 def event_of_points(ctx: Context, rows: Ints) -> tuple[int, bool]:
-    """The class that these rows put at the end that is adverse or selected, and whether that is the low end.
+    """The class that belongs at the end that is adverse or selected, and whether that is the low end.
 
-    With no such end, it is the later class.
+    It is `adverse_class`, or else the one that these rows put there. With no such end, it is the later class.
     """
-    assert ctx.ranked_classes is not None
-    places = pd.Series(shared.predictions(ctx)[rows]).round(9).rank(pct=True).to_numpy()
-    truth = np.asarray(ctx.class_truth, np.intp)[rows]
-    auc = ctx.ranked_classes.metrics["auc"](truth, np.column_stack([1 - places, places]), ctx.weights[rows])
-    rises = not auc.value < 0.5
+    classes = ctx.ranked_classes
+    assert classes is not None
+    if classes.adverse is not None:
+        return classes.selected_class, ctx.predicts.selects_low
+    rises = not _auc_of_later_class(ctx, rows) < 0.5
     is_end_given = ctx.predicts.adverse is not None or ctx.predicts.selects
     is_low = ctx.predicts.selects_low if is_end_given else not rises
     return int(rises != is_low), is_low
+
+
+def auc_of_points(ctx: Context) -> float:
+    """On all the rows, for the class and the end of `event_of_points`."""
+    rows = np.arange(ctx.n_rows)
+    (event, is_low), auc = event_of_points(ctx, rows), _auc_of_later_class(ctx, rows)
+    return auc if event != is_low else 1 - auc
+
+
+def _auc_of_later_class(ctx: Context, rows: Ints) -> float:
+    assert ctx.ranked_classes is not None
+    places = pd.Series(shared.predictions(ctx)[rows]).round(9).rank(pct=True).to_numpy()
+    truth = np.asarray(ctx.class_truth, np.intp)[rows]
+    return ctx.ranked_classes.metrics["auc"](truth, np.column_stack([1 - places, places]), ctx.weights[rows]).value
 
 
 def protected_groups(ctx: Context, name: Hashable, bands: Sequence[float] = ()) -> pd.Categorical:

@@ -13,12 +13,14 @@ from reportgen.data import entities
 from reportgen.data.cycles import Cycle, DateReading, read_date
 from reportgen.data.entities import LikelyEntity
 from reportgen.data.frames import own_copy, stored_values
+from reportgen.data.placeholders import placeholders
 from reportgen.explainer import Contributions
 from reportgen.host.context import Context, memoised
 from reportgen.host.impossible import ImpossiblePredictions
 from reportgen.host.overlap import RowOverlap, row_overlap
 from reportgen.kinds import type_code
 from reportgen.metrics import Metric
+from reportgen.privacy import FEWEST_ROWS
 
 __all__ = [
     "Cycle",
@@ -30,6 +32,7 @@ __all__ = [
     "Sample",
     "are_ordered",
     "associations",
+    "codes_among_scores",
     "columns_that_matter",
     "date_reading",
     "decisions",
@@ -481,3 +484,18 @@ def associations(ctx: Context) -> pd.DataFrame:
 def _ratio(codes: Ints, ranks: Floats) -> float:
     codes, ranks = codes[~np.isnan(ranks)], ranks[~np.isnan(ranks)]
     return stats.explained_share(ranks, codes) ** 0.5 if len(ranks) >= 2 * len(np.unique(codes)) else 0.0
+
+
+def codes_among_scores(ctx: Context, name: Hashable) -> dict[float, int]:
+    """In a column of given predictions, the values that look like a code for "no score", each with its count of rows.
+
+    Not so a fraction, as from a tree's leaf, the score of a few entities, an amount of 0, or a probability of 0 or 1.
+    """
+    scores = pd.to_numeric(ctx.dataset.rows.frame[name]).to_numpy(float, na_value=np.nan)
+    whole = [code for code in placeholders(scores) if code.is_integer()]
+    found = [code for code in whole if ctx.design[np.flatnonzero(scores == code)].units >= FEWEST_ROWS]
+    if not found or (np.nanmin(scores) >= 0 and np.nanmax(scores) <= 1):
+        return {}
+    others = scores[~np.isin(scores, found)]
+    are_points = (ctx.predicts.is_class or ctx.ranked_classes) and np.nanmax(others) > 1
+    return {code: int(np.count_nonzero(scores == code)) for code in found if code or are_points}

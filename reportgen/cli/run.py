@@ -21,6 +21,9 @@ def run(
     use: UseFlags,
     drop: options.Drop = None,
     threshold: options.Threshold = None,
+    adverse_class: Annotated[
+        str | None, Option(metavar="LABEL", help="For a score in points, the class that belongs at the adverse end.")
+    ] = None,
     offset: options.Offset = None,
     target_transform: options.TargetTransform = None,
     benchmark: Annotated[str | None, Option(metavar="COL", help="Rival predictions, such as last year's.")] = None,
@@ -40,6 +43,7 @@ def run(
     configuration = reporting.configuration(flags).with_use(
         **use.facts(),
         threshold=threshold,
+        adverse_class=adverse_class,
         offset=offset,
         target_transform=target_transform,
         benchmark=benchmark,

@@ -71,7 +71,7 @@ def as_finite(column: pd.Series, role: str) -> Floats:
     if unusable := np.count_nonzero(~np.isfinite(numbers)):
         raise InputError(
             f"The {role} in {column.name!r} must be a finite number in every row, and in {unusable:,} it is not. "
-            "Fill those in, or leave the rows out."
+            "Leave those rows out, or give their true values: a code such as 9999 would be taken for one."
         )
     return numbers
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat
 # Those that say how the model is called and its answer read, and so bear on a single row too.
 OF_ONE_ROW = ("threshold", "adverse", "exposure", "offset", "target_transform")
 # Those that the record keeps under `use`. The other three have keys of their own there.
-RECORDED = (*OF_ONE_ROW, "entity", "benchmark", "predictions", "protected")
+RECORDED = (*OF_ONE_ROW, "entity", "benchmark", "predictions", "protected", "adverse_class")
 
 
 def column_list(names: Any) -> tuple[Any, ...]:
@@ -20,6 +20,7 @@ class Use(BaseModel):
 
     threshold: FiniteFloat | None = None
     adverse: Any = None  # a class, or "high" or "low"
+    adverse_class: Any = None  # for a score in points, the class that should lie at that end
     target_transform: Literal["log", "log1p"] | None = None
     # The rest name columns.
     time: Any = None

@@ -144,6 +144,7 @@ class UseRecord(Stored):
 
     threshold: float | None = None
     adverse: Name = None
+    adverse_class: Name = None
     exposure: Name = None
     offset: Name = None
     target_transform: Literal["log", "log1p"] | None = None

@@ -13,7 +13,7 @@ from reportgen.arrays import Floats, Ints
 from reportgen.data.code_words import CodeWords
 from reportgen.data.dataset import Dataset, Rows, read_only
 from reportgen.data.outcome import Amount, OneOfTwo, Outcome, TweedieMean
-from reportgen.data.targets import as_finite
+from reportgen.data.targets import as_finite, find_output
 from reportgen.digits import Digits
 from reportgen.errors import InputError
 from reportgen.estimation.amounts import has_deviance, lacks_deviance
@@ -90,13 +90,14 @@ class ScoredModel:
     @cached_property
     def ranked_classes(self) -> Outcome | None:
         """For a score in points, the two-valued outcome by which its order can be judged."""
-        y = self.dataset.rows.y
+        y, named = self.dataset.rows.y, self.dataset.use.adverse_class
         if not (self.model.meaning and self.model.unjudged) or y is None or (labels := two_labels(y)) is None:
             return None
         return OneOfTwo(
             index=1,
             positive=1,
             classes=labels,
+            adverse=None if named is None else labels[find_output(named, labels, "binary")],
             target=self._target_label,
             code_words=self.outcome.code_words,
             has_probabilities=True,

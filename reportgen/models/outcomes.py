@@ -35,7 +35,11 @@ def adverse_side(model: Model, adverse: Any) -> Any:
     if model.task != "regression":
         return model.outputs[find_output(adverse, model.outputs, model.task)]
     if adverse not in _SIDES:
-        raise InputError(f"The model predicts numbers, so the adverse side is 'high' or 'low', not {adverse!r}.")
+        is_points = model.meaning and model.unjudged
+        raise InputError(
+            f"The model predicts numbers, so the adverse side is 'high' or 'low', not {adverse!r}."
+            + (" Name the bad outcome beside it, with adverse_class." if is_points else "")
+        )
     return adverse
 
 

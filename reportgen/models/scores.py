@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from reportgen import words
 from reportgen.arrays import Bools, Floats, has_fractions
+from reportgen.data.placeholders import placeholders
 from reportgen.errors import InputError, quoted
 
 _FAR_WORSE_THAN_A_CONSTANT = 2  # times its squared error
@@ -84,7 +85,8 @@ def _error_as_regression(scores: Floats, is_second: Bools, labels: tuple[Any, ..
 
 
 def _own_scale(scores: Floats) -> str:
-    ends = " to ".join(words.number(end, 2) for end in np.quantile(scores, [0.05, 0.95]))
+    ordinary = scores[~np.isin(scores, placeholders(scores))]
+    ends = " to ".join(words.number(end, 2) for end in np.quantile(ordinary, [0.05, 0.95]))
     return (
         f"The target has two values, but the model's scores, mostly from {ends}, fit it neither as probabilities nor "
         "as log-odds. So only their order can be judged."

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Literal
 
 from reportgen import shared
+from reportgen.errors import InputError
 from reportgen.files.model_inputs import as_stated
 from reportgen.host.clauses import load_maps
 from reportgen.host.config import ConfigSource, load_config
@@ -34,6 +35,7 @@ def explain(
     weights: Hashable | None = None,
     threshold: float | None = None,
     adverse: Any = None,
+    adverse_class: Any = None,
     exposure: Hashable | None = None,
     offset: Hashable | None = None,
     target_transform: Literal["log", "log1p"] | None = None,
@@ -48,8 +50,8 @@ def explain(
     """Reviews a fitted model on held-out rows `X` and their targets `y`. Neither the model nor the data is changed.
 
     `output` is the class, or the position of the target, to explain. The arguments from `time` to `predictions` say
-    how the model is used, and all but `threshold`, `adverse` and `target_transform` name columns of `X`. With
-    `predictions`, the model may be None.
+    how the model is used, and all but `threshold`, `adverse`, `adverse_class` and `target_transform` name columns of
+    `X`. With `predictions`, the model may be None.
 
     `plugins` lists names or instances in order, with `...` for all the others. `config` is a TOML file or a
     mapping. With `strict`, a plugin's exception is raised instead of costing only its section.
@@ -61,6 +63,7 @@ def explain(
         weights=weights,
         threshold=threshold,
         adverse=adverse,
+        adverse_class=adverse_class,
         exposure=exposure,
         offset=offset,
         target_transform=target_transform,
@@ -86,6 +89,7 @@ def explain(
 
 
 def build_review(ctx: Context, entries: Sequence[Entry], *, strict: bool = False) -> Report:
+    _require_points_for_adverse_class(ctx)
     ctx.scored.add_metrics(own_metrics(entries))
     ctx.plugin_options = {entry.name: dict(entry.options) for entry in entries}
     made = measured_provenance(ctx)
@@ -98,6 +102,17 @@ def build_review(ctx: Context, entries: Sequence[Entry], *, strict: bool = False
         headings=headings(ctx),
     )
     return build(ctx, cover, entries, strict=strict)
+
+
+def _require_points_for_adverse_class(ctx: Context) -> None:
+    if ctx.use.adverse_class is None:
+        return
+    if ctx.has_y or ctx.predicts.is_class:
+        raise InputError(
+            "adverse_class is for a score in points, and these predictions are not read as one. Give adverse alone."
+        )
+    if ctx.use.adverse is None:
+        raise InputError("adverse_class needs the end of the score that is bad news. Set adverse to 'high' or 'low'.")
 
 
 def require_sound_metrics(ctx: Context) -> None:

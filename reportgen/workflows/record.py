@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen import metrics, shared, words
+from reportgen import impact, metrics, shared, words
 from reportgen.data.profile import Profile
 from reportgen.document.clauses import answered
 from reportgen.document.findings import Finding
@@ -121,6 +121,8 @@ def headline_metrics(
         for name in (*ctx.predicts.recorded_metrics, *ctx.config.thresholds) if names is None else names:
             if name in known:
                 scores[name] = known[name](ctx.truth, shared.predictions_all(ctx), ctx.design, decided).value
+    elif ctx.ranked_classes:
+        scores["auc"] = impact.auc_of_points(ctx)
     # Where terms cancel, what is left has digits that depend on the order of a sum.
     fits = [name for name, metric in ctx.predicts.metrics.items() if metric.scale == "fit"]
     return {name: round(score, 12) if name in fits else score for name, score in scores.items()}
@@ -128,7 +130,8 @@ def headline_metrics(
 
 def headings(ctx: Context) -> dict[str, str]:
     """What the page calls the owner's fields and the headline metrics."""
-    labels = {name: metric.label for name, metric in ctx.explainer.metrics.items()}
+    of_order = ctx.ranked_classes.metrics if ctx.ranked_classes else {}
+    labels = {name: metric.label for name, metric in {**of_order, **ctx.explainer.metrics}.items()}
     return OWNER_HEADINGS | labels | {"mean_prediction": "mean prediction"}
 
 

@@ -175,7 +175,43 @@ def test_a_ratio_that_passes_only_at_the_cut_off_in_use_is_told(bend):
     bent = np.where(scores > 0.95, scores + (1 - scores) * 0.8, scores + (0.95 - scores).clip(0) * 0.6)
     X = pd.DataFrame({"p": [*scores, *(bent if bend else scores)], "g": np.repeat(["A", "B"], 2000)})
     said = review(stated, X, None, "fairness", protected=["g"], adverse=1, threshold=0.95)["summary"]
-    assert bool(re.search(r"By g, \w against \w, at \d of \d nearby cut-offs", said)) == bool(bend)
+    assert bool(re.search(r"By g, \w against \w: of \d nearby cut-offs", said)) == bool(bend)
+
+
+def test_each_limit_that_is_passed_nearby_is_stated_with_its_own_count():
+    scores = np.linspace(0.001, 0.999, 1000)
+    X = pd.DataFrame(
+        {"p": [*scores * 0.9, *scores * 0.9 + 0.13 * (1 - scores * 0.25)], "g": np.repeat(["A", "B"], 1000)}
+    )
+    X["p"] = X.p.clip(upper=0.999)
+    report = reportgen.explain(stated, X, protected=["g"], adverse=1, threshold=0.66, plugins=["fairness"], strict=True)
+    (found,) = report.to_dict()["sections"]
+    under, limits = 0, []
+    for row in found["tables"]["cutoffs"][:5]:
+        a, b = (X.p >= row["threshold"]).groupby(X.g).mean()
+        limit = np.interp(a, [0.1, 0.25], [1.25, 1.6])
+        under += not row["in_use"] and (1 - b) / (1 - a) < 0.8
+        limits += [limit] if not row["in_use"] and a < 0.25 and b / a > limit else []
+    assert under and len(limits) == 2
+    assert (
+        f"of 4 nearby cut-offs, the impact ratio is under 0.8 at {under} and the ratio of adverse rates is over its "
+        f"limit of {min(limits):.3g} to {max(limits):.3g} at 2."
+    ) in found["front"][0]["text"]
+
+
+@pytest.mark.parametrize(("slip", "is_clear"), [(0, False), (0.06, False), (0.2, True)])
+def test_a_class_that_later_sets_fail_is_not_hidden_by_the_others(slip, is_clear):
+    """Of the later events, a share `slip` more than a tenth have scores under the earlier ones' tenth."""
+    events, others = np.linspace(0, 1, 150), np.linspace(0, 1, 1350)
+    p = np.concatenate([0.4 + events / 2, others / 2, 0.4 + (events - slip) / 2, others * 0.48])
+    X, y = pd.DataFrame({"p": p, "year": np.repeat([1, 2], 1500)}), np.tile(np.repeat([1, 0], [150, 1350]), 2)
+    report = reportgen.explain(stated, X, y, time="year", adverse=1, plugins=["confidence"], strict=True).to_dict()
+    said = report["sections"][0]["summary"]
+    covered = np.mean(events - slip >= events[14])
+    assert (f"only {covered:.0%} of the 150 rows that are “1”" in said) == (slip > 0)
+    assert ("may be chance" in said) == (slip > 0 and not is_clear)
+    values = [one["value"] for one in report["findings"] if one["code"] == "interval-undercovers"]
+    assert values == pytest.approx([covered] * is_clear)
 
 
 def test_page_one_leads_with_the_lowest_impact_ratio_though_its_warning_is_on_adverse_rates():

@@ -50,13 +50,92 @@ def test_points_that_tell_nothing_or_run_the_other_way_get_no_all_clear(rng, ris
     bad, points = events(rng, risk), np.round(600 - 40 * risk)
     noise = review(rng.permutation(points), bad, benchmark="old", columns={"old": points})
     assert codes(noise) == ["no-better-than-baseline", "worse-than-benchmark"]
-    assert "runs the other way" in " ".join(section(review(points, bad, adverse="high"), "performance")["gaps"])
+    backwards = review(points, bad, adverse="high", config={"thresholds": {"auc": 0.6}})
+    assert f"the AUC is {roc_auc_score(bad, points):.3f}" in message(backwards, "unexpected-direction")
+    assert "is met if y “0” is the bad outcome" in visible_text(backwards.to_html())
+
+
+@pytest.mark.parametrize("named", [1, "1", 0])
+@pytest.mark.parametrize("end", ["low", "high"])
+def test_points_are_judged_for_the_bad_outcome_that_is_named(rng, risk, end, named):
+    y, points = events(rng, risk), np.round(600 - 40 * risk)
+    report = review(points, y, adverse=end, adverse_class=named, config={"thresholds": {"auc": 0.6}})
+    auc = roc_auc_score(y == int(named), points if end == "high" else -points)
+    assert metric(report, "auc") == pytest.approx(auc)
+    assert report.to_dict()["provenance"]["metrics"]["auc"] == pytest.approx(auc)
+    assert codes(report) == ([] if auc > 0.5 else ["threshold-missed", "no-better-than-baseline"])
+    assert ("runs backwards" in section(report, "performance")["summary"]) == (auc < 0.5)
+
+
+def test_a_bad_outcome_that_cannot_be_used_is_refused(rng, risk):
+    y, points = events(rng, risk), np.round(600 - 40 * risk)
+    for scores, use, said in [
+        (points, {"adverse_class": 1}, "Set adverse"),
+        (points, {"adverse": "low", "adverse_class": 2}, "no class 2"),
+        (points, {"adverse": 1}, "with adverse_class"),
+        (expit(risk), {"adverse_class": 1}, "for a score in points"),
+    ]:
+        with pytest.raises(reportgen.InputError, match=said):
+            review(scores, y, **use)
+
+
+def test_page_one_sets_points_against_their_benchmark(rng, risk):
+    bad, points = events(rng, risk), np.round(600 - 40 * risk)
+    old = points + rng.normal(0, 40, len(risk))
+    page = visible_text(review(points, bad, adverse="low", benchmark="old", columns={"old": old}).to_html())
+    own, rival = roc_auc_score(bad, -points), roc_auc_score(bad, -old)
+    ends = re.search(rf"{rival:.3f}\s*Benchmark's AUC\s*the model gets {own:.3f} \(its lead: (\S+) to (\S+)\)", page)
+    assert np.mean([float(end) for end in ends.groups()]) == pytest.approx(own - rival, abs=0.001)
+
+
+@pytest.mark.parametrize("threshold", [None, 620])
+def test_clause_maps_count_what_was_measured_of_points(rng, risk, threshold):
+    X = pd.DataFrame({"points": np.round(600 - 40 * risk), "g": rng.choice(["a", "b"], len(risk))})
+    config = {"thresholds": {"auc": 0.6}, "report": {"clauses": ["sr-26-2", "nist-ai-rmf"]}}
+    use = {"predictions": "points", "adverse": "low", "threshold": threshold, "protected": ["g"]}
+    report = reportgen.explain(None, X, events(rng, risk), plugins=["performance", "segments"], config=config, **use)
+    status = {one["asks"]: one["status"] for answered in report.to_dict()["clauses"] for one in answered["clauses"]}
+    assert status["Outputs compared with real outcomes"] == "computed"
+    assert status["Results held against the organisation's own thresholds"] == "computed"
+    assert status["Errors for each demographic group"] == ("computed" if threshold else "missing")
+
+
+@pytest.mark.parametrize("role", ["predictions", "benchmark"])
+@pytest.mark.parametrize(
+    ("kind", "value", "is_code"),
+    [
+        ("points", 9999, True),
+        ("points", 0, True),
+        ("amount", -999, True),
+        ("amount", 0, False),
+        ("amount", 5000.5, False),
+        ("probability", 1, False),
+    ],
+)
+def test_a_code_among_given_scores_is_named(rng, risk, role, kind, value, is_code):
+    scores = expit(risk) / 10 if kind == "probability" else np.round(600 - 20 * risk)
+    y = scores + rng.normal(size=len(risk)) if kind == "amount" else events(rng, risk)
+    X = pd.DataFrame({"predictions": scores, "benchmark": scores})
+    X.loc[:59, role] = value
+    report = reportgen.explain(None, X, y, predictions="predictions", benchmark="benchmark", plugins=["data"])
+    assert codes(report) == ["placeholder-value"] * is_code
+    if is_code:
+        said = message(report, "placeholder-value").replace("−", "-")
+        assert said.startswith(f"{role} is {value:,} in 60 rows (4.0%)")
+    assert "10,000" not in report.to_dict()["introduction"]
+
+
+def test_a_comparison_names_a_code_among_the_scores(rng, risk):
+    X = pd.DataFrame({"old": np.round(600 - 40 * risk), "new": np.round(500 - 30 * risk)})
+    X.loc[:59, "new"] = 9999
+    report = reportgen.compare({"a": "old", "b": "new"}, X, events(rng, risk), plugins=["difference"])
+    assert "For “b”: The score is 9,999 in 60 rows" in report.to_dict()["introduction"]
 
 
 @pytest.mark.long
 def test_points_signed_with_a_threshold_on_auc_can_be_verified_and_monitored(rng, risk):
     bad, X = events(rng, risk), pd.DataFrame({"score": np.round(600 - 40 * risk)})
-    signed = review(X.score, bad, adverse="low", config={"thresholds": {"auc": 0.6}})
+    signed = review(X.score, bad, adverse="low", adverse_class=1, config={"thresholds": {"auc": 0.6}})
     assert reportgen.verify(signed, None, X, bad)
     assert section(reportgen.monitor(signed, None, X, bad), "outlook")["status"] == "skipped"
 

@@ -1,5 +1,9 @@
 """The findings of the confidence section, and its summary."""
 
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +15,8 @@ from reportgen_plugins.confidence.exhibits.prose import DOUBT, at_mean_exposure,
 
 _TOLERANCE = 0.03  # coverage this near to the nominal level counts as right
 _SHORTFALL_ALPHA = 0.003
+_CLASS_ALPHA, _TELLING_ALPHA = 0.01, 0.1  # each shared among the classes: for a finding, and for a mention
+_MOST_CLASSES_NAMED = 2
 _FAR_SHORT = 0.15
 _LARGEST_GROUP = 0.75  # of the rows: beyond that, it is the others that stand out, as surer
 _FEWEST_IN_GROUP = 20
@@ -22,13 +28,28 @@ _BEYOND_PROPORTION = 1.25  # times the width that the size of the predictions wo
 _FEW_NEGATIVE = 0.05  # of the predictions; with more, their size means little
 
 
+class _ShortClass(NamedTuple):
+    name: str
+    rows: int
+    covered: float
+    is_clear: bool
+
+
 def undercovers(ctx: Context, assessment: Assessment) -> Finding | None:
-    if ctx.time is None or not _falls_short_over_time(assessment):
+    """Of all later rows, or else of one class, as the promise is made for each."""
+    if ctx.time is None or not (assessment.split_by_time and assessment.bounded):
+        return None
+    if _falls_short_over_time(assessment):
+        covered, evidence = assessment.measured, "coverage"
+        outcomes = f"{words.count(len(assessment.rows), 'later outcome')}{_course(ctx.time, assessment)}"
+    elif short := next((one for one in _short_classes(ctx, assessment) if one.is_clear), None):
+        covered, evidence = short.covered, "classes"
+        outcomes = f"the {words.count(short.rows, 'later outcome')} of “{short.name}”"
+    else:
         return None
     message = (
         f"{words.percent(assessment.level)} {_kind(ctx)}s calibrated on earlier rows held only "
-        f"{words.percent(assessment.measured)} of {words.count(len(assessment.rows), 'later outcome')}"
-        f"{_course(ctx.time, assessment)}. "
+        f"{words.percent(covered)} of {outcomes}. "
         "Do not quote them for the future. Retrain or recalibrate on recent rows, and keep checking."
     )
     return Finding(
@@ -36,10 +57,24 @@ def undercovers(ctx: Context, assessment: Assessment) -> Finding | None:
         "warning",
         message,
         [ctx.time.name],
-        evidence="coverage",
-        value=assessment.measured,
+        evidence=evidence,
+        value=covered,
         limit=assessment.level - _TOLERANCE,
     )
+
+
+def _short_classes(ctx: Context, assessment: Assessment) -> Iterator[_ShortClass]:
+    """The least covered first. Among many classes some fall short by chance, so only the adverse one needs no test."""
+    if assessment.sets is None:
+        return
+    classes, truth = by_class(ctx, assessment), ctx.truth[assessment.rows.index]
+    short = classes[classes["covered"] < assessment.level - _TOLERANCE]
+    for position, name, n_rows, covered in short[["class", "rows", "covered"]].itertuples():
+        chance = len(classes) * assessment.shortfall_p_value(
+            truth == position, assessment.n_calibrating_by_class[position]
+        )
+        if chance < _TELLING_ALPHA or ctx.predicts.classes[position] == ctx.predicts.adverse:
+            yield _ShortClass(name, n_rows, covered, chance < _CLASS_ALPHA)
 
 
 def _course(time: Column, assessment: Assessment) -> str:
@@ -198,12 +233,11 @@ def _on_classes(ctx: Context, assessment: Assessment) -> str:
             f" {words.listed(too_few, 5)} {words.agree(too_few, 'has', 'have')} too few rows to calibrate "
             f"({assessment.rows_needed} in each half), so the sets cannot rule {them} out."
         )
-    classes = by_class(ctx, assessment)
-    for position, label, n_rows, covered in classes.head(1)[["class", "rows", "covered"]].itertuples():
-        p_value = assessment.shortfall_p_value(ctx.truth[assessment.rows.index] == position)
-        if assessment.level - covered >= _FAR_SHORT and p_value < _SHORTFALL_ALPHA:
-            rows = words.count(n_rows, "row")
-            text += f" They held the outcome in only {words.percent(covered)} of the {rows} that are “{label}”."
+    for short in islice(_short_classes(ctx, assessment), _MOST_CLASSES_NAMED):
+        text += (
+            f" They held the outcome in only {words.percent(short.covered)} of the {words.count(short.rows, 'row')} "
+            f"that are “{short.name}”{'' if short.is_clear else ', though that may be chance'}."
+        )
     return text
 
 

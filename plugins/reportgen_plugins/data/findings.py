@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from reportgen import Context, Finding, shared, words
+from reportgen.digits import in_full
 from reportgen.privacy import SHARE_TO_NAME
 from reportgen_plugins.data.compute.missing import FEWEST_ON_A_SIDE, LEAST_GAP, MissingPattern
 from reportgen_plugins.data.compute.sheet import ColumnProfile, shown_placeholders
@@ -28,6 +29,8 @@ def raised(ctx: Context, profiles: Sequence[ColumnProfile], patterns: Sequence[M
         *(_missed_gap(ctx, pattern) for pattern in telling if pattern.missed),
         _followed_gaps(ctx, [pattern for pattern in telling if not pattern.missed]),
         _placeholder_value(ctx, profiles) if ctx.has_model else None,
+        _code_among_scores(ctx, ctx.use.predictions, "leave those rows out, and record how they are decided"),
+        _code_among_scores(ctx, ctx.use.benchmark, "leave those cells empty"),
         _version_mismatch(ctx),
     ]
     return [finding for finding in findings if finding]
@@ -173,6 +176,19 @@ def _placeholder_value(ctx: Context, profiles: Sequence[ColumnProfile]) -> Findi
         value=share_of_finite,
         limit=SHARE_TO_NAME,
     )
+
+
+def _code_among_scores(ctx: Context, name: Hashable | None, cure: str) -> Finding | None:
+    """A warning, since unlike a code in an input it goes straight into the results."""
+    if name is None or not (codes := shared.codes_among_scores(ctx, name)):
+        return None
+    n_rows = sum(codes.values())
+    message = (
+        f"{ctx.label(name)} is {words.listed(map(in_full, codes), last='or')} in {words.count(n_rows, 'row')} "
+        f"({words.percent(n_rows / ctx.n_rows)}), far from its other values, and this report takes that as a real "
+        f"score. If it is a code, such as for “no score”, the results are distorted: {cure}."
+    )
+    return Finding("placeholder-value", "warning", message, [name], value=n_rows / ctx.n_rows)
 
 
 def _version_mismatch(ctx: Context) -> Finding | None:

@@ -78,7 +78,7 @@ def _ratios_of_pair(ctx: Context, audit: Audit) -> str:
         text += f", limit {audit.judgement.adverse_limit:.3g}"
     past, n_tried = wording.past_limit_nearby(audit)
     if not audit.judgement.beyond and 2 * len(past) > n_tried:
-        text += f"; past a limit at {len(past)} of {words.count(n_tried, 'nearby cut-off')}"
+        text += f"; {wording.limits_passed_nearby(audit)}"
     return f"{text}."
 
 
@@ -269,15 +269,17 @@ def _cutoffs_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
     data = _stacked(curves)
     data["shown"] = data.index.isin(nearby(curve))
     data, n_shown = _shown_first(data)
+    has_adverse_limit = data["adverse_limit"][:n_shown].notna().any()
     headers = {
         "threshold": "Cut-off",
         "selected": "Adverse outcome",
         "ratio": "Impact ratio",
         "adverse_ratio": "Ratio of adverse rates",
     }
+    headers |= {"adverse_limit": "Its limit"} if has_adverse_limit else {}
     headers |= {"recall": "Recall", "precision": "Precision", "actual": "Actual mean of those rows"}
     formats: Formats = dict.fromkeys(["recall", "precision"], partial(words.percent, decimals=1))
-    formats |= dict.fromkeys(["ratio", "adverse_ratio"], wording.ratio)
+    formats |= dict.fromkeys(["ratio", "adverse_ratio", "adverse_limit"], wording.ratio)
     yield Table(
         "cutoffs",
         data,
@@ -286,15 +288,9 @@ def _cutoffs_table(ctx: Context, audits: Sequence[Audit]) -> Iterator[Table]:
         formats=formats | {"actual": ctx.predicts.format},
         row_formats={"threshold": partial(_cutoff, ctx), "selected": _share_at_cutoff},
         most=n_shown,
-        note=_limits_in_use(first),
+        note=f"The limit on the impact ratio is {first.limit:.3g}."
+        + (" That on adverse rates eases as they grow commoner, and then ends." if has_adverse_limit else ""),
     )
-
-
-def _limits_in_use(audit: Audit) -> str:
-    text = f"The limit on the impact ratio is {audit.limit:.3g}."
-    if audit.judgement and audit.judgement.adverse_limit:
-        text += f" At the cut-off in use, that on the ratio of adverse rates is {audit.judgement.adverse_limit:.3g}."
-    return text
 
 
 def _cutoff(ctx: Context, row: Mapping[str, Any]) -> str:

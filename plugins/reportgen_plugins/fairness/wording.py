@@ -163,19 +163,28 @@ def past_limit_nearby(audit: Audit) -> tuple[pd.DataFrame, int]:
     return others[(others["ratio"] < audit.limit) | (others["adverse_ratio"] > others["adverse_limit"])], len(others)
 
 
+def limits_passed_nearby(audit: Audit, *, with_worst: bool = False) -> str:
+    """Each limit with its own count. That on adverse rates moves with the cut-off."""
+    past, n_tried = past_limit_nearby(audit)
+    under, over = past[past["ratio"] < audit.limit], past[past["adverse_ratio"] > past["adverse_limit"]]
+    counts = []
+    if len(under):
+        worst = f" (down to {ratio(under['ratio'].min())})" if with_worst else ""
+        counts.append(f"the impact ratio is under {audit.limit:.3g} at {len(under)}{worst}")
+    if len(over):
+        limits = " to ".join(dict.fromkeys(f"{end:.3g}" for end in over["adverse_limit"].agg(["min", "max"])))
+        worst = f" (up to {ratio(over['adverse_ratio'].max())})" if with_worst else ""
+        counts.append(f"the ratio of adverse rates is over its limit of {limits} at {len(over)}{worst}")
+    return f"of {words.count(n_tried, 'nearby cut-off')}, {' and '.join(counts)}"
+
+
 def _at_nearby_cutoffs(ctx: Context, audit: Audit) -> Iterator[str]:
     """A ratio that passes may owe that to just where the cut-off falls."""
     assert audit.judgement
-    past, n_tried = past_limit_nearby(audit)
-    if audit.judgement.beyond or past.empty:
-        return
-    over = past["adverse_ratio"][past["adverse_ratio"] > past["adverse_limit"]]
-    if len(over) == len(past):
-        what = f"the ratio of adverse rates is over its limit, at up to {ratio(over.max())}"
-    else:
-        what = f"a ratio is past its limit, with an impact ratio as low as {ratio(past['ratio'].min())}"
-    where = f"at {len(past)} of {words.count(n_tried, 'nearby cut-off')}"
-    yield f"By {ctx.label(audit.name)}, {pair(audit)}, {where}, {what} (not tested against chance)."
+    past, _ = past_limit_nearby(audit)
+    if not (audit.judgement.beyond or past.empty):
+        passed = limits_passed_nearby(audit, with_worst=True)
+        yield f"By {ctx.label(audit.name)}, {pair(audit)}: {passed}, not tested against chance."
 
 
 def _plain_rates(ctx: Context, audit: Audit) -> str:

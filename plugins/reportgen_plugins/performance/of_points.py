@@ -24,27 +24,36 @@ def section(ctx: Context, classes: Outcome, headline_name: str | None) -> Sectio
     if ranking.model.decided is not None:
         confusion = decisions.confusion(predicts, ranking.model)
         blocks += [Table("confusion", confusion, most=0), tables.matrix(ctx, predicts.class_names, confusion)]
+    in_doubt = _direction_in_doubt(ctx, ranking)
     findings = [
         rivals.threshold_missed(known, verdicts),
         rows.not_held_out(ctx, ranking.rows),
         _no_better(ranking),
+        in_doubt,
         _worse_than_benchmark(ctx, ranking),
     ]
-    strip = [
-        key_figures.with_interval(predicts, known[name], ranking.model.score(known[name]))
-        for name in dict.fromkeys([headline.name, "gini", "ks"])
-    ]
+    proviso = f" if {_event(ranking)} is the bad outcome" if in_doubt else ""
+    read_from_rows = " Which outcome goes with which end of it is read from these rows, so its AUC is never below 0.5."
     return Section(
         _summary(ranking),
         blocks,
         [finding for finding in findings if finding],
-        front=[*strip, *_at_cut_off(ranking), *key_figures.thresholds_met(known, verdicts)],
+        front=[*_strip(ranking, headline.name), *key_figures.thresholds_met(known, verdicts, proviso)],
         gaps=_gaps(ctx, ranking),
         methods=(
-            "The score is judged only by the order in which it puts the rows. Which outcome goes with which end of it "
-            f"is read from these rows, so its AUC is never below 0.5. {tables.about_intervals(ctx)}"
+            "The score is judged only by the order in which it puts the rows."
+            f"{read_from_rows if predicts.adverse is None else ''} {tables.about_intervals(ctx)}"
         ),
     )
+
+
+def _strip(ranking: Ranking, headline: str) -> list[KeyFigure]:
+    """A benchmark takes the place of Gini, which only restates AUC."""
+    predicts, model, benchmark = ranking.predicts, ranking.model, ranking.benchmark
+    shown = [ranking.known[name] for name in dict.fromkeys([headline, *([] if benchmark else ["gini"]), "ks"])]
+    first, *others = (key_figures.with_interval(predicts, metric, model.score(metric)) for metric in shown)
+    rival = [key_figures.against_benchmark(predicts, benchmark, len(model))] if benchmark else []
+    return [first, *rival, *others, *_at_cut_off(ranking)]
 
 
 def _summary(ranking: Ranking) -> str:
@@ -56,7 +65,9 @@ def _summary(ranking: Ranking) -> str:
     sentences = [
         f"On {counted}, the score's AUC is {auc.format(scores['auc'].value)}"
         f"{wording.interval_in_brackets(auc, scores['auc'])}, its Gini {gini} and its KS {ks}.",
-        f"{_direction(ranking)}." if ranking.beats_guessing else "That is not clearly better than guessing.",
+        f"{_direction(ranking)}."
+        if ranking.beats_guessing or ranking.runs_backwards
+        else "That is not clearly better than guessing.",
     ]
     if ranking.benchmark:
         sentences.append(f"The benchmark does {summary.VERDICTS[np.sign(ranking.benchmark.lead)]}: {_rival(ranking)}.")
@@ -65,8 +76,14 @@ def _summary(ranking: Ranking) -> str:
     return " ".join(sentences)
 
 
+def _event(ranking: Ranking) -> str:
+    return f"{ranking.predicts.target} “{ranking.event}”"
+
+
 def _direction(ranking: Ranking) -> str:
-    return f"{'Low' if ranking.event_is_low else 'High'} scores go with {ranking.predicts.target} “{ranking.event}”"
+    """As the rows show it."""
+    end = "Low" if ranking.event_is_low != ranking.runs_backwards else "High"
+    return f"{end} scores go with {_event(ranking)}{', so it runs backwards' if ranking.runs_backwards else ''}"
 
 
 def _rival(ranking: Ranking) -> str:
@@ -76,11 +93,8 @@ def _rival(ranking: Ranking) -> str:
 
 def _gaps(ctx: Context, ranking: Ranking) -> list[str]:
     unchecked = ["Points state no probability, so calibration was not checked."]
-    if ctx.predicts.adverse is not None and ranking.event_rate > 0.5 and ranking.beats_guessing:
-        unchecked.append(
-            f"{_direction(ranking)}, the commoner outcome, so that is taken for the bad one. If it is the good one, "
-            "the score runs the other way: correct adverse."
-        )
+    if _takes_bad_outcome_from_rows(ctx, ranking) and not ranking.is_event_commoner:
+        unchecked.append(f"The bad outcome is taken to be {_event(ranking)}, as adverse_class does not name it.")
     unchecked += summary.too_few_events(ranking.predicts, ranking.model)
     unchecked += summary.holdout_unchecked(ctx, ranking.rows)
     if ctx.time is not None:
@@ -94,12 +108,35 @@ def _no_better(ranking: Ranking) -> Finding | None:
     auc = ranking.scores["auc"].value
     if np.isnan(auc) or ranking.beats_guessing:
         return None
-    message = (
-        f"The score does not clearly rank rows better than guessing: its AUC is {ranking.known['auc'].format(auc)} "
-        f"against 0.5, on {words.count(len(ranking.model), 'row')}. Check that y is in the rows' order, and do not "
-        "rely on the score until more rows bear it out."
-    )
+    figures = f"its AUC is {ranking.known['auc'].format(auc)} against 0.5, on {words.count(len(ranking.model), 'row')}"
+    if ranking.runs_backwards:
+        message = (
+            f"The score runs backwards: {_event(ranking)} should go with {'low' if ranking.event_is_low else 'high'} "
+            f"scores, but {figures}. Check adverse, adverse_class and the scale of the score before any use."
+        )
+    else:
+        message = (
+            f"The score does not clearly rank rows better than guessing: {figures}. Check that y is in the rows' "
+            "order, and do not rely on the score until more rows bear it out."
+        )
     return Finding("no-better-than-baseline", "critical", message, evidence="results", value=auc, limit=0.5)
+
+
+def _takes_bad_outcome_from_rows(ctx: Context, ranking: Ranking) -> bool:
+    return ctx.predicts.adverse is not None and ranking.predicts.adverse is None and ranking.beats_guessing
+
+
+def _direction_in_doubt(ctx: Context, ranking: Ranking) -> Finding | None:
+    """The rows cannot say which outcome is bad, but it is usually the rarer."""
+    if not (_takes_bad_outcome_from_rows(ctx, ranking) and ranking.is_event_commoner):
+        return None
+    other, auc = ranking.predicts.class_names[1 - ranking.predicts.index], 1 - ranking.scores["auc"].value
+    message = (
+        f"The score may run backwards. {_direction(ranking)}, which {words.percent(ranking.event_rate)} of rows have, "
+        f"so this report takes that for the bad outcome. If “{other}” is the bad one, the AUC is "
+        f"{ranking.known['auc'].format(auc)}. Name the bad outcome with adverse_class."
+    )
+    return Finding("unexpected-direction", "warning", message, evidence="results", value=ranking.event_rate, limit=0.5)
 
 
 def _worse_than_benchmark(ctx: Context, ranking: Ranking) -> Finding | None:

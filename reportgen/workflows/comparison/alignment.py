@@ -82,7 +82,7 @@ def _of_classes(side: Given, points: Model) -> Given:
     targets = as_series(side.y, len(frame))
     labels = two_labels(targets.dropna())
     assert labels is not None
-    adverse = use.adverse
+    adverse = use.adverse if use.adverse_class is None else use.adverse_class
     if adverse in ("high", "low") and adverse not in labels:
         known = targets.notna().to_numpy()
         rises = _rises_with(points.predict(points.rows(side.X))[known, -1], targets[known] == labels[1])

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from reportgen import shared, words
+from reportgen.digits import in_full
+from reportgen.host.context import Context
 from reportgen.host.overlap import FEWEST_LEFT_TO_JUDGE
 from reportgen.workflows import introduction as of_one
 from reportgen.workflows.comparison.contenders import Comparison, Contender
@@ -54,7 +56,17 @@ def _remarks(contender: Contender, notes: Sequence[str]) -> list[str]:
     ctx = contender.ctx
     if contender.ranks_only:  # a review cannot judge points, but a comparison can
         notes = [note for note in notes if note != ctx.scored.model.unjudged]
-    return [*of_one.how_called(ctx), *of_one.how_scored(ctx), *filter(None, [ctx.origin.version_mismatch]), *notes]
+    cautions = filter(None, [ctx.origin.version_mismatch, _codes_among_scores(ctx)])
+    return [*of_one.how_called(ctx), *of_one.how_scored(ctx), *cautions, *notes]
+
+
+def _codes_among_scores(ctx: Context) -> str:
+    if ctx.use.predictions is None or not (codes := shared.codes_among_scores(ctx, ctx.use.predictions)):
+        return ""
+    return (
+        f"The score is {words.listed(map(in_full, codes), last='or')} in {words.count(sum(codes.values()), 'row')}, "
+        "which looks like a code for “no score” but is taken as a real one."
+    )
 
 
 def _selection(comparison: Comparison) -> Iterator[str]:

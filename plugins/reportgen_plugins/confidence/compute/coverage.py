@@ -34,6 +34,7 @@ class Assessment:
     sets: Bools | None = None  # rows by classes
     split_by_time: bool = False  # whether earlier rows calibrated and later ones were measured
     n_calibrating: float = 0  # the effective number of rows in a calibration
+    n_calibrating_by_class: tuple[float, ...] = ()
     bounded: bool = True  # False if they are too few for the level
     rows_needed: int = 0  # for a calibration to be bounded
     two_tailed: bool = False
@@ -53,10 +54,11 @@ class Assessment:
     def estimate(self, values: pd.Series | Floats, among: Bools | None = None) -> Estimate:
         return mean(np.asarray(values, float), self.design if among is None else self.design * among)
 
-    def shortfall_p_value(self, among: Bools | None = None) -> float:
+    def shortfall_p_value(self, among: Bools | None = None, n_calibrating: float | None = None) -> float:
         """Of so many misses. Both halves are samples, so by chance alone their number is beta-binomial.
 
-        Rows of one entity that miss together count for fewer, by the design effect.
+        Rows of one entity that miss together count for fewer, by the design effect. Unless it is given, the number
+        of calibrating rows is in proportion to those measured.
         """
         from scipy.stats import betabinom
 
@@ -65,8 +67,9 @@ class Assessment:
         counted = weights if among is None else weights * among
         n_measured = round(effective_rows(counted) / covered.design_effect)
         misses = round(n_measured * (1 - covered.value))
-        n_calibrating = self.n_calibrating * counted.sum() / weights.sum() / covered.design_effect
-        ranks = n_calibrating + 1  # that a new score can take
+        if n_calibrating is None:
+            n_calibrating = self.n_calibrating * counted.sum() / weights.sum()
+        ranks = n_calibrating / covered.design_effect + 1  # that a new score can take
         return float(betabinom.sf(misses - 1, n_measured, (1 - self.level) * ranks, self.level * ranks))
 
 
@@ -92,8 +95,9 @@ def assess(ctx: Context, level: float) -> Assessment:
         }
         for nominal, answers in by_level.items()
     )
-    sets, always_in_set = None, []
+    sets, always_in_set, of_classes = None, [], []
     if ctx.predicts.is_class:
+        of_classes = [calibrating[ctx.truth[calibrating] == at] for at in range(len(ctx.predicts.classes))]
         sets = np.vstack([fitted.among(shared.predictions_all(ctx)[rows], level) for fitted, rows in folds])
         always_in_set = np.flatnonzero(np.isinf([fitted.cutoffs(level) for fitted, _ in folds]).any(axis=0)).tolist()
     return Assessment(
@@ -105,6 +109,9 @@ def assess(ctx: Context, level: float) -> Assessment:
         sets=sets,
         split_by_time=by_time is not None,
         n_calibrating=effective_rows(ctx.design[calibrating].row_weights),
+        n_calibrating_by_class=tuple(
+            effective_rows(ctx.design.row_weights[rows]) if len(rows) else 0 for rows in of_classes
+        ),
         bounded=all(fitted.is_bounded(level) for fitted, _ in folds),
         rows_needed=calibration.rows_needed(level),
         two_tailed=calibration.two_tailed,

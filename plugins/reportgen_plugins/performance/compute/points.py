@@ -16,7 +16,7 @@ from reportgen_plugins.performance.compute.rows import JudgedRows, judged_rows
 
 _OF_DECISIONS = ("accuracy", "precision", "recall", "balanced_accuracy", "f1", "error_rate")
 _ONLY_IF_ASKED = ("f1", "error_rate")
-_GUESSING_ALPHA = 0.005  # on each side, as the rows themselves say which way the score runs
+_GUESSING_ALPHA = 0.005  # on each side, as the rows themselves may say which way the score runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +42,21 @@ class Ranking:
     def beats_guessing(self) -> bool:
         return self.model.clearly_positive(self.model.estimate(self.known["gini"]), _GUESSING_ALPHA)
 
+    @property
+    def runs_backwards(self) -> bool:
+        """It can only where the owner names the event."""
+        if not self.scores["auc"].value < 0.5:
+            return False
+        return replace(self, model=replace(self.model, predicted=1 - self.model.predicted)).beats_guessing
+
+    @property
+    def is_event_commoner(self) -> bool:
+        """Clearly so, as a sample is often drawn with as many rows of each class."""
+        return self.model.share(self.model.truth == self.predicts.index).low > 0.5
+
 
 def evaluate(ctx: Context, classes: Outcome) -> Ranking:
-    """The event is the class at the end that is adverse or selected. With neither, it is the later class."""
+    """The event is that of `impact.event_of_points`."""
     rows = judged_rows(ctx)
     truth = np.asarray(ctx.class_truth, np.intp)[rows.positions]
     points, design = shared.predictions(ctx)[rows.positions], ctx.design[rows.positions]

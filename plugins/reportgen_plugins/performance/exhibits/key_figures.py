@@ -10,6 +10,7 @@ from reportgen import Context, KeyFigure, Outcome, Text, words
 from reportgen.metrics import Metric, Score
 from reportgen.privacy import FEWEST_ROWS
 from reportgen_plugins.performance.compute import cutoffs
+from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 
@@ -37,16 +38,7 @@ def strip(ctx: Context, results: Evaluation) -> list[KeyFigure]:
 def _against_rival(ctx: Context, results: Evaluation) -> KeyFigure | None:
     """The owner's benchmark if there is one, as a constant is the easier rival."""
     if benchmark := results.benchmark:
-        metric = benchmark.metric
-        own, rival = benchmark.own.value(metric), benchmark.rival.value(metric)
-        ends = benchmark.gap_interval
-        if not (metric.higher_is_better or metric.is_own) and rival:
-            interval = wording.size_interval(own / rival, ends)
-            return _error_ratio(own / rival, f"the benchmark, by {metric.label}{interval and f' ({interval})'}")
-        gap = f" (its lead: {wording.interval(metric, *ends)})" if ends and metric.higher_is_better else ""
-        there = " on its rows" if len(benchmark.own) < len(results.model) else ""
-        shown = partial(ctx.predicts.show_metric, metric)
-        return KeyFigure(shown(rival), f"Benchmark's {metric.label}", f"the model gets {shown(own)}{there}{gap}")
+        return against_benchmark(ctx.predicts, benchmark, len(results.model))
     if lead := results.lead_over_constant:
         shown = partial(ctx.predicts.show_metric, results.headline)
         verdict = {1: "is clearly better", 0: "is not clearly better", -1: "is clearly worse"}[lead.verdict]
@@ -55,6 +47,19 @@ def _against_rival(ctx: Context, results: Evaluation) -> KeyFigure | None:
         return None
     interval = wording.gain_interval(results)
     return _error_ratio(results.loss_ratio, f"a constant, by {results.loss.label}{interval and f' ({interval})'}")
+
+
+def against_benchmark(predicts: Outcome, benchmark: Benchmark, judged_rows: int) -> KeyFigure:
+    metric = benchmark.metric
+    own, rival = benchmark.own.value(metric), benchmark.rival.value(metric)
+    ends = benchmark.gap_interval
+    if not (metric.higher_is_better or metric.is_own) and rival:
+        interval = wording.size_interval(own / rival, ends)
+        return _error_ratio(own / rival, f"the benchmark, by {metric.label}{interval and f' ({interval})'}")
+    gap = f" (its lead: {wording.interval(metric, *ends)})" if ends and metric.higher_is_better else ""
+    there = " on its rows" if len(benchmark.own) < judged_rows else ""
+    shown = partial(predicts.show_metric, metric)
+    return KeyFigure(shown(rival), f"Benchmark's {metric.label}", f"the model gets {shown(own)}{there}{gap}")
 
 
 def _error_ratio(ratio: float, rival: str) -> KeyFigure:
@@ -97,7 +102,7 @@ def recall(predicts: Outcome, scores: Mapping[str, Score]) -> KeyFigure:
     return KeyFigure(predicts.metrics["recall"].format(found.value), label, "; ".join(details))
 
 
-def thresholds_met(known: Mapping[str, Metric], verdicts: pd.DataFrame) -> list[Text]:
+def thresholds_met(known: Mapping[str, Metric], verdicts: pd.DataFrame, proviso: str = "") -> list[Text]:
     """Those that are missed or cannot be measured are on page one already, as a finding or a gap."""
     met = verdicts[verdicts["result"] == "pass"]
     if met.empty:
@@ -106,7 +111,7 @@ def thresholds_met(known: Mapping[str, Metric], verdicts: pd.DataFrame) -> list[
     which = "only" if close == labels else f"for {words.listed(close, 3)}"
     doubt = f", though {which} within sampling error" if close else ""
     subject, verb = words.agree(labels, "threshold", "thresholds"), words.agree(labels, "is", "are")
-    return [Text(f"The owner's {subject} for {words.listed(labels, 3)} {verb} met{doubt}.")]
+    return [Text(f"The owner's {subject} for {words.listed(labels, 3)} {verb} met{proviso}{doubt}.")]
 
 
 def _everyday_metric(ctx: Context, results: Evaluation) -> KeyFigure:
