@@ -235,6 +235,7 @@ class Metric:
     def beside_limit(self, value: float, limit: float) -> tuple[str, str]:
         """The value, with more digits where rounding would hide its side of the limit, and in full what meets that."""
         factor, unit = (100, "%") if self.scale in ("rate", "relative") else (1, "")
+        limit = float(f"{limit:.{words.RECORDED_DIGITS}g}")  # as a run from the record will have it
         ends = [float(np.clip(end, *self.bounds)) for end in self.acceptable(limit) if np.isfinite(end)]
         shown = self.format(value)
         is_hidden = shown in map(self.format, ends) and not np.isclose(value, ends, rtol=1e-12, atol=0).any()

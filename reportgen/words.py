@@ -24,6 +24,7 @@ __all__ = [
 ]
 
 ABSENT = "–"
+RECORDED_DIGITS = 10  # that a stored report keeps of any number
 # These include the marks that would turn the rest of a sentence around.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|.", re.DOTALL)

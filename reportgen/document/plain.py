@@ -14,8 +14,6 @@ from pydantic import BaseModel
 
 from reportgen import words
 
-_DIGITS = 10
-
 
 def plain(value: Any) -> Any:
     match value:
@@ -24,7 +22,7 @@ def plain(value: Any) -> Any:
         case bool() | int() | None:
             return value
         case float():
-            return float(f"{value:.{_DIGITS}g}") + 0 if math.isfinite(value) else None
+            return float(f"{value:.{words.RECORDED_DIGITS}g}") + 0 if math.isfinite(value) else None
         case pd.DataFrame():
             return records(value)
         case np.datetime64():

@@ -39,7 +39,7 @@ class Report:
         return self._document.seal
 
     def to_dict(self) -> dict[str, Any]:
-        return self._document.record.model_dump()
+        return self._document.record.model_dump(mode="json")
 
     def table(self, section: str, name: Hashable) -> pd.DataFrame:
         """All the rows of one of a section's tables, as values."""

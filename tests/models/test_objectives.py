@@ -254,7 +254,7 @@ def test_scores_that_are_no_guess_at_the_target_are_explained_but_not_judged(rng
     else:
         assert performance["status"] == "skipped" and reason in performance["summary"]
     assert section(report, "importance")["tables"]["contributions"][0]["feature"] == "a"
-    assert list(provenance(report)["metrics"]) == ["mean_prediction"]
+    assert list(provenance(report)["metrics"]) == ["mean_prediction", *["auc"] * (name == "scorecard points")]
     assert reportgen.verify(report, model, X, y)
     assert not reportgen.verify(report, model, X, y.sample(frac=1, random_state=0).to_numpy())
     page = reportgen.case(model, X, 0, y=y.rename("months"))

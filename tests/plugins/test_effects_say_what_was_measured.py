@@ -147,7 +147,7 @@ def test_robustness_tells_the_fitted_models_share_from_the_out_of_fold_one(rng):
 
 @pytest.mark.parametrize(
     ("missed", "noise", "said"),
-    [(2.5, 13, "puts most of the difference down"), (2.5, 0.1, "but not all"), (8, 0.1, "leave much")],
+    [(2.5, 13, "puts most of the difference down"), (2.5, 0.1, "clearly not all"), (8, 0.1, "leave much")],
 )
 def test_what_other_columns_leave_of_a_raw_trend_counts_only_if_clear(missed, noise, said):
     rng, rows = np.random.default_rng(0), 600

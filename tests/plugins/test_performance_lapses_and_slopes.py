@@ -48,7 +48,7 @@ def test_a_gain_that_ends_is_told_with_the_figures_of_both_parts(rng, later_nois
     if level:
         own, rival = (rmse((X[side] - y)[800:]) for side in ("own", "rival"))
         for text in (found.summary, message(found, "gain-ended")):
-            assert "From “01 May 2024” on" in text and ("clearly worse" in text) == (level == "warning")
+            assert "From “01 May 2024” on" in text and ("model does clearly worse" in text) == (level == "warning")
         shown = found.summary.split("benchmark: its RMSE is ")[1].split(". Before")[0].split(" against ")
         assert [*map(float, shown)] == pytest.approx([own, rival], abs=0.006)
 

@@ -9,12 +9,12 @@ from scipy.special import ndtri
 from reportgen import InputError, Monitoring, Window, metrics
 from reportgen.metrics import Estimate, Metric, Score
 from reportgen.privacy import FEWEST_ROWS
+from reportgen.rivalry import Benchmark
 from reportgen_plugins.outlook import impossible
-from reportgen_plugins.outlook.benchmark import FEWEST_OUTCOMES, Benchmark, benchmark_of
+from reportgen_plugins.outlook.benchmark import FEWEST_OUTCOMES, benchmarks_of
 
-CHANCE = (
-    0.005  # of a false alarm, over all metrics and periods together; again for the outcomes' level; and for thresholds
-)
+# Of a false alarm, over all metrics and periods together; again for the outcomes' level; and for thresholds.
+CHANCE = 0.005
 NEARLY_ALL = 0.95
 _LEAST_FALL = 0.02  # in a rate or an index, such as AUC
 _LEAST_RISE = 0.1  # in an error, as a share of it
@@ -86,7 +86,11 @@ class Outlook:
     thresholds: list[Threshold]
     unproven: list[Metric]  # judged, and measured to be worse by enough to matter, but short of a drop
     also_worse: list[Metric]  # clearly, over the whole. They move with the mix of rows, so raise nothing.
-    benchmark: Benchmark | None
+    benchmarks: dict[Window, Benchmark]
+
+    @property
+    def benchmark(self) -> Benchmark | None:
+        return self.benchmarks.get(self.whole.window)
 
     def drops(self, basis: Basis) -> list[Drop]:
         return [drop for results in (self.whole, *self.periods) for drop in results.drops if drop.basis == basis]
@@ -119,7 +123,7 @@ def outlook_of(monitoring: Monitoring) -> Outlook:
     fallen = [
         one for one in others if one in worse and _has_fallen(monitoring, whole.window, one, CHANCE / len(others))
     ]
-    return Outlook(shown[0], judged, whole, periods, thresholds, unproven, fallen, benchmark_of(monitoring, shown[0]))
+    return Outlook(shown[0], judged, whole, periods, thresholds, unproven, fallen, benchmarks_of(monitoring, shown[0]))
 
 
 def _is_worse_by_enough(monitoring: Monitoring, whole: Results, metric: Metric) -> bool:

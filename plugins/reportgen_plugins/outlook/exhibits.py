@@ -10,7 +10,7 @@ import pandas as pd
 
 from reportgen import Block, Figure, KeyFigure, Monitoring, Table, Text, words
 from reportgen.metrics import Score
-from reportgen_plugins.outlook.benchmark import SMALLEST_LEAD, Benchmark
+from reportgen.rivalry import SMALLEST_LEAD
 from reportgen_plugins.outlook.compute import Outlook, Threshold
 from reportgen_plugins.outlook.findings import (
     BLIND_SPOT,
@@ -82,9 +82,8 @@ def front(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
     if figures and metric.is_own and (meaning := _meaning(monitoring, metric.name)):
         figures.append(Text(meaning, small=True))
     sentences = [*thresholds_met(outlook), *(latest_miss(monitoring, one) for one in outlook.thresholds)]
-    if (
-        (benchmark := outlook.benchmark) and benchmark.lead >= SMALLEST_LEAD and not benchmark.is_clear
-    ):  # else a finding
+    benchmark = outlook.benchmark
+    if benchmark and benchmark.measured_lead >= SMALLEST_LEAD and not benchmark.lead:  # a clear one is a finding
         sentences.append(against_benchmark(monitoring, benchmark))
     if text := " ".join(filter(None, sentences)):
         figures.append(Text(text))
@@ -117,7 +116,7 @@ def blocks(monitoring: Monitoring, outlook: Outlook) -> list[Block]:
     if has_periods:
         found.append(_periods(monitoring, outlook, by_period))
     if outlook.benchmark:
-        found.append(_benchmark(monitoring, outlook.benchmark))
+        found.append(_benchmark(monitoring, outlook))
     return found
 
 
@@ -197,11 +196,16 @@ def _thresholds_by_period(monitoring: Monitoring, outlook: Outlook) -> Table:
     )
 
 
-def _benchmark(monitoring: Monitoring, benchmark: Benchmark) -> Table:
-    metric = benchmark.metric
+def _benchmark(monitoring: Monitoring, outlook: Outlook) -> Table:
+    metric = outlook.benchmarks[monitoring.whole].metric
     data = pd.DataFrame(
-        {"period": window.label or "All", "rows": pair.rows, "model": pair.own, "benchmark": pair.rival}
-        for window, pair in benchmark.pairs.items()
+        {
+            "period": window.label or "All",
+            "rows": len(one.own),
+            "model": one.own.value(metric),
+            "benchmark": one.rival.value(metric),
+        }
+        for window, one in outlook.benchmarks.items()
     )
     headers = {
         "period": words.capital(monitoring.period_word),

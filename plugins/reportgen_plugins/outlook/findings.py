@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from reportgen import Finding, Level, Monitoring, Window, words
 from reportgen.metrics import Metric, Score
-from reportgen_plugins.outlook.benchmark import FEWEST_OUTCOMES, SMALLEST_LEAD, Benchmark
+from reportgen.rivalry import SMALLEST_LEAD, Benchmark
+from reportgen_plugins.outlook.benchmark import FEWEST_OUTCOMES
 from reportgen_plugins.outlook.compute import (
     NEARLY_ALL,
     Basis,
@@ -107,15 +108,17 @@ def latest_miss(monitoring: Monitoring, one: Threshold) -> str:
 
 
 def against_benchmark(monitoring: Monitoring, benchmark: Benchmark) -> str:
-    metric, pair = benchmark.metric, benchmark.pairs[monitoring.whole]
-    if benchmark.is_clear:
-        verdict = f"does clearly {'better' if benchmark.lead > 0 else 'worse'} than the model"
-    elif abs(benchmark.lead) < SMALLEST_LEAD:
+    metric, n_rows = benchmark.metric, len(benchmark.own)
+    side = "better" if benchmark.measured_lead > 0 else "worse"
+    if benchmark.lead:
+        verdict = f"does clearly {side} than the model"
+    elif abs(benchmark.measured_lead) < SMALLEST_LEAD:
         verdict = "is about level with the model"
     else:
-        verdict = f"does {'better' if benchmark.lead > 0 else 'worse'} than the model, though that may be chance"
-    own, rival = (monitoring.ctx.predicts.show_metric(metric, value) for value in (pair.own, pair.rival))
-    rows = f", on {pair.rows:,} rows that have it and an outcome" if pair.rows < monitoring.whole.rows else ""
+        verdict = f"does {side} than the model, though that may be chance"
+    show = monitoring.ctx.predicts.show_metric
+    own, rival = (show(metric, one.value(metric)) for one in (benchmark.own, benchmark.rival))
+    rows = f", on {n_rows:,} rows that have it and an outcome" if n_rows < monitoring.whole.rows else ""
     return (
         f"The benchmark, {monitoring.label(monitoring.signed_benchmark)}, {verdict}: its {metric.label} is {rival}, "
         f"against the model's {own}{rows}."
@@ -129,7 +132,7 @@ def benchmark_not_followed(monitoring: Monitoring) -> Iterator[str]:
 
 
 def _beaten(monitoring: Monitoring, benchmark: Benchmark | None) -> Iterator[Finding]:
-    if not (benchmark and benchmark.is_clear and benchmark.lead > 0):
+    if not (benchmark and benchmark.lead > 0):
         return
     whole = monitoring.whole
     may_be_chosen = monitoring.ctx.predicts.is_class and whole.labelled_rows < NEARLY_ALL * whole.rows

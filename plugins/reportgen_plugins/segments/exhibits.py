@@ -36,11 +36,12 @@ def methods(ctx: Context, search: SliceSearch | None, *, compares_groups: bool) 
     sentences = []
     if search and search.n_columns:
         allowance = terms_for(ctx).allowance
+        after = allowance and f", after allowing for {allowance}"
         sentences.append(
             f"{search.n_searched:,} rows are searched for short rules that pick out large errors (slice finding), and "
             f"each rule is then judged on {search.n_confirming:,} others, allowing for the number of rules. A slice is "
-            "weak if its error is well above what the other rows suggest"
-            f"{allowance and f', after allowing for {allowance}'}. The search can miss a small slice, or one that needs a longer rule."
+            f"weak if its error is well above what the other rows suggest{after}. "
+            "The search can miss a small slice, or one that needs a longer rule."
         )
         if search.is_by_period:
             sentences.append("Rows that share a time are taken to be alike (clustered errors).")

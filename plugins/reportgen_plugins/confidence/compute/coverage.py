@@ -68,7 +68,7 @@ class Assessment:
         n_measured = round(effective_rows(counted) / covered.design_effect)
         misses = round(n_measured * (1 - covered.value))
         if n_calibrating is None:
-            n_calibrating = self.n_calibrating * counted.sum() / weights.sum()
+            n_calibrating = float(self.n_calibrating * counted.sum() / weights.sum())
         ranks = n_calibrating / covered.design_effect + 1  # that a new score can take
         return float(betabinom.sf(misses - 1, n_measured, (1 - self.level) * ranks, self.level * ranks))
 

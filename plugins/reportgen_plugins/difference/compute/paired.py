@@ -62,7 +62,8 @@ class Paired:
         """
         level = 1 - INTERVAL_ERROR_RATE / self.n_challengers
         if self.log_ratio is not None:
-            low, high = self.incumbent * np.expm1(np.minimum(self.log_ratio.interval(level), _WIDEST_LOG_RATIO))
+            whole = self.incumbent - 1 if self.metric.name == "r2" else self.incumbent
+            low, high = sorted(whole * np.expm1(np.minimum(self.log_ratio.interval(level), _WIDEST_LOG_RATIO)))
             return float(low), float(high)
         if self.distances is None:
             return self.difference.interval(level)
@@ -225,12 +226,16 @@ def _paired(comparison: Comparison, challenger: Contender, metric: Metric, rows:
         margin=_margin(comparison, challenger, metric, rows, old.value, new.value),
         n_challengers=len(comparison.challengers),
         distances=distances,
-        log_ratio=_log_ratio(new, old) if is_error(metric) else None,
+        log_ratio=_log_ratio(metric, new, old),
     )
 
 
-def _log_ratio(new: Estimate, old: Estimate) -> Estimate | None:
+def _log_ratio(metric: Metric, new: Estimate, old: Estimate) -> Estimate | None:
     """Among outlets of very different sizes the error saved is unsure, though its share is not."""
+    if metric.name == "r2":  # what it leaves is in proportion to the squared error
+        new, old = (replace(one, value=1 - one.value, influence=-one.influence) for one in (new, old))
+    elif not is_error(metric):
+        return None
     if not (new.value > 0 and old.value > 0):
         return None
     influence = new.influence / new.value - old.influence / old.value

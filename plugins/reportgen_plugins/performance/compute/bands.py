@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen import Outcome, metrics, stats
 from reportgen.arrays import Floats, Ints
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen.rivalry import Answers
 from reportgen_plugins.performance.compute.curves import score_bands
 
 _FALSE_ALARM_CHANCE = 0.01  # shared among the bands

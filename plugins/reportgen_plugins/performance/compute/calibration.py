@@ -8,8 +8,8 @@ from scipy.special import chdtrc
 
 from reportgen import Context, metrics, stats
 from reportgen.arrays import Bools, Floats
+from reportgen.rivalry import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance.compute import slope
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance.compute.curves import score_bands
 from reportgen_plugins.performance.compute.slope import Slope
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen import Context, stats
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
+from reportgen.rivalry import FEWEST_TO_JUDGE, Answers
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.compute.luck import gain_forgone
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from reportgen import Outcome, stats
 from reportgen.arrays import Floats, Ints
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen.rivalry import Answers
 
 _MOST_BANDS = 10
 _ROWS_PER_BAND = 20

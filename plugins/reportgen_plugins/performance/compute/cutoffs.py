@@ -8,7 +8,7 @@ import pandas as pd
 from reportgen import Outcome, stats
 from reportgen.arrays import Bools, Floats
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
+from reportgen.rivalry import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _SHARES_SELECTED = np.array([0.02, 0.05, 0.1, 0.25, 0.5])

@@ -7,7 +7,7 @@ from reportgen import Context, Outcome
 from reportgen.arrays import Ints
 from reportgen.columns import OTHER
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen.rivalry import Answers
 
 
 def confusion(predicts: Outcome, model: Answers) -> pd.DataFrame:

@@ -10,10 +10,8 @@ from reportgen import Context, Outcome, shared
 from reportgen.arrays import Bools, Ints
 from reportgen.metrics import Metric, Score
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute import benchmark, rivals, shocks
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
-from reportgen_plugins.performance.compute.benchmark import Benchmark
-from reportgen_plugins.performance.compute.own_headline import Lead, lead_over
+from reportgen.rivalry import FEWEST_TO_JUDGE, Answers, Benchmark, Lead, benchmark_of, lead_over
+from reportgen_plugins.performance.compute import rivals, shocks
 from reportgen_plugins.performance.compute.rows import JudgedRows, judged_rows, of_seen_entities
 from reportgen_plugins.performance.compute.thresholds import require_metric
 
@@ -150,7 +148,9 @@ def evaluate(ctx: Context, headline_name: str | None, *, with_challenger: bool) 
         level_has_shocks=over_periods is not None,
         rows=rows,
         model=model,
-        benchmark=benchmark.compare(ctx, rows.positions, model, loss, headline),
+        benchmark=None
+        if ctx.benchmark is None
+        else benchmark_of(ctx.predicts, model, ctx.benchmark[rows.positions], headline),
         of_seen_entities=of_seen_entities(ctx, rows),
         constant=rivals.constant(ctx, model),
         challenger=challenger,

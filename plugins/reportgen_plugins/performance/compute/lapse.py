@@ -7,8 +7,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from reportgen.arrays import Floats, Ints
-from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
-from reportgen_plugins.performance.compute.benchmark import Benchmark
+from reportgen.rivalry import STRICT_ALPHA, Benchmark
 
 SHARE_KEPT = 0.25  # of the earlier gain, under which it has ended
 _FEWEST_LATER = 2  # periods, as one may be a passing shock
@@ -48,7 +47,7 @@ def find(whole: Benchmark, places: Ints, table: pd.DataFrame) -> Lapse | None:
     # Few periods cannot show the fall by their own scatter, nor can the rows where one entity holds most of the error.
     chance = _FALSE_ALARM_CHANCE / splits
     margins = [side.own.reach(gain, chance) * gain.error for side, gain in ((earlier, had), (later, has))]
-    if not (step.p_value < chance or had.value - has.value > np.hypot(*margins)):
+    if not (step.p_value < chance or had.value - has.value > np.linalg.norm(margins)):
         return None
     is_overtaken = later.lead > 0 and later.own.reach(has, STRICT_ALPHA / splits) * has.error < -has.value
     is_overtaken = is_overtaken and bool((gains.iloc[step.periods_before :] < 0).mean() >= _MOST_PERIODS)

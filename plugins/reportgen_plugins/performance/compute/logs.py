@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen import Outcome, metrics, stats
-from reportgen_plugins.performance.compute.answers import STRICT_ALPHA, Answers
+from reportgen.rivalry import STRICT_ALPHA, Answers
 
 
 @dataclass(frozen=True)

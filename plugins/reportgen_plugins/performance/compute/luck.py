@@ -11,8 +11,8 @@ import pandas as pd
 from reportgen import Context, stats
 from reportgen.arrays import Floats
 from reportgen.metrics import Estimate
+from reportgen.rivalry import Answers
 from reportgen_plugins.performance.compute import rivals
-from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 _SLIGHT_GAIN = 0.1  # of a constant's squared error

@@ -8,8 +8,7 @@ from scipy.special import bdtr
 from reportgen import Context, Outcome
 from reportgen.arrays import Floats, Ints
 from reportgen.metrics import Metric
-from reportgen_plugins.performance.compute.answers import Answers
-from reportgen_plugins.performance.compute.benchmark import Benchmark
+from reportgen.rivalry import Answers, Benchmark
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 
 LEAST_SHARE = 0.25  # of the total, for the rows together

@@ -10,9 +10,8 @@ from reportgen.arrays import Bools, Ints
 from reportgen.columns import MISSING, OTHER
 from reportgen.metrics import Metric
 from reportgen.privacy import FEWEST_ROWS
+from reportgen.rivalry import Answers, Benchmark
 from reportgen_plugins.performance.compute import lapse, outliers
-from reportgen_plugins.performance.compute.answers import Answers
-from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.compute.lapse import Lapse
 

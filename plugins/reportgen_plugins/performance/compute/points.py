@@ -9,8 +9,7 @@ from reportgen import Context, Outcome, impact, shared
 from reportgen.arrays import Floats, Ints
 from reportgen.metrics import OF_RANKS, Metric, Score
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, FEWEST_TO_JUDGE, Answers
-from reportgen_plugins.performance.compute.benchmark import Benchmark
+from reportgen.rivalry import FEWEST_TO_CHART, FEWEST_TO_JUDGE, Answers, Benchmark
 from reportgen_plugins.performance.compute.curves import score_bands
 from reportgen_plugins.performance.compute.rows import JudgedRows, judged_rows
 

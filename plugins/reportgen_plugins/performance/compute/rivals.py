@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from reportgen import Context, Outcome, shared, stats
 from reportgen.arrays import Floats, Ints
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen.rivalry import Answers
 from reportgen_plugins.performance.compute.encoding import design_matrix, with_pooled_levels
 
 FOLDS = 5
@@ -46,7 +46,7 @@ def constant(ctx: Context, model: Answers) -> Answers | None:
     else:
         for train, test in _folds(ctx, model):
             predicted[test] = predicts.constant(model.truth[train], model.weights[train])
-    return answering(predicts, model, predicted)
+    return _answering(predicts, model, predicted)
 
 
 def challenger(ctx: Context, positions: Ints, model: Answers, *, on_training_rows: bool) -> Challenger | None:
@@ -91,7 +91,7 @@ def challenger(ctx: Context, positions: Ints, model: Answers, *, on_training_row
             counted = weights[fitted] / np.average(weights[fitted], weights=back) * back / back.min()
             predicted[test] = _fit_predict(ctx.predicts, terms[fitted], truth[fitted], counted, terms[test])
     pooled = with_pooled_levels(ctx, ctx.X_train.iloc[sampled] if on_training_rows else X)
-    answers = answering(ctx.predicts, own, predicted[-len(scored) :])
+    answers = _answering(ctx.predicts, own, predicted[-len(scored) :])
     return Challenger(scored, answers, len(fitted), float(back.sum() / back.min() / available), pooled)
 
 
@@ -113,12 +113,10 @@ def _folds(ctx: Context, model: Answers) -> list[tuple[Ints, Ints]]:
     return list(folds.split(truth, strata))
 
 
-def answering(predicts: Outcome, model: Answers, predicted: Floats) -> Answers:
-    """A rival's answers on the model's rows. It decides at the same cut-off, and has probabilities if the model has."""
-    decided = predicts.decide(predicted)
-    if decided is not None and not predicts.has_probabilities:
-        predicted = np.eye(predicted.shape[1])[decided]
-    return replace(model, predicted=predicted, decided=decided)
+def _answering(predicts: Outcome, model: Answers, predicted: Floats) -> Answers:
+    if predicts.power:  # a rival that has seen no event would predict zero, and have no deviance
+        predicted = np.where(predicted > 0, predicted, predicts.constant(model.truth, model.weights))
+    return model.of_rival(predicts, predicted)
 
 
 def _fit_predict(predicts: Outcome, terms: Floats, truth: Floats | Ints, weights: Floats, test_terms: Floats) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 
 from reportgen import Context, shared, words
 from reportgen.arrays import Bools, Ints
+from reportgen.rivalry import FEWEST_TO_JUDGE
 from reportgen_plugins.performance.compute import forests
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE
 
 
 @dataclass(frozen=True, eq=False)

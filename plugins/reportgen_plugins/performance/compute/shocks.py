@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from reportgen import Context
 from reportgen.arrays import Ints
 from reportgen.metrics import Score
-from reportgen_plugins.performance.compute.answers import Answers
+from reportgen.rivalry import Answers
 
 LEVEL = "actual_over_expected"
 _FEWEST_PERIODS = 5

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from reportgen import metrics
 from reportgen.arrays import Bools, Floats
 from reportgen.metrics import Score
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, STRICT_ALPHA, Answers
+from reportgen.rivalry import FEWEST_TO_JUDGE, STRICT_ALPHA, Answers
 
 LEAST_SLOPE = 0.8  # that does not matter; its inverse is the most
 _LEAST_SHIFT = 0.02  # the mean change in the probabilities that a right slope would make

@@ -8,9 +8,9 @@ import pandas as pd
 
 from reportgen import Context, Figure, Outcome, Table, words
 from reportgen.metrics import Metric
+from reportgen.rivalry import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance import plot
 from reportgen_plugins.performance.compute import curves
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART, Answers
 from reportgen_plugins.performance.compute.bands import misses
 from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.evaluation import Evaluation

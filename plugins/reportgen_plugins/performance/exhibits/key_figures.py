@@ -9,8 +9,8 @@ import pandas as pd
 from reportgen import Context, KeyFigure, Outcome, Text, words
 from reportgen.metrics import Metric, Score
 from reportgen.privacy import FEWEST_ROWS
+from reportgen.rivalry import Benchmark
 from reportgen_plugins.performance.compute import cutoffs
-from reportgen_plugins.performance.compute.benchmark import Benchmark
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording
 

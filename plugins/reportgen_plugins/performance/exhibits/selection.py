@@ -6,8 +6,8 @@ from typing import Any
 
 from reportgen import Context, Table, words
 from reportgen.digits import in_full
+from reportgen.rivalry import FEWEST_TO_CHART
 from reportgen_plugins.performance.compute import curves, cutoffs
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_CHART
 from reportgen_plugins.performance.compute.calibration import Reliability
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.exhibits import wording

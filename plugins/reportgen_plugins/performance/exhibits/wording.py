@@ -4,8 +4,7 @@ import numpy as np
 
 from reportgen import Context, Outcome, words
 from reportgen.metrics import Metric, Score
-from reportgen_plugins.performance.compute.answers import Answers
-from reportgen_plugins.performance.compute.benchmark import Benchmark
+from reportgen.rivalry import Answers, Benchmark
 from reportgen_plugins.performance.compute.encoding import MOST_LEVELS
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.compute.lapse import Lapse

@@ -20,9 +20,8 @@ def one_for_each_cause(
     beaten = rivals.worse_than_benchmark(ctx, results)
     capped = rows.capped_target(ctx)
     ruled_out = impossible.impossible_predictions(ctx, results)
-    if not_held_out := rows.not_held_out(
-        ctx, results.rows
-    ):  # a model that loses on its own rows is worse still on others
+    if not_held_out := rows.not_held_out(ctx, results.rows):
+        # A model that loses on its own rows is worse still on others.
         return [not_held_out, ruled_out, no_better, beaten, capped]
 
     overfit = rivals.overfit(ctx, results, contest)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, Finding, Level, stats, words
+from reportgen.rivalry import STRICT_ALPHA
 from reportgen_plugins.performance.compute import bands, logs, periods
-from reportgen_plugins.performance.compute.answers import STRICT_ALPHA
 from reportgen_plugins.performance.compute.calibration import CALIBRATION_ALPHA, Reliability
 from reportgen_plugins.performance.compute.contest import lead_as_totals
 from reportgen_plugins.performance.compute.evaluation import Evaluation

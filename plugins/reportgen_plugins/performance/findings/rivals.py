@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from reportgen import Context, Finding, Level, words
+from reportgen import Context, Finding, Level, rivalry, words
 from reportgen.metrics import Metric
-from reportgen_plugins.performance.compute import benchmark
 from reportgen_plugins.performance.compute.contest import SMALLEST_LEAD, Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.compute.lapse import SHARE_KEPT, Lapse
@@ -103,7 +102,7 @@ def beaten_by_benchmark(ctx: Context, figures: str, lead: float) -> Finding:
         f"The benchmark, {ctx.label(ctx.use.benchmark)}, does clearly better than the model: "
         f"{figures}. Prefer the benchmark until the model beats it."
     )
-    return Finding(_CODE, "warning", message, evidence="results", value=lead, limit=benchmark.SMALLEST_LEAD)
+    return Finding(_CODE, "warning", message, evidence="results", value=lead, limit=rivalry.SMALLEST_LEAD)
 
 
 def gain_ended(ctx: Context, lapse: Lapse | None) -> Finding | None:

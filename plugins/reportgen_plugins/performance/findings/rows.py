@@ -8,7 +8,7 @@ from reportgen import Context, Finding, metrics, words
 from reportgen.arrays import Bools
 from reportgen.metrics import Estimate
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE
+from reportgen.rivalry import FEWEST_TO_JUDGE
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.compute.rows import JudgedRows
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from reportgen import Context, Outcome, words
+from reportgen.rivalry import Answers
 from reportgen_plugins.performance.compute import cutoffs, outliers, periods
-from reportgen_plugins.performance.compute.answers import Answers
 from reportgen_plugins.performance.compute.contest import Contest
 from reportgen_plugins.performance.compute.evaluation import Evaluation
 from reportgen_plugins.performance.compute.rows import JudgedRows

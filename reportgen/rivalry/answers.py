@@ -1,9 +1,12 @@
 """A model's answers beside the truth, ready to be scored by any metric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from reportgen import Outcome, metrics, stats
+import numpy as np
+
+from reportgen import metrics, stats
 from reportgen.arrays import Bools, Floats, Ints
+from reportgen.data.outcome import Outcome
 from reportgen.metrics import Design, Estimate, Metric, Score
 
 FEWEST_TO_JUDGE = 10
@@ -28,6 +31,13 @@ class Answers:
     def take(self, rows: Ints | Bools) -> "Answers":
         decided = None if self.decided is None else self.decided[rows]
         return Answers(self.truth[rows], self.design[rows], self.predicted[rows], decided)
+
+    def of_rival(self, predicts: Outcome, predicted: Floats) -> "Answers":
+        """On the same rows. It decides at the same cut-off, and has probabilities if the model has."""
+        decided = predicts.decide(predicted)
+        if decided is not None and not predicts.has_probabilities:
+            predicted = np.eye(predicted.shape[1])[decided]
+        return replace(self, predicted=predicted, decided=decided)
 
     def explained(self, predicts: Outcome) -> Floats:
         """The prediction, or the probability of the explained class."""

@@ -5,15 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen import Context, metrics
-from reportgen.arrays import Bools, Floats, Ints
+from reportgen import metrics
+from reportgen.arrays import Bools, Floats
+from reportgen.data.outcome import Outcome
 from reportgen.metrics import Estimate, Metric
 from reportgen.privacy import FEWEST_ROWS
-from reportgen_plugins.performance.compute import rivals
-from reportgen_plugins.performance.compute.answers import FEWEST_TO_JUDGE, Answers
-from reportgen_plugins.performance.compute.own_headline import lead_over
-
-SMALLEST_LEAD = 0.01  # of the model's error, or in AUC
+from reportgen.rivalry.answers import FEWEST_TO_JUDGE, Answers
+from reportgen.rivalry.lead import SMALLEST_LEAD, lead_over
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +39,28 @@ class Benchmark:
             return None
         return replace(ratio, value=float(np.log(ratio.value)), influence=ratio.influence / ratio.value)
 
+    @property
+    def measured_lead(self) -> float:
+        """The benchmark's, as a share of the model's error or in AUC; by a plugin's metric, of the larger value."""
+        own, rival = self.own.value(self.metric), self.rival.value(self.metric)
+        lead = self.metric.margin(rival, own)
+        if self.metric.is_own:
+            return lead / (max(abs(own), abs(rival)) or 1)
+        return lead if self.metric.higher_is_better or not lead else lead / own if own else -1.0
+
     @cached_property
     def lead(self) -> float:
-        """The benchmark's, as a share of the model's error or in AUC. It is 0 if that is slight or unclear."""
-        if self.metric.is_own:  # as a share of the larger of the two values
+        """The same, but 0 if it is slight or unclear."""
+        return self.measured_lead if abs(self.measured_lead) >= SMALLEST_LEAD and self._is_clear() else 0.0
+
+    def _is_clear(self) -> bool:
+        if self.metric.is_own:
             found = lead_over(self.own, self.rival, self.metric)
-            return -found.gain.value / max(abs(found.own), abs(found.rival)) if found and found.verdict else 0.0
+            return bool(found and found.verdict)
         own, rival = self.own.estimate(self.metric), self.rival.estimate(self.metric)
         if self.metric.higher_is_better:
-            lead = rival.value - own.value
-            is_clear = self.own.clearly_positive(rival - own) or self.own.clearly_positive(own - rival)
-        else:
-            lead = (own.value - rival.value) / own.value if own.value else -1.0
-            is_clear = self.own.clearly_below(rival, own) or self.own.clearly_below(own, rival)
-        return lead if is_clear and abs(lead) >= SMALLEST_LEAD else 0.0
+            return self.own.clearly_positive(rival - own) or self.own.clearly_positive(own - rival)
+        return self.own.clearly_below(rival, own) or self.own.clearly_below(own, rival)
 
     @property
     def gap_interval(self) -> tuple[float, float] | None:
@@ -71,53 +77,53 @@ class Benchmark:
         return gap.value * np.exp(-margin / gap.value), gap.value + margin  # as no error is below zero
 
 
-def compare(ctx: Context, rows: Ints, model: Answers, loss: Metric, headline: Metric) -> Benchmark | None:
-    """None if there is no benchmark, or too few rows have one. A plugin's own headline decides, where it can."""
-    found = _by_usual_metric(ctx, rows, model, loss)
+def benchmark_of(
+    predicts: Outcome, model: Answers, stated: Floats, headline: Metric, like: Benchmark | None = None
+) -> Benchmark | None:
+    """None if too few rows have one. A plugin's own headline decides, where it can.
+
+    For a part of some rows, `like` is the benchmark of the whole, which settles how the column is read and compared.
+    """
+    is_filled = np.isfinite(stated)
+    own, stated = model.take(is_filled), stated[is_filled]
+    if len(own) < FEWEST_TO_JUDGE or own.design.units < FEWEST_ROWS:
+        return None
+    found = _of_a_class(predicts, own, stated, like) if predicts.is_class else _of_amounts(predicts, own, stated)
+    if found and like:
+        return replace(found, metric=like.metric)
     if found and headline.is_own and headline.name in found.comparable and np.isfinite(found.rival.value(headline)):
         return replace(found, metric=headline)
     return found
 
 
-def _by_usual_metric(ctx: Context, rows: Ints, model: Answers, loss: Metric) -> Benchmark | None:
-    if ctx.benchmark is None:
-        return None
-    stated = ctx.benchmark[rows]
-    is_filled = ~np.isnan(stated)
-    own, stated = model.take(is_filled), stated[is_filled]
-    if len(own) < FEWEST_TO_JUDGE or own.design.units < FEWEST_ROWS:
-        return None
-    if ctx.predicts.is_class:
-        return _of_a_class(ctx, own, stated)
-    known = ctx.predicts.metrics
-    comparable = tuple(known)
-    if loss.name == "deviance" and np.isnan(loss.value(own.truth, stated)):
-        loss = known["rmse"]
-        comparable = tuple(name for name in known if name != "deviance")
+def _of_amounts(predicts: Outcome, own: Answers, stated: Floats) -> Benchmark:
+    loss, comparable = predicts.loss, tuple(predicts.metrics)
+    if loss.name == "deviance" and np.isnan([loss.value(own.truth, one) for one in (own.predicted, stated)]).any():
+        loss, comparable = predicts.metrics["rmse"], tuple(name for name in comparable if name != "deviance")
     return Benchmark(own, replace(own, predicted=stated), loss, comparable)
 
 
-def _of_a_class(ctx: Context, own: Answers, stated: Floats) -> Benchmark | None:
+def _of_a_class(predicts: Outcome, own: Answers, stated: Floats, like: Benchmark | None) -> Benchmark | None:
     """By AUC for the explained class against the rest, which suits a score in points as well as a probability."""
-    predicts = ctx.predicts
     is_event = own.truth == predicts.index
     if is_event.all() or not is_event.any():
         return None
     auc = metrics.metrics_for("binary")["auc"]
-    is_probability = bool(stated.min() >= 0 and stated.max() <= 1)
-    is_reversed = False
-    if not is_probability:
+    is_reversed = like.is_reversed if like else False
+    in_points = stated.min() < 0 or stated.max() > 1 or (like is not None and like.comparable == metrics.OF_RANKS)
+    if in_points or is_reversed:
         stated = (stated - stated.min()) / (np.ptp(stated) or 1)
-        is_reversed = auc(is_event * 1, _both_classes(stated, 1), own.design).value < 0.5
+        if like is None:
+            is_reversed = auc(is_event * 1, _both_classes(stated, 1), own.design).value < 0.5
         stated = 1 - stated if is_reversed else stated
     if len(predicts.classes) > 2:
         own = Answers(is_event * 1, own.design, _both_classes(own.explained(predicts), 1))
         return Benchmark(own, replace(own, predicted=_both_classes(stated, 1)), auc, (), is_reversed)
     rival = replace(own, predicted=_both_classes(stated, predicts.index))
-    if not is_probability:
+    if in_points:
         return Benchmark(own, rival, auc, metrics.OF_RANKS, is_reversed)
     metric = auc if predicts.has_probabilities else predicts.metrics["balanced_accuracy"]
-    return Benchmark(own, rivals.answering(predicts, own, rival.predicted), metric, tuple(predicts.metrics))
+    return Benchmark(own, own.of_rival(predicts, rival.predicted), metric, tuple(predicts.metrics))
 
 
 def _both_classes(probability: Floats, position: int) -> Floats:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.metrics import Estimate, Metric
-from reportgen_plugins.performance.compute.answers import STRICT_ALPHA, Answers
+from reportgen.rivalry.answers import STRICT_ALPHA, Answers
 
-SMALLEST_LEAD = 0.01  # of the larger value: a lead below it is no verdict
+SMALLEST_LEAD = 0.01  # of the larger value, of the model's error, or in AUC: a lead below it is no verdict
 
 
 @dataclass(frozen=True, eq=False)
