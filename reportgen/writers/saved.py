@@ -42,7 +42,7 @@ def read_saved(path: str | PathLike[str]) -> Saved:
     medium = _medium(content)
     try:
         stored = json.loads(_embedded_json(content, medium), object_pairs_hook=_each_key_once)
-        return Saved(stored, migrated(stored).model_dump(), path, medium, content)
+        return Saved(stored, migrated(stored).model_dump(mode="json"), path, medium, content)
     except LaterFormatError as error:
         raise InputError(f"{path} was written by a later version of reportgen: {error}. Upgrade reportgen.") from error
     except Exception as error:  # a damaged PDF can fail in any way
