@@ -4,6 +4,7 @@ from functools import cache
 
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
@@ -76,3 +77,11 @@ def test_a_classifier_is_set_against_probabilities_or_points(rng, scale):
     assert table(report, "outlook", "benchmark").benchmark["All"] == pytest.approx(roc_auc_score(y, odds))
     assert ("worse-than-benchmark", "warning", []) in found(report)
     assert ("worse-than-benchmark", "note", []) in found(watched(X, y.where(X.risk < 0.5), given))
+
+
+def test_a_fall_over_the_whole_is_not_put_down_to_its_worst_period_alone(rng):
+    (before, y_before), (X, y), model = sales(rng, 2), sales(rng, 2), forecast()[1]
+    before["date"], X["date"] = (pd.date_range(start, periods=6, freq="MS").repeat(100) for start in ("2023", "2024"))
+    y = y.where(X.index < 500, y + rng.normal(0, 4, 600))
+    report = watched(X, y, (review(model, before, y_before, time="date"), model))
+    assert "Results have fallen overall and in Jun 2024" in report.findings[0]["message"]

@@ -53,6 +53,12 @@ def test_a_gain_that_ends_is_told_with_the_figures_of_both_parts(rng, later_nois
         assert [*map(float, shown)] == pytest.approx([own, rival], abs=0.006)
 
 
+def test_a_gain_that_fades_ends_where_none_is_left(rng):
+    X, y = forecasts(rng, 1)
+    X["rival"] = y + rng.normal(0, np.repeat([9, 9, 2, 2, 2, 2, 1, 1, 1, 1], 200))
+    assert "From “01 Jul 2024” on" in message(against_rival(X, y), "gain-ended")
+
+
 def test_one_bad_last_period_is_not_the_end_of_a_gain(rng):
     X, y = forecasts(rng, 3)
     X.loc[1800:, "rival"] = y[1800:]

@@ -233,10 +233,17 @@ def _verdict(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> str:
     return f"Nothing was found in {judged} that{apart} is both clearly worse and enough to matter."
 
 
+def _where_found(monitoring: Monitoring, windows: list[Window]) -> str:
+    """Naming only some periods would clear the whole."""
+    when = monitoring.when(windows)
+    is_in_both = monitoring.whole in windows and 1 < len(windows) <= len(monitoring.periods)
+    return f" overall and{when}" if is_in_both else when
+
+
 def _clear_falls(monitoring: Monitoring, drops: list[Drop]) -> str:
     by_time: dict[str, list[str]] = {}
     for label in dict.fromkeys(drop.metric.label for drop in drops):
-        when = monitoring.when([drop.window for drop in drops if drop.metric.label == label])
+        when = _where_found(monitoring, [drop.window for drop in drops if drop.metric.label == label])
         by_time.setdefault(when, []).append(label)
     return " ".join(
         f"{words.capital(words.listed(labels))} {words.agree(labels, 'is', 'are')} clearly worse{when}."
@@ -250,7 +257,7 @@ def _drop(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[Fi
     metric = drops[0].metric
     drops = [drop for drop in drops if drop.metric is metric]
     worst = min(drops, key=lambda drop: (drop.window is not monitoring.whole, metric.margin(drop.value, drop.limit)))
-    when = monitoring.when([drop.window for drop in drops])
+    when = _where_found(monitoring, [drop.window for drop in drops])
     show = monitoring.ctx.predicts.show_metric
     scope = _scope(monitoring, worst.window, when, basis)
     figures = f"{show(metric, worst.value)}{scope}, against {signed_text(monitoring, metric)} when signed"
@@ -261,9 +268,8 @@ def _drop(monitoring: Monitoring, outlook: Outlook, basis: Basis) -> Iterator[Fi
         message = " ".join(filter(None, [*sentences, _cause(monitoring, worst)]))
     else:
         message = (
-            f"Results are expected to fall{when}: by the scores alone, {metric.label} should "
-            f"be {figures}. The new rows "
-            "are more like those on which the model does less well. Check this as outcomes arrive."
+            f"Results are expected to fall{when}: by the scores alone, {metric.label} should be {figures}. "
+            "The new rows are more like those on which the model does less well. Check this as outcomes arrive."
         )
     yield Finding(
         "performance-drop",
@@ -291,9 +297,8 @@ def _cause(monitoring: Monitoring, drop: Drop) -> str:
             f"The scores alone foretold {figure}, so most of it comes from the mix of rows. Check that it still suits."
         )
     return (
-        f"The scores alone foretold {figure}, so they seem not to mean what they did. Check the "
-        "feeds and how the outcome "
-        "is recorded; if those are sound, review the model."
+        f"The scores alone foretold {figure}, so they seem not to mean what they did. Check the feeds and how "
+        "the outcome is recorded; if those are sound, review the model."
     )
 
 
@@ -306,7 +311,7 @@ def _bias(
         return
     window, level = max(moved, key=lambda pair: (pair[0] is monitoring.whole, abs(pair[1].change)))
     alike = [one for one, own in moved if own.change * level.change > 0]
-    ctx, when = monitoring.ctx, monitoring.when(alike)
+    ctx, when = monitoring.ctx, _where_found(monitoring, alike)
     scope = _scope(monitoring, window, when, "measured")
     sentences = [
         (

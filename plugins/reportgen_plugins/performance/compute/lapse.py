@@ -1,5 +1,6 @@
 """A gain on the benchmark that the later periods no longer show."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,12 +38,13 @@ def find(whole: Benchmark, places: Ints, table: pd.DataFrame) -> Lapse | None:
     if splits < 1 or whole.lead > 0:
         return None
     weights = np.bincount(places + 1, whole.own.weights, len(table) + 1)[1:][gains.index]
-    if (step := _step_down(gains.to_numpy(), weights)) is None:
-        return None
-    first_later = gains.index[step.periods_before]
-    earlier, later = whole.take((places >= 0) & (places < first_later)), whole.take(places >= first_later)
-    had, has = earlier.gain, later.gain
-    if not (had and has and earlier.lead < 0 <= later.lead and has.value < SHARE_KEPT * had.value):
+    for step in _steps_down(gains.to_numpy(), weights):
+        first_later = gains.index[step.periods_before]
+        earlier, later = whole.take((places >= 0) & (places < first_later)), whole.take(places >= first_later)
+        had, has = earlier.gain, later.gain
+        if had and has and earlier.lead < 0 <= later.lead and has.value < SHARE_KEPT * had.value:
+            break
+    else:
         return None
     # Few periods cannot show the fall by their own scatter, nor can the rows where one entity holds most of the error.
     chance = _FALSE_ALARM_CHANCE / splits
@@ -54,15 +56,14 @@ def find(whole: Benchmark, places: Ints, table: pd.DataFrame) -> Lapse | None:
     return Lapse(table["period"][first_later], earlier, later, has.value / had.value, is_overtaken)
 
 
-def _step_down(gains: Floats, weights: Floats) -> _Step | None:
-    """The one that fits the periods' gains best by least squares, of those that leave little gain."""
+def _steps_down(gains: Floats, weights: Floats) -> Iterator[_Step]:
+    """Those that leave little gain, the best fit by least squares first. A gain that fades has several."""
     before, sums = (part.cumsum()[:-_FEWEST_LATER] for part in (weights, weights * gains))
     after = weights.sum() - before
     had, has = sums / before, ((weights * gains).sum() - sums) / after
     explained = np.where((had > 0) & (has < SHARE_KEPT * had), before * after / weights.sum() * (had - has) ** 2, 0)
-    if not explained.any():
-        return None
-    best, freedom = int(explained.argmax()), len(gains) - 2
-    fitted = np.where(np.arange(len(gains)) <= best, had[best], has[best])
-    scatter = max((weights * (gains - fitted) ** 2).sum() / freedom, 1e-12 * explained[best])
-    return _Step(best + 1, float(stdtr(freedom, -np.sqrt(explained[best] / scatter))))
+    freedom = len(gains) - 2
+    for last in np.argsort(-explained, kind="stable")[: np.count_nonzero(explained)].tolist():
+        fitted = np.where(np.arange(len(gains)) <= last, had[last], has[last])
+        scatter = max((weights * (gains - fitted) ** 2).sum() / freedom, 1e-12 * explained[last])
+        yield _Step(last + 1, float(stdtr(freedom, -np.sqrt(explained[last] / scatter))))
