@@ -23,6 +23,7 @@ MODULES = {
     "privacy",
     "digits",
     "kinds",
+    "rivalry",
     "rules",
     "shared",
     "slicing",

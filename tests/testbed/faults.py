@@ -57,6 +57,10 @@ def has_no_few_events(host):
     return not has_few_events(host)
 
 
+def is_large(host):
+    return host not in (PLAIN["houses"], PLAIN["concrete"])
+
+
 def has_no_entity(host):
     return "entity" not in host.use
 
@@ -142,6 +146,31 @@ def rival_knows_a_driver(trial, effect):
     trial.push(effect * driver)
     informed = trial.inputs().assign(driver=driver.astype(float))
     trial.rival = lambda _: trial.predict(trial.fit(informed), informed)
+
+
+# With few events, the driver would swamp all that the model knows, and leave it no gain to lose.
+@fault("gain-ended", faint=[0.2], clear=[1.2, 1.8], suits=lambda host: has_no_few_events(host) and is_large(host))
+def rival_learns_a_driver_late(trial, effect):
+    """Until the last third of the held-out rows, the benchmark is the model's own predictions in reverse order."""
+    trial.add_time()
+    rival_knows_a_driver(trial, effect)
+    informed, is_late = trial.rival, np.arange(trial.rows) >= trial.rows * 8 / 9
+    trial.rival = lambda own: np.where(is_late, informed(own), np.sort(own)[-rankdata(own, "ordinal").astype(int)])
+
+
+@fault("placeholder-value", faint=[0.002], clear=[0.02, 0.1])
+def code_for_no_score(trial, share):
+    """The code is all nines, with two more digits than any score."""
+    trial.rival = lambda own: np.where(trial.some(share), 10 ** max(len(f"{own.max():.0f}") + 2, 3) - 1, own)
+    return ["rival"]
+
+
+@fault("impossible-predictions", clear=[2, 20], suits=lambda host: host.task == "counts", kinds=("linear",))
+def line_run_below_zero(trial, rows):
+    """The link is the identity, and so many held-out rows have a dose far below any in training."""
+    add_dose(trial)
+    trial.X.loc[np.flatnonzero(trial.held)[:rows], "dose"] = -20
+    trial.settings = {"link": "identity", "alpha": 10}
 
 
 @fault("overfit", faint=[0.2], clear=[0.7, 1.0], suits=has_no_few_events, kinds=models.TREES)
@@ -332,7 +361,7 @@ def spoilt_group(trial, strength):
     return ["group"]
 
 
-@fault("group-gap", clear=[0.8], suits=lambda host: host not in (PLAIN["houses"], PLAIN["concrete"]))
+@fault("group-gap", clear=[0.8], suits=is_large)
 def spoilt_group_among_thirty(trial, strength):
     """The harmed group is the smallest, with about 30 held-out rows or more."""
     trial.groups = ["country"]

@@ -46,7 +46,7 @@ def build(kind, host, X, *, settings, imputed, seed):
             ("text", OneHotEncoder(handle_unknown="ignore", sparse_output=False), text),
             ("numbers", make_pipeline(SimpleImputer(add_indicator=True), StandardScaler()), numbers),
         ]
-        model = _linear(host)
+        model = _linear(host).set_params(**settings)
     else:
         steps = [("text", OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1), text)]
         model = _ensemble(kind, host).set_params(**settings, random_state=seed)
@@ -58,7 +58,9 @@ def build(kind, host, X, *, settings, imputed, seed):
 def _linear(host):
     if host.task == "classes":
         return linear_model.LogisticRegression(max_iter=1000)
-    return linear_model.PoissonRegressor(alpha=1e-3, max_iter=1000) if host.task == "counts" else linear_model.Ridge()
+    if host.task == "counts":
+        return linear_model.TweedieRegressor(power=1, link="log", alpha=1e-3, max_iter=1000)
+    return linear_model.Ridge()
 
 
 def _ensemble(kind, host):

@@ -24,7 +24,7 @@ OWN_CODES = {
     "confidence": ["interval-undercovers"],
     "segments": ["weak-segment", "group-gap"],
     "extrapolation": ["out-of-range", "unseen-category", "drift", "score-drift", "trend-beyond-reach"],
-    "data": ["missing-matters", "version-mismatch"],
+    "data": ["missing-matters", "version-mismatch", "placeholder-value"],
     "levers": ["lever-beyond-data"],
 }
 

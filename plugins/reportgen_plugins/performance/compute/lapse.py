@@ -1,7 +1,7 @@
 """A gain on the benchmark that the later periods no longer show."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -38,13 +38,24 @@ def find(whole: Benchmark, places: Ints, table: pd.DataFrame) -> Lapse | None:
     if splits < 1 or whole.lead > 0:
         return None
     weights = np.bincount(places + 1, whole.own.weights, len(table) + 1)[1:][gains.index]
+    found = None
     for step in _steps_down(gains.to_numpy(), weights):
-        first_later = gains.index[step.periods_before]
-        earlier, later = whole.take((places >= 0) & (places < first_later)), whole.take(places >= first_later)
-        had, has = earlier.gain, later.gain
-        if had and has and earlier.lead < 0 <= later.lead and has.value < SHARE_KEPT * had.value:
-            break
-    else:
+        later = gains.iloc[step.periods_before :]
+        is_mostly_behind = bool((later < 0).mean() >= _MOST_PERIODS)
+        if found and not is_mostly_behind:
+            continue
+        # The period in which things changed is of both kinds, and can hide a defeat that a later split shows.
+        lapse = _at_step(whole, places, later.index[0], step, splits, table["period"][later.index[0]])
+        if lapse and lapse.is_overtaken and is_mostly_behind:
+            return lapse
+        found = found or (lapse and replace(lapse, is_overtaken=False))
+    return found
+
+
+def _at_step(whole: Benchmark, places: Ints, first_later: int, step: _Step, splits: int, since: str) -> Lapse | None:
+    earlier, later = whole.take((places >= 0) & (places < first_later)), whole.take(places >= first_later)
+    had, has = earlier.gain, later.gain
+    if not (had and has and earlier.lead < 0 <= later.lead and has.value < SHARE_KEPT * had.value):
         return None
     # Few periods cannot show the fall by their own scatter, nor can the rows where one entity holds most of the error.
     chance = _FALSE_ALARM_CHANCE / splits
@@ -52,8 +63,7 @@ def find(whole: Benchmark, places: Ints, table: pd.DataFrame) -> Lapse | None:
     if not (step.p_value < chance or had.value - has.value > np.linalg.norm(margins)):
         return None
     is_overtaken = later.lead > 0 and later.own.reach(has, STRICT_ALPHA / splits) * has.error < -has.value
-    is_overtaken = is_overtaken and bool((gains.iloc[step.periods_before :] < 0).mean() >= _MOST_PERIODS)
-    return Lapse(table["period"][first_later], earlier, later, has.value / had.value, is_overtaken)
+    return Lapse(since, earlier, later, has.value / had.value, is_overtaken)
 
 
 def _steps_down(gains: Floats, weights: Floats) -> Iterator[_Step]:
