@@ -77,6 +77,13 @@ class Estimate:
         value = self.value / other.value
         return replace(self, value=value, influence=(self.influence - value * other.influence) / other.value)
 
+    def log_over(self, other: "Estimate") -> "Estimate | None":
+        """The log of their ratio, paired. None unless both are above zero."""
+        if not (self.value > 0 and other.value > 0):
+            return None
+        ratio = self / other
+        return replace(ratio, value=float(np.log(ratio.value)), influence=ratio.influence / ratio.value)
+
     def _require_alike(self, other: "Estimate") -> None:
         if (self.resampled is None) != (other.resampled is None):
             raise TypeError("A bootstrapped estimate can be paired only with another.")

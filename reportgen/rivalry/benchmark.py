@@ -32,21 +32,18 @@ class Benchmark:
             found = lead_over(self.own, self.rival, self.metric)
             return found.gain if found else None
         own, rival = self.own.estimate(self.metric), self.rival.estimate(self.metric)
-        if self.metric.higher_is_better:
-            return own - rival
-        ratio = rival / own
-        if not ratio.value > 0:
-            return None
-        return replace(ratio, value=float(np.log(ratio.value)), influence=ratio.influence / ratio.value)
+        return own - rival if self.metric.higher_is_better else rival.log_over(own)
 
-    @property
+    @cached_property
     def measured_lead(self) -> float:
         """The benchmark's, as a share of the model's error or in AUC; by a plugin's metric, of the larger value."""
         own, rival = self.own.value(self.metric), self.rival.value(self.metric)
         lead = self.metric.margin(rival, own)
         if self.metric.is_own:
             return lead / (max(abs(own), abs(rival)) or 1)
-        return lead if self.metric.higher_is_better or not lead else lead / own if own else -1.0
+        if self.metric.higher_is_better or not lead:
+            return lead
+        return lead / own if own else -1.0
 
     @cached_property
     def lead(self) -> float:

@@ -236,10 +236,7 @@ def _log_ratio(metric: Metric, new: Estimate, old: Estimate) -> Estimate | None:
         new, old = (replace(one, value=1 - one.value, influence=-one.influence) for one in (new, old))
     elif not is_error(metric):
         return None
-    if not (new.value > 0 and old.value > 0):
-        return None
-    influence = new.influence / new.value - old.influence / old.value
-    return replace(new, value=float(np.log(new.value / old.value)), influence=influence)
+    return new.log_over(old)
 
 
 def _margin(comparison: Comparison, challenger: Contender, metric: Metric, rows: Ints, old: float, new: float) -> float:
