@@ -13,7 +13,7 @@ import reportgen_plugins
 
 DOCS = Path(__file__).parents[2] / "docs"
 PLUGINS = sorted(path.parent for path in Path(reportgen_plugins.__file__).parent.glob("*/__init__.py"))
-MODULES = {"rivalry", *(path.stem for path in Path(reportgen.__file__).parent.glob("[a-z]*.py"))}
+MODULES = {"rivalry", "shared", *(path.stem for path in Path(reportgen.__file__).parent.glob("[a-z]*.py"))}
 
 
 def names_in_table(page, opening):

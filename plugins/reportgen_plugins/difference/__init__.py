@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from reportgen import Comparison, Plugin, Section, hookimpl
-from reportgen_plugins.difference import exhibits, findings
+from reportgen_plugins.difference import exhibits, findings, summary
 from reportgen_plugins.difference.compute.levels import with_levels
 from reportgen_plugins.difference.compute.paired import duel, judged_rows
 from reportgen_plugins.difference.compute.setbacks import search_setbacks
@@ -28,12 +28,12 @@ class Difference(Plugin):
         duels = [duel(comparison, one, rows, self.metric, self.margin) for one in comparison.challengers]
         duels = [with_levels(comparison, one, rows) for one in duels]
         searches = [search_setbacks(comparison, one, rows, most=self.slices) for one in duels] if self.slices else []
-        summary = findings.summary(comparison, duels, rows)
+        answer = summary.summary(comparison, duels, rows)
         return Section(
-            " ".join([summary, *findings.on_slices(searches)]),
+            " ".join([answer, *summary.on_slices(searches)]),
             exhibits.blocks(comparison, duels, searches, rows),
             findings.raised(comparison, duels, searches, rows),
-            front=exhibits.front(comparison, duels, summary),
-            gaps=findings.gaps(comparison, duels, searches),
+            front=exhibits.front(comparison, duels, answer),
+            gaps=summary.gaps(comparison, duels, searches),
             methods=exhibits.methods(comparison, searches),
         )

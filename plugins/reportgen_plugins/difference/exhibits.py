@@ -10,7 +10,7 @@ from reportgen import Block, Comparison, Figure, KeyFigure, Table, Text, charts,
 from reportgen_plugins.difference import plot
 from reportgen_plugins.difference.compute.paired import ComparedRows, Duel, Paired
 from reportgen_plugins.difference.compute.setbacks import SetbackSearch, least_rise
-from reportgen_plugins.difference.findings import change_format, ideal_text, interval_text, listed_metrics
+from reportgen_plugins.difference.wording import change_format, ideal_text, interval_text, listed_metrics
 
 _VERDICTS = {
     "better": "Clearly better",

@@ -1,7 +1,7 @@
 """What results to expect before outcomes arrive, and what they are once they have."""
 
 from reportgen import Monitoring, Plugin, Section, Skip, hookimpl
-from reportgen_plugins.outlook import exhibits, findings, impossible
+from reportgen_plugins.outlook import exhibits, findings, impossible, summary
 from reportgen_plugins.outlook.compute import outlook_of
 
 
@@ -22,13 +22,13 @@ class Outlook(Plugin):
         if not (monitoring.whole.expected or monitoring.whole.labelled_rows):
             needed = monitoring.ctx.outcomes_needed
             reason = f"It needs {needed}, or else 30 new rows and a signed report that had outcomes."
-            raise Skip(" ".join([reason, *findings.benchmark_not_followed(monitoring)]))
+            raise Skip(" ".join([reason, *summary.benchmark_not_followed(monitoring)]))
         outlook = outlook_of(monitoring)
         return Section(
-            findings.summary(monitoring, outlook),
+            summary.summary(monitoring, outlook),
             exhibits.blocks(monitoring, outlook),
             [*impossible.raised(monitoring), *findings.raised(monitoring, outlook)],
             front=exhibits.front(monitoring, outlook),
-            gaps=findings.gaps(monitoring, outlook),
+            gaps=summary.gaps(monitoring, outlook),
             methods=exhibits.methods(monitoring, outlook),
         )

@@ -12,16 +12,9 @@ from reportgen import Block, Figure, KeyFigure, Monitoring, Table, Text, words
 from reportgen.metrics import Score
 from reportgen.rivalry import SMALLEST_LEAD
 from reportgen_plugins.outlook.compute import Outlook, Threshold
-from reportgen_plugins.outlook.findings import (
-    BLIND_SPOT,
-    against_benchmark,
-    interval,
-    latest_miss,
-    measured_rows,
-    signed_text,
-    thresholds_met,
-)
 from reportgen_plugins.outlook.plot import draw_trend
+from reportgen_plugins.outlook.summary import latest_miss, thresholds_met
+from reportgen_plugins.outlook.wording import BLIND_SPOT, against_benchmark, interval, measured_rows, signed_text
 
 _METHODS = (
     "The signed report keeps how outcomes went with the score, in up to twenty bins. For a classifier, a smooth curve "
