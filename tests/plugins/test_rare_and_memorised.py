@@ -88,3 +88,15 @@ def test_only_a_pair_too_large_to_be_memorised_is_named(rng, is_planted):
     assert summary.startswith("These figures are of training rows") and "most involved" not in summary
     assert [sorted(finding["features"]) for finding in report.findings] == [["a", "b"]] * is_planted
     assert ("No pair can be told" in summary) != is_planted
+
+
+def test_the_summary_says_so_when_its_order_passes_over_a_memorised_column(rng):
+    X = normal_table(rng, 600, ["strong", "noise", "slight"])
+    y = 3 * X.strong + 0.5 * X.slight + rng.normal(size=600)
+    given = X.assign(oof=3 * X.strong + 0.5 * X.slight)
+    report = reportgen.explain(
+        lambda X: 3 * X.strong + X.noise + 0.5 * X.slight, given, y, predictions="oof", plugins=["importance"]
+    )
+    summary = section(report, "importance")["summary"]
+    assert summary.startswith("Of the columns that the out-of-fold predictions bear out, strong moves")
+    assert summary.endswith("followed by slight.")

@@ -140,15 +140,18 @@ def summary(ctx: Context, ranking: Ranking) -> str:
     followers = [name for name in ranking.drivers if name not in leaders][: max(_MOST_NAMED - len(leaders), 0)]
     then = f", followed by {ctx.labels(followers)}" if followers else ""
     sizes = table.set_index("feature")["importance" if ranking.by_shuffling else "contribution"]
+    # "Followed by" would be false if it passed over a larger column in silence.
+    passes_over = (sizes.drop(ranking.drivers) > sizes[[*leaders, *followers]].min()).any()
     if not ranking.by_shuffling:
         size = words.agree(leaders, "", "up to ") + ctx.show_change(sizes[leaders[0]], signed=False)
-        among = "Of the columns that the out-of-fold predictions bear out, " if unclear else ""
+        among = "Of the columns that the out-of-fold predictions bear out, " if unclear or passes_over else ""
         moves = words.agree(leaders, "moves", "move")
         return f"{among}{named} {moves} the prediction most{tie}, by {size} on average{then}."
 
     fall = f"{words.number(sizes[leaders[0]])} {metric.unit}".strip()
     verb = "lowers" if metric.higher_is_better else "raises" if metric.ideal is None else "worsens"
-    lead = f"The model relies most on {named}{tie}{then}"
+    subject = "Of the columns that clearly help, the model" if passes_over else "The model"
+    lead = f"{subject} relies most on {named}{tie}{then}"
     if unclear:
         helps = words.agree(ranking.drivers, "helps", "help")
         lead = (
