@@ -93,6 +93,10 @@ def add_branches(trial):
     return entity
 
 
+def add_worse_rival(trial):
+    trial.rival = lambda predictions: 0.8 * predictions + 0.2 * trial.rng.permutation(predictions)
+
+
 def add_group(trial):
     trial.groups = ["group"]
     trial.X["group"] = trial.rng.choice(["a", "b", "c"], trial.rows, p=[0.5, 0.3, 0.2])
@@ -404,12 +408,13 @@ def with_decoys(trial):
     trial.X["visits"] = np.where(trial.some(0.15), np.nan, trial.rng.poisson(1, trial.rows))
     trial.threshold_ratio = 1.5
     trial.changes = [{"column": "dose", "add": 0.2, "at_most": 0.95}]
-    trial.rival = lambda predictions: 0.8 * predictions + 0.2 * trial.rng.permutation(predictions)
+    add_worse_rival(trial)
     if "entity" not in trial.use and trial.rng.random() < 0.5:
         add_branches(trial)
 
 
 @control
 def with_idle_time(trial):
-    """Split by a time that means nothing."""
+    """Split by a time that means nothing, beside a benchmark that is steadily a little worse."""
     trial.add_time()
+    add_worse_rival(trial)
